@@ -1,0 +1,110 @@
+//! The list of models that a Codex can use.
+
+use serde::{Deserialize, Serialize};
+
+/// Which multi-agent runtime a model asks for, or a session runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Runtime {
+    V1,
+    V2,
+    Disabled,
+    /// A word from a newer Codex.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Runtime {
+    pub fn name(self) -> &'static str {
+        match self {
+            Runtime::V1 => "v1",
+            Runtime::V2 => "v2",
+            Runtime::Disabled => "disabled",
+            Runtime::Unknown => "unknown",
+        }
+    }
+}
+
+/// The fields that we use, under Codex's names: the rest of its megabyte is prompts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub slug: String,
+    #[serde(default)]
+    pub visibility: String,
+    #[serde(default)]
+    pub priority: i64,
+    pub multi_agent_version: Option<Runtime>,
+    pub default_reasoning_level: Option<String>,
+    #[serde(default)]
+    pub supported_reasoning_levels: Vec<Level>,
+    #[serde(default)]
+    pub service_tiers: Vec<Tier>,
+    pub upgrade: Option<Upgrade>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Level {
+    pub effort: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tier {
+    pub id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Upgrade {
+    pub model: String,
+}
+
+impl Model {
+    pub fn efforts(&self) -> impl Iterator<Item = &str> {
+        self.supported_reasoning_levels.iter().map(|level| level.effort.as_str())
+    }
+
+    pub fn has_effort(&self, effort: &str) -> bool {
+        self.efforts().any(|known| known == effort)
+    }
+
+    /// Whether Codex's model picker shows it.
+    pub fn is_listed(&self) -> bool {
+        self.visibility == "list"
+    }
+
+    pub fn version_name(&self) -> &'static str {
+        self.multi_agent_version.map_or("none", Runtime::name)
+    }
+}
+
+/// Reads and writes as `codex debug models` prints it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    pub models: Vec<Model>,
+}
+
+impl Catalog {
+    pub fn get(&self, slug: &str) -> Option<&Model> {
+        self.models.iter().find(|model| model.slug == slug)
+    }
+
+    /// The model whose facts Codex uses for a name: the longest prefix, also after one `provider/`.
+    pub fn lookup(&self, name: &str) -> Option<&Model> {
+        let by_prefix = |name: &str| {
+            self.models
+                .iter()
+                .filter(|model| name.starts_with(&model.slug))
+                .max_by_key(|model| model.slug.len())
+        };
+        by_prefix(name).or_else(|| {
+            let (provider, rest) = name.split_once('/')?;
+            let is_plain =
+                provider.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter));
+            by_prefix(rest).filter(|_| is_plain && !provider.is_empty() && !rest.contains('/'))
+        })
+    }
+
+    /// What a parent runs on when no config names a model.
+    pub fn default_model(&self) -> Option<&Model> {
+        self.models.iter().min_by_key(|model| (!model.is_listed(), model.priority))
+    }
+}

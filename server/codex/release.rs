@@ -1,0 +1,113 @@
+//! Codex's version numbers, and the one table of what changed when.
+
+use std::fmt;
+use std::str::FromStr;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+/// A Codex release. A pre-release sorts before its release, and behaves like the one before.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Release(Version);
+
+/// A behaviour that Codex has from some release on. Keys and models are in `data/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The oldest release that is modelled.
+    Supported,
+    /// Under V2, `default_subagent_model` may be any model that isn't `disabled`.
+    SpawnsV1Models,
+    /// A full-history fork may name an agent.
+    ForkTakesAgent,
+    /// An agent file is no longer loaded as a config: only a few of its keys apply.
+    AgentKeysLimited,
+    /// A symlinked agent file is listed, but can't be spawned.
+    SymlinkedAgentFails,
+    /// `service_tier` in an agent file does nothing.
+    AgentTierIgnored,
+    /// `model = ""` in an agent file fails the spawn.
+    EmptyModelFails,
+    /// `features.multi_agent` is deprecated.
+    MultiAgentFeatureDeprecated,
+}
+
+impl Change {
+    pub const fn since(self) -> Release {
+        Release::minor(match self {
+            Change::Supported => 145,
+            Change::SpawnsV1Models => 147,
+            Change::ForkTakesAgent => 148,
+            Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
+            Change::AgentTierIgnored => 152,
+            Change::EmptyModelFails => 160,
+            Change::MultiAgentFeatureDeprecated => 168,
+        })
+    }
+}
+
+impl Release {
+    pub const fn minor(minor: u64) -> Release {
+        Release(Version::new(0, minor, 0))
+    }
+
+    pub fn has(&self, change: Change) -> bool {
+        *self >= change.since()
+    }
+
+    /// `0.165` for 0.165.0, as people say it.
+    pub fn short(&self) -> String {
+        let full = self.to_string();
+        if self.0.patch == 0 && self.0.pre.is_empty() {
+            format!("{}.{}", self.0.major, self.0.minor)
+        } else {
+            full
+        }
+    }
+}
+
+impl FromStr for Release {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.trim().trim_start_matches('v');
+        Version::parse(number)
+            .or_else(|_| Version::parse(&format!("{number}.0")))
+            .map(Release)
+            .map_err(|_| "not a Codex release: write it like 0.177.4".to_owned())
+    }
+}
+
+impl TryFrom<String> for Release {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Release> for String {
+    fn from(release: Release) -> String {
+        release.to_string()
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pre_release_behaves_like_the_release_before() {
+        let has = |text: &str| text.parse::<Release>().unwrap().has(Change::SpawnsV1Models);
+        assert_eq!(
+            [has("0.146.1"), has("0.147.0-alpha.6"), has("0.147"), has("v1.0.0")],
+            [false, false, true, true]
+        );
+    }
+}

@@ -1,0 +1,33 @@
+//! The disposable cache: what can't be read or written is worked out again.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Environment;
+
+pub fn read<T: DeserializeOwned>(environment: &Environment, name: &str) -> Option<T> {
+    let path = environment.cache.as_ref()?.join(name);
+    serde_json::from_slice(&fs::read(path.is_file().then_some(path)?).ok()?).ok()
+}
+
+pub fn write(environment: &Environment, name: &str, value: &impl Serialize) -> io::Result<()> {
+    let folder = environment.cache.as_ref().ok_or(io::ErrorKind::NotFound)?;
+    write_atomically(&folder.join(name), &serde_json::to_vec(value)?)
+}
+
+/// Readers see the old file or the new one, never a part. An existing file keeps its permissions.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new().prefix(".codex-agents-lsp").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! Where things are on this machine.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Environment {
+    pub home: Option<PathBuf>,
+    /// `$CODEX_HOME` or `~/.codex`.
+    pub codex_home: Option<PathBuf>,
+    /// `/etc/codex`, or its twin on Windows.
+    pub system: Option<PathBuf>,
+    /// Our own folder for what can be worked out again.
+    pub cache: Option<PathBuf>,
+    /// Our own folder for what can't: the history of fetched prices.
+    pub data: Option<PathBuf>,
+}
+
+impl Environment {
+    pub fn detect() -> Environment {
+        let home = env::home_dir().filter(|home| home.is_absolute());
+        let under_home = |path: &str| home.as_ref().map(|home| home.join(path));
+        // Codex takes the real path of `CODEX_HOME`, but not of `~/.codex`.
+        let moved = variable("CODEX_HOME").map(|path| dunce::canonicalize(&path).unwrap_or(path));
+        let (system, cache, data) = if cfg!(windows) {
+            let shared = variable("ProgramData").unwrap_or_else(|| r"C:\ProgramData".into());
+            (shared.join("OpenAI").join("Codex"), variable("LOCALAPPDATA"), variable("APPDATA"))
+        } else if cfg!(target_os = "macos") {
+            ("/etc/codex".into(), under_home("Library/Caches"), under_home("Library/Application Support"))
+        } else {
+            ("/etc/codex".into(), under_home(".cache"), under_home(".local/share"))
+        };
+        let ours =
+            |name: &str, usual: Option<PathBuf>| Some(variable(name).or(usual)?.join("codex-agents-lsp"));
+        Environment {
+            codex_home: moved.or_else(|| under_home(".codex")),
+            system: Some(system),
+            cache: ours("XDG_CACHE_HOME", cache),
+            data: ours("XDG_DATA_HOME", data),
+            home,
+        }
+    }
+
+    /// A machine that is wholly inside one folder: `home/` and `etc/codex/`.
+    pub fn under(root: &Path) -> Environment {
+        let home = root.join("home");
+        Environment {
+            codex_home: Some(home.join(".codex")),
+            system: Some(root.join("etc").join("codex")),
+            cache: Some(root.join("cache")),
+            data: Some(root.join("data")),
+            home: Some(home),
+        }
+    }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(name).filter(|value| !value.is_empty())?).ok()
+}

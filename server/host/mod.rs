@@ -1,0 +1,9 @@
+//! The analysis's IO: files, the watcher, running Codex, the cache.
+
+pub mod ask;
+pub mod cache;
+mod environment;
+pub mod prices;
+pub mod process;
+
+pub use environment::Environment;

@@ -1,0 +1,64 @@
+//! Byte-range edits, and text made safe to write as TOML.
+
+use std::fmt::Write;
+
+use super::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn replace(span: Span, text: impl Into<String>) -> Self {
+        Self { span, text: text.into() }
+    }
+
+    pub fn insert(offset: usize, text: impl Into<String>) -> Self {
+        Self::replace(Span::at(offset), text)
+    }
+
+    pub fn delete(span: Span) -> Self {
+        Self::replace(span, "")
+    }
+}
+
+/// The text after the edits, or `None` where two of them overlap. Insertions at one place keep their order.
+pub fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> Option<String> {
+    let mut edits: Vec<_> = edits.into_iter().collect();
+    edits.sort_by_key(|edit| edit.span);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
+    for edit in edits {
+        result.push_str(text.get(done..edit.span.start)?);
+        result.push_str(&edit.text);
+        done = edit.span.end;
+    }
+    result.push_str(text.get(done..)?);
+    Some(result)
+}
+
+/// A TOML string that holds exactly this text.
+pub fn quoted(text: &str) -> String {
+    let mut written = String::from('"');
+    for letter in text.chars() {
+        match letter {
+            '"' | '\\' => written.extend(['\\', letter]),
+            '\n' => written.push_str("\\n"),
+            _ if letter.is_control() => drop(write!(written, "\\u{:04X}", u32::from(letter))),
+            _ => written.push(letter),
+        }
+    }
+    written + "\""
+}
+
+/// A path as a TOML key, quoted only where it must be.
+pub fn dotted(path: &[&str]) -> String {
+    let is_bare = |key: &str| {
+        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    };
+    let keys: Vec<_> =
+        path.iter().map(|&key| if is_bare(key) { key.to_owned() } else { quoted(key) }).collect();
+    keys.join(".")
+}

@@ -1,0 +1,16 @@
+//! TOML with spans, and edits to it.
+
+mod cursor;
+mod edit;
+mod lines;
+mod parse;
+mod recover;
+mod rewrite;
+mod statement;
+mod tree;
+
+pub use cursor::{Cursor, Slot};
+pub use edit::{Edit, apply, dotted, quoted};
+pub use lines::Lines;
+pub use parse::{Document, SyntaxError};
+pub use tree::{Entry, Form, Item, Span, Step, Table, Value};

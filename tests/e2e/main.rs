@@ -1,0 +1,3 @@
+//! Tests against real Codex releases and real editors. `tests/e2e/run` installs those and runs these.
+
+mod installed;

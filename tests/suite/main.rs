@@ -1,0 +1,1 @@
+//! The tests that need only Rust. They are one program, so that they link once.
