@@ -6,3 +6,4 @@ pub mod codex;
 pub mod host;
 pub mod pricing;
 pub mod syntax;
+pub mod usage;

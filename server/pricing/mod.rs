@@ -1,9 +1,14 @@
 //! Dated prices and their arithmetic.
 
+mod cost;
+mod table;
 mod words;
+
+use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 
+pub use cost::{Billing, Tokens};
 pub use words::{dollars, multiple};
 
 /// US dollars per million tokens.
@@ -38,26 +43,91 @@ pub struct Retirement {
     pub successor: Option<String>,
 }
 
+/// A price, and the day that it began. A model's first price also stands for all earlier days.
+#[derive(Clone, Debug, PartialEq)]
+struct Period {
+    from: Option<Date>,
+    price: Price,
+}
+
 /// Every price that is known, with its history.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Prices {}
+pub struct Prices {
+    /// Oldest first.
+    periods: BTreeMap<String, Vec<Period>>,
+    retirements: BTreeMap<String, Retirement>,
+    overrides: BTreeMap<String, Price>,
+}
 
 impl Prices {
     pub fn built_in() -> Prices {
-        Prices {}
+        include_str!("prices.txt").parse().expect("a test reads the built-in table")
     }
 
     /// These prices with the user's own in front, for every date.
-    pub fn with_overrides(&self, _overrides: impl IntoIterator<Item = (String, Price)>) -> Prices {
-        Prices {}
+    pub fn with_overrides(&self, overrides: impl IntoIterator<Item = (String, Price)>) -> Prices {
+        let mut prices = self.clone();
+        prices.overrides.extend(overrides);
+        prices
     }
 
     /// The latest price of a model. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's.
-    pub fn current(&self, _model: &str) -> Option<&Price> {
-        None
+    pub fn current(&self, model: &str) -> Option<&Price> {
+        self.on(model, Date::MAX)
     }
 
-    pub fn retirement(&self, _model: &str) -> Option<&Retirement> {
-        None
+    /// The price of a model on a day.
+    pub fn on(&self, model: &str, day: Date) -> Option<&Price> {
+        find(&self.overrides, model).or_else(|| {
+            let periods = find(&self.periods, model)?;
+            let period = periods.iter().rfind(|period| period.from <= Some(day)).or(periods.first())?;
+            Some(&period.price)
+        })
+    }
+
+    pub fn retirement(&self, model: &str) -> Option<&Retirement> {
+        find(&self.retirements, model)
+    }
+}
+
+fn find<'a, T>(by_model: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> {
+    by_model.get(model).or_else(|| by_model.get(without_date(model)?))
+}
+
+/// The model that a dated snapshot is of.
+fn without_date(snapshot: &str) -> Option<&str> {
+    let (model, date) = snapshot.split_at_checked(snapshot.len().checked_sub("2026-07-09".len())?)?;
+    date.parse::<Date>().ok().and(model.strip_suffix('-'))
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    #[test]
+    fn a_day_has_the_price_that_held_then() {
+        let prices = Prices::built_in();
+        let input = |day| prices.on("gpt-5.6-sol", day).unwrap().input;
+        let days = [date(2020, 1, 1), date(2026, 8, 20), date(2026, 8, 21), date(2026, 12, 15)];
+        assert_eq!(days.map(input), [5.0, 5.0, 4.0, 5.0]);
+    }
+
+    #[test]
+    fn only_a_date_may_follow_the_name() {
+        let prices = Prices::built_in();
+        assert_eq!(prices.current("gpt-5.6-luna-2026-07-09").unwrap().input, 0.2);
+        for unknown in ["gpt-5.3-codex-spark", "gpt-5.6-luna-extralarge", "", "ééééééa"] {
+            assert_eq!(prices.current(unknown), None);
+        }
+    }
+
+    #[test]
+    fn an_override_holds_on_every_day() {
+        let built_in = Prices::built_in();
+        let own = Price { input: 7.0, seen: None, ..built_in.current("gpt-5.5").unwrap().clone() };
+        let prices = built_in.with_overrides([("gpt-5.6-sol".to_owned(), own.clone())]);
+        assert_eq!(prices.on("gpt-5.6-sol-2026-07-09", date(2026, 9, 1)), Some(&own));
     }
 }

@@ -1,0 +1,5 @@
+//! What each agent really ran on and cost, from Codex's rollouts.
+
+mod history;
+
+pub use history::{AgentHistory, History, Run, recent};
