@@ -5,5 +5,6 @@
 pub mod codex;
 pub mod host;
 pub mod pricing;
+pub mod probe;
 pub mod syntax;
 pub mod usage;

@@ -1,0 +1,143 @@
+//! How Codex is started so that it talks to the scripted model and to nothing else.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use crate::host::process::in_scratch_home;
+use crate::syntax::{Document, apply, dotted, quoted};
+
+pub const PROVIDER: &str = "scripted";
+
+/// One run of `codex exec`. Codex runs whatever the configs name, so they must be the caller's own.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub codex: PathBuf,
+    /// A scratch home. Its `.codex` is the Codex home, and Codex leaves its rollouts there.
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    /// More arguments for `codex exec`, such as `--profile NAME`.
+    pub arguments: Vec<String>,
+}
+
+impl Launch {
+    pub fn new(codex: &Path, home: &Path, cwd: &Path) -> Launch {
+        Launch { codex: codex.into(), home: home.into(), cwd: cwd.into(), arguments: Vec::new() }
+    }
+
+    pub fn codex_home(&self) -> PathBuf {
+        self.home.join(".codex")
+    }
+
+    /// The command, and the change to the config that must last while it runs.
+    pub(super) fn command(&self, model: SocketAddr) -> io::Result<(Command, Option<Amendment>)> {
+        fs::create_dir_all(self.codex_home())?;
+        let mut command = in_scratch_home(&self.codex, &self.home);
+        command.current_dir(&self.cwd).args(["exec", "--json", "--skip-git-repo-check"]);
+        // On Windows, Codex doesn't take its home from the environment.
+        command.env("CODEX_HOME", self.codex_home());
+        // The scripted model is also the proxy, and forwards nothing.
+        for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"] {
+            command.env(name, format!("http://{model}"));
+        }
+        let settings = settings(model);
+        // A profile lies above the config, and could undo what is written there.
+        let has_profile = self.arguments.iter().any(|word| word == "-p" || word.starts_with("--profile"));
+        let config = self.codex_home().join("config.toml");
+        let amendment = if has_profile { None } else { Amendment::write(config, &settings)? };
+        if amendment.is_none() {
+            for (path, value) in &settings {
+                command.arg("-c").arg(format!("{}={value}", dotted(path)));
+            }
+        }
+        command.args(&self.arguments).arg("probe");
+        Ok((command, amendment))
+    }
+}
+
+type Setting = (&'static [&'static str], String);
+
+fn settings(model: SocketAddr) -> [Setting; 6] {
+    let provider = format!(
+        "{{ name = \"{PROVIDER}\", base_url = \"http://{model}/v1\", request_max_retries = 1, stream_max_retries = 1 }}"
+    );
+    [
+        (&["model_provider"], quoted(PROVIDER)),
+        (&["model_providers", PROVIDER], provider),
+        (&["analytics", "enabled"], "false".into()),
+        (&["features", "plugins"], "false".into()),
+        (&["features", "apps"], "false".into()),
+        // It starts a login shell for every agent.
+        (&["features", "shell_snapshot"], "false".into()),
+    ]
+}
+
+/// Our settings in the scratch config, since `-c` is deprecated. Dropping it puts the file back.
+pub(super) struct Amendment {
+    config: PathBuf,
+    original: Option<Vec<u8>>,
+}
+
+impl Amendment {
+    /// `None` where the file is to be judged byte for byte, or is a link to a file that isn't ours.
+    fn write(config: PathBuf, settings: &[Setting]) -> io::Result<Option<Amendment>> {
+        let original = match fs::symlink_metadata(&config) {
+            Ok(metadata) if metadata.is_file() => Some(fs::read(&config)?),
+            Ok(_) => return Ok(None),
+            Err(_) => None,
+        };
+        let text = str::from_utf8(original.as_deref().unwrap_or_default()).ok();
+        let Some(amended) = text.and_then(|text| with_settings(text, settings)) else { return Ok(None) };
+        let amendment = Amendment { config, original };
+        fs::write(&amendment.config, amended)?;
+        Ok(Some(amendment))
+    }
+}
+
+impl Drop for Amendment {
+    fn drop(&mut self) {
+        let _ = match &self.original {
+            Some(bytes) => fs::write(&self.config, bytes),
+            None => fs::remove_file(&self.config),
+        };
+    }
+}
+
+fn with_settings(text: &str, settings: &[Setting]) -> Option<String> {
+    let clean = |text: &str| {
+        Some(Document::parse(text)).filter(|config| config.errors.is_empty() && config.first_offset() == 0)
+    };
+    let mut config = clean(text)?;
+    for (path, value) in settings {
+        match config.root.find(path) {
+            Some(entry) if config.slice(entry.item.span) == value => {}
+            Some(_) => return None,
+            None => config = clean(&apply(&config.text, &[config.insert(path, value)?])?)?,
+        }
+    }
+    Some(config.text.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn amended(text: &str) -> Option<String> {
+        with_settings(text, &settings(([127, 0, 0, 1], 1).into()))
+    }
+
+    #[test]
+    fn settings_join_the_tables_that_are_there() {
+        let config = Document::parse(amended("[features]\nplugins = false\nmulti_agent = true").unwrap());
+        assert_eq!(config.root.string(&["model_provider"]), Some(PROVIDER));
+        assert_eq!(config.root.table(&["features"]).unwrap().entries.len(), 4);
+    }
+
+    #[test]
+    fn a_config_that_an_edit_could_change_the_verdict_on_is_left_alone() {
+        for text in ["model = gpt", "\u{feff}model = 'a'", "features = 1", "model_provider = 'mine'"] {
+            assert_eq!(amended(text), None, "{text}");
+        }
+    }
+}
