@@ -1,9 +1,124 @@
 //! Prices on disk and from the feed.
 
-use super::Environment;
-use crate::pricing::Prices;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, bail};
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::{Environment, cache};
+use crate::pricing::{PriceChange, Prices, day_of};
+
+pub const FEED: &str =
+    "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json";
+pub const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// The feed is under 6 MB.
+const MOST_FEED: u64 = 64 << 20;
 
 /// The built-in prices, with those that `prices update` fetched.
-pub fn load(_environment: &Environment) -> Prices {
-    Prices::built_in()
+pub fn load(environment: &Environment) -> Prices {
+    let mut prices = Prices::built_in();
+    prices.extend(fetched(environment).unwrap_or_default());
+    prices
+}
+
+/// The history of fetched prices alone. `load` does without one that can't be read, and this says why.
+pub fn fetched(environment: &Environment) -> anyhow::Result<Prices> {
+    history_path(environment).map_or(Ok(Prices::default()), |path| read(&path))
+}
+
+/// Whether today's prices (UTC) have yet to be fetched. A history that can't be read can't be updated.
+pub fn is_stale(environment: &Environment) -> bool {
+    environment.data.is_some()
+        && fetched(environment).is_ok_and(|history| history.last_seen() < Some(today()))
+}
+
+#[derive(Debug)]
+pub struct Update {
+    pub path: PathBuf,
+    /// How many models the feed prices.
+    pub models: usize,
+    pub changes: Vec<PriceChange>,
+}
+
+/// Where prices come from, and how long to wait for them.
+#[derive(Clone, Copy, Debug)]
+pub struct Feed<'a> {
+    pub url: &'a str,
+    pub time_limit: Duration,
+}
+
+/// Adds today's prices to the user's history. It blocks, and on any error nothing has changed.
+pub fn update(environment: &Environment) -> anyhow::Result<Update> {
+    Feed { url: FEED, time_limit: TIME_LIMIT }.update_history(environment)
+}
+
+impl Feed<'_> {
+    pub fn update_history(self, environment: &Environment) -> anyhow::Result<Update> {
+        let path = history_path(environment).context("there is no home folder to keep prices in")?;
+        self.add_to(&path, Prices::built_in())
+    }
+
+    /// Adds to a table that stands alone, as the built-in one does.
+    pub fn update_table(self, path: &Path) -> anyhow::Result<Update> {
+        self.add_to(path, Prices::default())
+    }
+
+    fn add_to(self, path: &Path, mut before: Prices) -> anyhow::Result<Update> {
+        let mut table = read(path)?;
+        let feed = self.fetch().context("can't use the price feed, so prices are as they were")?;
+        before.extend(table.clone());
+        let (models, changes) = (feed.model_count(), feed.changes_since(&before));
+        table.extend(feed);
+        let real_path = dunce::canonicalize(path).unwrap_or(path.into());
+        cache::write_atomically(&real_path, table.to_string().as_bytes())
+            .with_context(|| format!("can't write {}", path.display()))?;
+        Ok(Update { path: path.into(), models, changes })
+    }
+
+    /// `ureq` takes the proxy from the usual variables.
+    fn fetch(self) -> anyhow::Result<Prices> {
+        let request = ureq::get(self.url).config().timeout_global(Some(self.time_limit)).build();
+        let response = request.call().map_err(|error| self.explained(error))?;
+        // The limit is on what is unpacked, which the library's own is not.
+        let mut body = io::Read::take(response.into_body().into_reader(), MOST_FEED);
+        let prices = Prices::from_feed(&mut body, today());
+        if body.limit() == 0 {
+            bail!("it is larger than {} MiB", MOST_FEED >> 20);
+        }
+        prices.map_err(|error| {
+            error.downcast::<io::Error>().map_or_else(|other| other, |error| self.explained(error.into()))
+        })
+    }
+
+    fn explained(self, error: ureq::Error) -> anyhow::Error {
+        match error {
+            ureq::Error::Timeout(_) => anyhow::anyhow!("it did not arrive in {:?}", self.time_limit),
+            ureq::Error::StatusCode(status) => anyhow::anyhow!("the server answered {status}"),
+            ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                anyhow::anyhow!("it is cut off")
+            }
+            other => other.into(),
+        }
+    }
+}
+
+fn history_path(environment: &Environment) -> Option<PathBuf> {
+    Some(environment.data.as_ref()?.join("prices.txt"))
+}
+
+/// A table that isn't there is empty.
+fn read(path: &Path) -> anyhow::Result<Prices> {
+    let table = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Prices::default()),
+        Ok(metadata) if !metadata.is_file() => Err(anyhow::anyhow!("it is not a file")),
+        _ => fs::read_to_string(path).map_err(anyhow::Error::from).and_then(|text| text.parse()),
+    };
+    table.with_context(|| format!("can't read the prices in {} (mend it, or move it away)", path.display()))
+}
+
+fn today() -> Date {
+    day_of(Timestamp::now())
 }

@@ -2,14 +2,16 @@
 
 use std::ops::AddAssign;
 
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::Price;
+use super::{Price, Prices};
 
 /// A request with more input than this is billed whole at the long-context rate.
 const LONG_CONTEXT: u64 = 272_000;
-pub(super) const LONG_INPUT_FACTOR: f64 = 2.0;
+const LONG_INPUT_FACTOR: f64 = 2.0;
 const LONG_OUTPUT_FACTOR: f64 = 1.5;
+const FLEX_FACTOR: f64 = 0.5;
 
 /// Input includes what was read from the cache and written to it. Output includes reasoning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +26,10 @@ impl Tokens {
     pub fn total(&self) -> u64 {
         self.input.saturating_add(self.output)
     }
+
+    pub fn is_long_request(&self) -> bool {
+        self.input > LONG_CONTEXT
+    }
 }
 
 impl AddAssign for Tokens {
@@ -36,43 +42,51 @@ impl AddAssign for Tokens {
 }
 
 /// What changes a request's rate. Requests that are billed alike can be summed, then priced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Billing {
-    pub fast: bool,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Billing<'a> {
+    pub tier: Option<&'a str>,
     pub long_context: bool,
 }
 
-impl Billing {
-    pub fn of_request(tokens: &Tokens, tier: Option<&str>) -> Billing {
-        Billing { fast: matches!(tier, Some("fast" | "priority")), long_context: tokens.input > LONG_CONTEXT }
+impl Prices {
+    /// In dollars, at the price on a day. A tier that the model has no price for is billed as standard,
+    /// since Codex asks only for the tiers that a model has.
+    pub fn cost(&self, model: &str, day: Date, tokens: &Tokens, billing: Billing) -> Option<f64> {
+        let price = self.on(model, day)?;
+        let multiple = match billing.tier {
+            Some("fast" | "priority") => price.fast,
+            Some("ultrafast") => self.period(model, day).and_then(|period| period.ultrafast),
+            Some("flex") => Some(FLEX_FACTOR),
+            _ => None,
+        };
+        Some(price.standard_cost(tokens, billing.long_context) * multiple.unwrap_or(1.0))
     }
 }
 
 impl Price {
-    /// In dollars. Cached tokens with no rate of their own cost what other input does.
-    pub fn cost(&self, tokens: &Tokens, billing: Billing) -> f64 {
+    /// Cached tokens with no rate of their own cost what other input does.
+    fn standard_cost(&self, tokens: &Tokens, long_context: bool) -> f64 {
         let cached = tokens.cached.min(tokens.input);
         let written = tokens.cache_write.min(tokens.input - cached);
         let mut input = (tokens.input - cached - written) as f64 * self.input
             + cached as f64 * self.cached.unwrap_or(self.input)
             + written as f64 * self.cache_write.unwrap_or(self.input);
         let mut output = tokens.output as f64 * self.output;
-        if billing.long_context && self.long_context {
+        if long_context && self.long_context {
             input *= LONG_INPUT_FACTOR;
             output *= LONG_OUTPUT_FACTOR;
         }
-        (input + output) * self.fast.filter(|_| billing.fast).unwrap_or(1.0) / 1e6
+        (input + output) / 1e6
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pricing::Prices;
 
     fn micro_dollars(model: &str, tokens: Tokens, tier: Option<&str>) -> f64 {
-        let billing = Billing::of_request(&tokens, tier);
-        (Prices::built_in().current(model).unwrap().cost(&tokens, billing) * 1e6).round()
+        let billing = Billing { tier, long_context: tokens.is_long_request() };
+        (Prices::built_in().cost(model, Date::MAX, &tokens, billing).unwrap() * 1e6).round()
     }
 
     #[test]
@@ -81,6 +95,9 @@ mod tests {
         assert_eq!(micro_dollars("gpt-6-astra", tokens, None), 3000.0 + 600.0 + 1250.0 + 500.0);
         assert_eq!(micro_dollars("gpt-5.5", tokens, None), 2000.0 + 300.0 + 300.0);
         assert_eq!(micro_dollars("gpt-5.5", tokens, Some("priority")), 2600.0 * 2.5);
+        assert_eq!(micro_dollars("gpt-5.5", tokens, Some("flex")), 1300.0);
+        assert_eq!(micro_dollars("gpt-5.5", tokens, Some("ultrafast")), 2600.0);
+        assert_eq!(micro_dollars("gpt-6-astra", tokens, Some("ultrafast")), 5350.0 * 6.0);
     }
 
     #[test]

@@ -1,14 +1,19 @@
 //! Dated prices and their arithmetic.
 
 mod cost;
+mod feed;
+mod merge;
 mod table;
 mod words;
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::Offset;
 
 pub use cost::{Billing, Tokens};
+pub use merge::PriceChange;
 pub use words::{dollars, multiple};
 
 /// US dollars per million tokens.
@@ -48,6 +53,8 @@ pub struct Retirement {
 struct Period {
     from: Option<Date>,
     price: Price,
+    /// What the ultrafast tier multiplies the price by.
+    ultrafast: Option<f64>,
 }
 
 /// Every price that is known, with its history.
@@ -78,16 +85,22 @@ impl Prices {
 
     /// The price of a model on a day.
     pub fn on(&self, model: &str, day: Date) -> Option<&Price> {
-        find(&self.overrides, model).or_else(|| {
-            let periods = find(&self.periods, model)?;
-            let period = periods.iter().rfind(|period| period.from <= Some(day)).or(periods.first())?;
-            Some(&period.price)
-        })
+        find(&self.overrides, model).or_else(|| Some(&self.period(model, day)?.price))
+    }
+
+    fn period(&self, model: &str, day: Date) -> Option<&Period> {
+        let periods = find(&self.periods, model)?;
+        periods.iter().rfind(|period| period.from <= Some(day)).or(periods.first())
     }
 
     pub fn retirement(&self, model: &str) -> Option<&Retirement> {
         find(&self.retirements, model)
     }
+}
+
+/// Prices change by the day in UTC.
+pub fn day_of(moment: Timestamp) -> Date {
+    Offset::UTC.to_datetime(moment).date()
 }
 
 fn find<'a, T>(by_model: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> {

@@ -9,7 +9,8 @@ use super::{Period, Price, Prices, Retirement};
 
 const FORMAT: &str = "codex-agents-lsp prices 1";
 const LEGEND: &str = "\
-# price MODEL FROM SEEN INPUT CACHED CACHE-WRITE OUTPUT FAST LONG-CONTEXT SOURCE, in dollars per million tokens
+# Dollars per million tokens, and multiples for the two tiers. A dash is no value.
+# price MODEL FROM SEEN INPUT CACHED CACHE-WRITE OUTPUT FAST ULTRAFAST LONG-CONTEXT SOURCE
 # retired MODEL DATE confirmed|reported SUCCESSOR";
 
 impl FromStr for Prices {
@@ -40,6 +41,7 @@ impl Prices {
                 cache_write,
                 output,
                 fast,
+                ultrafast,
                 long @ ("yes" | "no"),
                 source,
             ] => {
@@ -53,7 +55,11 @@ impl Prices {
                     source: source.to_owned(),
                     seen: Some(seen.parse().ok()?),
                 };
-                self.periods.entry(model.to_owned()).or_default().push(Period { from: cell(from)?, price });
+                self.periods.entry(model.to_owned()).or_default().push(Period {
+                    from: cell(from)?,
+                    price,
+                    ultrafast: amount(ultrafast)?,
+                });
             }
             ["retired", model, date, status @ ("confirmed" | "reported"), successor] => {
                 let (date, confirmed) = (date.parse().ok()?, status == "confirmed");
@@ -84,10 +90,16 @@ impl fmt::Display for Prices {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "{FORMAT}\n{LEGEND}")?;
         for (model, periods) in &self.periods {
-            for Period { from, price } in periods {
+            for Period { from, price, ultrafast } in periods {
                 let dates = [*from, price.seen].map(or_dash).join(" ");
-                let amounts =
-                    [Some(price.input), price.cached, price.cache_write, Some(price.output), price.fast];
+                let amounts = [
+                    Some(price.input),
+                    price.cached,
+                    price.cache_write,
+                    Some(price.output),
+                    price.fast,
+                    *ultrafast,
+                ];
                 let amounts = amounts.map(or_dash).join(" ");
                 let long = if price.long_context { "yes" } else { "no" };
                 writeln!(out, "price {model} {dates} {amounts} {long} {}", price.source)?;
@@ -123,7 +135,7 @@ mod tests {
         let error = |text: &str| text.parse::<Prices>().unwrap_err().to_string();
         assert_eq!(error("codex-agents-lsp prices 2"), "its first line is not `codex-agents-lsp prices 1`");
         for row in [
-            "price m - 2027-01-01 NaN - - 1 - no me",
+            "price m - 2027-01-01 NaN - - 1 - - no me",
             "price m - 2027-01-01 1 - -",
             "retired m soon reported -",
         ] {

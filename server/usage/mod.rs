@@ -1,5 +1,24 @@
 //! What each agent really ran on and cost, from Codex's rollouts.
+//!
+//! `lines` splits a rollout, `record` picks out the few records that matter, and `reader` sums them into a
+//! `Thread`, which holds nothing of the conversation. `scan` does that for a Codex home, through the cache.
 
+mod agents;
 mod history;
+mod lines;
+mod reader;
+mod record;
+mod refusal;
+mod rollout;
+mod scan;
+mod sum;
+mod tasks;
+mod thread;
 
+pub use agents::{AgentUsage, Alternative, by_agent};
 pub use history::{AgentHistory, History, Run, recent};
+pub use reader::read_rollout;
+pub use scan::{Scan, Scope, scan};
+pub use sum::Sum;
+pub use tasks::{TaskUsage, by_task, roots};
+pub use thread::{Refusal, Role, Settings, Spend, Thread};

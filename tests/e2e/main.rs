@@ -3,3 +3,4 @@
 mod installed;
 mod judge;
 mod judging;
+mod usage;

@@ -1,1 +1,3 @@
 //! The tests that need only Rust. They are one program, so that they link once.
+
+mod usage;

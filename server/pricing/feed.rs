@@ -1,0 +1,110 @@
+//! LiteLLM's price feed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Read;
+
+use anyhow::ensure;
+use jiff::civil::Date;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::Value;
+
+use super::{Period, Price, Prices, Retirement, without_date};
+
+/// Dollars per million tokens. A figure above this is a slip of units.
+const DEAREST: f64 = 10_000.0;
+const SIGN_IN_PREFIX: &str = "chatgpt/";
+
+impl Prices {
+    /// The feed's OpenAI text models, as seen on a day. It is read as a stream, since most of it is others'.
+    pub fn from_feed(feed: impl Read, today: Date) -> anyhow::Result<Prices> {
+        let mut json = serde_json::Deserializer::from_reader(std::io::BufReader::new(feed));
+        let read = json
+            .deserialize_map(Entries { today, prices: Prices::default() })
+            .and_then(|prices| json.end().map(|()| prices));
+        let mut prices = read.map_err(|error| match error.classify() {
+            serde_json::error::Category::Io => anyhow::Error::new(std::io::Error::from(error)),
+            serde_json::error::Category::Eof => anyhow::anyhow!("it is cut off"),
+            _ => anyhow::anyhow!("it is not a JSON object of models"),
+        })?;
+        ensure!(!prices.periods.is_empty(), "it has no price for an OpenAI model");
+        prices.periods = without_plain_snapshots(&prices.periods);
+        Ok(prices)
+    }
+}
+
+/// A snapshot at its model's price is better left to that model, which has the history.
+fn without_plain_snapshots(periods: &BTreeMap<String, Vec<Period>>) -> BTreeMap<String, Vec<Period>> {
+    let is_plain = |model: &str, own| without_date(model).and_then(|model| periods.get(model)) == Some(own);
+    periods
+        .iter()
+        .filter(|(model, own)| !is_plain(model, *own))
+        .map(|(model, own)| (model.clone(), own.clone()))
+        .collect()
+}
+
+struct Entries {
+    today: Date,
+    prices: Prices,
+}
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Prices;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object of models")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Prices, A::Error> {
+        while let Some(name) = entries.next_key::<String>()? {
+            if is_slug(&name) {
+                let period = period(&entries.next_value()?, self.today);
+                self.prices.periods.extend(period.map(|period| (name, vec![period])));
+            } else if let Some(model) = name.strip_prefix(SIGN_IN_PREFIX).filter(|model| is_slug(model)) {
+                let retirement = retirement(&entries.next_value()?);
+                self.prices.retirements.extend(retirement.map(|retirement| (model.to_owned(), retirement)));
+            } else {
+                entries.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(self.prices)
+    }
+}
+
+/// Names from the feed reach the terminal, the history and fixes, so they are plain or left out.
+fn is_slug(name: &str) -> bool {
+    name.len() <= 64
+        && name.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+fn period(entry: &Value, today: Date) -> Option<Period> {
+    if entry["litellm_provider"] != "openai" || !(entry["mode"] == "chat" || entry["mode"] == "responses") {
+        return None;
+    }
+    let tidy = |amount: f64| (amount * 1e6).round() / 1e6;
+    let rate =
+        |field: &str| Some(tidy(entry[field].as_f64()? * 1e6)).filter(|&rate| rate > 0.0 && rate <= DEAREST);
+    let input = rate("input_cost_per_token")?;
+    let multiple = |tier: &str| Some(tidy(rate(&format!("input_cost_per_token_{tier}"))? / input));
+    let price = Price {
+        input,
+        cached: rate("cache_read_input_token_cost"),
+        cache_write: rate("cache_creation_input_token_cost"),
+        output: rate("output_cost_per_token")?,
+        fast: multiple("priority"),
+        long_context: multiple("above_272k_tokens").is_some_and(|multiple| multiple > 1.0),
+        source: "LiteLLM".to_owned(),
+        seen: Some(today),
+    };
+    Some(Period { from: Some(today), price, ultrafast: multiple("ultrafast") })
+}
+
+fn retirement(entry: &Value) -> Option<Retirement> {
+    let successor = entry["successor_model"].as_str().map(|name| name.trim_start_matches(SIGN_IN_PREFIX));
+    Some(Retirement {
+        date: entry["deprecation_date"].as_str()?.parse().ok()?,
+        confirmed: false,
+        successor: successor.filter(|name| is_slug(name)).map(str::to_owned),
+    })
+}

@@ -1,0 +1,224 @@
+//! Sums a rollout's records into a thread.
+
+use std::ops::ControlFlow;
+
+use jiff::SignedDuration;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::lines::{Line, each_line};
+use super::record::{self, Awaited, Corrupt, Count, CountInfo, Meta, Payload, Record, ThreadSettings};
+use super::{Refusal, Role, Settings, Spend, Thread, refusal};
+use crate::pricing::{Tokens, day_of};
+
+/// A replay is written in one burst, and a real response takes longer than this to come.
+const REPLAY_BURST: SignedDuration = SignedDuration::from_secs(1);
+
+/// Reads a whole rollout. Any bytes will do: what makes no sense is counted as skipped.
+pub fn read_rollout(bytes: &[u8]) -> Thread {
+    let mut reader = Reader::default();
+    let _ = each_line(bytes, |line| {
+        reader.read(line);
+        ControlFlow::Continue(())
+    });
+    reader.thread
+}
+
+/// The cache keeps it whole, so that a rollout that grows is read on from where it was left.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reader {
+    pub thread: Thread,
+    settings: Settings,
+    replay: Option<Replay>,
+    total: Tokens,
+    /// A rollout that goes on from another may repeat that one's last count, until the model answers.
+    inherits_count: bool,
+    /// Newer releases report a response twice. This is the last one, if it has come only once.
+    unpaired: Option<(Report, Tokens)>,
+    /// The call id and agent of each spawn that awaits its output.
+    spawns: Vec<(String, String)>,
+}
+
+/// A fork starts with a copy of its parent's lines.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Replay {
+    ends_at_ordinal: Option<u64>,
+    /// Whether the last turn's id tells when it began. Those of old releases don't.
+    turn_is_dated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Report {
+    TokenCount,
+    UsageRecord,
+}
+
+impl Reader {
+    /// The id in the file's name stands in for a first line that is lost.
+    pub fn of_thread(id: &str) -> Reader {
+        Reader { thread: Thread { id: id.to_owned(), ..Thread::default() }, ..Reader::default() }
+    }
+
+    pub fn read(&mut self, line: Line) {
+        let Line::Text(line) = line else { return self.thread.skipped_lines += 1 };
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        if !line.is_empty() && self.read_record(line).is_err() {
+            self.thread.skipped_lines += 1;
+            let _ = record::later_record(line).map(|later| self.read_record(later));
+        }
+    }
+
+    fn read_record(&mut self, line: &[u8]) -> Result<(), Corrupt> {
+        let awaited = Awaited { tool_output: !self.spawns.is_empty(), answer: self.inherits_count };
+        let Some(record) = record::parse(line, awaited)? else { return Ok(()) };
+        self.thread.started.get_or_insert(record.timestamp);
+        self.notice_end_of_replay(&record);
+        let is_own = self.replay.is_none();
+        let day = day_of(record.timestamp);
+        match record.payload {
+            Payload::Meta(meta) => self.identify(*meta),
+            Payload::TurnStarted(_) => self.spawns.clear(),
+            Payload::Context(context) => {
+                self.thread.cwd = self.thread.cwd.take().or(context.cwd);
+                self.settings.model = context.model;
+                self.settings.effort = context.effort;
+                self.settings.runtime = context.multi_agent_version;
+                if is_own && self.thread.spends.is_empty() {
+                    self.spend(day, false);
+                }
+            }
+            Payload::Applied(applied) => {
+                let ThreadSettings { model, service_tier } = applied.thread_settings;
+                // A compaction can come before the first turn's context.
+                self.settings.model = self.settings.model.take().or(model);
+                self.settings.tier = Some(service_tier.unwrap_or_else(|| "default".into()));
+            }
+            Payload::Count(Count { info: None }) => {}
+            Payload::Count(Count {
+                info: Some(CountInfo { total_token_usage: total, last_token_usage: last }),
+            }) => {
+                // The count repeats after a retry and around a compaction, with its total unchanged.
+                let is_new = std::mem::replace(&mut self.total, total) != total;
+                let is_inherited = std::mem::take(&mut self.inherits_count) && total != last;
+                if is_new && is_own && !is_inherited {
+                    self.count(day, Report::TokenCount, last);
+                }
+            }
+            Payload::Response(response) => {
+                let owner = response.thread_id.filter(|_| self.thread.role != Role::Unknown);
+                if owner.map_or(is_own, |id| id == self.thread.id) {
+                    self.settings.model = response.model.or(self.settings.model.take());
+                    self.count(day, Report::UsageRecord, response.usage);
+                }
+            }
+            Payload::Answer => self.inherits_count = false,
+            Payload::Call(call) => {
+                self.inherits_count = false;
+                if is_own && call.name == "spawn_agent" {
+                    self.spawns.push((call.call_id, refusal::agent_asked_for(&call.arguments)));
+                }
+            }
+            Payload::Output(output) => {
+                if let Some(index) = self.spawns.iter().position(|(id, _)| *id == output.call_id) {
+                    let (_, agent) = self.spawns.remove(index);
+                    let reason = output.output.as_str().and_then(refusal::reason);
+                    self.thread.refusals.extend(reason.map(|reason| Refusal { day, agent, reason }));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn identify(&mut self, meta: Meta) {
+        let thread = &mut self.thread;
+        let is_first = thread.role == Role::Unknown && self.replay.is_none();
+        let may_be_parents = thread.skipped_lines > 0 && !thread.id.is_empty() && meta.id != thread.id;
+        if is_first && !may_be_parents {
+            let spawn = &meta.source["subagent"]["thread_spawn"];
+            thread.parent =
+                meta.parent_thread_id.clone().or_else(|| Some(spawn["parent_thread_id"].as_str()?.into()));
+            thread.role = role_of(&meta);
+            thread.session = meta.session_id.filter(|session| *session != meta.id);
+            (thread.id, thread.cwd) = (meta.id, meta.cwd);
+            self.inherits_count = meta.history_base.is_some();
+            let ends_at_ordinal = meta.subagent_history_start_ordinal;
+            let is_fork = meta.forked_from_id.is_some() || ends_at_ordinal.is_some();
+            self.replay = is_fork.then_some(Replay { ends_at_ordinal, turn_is_dated: false });
+        } else if meta.id != thread.id && thread.spends.is_empty() {
+            self.replay.get_or_insert_default();
+        }
+    }
+
+    /// The ordinal alone won't do: `codex migrate-rollouts` sets it past the thread's own turns.
+    fn notice_end_of_replay(&mut self, record: &Record<Payload>) {
+        let Some(replay) = &mut self.replay else { return };
+        let mut is_own = replay.ends_at_ordinal.is_some_and(|first_own| record.ordinal >= Some(first_own));
+        let turn = match &record.payload {
+            Payload::TurnStarted(turn) => turn.turn_id.as_deref(),
+            Payload::Context(context) => context.turn_id.as_deref(),
+            _ => None,
+        };
+        if let Some(turn) = turn {
+            replay.turn_is_dated = is_dated(turn) && is_dated(&self.thread.id);
+            is_own |= replay.turn_is_dated && turn > self.thread.id.as_str();
+        }
+        if !replay.turn_is_dated {
+            is_own |= self
+                .thread
+                .started
+                .is_some_and(|start| record.timestamp.duration_since(start) > REPLAY_BURST);
+        }
+        if is_own {
+            self.replay = None;
+        }
+    }
+
+    fn count(&mut self, day: Date, report: Report, tokens: Tokens) {
+        let is_echo = self.unpaired.is_some_and(|(other, same)| other != report && same == tokens);
+        self.unpaired = (!is_echo).then_some((report, tokens));
+        if !is_echo && tokens.total() > 0 {
+            // The first turn's settings stood in until now, without the tier that is recorded after them.
+            self.thread.spends.pop_if(|spend| spend.requests == 0);
+            let spend = self.spend(day, tokens.is_long_request());
+            spend.requests += 1;
+            spend.tokens += tokens;
+        }
+    }
+
+    fn spend(&mut self, day: Date, long_context: bool) -> &mut Spend {
+        let spends = &mut self.thread.spends;
+        let is_alike = |spend: &Spend| {
+            spend.day == day && spend.long_context == long_context && spend.settings == self.settings
+        };
+        let index = spends.iter().rposition(is_alike).unwrap_or_else(|| {
+            spends.push(Spend {
+                day,
+                settings: self.settings.clone(),
+                long_context,
+                requests: 0,
+                tokens: Tokens::default(),
+            });
+            spends.len() - 1
+        });
+        &mut spends[index]
+    }
+}
+
+fn role_of(meta: &Meta) -> Role {
+    let subagent = &meta.source["subagent"];
+    let job =
+        [subagent, &subagent["other"], &meta.source["internal"]].into_iter().find_map(|job| job.as_str());
+    let agent = meta.agent_role.as_deref().or(subagent["thread_spawn"]["agent_role"].as_str());
+    match (agent, job) {
+        (Some(agent), _) => Role::Agent(agent.to_owned()),
+        (None, Some(job)) => Role::Internal(job.to_owned()),
+        _ if subagent.is_null() && meta.parent_thread_id.is_none() => Role::Root,
+        _ if meta.forked_from_id.is_some() => Role::Fork,
+        _ => Role::Agent("default".to_owned()),
+    }
+}
+
+/// A version 7 UUID starts with its time, so such ids sort by age.
+fn is_dated(id: &str) -> bool {
+    id.len() == 36 && id.as_bytes()[13..15] == *b"-7"
+}

@@ -1,0 +1,226 @@
+//! The records of a rollout that matter. The rest, which is the conversation, is passed over unparsed.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use memchr::memmem::Finder;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::codex::Runtime;
+use crate::pricing::Tokens;
+
+const OPENING: &[u8] = br#"{"timestamp":""#;
+static NEXT_OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new(OPENING));
+static SPAWN: LazyLock<Finder> = LazyLock::new(|| Finder::new("spawn_agent"));
+
+#[derive(Deserialize)]
+pub struct Record<P> {
+    pub timestamp: Timestamp,
+    pub ordinal: Option<u64>,
+    pub payload: P,
+}
+
+pub enum Payload {
+    Meta(Box<Meta>),
+    TurnStarted(TurnStarted),
+    Context(Context),
+    Applied(Applied),
+    Count(Count),
+    Response(Response),
+    Call(Call),
+    Output(Output),
+    /// Something that the model produced.
+    Answer,
+}
+
+#[derive(Deserialize)]
+pub struct Meta {
+    pub id: String,
+    pub session_id: Option<String>,
+    pub parent_thread_id: Option<String>,
+    pub forked_from_id: Option<String>,
+    pub subagent_history_start_ordinal: Option<u64>,
+    /// Present where the history goes on from another rollout, which isn't copied.
+    pub history_base: Option<IgnoredAny>,
+    pub agent_role: Option<String>,
+    pub cwd: Option<PathBuf>,
+    #[serde(default)]
+    pub source: Value,
+}
+
+#[derive(Deserialize)]
+pub struct TurnStarted {
+    pub turn_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Context {
+    pub turn_id: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub multi_agent_version: Option<Runtime>,
+}
+
+#[derive(Deserialize)]
+pub struct Applied {
+    pub thread_settings: ThreadSettings,
+}
+
+#[derive(Deserialize)]
+pub struct ThreadSettings {
+    pub model: Option<String>,
+    pub service_tier: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Count {
+    pub info: Option<CountInfo>,
+}
+
+#[derive(Deserialize)]
+pub struct CountInfo {
+    #[serde(with = "Usage")]
+    pub total_token_usage: Tokens,
+    #[serde(with = "Usage")]
+    pub last_token_usage: Tokens,
+}
+
+#[derive(Deserialize)]
+pub struct Response {
+    pub thread_id: Option<String>,
+    pub model: Option<String>,
+    #[serde(with = "Usage")]
+    pub usage: Tokens,
+}
+
+/// `Tokens`, under Codex's names.
+#[derive(Deserialize)]
+#[serde(remote = "Tokens")]
+struct Usage {
+    #[serde(rename = "input_tokens")]
+    input: u64,
+    #[serde(rename = "cached_input_tokens", default)]
+    cached: u64,
+    #[serde(rename = "cache_write_input_tokens", default)]
+    cache_write: u64,
+    #[serde(rename = "output_tokens")]
+    output: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Call {
+    pub name: String,
+    pub call_id: String,
+    pub arguments: String,
+}
+
+#[derive(Deserialize)]
+pub struct Output {
+    pub call_id: String,
+    pub output: Value,
+}
+
+#[derive(Debug)]
+pub struct Corrupt;
+
+/// The parts of the conversation that are looked at, while the reader waits for one.
+#[derive(Clone, Copy)]
+pub struct Awaited {
+    pub tool_output: bool,
+    pub answer: bool,
+}
+
+/// `None` for a record that doesn't matter, or that isn't known.
+pub fn parse(line: &[u8], awaited: Awaited) -> Result<Option<Record<Payload>>, Corrupt> {
+    let is_one_record = || line.ends_with(b"}") && later_record(line).is_none();
+    match kinds_at_start(line).filter(|_| is_one_record()) {
+        Some((kind, inner)) => parse_as(line, kind, inner, awaited),
+        None => {
+            let (kind, inner) = kinds_anywhere(line)?;
+            parse_as(line, kind.as_bytes(), inner.as_bytes(), awaited)
+        }
+    }
+}
+
+/// A record that was appended to a line cut off by a crash.
+pub fn later_record(line: &[u8]) -> Option<&[u8]> {
+    Some(&line[NEXT_OPENING.find(line.get(1..)?)? + 1..])
+}
+
+fn parse_as(
+    line: &[u8],
+    kind: &[u8],
+    inner: &[u8],
+    awaited: Awaited,
+) -> Result<Option<Record<Payload>>, Corrupt> {
+    match (kind, inner) {
+        (b"session_meta", _) => typed(line, Payload::Meta),
+        (b"turn_context", _) => typed(line, Payload::Context),
+        (b"token_usage_record", _) => typed(line, Payload::Response),
+        (b"event_msg", b"task_started" | b"turn_started") => typed(line, Payload::TurnStarted),
+        (b"event_msg", b"thread_settings_applied") => typed(line, Payload::Applied),
+        (b"event_msg", b"token_count") => typed(line, Payload::Count),
+        (b"response_item", b"function_call") if SPAWN.find(line).is_some() => typed(line, Payload::Call),
+        (b"response_item", b"function_call_output") if awaited.tool_output => typed(line, Payload::Output),
+        (b"response_item", _) if awaited.answer && is_answer(line, inner) => {
+            typed(line, |IgnoredAny| Payload::Answer)
+        }
+        _ => Ok(None),
+    }
+}
+
+fn is_answer(line: &[u8], item: &[u8]) -> bool {
+    item == b"reasoning"
+        || item.ends_with(b"_call")
+        || memchr::memmem::find(line, br#""assistant""#).is_some()
+}
+
+fn typed<'a, P: Deserialize<'a>>(
+    line: &'a [u8],
+    wrap: fn(P) -> Payload,
+) -> Result<Option<Record<Payload>>, Corrupt> {
+    let text = str::from_utf8(line).map_err(|_| Corrupt)?;
+    let Record { timestamp, ordinal, payload } = serde_json::from_str(text).map_err(|_| Corrupt)?;
+    Ok(Some(Record { timestamp, ordinal, payload: wrap(payload) }))
+}
+
+/// The types of a record and of its payload, where the line starts as Codex writes it.
+fn kinds_at_start(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (_, mut rest) = until(b'"', line.strip_prefix(OPENING)?)?;
+    rest = rest.strip_prefix(b",")?;
+    if rest.starts_with(br#""ordinal":"#) {
+        rest = until(b',', rest)?.1;
+    }
+    let (kind, rest) = until(b'"', rest.strip_prefix(br#""type":""#)?)?;
+    let payload = rest.strip_prefix(br#","payload":{"#)?;
+    match payload.strip_prefix(br#""type":""#) {
+        Some(rest) => Some((kind, until(b'"', rest)?.0)),
+        None => (kind != b"event_msg" && kind != b"response_item").then_some((kind, b"")),
+    }
+}
+
+fn until(delimiter: u8, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let at = memchr::memchr(delimiter, bytes)?;
+    Some((&bytes[..at], &bytes[at + 1..]))
+}
+
+/// The same for any JSON, at the cost of parsing it.
+fn kinds_anywhere(line: &[u8]) -> Result<(String, String), Corrupt> {
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
+    struct Typed {
+        r#type: String,
+        payload: Option<Box<Typed>>,
+    }
+    match serde_json::from_slice::<Typed>(line) {
+        Ok(record) => Ok((record.r#type, record.payload.unwrap_or_default().r#type)),
+        Err(_) if line.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(line).is_ok() => {
+            Ok(Default::default())
+        }
+        Err(_) => Err(Corrupt),
+    }
+}

@@ -1,0 +1,140 @@
+//! Rollouts on disk: finding them, and reading only what is new in one.
+
+use std::fs::{self, File};
+use std::hash::BuildHasher;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::Thread;
+use super::lines::{Stop, each_line};
+use super::reader::Reader;
+
+/// `sessions/YYYY/MM/DD` and a little more. It also ends a loop of links.
+const DEEPEST_FOLDER: usize = 5;
+const FINGERPRINT_BYTES: u64 = 256;
+
+pub struct RolloutFile {
+    /// What stays of its name when it is archived or compressed: its time and its thread's id.
+    pub name: String,
+    pub path: PathBuf,
+    pub is_compressed: bool,
+}
+
+/// Visits every rollout in a Codex home, and counts the folders that can't be read.
+pub fn find(codex_home: &Path, visit: &mut impl FnMut(RolloutFile)) -> usize {
+    ["sessions", "archived_sessions"]
+        .iter()
+        .map(|name| walk(&codex_home.join(name), DEEPEST_FOLDER, visit))
+        .sum()
+}
+
+fn walk(folder: &Path, depth: usize, visit: &mut impl FnMut(RolloutFile)) -> usize {
+    let entries = match fs::read_dir(folder) {
+        Ok(entries) => entries,
+        Err(_) => return usize::from(folder.is_dir()),
+    };
+    let mut unreadable = 0;
+    for entry in entries.flatten() {
+        let file_name = entry.file_name();
+        let file_name = file_name.to_string_lossy();
+        let plain = file_name.strip_suffix(".zst").unwrap_or(&file_name);
+        if let Some(name) = plain.strip_prefix("rollout-").and_then(|name| name.strip_suffix(".jsonl")) {
+            visit(RolloutFile {
+                name: name.to_owned(),
+                path: entry.path(),
+                is_compressed: plain != file_name,
+            });
+        } else if depth > 0 {
+            unreadable += walk(&entry.path(), depth - 1, visit);
+        }
+    }
+    unreadable
+}
+
+/// How far a rollout has been read, and what it held.
+#[derive(Serialize, Deserialize)]
+pub struct Reading {
+    pub reader: Reader,
+    size: u64,
+    modified: Option<SystemTime>,
+    /// False where only the start was read, because the thread wasn't wanted.
+    is_whole: bool,
+    /// An offset to read on from, and a hash of the bytes before it, which tells a rewritten file.
+    bookmark: Option<(u64, u64)>,
+}
+
+impl RolloutFile {
+    /// The reading brought up to date, and whether it had to be.
+    pub fn read(
+        &self,
+        known: Option<Reading>,
+        wanted: impl Fn(&Thread) -> bool,
+    ) -> io::Result<(Reading, bool)> {
+        let metadata = fs::metadata(&self.path)?;
+        if !metadata.is_file() {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        let (size, modified) = (metadata.len(), metadata.modified().ok());
+        let known = match known {
+            Some(known)
+                if (known.size, known.modified) == (size, modified)
+                    && (known.is_whole || !wanted(&known.reader.thread)) =>
+            {
+                return Ok((known, false));
+            }
+            stale => {
+                stale.filter(|known| !self.is_compressed && (size > known.size || modified == known.modified))
+            }
+        };
+        let mut file = File::open(&self.path)?;
+        let resumed = known.and_then(|known| {
+            let (offset, hash) = known.bookmark?;
+            (fingerprint(&mut file, offset).ok()? == hash).then_some((known.reader, offset))
+        });
+        let (mut reader, start) = resumed.unwrap_or_else(|| (Reader::of_thread(self.thread_id()), 0));
+        file.seek(SeekFrom::Start(start))?;
+
+        let mut is_whole = None;
+        let stream: Box<dyn Read> =
+            if self.is_compressed { Box::new(zstd::Decoder::new(&file)?) } else { Box::new(&file) };
+        let stop = each_line(stream, |line| {
+            reader.read(line);
+            if reader.thread.cwd.is_none() || *is_whole.get_or_insert_with(|| wanted(&reader.thread)) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        });
+        let bookmark = match stop {
+            Ok(Stop::After(read)) if !self.is_compressed => {
+                Some((start + read, fingerprint(&mut file, start + read)?))
+            }
+            Ok(_) => None,
+            // What came before the damage in an archive still counts.
+            Err(error) if error.raw_os_error().is_none() => {
+                reader.thread.skipped_lines += 1;
+                None
+            }
+            Err(error) => return Err(error),
+        };
+        Ok((Reading { reader, size, modified, is_whole: is_whole.unwrap_or(true), bookmark }, true))
+    }
+
+    fn thread_id(&self) -> &str {
+        let after_time = self.name.get("2027-01-01T00-00-00-".len()..).unwrap_or_default();
+        after_time.split('_').next().unwrap_or_default()
+    }
+}
+
+fn fingerprint(file: &mut File, end: u64) -> io::Result<u64> {
+    let length = end.min(FINGERPRINT_BYTES);
+    let mut bytes = vec![0; length as usize];
+    file.seek(SeekFrom::Start(end - length))?;
+    file.read_exact(&mut bytes)?;
+    Ok(FxBuildHasher.hash_one(bytes))
+}

@@ -1,0 +1,156 @@
+//! Reads a Codex home's rollouts, in parallel and through the cache.
+
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use jiff::civil::Date;
+use rustc_hash::FxBuildHasher;
+
+use super::Thread;
+use super::rollout::{self, Reading, RolloutFile};
+use crate::host::{Environment, cache};
+
+/// Rollouts are dealt to shards by name. A shard is a unit of work and a file of the cache, so little is
+/// in memory at once, and a rollout that grows rewrites a small file.
+const SHARDS: usize = 64;
+/// Raise it when a rollout would be read differently.
+const CACHE_FORMAT: u32 = 1;
+
+/// Which threads to give, and how hard to work for them.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Those that began in this folder or below it.
+    pub project: Option<&'a Path>,
+    /// Their requests from this day on.
+    pub since: Option<Date>,
+    pub keep: fn(&Thread) -> bool,
+    pub workers: usize,
+}
+
+impl Default for Scope<'_> {
+    fn default() -> Self {
+        // More than this gains little, and each may hold a long line.
+        let workers = thread::available_parallelism().map_or(1, usize::from).min(8);
+        Scope { project: None, since: None, keep: |_| true, workers }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// Sorted by id.
+    pub threads: Vec<Thread>,
+    /// In any project.
+    pub rollouts: usize,
+    /// Those that the cache didn't hold.
+    pub rollouts_read: usize,
+    pub skipped_lines: u64,
+    /// Files and folders.
+    pub unreadable: usize,
+}
+
+/// `progress` is told how many rollouts are done, and of how many.
+pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, usize) + Sync)) -> Scan {
+    let Some(codex_home) = &environment.codex_home else { return Scan::default() };
+    let mut shards: Vec<Vec<RolloutFile>> = (0..SHARDS).map(|_| Vec::new()).collect();
+    let unreadable = rollout::find(codex_home, &mut |file| {
+        shards[FxBuildHasher.hash_one(&file.name) as usize % SHARDS].push(file);
+    });
+    for files in &mut shards {
+        // Codex removes a plain rollout only after its compressed copy is in place.
+        files.sort_by(|a, b| (&a.name, a.is_compressed).cmp(&(&b.name, b.is_compressed)));
+        files.dedup_by(|a, b| a.name == b.name);
+    }
+    let rollouts = shards.iter().map(Vec::len).sum();
+    let scanner = Scanner {
+        environment,
+        scope,
+        folders: scope
+            .project
+            .map(|project| [project.into(), dunce::canonicalize(project).unwrap_or(project.into())]),
+        cache_folder: format!("usage/{:016x}", FxBuildHasher.hash_one(codex_home)),
+        found: Mutex::new(Scan { rollouts, unreadable, ..Scan::default() }),
+    };
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let work = || {
+        let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for index in claims.take_while(|&index| index < SHARDS).filter(|&index| !shards[index].is_empty()) {
+            scanner.shard(index, &shards[index], || {
+                progress(done.fetch_add(1, Ordering::Relaxed) + 1, rollouts)
+            });
+        }
+    };
+    thread::scope(|threads| {
+        for _ in 1..scope.workers.min(rollouts) {
+            threads.spawn(work);
+        }
+        work();
+    });
+    let mut scan = scanner.found.into_inner().expect("a worker's panic has ended the scan");
+    scan.threads.sort_unstable_by(|a, b| (&a.id, a.started).cmp(&(&b.id, b.started)));
+    scan.threads.dedup_by(|later, first| {
+        let is_same = later.id == first.id && !first.id.is_empty();
+        if is_same {
+            first.absorb(later);
+        }
+        is_same
+    });
+    scan
+}
+
+struct Scanner<'a> {
+    environment: &'a Environment,
+    scope: Scope<'a>,
+    /// The project as it was named, and its real path.
+    folders: Option<[PathBuf; 2]>,
+    cache_folder: String,
+    found: Mutex<Scan>,
+}
+
+impl Scanner<'_> {
+    fn is_wanted(&self, thread: &Thread) -> bool {
+        let is_under = |folder: &PathBuf| {
+            thread.cwd.as_ref().is_some_and(|cwd| dunce::simplified(cwd).starts_with(folder))
+        };
+        (self.scope.keep)(thread) && self.folders.as_ref().is_none_or(|folders| folders.iter().any(is_under))
+    }
+
+    fn shard(&self, index: usize, files: &[RolloutFile], file_done: impl Fn()) {
+        let name = format!("{}/{index:02}.json", self.cache_folder);
+        let cached = cache::read::<(u32, HashMap<String, Reading>)>(self.environment, &name);
+        let mut known = cached.filter(|(format, _)| *format == CACHE_FORMAT).unwrap_or_default().1;
+        let (mut readings, mut read) = (HashMap::with_capacity(files.len()), 0);
+        for file in files {
+            if let Ok((reading, is_new)) =
+                file.read(known.remove(&file.name), |thread| self.is_wanted(thread))
+            {
+                read += usize::from(is_new);
+                readings.insert(&file.name, reading);
+            }
+            file_done();
+        }
+        if read > 0 || !known.is_empty() {
+            let _ = cache::write(self.environment, &name, &(CACHE_FORMAT, &readings));
+        }
+
+        let mut found = self.found.lock().expect("no worker panics while it adds its threads");
+        found.rollouts_read += read;
+        found.unreadable += files.len() - readings.len();
+        for mut thread in readings.into_values().map(|reading| reading.reader.thread) {
+            let is_wanted = self.is_wanted(&thread);
+            // A rollout too damaged to show its folder may be this project's.
+            if is_wanted || thread.cwd.is_none() {
+                found.skipped_lines += thread.skipped_lines;
+            }
+            thread.spends.retain(|spend| Some(spend.day) >= self.scope.since);
+            thread.refusals.retain(|refusal| Some(refusal.day) >= self.scope.since);
+            if is_wanted && !(thread.spends.is_empty() && thread.refusals.is_empty()) {
+                thread.spends.shrink_to_fit();
+                found.threads.push(thread);
+            }
+        }
+    }
+}

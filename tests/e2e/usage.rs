@@ -1,0 +1,271 @@
+//! `usage` on rollouts that real Codex writes, against the tokens that the scripted model reported.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use codex_agents_lsp::host::Environment;
+use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::pricing::{Prices, Tokens};
+use codex_agents_lsp::probe::{Event, Exchange, Launch, Session, message};
+use codex_agents_lsp::usage::{self, AgentUsage, Scope, Sum, Thread};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::installed::{self, RELEASES};
+use crate::judge::launch;
+use crate::judging::home_with_agents;
+
+const ROOT: &str = "(root)";
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A Codex home, and what the model has told each agent there.
+struct Stage {
+    root: TempDir,
+    launch: Launch,
+    reported: BTreeMap<String, Tokens>,
+    replies: u64,
+}
+
+impl Stage {
+    fn new(release: &str, config: &str) -> Stage {
+        let root = home_with_agents(config, 3);
+        let launch = launch(release, root.path(), Path::new("project"));
+        Stage { root, launch, reported: BTreeMap::new(), replies: 0 }
+    }
+
+    /// Every reply has other figures, so that one counted twice can't hide one that was missed.
+    fn reply(&mut self, agent: &str, exchange: Exchange, items: &[Value]) {
+        self.replies += 1;
+        let step = self.replies * self.replies;
+        let tokens = Tokens {
+            input: 1000 + 37 * step,
+            cached: 300 + step,
+            cache_write: 50 + step,
+            output: 10 + 3 * step,
+        };
+        *self.reported.entry(agent.to_owned()).or_default() += tokens;
+        exchange.reply(items, tokens);
+    }
+
+    /// Runs Codex to its end. Each of the root's first replies is a call to a tool that doesn't exist.
+    fn chat(&mut self, arguments: &[&str], calls: usize) {
+        let arguments = arguments.iter().map(ToString::to_string).collect();
+        let session = Session::start(&Launch { arguments, ..self.launch.clone() }).unwrap();
+        let before = self.replies;
+        loop {
+            match session.next().unwrap() {
+                Event::Request(exchange) => {
+                    let call = exchange.request.call(&format!("idle_{}", self.replies), "idle", &json!({}));
+                    let is_call = self.replies - before < calls as u64;
+                    self.reply(ROOT, exchange, &[message("said"), call][..1 + usize::from(is_call)]);
+                }
+                Event::TurnEnded(_) => {}
+                Event::Exited(ending) => return assert!(self.replies > before, "{ending:?}"),
+            }
+        }
+    }
+
+    /// The root makes three calls and retries twice, then spawns `a0`, a full fork, `a2` and an agent that
+    /// doesn't exist. `a2` spawns `a1`. Each child retries once and makes a call.
+    fn delegate(&mut self) {
+        let session = Session::start(&self.launch).unwrap();
+        let mut threads: HashMap<String, (&str, usize)> = HashMap::new();
+        let mut held_root = None;
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            assert!(Instant::now() < deadline, "stuck at {threads:?}");
+            // Codex exits with its root, so that is held until the four children are done.
+            if let Some(root) = held_root.take_if(|_| self.finished_rollouts() >= 4) {
+                self.reply(ROOT, root, &[message("done")]);
+            }
+            let exchange = match session.next_within(Duration::from_millis(20)) {
+                Some(Event::Request(exchange)) => exchange,
+                Some(Event::Exited(_)) => return,
+                Some(Event::TurnEnded(_)) | None => continue,
+            };
+            let request = exchange.request.clone();
+            let input = request.body["input"].to_string();
+            let given = ["a0", "default", "a1", "a2"]
+                .into_iter()
+                .filter_map(|agent| Some((input.rfind(&format!("job_{agent}"))?, agent)));
+            let (agent, step) = threads
+                .entry(request.thread.clone())
+                .or_insert((given.max().map_or(ROOT, |(_, agent)| agent), 0));
+            *step += 1;
+            let spawn = |agent: &str| request.spawn(&format!("job_{agent}"), &json!({"agent_type": agent}));
+            let fork = if request.offers_v2_spawn() {
+                json!({"fork_turns": "all"})
+            } else {
+                json!({"fork_context": true})
+            };
+            match (*agent, *step) {
+                (ROOT, 2) => exchange.fail(500),
+                (ROOT, 4) | ("a0" | "a1" | "a2" | "default", 1) => exchange.fail(200),
+                (ROOT, 1 | 3 | 5) | ("a0" | "a1" | "default", 2) => {
+                    self.reply(
+                        agent,
+                        exchange,
+                        &[request.call(&format!("idle_{}", self.replies), "idle", &json!({}))],
+                    );
+                }
+                (ROOT, 6) => self.reply(ROOT, exchange, &[request.spawn("job_default", &fork)]),
+                (ROOT, 7) => self.reply(ROOT, exchange, &[spawn("a0"), spawn("a2"), spawn("missing")]),
+                ("a2", 2) => self.reply(agent, exchange, &[spawn("a1")]),
+                (ROOT, _) => held_root = Some(exchange),
+                _ => self.reply(agent, exchange, &[message("done")]),
+            }
+        }
+    }
+
+    fn rollouts(&self) -> Vec<PathBuf> {
+        let files =
+            ignore::WalkBuilder::new(self.launch.codex_home()).standard_filters(false).build().flatten();
+        let is_rollout = |name: &str| name.starts_with("rollout-2") && name.contains(".jsonl");
+        files
+            .filter(|file| is_rollout(&file.file_name().to_string_lossy()))
+            .map(ignore::DirEntry::into_path)
+            .collect()
+    }
+
+    fn finished_rollouts(&self) -> usize {
+        let is_finished = |path: &&PathBuf| {
+            String::from_utf8_lossy(&fs::read(path).unwrap()).contains(r#""type":"task_complete""#)
+        };
+        self.rollouts().iter().filter(is_finished).count()
+    }
+
+    /// One of Codex's commands that needs no model.
+    fn run(&self, release: &str, arguments: &[&str]) {
+        let mut command = in_scratch_home(&installed::codex(release), &self.launch.home);
+        let output = command.args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
+    fn threads(&self) -> Vec<Thread> {
+        let scope = Scope { project: Some(&self.launch.cwd), ..Scope::default() };
+        let scan = usage::scan(&Environment::under(self.root.path()), scope, &|_, _| {});
+        assert_eq!((scan.skipped_lines, scan.unreadable), (0, 0));
+        scan.threads
+    }
+
+    /// Every agent's tokens are those that it was told of.
+    #[track_caller]
+    fn check(&self, when: &str) -> BTreeMap<String, AgentUsage> {
+        let agents = usage::by_agent(&self.threads(), &Sum::default(), &Prices::built_in(), &[]);
+        let tokens = |sum: Sum| Tokens {
+            input: sum.input_tokens,
+            cached: sum.cached_input_tokens,
+            cache_write: sum.cache_write_tokens,
+            output: sum.output_tokens,
+        };
+        let counted =
+            agents.iter().filter(|agent| agent.runs > 0).map(|agent| (agent.name.clone(), tokens(agent.sum)));
+        assert_eq!(
+            counted.collect::<BTreeMap<_, _>>(),
+            self.reported,
+            "{when}: {}",
+            self.launch.codex.display()
+        );
+        agents.into_iter().map(|agent| (agent.name.clone(), agent)).collect()
+    }
+}
+
+fn delegated(release: &str, parent: &str) -> Stage {
+    let offline = "analytics.enabled = false\nfeatures.plugins = false\nfeatures.apps = false";
+    let config = format!(
+        "model = '{parent}'\nservice_tier = 'fast'\nagents.max_threads = 8\nagents.max_depth = 2\n{offline}"
+    );
+    let mut stage = Stage::new(release, &config);
+    stage.delegate();
+    stage
+}
+
+#[test]
+fn forks_retries_and_nested_children_are_counted_exactly() {
+    for release in RELEASES {
+        for (parent, runtime) in [("gpt-5.6-sol", "v2"), ("gpt-5.6-luna", "v1")] {
+            let stage = delegated(release, parent);
+            let agents = stage.check(runtime);
+            let ran_on = [
+                (ROOT, parent),
+                ("default", parent),
+                ("a0", "gpt-5.6-luna"),
+                ("a1", "gpt-5.6-terra"),
+                ("a2", "gpt-5.6-sol"),
+            ];
+            for (name, model) in ran_on {
+                let agent = &agents[name];
+                assert_eq!(
+                    json!([agent.runs, agent.models, agent.runtimes]),
+                    json!([1, {model: 1}, {runtime: 1}])
+                );
+            }
+            assert_eq!(
+                json!(agents["missing"].refused_spawns),
+                json!({"no agent of that name was loaded": 1})
+            );
+            if release == "0.177.4" {
+                assert_eq!(json!(agents["a0"].tiers), json!({"priority": 1}));
+            }
+            let tasks = usage::by_task(&stage.threads(), &Sum::default(), &Prices::built_in());
+            assert_eq!((tasks.len(), tasks[0].agents.len()), (1, 4));
+            assert_eq!(tasks[0].parent, agents[ROOT].sum);
+        }
+    }
+}
+
+#[test]
+fn archived_and_compressed_rollouts_are_counted_once() {
+    for release in RELEASES {
+        let mut stage = delegated(release, "gpt-5.6-sol");
+        stage.check("as written");
+        let root = usage::roots(&stage.threads())[0].to_owned();
+        stage.run(release, &["archive", &root]);
+        assert!(stage.rollouts().iter().any(|path| path.parent().unwrap().ends_with("archived_sessions")));
+        stage.check("archived");
+
+        // Codex compresses week-old rollouts in the background, when it starts.
+        let old = stage.rollouts();
+        for path in &old {
+            let month_ago = SystemTime::now() - Duration::from_secs(30 * 86_400);
+            File::options().write(true).open(path).unwrap().set_modified(month_ago).unwrap();
+        }
+        stage.launch.arguments = ["--enable", "local_thread_store_compression"].map(String::from).into();
+        let session = Session::start(&stage.launch).unwrap();
+        let deadline = Instant::now() + PATIENCE;
+        while old.iter().any(|path| path.exists()) {
+            assert!(Instant::now() < deadline, "{release} did not compress {:?}", stage.rollouts());
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        drop(session);
+        stage.check("compressed");
+    }
+}
+
+#[test]
+fn resumed_forked_and_compacted_sessions_are_counted_exactly() {
+    for release in RELEASES {
+        let mut stage = Stage::new(release, "model = 'gpt-5.6-sol'\nmodel_auto_compact_token_limit = 1300");
+        stage.chat(&[], 4);
+        assert!(fs::read_to_string(&stage.rollouts()[0]).unwrap().contains(r#""type":"compacted""#));
+        stage.check("compacted");
+        stage.chat(&["resume", "--last"], 1);
+        assert_eq!(stage.check("resumed")[ROOT].runs, 1);
+        if release != "0.146.0" {
+            let id = stage.threads()[0].id.clone();
+            stage.chat(&["fork", &id], 1);
+            assert_eq!(stage.check("forked")[ROOT].runs, 2);
+        }
+    }
+}
+
+#[test]
+fn rollouts_that_a_newer_codex_migrates_are_counted_as_before() {
+    let stage = delegated("0.146.0", "gpt-5.6-sol");
+    stage.check("as written");
+    stage.run("0.177.4", &["migrate-rollouts", "--apply"]);
+    assert!(stage.rollouts().iter().all(|path| fs::read_to_string(path).unwrap().contains(r#""ordinal":"#)));
+    stage.check("migrated");
+}

@@ -1,0 +1,5 @@
+//! Usage from made-up rollouts. Real ones are in `tests/e2e/usage.rs`.
+
+mod reading;
+mod rollout;
+mod scanning;
