@@ -1,37 +1,145 @@
 //! What real releases said when `record-release` asked them. The tables are in `data/`.
 
-use super::{Catalog, Release};
+use super::{Catalog, Level, Model, Release, Runtime, Tier, Upgrade};
+
+const RELEASES: &str = include_str!("data/releases.txt");
+const MODELS: &str = include_str!("data/models.tsv");
 
 /// Every recorded release, oldest first.
 pub fn releases() -> Vec<Release> {
-    catalogs().into_keys().collect()
+    RELEASES.lines().map(release).collect()
 }
 
 pub fn newest() -> Release {
-    releases().pop().expect("releases are recorded")
+    release(last_recorded())
 }
 
 /// The catalog that a release ships. One that isn't recorded gets that of the last before it.
 pub fn catalog(release: &Release) -> Catalog {
-    let all = catalogs();
-    let models =
-        all.range(..=release).next_back().or(all.first_key_value()).expect("releases are recorded").1;
-    Catalog { models: models.clone() }
+    let (before, _) = neighbours(release);
+    let shipped = rows(MODELS).filter(|(_, range)| range.has(before));
+    let mut models: Vec<Model> = shipped.map(|(row, _)| model(row)).collect();
+    models.sort_by_key(|model| model.priority);
+    Catalog { models }
 }
 
 /// The first and last recorded releases that ship a model.
 pub fn shipped(slug: &str) -> Option<(Release, Release)> {
-    let all = catalogs();
-    let mut with = all.iter().filter(|(_, models)| models.iter().any(|model| model.slug == slug));
-    let first = with.next()?.0;
-    Some((first.clone(), with.next_back().map_or(first, |last| last.0).clone()))
+    Some(model_rows(slug).map(|(_, range)| range).reduce(Range::hull)?.ends())
 }
 
 /// The upgrade that the last release to ship a model named for it.
 pub fn last_upgrade(slug: &str) -> Option<String> {
-    Some(catalog(&shipped(slug)?.1).get(slug)?.upgrade.clone()?.model)
+    let (row, _) = model_rows(slug).max_by_key(|(_, range)| range.last)?;
+    Some(model(row).upgrade?.model)
 }
 
-fn catalogs() -> std::collections::BTreeMap<Release, Vec<super::Model>> {
-    serde_json::from_str(include_str!("data/catalogs.json")).expect("the table is valid")
+fn model_rows(slug: &str) -> impl Iterator<Item = (&'static str, Range)> {
+    let has_slug = move |line: &&str| line.strip_prefix(slug).is_some_and(|rest| rest.starts_with('\t'));
+    MODELS.lines().filter(has_slug).map(row)
+}
+
+fn model(row: &str) -> Model {
+    let mut columns = row.split('\t');
+    let mut next = || columns.next().unwrap_or_default();
+    let optional = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    let runtimes = [Runtime::V1, Runtime::V2, Runtime::Disabled, Runtime::Unknown];
+    let runtime = |name: &str| runtimes.into_iter().find(|runtime| runtime.name() == name);
+    Model {
+        slug: next().to_owned(),
+        visibility: next().to_owned(),
+        priority: next().parse().unwrap_or_default(),
+        multi_agent_version: runtime(next()),
+        default_reasoning_level: optional(next()),
+        supported_reasoning_levels: next()
+            .split_whitespace()
+            .map(|effort| Level { effort: effort.into() })
+            .collect(),
+        service_tiers: next().split_whitespace().map(|id| Tier { id: id.into() }).collect(),
+        upgrade: optional(next()).map(|model| Upgrade { model }),
+    }
+}
+
+fn release(text: &str) -> Release {
+    text.parse().expect("`record-release` writes releases")
+}
+
+fn last_recorded() -> &'static str {
+    RELEASES.lines().next_back().expect("releases are recorded")
+}
+
+/// A recorded release as a number that sorts as it does, and is quicker to read than a `Release`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ordinal([u32; 3]);
+
+impl Ordinal {
+    fn of(text: &str) -> Ordinal {
+        let (mut parts, mut at) = ([0; 3], 0);
+        for byte in text.bytes() {
+            match byte {
+                b'.' => at += 1,
+                digit => parts[at] = parts[at] * 10 + u32::from(digit - b'0'),
+            }
+        }
+        Ordinal(parts)
+    }
+
+    fn release(self) -> Release {
+        let [major, minor, patch] = self.0;
+        release(&format!("{major}.{minor}.{patch}"))
+    }
+}
+
+/// The nearest recorded releases on either side. Both are the same for one that is recorded or out of range.
+pub(super) fn neighbours(wanted: &Release) -> (Ordinal, Ordinal) {
+    let mut after = last_recorded();
+    for recorded in RELEASES.lines().rev() {
+        match release(recorded).cmp(wanted) {
+            std::cmp::Ordering::Greater => after = recorded,
+            std::cmp::Ordering::Equal => return (Ordinal::of(recorded), Ordinal::of(recorded)),
+            std::cmp::Ordering::Less => return (Ordinal::of(recorded), Ordinal::of(after)),
+        }
+    }
+    (Ordinal::of(after), Ordinal::of(after))
+}
+
+/// The releases that a row holds for, both ends included.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Range {
+    first: Ordinal,
+    last: Ordinal,
+}
+
+impl Range {
+    pub const ALL: Range = Range { first: Ordinal([0; 3]), last: Ordinal([u32::MAX; 3]) };
+
+    pub fn has(self, release: Ordinal) -> bool {
+        self.first <= release && release <= self.last
+    }
+
+    pub fn hull(self, other: Range) -> Range {
+        Range { first: self.first.min(other.first), last: self.last.max(other.last) }
+    }
+
+    pub fn overlap(self, other: Range) -> Option<Range> {
+        let (first, last) = (self.first.max(other.first), self.last.min(other.last));
+        (first <= last).then_some(Range { first, last })
+    }
+
+    pub fn ends(self) -> (Release, Release) {
+        (self.first.release(), self.last.min(Ordinal::of(last_recorded())).release())
+    }
+}
+
+/// The lines of a table, each parted from the range that it ends in.
+pub(super) fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, Range)> {
+    table.lines().map(row)
+}
+
+pub(super) fn row(line: &str) -> (&str, Range) {
+    let (row, range) = line.rsplit_once('\t').expect("a row ends in a range");
+    let dots = range.as_bytes().windows(2).position(|pair| pair == b"..").expect("a range has two dots");
+    let (first, last) = (&range[..dots], &range[dots + 2..]);
+    let last = if last.is_empty() { Range::ALL.last } else { Ordinal::of(last) };
+    (row, Range { first: Ordinal::of(first), last })
 }

@@ -24,8 +24,18 @@ pub enum Change {
     AgentKeysLimited,
     /// A symlinked agent file is listed, but can't be spawned.
     SymlinkedAgentFails,
+    /// `approval_policy = "untrusted"` stops Codex.
+    UntrustedPolicyRemoved,
     /// `service_tier` in an agent file does nothing.
     AgentTierIgnored,
+    /// `amazon-bedrock-runtime` is a built-in provider.
+    BedrockRuntimeProvider,
+    /// A key that Amazon Bedrock's provider may not have makes a file unreadable, not just unusable.
+    BedrockCheckedOnReading,
+    /// `gcp` is a built-in provider.
+    GcpProvider,
+    /// `[model_providers.openai]` may be there, to set `model_catalog_url`.
+    OpenAiCatalogUrl,
     /// `model = ""` in an agent file fails the spawn.
     EmptyModelFails,
     /// `features.multi_agent` is deprecated.
@@ -39,7 +49,12 @@ impl Change {
             Change::SpawnsV1Models => 147,
             Change::ForkTakesAgent => 148,
             Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
+            Change::UntrustedPolicyRemoved => 149,
             Change::AgentTierIgnored => 152,
+            Change::BedrockRuntimeProvider => 148,
+            Change::BedrockCheckedOnReading => 156,
+            Change::GcpProvider => 165,
+            Change::OpenAiCatalogUrl => 166,
             Change::EmptyModelFails => 160,
             Change::MultiAgentFeatureDeprecated => 168,
         })

@@ -1,12 +1,32 @@
-//! Every config key that a release has, and what it refuses in one.
+//! Every config key that a release has, and what it refuses in one. See `docs/key-table.md`.
 
-use serde::{Deserialize, Serialize};
+mod checks;
+mod fault;
+mod key;
+mod learned;
+mod removed;
+mod rows;
+mod validate;
 
-use super::Release;
-use crate::syntax::{Step, Table};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+pub use fault::{Effect, Fault, Problem, Verdict};
+pub use key::{Key, Shape};
+pub(crate) use learned::{Answer, Topic};
+pub use learned::{Learned, Question};
+pub use rows::lifetime;
+
+use self::key::Edition;
+use super::{Release, recorded};
+use crate::syntax::Table;
 
 /// The keys of one release. Paths hold the user's own names (`mcp_servers.docs.url`) and no array indices.
-pub struct Keys {}
+pub struct Keys {
+    edition: Arc<Edition>,
+    root: Key,
+    agent_only: [Key; 3],
+}
 
 /// Which kind of document is read. An agent file also has `name`, `description` and `nickname_candidates`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,155 +35,87 @@ pub enum Scope {
     Agent,
 }
 
-/// A kind of value that a key takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    Boolean,
-    Integer,
-    Float,
-    /// Any string.
-    Text,
-    /// One of `Key::words`.
-    Word,
-    /// A list of strings, numbers or words.
-    List,
-    TableList,
-    Table,
-}
-
-pub struct Key {}
-
-impl Key {
-    /// The last step of its path, or `*` where the user picks the name.
-    pub fn name(&self) -> &str {
-        ""
-    }
-
-    /// As the table spells it: `mcp_servers.*.url`.
-    pub fn path(&self) -> Vec<&str> {
-        Vec::new()
-    }
-
-    pub fn takes(&self, _shape: Shape) -> bool {
-        false
-    }
-
-    /// The words that it, or each item of its list, may be. Old spellings that Codex still takes are left out.
-    pub fn words(&self) -> Vec<&str> {
-        Vec::new()
-    }
-
-    /// What it takes, for a message: "a string", "a list of strings", "a boolean or a table".
-    pub fn expects(&self) -> String {
-        String::new()
-    }
-
-    /// For an old spelling, the sibling key that is today's name for it.
-    pub fn new_name(&self) -> Option<&str> {
-        None
-    }
-
-    /// For a feature, its stage as `codex features list` prints it: `stable`, `deprecated`, `removed` and so on.
-    pub fn stage(&self) -> Option<&str> {
-        None
-    }
-}
-
-/// One thing wrong, at a path in the document.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
-    pub path: Vec<Step>,
-    pub problem: Problem,
-    pub effect: Effect,
-}
-
-/// What Codex does about a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    /// It carries on without the key.
-    Ignored,
-    /// It can't read the document: a config stops Codex, and an agent file is dropped.
-    Unreadable,
-    /// It reads the document, and refuses it when it builds a session from it.
-    Unusable,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Problem {
-    /// Also a scalar under a name that only a table may have, such as `agents.model = "x"`.
-    UnknownKey,
-    /// The wrong type or shape, or a number out of range. `expected` reads like `Key::expects`.
-    WrongType {
-        expected: String,
-    },
-    WrongWord {
-        words: Vec<String>,
-    },
-    /// A setting or word that Codex knows only to refuse.
-    Removed {
-        replacement: Option<&'static str>,
-    },
-    /// The table at the path lacks a key that it needs.
-    MissingKey {
-        key: String,
-    },
-    /// The path is the old spelling, and the table also has the new one.
-    TwoNames {
-        new_name: String,
-    },
-    /// Anything else. The reason is in our words and quotes no value: "a server needs `command` or `url`".
-    Other {
-        reason: String,
-    },
-}
-
-/// What a Codex newer than the table has said about keys. It is cached, and holds no value of the user's.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Learned {}
-
-/// Something to ask a Codex newer than the table.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Question {}
-
-/// The faults that are certain, and what must be asked before the rest can be told.
-#[derive(Debug, Default)]
-pub struct Verdict {
-    pub faults: Vec<Fault>,
-    pub questions: Vec<Question>,
-}
-
 impl Keys {
     /// The keys of a release. Past the table's end, `learned` decides, and what it lacks becomes a question.
-    pub fn of(_release: &Release, _learned: &Learned) -> Keys {
-        Keys {}
+    pub fn of(release: &Release, learned: &Learned) -> Keys {
+        Keys::cut_back(&recorded::newest(), release, learned)
     }
 
-    pub fn get(&self, _scope: Scope, _path: &[&str]) -> Option<&Key> {
-        None
+    /// As `of`, had nothing been recorded after `table_end`.
+    pub fn cut_back(table_end: &Release, release: &Release, learned: &Learned) -> Keys {
+        let edition = Arc::new(Edition::new(release, table_end, learned));
+        let key = |name, facts| Key::unrecorded(&edition, name, facts);
+        let nicknames = key("nickname_candidates", "list; like agents.*.nickname_candidates");
+        let agent_only = [key("description", "text"), key("name", "text"), nicknames];
+        Keys { root: key(rows::ROOT, "table open"), agent_only, edition }
+    }
+
+    /// Gives the `*` key for a name that the user picks, and nothing for an unknown feature.
+    pub fn get(&self, scope: Scope, path: &[&str]) -> Option<&Key> {
+        let (first, rest) = path.split_first()?;
+        rest.iter().try_fold(self.top(scope, first)?, |key, name| {
+            let tables = tables_of(key);
+            let named = tables.iter().find_map(|table| table.child(name).filter(|child| child.is_named()));
+            let any_name = || tables.iter().find_map(|table| table.child(rows::ANY_NAME));
+            named.or_else(|| any_name().filter(|key| !key.facts().has("unknown")))
+        })
     }
 
     /// The named keys of the table at a path, sorted.
-    pub fn children(&self, _scope: Scope, _path: &[&str]) -> Vec<&Key> {
-        Vec::new()
+    pub fn children(&self, scope: Scope, path: &[&str]) -> Vec<&Key> {
+        let parent = if path.is_empty() { Some(&self.root) } else { self.get(scope, path) };
+        let mut children = parent.map(keys_in).unwrap_or_default();
+        children.extend(self.agent_only.iter().filter(|_| path.is_empty() && scope == Scope::Agent));
+        children.retain(|key| key.is_named());
+        children.sort_by_key(|key| key.name());
+        children
     }
 
     /// Every config key of this name, at any depth, shallowest first.
-    pub fn named(&self, _name: &str) -> Vec<&Key> {
-        Vec::new()
+    pub fn named(&self, name: &str) -> Vec<&Key> {
+        let mut found = Vec::new();
+        // Most names that are looked for are typos, which need no keys read.
+        let mut queue = VecDeque::from_iter(rows::has_name(name).then_some(&self.root));
+        while let Some(parent) = queue.pop_front() {
+            let children = keys_in(parent);
+            found.extend(children.iter().filter(|key| key.is_named() && key.name() == name));
+            queue.extend(children.into_iter().filter(|key| !key.children().is_empty()));
+        }
+        found
     }
 
     /// The paths that Codex removes from a project's config before it reads it.
     pub fn ignored_in_project(&self) -> Vec<Vec<&str>> {
-        Vec::new()
+        let rows = recorded::rows(include_str!("../data/project-ignored.tsv"));
+        rows.filter(|(_, range)| self.edition.has(*range))
+            .map(|(path, _)| path.split('.').collect())
+            .collect()
     }
 
     /// Every fault in a merged config or in one agent file. A `Value::Broken` is never one, and counts as present.
-    pub fn validate(&self, _scope: Scope, _root: &Table) -> Verdict {
-        Verdict::default()
+    pub fn validate(&self, scope: Scope, root: &Table) -> Verdict {
+        let mut verdict = validate::validate(self, scope, root);
+        checks::check(self, scope, root, &mut verdict.faults);
+        verdict
+    }
+
+    fn top(&self, scope: Scope, name: &str) -> Option<&Key> {
+        let mut agent_only = self.agent_only.iter().filter(|_| scope == Scope::Agent);
+        agent_only.find(|key| key.name() == name).or_else(|| self.root.child(name))
     }
 }
 
-/// The first and last recorded releases that have a key, whichever release is in use.
-pub fn lifetime(_path: &[&str]) -> Option<(Release, Release)> {
-    None
+/// A key, the items of its list and the forms of its tagged table: a path doesn't tell these apart.
+fn tables_of(key: &Key) -> Vec<&Key> {
+    let unspelled = key.children().iter().filter(|child| rows::is_unspelled(child.name()));
+    [key].into_iter().chain(unspelled.flat_map(tables_of)).collect()
+}
+
+/// The keys that are one step of a path below this one, each name once.
+fn keys_in(key: &Key) -> Vec<&Key> {
+    let children = tables_of(key).into_iter().flat_map(Key::children);
+    let mut keys: Vec<&Key> = children.filter(|child| !rows::is_unspelled(child.name())).collect();
+    keys.sort_by_key(|key| key.name());
+    keys.dedup_by(|later, earlier| later.name() == earlier.name());
+    keys
 }

@@ -1,0 +1,142 @@
+//! What Codex's own code refuses in a document that has the right types. These are written by hand,
+//! and `tests/e2e/keys.rs` holds each of them to real releases.
+
+mod limits;
+mod permissions;
+mod providers;
+mod servers;
+
+use rustc_hash::FxHashSet;
+
+use super::{Effect, Fault, Keys, Problem, Scope, removed};
+use crate::codex::Change;
+use crate::syntax::{Entry, Item, Step, Table, Value};
+
+/// Adds to the faults that the key table found, but never a second at one path.
+pub fn check(keys: &Keys, scope: Scope, root: &Table, faults: &mut Vec<Fault>) {
+    let mut checker = Checker { keys, scope, root, faults: Vec::new() };
+    checker.removed_settings();
+    checker.odd_values();
+    checker.servers();
+    checker.providers();
+    checker.permissions();
+    checker.limits();
+    if !checker.faults.is_empty() {
+        let mut taken: FxHashSet<Vec<Step>> = faults.iter().map(|fault| fault.path.clone()).collect();
+        faults.extend(checker.faults.into_iter().filter(|fault| taken.insert(fault.path.clone())));
+    }
+}
+
+struct Checker<'a> {
+    keys: &'a Keys,
+    scope: Scope,
+    root: &'a Table,
+    faults: Vec<Fault>,
+}
+
+fn steps(path: &[&str]) -> Vec<Step> {
+    path.iter().map(|key| Step::Key((*key).into())).collect()
+}
+
+impl<'a> Checker<'a> {
+    fn has(&self, change: Change) -> bool {
+        self.keys.edition.release.has(change)
+    }
+
+    /// A Codex past the table's end may have more built-in names than we know.
+    fn knows_built_ins(&self) -> bool {
+        self.keys.edition.learned.is_none()
+    }
+
+    /// An agent file is laid over a config, which may define what it refers to.
+    fn is_whole(&self) -> bool {
+        self.scope == Scope::Config
+    }
+
+    fn knows(&self, path: &[&str]) -> bool {
+        self.keys.get(Scope::Config, path).is_some()
+    }
+
+    /// The value at a path, if this release reads that key.
+    fn item(&self, path: &[&str]) -> Option<&'a Item> {
+        Some(&self.root.find(path)?.item).filter(|item| !item.is_broken() && self.knows(path))
+    }
+
+    fn text(&self, path: &[&str]) -> Option<&'a str> {
+        self.item(path)?.as_str()
+    }
+
+    fn entries(&self, path: &[&str]) -> &'a [Entry] {
+        self.root.table(path).map_or(&[], |table| &table.entries)
+    }
+
+    /// The tables in a map, with their names.
+    fn tables(&self, path: &[&str]) -> impl Iterator<Item = (&'a str, &'a Table)> + use<'a> {
+        self.entries(path).iter().filter_map(|entry| Some((entry.key.as_str(), entry.item.as_table()?)))
+    }
+
+    fn add(&mut self, path: &[&str], problem: Problem, effect: Effect) {
+        self.faults.push(Fault { path: steps(path), problem, effect });
+    }
+
+    fn unreadable(&mut self, path: &[&str], reason: impl Into<String>) {
+        self.add(path, Problem::Other { reason: reason.into() }, Effect::Unreadable);
+    }
+
+    fn unusable(&mut self, path: &[&str], reason: impl Into<String>) {
+        self.add(path, Problem::Other { reason: reason.into() }, Effect::Unusable);
+    }
+
+    fn removed_settings(&mut self) {
+        for key in ["profile", "experimental_thread_store_endpoint"] {
+            if self.item(&[key]).is_some() {
+                self.add(&[key], Problem::Removed { replacement: None }, Effect::Unusable);
+            }
+        }
+        for key in ["approval_policy", "model_provider"] {
+            let word =
+                self.text(&[key]).and_then(|word| removed::word(&self.keys.edition.release, key, word));
+            if let Some((effect, instead)) = word.filter(|_| !self.is_own_provider(key)) {
+                self.add(&[key], Problem::Removed { replacement: Some(instead) }, effect);
+            }
+        }
+    }
+
+    /// A removed provider's name is free for one of the user's own.
+    fn is_own_provider(&self, key: &str) -> bool {
+        key == "model_provider"
+            && (!self.is_whole() || self.root.find(&["model_providers", "ollama-chat"]).is_some())
+    }
+
+    fn odd_values(&mut self) {
+        let workspace = ["forced_chatgpt_workspace_id"];
+        if self.text(&workspace).is_some_and(|ids| ids.contains(',')) {
+            self.unreadable(&workspace, "several workspaces go in a list, not in one string");
+        }
+        let policy = |key| ["shell_environment_policy", key];
+        let has = |key| self.item(&policy(key)).is_some();
+        if has("filters") && (has("exclude") || has("include_only")) {
+            self.unreadable(&policy("filters"), "`filters` can't be used with `exclude` or `include_only`");
+        }
+        for (context, bindings) in self.tables(&["tui", "keymap"]) {
+            for entry in &bindings.entries {
+                let path = ["tui", "keymap", context, &entry.key];
+                let items = entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item));
+                if items.iter().filter_map(Item::as_str).any(is_bad_binding) && self.knows(&path) {
+                    self.unreadable(&path, "a key binding is written like `ctrl-a`");
+                }
+            }
+        }
+    }
+}
+
+/// Only the usual slips. Which keys have names changes from release to release.
+fn is_bad_binding(binding: &str) -> bool {
+    let binding = binding.to_ascii_lowercase();
+    binding.trim().is_empty() || ["ctrl+", "alt+", "shift+", "cmd+"].iter().any(|slip| binding.contains(slip))
+}
+
+/// Whether a value is other than the default of a string or a switch.
+fn is_set(item: &Item) -> bool {
+    !matches!(item.value, Value::Boolean(false) | Value::Broken) && item.as_str() != Some("")
+}

@@ -1,0 +1,73 @@
+//! Permission profiles. Codex looks into the chosen one, and those that it extends.
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use crate::codex::keys::{Effect, Problem};
+use crate::syntax::{Item, Table};
+
+const BUILT_IN: [&str; 3] = [":read-only", ":workspace", ":danger-full-access"];
+
+impl Checker<'_> {
+    pub(super) fn permissions(&mut self) {
+        for (name, _) in self.tables(&["permissions"]).filter(|(name, _)| name.starts_with(':')) {
+            self.unusable(&["permissions", name], "only a built-in profile's name starts with `:`");
+        }
+        let is_misshapen = self.root.get("permissions").is_some_and(|entry| entry.item.as_table().is_none());
+        if !self.is_whole() || is_misshapen {
+            return;
+        }
+        let has = |key| self.root.get(key).is_some();
+        if let Some(chosen) = self.text(&["default_permissions"]) {
+            self.chosen_profile(chosen);
+        } else if self.tables(&["permissions"]).next().is_some()
+            && !has("default_permissions")
+            && !has("sandbox_mode")
+        {
+            self.unusable(
+                &["permissions"],
+                "there are permission profiles, but no `default_permissions` to choose one",
+            );
+        }
+    }
+
+    fn chosen_profile(&mut self, chosen: &str) {
+        let entries = self.entries(&["permissions"]).iter();
+        // A profile's value is taken out as it is visited.
+        let mut profiles: FxHashMap<&str, Option<&Item>> =
+            entries.map(|entry| (entry.key.as_str(), Some(&entry.item))).collect();
+        let (mut name, mut named_at, mut built_in) = (chosen, vec!["default_permissions"], &BUILT_IN[..]);
+        while !name.starts_with(':') {
+            let profile = match profiles.get_mut(name).map(Option::take) {
+                Some(Some(profile)) => profile.as_table(),
+                Some(None) => {
+                    return self.unusable(&named_at, "these profiles extend each other in a circle");
+                }
+                None => return self.unusable(&named_at, "no profile of this name is under `[permissions]`"),
+            };
+            let Some(profile) = profile else { return };
+            self.filesystem(name, profile, name == chosen);
+            let Some(parent) = profile.string(&["extends"]) else { return };
+            (named_at, name, built_in) = (vec!["permissions", name, "extends"], parent, &BUILT_IN[..2]);
+        }
+        if !built_in.contains(&name) && self.knows_built_ins() {
+            let words = built_in.iter().map(|word| (*word).to_owned()).collect();
+            self.add(&named_at, Problem::WrongWord { words }, Effect::Unusable);
+        }
+    }
+
+    /// A profile that is only extended may have its values replaced, but not its paths.
+    fn filesystem(&mut self, name: &str, profile: &Table, is_chosen: bool) {
+        for entry in profile.table(&["filesystem"]).iter().flat_map(|table| &table.entries) {
+            let path = ["permissions", name, "filesystem", &entry.key];
+            let is_rooted = entry.key.starts_with([':', '~', '/', '\\']) || entry.key.get(1..2) == Some(":");
+            if entry.key == "glob_scan_max_depth" {
+                if is_chosen && entry.item.as_integer() == Some(0) {
+                    self.out_of_range(&path, "an integer of 1 or more");
+                }
+            } else if !is_rooted && entry.item.as_str().is_some() {
+                self.unusable(&path, "a path here is absolute, or starts with `~/` or `:`");
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Model providers: the built-in names, and the ways of signing in that exclude each other.
+
+use super::{Checker, is_set};
+use crate::codex::Change;
+use crate::codex::keys::{Effect, Problem};
+use crate::syntax::Table;
+
+/// What a config may do with a provider that is built in.
+enum BuiltIn {
+    /// Nothing but to set these keys, or the name is refused.
+    Reserved(Option<&'static [&'static str]>),
+    /// Set these keys. Any other has this effect.
+    Adjustable(&'static [&'static str], Effect),
+}
+
+impl Checker<'_> {
+    fn built_in(&self, name: &str) -> Option<BuiltIn> {
+        let bedrock = || {
+            let effect =
+                if self.has(Change::BedrockCheckedOnReading) { Effect::Unreadable } else { Effect::Unusable };
+            BuiltIn::Adjustable(&["base_url", "auth", "http_headers", "aws"], effect)
+        };
+        Some(match name {
+            "openai" if self.has(Change::OpenAiCatalogUrl) => BuiltIn::Reserved(Some(&["model_catalog_url"])),
+            "openai" | "ollama" | "lmstudio" => BuiltIn::Reserved(None),
+            "amazon-bedrock" => bedrock(),
+            "amazon-bedrock-runtime" if self.has(Change::BedrockRuntimeProvider) => bedrock(),
+            "gcp" if self.has(Change::GcpProvider) => BuiltIn::Adjustable(
+                &["base_url", "auth", "http_headers", "project_id", "location", "credential_file"],
+                Effect::Unusable,
+            ),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn providers(&mut self) {
+        for (name, provider) in self.tables(&["model_providers"]) {
+            let changed = |allowed: &[&str]| -> Vec<&str> {
+                let set = provider
+                    .entries
+                    .iter()
+                    .filter(|entry| is_set(&entry.item))
+                    .map(|entry| entry.key.as_str());
+                set.filter(|key| *key != "wire_api" && !allowed.contains(key))
+                    .filter(|key| self.knows(&["model_providers", name, key]))
+                    .collect()
+            };
+            match self.built_in(name) {
+                Some(BuiltIn::Reserved(Some(allowed))) if changed(allowed).is_empty() => {}
+                Some(BuiltIn::Reserved(_)) => {
+                    let reason = format!(
+                        "`{name}` is built in and can't be redefined: give this provider another name"
+                    );
+                    self.unreadable(&["model_providers", name], reason);
+                }
+                Some(BuiltIn::Adjustable(allowed, effect)) => {
+                    for key in changed(allowed) {
+                        let reason = format!("`{key}` can't be changed in the built-in provider `{name}`");
+                        let effect = if key == "aws" { Effect::Unreadable } else { effect };
+                        self.add(&["model_providers", name, key], Problem::Other { reason }, effect);
+                    }
+                    self.auth_command(name, provider);
+                }
+                None => self.own_provider(name, provider),
+            }
+        }
+        let is_defined = |name| match self.root.get("model_providers").map(|entry| entry.item.as_table()) {
+            Some(providers) => providers.is_none_or(|providers| providers.get(name).is_some()),
+            None => false,
+        };
+        let chosen = self.text(&["model_provider"]).filter(|_| self.is_whole() && self.knows_built_ins());
+        if chosen.is_some_and(|name| self.built_in(name).is_none() && !is_defined(name)) {
+            self.unusable(
+                &["model_provider"],
+                "no provider of this name is built in or under `[model_providers]`",
+            );
+        }
+    }
+
+    fn own_provider(&mut self, name: &str, provider: &Table) {
+        let path = |key| ["model_providers", name, key];
+        if provider.get("name").is_none() && self.knows_built_ins() {
+            self.add(
+                &["model_providers", name],
+                Problem::MissingKey { key: "name".into() },
+                Effect::Unreadable,
+            );
+        } else if provider.string(&["name"]).is_some_and(|name| name.trim().is_empty()) {
+            self.unreadable(&path("name"), "a provider's `name` can't be blank");
+        }
+        if provider.table(&["aws"]).is_some() {
+            self.unreadable(&path("aws"), "`aws` is only for the built-in Amazon Bedrock provider");
+        }
+        self.auth_command(name, provider);
+        for key in ["env_key", "experimental_bearer_token", "requires_openai_auth"] {
+            let is_on =
+                provider.get(key).is_some_and(|entry| is_set(&entry.item) || entry.item.as_str().is_some());
+            if is_on && provider.table(&["auth"]).is_some() {
+                self.unreadable(&path(key), format!("a provider has `auth` or `{key}`, not both"));
+            }
+        }
+    }
+
+    fn auth_command(&mut self, name: &str, provider: &Table) {
+        if provider.string(&["auth", "command"]).is_some_and(|command| command.trim().is_empty()) {
+            self.unreadable(&["model_providers", name, "auth", "command"], "`auth.command` can't be blank");
+        }
+    }
+}

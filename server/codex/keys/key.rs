@@ -1,0 +1,230 @@
+//! One key of one release. Its children are read from the table when they are first needed.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
+
+use super::rows::{self, ANY_NAME, Facts, ITEM, ROOT, Row};
+use super::{Learned, removed};
+use crate::codex::Release;
+use crate::codex::recorded::{self, Ordinal, Range};
+
+/// A kind of value that a key takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Boolean,
+    Integer,
+    Float,
+    /// Any string.
+    Text,
+    /// One of `Key::words`.
+    Word,
+    /// A list of strings, numbers or words.
+    List,
+    TableList,
+    Table,
+}
+
+/// The release whose keys these are.
+pub(super) struct Edition {
+    pub release: Release,
+    /// The recorded releases on either side. One between them may have the keys of either.
+    recorded: (Ordinal, Ordinal),
+    /// Only for a release past the table's end.
+    pub learned: Option<Learned>,
+}
+
+impl Edition {
+    pub fn new(release: &Release, table_end: &Release, learned: &Learned) -> Edition {
+        let recorded = recorded::neighbours(release.min(table_end));
+        Edition {
+            release: release.clone(),
+            recorded,
+            learned: (release > table_end).then(|| learned.clone()),
+        }
+    }
+
+    pub fn has(&self, range: Range) -> bool {
+        range.has(self.recorded.0) || range.has(self.recorded.1)
+    }
+}
+
+pub struct Key {
+    edition: Arc<Edition>,
+    /// The path of its table, with the steps that no document spells.
+    table: Arc<str>,
+    name: Cow<'static, str>,
+    row: Row,
+    children: OnceLock<Box<[Key]>>,
+}
+
+impl Key {
+    /// A key that has no row: the top of a document, or one that only an agent file has.
+    pub(super) fn unrecorded(edition: &Arc<Edition>, name: &'static str, facts: &'static str) -> Key {
+        let row = Row { table: ROOT, name, facts: Facts(facts), range: Range::ALL };
+        Key {
+            edition: edition.clone(),
+            table: ROOT.into(),
+            name: name.into(),
+            row,
+            children: OnceLock::new(),
+        }
+    }
+
+    /// The last step of its path, or `*` where the user picks the name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// As the table spells it: `mcp_servers.*.url`.
+    pub fn path(&self) -> Vec<&str> {
+        let steps = self.table.split('.').chain([self.name()]);
+        steps.filter(|step| !step.is_empty() && !rows::is_unspelled(step)).collect()
+    }
+
+    pub fn takes(&self, shape: Shape) -> bool {
+        let facts = self.facts();
+        let item_is_table = || self.item().is_some_and(|item| item.facts().has("table"));
+        let item_is_plain = || {
+            let plain = [Shape::Boolean, Shape::Integer, Shape::Text, Shape::Word, Shape::List];
+            self.item().is_some_and(|item| plain.iter().any(|shape| item.takes(*shape)))
+        };
+        match shape {
+            Shape::Word => facts.has("words"),
+            _ if facts.has("any") => true,
+            Shape::Boolean => facts.has("boolean"),
+            Shape::Integer => facts.has("integer") || facts.has("float"),
+            Shape::Float => facts.has("float"),
+            Shape::Text => facts.has("text"),
+            Shape::List => item_is_plain(),
+            Shape::TableList => item_is_table(),
+            Shape::Table => facts.has("table"),
+        }
+    }
+
+    /// The words that it, or each item of its list, may be. Old spellings that Codex still takes are left out.
+    pub fn words(&self) -> Vec<&str> {
+        let facts = self.item().unwrap_or(self).facts();
+        let is_old = |word: &str| facts.list("old-words").any(|old| old == word);
+        let is_removed = |word: &str| removed::word(&self.edition.release, self.name(), word).is_some();
+        facts.list("words").filter(|word| !is_old(word) && !is_removed(word)).collect()
+    }
+
+    /// What it takes, for a message: "a string", "a list of strings", "a boolean or a table".
+    pub fn expects(&self) -> String {
+        self.kinds(false)
+    }
+
+    fn kinds(&self, plural: bool) -> String {
+        let facts = self.facts();
+        let noun = |one: &str, many: &str| if plural { many } else { one }.to_owned();
+        let mut kinds = Vec::new();
+        kinds.extend(facts.get("any").map(|_| noun("any value", "values")));
+        kinds.extend(facts.get("boolean").map(|_| noun("a boolean", "booleans")));
+        kinds.extend(self.integers().map(|range| noun("an integer", "integers") + &limits(&range)));
+        kinds.extend(
+            facts
+                .get("float")
+                .map(|sign| noun("a number", "numbers") + if sign.is_empty() { "" } else { " of 0 or more" }),
+        );
+        kinds.extend(facts.get("text").or(facts.get("words")).map(|rule| match rule {
+            "nonempty" => noun("a string that isn't empty", "strings that aren't empty"),
+            _ => noun("a string", "strings"),
+        }));
+        kinds.extend(self.item().map(|item| noun("a list of ", "lists of ") + &item.kinds(true)));
+        kinds.extend(facts.get("table").map(|_| noun("a table", "tables")));
+        kinds.join(" or ")
+    }
+
+    /// For an old spelling, the sibling key that is today's name for it.
+    pub fn new_name(&self) -> Option<&str> {
+        self.facts().get("renamed")
+    }
+
+    /// For a feature, its stage as `codex features list` prints it: `stable`, `deprecated`, `removed` and so on.
+    pub fn stage(&self) -> Option<&str> {
+        let learned = self.edition.learned.as_ref().filter(|_| self.is_feature());
+        learned.and_then(|learned| learned.stage(self.name())).or(self.facts().get("stage"))
+    }
+
+    /// Whether its table can't do without it.
+    pub fn is_required(&self) -> bool {
+        self.facts().has("required")
+    }
+
+    pub(super) fn facts(&self) -> Facts {
+        self.row.facts
+    }
+
+    pub(super) fn is_feature(&self) -> bool {
+        self.row.table == "features"
+    }
+
+    /// Whether a document spells this name: it isn't `*`, a list's item or a tagged table's form.
+    pub(super) fn is_named(&self) -> bool {
+        self.name != ANY_NAME && !rows::is_unspelled(&self.name)
+    }
+
+    pub(super) fn full_path(&self) -> String {
+        rows::joined(&self.table, &self.name)
+    }
+
+    pub(super) fn integers(&self) -> Option<RangeInclusive<i64>> {
+        let (low, high) = self.facts().get("integer")?.split_once("..")?;
+        Some(low.parse().unwrap_or(i64::MIN)..=high.parse().unwrap_or(i64::MAX))
+    }
+
+    pub(super) fn item(&self) -> Option<&Key> {
+        self.facts().get("list").and_then(|_| self.child(ITEM))
+    }
+
+    pub(super) fn child(&self, name: &str) -> Option<&Key> {
+        let children = self.children();
+        children.binary_search_by(|child| child.name().cmp(name)).ok().map(|place| &children[place])
+    }
+
+    /// Sorted by name, with the steps that no document spells.
+    pub(super) fn children(&self) -> &[Key] {
+        if !self.facts().has("table") && !self.facts().has("list") {
+            return &[];
+        }
+        self.children.get_or_init(|| self.read_children().into())
+    }
+
+    fn read_children(&self) -> Vec<Key> {
+        let table: Arc<str> = self.full_path().into();
+        let key = |name: Cow<'static, str>, row: Row| Key {
+            edition: self.edition.clone(),
+            table: table.clone(),
+            name,
+            row,
+            children: OnceLock::new(),
+        };
+        let source = self.row.inner_table();
+        let mut children: Vec<Key> = Vec::new();
+        for row in rows::under(&source).filter(|row| self.edition.has(row.range)) {
+            match children.last_mut().filter(|last| last.name == row.name) {
+                Some(last) if row.range.has(self.edition.recorded.1) => last.row = row,
+                Some(_) => {}
+                None => children.push(key(row.name.into(), row)),
+            }
+        }
+        if let Some(learned) = self.edition.learned.as_ref().filter(|_| source == "features") {
+            let row = Row { table: "features", name: ANY_NAME, facts: Facts("boolean"), range: Range::ALL };
+            children.extend(learned.features.keys().map(|name| key(name.clone().into(), row)));
+            children.sort_by(|one, other| one.name.cmp(&other.name));
+            children.dedup_by(|later, earlier| later.name == earlier.name);
+        }
+        children
+    }
+}
+
+fn limits(range: &RangeInclusive<i64>) -> String {
+    match (*range.start(), *range.end()) {
+        (i64::MIN, i64::MAX) => String::new(),
+        (low, _) if low == i64::from(i32::MIN) => " that fits in 32 bits".to_owned(),
+        (low, i64::MAX) => format!(" of {low} or more"),
+        (i64::MIN, high) => format!(" of {high} or less"),
+        (low, high) => format!(" from {low} to {high}"),
+    }
+}

@@ -1,0 +1,101 @@
+//! Reads `data/keys.tsv` in place. Its rows are sorted, so those of one table are found by bisection.
+
+use crate::codex::Release;
+use crate::codex::recorded::{self, Range};
+
+const KEYS: &str = include_str!("../data/keys.tsv");
+
+/// How the table spells the top of a document, a name that the user picks, and the items of a list.
+pub const ROOT: &str = ".";
+pub const ANY_NAME: &str = "*";
+pub const ITEM: &str = "[]";
+
+/// What is recorded of a key, such as `integer 1..; required`.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts(pub &'static str);
+
+impl Facts {
+    /// The rest of the fact that starts with this word.
+    pub fn get(self, name: &str) -> Option<&'static str> {
+        self.0.split(';').find_map(|fact| match fact.trim_ascii_start().strip_prefix(name)? {
+            "" => Some(""),
+            rest => rest.strip_prefix(' '),
+        })
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    pub fn list(self, name: &str) -> impl Iterator<Item = &'static str> + use<> {
+        self.get(name).unwrap_or_default().split_ascii_whitespace()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub table: &'static str,
+    pub name: &'static str,
+    pub facts: Facts,
+    pub range: Range,
+}
+
+impl Row {
+    fn read(line: &'static str) -> Row {
+        let (row, range) = recorded::row(line);
+        let (table, rest) = row.split_once('\t').expect("a row has a table");
+        let (name, facts) = rest.split_once('\t').expect("a row has a name");
+        Row { table, name, facts: Facts(facts), range }
+    }
+
+    /// The table that holds the rows of this key's children.
+    pub fn inner_table(self) -> String {
+        self.facts.get("like").map_or_else(|| joined(self.table, self.name), str::to_owned)
+    }
+}
+
+pub fn joined(table: &str, name: &str) -> String {
+    if table == ROOT { name.to_owned() } else { [table, ".", name].concat() }
+}
+
+/// A list's items and the forms of a tagged table (`type=command`) are steps that no document spells.
+pub fn is_unspelled(name: &str) -> bool {
+    name == ITEM || name.contains('=')
+}
+
+/// The rows of one table in every release, sorted by name.
+pub fn under(table: &str) -> impl Iterator<Item = Row> + use<> {
+    let prefix = [table, "\t"].concat();
+    let bytes = KEYS.as_bytes();
+    let line_start = |offset: usize| memchr::memrchr(b'\n', &bytes[..offset]).map_or(0, |end| end + 1);
+    let (mut low, mut high) = (0, bytes.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        if &bytes[line_start(middle)..] < prefix.as_bytes() { low = middle + 1 } else { high = middle }
+    }
+    KEYS[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(Row::read)
+}
+
+/// Whether any release has a key of this name anywhere.
+pub fn has_name(name: &str) -> bool {
+    memchr::memmem::find(KEYS.as_bytes(), ["\t", name, "\t"].concat().as_bytes()).is_some()
+}
+
+/// The first and last recorded releases that have a key, whichever release is in use.
+pub fn lifetime(path: &[&str]) -> Option<(Release, Release)> {
+    Some(range_under(ROOT, path, Range::ALL)?.ends())
+}
+
+fn range_under(table: &str, path: &[&str], within: Range) -> Option<Range> {
+    let (name, rest) = path.split_first()?;
+    let range_through = |row: Row| {
+        let range = row.range.overlap(within)?;
+        match row.name {
+            own if own == *name && rest.is_empty() => Some(range),
+            own if own == *name || own == ANY_NAME => range_under(&row.inner_table(), rest, range),
+            own if is_unspelled(own) => range_under(&row.inner_table(), path, range),
+            _ => None,
+        }
+    };
+    under(table).filter_map(range_through).reduce(Range::hull)
+}
