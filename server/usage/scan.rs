@@ -1,14 +1,13 @@
 //! Reads a Codex home's rollouts, in parallel and through the cache.
 
-use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::{fs, thread};
 
 use jiff::civil::Date;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Thread;
 use super::rollout::{self, Reading, RolloutFile};
@@ -17,8 +16,8 @@ use crate::host::{Environment, cache};
 /// Rollouts are dealt to shards by name. A shard is a unit of work and a file of the cache, so little is
 /// in memory at once, and a rollout that grows rewrites a small file.
 const SHARDS: usize = 64;
-/// Raise it when a rollout would be read differently.
-const CACHE_FORMAT: u32 = 1;
+/// A shard's first bytes. Raise the number when a rollout would be read differently, or a field changes.
+const CACHE_FORMAT: &[u8] = concat!("usage 1 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 /// Which threads to give, and how hard to work for them.
 #[derive(Clone, Copy)]
@@ -66,12 +65,14 @@ pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, u
     }
     let rollouts = shards.iter().map(Vec::len).sum();
     let scanner = Scanner {
-        environment,
         scope,
         folders: scope
             .project
             .map(|project| [project.into(), dunce::canonicalize(project).unwrap_or(project.into())]),
-        cache_folder: format!("usage/{:016x}", FxBuildHasher.hash_one(codex_home)),
+        cache_folder: environment
+            .cache
+            .as_ref()
+            .map(|cache| cache.join(format!("usage-{:016x}", FxBuildHasher.hash_one(codex_home)))),
         found: Mutex::new(Scan { rollouts, unreadable, ..Scan::default() }),
     };
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
@@ -102,11 +103,10 @@ pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, u
 }
 
 struct Scanner<'a> {
-    environment: &'a Environment,
     scope: Scope<'a>,
     /// The project as it was named, and its real path.
     folders: Option<[PathBuf; 2]>,
-    cache_folder: String,
+    cache_folder: Option<PathBuf>,
     found: Mutex<Scan>,
 }
 
@@ -119,27 +119,27 @@ impl Scanner<'_> {
     }
 
     fn shard(&self, index: usize, files: &[RolloutFile], file_done: impl Fn()) {
-        let name = format!("{}/{index:02}.json", self.cache_folder);
-        let cached = cache::read::<(u32, HashMap<String, Reading>)>(self.environment, &name);
-        let mut known = cached.filter(|(format, _)| *format == CACHE_FORMAT).unwrap_or_default().1;
-        let (mut readings, mut read) = (HashMap::with_capacity(files.len()), 0);
+        let path = self.cache_folder.as_ref().map(|folder| folder.join(format!("{index:02}")));
+        let cached = path.as_ref().filter(|path| path.is_file()).and_then(|path| fs::read(path).ok());
+        let mut known = cached.as_deref().and_then(decoded).unwrap_or_default();
+        let (mut readings, mut read) = (Vec::with_capacity(files.len()), 0);
         for file in files {
             if let Ok((reading, is_new)) =
-                file.read(known.remove(&file.name), |thread| self.is_wanted(thread))
+                file.read(known.remove(file.name.as_str()), |thread| self.is_wanted(thread))
             {
                 read += usize::from(is_new);
-                readings.insert(&file.name, reading);
+                readings.push((file.name.as_str(), reading));
             }
             file_done();
         }
         if read > 0 || !known.is_empty() {
-            let _ = cache::write(self.environment, &name, &(CACHE_FORMAT, &readings));
+            let _ = path.zip(encoded(&readings)).map(|(path, shard)| cache::write_atomically(&path, &shard));
         }
 
         let mut found = self.found.lock().expect("no worker panics while it adds its threads");
         found.rollouts_read += read;
         found.unreadable += files.len() - readings.len();
-        for mut thread in readings.into_values().map(|reading| reading.reader.thread) {
+        for mut thread in readings.into_iter().map(|(_, reading)| reading.reader.thread) {
             let is_wanted = self.is_wanted(&thread);
             // A rollout too damaged to show its folder may be this project's.
             if is_wanted || thread.cwd.is_none() {
@@ -153,4 +153,14 @@ impl Scanner<'_> {
             }
         }
     }
+}
+
+/// Shards are binary: as JSON, parsing them was most of a repeated scan.
+fn encoded(readings: &[(&str, Reading)]) -> Option<Vec<u8>> {
+    postcard::to_extend(readings, CACHE_FORMAT.to_vec()).ok()
+}
+
+fn decoded(shard: &[u8]) -> Option<FxHashMap<&str, Reading>> {
+    let readings: Vec<_> = postcard::from_bytes(shard.strip_prefix(CACHE_FORMAT)?).ok()?;
+    Some(readings.into_iter().collect())
 }

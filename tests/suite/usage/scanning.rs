@@ -116,8 +116,9 @@ fn the_cache_holds_no_conversation_and_is_rebuilt_when_damaged() {
     session(1, "/p", 1).says("SECRET").spawn("scout", "SECRET", "a hook said SECRET").save(root.path());
     assert!(!format!("{:?}", scan(&root, None)).contains("SECRET"));
     let [file] = &cache_files(&root)[..] else { panic!("one rollout fills one shard") };
-    assert!(!fs::read_to_string(file).unwrap().contains("SECRET"));
-    fs::write(file, "{").unwrap();
+    let shard = fs::read(file).unwrap();
+    assert!(!String::from_utf8_lossy(&shard).contains("SECRET"));
+    fs::write(file, &shard[..shard.len() / 2]).unwrap();
     assert_eq!([outcome(&root, None), outcome(&root, None)], [(1, 1), (1, 0)]);
 }
 
