@@ -2,9 +2,20 @@
 //!
 //! This library exists for the binary and its tests, and is not a stable API.
 
+pub mod cli;
 pub mod codex;
+pub mod context;
+pub mod example;
+pub mod fixes;
 pub mod host;
+pub mod overview;
 pub mod pricing;
 pub mod probe;
+pub mod rules;
+pub mod settings;
 pub mod syntax;
+#[cfg(test)]
+mod testing;
 pub mod usage;
+pub mod words;
+pub mod workspace;

@@ -1,9 +1,22 @@
 //! What Codex does: releases, keys, catalog, layers, agents and the spawn. No IO.
 
+pub mod agent;
+pub mod applies;
 mod catalog;
+pub mod config;
+pub mod discovery;
+pub mod disk;
+mod facts;
 pub mod keys;
+pub mod layers;
+pub mod paths;
 pub mod recorded;
 mod release;
+pub mod roster;
+mod setup;
+pub mod spawn;
 
 pub use catalog::{Catalog, Level, Model, Runtime, Tier, Upgrade};
+pub use facts::{Basis, CatalogSource, Facts, age};
 pub use release::{Change, Release};
+pub use setup::{Agent, Setup, Trust, sandbox_of_profile};

@@ -18,6 +18,8 @@ pub enum Change {
     Supported,
     /// Under V2, `default_subagent_model` may be any model that isn't `disabled`.
     SpawnsV1Models,
+    /// `features.multi_agent_v2 = true` in one layer merges with that table in another.
+    FeatureFlagMergesWithTable,
     /// A full-history fork may name an agent.
     ForkTakesAgent,
     /// An agent file is no longer loaded as a config: only a few of its keys apply.
@@ -36,7 +38,9 @@ pub enum Change {
     GcpProvider,
     /// `[model_providers.openai]` may be there, to set `model_catalog_url`.
     OpenAiCatalogUrl,
-    /// `model = ""` in an agent file fails the spawn.
+    /// A `.git` folder marks a project's root only if it holds `HEAD`.
+    GitFolderNeedsHead,
+    /// A blank `model` fails an agent's spawn, and stops a parent.
     EmptyModelFails,
     /// `features.multi_agent` is deprecated.
     MultiAgentFeatureDeprecated,
@@ -46,8 +50,9 @@ impl Change {
     pub const fn since(self) -> Release {
         Release::minor(match self {
             Change::Supported => 145,
-            Change::SpawnsV1Models => 147,
+            Change::SpawnsV1Models | Change::FeatureFlagMergesWithTable => 147,
             Change::ForkTakesAgent => 148,
+            Change::GitFolderNeedsHead => 149,
             Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
             Change::UntrustedPolicyRemoved => 149,
             Change::AgentTierIgnored => 152,

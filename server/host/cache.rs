@@ -23,10 +23,17 @@ pub fn write(environment: &Environment, name: &str, value: &impl Serialize) -> i
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().prefix(".codex-agents-lsp").tempfile_in(folder)?;
+    let old = fs::metadata(path).ok();
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if old.is_none() {
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666)); // less the umask
+    }
+    let mut file = builder.prefix(".codex-agents-lsp").tempfile_in(folder)?;
     file.write_all(bytes)?;
-    if let Ok(old) = fs::metadata(path) {
+    if let Some(old) = old {
         file.as_file().set_permissions(old.permissions())?;
+        file.as_file().sync_data()?;
     }
     file.persist(path)?;
     Ok(())

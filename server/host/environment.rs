@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::codex::layers::Machine;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Environment {
     pub home: Option<PathBuf>,
@@ -38,6 +40,17 @@ impl Environment {
             cache: ours("XDG_CACHE_HOME", cache),
             data: ours("XDG_DATA_HOME", data),
             home,
+        }
+    }
+
+    /// What the model needs of it. Without the user's files, it is what a teammate gets.
+    pub fn machine(&self, with_user: bool, profile: Option<String>) -> Machine {
+        Machine {
+            home: self.home.clone(),
+            codex_home: self.codex_home.clone().filter(|_| with_user),
+            system: self.system.clone().filter(|_| with_user),
+            not_a_project: self.codex_home.clone(),
+            profile,
         }
     }
 

@@ -4,7 +4,14 @@ pub mod app_server;
 pub mod ask;
 pub mod cache;
 mod environment;
+mod installed;
+pub mod locate;
 pub mod prices;
 pub mod process;
+mod read;
+mod snapshot;
+pub mod watch;
 
 pub use environment::Environment;
+pub use installed::Installed;
+pub use snapshot::{Buffer, Snapshot};

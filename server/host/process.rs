@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
@@ -14,28 +14,55 @@ pub const MOST_OUTPUT: u64 = 32 << 20;
 /// A child process. Dropping it ends the process and all that it started.
 pub struct Running(pub Child);
 
+/// The ids of the running children. `None` once this program is on its way out.
+static LIVE: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
+
+fn live() -> MutexGuard<'static, Option<Vec<u32>>> {
+    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Running {
     pub fn start(command: &mut Command) -> io::Result<Running> {
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000); // no console window
-        command.spawn().map(Running)
+        let mut live = live();
+        let live = live.as_mut().ok_or(io::ErrorKind::Interrupted)?;
+        let child = start_apart(command)?;
+        live.push(child.id());
+        Ok(Running(child))
+    }
+}
+
+/// Starts a process that a signal to ours doesn't reach, and that nothing ends unless the caller does.
+pub fn start_apart(command: &mut Command) -> io::Result<Child> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000); // no console window
+    command.spawn()
+}
+
+/// Ends every running child, and lets no more start.
+pub fn end_all() {
+    live().take().into_iter().flatten().for_each(end_tree);
+}
+
+/// A launcher may be a script, and the real Codex its child.
+fn end_tree(id: u32) {
+    #[cfg(unix)]
+    if let Some(group) = rustix::process::Pid::from_raw(id as i32) {
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+    #[cfg(windows)]
+    if let Some(windows) = std::env::var_os("SystemRoot") {
+        let taskkill = Path::new(&windows).join("System32").join("taskkill.exe");
+        let _ = Command::new(taskkill).args(["/T", "/F", "/PID", &id.to_string()]).output();
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        // npm's launcher is a script, and the real Codex is its child.
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::KILL,
-        );
-        #[cfg(windows)]
-        if let (Ok(None), Some(windows)) = (self.0.try_wait(), std::env::var_os("SystemRoot")) {
-            let taskkill = Path::new(&windows).join("System32").join("taskkill.exe");
-            let _ = Command::new(taskkill).args(["/T", "/F", "/PID", &self.0.id().to_string()]).output();
+        live().iter_mut().for_each(|live| live.retain(|&id| id != self.0.id()));
+        if cfg!(unix) || matches!(self.0.try_wait(), Ok(None)) {
+            end_tree(self.0.id());
         }
         let _ = self.0.kill();
         let _ = self.0.wait();
@@ -60,12 +87,32 @@ pub fn read_output<T: Send + 'static>(
     limit: Duration,
     read: impl FnOnce(&mut dyn Read) -> anyhow::Result<T> + Send + 'static,
 ) -> anyhow::Result<T> {
+    let mut running =
+        Running::start(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()))
+            .context("it could not be started")?;
+    let stdout = running.0.stdout.take().context("it has no output")?;
+    match read_to_exit(running, stdout, limit, read)? {
+        (status, result) if status.success() => result,
+        (status, _) => bail!("it failed ({status})"),
+    }
+}
+
+/// Gives one of a process's streams to `read`, and waits for both to finish.
+pub fn read_to_exit<T: Send + 'static>(
+    mut running: Running,
+    stream: impl Read + Send + 'static,
+    limit: Duration,
+    read: impl FnOnce(&mut dyn Read) -> T + Send + 'static,
+) -> anyhow::Result<(ExitStatus, T)> {
     let deadline = Instant::now() + limit;
-    let command = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut running = Running::start(command).context("it could not be started")?;
-    let mut stdout = running.0.stdout.take().context("it has no output")?.take(MOST_OUTPUT);
+    let mut stream = stream.take(MOST_OUTPUT);
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send((read(&mut stdout), stdout.limit() == 0)));
+    std::thread::spawn(move || {
+        let result = read(&mut stream);
+        // Closed early, the pipe would fail the process, and hide why we stopped reading.
+        let _ = io::copy(&mut stream, &mut io::sink());
+        sender.send((result, stream.limit() == 0))
+    });
     let timed_out = || format!("it did not answer in {} seconds", limit.as_secs());
     let (result, flooded) = receiver.recv_timeout(limit).ok().with_context(timed_out)?;
     if flooded {
@@ -73,9 +120,7 @@ pub fn read_output<T: Send + 'static>(
     }
     loop {
         match running.0.try_wait()? {
-            Some(status) if status.success() => return result,
-            Some(status) if result.is_ok() || status.code().is_some() => bail!("it failed ({status})"),
-            Some(_) => return result,
+            Some(status) => return Ok((status, result)),
             None if Instant::now() > deadline => bail!(timed_out()),
             None => std::thread::sleep(Duration::from_millis(1)),
         }

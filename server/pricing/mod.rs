@@ -14,7 +14,7 @@ use jiff::tz::Offset;
 
 pub use cost::{Billing, Tokens};
 pub use merge::PriceChange;
-pub use words::{dollars, multiple};
+pub use words::{dollars, multiple, share};
 
 /// US dollars per million tokens.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +76,11 @@ impl Prices {
         let mut prices = self.clone();
         prices.overrides.extend(overrides);
         prices
+    }
+
+    /// How many times the price of `base` a model costs.
+    pub fn ratio(&self, model: &str, base: &str) -> Option<f64> {
+        self.current(model)?.times(self.current(base)?)
     }
 
     /// The latest price of a model. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's.

@@ -28,6 +28,15 @@ pub fn multiple(ratio: f64) -> String {
     format!("{}×", (ratio * scale).round() / scale)
 }
 
+/// What goes before "the price": `5×`, `1/25 of`, `the same as`.
+pub fn share(ratio: f64) -> String {
+    match multiple(ratio) {
+        same if same == "1×" => "the same as".to_owned(),
+        part if part.starts_with("1/") => format!("{part} of"),
+        times => times,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

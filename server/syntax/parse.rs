@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use arcstr::{ArcStr, Substr};
 use rustc_hash::FxHashMap;
+use toml_parser::lexer::TokenKind;
 
 use super::recover::recover;
+use super::statement::tokens;
 use super::{Entry, Form, Item, Span, Table, Value};
 
 /// A parsed file. Where there are syntax errors, `root` holds all that could still be read.
@@ -46,6 +48,26 @@ impl Document {
         }
         let root = Builder { text: &text, broken }.root(&recovered.table);
         Document { root, text, errors: recovered.errors, has_gap: recovered.has_gap }
+    }
+
+    /// Every comment, with its `#`.
+    pub fn comments(&self) -> Vec<Span> {
+        self.spans_of(Span::new(0, self.text.len()), &[TokenKind::Comment])
+    }
+
+    /// The strings in a span that are in double quotes, valid or not.
+    pub fn basic_strings(&self, within: Span) -> Vec<Span> {
+        self.spans_of(within, &[TokenKind::BasicString, TokenKind::MlBasicString])
+    }
+
+    fn spans_of(&self, within: Span, kinds: &[TokenKind]) -> Vec<Span> {
+        let found = tokens(self.slice(within)).into_iter().filter(|token| kinds.contains(&token.kind));
+        found.map(|token| Span::new(within.start + token.span.start, within.start + token.span.end)).collect()
+    }
+
+    /// The first line, for a finding about the whole file.
+    pub fn first_line(&self) -> Span {
+        self.lines_of(Span::at(self.first_offset()))
     }
 
     pub fn slice(&self, span: Span) -> &str {

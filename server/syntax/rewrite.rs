@@ -31,7 +31,7 @@ impl Document {
     /// Gives the key at a path a string value, adding the key if need be.
     pub fn put_string(&self, path: &[&str], text: &str) -> Option<Edit> {
         match self.root.find(path) {
-            Some(entry) => is_pair(&entry.item).then(|| self.set_string(&entry.item, text)),
+            Some(entry) => entry.item.is_pair().then(|| self.set_string(&entry.item, text)),
             None => self.insert(path, &quoted(text)),
         }
     }
@@ -39,7 +39,7 @@ impl Document {
     /// Renames a key wherever it is spelt: a table's name may stand in many headers and dotted keys.
     pub fn rename(&self, path: &[&str], entry: &Entry, name: &str) -> Vec<Edit> {
         let mut spans = vec![entry.key_span];
-        if !is_pair(&entry.item) {
+        if !entry.item.is_pair() {
             let tokens = tokens(&self.text);
             let mut header = Vec::new();
             for statement in statements(&self.text, &tokens) {
@@ -91,6 +91,21 @@ impl Document {
             Some(item) => Edit::insert(self.start_of_comments_above(item.span), section + newline),
             None => self.append(&section),
         })
+    }
+
+    /// Adds a top-level string after this pair, or else as the file's first.
+    pub fn insert_near_top(&self, key: &str, text: &str, after: Option<&Entry>) -> Edit {
+        let (pair, newline) = (format!("{} = {}", dotted(&[key]), quoted(text)), self.newline());
+        match (
+            after.filter(|entry| entry.item.is_pair()),
+            self.root.entries.iter().map(|entry| entry.key_span).min(),
+        ) {
+            (Some(entry), _) => Edit::insert(self.lines_of(entry.item.span).end, format!("{newline}{pair}")),
+            (None, Some(first)) => {
+                Edit::insert(self.start_of_comments_above(first), format!("{pair}{newline}"))
+            }
+            (None, None) => self.prepend(&pair),
+        }
     }
 
     /// Adds a line above the first table, below the file's opening comments.
@@ -180,11 +195,14 @@ impl Document {
 
     /// Moves a `key = value` to another path.
     pub fn relocate(&self, entry: &Entry, path: &[&str]) -> Option<Vec<Edit>> {
-        if !is_pair(&entry.item) || self.root.find(path).is_some() {
-            return None;
-        }
+        let is_movable = entry.item.is_pair() && self.root.find(path).is_none();
+        self.replace_entry(entry, path, self.slice(entry.item.span)).filter(|_| is_movable)
+    }
+
+    /// Removes an entry, and adds `path = value` where that belongs.
+    pub fn replace_entry(&self, entry: &Entry, path: &[&str], value: &str) -> Option<Vec<Edit>> {
         let mut edits = self.remove(entry);
-        let mut added = self.insert(path, self.slice(entry.item.span))?;
+        let mut added = self.insert(path, value)?;
         // The new line may be anchored to the very line that goes.
         if let Some(gone) =
             edits.iter().find(|edit| (edit.span.start + 1..edit.span.end).contains(&added.span.start))
@@ -197,7 +215,7 @@ impl Document {
 
     /// The statements that make up an entry, in order, each with whether it is inside braces.
     fn written(&self, entry: &Entry) -> Vec<(Span, bool)> {
-        if is_pair(&entry.item) {
+        if entry.item.is_pair() {
             return vec![(Span::new(self.start_of_pair(entry), entry.item.span.end), entry.in_braces)];
         }
         let mut found = Vec::new();
@@ -227,17 +245,11 @@ impl Document {
     }
 }
 
-/// Whether an item stands after an `=`, and so is written in one place.
-fn is_pair(item: &Item) -> bool {
-    let first = item.as_array().and_then(<[Item]>::first).unwrap_or(item);
-    first.as_table().is_none_or(|table| table.form == Form::Inline)
-}
-
 /// The value that ends a table's own body.
 fn last_pair(table: &Table) -> Option<Span> {
     let ends = table.entries.iter().filter_map(|entry| match entry.item.as_table() {
         Some(inner) if inner.form == Form::Dotted => last_pair(inner),
-        _ => is_pair(&entry.item).then_some(entry.item.span),
+        _ => entry.item.is_pair().then_some(entry.item.span),
     });
     ends.max()
 }

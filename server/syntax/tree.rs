@@ -152,8 +152,31 @@ impl Item {
         }
     }
 
+    /// Whether it stands after an `=`, and so is written in one place.
+    pub fn is_pair(&self) -> bool {
+        let first = self.as_array().and_then(<[Item]>::first).unwrap_or(self);
+        first.as_table().is_none_or(|table| table.form == Form::Inline)
+    }
+
     pub fn is_broken(&self) -> bool {
         self.value == Value::Broken
+    }
+
+    /// Whether two items hold the same value, however they are written.
+    pub fn same_as(&self, other: &Item) -> bool {
+        match (&self.value, &other.value) {
+            (Value::Array(ours), Value::Array(theirs)) => {
+                ours.len() == theirs.len() && ours.iter().zip(theirs.iter()).all(|(a, b)| a.same_as(b))
+            }
+            (Value::Table(ours), Value::Table(theirs)) => {
+                ours.entries.len() == theirs.entries.len()
+                    && ours
+                        .entries
+                        .iter()
+                        .all(|a| theirs.get(&a.key).is_some_and(|b| a.item.same_as(&b.item)))
+            }
+            (ours, theirs) => ours == theirs,
+        }
     }
 
     /// The type as a message names it. Never the value, which may be a secret.
@@ -232,6 +255,20 @@ impl Table {
             }
         }
         merged
+    }
+
+    /// This table with another value for the entry at a path.
+    pub fn with_value(&self, path: &[&str], value: &Value) -> Table {
+        let mut table = self.clone();
+        let Some((key, rest)) = path.split_first() else { return table };
+        for entry in table.entries.iter_mut().filter(|entry| entry.key == *key) {
+            if rest.is_empty() {
+                entry.item.value = value.clone();
+            } else if let Some(inner) = entry.item.as_table() {
+                entry.item.value = Value::Table(Arc::new(inner.with_value(rest, value)));
+            }
+        }
+        table
     }
 
     /// This table less the entry at a path.

@@ -1,0 +1,77 @@
+//! The commands, and the flags that they share.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use super::{agents, check, explain, models};
+use crate::codex::Release;
+
+/// Says whether your Codex agents will load and spawn, on which model, and at what price.
+#[derive(Parser)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "\
+Examples:
+  codex-agents-lsp check                       What Codex refuses or ignores here
+  codex-agents-lsp check --fix                 Apply the safe fixes
+  codex-agents-lsp check --upgrade-to 0.177.4  What changes with that release
+  codex-agents-lsp agents                      Each agent's model, effort and price
+  codex-agents-lsp usage                       What each really ran on and cost"
+)]
+pub struct Args {
+    /// Run the language server, as an editor does
+    #[arg(long)]
+    stdio: bool,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report what Codex refuses or ignores, and fix it
+    Check(check::Args),
+    /// Show each agent's model, effort and price, and whether it spawns
+    Agents(agents::Args),
+    /// Show the catalog of models, with prices
+    Models(models::Args),
+    /// Explain a rule, or list them all
+    Explain(explain::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Which Codex to answer for, and with which of the user's files.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Codex")]
+pub struct Common {
+    /// The Codex to ask [default: codex on PATH]
+    #[arg(long, value_name = "PATH")]
+    pub codex: Option<PathBuf>,
+    /// Answer as this release, running no Codex. Repeat it for a team on mixed releases
+    #[arg(long, value_name = "X", value_delimiter = ',')]
+    pub codex_version: Vec<Release>,
+    /// Load NAME.config.toml, as Codex's own flag does
+    #[arg(long, value_name = "NAME", value_parser = profile_name)]
+    pub profile: Option<String>,
+    /// Leave out your own and this machine's files, to see what a teammate gets
+    #[arg(long)]
+    pub no_user_config: bool,
+    /// Have Codex fetch your account's list of models first. That may renew your sign-in
+    #[arg(long, conflicts_with = "codex_version")]
+    pub refresh: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
+fn profile_name(name: &str) -> Result<String, &'static str> {
+    crate::codex::layers::is_profile_name(name)
+        .then(|| name.to_owned())
+        .ok_or("a profile's name has only letters, digits, `-` and `_`")
+}

@@ -1,0 +1,107 @@
+//! `check`: the findings for the set-ups under some paths, and for the user's own files.
+
+mod bounds;
+mod changes;
+mod fix;
+mod scope;
+mod upgrade;
+mod write;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::args::Common;
+use super::format::{self, Format, Report};
+use super::session::Session;
+use super::terminal::say;
+use crate::codex::Release;
+use crate::rules::{Finding, Severity};
+use crate::workspace::{Fixes, Workspace};
+use scope::Scope;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exits with 0 where there are no errors, 1 where there are, and 2 where it couldn't run.
+
+Examples:
+  codex-agents-lsp check --no-user-config --deny-warnings --format github
+  codex-agents-lsp check --codex-version 0.149.0 --codex-version 0.177.4
+  codex-agents-lsp check --diff --unsafe-fixes
+  codex-agents-lsp check --replace-model gpt-5.4=gpt-6-sol")]
+pub struct Args {
+    /// Projects, folders of agent files, or single files [default: the current folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit with 1 on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Report only what changes between your Codex and this release
+    #[arg(long, value_name = "X", conflicts_with_all = ["fix", "diff", "replace_model"])]
+    upgrade_to: Option<Release>,
+    /// Apply the safe fixes, to your own files too, until none is left
+    #[arg(long, help_heading = "Fixes")]
+    fix: bool,
+    /// Show the changes as a diff, and write nothing. Exits with 1 where there are any
+    #[arg(long, help_heading = "Fixes")]
+    diff: bool,
+    /// With --fix or --diff, include the fixes that change a model, a price or a permission
+    #[arg(long, help_heading = "Fixes")]
+    unsafe_fixes: bool,
+    /// Put one model in another's place in every file
+    #[arg(long, value_name = "OLD=NEW", value_parser = old_and_new, help_heading = "Fixes")]
+    replace_model: Vec<(String, String)>,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(old, new)| !old.is_empty() && !new.is_empty());
+    pair.map(|(old, new)| (old.to_owned(), new.to_owned())).ok_or("write it like gpt-5.4=gpt-6-sol")
+}
+
+/// Returns whether the check passed.
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
+    let paths = scope::absolute(&args.paths)?;
+    let mut session = Session::start(&args.common, &paths)?;
+    let scope = Scope::load(&mut session, &paths, !args.paths.is_empty());
+    if args.unsafe_fixes && !args.fix && !args.diff {
+        say("note", "--unsafe-fixes does nothing without --fix or --diff");
+    }
+    let report = match &args.upgrade_to {
+        Some(release) => upgrade::compare(&mut session, &scope, release),
+        None if args.fix || args.diff || !args.replace_model.is_empty() => {
+            match fix::run(args, &mut session, &scope, out)? {
+                fix::Outcome::Shown { has_changes } => return Ok(!has_changes),
+                fix::Outcome::Written(changes) => {
+                    Report { changes: Some(changes), ..report(&session.workspace, &scope) }
+                }
+            }
+        }
+        None => {
+            session.load_history();
+            report(&session.workspace, &scope)
+        }
+    };
+    format::write(out, args.format, &report, &session.workspace)?;
+    let worst_allowed = if args.deny_warnings { Severity::Info } else { Severity::Warning };
+    let passed = report.findings.iter().all(|finding| finding.severity >= worst_allowed);
+    // The process is about to end, which frees all this faster.
+    std::mem::forget((report, session));
+    Ok(passed)
+}
+
+fn report(workspace: &Workspace, scope: &Scope) -> Report {
+    let files = scope.files(workspace);
+    let findings: Vec<Finding> =
+        files.iter().flat_map(|file| workspace.findings(&file.real, Fixes::None)).collect();
+    let mut releases: Vec<Release> = workspace.views().flat_map(|view| view.releases().cloned()).collect();
+    releases.sort();
+    releases.dedup();
+    Report { findings, files: files.len(), releases, ..Report::default() }
+}
+
+pub use changes::Changes;

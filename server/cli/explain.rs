@@ -1,0 +1,78 @@
+//! `explain`: a rule's documentation. The same text, for all rules, is `docs/rules.md`.
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+
+use super::terminal::{table, write_table};
+use crate::rules::{self, Rule};
+use crate::words::{code, nearest};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  codex-agents-lsp explain\n  codex-agents-lsp explain sandbox-not-applied"
+)]
+pub struct Args {
+    /// The rule's name, as a finding shows it in brackets
+    rule: Option<String>,
+    /// Print every rule, as Markdown
+    #[arg(long, conflicts_with = "rule")]
+    all: bool,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
+    match &args.rule {
+        Some(name) => match (rules::named(name), nearest(name, rules::ALL.iter().map(|rule| rule.name))) {
+            (Some(rule), _) => explain(rule, out)?,
+            (None, Some(meant)) => bail!("there is no rule {}: did you mean `{meant}`?", code(name)),
+            (None, None) => bail!("there is no rule {}: `codex-agents-lsp explain` lists them", code(name)),
+        },
+        None if args.all => all(out)?,
+        None => write_table(
+            out,
+            &table(
+                &["Rule", "Finds"],
+                rules::ALL.iter().map(|rule| [rule.name.to_owned(), rule.summary().to_owned()]),
+            ),
+            [],
+        )?,
+    }
+    Ok(())
+}
+
+fn all(out: &mut dyn Write) -> std::io::Result<()> {
+    writeln!(
+        out,
+        "# Rules\n\n<!-- Written by `codex-agents-lsp explain --all`. Change the rule's file, not this one. -->\n\n\
+         An **error** is something that Codex refuses: it doesn't start, drops the agent, or fails the spawn. With a\n\
+         **warning**, Codex carries on, but not as the author meant. **Info** and **hints** are about cost and tidiness.\n\
+         [Settings](cli.md#agents-lsptoml) change a rule's severity or silence it. Tests run every example below.\n\n\
+         | Rule | Severity | Finds |\n| --- | --- | --- |"
+    )?;
+    for rule in rules::ALL {
+        writeln!(out, "| [`{0}`](#{0}) | {1} | {2} |", rule.name, rule.severity, rule.summary())?;
+    }
+    rules::ALL.iter().try_for_each(|rule| writeln!(out).and_then(|()| explain(rule, out)))
+}
+
+fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
+    writeln!(out, "## {}\n\nSeverity: {}.\n", rule.name, rule.severity)?;
+    for paragraph in rule.explanation.split("\n\n").enumerate() {
+        writeln!(out, "{}{}", if paragraph.0 == 0 { "" } else { "\n" }, wrapped(paragraph.1))?;
+    }
+    if !rule.bad.is_empty() {
+        writeln!(out, "\nFlagged:\n\n```toml\n{}\n```\n\nMended:\n\n```toml\n{}\n```", rule.bad, rule.good)?;
+    }
+    Ok(())
+}
+
+fn wrapped(paragraph: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in paragraph.split(' ') {
+        match lines.last_mut().filter(|line| line.len() + word.len() < 80) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,137 @@
+//! One file an output format of `check`.
+
+mod concise;
+mod github;
+mod json;
+pub mod redact;
+mod sarif;
+mod text;
+
+use std::io::{self, Write};
+
+use super::check::Changes;
+use super::terminal;
+use crate::codex::Release;
+use crate::codex::disk::File;
+use crate::rules::{Finding, Severity};
+use crate::syntax::{Lines, Span};
+use crate::words::{count, list};
+use crate::workspace::Workspace;
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// With source excerpts, and a finding that many files share shown once
+    #[default]
+    Text,
+    /// One line a finding
+    Concise,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    Sarif,
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// Those of one file are together.
+    pub findings: Vec<Finding>,
+    pub files: usize,
+    /// For an upgrade, the one before and the one after.
+    pub releases: Vec<Release>,
+    pub is_upgrade: bool,
+    /// What the fixes, or the upgrade, change.
+    pub changes: Option<Changes>,
+    /// The findings that the upgrade settles.
+    pub resolved: Vec<Finding>,
+}
+
+pub fn write(out: &mut dyn Write, format: Format, report: &Report, workspace: &Workspace) -> io::Result<()> {
+    match format {
+        Format::Text => text::write(out, report, workspace)?,
+        Format::Concise => concise::write(out, &report.findings, "")?,
+        Format::Github => github::write(out, report)?,
+        Format::Json => return json::write(out, report),
+        Format::Sarif => sarif::write(out, report)?,
+    }
+    // Users' names in these lines must not be read as annotations, or break a document.
+    if matches!(format, Format::Github | Format::Sarif) {
+        report.write_ending(&mut Quoted(anstream::stderr(), true))
+    } else {
+        report.write_ending(out)
+    }
+}
+
+/// Starts each line with a mark, since a runner reads commands from standard error too.
+struct Quoted<W>(W, bool);
+
+impl<W: Write> Write for Quoted<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            if std::mem::replace(&mut self.1, line.ends_with(b"\n")) {
+                self.0.write_all(b"> ")?;
+            }
+            self.0.write_all(line)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl Report {
+    fn write_ending(&self, out: &mut dyn Write) -> io::Result<()> {
+        concise::write(out, &self.resolved, "No longer: ")?;
+        self.changes.iter().try_for_each(|changes| changes.write(out))?;
+        let counts = Severity::ALL.into_iter().zip(["error", "warning", "info", "hint"]).filter_map(
+            |(severity, noun)| {
+                let found = self.findings.iter().filter(|finding| finding.severity == severity).count();
+                (found > 0).then(|| if noun == "info" { format!("{found} info") } else { count(found, noun) })
+            },
+        );
+        let counts = Some(list(counts, "and")).filter(|counts| !counts.is_empty());
+        let releases =
+            list(self.releases.iter().map(Release::to_string), if self.is_upgrade { "to" } else { "and" });
+        let files = count(self.files, "file");
+        let summary = match (counts, self.is_upgrade) {
+            _ if self.files == 0 => "Nothing to check: no Codex config or agent was found.".to_owned(),
+            (Some(counts), true) => {
+                format!("From Codex {releases}: {counts} that you don't have now, in {files}.")
+            }
+            (None, true) => format!("From Codex {releases}: no new errors or warnings in {files}."),
+            (Some(counts), false) => format!("Found {counts} in {files}, for Codex {releases}."),
+            (None, false) => format!("No findings in {files}, for Codex {releases}."),
+        };
+        writeln!(out, "{}", terminal::styled(terminal::BOLD, summary))
+    }
+}
+
+/// A span in the terms of a report: lines and columns from one, the end just past the last character.
+#[derive(serde::Serialize)]
+pub struct Position {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+}
+
+impl Position {
+    pub fn of(file: &File, span: Span) -> Position {
+        Position::within(file, &Lines::new(&file.document.text[..span.end]), span)
+    }
+
+    fn within(file: &File, lines: &Lines, span: Span) -> Position {
+        let ((line, column), (end_line, end_column)) = (lines.position(span.start), lines.position(span.end));
+        Position { file: terminal::path(&file.path), line, column, end_line, end_column }
+    }
+}
+
+/// Each finding with its position. A file's lines are counted once.
+fn positioned(findings: &[Finding]) -> impl Iterator<Item = (&Finding, Position)> {
+    findings.chunk_by(|a, b| a.file.real == b.file.real).flat_map(|of_file| {
+        let lines = Lines::new(&of_file[0].file.document.text);
+        of_file.iter().map(move |finding| (finding, Position::within(&finding.file, &lines, finding.span)))
+    })
+}

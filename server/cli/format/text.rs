@@ -1,0 +1,108 @@
+use std::io::{self, Write};
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use rustc_hash::FxHashMap;
+
+use super::redact::redacted;
+use super::{Position, Report};
+use crate::cli::terminal;
+use crate::fixes::Safety;
+use crate::rules::{Finding, Severity};
+use crate::syntax::Span;
+use crate::words::{count, printable};
+use crate::workspace::{Fixes, Workspace};
+
+/// A finding in fewer files than this is shown for each.
+const FEWEST_TO_FOLD: usize = 3;
+
+pub fn write(out: &mut dyn Write, report: &Report, workspace: &Workspace) -> io::Result<()> {
+    let renderer = Renderer::styled().term_width(terminal::width().min(140));
+    // Excerpts and fixes are worked out once for a file, whose findings come together.
+    let mut current: Option<(&Path, String, Vec<Finding>)> = None;
+    for group in folded(&report.findings) {
+        let first = group[0];
+        let file = &first.file;
+        if current.as_ref().is_none_or(|(real, ..)| **real != *file.real) {
+            current = Some((
+                &file.real,
+                redacted(&file.document),
+                workspace.findings(&file.real, Fixes::Plain(Span::new(0, usize::MAX))),
+            ));
+        }
+        let Some((_, source, with_fixes)) = &current else { continue };
+        let same =
+            with_fixes.iter().find(|other| (other.span, &other.message) == (first.span, &first.message));
+        writeln!(out, "{}\n", render(&renderer, same.unwrap_or(first), &group[1..], source))?;
+    }
+    Ok(())
+}
+
+/// The least severe come first, so that errors end up next to the prompt.
+fn folded(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let mut alike: FxHashMap<_, Vec<&Finding>> = FxHashMap::default();
+    let kind = |finding: &'_ Finding| (finding.rule.name, finding.severity, finding.message.clone());
+    findings.iter().for_each(|finding| alike.entry(kind(finding)).or_default().push(finding));
+    let mut groups = Vec::new();
+    for finding in findings {
+        let all = &alike[&kind(finding)];
+        if all.chunk_by(|a, b| a.file.real == b.file.real).nth(FEWEST_TO_FOLD - 1).is_none() {
+            groups.push(vec![finding]);
+        } else if std::ptr::eq(all[0], finding) {
+            groups.push(all.clone());
+        }
+    }
+    groups.sort_by_key(|group| std::cmp::Reverse(group[0].severity));
+    groups
+}
+
+fn render(renderer: &Renderer, finding: &Finding, others: &[&Finding], source: &str) -> String {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Info => Level::INFO,
+        Severity::Hint => Level::HELP.with_name("hint"),
+    };
+    let document = &finding.file.document;
+    let at = Position::of(&finding.file, finding.span);
+    let path = printable(&at.file).into_owned();
+    let title = level.primary_title(printable(&finding.message).into_owned()).id(finding.rule.name);
+    let line = document.lines_of(Span::at(finding.span.start));
+    let marked = finding.span.start - line.start..finding.span.end.min(line.end) - line.start;
+    let group = match source[line.range()].trim().is_empty() {
+        true => title.element(Origin::path(path)),
+        false => title.element(
+            Snippet::source(&source[line.range()])
+                .line_start(at.line)
+                .path(path)
+                .annotation(AnnotationKind::Primary.span(marked)),
+        ),
+    };
+    let message =
+        |name: &'static str, text: &str| Level::NOTE.with_name(name).message(printable(text).into_owned());
+    let related = finding.related.iter().map(|(place, message)| {
+        let at = Position::of(&place.file, place.span);
+        format!("{}:{}: {message}", at.file, at.line)
+    });
+    let fixes = finding.fixes.iter().take(2).map(|fix| match fix.safety {
+        Safety::Safe => message("fix", &fix.title),
+        Safety::Unsafe if finding.severity <= Severity::Warning => message("unsafe fix", &fix.title),
+        _ => message("in an editor", &fix.title),
+    });
+    let group = group
+        .elements(finding.notes.iter().map(|note| message("note", note)))
+        .elements(related.map(|place| message("see", &place)))
+        .elements(fixes)
+        .elements(elsewhere(others).map(|text| message("also", &text)));
+    renderer.render(&[group])
+}
+
+fn elsewhere(others: &[&Finding]) -> Option<String> {
+    const NAMED: usize = 3;
+    let files: Vec<_> =
+        others.chunk_by(|a, b| a.file.real == b.file.real).map(|of_file| &of_file[0].file.path).collect();
+    let names: Vec<_> =
+        files.iter().take(NAMED).map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
+    let rest = if files.len() > NAMED { ", … (`--format concise` lists all)" } else { "" };
+    (!files.is_empty()).then(|| format!("in {}: {}{rest}", count(files.len(), "more file"), names.join(", ")))
+}

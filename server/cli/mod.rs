@@ -1,0 +1,57 @@
+//! The command line: a thin front end to the analysis.
+
+mod agents;
+mod args;
+mod chain;
+mod check;
+mod explain;
+mod format;
+mod models;
+mod session;
+mod terminal;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use args::{Args, Command};
+
+/// 0 with no errors, 1 with errors, 2 where it couldn't run.
+pub fn main() -> ExitCode {
+    // An editor starts the server at every launch, so that skips the argument parser.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if words == ["--stdio"] || words.is_empty() && !io::stdin().is_terminal() {
+        return serve();
+    }
+    let args = Args::parse();
+    let mut out = terminal::Output::new();
+    let outcome = run(args, &mut out).and_then(|passed| Ok(out.flush().map(|()| passed)?));
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            terminal::say("error", &format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn serve() -> ExitCode {
+    ExitCode::FAILURE
+}
+
+fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
+    match args.command {
+        Some(Command::Check(check)) => return check::run(&check, out),
+        Some(Command::Agents(agents)) => agents::run(&agents, out)?,
+        Some(Command::Models(models)) => models::run(&models, out)?,
+        Some(Command::Explain(explain)) => explain::run(&explain, out)?,
+        Some(Command::Completions { shell }) => {
+            clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), out)
+        }
+        None => write!(out, "{}", Args::command().render_help().ansi())?,
+    }
+    Ok(true)
+}

@@ -1,0 +1,144 @@
+//! What every command starts from: this machine, its Codex, and a workspace.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::args::Common;
+use super::terminal::say;
+use crate::codex::layers::Target;
+use crate::codex::{Basis, Facts, Release, recorded};
+use crate::host::locate::Search;
+use crate::host::{self, Environment, Installed};
+use crate::usage;
+use crate::workspace::{Inputs, View, Workspace};
+
+pub struct Session {
+    pub environment: Environment,
+    pub workspace: Workspace,
+    /// `None` with `--codex-version`, or where there is no Codex.
+    pub codex: Option<Installed>,
+}
+
+impl Session {
+    /// `folders` are the ones that the command is about: no Codex is picked from inside their projects.
+    pub fn start(common: &Common, folders: &[PathBuf]) -> Result<Session> {
+        let environment = Environment::detect();
+        let mut codex = None;
+        let mut facts: Vec<Facts> = common.codex_version.iter().map(named).collect();
+        if facts.is_empty() {
+            codex = installed(common, folders, &environment)?;
+            facts.extend(codex.as_ref().and_then(Installed::facts));
+        }
+        if facts.is_empty() {
+            facts.push(Facts::recorded(recorded::newest(), Basis::Assumed));
+        }
+        facts.iter().filter_map(Facts::too_old).for_each(|notice| say("note", &notice));
+        let machine = environment.machine(!common.no_user_config, common.profile.clone());
+        let prices = Arc::new(host::prices::load(&environment));
+        Ok(Session {
+            workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),
+            environment,
+            codex,
+        })
+    }
+
+    /// For a command about one folder, which is the current one if none is given.
+    pub fn in_folder(common: &Common, folder: Option<&Path>) -> Result<Session> {
+        let folder = existing(folder.unwrap_or(Path::new(".")))?;
+        if !folder.is_dir() {
+            bail!("{} is not a folder", folder.display());
+        }
+        let mut session = Session::start(common, std::slice::from_ref(&folder))?;
+        session.load([Target::Folder(folder)]);
+        Ok(session)
+    }
+
+    /// The first set-up that was loaded.
+    pub fn view(&self) -> &View {
+        self.workspace.views().next().expect("a command loads a target first")
+    }
+
+    /// Loads set-ups, and waits for what a Codex newer than our tables has to say about them.
+    pub fn load(&mut self, targets: impl IntoIterator<Item = Target>) {
+        for target in targets {
+            self.workspace.add(target);
+        }
+        self.ask_questions();
+        if self.workspace.views().any(|view| view.setup().facts.basis == Basis::Assumed) {
+            say(
+                "note",
+                &format!("no Codex answered, so this is for Codex {}, the newest known", recorded::newest()),
+            );
+        }
+    }
+
+    pub fn ask_questions(&mut self) {
+        let questions = self.workspace.questions();
+        let Some(codex) = self.codex.as_mut().filter(|_| !questions.is_empty()) else { return };
+        match codex.learn(&questions) {
+            Ok(()) => self.workspace.change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts())),
+            Err(error) => say(
+                "note",
+                &format!(
+                    "unknown keys are not checked, because Codex could not be asked about them: {error:#}"
+                ),
+            ),
+        }
+    }
+
+    /// Reads the rollouts of the set-ups that have agents of their own.
+    pub fn load_history(&mut self) {
+        if self.workspace.inputs().machine.codex_home.is_none() {
+            return;
+        }
+        let with_agents = self.workspace.views().filter(|view| !view.setup().roster.definitions.is_empty());
+        let read = |view: &View| {
+            (view.target.clone(), usage::recent(&self.environment, &view.prices, view.project()))
+        };
+        for (target, history) in with_agents.map(read).collect::<Vec<_>>() {
+            self.workspace.set_history(&target, history);
+        }
+    }
+}
+
+/// A release that a flag names.
+pub fn named(release: &Release) -> Facts {
+    let newest = recorded::newest();
+    if *release > newest {
+        say(
+            "note",
+            &format!(
+                "Codex {release} is newer than {newest}, the newest known, so unknown keys and models raise nothing"
+            ),
+        );
+    }
+    Facts::recorded(release.clone(), Basis::Named)
+}
+
+pub fn existing(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).with_context(|| format!("can't read {}", path.display()))
+}
+
+fn installed(common: &Common, folders: &[PathBuf], environment: &Environment) -> Result<Option<Installed>> {
+    let program = match &common.codex {
+        Some(path) if path.components().count() > 1 => Some(std::path::absolute(path)?),
+        name => name.clone(),
+    };
+    let working_in = folders.iter().cloned().chain(std::env::current_dir()).collect();
+    let Some(path) = Search { program, working_in, ..Search::default() }.find(environment) else {
+        return match &common.codex {
+            Some(given) => bail!("there is no program at {}", given.display()),
+            None => Ok(None),
+        };
+    };
+    let mut codex = Installed::at(path, environment);
+    let outcome = codex
+        .update()
+        .and_then(|()| if common.refresh && codex.is_stale() { codex.refresh() } else { Ok(()) });
+    if let Err(error) = outcome {
+        say("note", &format!("asking {} failed: {error:#}", codex.path.display()));
+    }
+    Ok(Some(codex))
+}

@@ -1,0 +1,132 @@
+//! Writing to a terminal, or to whatever stands in for one.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anstyle::{AnsiColor, Style};
+use comfy_table::{CellAlignment, Table, presets};
+
+use crate::codex::disk::relative;
+use crate::words::printable;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+
+/// Standard output. It drops colours where they aren't wanted, and a closed pipe only ends the output.
+pub struct Output(BufWriter<anstream::AutoStream<Box<dyn Write>>>);
+
+struct UntilClosed(io::Stdout);
+
+impl Output {
+    pub fn new() -> Output {
+        let choice = anstream::AutoStream::choice(&io::stdout());
+        let stdout: Box<dyn Write> = Box::new(BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())));
+        Output(BufWriter::new(anstream::AutoStream::new(stdout, choice)))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl Write for UntilClosed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
+fn unless_closed<T>(result: io::Result<T>, otherwise: T) -> io::Result<T> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(otherwise) } else { Err(error) })
+}
+
+/// One line on standard error: `note: …`.
+pub fn say(kind: &str, message: &str) {
+    let style = if kind == "error" { RED.bold() } else { BOLD };
+    let _ = writeln!(anstream::stderr(), "{}: {}", styled(style, kind), printable(message));
+}
+
+pub fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    // JSON may hold the C1 and direction controls as they are, and a terminal would obey them.
+    let text = serde_json::to_string_pretty(value)?;
+    let mut rest = text.as_str();
+    while let Some((at, letter)) =
+        rest.char_indices().find(|&(_, letter)| letter > '~' && crate::words::is_unprintable(letter))
+    {
+        write!(out, "{}\\u{:04x}", &rest[..at], u32::from(letter))?;
+        rest = &rest[at + letter.len_utf8()..];
+    }
+    writeln!(out, "{rest}")
+}
+
+/// In columns. Where the output is no terminal, there is no limit.
+pub fn width() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    asked
+        .or_else(|| Some(usize::from(terminal_size::terminal_size_of(io::stdout())?.0.0)))
+        .unwrap_or(usize::MAX)
+}
+
+/// The lines of a table, its header first. A header that starts with `>` is right-aligned.
+pub fn table<R: IntoIterator<Item = String>>(
+    header: &[&str],
+    rows: impl IntoIterator<Item = R>,
+) -> Vec<String> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header.iter().map(|name| name.trim_start_matches('>')));
+    table.add_rows(
+        rows.into_iter()
+            .map(|row| row.into_iter().map(|cell| printable(&cell).into_owned()).collect::<Vec<_>>()),
+    );
+    for (column, name) in table.column_iter_mut().zip(header) {
+        column.set_padding((0, 2));
+        if name.starts_with('>') {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.lines().map(|line| line.trim_end().to_owned()).collect()
+}
+
+/// A table with a bold header, and a style for each row.
+pub fn write_table(
+    out: &mut dyn Write,
+    lines: &[String],
+    styles: impl IntoIterator<Item = Style>,
+) -> io::Result<()> {
+    let styles = std::iter::once(BOLD).chain(styles).chain(std::iter::repeat(Style::new()));
+    lines.iter().zip(styles).try_for_each(|(line, style)| writeln!(out, "{}", styled(style, line)))
+}
+
+/// A bar of up to eight cells.
+pub fn bar(part: f64, whole: f64) -> String {
+    let eighths =
+        if part > 0.0 && whole > 0.0 { (part / whole * 64.0).round().clamp(1.0, 64.0) as usize } else { 0 };
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+/// From the current folder if it is under it, else in full.
+pub fn path(path: &Path) -> String {
+    static HERE: LazyLock<Option<std::path::PathBuf>> = LazyLock::new(|| dunce::canonicalize(".").ok());
+    match HERE.as_deref().filter(|here| path.starts_with(here) && path != *here) {
+        Some(here) => relative(path, here),
+        None => path.to_string_lossy().into_owned(),
+    }
+}

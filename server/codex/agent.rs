@@ -1,0 +1,147 @@
+//! One agent file, and one `[agents.NAME]` table, as Codex reads each alone.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::disk::{Disk, File};
+use super::keys::{Effect, Fault, Question, Scope};
+use super::paths::{BadFile, bad_files};
+use super::{Change, Facts};
+use crate::syntax::{Entry, Item, Table};
+
+pub const INSTRUCTIONS: &str = "developer_instructions";
+pub const NICKNAMES: &str = "nickname_candidates";
+pub const BUILT_IN: [&str; 3] = ["default", "explorer", "worker"];
+
+pub struct AgentFile {
+    pub file: Arc<File>,
+    pub is_link: bool,
+    /// What the key table finds, less what this release never looks at.
+    pub faults: Vec<Fault>,
+    pub bad_files: Vec<BadFile>,
+    pub questions: Vec<Question>,
+}
+
+/// What reading an agent file depends on.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub disk: &'a dyn Disk,
+    pub facts: &'a Facts,
+    pub merged: &'a Table,
+    pub home: Option<&'a Path>,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, path: &Path) -> Option<Arc<AgentFile>> {
+        let file = self.disk.toml(path)?;
+        let root = &file.document.root;
+        let verdict = if self.facts.are_known() {
+            self.facts.keys.validate(Scope::Agent, root)
+        } else {
+            Default::default()
+        };
+        let mut faults = verdict.faults;
+        let mut bad = Vec::new();
+        if self.facts.release.has(Change::AgentKeysLimited) {
+            faults.retain(|fault| fault.effect != Effect::Unusable);
+        } else {
+            // At the spawn it is laid over the parent's config, which may hold what it refers to.
+            if faults.iter().any(|fault| fault.effect == Effect::Unusable) {
+                let in_place = self.facts.keys.validate(Scope::Agent, &self.merged.merged(root)).faults;
+                faults.retain(|fault| fault.effect != Effect::Unusable || in_place.contains(fault));
+            }
+            bad = bad_files(self.disk, root, file.folder(), self.home);
+        }
+        let is_link = self.disk.node(path).is_link;
+        Some(Arc::new(AgentFile { file, is_link, faults, bad_files: bad, questions: verdict.questions }))
+    }
+}
+
+impl AgentFile {
+    pub fn root(&self) -> &Table {
+        &self.file.document.root
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.root().string(&["name"]).map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    /// Whether Codex reads it without complaint. A file that a table names needs no name or instructions.
+    pub fn is_sound(&self, is_declared: bool) -> bool {
+        let root = self.root();
+        let is_complete = self.name().is_some() && root.get(INSTRUCTIONS).is_some();
+        !self.file.is_malformed()
+            && self.faults.iter().all(|fault| fault.effect != Effect::Unreadable)
+            && has_sound_details(root)
+            && !is_blank(root, INSTRUCTIONS)
+            && (is_declared || is_complete || !self.file.is_fully_read())
+    }
+
+    /// Whether a release that loads it as a config, at the spawn, refuses it then.
+    pub fn is_unusable(&self) -> bool {
+        !self.bad_files.is_empty() || self.faults.iter().any(|fault| fault.effect == Effect::Unusable)
+    }
+}
+
+/// An `[agents.NAME]` table.
+pub struct Declaration {
+    pub config: Arc<File>,
+    pub entry: Entry,
+    /// Where its `config_file` leads.
+    pub path: Option<PathBuf>,
+    /// Whether Codex takes the table, whatever is in the file.
+    pub is_sound: bool,
+}
+
+impl Declaration {
+    pub fn get(&self, key: &str) -> Option<&Entry> {
+        self.entry.item.as_table()?.get(key)
+    }
+}
+
+pub fn is_blank(table: &Table, key: &str) -> bool {
+    table.string(&[key]).is_some_and(|text| text.trim().is_empty())
+}
+
+/// The description and nicknames, which a file and a table both may have.
+pub fn has_sound_details(table: &Table) -> bool {
+    !is_blank(table, "description") && nickname_flaws(table).is_empty()
+}
+
+/// Each item that Codex refuses in `nickname_candidates`, with the reason.
+pub fn nickname_flaws(table: &Table) -> Vec<(&Item, &'static str)> {
+    let Some((list, items)) =
+        table.get(NICKNAMES).and_then(|entry| Some((&entry.item, entry.item.as_array()?)))
+    else {
+        return Vec::new();
+    };
+    if items.is_empty() {
+        return vec![(list, "the list of nicknames is empty")];
+    }
+    let mut seen = FxHashSet::default();
+    let mut flaw = |item| match Item::as_str(item)?.trim() {
+        "" => Some("a nickname is blank"),
+        name if !seen.insert(name) => Some("a nickname is repeated"),
+        name if !name.chars().all(fits_nickname) => {
+            Some("a nickname may hold only ASCII letters, digits, spaces, `-` and `_`")
+        }
+        _ => None,
+    };
+    items.iter().filter_map(|item| Some((item, flaw(item)?))).collect()
+}
+
+pub fn fits_nickname(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || " -_".contains(letter)
+}
+
+/// Whether a TOML file that nothing loads was meant as an agent.
+pub fn looks_like_agent(root: &Table) -> bool {
+    let has = |key| root.get(key).is_some();
+    has(INSTRUCTIONS) && (has("name") || has("description"))
+        || has("name")
+            && has("description")
+            && ["instructions", "model", "prompt", "system_prompt"].into_iter().any(has)
+        || root.table(&["agent"]).is_some_and(looks_like_agent)
+}

@@ -1,0 +1,186 @@
+//! The layers' configs, merged as Codex merges them, and what stops Codex in the result.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::disk::{Disk, File, Place};
+use super::keys::{Effect, Fault, Problem, Question, Scope};
+use super::layers::{Layer, LayerKind};
+use super::paths::{BadFile, bad_files, written_paths};
+use super::{Change, Facts};
+use crate::syntax::{Entry, Form, Item, Step, Table, Value};
+
+pub const V2_FEATURE: [&str; 2] = ["features", "multi_agent_v2"];
+
+/// One layer's config.
+pub struct LayerConfig {
+    pub layer: usize,
+    pub file: Arc<File>,
+    /// What Codex keeps of the file.
+    pub kept: Table,
+    /// Its share of the merged config's faults.
+    pub faults: Vec<Fault>,
+    pub bad_files: Vec<BadFile>,
+    /// Faults that it has only when read alone. Codex does that to resolve its paths and to find its agents.
+    pub faults_alone: Vec<Fault>,
+    /// Relative paths that stop Codex, because the layer can't be read alone.
+    pub unresolved: Vec<Item>,
+}
+
+impl LayerConfig {
+    /// Whether Codex skips every `[agents.NAME]` of this layer.
+    pub fn loses_declared_agents(&self) -> bool {
+        self.faults_alone.iter().any(|fault| fault.path.first().and_then(Step::key) == Some("agents"))
+    }
+}
+
+#[derive(Default)]
+pub struct Config {
+    /// Lowest first.
+    pub parts: Vec<LayerConfig>,
+    pub merged: Table,
+    pub questions: Vec<Question>,
+}
+
+impl Config {
+    pub fn load(disk: &dyn Disk, facts: &Facts, layers: &[Layer], home: Option<&Path>) -> Config {
+        let mut config = Config::default();
+        for (index, layer) in layers.iter().enumerate() {
+            let Some(file) = layer.config.clone() else { continue };
+            let mut kept = file.document.root.clone();
+            if layer.kind == LayerKind::Project {
+                for path in facts.keys.ignored_in_project() {
+                    if kept.find(&path).is_some() {
+                        kept = kept.without(&path);
+                    }
+                }
+            }
+            config.merge(facts, &kept);
+            let (faults, bad_files, faults_alone, unresolved) = Default::default();
+            config.parts.push(LayerConfig {
+                layer: index,
+                file,
+                kept,
+                faults,
+                bad_files,
+                faults_alone,
+                unresolved,
+            });
+        }
+        if facts.are_known() {
+            config.validate(facts);
+            config.check_files(disk, home);
+        }
+        config
+    }
+
+    fn merge(&mut self, facts: &Facts, higher: &Table) {
+        let is_table = |root: &Table| root.find(&V2_FEATURE).map(|entry| entry.item.as_table().is_some());
+        let forms_differ =
+            matches!((is_table(&self.merged), is_table(higher)), (Some(low), Some(high)) if low != high);
+        self.merged = if forms_differ && facts.release.has(Change::FeatureFlagMergesWithTable) {
+            flag_as_table(&self.merged).merged(&flag_as_table(higher))
+        } else {
+            self.merged.merged(higher)
+        };
+    }
+
+    fn validate(&mut self, facts: &Facts) {
+        let verdict = facts.keys.validate(Scope::Config, &self.merged);
+        self.questions = verdict.questions;
+        let is_only_layer = self.parts.len() == 1;
+        for part in &mut self.parts {
+            let alone = if is_only_layer {
+                verdict.faults.clone()
+            } else {
+                facts.keys.validate(Scope::Config, &part.kept).faults
+            };
+            let fails_alone = |fault: &Fault| {
+                fault.effect == Effect::Unreadable || matches!(fault.problem, Problem::TwoNames { .. })
+            };
+            part.faults_alone = alone.into_iter().filter(fails_alone).take(MOST_FAULTS).collect();
+        }
+        for fault in verdict.faults.into_iter().take(MOST_FAULTS) {
+            if matches!(fault.problem, Problem::TwoNames { .. }) && fault.effect == Effect::Ignored {
+                continue;
+            }
+            // An unknown key is as wrong in each layer that has it. A value is the highest layer's.
+            let owners = if fault.problem == Problem::UnknownKey { usize::MAX } else { 1 };
+            let holders = self.parts.iter_mut().rev().filter(|part| part.kept.follow(&fault.path).is_some());
+            holders.take(owners).for_each(|part| part.faults.push(fault.clone()));
+        }
+        for index in 0..self.parts.len() {
+            let stops_anyway = self
+                .parts
+                .iter()
+                .flat_map(|part| &part.faults)
+                .filter(|fault| fault.effect == Effect::Unreadable);
+            let stops_anyway: Vec<Fault> = stops_anyway.cloned().collect();
+            self.parts[index].faults_alone.retain(|fault| !stops_anyway.contains(fault));
+            if !self.parts[index].faults_alone.is_empty() {
+                self.parts[index].unresolved = self.relative_paths_in_force(index);
+            }
+        }
+    }
+
+    fn relative_paths_in_force(&self, index: usize) -> Vec<Item> {
+        let in_force =
+            |path: &[&str]| !self.parts[index + 1..].iter().any(|part| part.kept.find(path).is_some());
+        let paths = written_paths(&self.parts[index].kept).into_iter();
+        let relative = paths.filter(|(path, item)| {
+            !Path::new(item.as_str().unwrap_or_default()).is_absolute() && in_force(path)
+        });
+        relative.map(|(_, item)| item.clone()).collect()
+    }
+
+    fn check_files(&mut self, disk: &dyn Disk, home: Option<&Path>) {
+        for index in 0..self.parts.len() {
+            let part = &self.parts[index];
+            let mut found = bad_files(disk, &part.kept, part.file.folder(), home);
+            found.retain(|bad| self.is_in_force(&part.file, &[&bad.entry.key]));
+            self.parts[index].bad_files = found;
+        }
+    }
+
+    /// The entry that wins, and the file that it is in.
+    pub fn find(&self, path: &[&str]) -> Option<(&Arc<File>, &Entry)> {
+        self.merged.find(path)?;
+        self.parts.iter().rev().find_map(|part| Some((&part.file, part.kept.find(path)?)))
+    }
+
+    pub fn place(&self, path: &[&str]) -> Option<Place> {
+        self.find(path).map(|(file, entry)| Place::new(file, entry.item.span))
+    }
+
+    pub fn is_in_force(&self, file: &File, path: &[&str]) -> bool {
+        self.find(path).is_some_and(|(winner, _)| winner.path == file.path)
+    }
+
+    pub fn flag(&self, path: &[&str]) -> Option<bool> {
+        self.merged.find(path)?.item.as_bool()
+    }
+
+    pub fn stops_codex(&self) -> bool {
+        self.parts.iter().any(|part| {
+            part.file.is_malformed()
+                || part.faults.iter().any(|fault| fault.effect != Effect::Ignored)
+                || !part.bad_files.is_empty()
+                || !part.unresolved.is_empty()
+        })
+    }
+}
+
+/// Each fault costs a search for its layer, and no file shows this many.
+const MOST_FAULTS: usize = 2_000;
+
+/// `multi_agent_v2 = true` as `multi_agent_v2 = { enabled = true }`.
+fn flag_as_table(root: &Table) -> Table {
+    match root.find(&V2_FEATURE).filter(|entry| entry.item.as_bool().is_some()) {
+        Some(flag) => {
+            let table =
+                Table { entries: vec![Entry { key: "enabled".into(), ..flag.clone() }], form: Form::Inline };
+            root.with_value(&V2_FEATURE, &Value::Table(Arc::new(table)))
+        }
+        None => root.clone(),
+    }
+}

@@ -1,0 +1,222 @@
+//! Which config layers Codex loads in a folder, and which of them it trusts.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::disk::{Disk, File, Kind, resolve};
+use super::{Change, Release};
+use crate::syntax::Item;
+
+pub const CONFIG: &str = "config.toml";
+pub const DOT_CODEX: &str = ".codex";
+
+/// The folders that don't depend on the project. With no `codex_home`, the user's files are left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Machine {
+    pub home: Option<PathBuf>,
+    pub codex_home: Option<PathBuf>,
+    pub system: Option<PathBuf>,
+    /// The real Codex home, which is never a project's layer, even where it is left out.
+    pub not_a_project: Option<PathBuf>,
+    pub profile: Option<String>,
+}
+
+/// What a set-up is of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Codex started outside any project, with the machine's profile or this one.
+    User { profile: Option<String> },
+    /// Codex started in this folder.
+    Folder(PathBuf),
+    /// A folder that is meant to become a Codex home, as in dotfiles.
+    Home(PathBuf),
+    /// Agent files outside any `.codex`, as a published collection has them.
+    Collection(Vec<PathBuf>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LayerKind {
+    System,
+    User,
+    Profile,
+    Project,
+    Collection,
+    Managed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layer {
+    pub kind: LayerKind,
+    pub folder: PathBuf,
+    /// Where its config is, or would be.
+    pub config_path: PathBuf,
+    pub config: Option<Arc<File>>,
+    /// Set on a project layer that Codex skips.
+    pub distrust: Option<Distrust>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Distrust {
+    NoEntry,
+    Refused,
+}
+
+impl Layer {
+    fn read(disk: &dyn Disk, kind: LayerKind, folder: &Path, name: &str) -> Layer {
+        let config_path = folder.join(name);
+        Layer { kind, folder: folder.into(), config: disk.toml(&config_path), config_path, distrust: None }
+    }
+
+    /// Whether teammates get this layer too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.kind, LayerKind::Project | LayerKind::Collection)
+    }
+
+    /// Whether it is the user's to change, and not an administrator's.
+    pub fn is_editable(&self) -> bool {
+        !matches!(self.kind, LayerKind::System | LayerKind::Managed)
+    }
+}
+
+/// The layers of a target, lowest first, and the project's root.
+pub fn find(
+    disk: &dyn Disk,
+    machine: &Machine,
+    release: &Release,
+    target: &Target,
+) -> (Vec<Layer>, Option<PathBuf>) {
+    let (codex_home, profile) = match target {
+        Target::Home(folder) => (Some(folder), machine.profile.as_ref()),
+        Target::User { profile } => {
+            (machine.codex_home.as_ref(), profile.as_ref().or(machine.profile.as_ref()))
+        }
+        _ => (machine.codex_home.as_ref(), machine.profile.as_ref()),
+    };
+    let mut layers = Vec::new();
+    layers.extend(machine.system.iter().map(|system| Layer::read(disk, LayerKind::System, system, CONFIG)));
+    if let Some(home) = codex_home {
+        layers.push(Layer::read(disk, LayerKind::User, home, CONFIG));
+        layers.extend(
+            profile.map(|name| Layer::read(disk, LayerKind::Profile, home, &format!("{name}.{CONFIG}"))),
+        );
+    }
+    let mut root = None;
+    match target {
+        Target::Folder(folder) => {
+            let search = Search { disk, release, below: &layers };
+            let found = search.root(folder);
+            let projects = search.project_layers(machine, &found, folder);
+            layers.extend(projects);
+            root = Some(found);
+        }
+        Target::Collection(files) => {
+            let folder = files.first().and_then(|file| file.parent()).unwrap_or(Path::new(""));
+            let config_path = folder.join(CONFIG);
+            layers.push(Layer {
+                kind: LayerKind::Collection,
+                folder: folder.into(),
+                config_path,
+                config: None,
+                distrust: None,
+            });
+        }
+        Target::User { .. } | Target::Home(_) => {}
+    }
+    let managed = if cfg!(windows) { codex_home } else { machine.system.as_ref() };
+    layers.extend(managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml")));
+    (layers, root)
+}
+
+struct Search<'a> {
+    disk: &'a dyn Disk,
+    release: &'a Release,
+    /// Only the layers below the project have a say in finding and trusting it.
+    below: &'a [Layer],
+}
+
+impl Search<'_> {
+    fn configs(&self) -> impl Iterator<Item = &File> {
+        self.below.iter().rev().filter_map(|layer| layer.config.as_deref())
+    }
+
+    fn root(&self, folder: &Path) -> PathBuf {
+        let listed =
+            self.configs().find_map(|file| file.document.root.get("project_root_markers")?.item.as_array());
+        let markers = listed.map_or(vec![".git"], |items| items.iter().filter_map(Item::as_str).collect());
+        let is_root = |folder: &&Path| markers.iter().any(|marker| self.has_marker(folder, marker));
+        folder.ancestors().find(is_root).unwrap_or(folder).into()
+    }
+
+    fn has_marker(&self, folder: &Path, marker: &str) -> bool {
+        let path = folder.join(marker);
+        match self.disk.node(&path).kind {
+            Kind::Missing => false,
+            Kind::Folder if marker == ".git" && self.release.has(Change::GitFolderNeedsHead) => {
+                self.disk.node(&path.join("HEAD")).kind != Kind::Missing
+            }
+            _ => true,
+        }
+    }
+
+    fn project_layers(&self, machine: &Machine, root: &Path, folder: &Path) -> Vec<Layer> {
+        let codex_home = machine.not_a_project.as_ref().map(|home| self.disk.real(home));
+        let inside = folder.ancestors().take_while(|step| step.starts_with(root));
+        let mut layers: Vec<Layer> = inside
+            .map(|step| (step, step.join(DOT_CODEX)))
+            .filter(|(_, dot)| {
+                self.disk.node(dot).kind == Kind::Folder && Some(self.disk.real(dot)) != codex_home
+            })
+            .map(|(step, dot)| Layer {
+                distrust: self.distrust(step, root, folder),
+                ..Layer::read(self.disk, LayerKind::Project, &dot, CONFIG)
+            })
+            .collect();
+        layers.reverse();
+        layers
+    }
+
+    fn distrust(&self, step: &Path, root: &Path, start: &Path) -> Option<Distrust> {
+        let level = self.trust_level(step).or_else(|| self.trust_level(root));
+        match level.or_else(|| self.trust_level(&self.main_checkout(start)?)) {
+            Some("trusted") => None,
+            Some(_) => Some(Distrust::Refused),
+            // With no user config, as in CI, or one that can't be read, there is nobody to ask.
+            None => {
+                let mut own = self
+                    .below
+                    .iter()
+                    .filter(|layer| layer.is_editable())
+                    .filter_map(|layer| layer.config.as_ref());
+                (own.clone().next().is_some() && own.all(|file| file.is_fully_read()))
+                    .then_some(Distrust::NoEntry)
+            }
+        }
+    }
+
+    fn trust_level(&self, folder: &Path) -> Option<&str> {
+        let path = folder.to_str()?;
+        // Windows paths match in any case, and Codex may have written them with the `\\?\` prefix.
+        let names_it = |key: &str| match cfg!(windows) {
+            true => key.trim_start_matches(r"\\?\").eq_ignore_ascii_case(path),
+            false => key == path,
+        };
+        self.configs().find_map(|file| {
+            let entry =
+                file.document.root.table(&["projects"])?.entries.iter().find(|entry| names_it(&entry.key))?;
+            entry.item.as_table()?.string(&["trust_level"])
+        })
+    }
+
+    /// The repository's root, or for a linked worktree that of its main checkout.
+    fn main_checkout(&self, folder: &Path) -> Option<PathBuf> {
+        let checkout = folder.ancestors().find(|step| self.has_marker(step, ".git"))?;
+        let Some(pointer) = self.disk.text(&checkout.join(".git")) else { return Some(checkout.into()) };
+        let own_state = resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None);
+        let worktrees = own_state.parent().filter(|parent| parent.ends_with("worktrees"))?;
+        Some(self.disk.real(worktrees.parent()?.parent()?).to_path_buf())
+    }
+}
+
+pub fn is_profile_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+}

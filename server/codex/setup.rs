@@ -1,0 +1,172 @@
+//! Everything that one Codex release makes of one folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::agent::{BUILT_IN, Reader};
+use super::config::Config;
+use super::discovery::StrayKind;
+use super::disk::{Disk, Place, relative, resolve};
+use super::keys::Question;
+use super::layers::{self, Layer, LayerKind, Machine, Target};
+use super::paths::CATALOG_FILE;
+use super::roster::{Definition, Roster, State};
+use super::spawn::{Session, Thread, is_refused_as_blank};
+use super::{CatalogSource, Facts};
+
+/// What to do with a project that the user's config doesn't trust.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    AsCodexDoes,
+    Assumed,
+}
+
+pub struct Setup {
+    pub target: Target,
+    pub facts: Facts,
+    pub home: Option<PathBuf>,
+    pub root: Option<PathBuf>,
+    /// The layers that are loaded, lowest first.
+    pub layers: Vec<Layer>,
+    /// The project layers that are not.
+    pub skipped: Vec<Layer>,
+    pub config: Config,
+    pub session: Session,
+    pub roster: Roster,
+}
+
+/// An agent that Codex offers.
+pub struct Agent<'a> {
+    pub name: &'a str,
+    /// `None` for a built-in agent.
+    pub definition: Option<&'a Definition>,
+    pub thread: Thread,
+}
+
+impl Setup {
+    pub fn load(disk: &dyn Disk, machine: &Machine, facts: &Facts, target: &Target, trust: Trust) -> Setup {
+        let home = machine.home.as_deref();
+        let (layers, root) = layers::find(disk, machine, &facts.release, target);
+        let (layers, skipped): (Vec<_>, _) =
+            layers.into_iter().partition(|layer| layer.distrust.is_none() || trust == Trust::Assumed);
+        let config = Config::load(disk, facts, &layers, home);
+        let mut facts = facts.clone();
+        if let Some((file, entry)) = config.find(&[CATALOG_FILE])
+            && let Some(Ok(catalog)) =
+                entry.item.as_str().map(|path| disk.catalog(&resolve(path, file.folder(), home)))
+        {
+            (facts.catalog, facts.source) = (catalog, CatalogSource::File);
+        }
+        let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
+        let reader = Reader { disk, facts: &facts, merged: &config.merged, home };
+        let roster = Roster::load(reader, &layers, &config.parts, collection);
+        let session = Session::start(&config, &facts.catalog);
+        Setup {
+            target: target.clone(),
+            facts,
+            home: machine.home.clone(),
+            root,
+            layers,
+            skipped,
+            config,
+            session,
+            roster,
+        }
+    }
+
+    /// Takes in a change to a file that is only an agent file here. Returns the files that it may affect.
+    pub fn reread_agent(&mut self, disk: &dyn Disk, real: &Path) -> Vec<Arc<Path>> {
+        let reader =
+            Reader { disk, facts: &self.facts, merged: &self.config.merged, home: self.home.as_deref() };
+        self.roster.reread(reader, real)
+    }
+
+    pub fn starts(&self) -> bool {
+        let model = &self.session.parent.model;
+        !self.config.stops_codex()
+            && !(model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release))
+            && self.legacy_profile().is_none()
+            && self.roster.strays.iter().all(|stray| stray.kind != StrayKind::NotAFolder)
+    }
+
+    /// A `[profiles.NAME]` in the user's config with the name of the selected profile, which Codex refuses.
+    pub fn legacy_profile(&self) -> Option<Place> {
+        let layer = |kind| self.layers.iter().find(|layer| layer.kind == kind);
+        let file_name = layer(LayerKind::Profile)?.config_path.file_name()?.to_str()?;
+        let config = layer(LayerKind::User)?.config.as_ref()?;
+        let entry = config.document.root.find(&["profiles", file_name.strip_suffix(".config.toml")?])?;
+        Some(Place::new(config, entry.key_span))
+    }
+
+    pub fn spawn(&self, definition: Option<&Definition>) -> Thread {
+        self.session.spawn(&self.facts, definition.and_then(|definition| definition.settings.as_deref()))
+    }
+
+    pub fn agent<'a>(&'a self, name: &'a str) -> Option<Agent<'a>> {
+        let definition = self.roster.active(name);
+        (definition.is_some() || BUILT_IN.contains(&name)).then(|| Agent {
+            name,
+            definition,
+            thread: self.spawn(definition),
+        })
+    }
+
+    /// Every agent that Codex offers: the user's by name, then the built-in ones that are left.
+    pub fn agents(&self) -> Vec<Agent<'_>> {
+        let active = self.roster.definitions.iter().filter(|definition| definition.state == State::Active);
+        let mut names: Vec<&str> = active.map(|definition| definition.name.as_str()).collect();
+        names.sort_unstable();
+        names.extend(BUILT_IN.iter().filter(|name| self.roster.active(name).is_none()));
+        names.into_iter().filter_map(|name| self.agent(name)).collect()
+    }
+
+    /// What a Codex newer than the key table must be asked before every finding can be told.
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
+        let files = self.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
+        self.config.questions.iter().chain(files.flat_map(|agent| &agent.questions))
+    }
+
+    /// Whether requests go to OpenAI, whose models the catalog lists.
+    pub fn uses_openai(&self) -> bool {
+        let merged = &self.config.merged;
+        merged.string(&["model_provider"]).is_none_or(|provider| provider == "openai")
+            && merged.get("openai_base_url").is_none()
+    }
+
+    /// The parent's sandbox in a trusted project. `None` where a permission profile of the user's decides.
+    pub fn sandbox(&self) -> Option<&str> {
+        let merged = &self.config.merged;
+        match merged.string(&["default_permissions"]) {
+            Some(profile) => sandbox_of_profile(profile),
+            None => Some(merged.string(&["sandbox_mode"]).unwrap_or("workspace-write")),
+        }
+    }
+
+    /// A path as people would name it here: from the project's root, or from `~`.
+    pub fn show(&self, path: &Path) -> String {
+        let under = |folder: &Option<PathBuf>| {
+            folder.as_ref().filter(|folder| path.starts_with(folder)).map(|folder| relative(path, folder))
+        };
+        let is_users =
+            self.layers.iter().any(|layer| layer.kind == LayerKind::User && path.starts_with(&layer.folder));
+        let in_project = under(&self.root).filter(|_| !is_users);
+        in_project
+            .or_else(|| Some(format!("~/{}", under(&self.home)?)))
+            .unwrap_or_else(|| path.display().to_string())
+    }
+
+    /// `~/.codex/config.toml:2`.
+    pub fn show_place(&self, place: &Place) -> String {
+        format!("{}:{}", self.show(&place.file.path), place.line())
+    }
+}
+
+/// The sandbox mode that a built-in permission profile stands for.
+pub fn sandbox_of_profile(profile: &str) -> Option<&'static str> {
+    match profile {
+        ":read-only" => Some("read-only"),
+        ":workspace" => Some("workspace-write"),
+        ":danger-full-access" => Some("danger-full-access"),
+        _ => None,
+    }
+}

@@ -1,0 +1,78 @@
+//! Several files in one text, as the rules' examples are written.
+//!
+//! `# .codex/config.toml` starts a file in the project, `# ~/.codex/config.toml` one in the home folder, and
+//! `# PATH -> TARGET` is a symlink. A first line of `# codex 0.146.0` names the release.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::codex::{Release, recorded};
+
+pub struct Example {
+    pub release: Release,
+    pub files: Vec<ExampleFile>,
+}
+
+pub struct ExampleFile {
+    pub name: String,
+    pub link: Option<String>,
+    pub text: String,
+}
+
+impl ExampleFile {
+    /// Its place under a root that has `home/` and `project/`.
+    pub fn path(&self, root: &Path) -> PathBuf {
+        let (base, rest) =
+            self.name.strip_prefix("~/").map_or(("project", &*self.name), |rest| ("home", rest));
+        rest.split('/').fold(root.join(base), |path, step| path.join(step))
+    }
+}
+
+impl Example {
+    pub fn parse(text: &str) -> Example {
+        let mut example = Example { release: recorded::newest(), files: Vec::new() };
+        for line in text.lines() {
+            let comment = line.strip_prefix("# ").unwrap_or_default();
+            let (name, link) = comment
+                .split_once(" -> ")
+                .map_or((comment, None), |(name, link)| (name, Some(link.to_owned())));
+            if let Some(Ok(release)) = comment.strip_prefix("codex ").map(str::parse) {
+                example.release = release;
+            } else if name.contains('/') && !name.contains(' ') {
+                example.files.push(ExampleFile { name: name.to_owned(), link, text: String::new() });
+            } else if let Some(file) = example.files.last_mut() {
+                file.text.extend([line, "\n"]);
+            }
+        }
+        example
+    }
+
+    /// Writes the files and a Git project. A user's config trusts the project, unless it speaks of `{project}` itself.
+    pub fn write(&self, root: &Path) -> io::Result<()> {
+        let project = root.join("project");
+        fs::create_dir_all(project.join(".git"))?;
+        fs::write(project.join(".git/HEAD"), "ref: refs/heads/main\n")?;
+        let written = project.to_string_lossy().replace('\\', r"\\");
+        for file in &self.files {
+            let path = file.path(root);
+            fs::create_dir_all(path.parent().unwrap_or(root))?;
+            let mut text = file.text.clone();
+            if file.name == "~/.codex/config.toml" && !text.contains("{project}") {
+                text += "\n[projects.\"{project}\"]\ntrust_level = \"trusted\"\n";
+            }
+            match &file.link {
+                #[cfg(unix)]
+                Some(target) => std::os::unix::fs::symlink(target, path)?,
+                #[cfg(windows)]
+                Some(target) if Path::new(target).extension().is_some() => {
+                    std::os::windows::fs::symlink_file(target.replace('/', "\\"), path)?
+                }
+                #[cfg(windows)]
+                Some(target) => std::os::windows::fs::symlink_dir(target.replace('/', "\\"), path)?,
+                None => fs::write(path, text.replace("{project}", &written))?,
+            }
+        }
+        Ok(())
+    }
+}

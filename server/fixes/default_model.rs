@@ -1,0 +1,112 @@
+//! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
+
+use super::choice::{by_price, newest_terra, price_remark, release_remark};
+use super::{Fix, Safety, titled};
+use crate::codex::layers::LayerKind;
+use crate::codex::roster::State;
+use crate::codex::spawn::{DEFAULT_MODEL, MODEL, Setting, Stage};
+use crate::codex::{Model, Setup};
+use crate::context::{Context, Role, Subject};
+use crate::words::plain;
+
+/// The newest Terra and the cheapest model, where they cost no more than agents get now.
+pub fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
+    let session = &cx.setup.session;
+    let now = &session.default_model.as_ref().unwrap_or(&session.parent.model).value;
+    let cheapest = by_price(cx, Role::Default).first().map(|&(model, _)| model);
+    let mut offered: Vec<&Model> = newest_terra(cx, Role::Default).into_iter().chain(cheapest).collect();
+    offered.dedup_by_key(|model| &model.slug);
+    offered.retain(|model| {
+        model.slug != now.as_str() && cx.prices.ratio(&model.slug, now).is_some_and(|ratio| ratio <= 1.0)
+    });
+    offered
+}
+
+/// Whether this is a config, or an agent file that pins no model, whose layer could set the default.
+pub fn applies_here(cx: &Context) -> bool {
+    let Some(layer) = cx.layer() else { return false };
+    let inherits = match cx.subject {
+        Subject::Agent(..) => cx.root().find(&MODEL).is_none() && cx.file().is_fully_read(),
+        subject => matches!(subject, Subject::Config(_)),
+    };
+    let mut from_here_up = cx.setup.config.parts.iter().filter(|part| Some(part.layer) >= cx.subject.layer());
+    inherits
+        && layer.is_editable()
+        && layer.kind != LayerKind::Collection
+        && cx.setup.session.tries_spawns()
+        && cx.setup.uses_openai()
+        && cx.team.iter().all(|setup| setup.facts.are_known())
+        && from_here_up.all(|part| part.kept.find(&DEFAULT_MODEL).is_none() && part.file.is_fully_read())
+}
+
+pub fn add(cx: &Context) -> Vec<Fix> {
+    if applies_here(cx) {
+        on_offer(cx).into_iter().filter_map(|model| add_one(cx, model)).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
+    let layer = cx.layer()?;
+    let config = layer.config.clone().unwrap_or_else(|| cx.disk.blank(&layer.config_path));
+    let edit = config.document.put_string(&DEFAULT_MODEL, &model.slug)?;
+    let efforts: Vec<Option<String>> =
+        cx.team.iter().map(|setup| outcome(setup, model)).collect::<Option<_>>()?;
+    let effort =
+        efforts.into_iter().flatten().next().map(|effort| format!("effort becomes {}", plain(&effort)));
+    let now = cx.setup.session.default_child(&cx.setup.facts).model.value;
+    let title = format!(
+        "Add default_subagent_model = \"{}\" to {}",
+        plain(&model.slug),
+        plain(&cx.setup.show(&config.path))
+    );
+    let remarks = [price_remark(cx, &model.slug, &now), release_remark(cx, &model.slug), effort];
+    let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), Safety::Unsafe, &config, [edit]);
+    Some(Fix { is_proven: true, ..fix })
+}
+
+/// `None` where the default would fail a spawn that works now. Else the effort that it changes some agent's to.
+fn outcome(setup: &Setup, model: &Model) -> Option<Option<String>> {
+    let mut changed = setup.session.clone();
+    changed.default_model =
+        Some(Setting { value: model.slug.as_str().into(), step: Stage::Default, place: None });
+    let files = setup.roster.definitions.iter().filter(|definition| definition.state != State::Replaced);
+    // Agents that name the same model and effort fare the same.
+    let mut seen = rustc_hash::FxHashSet::default();
+    let files = files.filter_map(|definition| definition.settings.as_deref());
+    let distinct = files.filter(|agent| {
+        seen.insert((agent.root().string(&MODEL), agent.root().string(&crate::codex::spawn::EFFORT)))
+    });
+    let mut new_effort = None;
+    for agent in distinct.map(Some).chain([None]) {
+        let (before, after) = (setup.session.spawn(&setup.facts, agent), changed.spawn(&setup.facts, agent));
+        if after.failures.iter().any(|failure| !before.failures.contains(failure)) {
+            return None;
+        }
+        if after.effort() != before.effort() {
+            new_effort = after.effort().map(str::to_owned);
+        }
+    }
+    Some(new_effort)
+}
+
+/// Writes down the model that the parent has now, so that the next release's default can't change it.
+pub fn pin_parent(cx: &Context) -> Option<Fix> {
+    let model = &cx.setup.session.parent.model;
+    let is_unpinned = model.place.is_none() && cx.root().find(&MODEL).is_none() && cx.file().is_fully_read();
+    let is_everywhere = cx
+        .team
+        .iter()
+        .all(|setup| setup.facts.are_known() && setup.facts.catalog.get(&model.value).is_some());
+    if !(is_unpinned && is_everywhere && cx.setup.uses_openai() && matches!(cx.subject, Subject::Config(_))) {
+        return None;
+    }
+    let title = titled(
+        format!("Pin the parent's model, {}", plain(&model.value)),
+        release_remark(cx, &model.value),
+        [],
+    );
+    let fix = Fix::new(title, Safety::Manual, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]);
+    Some(Fix { is_proven: true, ..fix })
+}

@@ -1,0 +1,87 @@
+//! Edits that mend or improve a set-up, and the choices behind them.
+
+pub mod choice;
+pub mod default_model;
+pub mod keys;
+pub mod reshape;
+pub mod silence;
+pub mod swap;
+
+use std::sync::Arc;
+
+use crate::codex::disk::File;
+use crate::syntax::{self, Edit};
+
+/// When a fix may be applied without a person choosing it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Safety {
+    Safe,
+    /// It changes a model, a price or a permission, or guesses at what was meant.
+    Unsafe,
+    /// Never in bulk.
+    Manual,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub title: String,
+    pub safety: Safety,
+    pub changes: Vec<FileEdits>,
+    /// It was worked out against every agent and release, so it needs no trial.
+    pub is_proven: bool,
+}
+
+/// A file that doesn't exist yet has no text.
+#[derive(Clone, Debug)]
+pub struct FileEdits {
+    pub file: Arc<File>,
+    pub edits: Vec<Edit>,
+}
+
+impl FileEdits {
+    pub fn result(&self) -> Option<String> {
+        syntax::apply(&self.file.document.text, &self.edits)
+    }
+}
+
+impl Fix {
+    pub fn new(
+        title: impl Into<String>,
+        safety: Safety,
+        file: &Arc<File>,
+        edits: impl IntoIterator<Item = Edit>,
+    ) -> Fix {
+        Fix { title: title.into(), safety, changes: Vec::new(), is_proven: false }.and(file, edits)
+    }
+
+    pub fn and(mut self, file: &Arc<File>, edits: impl IntoIterator<Item = Edit>) -> Fix {
+        match self.changes.iter_mut().find(|change| change.file.real == file.real) {
+            Some(change) => change.edits.extend(edits),
+            None => self.changes.push(FileEdits { file: file.clone(), edits: edits.into_iter().collect() }),
+        }
+        self
+    }
+
+    pub fn at_least(mut self, safety: Safety) -> Fix {
+        self.safety = self.safety.max(safety);
+        self
+    }
+}
+
+/// `Title (first, second)`. Of the `optional` remarks, only those that fit one line of a menu.
+pub fn titled(
+    title: String,
+    needed: impl IntoIterator<Item = String>,
+    optional: impl IntoIterator<Item = String>,
+) -> String {
+    const MENU_WIDTH: usize = 100;
+    let mut remarks: Vec<String> = needed.into_iter().collect();
+    for remark in optional {
+        let width = title.len()
+            + remarks.iter().chain([&remark]).map(|remark| remark.chars().count() + 2).sum::<usize>();
+        if width < MENU_WIDTH {
+            remarks.push(remark);
+        }
+    }
+    if remarks.is_empty() { title } else { format!("{title} ({})", remarks.join(", ")) }
+}

@@ -1,0 +1,124 @@
+//! Puts one model in another's place, with an effort that the new one has.
+
+use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
+use super::{Fix, Safety, titled};
+use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
+use crate::codex::{Change, Model, Runtime};
+use crate::context::{Context, ModelSite, Role, Subject};
+use crate::syntax::Edit;
+use crate::words::{count, plain};
+
+pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
+    let (edits, effort) = edits(cx, site, target);
+    let needed = [price_remark(cx, &target.slug, site.name), release_remark(cx, &target.slug)];
+    let optional =
+        [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
+    let title =
+        titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
+    Fix::new(title, Safety::Unsafe, cx.file(), edits)
+}
+
+fn headline(old: &str, target: &Model) -> String {
+    let old = if old.trim().is_empty() { "the blank model".to_owned() } else { plain(old) };
+    format!("Swap {old} for {}", plain(&target.slug))
+}
+
+/// The edits, and the effort that they set, if any.
+fn edits<'a>(cx: &Context, site: ModelSite, target: &'a Model) -> (Vec<Edit>, Option<&'a str>) {
+    let session = &cx.setup.session;
+    let (key, effort): (&[&str], _) = match (site.role, cx.subject) {
+        (Role::Agent, Subject::Agent(_, agent)) => {
+            (&EFFORT, session.spawn(&cx.setup.facts, Some(agent)).effort)
+        }
+        (Role::Default, _) => (&DEFAULT_EFFORT, session.default_effort.clone()),
+        (Role::Parent, _) => (&EFFORT, session.parent.effort.clone().filter(|effort| effort.place.is_some())),
+        _ => (&EFFORT, None),
+    };
+    let lacking = effort.filter(|effort| !has_effort(cx, &target.slug, &effort.value));
+    let effort = lacking.and_then(|effort| nearest_effort(cx, target, &effort.value));
+    let mut edits = vec![cx.document().set_string(&site.entry.item, &target.slug)];
+    edits.extend(effort.and_then(|effort| cx.document().put_string(key, effort)));
+    (edits, effort)
+}
+
+fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> {
+    let session = &cx.setup.session;
+    if site.role == Role::Parent {
+        let after = runtime(&cx.setup.config, Some(target));
+        return (after != session.runtime).then(|| format!("runtime becomes {}", after.name()));
+    }
+    if site.role == Role::Other || session.runtime != Runtime::V2 || !cx.has(Change::SpawnsV1Models) {
+        return None;
+    }
+    let spawns =
+        |model: Option<&Model>| model.is_some_and(|model| model.multi_agent_version == Some(Runtime::V2));
+    match (spawns(Some(cx.catalog().lookup(site.name)?)), spawns(Some(target))) {
+        (false, true) => Some("can spawn agents".to_owned()),
+        (true, false) => Some("can't spawn agents".to_owned()),
+        _ => None,
+    }
+}
+
+/// The swap in every file of the set-up that names the model.
+pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
+    let mut fix = Fix { title: String::new(), safety: Safety::Manual, changes: Vec::new(), is_proven: true };
+    let mut needs = None;
+    let mut done = rustc_hash::FxHashSet::default();
+    for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {
+        let takes_it = |site: &ModelSite| {
+            site.role != Role::Default
+                || cx.team.iter().all(|setup| {
+                    setup
+                        .facts
+                        .catalog
+                        .get(&target.slug)
+                        .is_some_and(|model| setup.session.takes_as_default(model, &setup.facts.release))
+                })
+        };
+        let sites = there.model_sites().filter(|site| site.name == old).filter(takes_it);
+        let found: Vec<Edit> = sites.flat_map(|site| edits(&there, site, target).0).collect();
+        if !found.is_empty() && there.layer()?.is_editable() && done.insert(there.file().real.clone()) {
+            needs = needs.or_else(|| release_remark(&there, &target.slug));
+            fix.changes.push(super::FileEdits { file: there.file().clone(), edits: found });
+        }
+    }
+    let title = format!("{} in all {}", headline(old, target), count(fix.changes.len(), "file"));
+    fix.title = titled(title, [price_remark(cx, &target.slug, old), needs].into_iter().flatten(), []);
+    (!fix.changes.is_empty()).then_some(fix)
+}
+
+/// A swap for each target, the cheapest first, and then each of them in every file.
+pub fn options<'a>(
+    cx: &Context,
+    site: ModelSite,
+    targets: impl IntoIterator<Item = Option<&'a Model>>,
+) -> Vec<Fix> {
+    let mut targets: Vec<&Model> =
+        targets.into_iter().flatten().filter(|target| target.slug != site.name).collect();
+    let price = |model: &Model| cx.prices.current(&model.slug).map_or(f64::INFINITY, |price| price.input);
+    targets.sort_by(|a, b| price(a).total_cmp(&price(b)));
+    targets.dedup_by_key(|target| &target.slug);
+    let here = targets.iter().map(|target| swap(cx, site, target));
+    let in_all =
+        targets.iter().filter(|_| cx.offers_bulk).filter_map(|target| everywhere(cx, site.name, target));
+    here.chain(in_all.filter(|fix| fix.changes.len() > 1)).collect()
+}
+
+/// Swaps that no finding asks for: Luna for Terra, and anything for a cheaper model.
+pub fn rewrites(cx: &Context, site: ModelSite) -> Vec<Fix> {
+    let mut fixes = Vec::new();
+    if choice::is_luna(site.name) {
+        fixes = options(cx, site, [choice::newest_terra(cx, site.role)]);
+    }
+    if let Some(price) = cx.prices.current(site.name) {
+        let cheaper: Vec<_> =
+            choice::by_price(cx, site.role).into_iter().filter(|&(_, other)| other < price.input).collect();
+        let terra = choice::newest_terra(cx, site.role)
+            .filter(|terra| cheaper.iter().any(|(model, _)| model.slug == terra.slug));
+        let mut targets: Vec<&Model> =
+            terra.into_iter().chain(cheaper.first().map(|&(model, _)| model)).collect();
+        targets.dedup_by_key(|target| &target.slug);
+        fixes.extend(targets.into_iter().map(|target| swap(cx, site, target)));
+    }
+    fixes
+}

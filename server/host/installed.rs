@@ -1,0 +1,307 @@
+//! What the installed Codex says of itself: its release, its catalog and its keys. Answers are cached.
+
+use std::fs;
+use std::hash::BuildHasher;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::process::{self, Running};
+use super::{Environment, ask, cache, locate, read};
+use crate::codex::keys::{Keys, Learned, Question};
+use crate::codex::{Basis, Catalog, CatalogSource, Change, Facts, Release, recorded};
+
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+const REFRESH_LIMIT: Duration = Duration::from_secs(60);
+/// Codex fetches the account's list again after this long.
+const FRESH_FOR: SignedDuration = SignedDuration::from_secs(300);
+const ACCOUNT_LIST: &str = "models_cache.json";
+const SIGN_IN: &str = "auth.json";
+
+pub struct Installed {
+    /// As it was found, perhaps a launcher.
+    pub path: PathBuf,
+    environment: Environment,
+    known: Option<Known>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Known {
+    binary: Stamp,
+    release: Release,
+    /// With the time of asking. `None` where it printed no catalog.
+    shipped: Option<(Catalog, Timestamp)>,
+    learned: Learned,
+    /// The sign-in file and the account's list, as they were when we last looked.
+    looked_at: Option<[Stamp; 2]>,
+    uses_chatgpt: bool,
+    account: Option<AccountList>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct AccountList {
+    fetched_at: Timestamp,
+    client_version: String,
+    models: Vec<crate::codex::Model>,
+}
+
+/// Enough of a file's metadata to tell that it was changed or replaced. npm gives every file one date.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Stamp(Option<(u64, std::time::SystemTime, [i64; 3])>);
+
+impl Stamp {
+    fn of(path: &Path) -> Stamp {
+        Stamp(fs::metadata(path).ok().and_then(|file| {
+            #[cfg(unix)]
+            let identity = {
+                use std::os::unix::fs::MetadataExt;
+                [file.ino() as i64, file.ctime(), file.ctime_nsec()]
+            };
+            #[cfg(not(unix))]
+            let identity = [Timestamp::try_from(file.created().ok()?).ok()?.as_microsecond(), 0, 0];
+            Some((file.len(), file.modified().ok()?, identity))
+        }))
+    }
+}
+
+impl Installed {
+    /// With what the cache knows of this very binary. It runs nothing.
+    pub fn at(path: PathBuf, environment: &Environment) -> Installed {
+        let mut installed = Installed { path, environment: environment.clone(), known: None };
+        let binary = Stamp::of(&installed.binary());
+        installed.known =
+            cache::read(environment, &installed.cache_name()).filter(|known: &Known| known.binary == binary);
+        installed
+    }
+
+    pub fn binary(&self) -> PathBuf {
+        locate::behind_launcher(&self.path)
+    }
+
+    fn cache_name(&self) -> String {
+        let key = (&self.path, &self.environment.codex_home, env!("CARGO_PKG_VERSION"));
+        format!("codex-{:016x}.json", rustc_hash::FxBuildHasher.hash_one(key))
+    }
+
+    fn in_home(&self, name: &str) -> PathBuf {
+        self.environment.codex_home.as_ref().map(|home| home.join(name)).unwrap_or_default()
+    }
+
+    /// The files whose change calls for `update`.
+    pub fn sources(&self) -> [PathBuf; 4] {
+        [self.path.clone(), self.binary(), self.in_home(SIGN_IN), self.in_home(ACCOUNT_LIST)]
+    }
+
+    pub fn facts(&self) -> Option<Facts> {
+        let known = self.known.as_ref()?;
+        let (catalog, source) = match (&known.account, &known.shipped) {
+            (Some(list), _) => {
+                (Catalog { models: list.models.clone() }, CatalogSource::Account(list.fetched_at))
+            }
+            (None, Some((catalog, asked_at))) => (catalog.clone(), CatalogSource::Installed(*asked_at)),
+            (None, None) => (recorded::catalog(&known.release), CatalogSource::BuiltIn),
+        };
+        Some(Facts {
+            release: known.release.clone(),
+            basis: Basis::Installed,
+            catalog: Arc::new(catalog),
+            source,
+            keys: Arc::new(Keys::of(&known.release, &known.learned)),
+            awaits_account: known.uses_chatgpt && known.account.is_none(),
+        })
+    }
+
+    /// Asks Codex whatever the cache can't answer. After an error, `facts` has the best that is left.
+    pub fn update(&mut self) -> Result<()> {
+        let before = self.known.clone();
+        let outcome = self.identify().and_then(|()| {
+            self.look_at_account();
+            self.ask_catalog()?;
+            self.learn(&[])
+        });
+        if self.known != before {
+            self.store();
+        }
+        outcome
+    }
+
+    fn store(&self) {
+        // Without a cache, the next run asks again.
+        let _ = cache::write(&self.environment, &self.cache_name(), &self.known);
+    }
+
+    fn identify(&mut self) -> Result<()> {
+        let binary = Stamp::of(&self.binary());
+        self.known.take_if(|known| known.binary != binary);
+        // A version manager's shim stays the same while the Codex behind it changes.
+        let is_codex_itself = binary.0.is_some_and(|(size, ..)| size > 20 << 20)
+            && dunce::canonicalize(self.binary()).is_ok_and(|real| {
+                real.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
+            });
+        if self.known.is_some() && is_codex_itself {
+            return Ok(());
+        }
+        let printed =
+            self.in_empty_home(&["--version"], |output| Ok(io::read_to_string(output.take(1024))?))?;
+        let release: Release =
+            printed.split_whitespace().find_map(|word| word.parse().ok()).context("it printed no version")?;
+        // A build from source calls itself 0.0.0.
+        let release = if release == Release::minor(0) {
+            "999.0.0-source".parse().map_err(|error| anyhow!("{error}"))?
+        } else {
+            release
+        };
+        if self.known.as_ref().is_none_or(|known| known.release != release) {
+            let (shipped, learned, looked_at, account) = Default::default();
+            self.known =
+                Some(Known { binary, release, shipped, learned, looked_at, uses_chatgpt: false, account });
+        }
+        Ok(())
+    }
+
+    fn ask_catalog(&mut self) -> Result<()> {
+        if self
+            .known
+            .as_ref()
+            .is_some_and(|known| known.shipped.is_none() && known.release.has(Change::Supported))
+        {
+            let read =
+                |output: &mut dyn Read| read::catalog(output).map_err(|flaw| anyhow!("its catalog {flaw}"));
+            let catalog = self.in_empty_home(&["debug", "models", "--bundled"], read)?;
+            self.known.iter_mut().for_each(|known| known.shipped = Some((catalog.clone(), Timestamp::now())));
+        }
+        Ok(())
+    }
+
+    /// Asks a Codex that is newer than the key table for its features, and about these keys.
+    pub fn learn(&mut self, questions: &[Question]) -> Result<()> {
+        let binary = self.binary();
+        let Some(known) = self.known.as_mut().filter(|known| known.release > recorded::newest()) else {
+            return Ok(());
+        };
+        if !questions.is_empty() || known.learned == Learned::default() {
+            ask::learn(&binary, questions, &mut known.learned)?;
+            self.store();
+        }
+        Ok(())
+    }
+
+    /// The user's environment stays, because a shim needs it.
+    fn in_empty_home<T: Send + 'static>(
+        &self,
+        arguments: &[&str],
+        read: impl FnOnce(&mut dyn Read) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let home = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
+        let mut command = Command::new(self.binary());
+        process::read_output(
+            command.args(arguments).env("CODEX_HOME", home.path()).current_dir(home.path()),
+            TIME_LIMIT,
+            read,
+        )
+    }
+
+    /// Codex with the user's own home, started where no project is.
+    fn in_users_home(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(self.binary());
+        let home = self.in_home("");
+        command
+            .args(arguments)
+            .env("CODEX_HOME", &home)
+            .current_dir(home.ancestors().last().unwrap_or(&home));
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    fn look_at_account(&mut self) {
+        let stamps = [SIGN_IN, ACCOUNT_LIST].map(|name| Stamp::of(&self.in_home(name)));
+        let Some(mut known) = self.known.take() else { return };
+        let [sign_in, list] = stamps.each_ref().map(|stamp| stamp.0.is_some());
+        // A sign-in that is kept in the system's keyring has no file to show a change.
+        if known.looked_at.as_ref() != Some(&stamps) || !sign_in && known.uses_chatgpt {
+            if known.looked_at.as_ref().is_none_or(|old| old[0] != stamps[0]) || !sign_in {
+                known.uses_chatgpt = (sign_in || list) && self.ask_sign_in().unwrap_or(sign_in);
+            }
+            // A list that is missing or half written never replaces a good one.
+            let read = self.read_account_list(&known.release);
+            known.account = read.or(known.account.take()).filter(|_| known.uses_chatgpt);
+            known.looked_at = Some(stamps);
+        }
+        self.known = Some(known);
+    }
+
+    /// `None` where Codex can't say, as when a config is broken. What it prints is never kept.
+    fn ask_sign_in(&self) -> Option<bool> {
+        let mut running =
+            Running::start(self.in_users_home(&["login", "status"]).stderr(Stdio::piped())).ok()?;
+        let stderr = running.0.stderr.take()?;
+        let classify = |output: &mut dyn Read| {
+            let said = io::read_to_string(output.take(16 << 10)).unwrap_or_default();
+            (said.contains("API key"), said.contains("Not logged in"))
+        };
+        match process::read_to_exit(running, stderr, TIME_LIMIT, classify).ok()? {
+            (status, (uses_key, _)) if status.success() => Some(!uses_key),
+            (_, (_, is_signed_out)) => is_signed_out.then_some(false),
+        }
+    }
+
+    fn read_account_list(&self, release: &Release) -> Option<AccountList> {
+        let path = Some(self.in_home(ACCOUNT_LIST)).filter(|path| path.is_file())?;
+        let list: AccountList = serde_json::from_reader(io::BufReader::new(
+            fs::File::open(path).ok()?.take(process::MOST_OUTPUT),
+        ))
+        .ok()?;
+        // Codex writes its version without the pre-release part.
+        let is_ours = release.to_string().split('-').next() == list.client_version.split('-').next();
+        (is_ours && !list.models.is_empty()).then_some(list)
+    }
+
+    /// What a new refresh is due for, when it changes.
+    pub fn identity(&self) -> Option<(Release, bool)> {
+        self.known.as_ref().map(|known| (known.release.clone(), known.uses_chatgpt))
+    }
+
+    /// Whether there is an account's list to fetch, and Codex would fetch it now.
+    pub fn is_stale(&self) -> bool {
+        let is_fresh = |list: &AccountList| Timestamp::now().duration_since(list.fetched_at) < FRESH_FOR;
+        self.known
+            .as_ref()
+            .is_some_and(|known| known.uses_chatgpt && !known.account.as_ref().is_some_and(is_fresh))
+    }
+
+    /// Has Codex fetch the account's list. It may renew the user's token on the way, so it runs alone,
+    /// and is left to finish if we exit.
+    pub fn refresh(&mut self) -> Result<()> {
+        let mut command = self.in_users_home(&["debug", "models"]);
+        if let Some(lock) = self.refresh_lock() {
+            match lock.try_lock() {
+                Err(fs::TryLockError::WouldBlock) => return Ok(()),
+                // As its standard input, the lock lasts as long as that process.
+                _ => command.stdin(lock),
+            };
+        }
+        let mut running = Running(process::start_apart(&mut command).context("it could not be started")?);
+        let deadline = Instant::now() + REFRESH_LIMIT;
+        while running.0.try_wait()?.is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        drop(running);
+        self.update()?;
+        if self.is_stale() {
+            bail!("it could not fetch your account's list of models");
+        }
+        Ok(())
+    }
+
+    fn refresh_lock(&self) -> Option<fs::File> {
+        let folder = self.environment.cache.as_ref()?;
+        fs::create_dir_all(folder).ok()?;
+        fs::File::options().read(true).append(true).create(true).open(folder.join("refresh.lock")).ok()
+    }
+}

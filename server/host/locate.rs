@@ -1,0 +1,144 @@
+//! Finds the user's Codex. One inside a project is never picked: opening a repository runs nothing of it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::Environment;
+use crate::codex::disk::resolve;
+use crate::codex::layers::DOT_CODEX;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Search {
+    /// A name to look for in place of `codex`, or the program's own path.
+    pub program: Option<PathBuf>,
+    /// Folders that the user is working in.
+    pub working_in: Vec<PathBuf>,
+    /// Also look where installers put it: an editor started from the desktop has a short PATH.
+    pub beyond_path: bool,
+    /// The last resort, such as the Codex inside another editor extension.
+    pub fallback: Option<PathBuf>,
+}
+
+impl Search {
+    /// Every place where it may be, in order.
+    pub fn candidates(&self, environment: &Environment) -> Vec<PathBuf> {
+        let name = self.program.as_deref().unwrap_or(Path::new("codex"));
+        if name.components().count() > 1 {
+            let given = resolve(&name.to_string_lossy(), Path::new(""), environment.home.as_deref());
+            return Vec::from_iter(given.is_absolute().then_some(given));
+        }
+        let mut folders: Vec<PathBuf> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
+        if self.beyond_path {
+            folders.extend(usual_folders(environment));
+        }
+        let on_path =
+            folders.into_iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(name));
+        on_path.chain(self.fallback.clone().filter(|path| path.is_absolute())).collect()
+    }
+
+    pub fn find(&self, environment: &Environment) -> Option<PathBuf> {
+        let is_named = self.program.as_ref().is_some_and(|program| program.components().count() > 1);
+        let programs = self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
+        let is_foreign = |program: &PathBuf| {
+            let folder = program.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+            let mut projects =
+                self.working_in.iter().filter_map(|folder| project_around(folder, environment));
+            projects.any(|project| folder.as_ref().is_none_or(|folder| folder.starts_with(&project)))
+        };
+        programs.into_iter().find(|program| is_named || !is_foreign(program))
+    }
+}
+
+/// The outermost folder with a `.git` or a `.codex`, short of the home folder.
+fn project_around(folder: &Path, environment: &Environment) -> Option<PathBuf> {
+    let folder = dunce::canonicalize(folder).ok()?;
+    let home = environment.home.as_ref().and_then(|home| dunce::canonicalize(home).ok());
+    let below_home = folder.ancestors().take_while(|step| {
+        step.parent().is_some() && !home.as_ref().is_some_and(|home| home.starts_with(step))
+    });
+    below_home
+        .filter(|step| step.join(".git").exists() || step.join(DOT_CODEX).is_dir())
+        .last()
+        .map(PathBuf::from)
+}
+
+fn usual_folders(environment: &Environment) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    if let Some(home) = &environment.home {
+        let own = [
+            ".local/bin",
+            ".npm-global/bin",
+            ".volta/bin",
+            ".bun/bin",
+            ".local/share/pnpm",
+            "Library/pnpm",
+            "AppData/Roaming/npm",
+        ];
+        folders.extend(own.map(|folder| home.join(folder)));
+        let node_versions =
+            std::fs::read_dir(home.join(".nvm/versions/node")).into_iter().flatten().flatten();
+        let mut node_versions: Vec<_> = node_versions.map(|version| version.path().join("bin")).collect();
+        node_versions.sort_by(|a, b| b.cmp(a));
+        folders.append(&mut node_versions);
+    }
+    folders.extend(
+        ["/opt/homebrew/bin", "/usr/local/bin", "/Applications/Codex.app/Contents/Resources"]
+            .map(PathBuf::from),
+    );
+    folders
+}
+
+/// The binary behind npm's `codex.js` or `codex.cmd`. It starts faster, and needs no Node.js on the PATH.
+pub fn behind_launcher(program: &Path) -> PathBuf {
+    let native = || {
+        let real = dunce::canonicalize(program).ok()?;
+        let package = match real.file_name()?.to_str()? {
+            "codex.js" => real.parent()?.parent()?.to_owned(),
+            name if name.eq_ignore_ascii_case("codex.cmd") => {
+                real.parent()?.join("node_modules/@openai/codex")
+            }
+            _ => return None,
+        };
+        let system = [("macos", "darwin"), ("windows", "win32")]
+            .iter()
+            .find(|names| names.0 == env::consts::OS)
+            .map_or("linux", |names| names.1);
+        let platform =
+            format!("codex-{system}-{}", if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" });
+        let packages =
+            [package.join("node_modules/@openai").join(&platform), package.with_file_name(&platform)];
+        let builds = packages
+            .iter()
+            .filter_map(|package| std::fs::read_dir(package.join("vendor")).ok())
+            .flatten()
+            .flatten();
+        builds
+            .map(|build| build.path().join("bin").join(format!("codex{}", env::consts::EXE_SUFFIX)))
+            .find(|path| path.is_file())
+    };
+    native().unwrap_or_else(|| program.to_owned())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn npms_launcher_leads_to_its_binary() {
+        let root = tempfile::tempdir().unwrap();
+        let root = root.path().canonicalize().unwrap();
+        let scope = root.join("lib/node_modules/@openai");
+        fs::create_dir_all(scope.join("codex/bin")).unwrap();
+        fs::write(scope.join("codex/bin/codex.js"), "").unwrap();
+        for platform in ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64"] {
+            let folder = scope.join(format!("codex/node_modules/@openai/codex-{platform}/vendor/any/bin"));
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("codex"), "").unwrap();
+        }
+        symlink(scope.join("codex/bin/codex.js"), root.join("codex")).unwrap();
+        assert!(behind_launcher(&root.join("codex")).ends_with("vendor/any/bin/codex"));
+    }
+}

@@ -1,0 +1,212 @@
+//! A set-up's agents in plain values: what `agents` prints, and what an editor lists.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::codex::disk::Place;
+use crate::codex::roster::State;
+use crate::codex::spawn::{Setting, Stage, Thread};
+use crate::codex::{Agent, Runtime, Setup};
+use crate::pricing::{Price, Prices};
+use crate::workspace::View;
+
+#[derive(Serialize)]
+pub struct Overview {
+    pub codex_version: String,
+    pub catalog: String,
+    pub starts: bool,
+    pub parent: ParentRow,
+    pub agents: Vec<AgentRow>,
+    pub dropped: Vec<DroppedRow>,
+    /// The `.codex` folders that Codex skips.
+    pub untrusted: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct ParentRow {
+    #[serde(flatten)]
+    pub runs_on: RunsOn,
+    pub runtime: Runtime,
+}
+
+#[derive(Serialize)]
+pub struct AgentRow {
+    pub name: String,
+    #[serde(flatten)]
+    pub runs_on: RunsOn,
+    /// How many times the parent's price.
+    pub price_multiple: Option<f64>,
+    pub spawns: bool,
+    /// Why it doesn't.
+    pub reason: Option<&'static str>,
+    pub built_in: bool,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    pub runs: usize,
+    pub median_cost_usd: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct DroppedRow {
+    pub name: String,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+#[derive(Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    #[serde(skip)]
+    pub path: PathBuf,
+}
+
+#[derive(Serialize)]
+pub struct RunsOn {
+    pub model: String,
+    pub effort: Option<String>,
+    pub tier: Option<String>,
+    pub multi_agent_version: Option<Runtime>,
+    pub price: Option<PriceRow>,
+    /// Whether the model has left the catalog or is retired.
+    pub retired: bool,
+    pub in_catalog: bool,
+    pub model_from: String,
+    pub effort_from: Option<String>,
+    pub tier_from: Option<String>,
+}
+
+/// US dollars per million tokens.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct PriceRow {
+    pub input: f64,
+    pub cached: Option<f64>,
+    pub output: f64,
+    pub source: String,
+    pub date: Option<jiff::civil::Date>,
+}
+
+impl From<&Price> for PriceRow {
+    fn from(price: &Price) -> PriceRow {
+        PriceRow {
+            input: price.input,
+            cached: price.cached,
+            output: price.output,
+            source: price.source.clone(),
+            date: price.seen,
+        }
+    }
+}
+
+impl PriceRow {
+    /// `LiteLLM, 2027-01-01`.
+    pub fn credit(&self) -> String {
+        self.date.map_or_else(|| self.source.clone(), |date| format!("{}, {date}", self.source))
+    }
+}
+
+impl Overview {
+    pub fn of(view: &View, setup: &Setup) -> Overview {
+        let (prices, starts) = (&*view.prices, setup.starts());
+        let row = |agent: Agent| {
+            let reason = if starts {
+                agent.thread.failures.first().map(|failure| failure.reason())
+            } else {
+                Some("Codex won't start")
+            };
+            let history = view.history.of(agent.name);
+            AgentRow {
+                name: agent.name.to_owned(),
+                runs_on: RunsOn::of(setup, prices, &agent.thread),
+                price_multiple: multiple_of_parent(setup, prices, &agent.thread),
+                spawns: reason.is_none(),
+                reason,
+                built_in: agent.definition.is_none(),
+                location: agent.definition.map(|definition| Location::of(&definition.place())),
+                runs: history.map_or(0, |history| history.runs),
+                median_cost_usd: history.and_then(|history| history.median_cost),
+            }
+        };
+        let dropped = setup
+            .roster
+            .definitions
+            .iter()
+            .filter(|definition| matches!(definition.state, State::Malformed | State::Duplicate(_)));
+        Overview {
+            codex_version: setup.facts.release.to_string(),
+            catalog: setup.facts.describe_catalog(Timestamp::now()),
+            starts,
+            parent: ParentRow {
+                runs_on: RunsOn::of(setup, prices, &setup.session.parent),
+                runtime: setup.session.runtime,
+            },
+            agents: setup.agents().into_iter().map(row).collect(),
+            dropped: dropped
+                .map(|definition| DroppedRow {
+                    name: definition.name.to_string(),
+                    location: Location::of(&definition.place()),
+                })
+                .collect(),
+            untrusted: setup
+                .skipped
+                .iter()
+                .map(|layer| layer.folder.to_string_lossy().into_owned())
+                .collect(),
+        }
+    }
+}
+
+impl Location {
+    fn of(place: &Place) -> Location {
+        Location {
+            file: place.file.path.to_string_lossy().into_owned(),
+            line: place.line(),
+            path: place.file.path.to_path_buf(),
+        }
+    }
+}
+
+impl RunsOn {
+    pub fn of(setup: &Setup, prices: &Prices, thread: &Thread) -> RunsOn {
+        let name = thread.model.value.as_str();
+        let known = setup.facts.catalog.lookup(name);
+        let source = |setting: &Setting| origin(setup, thread, setting);
+        RunsOn {
+            model: name.to_owned(),
+            effort: thread.effort().map(str::to_owned),
+            tier: thread.tier.as_ref().map(|tier| tier.value.to_string()),
+            multi_agent_version: known.and_then(|model| model.multi_agent_version),
+            price: prices.current(name).map(PriceRow::from),
+            retired: prices.retirement(name).is_some_and(|retirement| retirement.confirmed),
+            in_catalog: known.is_some(),
+            model_from: source(&thread.model),
+            effort_from: thread.effort.as_ref().map(source),
+            tier_from: thread.tier.as_ref().map(source),
+        }
+    }
+}
+
+/// The file and line of a setting, or which of the catalog's defaults it is.
+pub fn origin(setup: &Setup, thread: &Thread, setting: &Setting) -> String {
+    let owner = match setting.step {
+        _ if std::ptr::eq(setting, &thread.model) => None,
+        Stage::Parent => Some(&setup.session.parent.model),
+        Stage::Default => setup.session.default_model.as_ref(),
+        Stage::Agent => Some(&thread.model),
+    };
+    match (&setting.place, owner) {
+        (Some(place), _) => setup.show_place(place),
+        (None, Some(model)) => format!("the default of {}", model.value),
+        (None, None) => "the catalog's default".to_owned(),
+    }
+}
+
+/// With the fast tier, where either has it.
+pub fn multiple_of_parent(setup: &Setup, prices: &Prices, thread: &Thread) -> Option<f64> {
+    let parent = &setup.session.parent;
+    let (own, parents) = (prices.current(&thread.model.value)?, prices.current(&parent.model.value)?);
+    let surcharge = |thread: &Thread, price: &Price| price.fast.filter(|_| thread.is_fast()).unwrap_or(1.0);
+    Some(own.times(parents)? * surcharge(thread, own) / surcharge(parent, parents))
+}

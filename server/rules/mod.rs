@@ -1,0 +1,161 @@
+//! One file a rule: its explanation, check, fixes and tests. To add one, add its file to the list below.
+
+mod agent_not_loaded;
+mod deprecated_setting;
+mod duplicate_agent;
+mod faults;
+mod ignored_key;
+mod implicit_subagent_model;
+mod invalid_value;
+mod misplaced_key;
+mod missing_field;
+mod missing_file;
+mod model_drift;
+mod model_not_spawnable;
+mod over_limit;
+mod project_not_trusted;
+mod removed_setting;
+mod report;
+mod retired_model;
+mod sandbox_not_applied;
+pub mod suppression;
+mod symlinked_agent;
+mod toml_syntax;
+mod unknown_key;
+mod unknown_model;
+mod unsupported_effort;
+mod v1_model;
+
+pub use report::{Finding, Report, Severity, WantsFixes};
+
+use crate::context::Context;
+
+pub struct Rule {
+    pub name: &'static str,
+    /// Its severities, in words.
+    pub severity: &'static str,
+    /// Markdown: what it finds, why that matters, and what its fixes do.
+    pub explanation: &'static str,
+    /// Files that it flags, and the same mended, as `crate::example` reads them. Tests run both.
+    pub bad: &'static str,
+    pub good: &'static str,
+    /// False where it holds on any release, so that it can run before Codex has answered.
+    needs_release: bool,
+    check: fn(&Context, &mut Report),
+}
+
+impl Rule {
+    pub fn summary(&self) -> &'static str {
+        self.explanation.lines().next().unwrap_or_default()
+    }
+}
+
+pub static ALL: &[&Rule] = &[
+    &model_not_spawnable::RULE,
+    &v1_model::RULE,
+    &implicit_subagent_model::RULE,
+    &unsupported_effort::RULE,
+    &unknown_model::RULE,
+    &retired_model::RULE,
+    &toml_syntax::RULE,
+    &unknown_key::RULE,
+    &misplaced_key::RULE,
+    &invalid_value::RULE,
+    &missing_field::RULE,
+    &duplicate_agent::RULE,
+    &missing_file::RULE,
+    &symlinked_agent::RULE,
+    &removed_setting::RULE,
+    &deprecated_setting::RULE,
+    &sandbox_not_applied::RULE,
+    &ignored_key::RULE,
+    &agent_not_loaded::RULE,
+    &project_not_trusted::RULE,
+    &model_drift::RULE,
+    &over_limit::RULE,
+];
+
+pub fn named(name: &str) -> Option<&'static Rule> {
+    ALL.iter().copied().find(|rule| rule.name == name)
+}
+
+pub const MOST_FINDINGS: usize = 100;
+
+/// Runs every rule on one file. Fixes are worked out only where they are wanted.
+pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
+    let allowed = suppression::Allowed::in_document(cx.document());
+    let is_known = cx.setup.facts.are_known();
+    let mut findings = Vec::new();
+    for &rule in ALL.iter().filter(|rule| is_known || !rule.needs_release) {
+        let level = cx.settings.level(rule.name);
+        if level == Some(None) {
+            continue;
+        }
+        let mut found = Report::run(cx, rule, wanted);
+        found.retain(|finding| !allowed.covers(finding));
+        found.iter_mut().for_each(|finding| finding.severity = level.flatten().unwrap_or(finding.severity));
+        findings.append(&mut found);
+    }
+    findings
+}
+
+/// Sorts one file's findings, and past the limit keeps the worst, with a count of the rest.
+pub fn finish(findings: &mut Vec<Finding>) {
+    if findings.len() > MOST_FINDINGS {
+        findings.sort_by_key(|finding| finding.severity);
+        let rest = findings.split_off(MOST_FINDINGS);
+        findings.push(over_limit::count_of_rest(&rest));
+    }
+    findings.sort_by_key(|finding| (finding.span.start, finding.severity));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Fixture, label};
+
+    #[test]
+    fn each_bad_example_is_flagged_and_each_good_one_is_not() {
+        for rule in ALL.iter().filter(|rule| !rule.bad.is_empty()) {
+            let counts =
+                |finding: &Finding| finding.severity <= Severity::Warning || finding.rule.name == rule.name;
+            let mut bad = Fixture::new(rule.bad);
+            let found: Vec<_> = bad.findings().into_iter().filter(counts).collect();
+            assert_eq!(found.iter().map(|finding| finding.rule.name).collect::<Vec<_>>(), [rule.name]);
+            bad.assert_fixes_keep_their_promises(&found[0]);
+            let left: Vec<_> = Fixture::new(rule.good)
+                .findings()
+                .iter()
+                .filter(|finding| counts(finding))
+                .map(label)
+                .collect();
+            assert!(left.is_empty(), "the good example of {} has {left:?}", rule.name);
+        }
+    }
+
+    #[test]
+    fn a_file_gets_a_hundred_findings_and_a_count_of_the_rest() {
+        let keys: String = (0..130).map(|number| format!("key{number} = 1\n")).collect();
+        let found = Fixture::new(&format!("# .codex/config.toml\n{keys}")).findings();
+        assert_eq!(
+            (found.len(), &*found[100].message),
+            (101, "this file has 30 findings besides those shown")
+        );
+    }
+
+    #[test]
+    fn settings_change_a_rules_severity_or_turn_it_off() {
+        crate::testing::check(
+            r#"
+            # ~/.codex/agents-lsp.toml
+            rules = { retired-model = "off", unknown-model = "off" }
+            # .codex/agents-lsp.toml
+            rules.unknown-model = "error"
+            # .codex/config.toml
+            model = "gpt-5.4"
+            review_model = "sonnet"
+            #^ error[unknown-model] sonnet
+            "#,
+        );
+    }
+}

@@ -1,0 +1,184 @@
+//! Findings, and how a rule reports one.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Rule;
+use crate::codex::Release;
+use crate::codex::disk::{File, Place};
+use crate::codex::roster::Definition;
+use crate::context::{Context, Subject};
+use crate::fixes::Fix;
+use crate::syntax::Span;
+use crate::words::code;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Codex refuses this.
+    Error,
+    /// Codex carries on, but not as the author meant.
+    Warning,
+    Info,
+    Hint,
+}
+
+impl Severity {
+    pub const ALL: [Severity; 4] = [Severity::Error, Severity::Warning, Severity::Info, Severity::Hint];
+
+    pub fn name(self) -> &'static str {
+        ["error", "warning", "info", "hint"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Severity> {
+        Severity::ALL.into_iter().find(|severity| severity.name() == name)
+    }
+}
+
+#[derive(Clone)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub file: Arc<File>,
+    pub span: Span,
+    pub message: String,
+    pub notes: Vec<String>,
+    pub related: Vec<(Place, String)>,
+    /// The best first. Empty unless they were asked for.
+    pub fixes: Vec<Fix>,
+    /// The releases that it holds on, where several were checked.
+    pub releases: Vec<Release>,
+}
+
+impl Finding {
+    pub(super) fn new(
+        rule: &'static Rule,
+        severity: Severity,
+        file: &Arc<File>,
+        span: Span,
+        message: String,
+    ) -> Finding {
+        let (notes, related, fixes, releases) = Default::default();
+        Finding { rule, severity, file: file.clone(), span, message, notes, related, fixes, releases }
+    }
+}
+
+/// Whether a finding of this severity, at this place, should come with its fixes.
+pub type WantsFixes<'a> = &'a dyn Fn(Severity, Span) -> bool;
+
+pub struct Report<'a> {
+    cx: &'a Context<'a>,
+    rule: &'static Rule,
+    wanted: WantsFixes<'a>,
+    findings: Vec<Finding>,
+}
+
+/// A finding that a rule may add to.
+pub struct Draft<'a> {
+    finding: &'a mut Finding,
+    wants_fixes: bool,
+}
+
+impl<'a> Report<'a> {
+    /// A rule that panics costs its own findings, and says so.
+    pub(super) fn run(cx: &'a Context<'a>, rule: &'static Rule, wanted: WantsFixes<'a>) -> Vec<Finding> {
+        let mut report = Report { cx, rule, wanted, findings: Vec::new() };
+        if catch_unwind(AssertUnwindSafe(|| (rule.check)(cx, &mut report))).is_err() {
+            report.findings.clear();
+            let message =
+                format!("the rule `{}` failed on this file, which is a bug in codex-agents-lsp", rule.name);
+            report.add(Severity::Warning, cx.document().first_line(), message);
+        }
+        report.findings
+    }
+
+    pub fn add(&mut self, severity: Severity, span: Span, message: impl Into<String>) -> Draft<'_> {
+        let wants_fixes = self.findings.len() < super::MOST_FINDINGS && (self.wanted)(severity, span);
+        let finding =
+            self.findings.push_mut(Finding::new(self.rule, severity, self.cx.file(), span, message.into()));
+        Draft { finding, wants_fixes }
+    }
+
+    /// An error that keeps Codex from reading this file, with what follows from that.
+    pub fn refusal(&mut self, span: Span, reason: impl AsRef<str>) -> Draft<'_> {
+        let reason = reason.as_ref();
+        match self.cx.subject {
+            Subject::Agent(definition, _) => self.dropped(definition, span, reason),
+            Subject::Settings(_) => self.add(Severity::Warning, span, format!("this is skipped: {reason}")),
+            _ => self.add(Severity::Error, span, format!("Codex won't start: {reason}")),
+        }
+    }
+
+    /// An error in a file that Codex reads, and then can't build a session from.
+    pub fn unusable(&mut self, span: Span, reason: impl AsRef<str>) -> Draft<'_> {
+        let Subject::Agent(definition, _) = self.cx.subject else { return self.refusal(span, reason) };
+        let severity = if self.cx.spawnable().is_some() { Severity::Error } else { Severity::Warning };
+        self.add(severity, span, format!("spawning {} fails: {}", code(&definition.name), reason.as_ref()))
+    }
+
+    /// An error that costs one agent, with the agent that runs in its place.
+    pub fn dropped(&mut self, definition: &Definition, span: Span, reason: &str) -> Draft<'_> {
+        let cx = self.cx;
+        let stand_in = cx
+            .setup
+            .agent(&definition.name)
+            .filter(|_| definition.is_dropped() && cx.setup.facts.are_known());
+        let draft = self.add(Severity::Error, span, format!("Codex drops this agent: {reason}"));
+        let Some(agent) = stand_in else { return draft };
+        let (name, model) = (code(agent.name), cx.priced(&agent.thread.model.value));
+        match agent.definition.map(Definition::place) {
+            Some(place) => draft
+                .note(format!(
+                    "the {name} in {} runs in its place, on {model}",
+                    cx.setup.show(&place.file.path)
+                ))
+                .related(place, "this agent runs in its place"),
+            None => draft.note(format!("the built-in {name} runs in its place, on {model}")),
+        }
+    }
+}
+
+impl Draft<'_> {
+    pub fn note(self, note: impl Into<String>) -> Self {
+        self.notes([note.into()])
+    }
+
+    pub fn notes(self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.finding.notes.extend(notes);
+        self
+    }
+
+    pub fn related(self, place: impl Into<Option<Place>>, message: &str) -> Self {
+        self.finding.related.extend(place.into().map(|place| (place, message.to_owned())));
+        self
+    }
+
+    pub fn fixes<I: IntoIterator<Item = Fix>>(self, fixes: impl FnOnce() -> I) -> Self {
+        if self.wants_fixes {
+            self.finding.fixes.extend(fixes());
+        }
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_rule_that_panics_costs_one_warning() {
+        static BROKEN: Rule = Rule { check: |_, _| panic!("on purpose"), ..super::super::over_limit::RULE };
+        let fixture = Fixture::new("# .codex/agents/scout.toml\nAGENT");
+        let found =
+            fixture.with_context(".codex/agents/scout.toml", |cx| Report::run(cx, &BROKEN, &|_, _| false));
+        let messages: Vec<_> = found.iter().map(|finding| finding.message.as_str()).collect();
+        assert_eq!(
+            messages,
+            ["the rule `over-limit` failed on this file, which is a bug in codex-agents-lsp"]
+        );
+    }
+}

@@ -1,0 +1,105 @@
+//! `# codex-agents-lsp: allow(RULE)` and `allow-file(RULE)`.
+
+use super::Finding;
+use crate::syntax::{Document, Span};
+
+const MARK: &str = "codex-agents-lsp:";
+
+pub fn comment_for(rule: &str) -> String {
+    format!("# {MARK} allow({rule})")
+}
+
+/// One rule's name in a comment.
+pub struct Allowance<'a> {
+    pub rule: &'a str,
+    pub span: Span,
+    /// The lines that it silences. `None` for the whole file.
+    lines: Option<Span>,
+}
+
+pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
+
+impl<'a> Allowed<'a> {
+    pub fn in_document(document: &'a Document) -> Self {
+        let mut found = Vec::new();
+        if memchr::memmem::find(document.text.as_bytes(), MARK.as_bytes()).is_none() {
+            return Allowed(found);
+        }
+        for comment in document.comments() {
+            let text = document.slice(comment);
+            let Some((command, rest)) = text.split_once(MARK).and_then(|(_, rest)| rest.split_once('('))
+            else {
+                continue;
+            };
+            let lines = match command.trim() {
+                "allow" => Some(silenced_lines(document, comment)),
+                "allow-file" => None,
+                _ => continue,
+            };
+            let mut start = comment.end - rest.len();
+            for name in rest.split(')').next().unwrap_or_default().split(',') {
+                let from = start + name.len() - name.trim_start().len();
+                found.push(Allowance {
+                    rule: name.trim(),
+                    span: Span::new(from, from + name.trim().len()),
+                    lines,
+                });
+                start += name.len() + 1;
+            }
+        }
+        Allowed(found)
+    }
+
+    pub fn covers(&self, finding: &Finding) -> bool {
+        let start = Span::at(finding.span.start);
+        self.0.iter().any(|allowed| {
+            allowed.rule == finding.rule.name && allowed.lines.is_none_or(|lines| lines.touches(start))
+        })
+    }
+}
+
+/// A comment beside a statement is for that line. One on its own line is for the next that isn't a comment.
+fn silenced_lines(document: &Document, comment: Span) -> Span {
+    let own = document.lines_of(Span::at(comment.start));
+    if !document.text[own.start..comment.start].trim().is_empty() {
+        return own;
+    }
+    let below = document.text[own.start..].split_inclusive('\n');
+    let comments: usize = below.take_while(|line| line.trim_start().starts_with('#')).map(str::len).sum();
+    Span::new(own.start, document.lines_of(Span::at(own.start + comments)).end)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_comment_silences_its_line_the_next_or_the_file() {
+        check(
+            r#"
+            # .codex/agents/scout.toml
+            AGENT
+            color = "blue" # codex-agents-lsp: allow(unknown-key)
+            # codex-agents-lsp: allow(v1-model, unknown-key)
+            # The icon is for our own tools.
+            icon = "x"
+            shape = "round"
+            #^ error[unknown-key] `shape`
+            sandbox_mode = "read-only"
+            # codex-agents-lsp: allow-file(sandbox-not-applied)
+            "#,
+        );
+    }
+
+    #[test]
+    fn the_words_in_a_string_silence_nothing() {
+        check(
+            r##"
+            # .codex/agents/scout.toml
+            AGENT
+            color = "# codex-agents-lsp: allow-file(unknown-key)"
+            #^ error[unknown-key] `color`
+            "##,
+        );
+    }
+}

@@ -1,0 +1,85 @@
+//! Small pieces of English, and users' text made fit to show.
+
+use std::borrow::Cow;
+
+/// Longer names are cut: a message must stay readable whatever a file holds.
+const LONGEST_NAME: usize = 120;
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b or c`.
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, last_joint: &str) -> String {
+    let items: Vec<T> = items.into_iter().collect();
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} {last_joint} {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Text with its control and direction characters spelt out, so that it can't steer a terminal or start a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let spelt = |letter: char| {
+        if is_unprintable(letter) { letter.escape_default().collect() } else { letter.to_string() }
+    };
+    text.chars().map(spelt).collect::<String>().into()
+}
+
+pub fn is_unprintable(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A user's name or value on one line, cut if it is very long.
+pub fn plain(text: &str) -> String {
+    let end = text.floor_char_boundary(LONGEST_NAME);
+    format!("{}{}", printable(&text[..end]), if end < text.len() { "…" } else { "" })
+}
+
+/// The same in backticks. It is one code span in Markdown, whatever it holds.
+pub fn code(text: &str) -> String {
+    match text {
+        "" => "`\"\"`".to_owned(),
+        _ => format!("`{}`", plain(text).replace('`', "'")),
+    }
+}
+
+/// The candidate that a mistyped word most likely meant, if any is near.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let fold = |text: &str| text.to_lowercase().replace(['-', '_', ' '], "");
+    if word.len() > LONGEST_NAME {
+        return None;
+    }
+    let folded = fold(word);
+    let most = (folded.len() / 4).clamp(1, 3);
+    let close_in_length =
+        candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 6);
+    let distances =
+        close_in_length.map(|candidate| (strsim::osa_distance(&folded, &fold(candidate)), candidate));
+    distances
+        .filter(|&(distance, _)| distance <= most)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_leave_its_code_span() {
+        assert_eq!(code("a`](x)\n\u{1b}[2J"), r"`a'](x)\n\u{1b}[2J`");
+    }
+
+    #[test]
+    fn only_a_near_word_is_suggested() {
+        let words = ["read-only", "workspace-write", "high"];
+        let found = ["ReadOnly", "hgih", "write", "no"].map(|word| nearest(word, words));
+        assert_eq!(found, [Some("read-only"), Some("high"), None, None]);
+    }
+}

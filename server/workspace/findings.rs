@@ -1,0 +1,97 @@
+//! A file's findings, gathered from every set-up and release that has the file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Workspace;
+use crate::codex::disk::File;
+use crate::codex::layers::Target;
+use crate::context::Context;
+use crate::rules::{self, Finding, Severity};
+use crate::syntax::Span;
+use crate::words::list;
+
+/// Which fixes to work out along with the findings.
+#[derive(Clone, Copy)]
+pub enum Fixes {
+    None,
+    /// For every error and warning.
+    Loud,
+    /// For the findings at this place.
+    Plain(Span),
+    /// The same for a menu, which also has the fixes that change every file.
+    At(Span),
+}
+
+impl Workspace {
+    /// The first is the one to answer a hover from.
+    pub fn contexts(&self, real: &Path) -> Vec<Context<'_>> {
+        let mut contexts: Vec<_> = self.views().flat_map(|view| view.contexts(&self.disk, real)).collect();
+        // A file belongs first to the set-up that ends with its layer.
+        contexts.sort_by_key(|cx| cx.setup.layers.len());
+        contexts
+    }
+
+    /// Every file that has findings to give, once each.
+    pub fn files(&self) -> Vec<Arc<File>> {
+        let mut seen = FxHashSet::default();
+        self.views().flat_map(|view| view.files()).filter(|file| seen.insert(&*file.real)).cloned().collect()
+    }
+
+    pub fn findings(&self, real: &Path, fixes: Fixes) -> Vec<Finding> {
+        let mut findings = self.every_finding(real, fixes);
+        rules::finish(&mut findings);
+        findings
+    }
+
+    pub(super) fn every_finding(&self, real: &Path, fixes: Fixes) -> Vec<Finding> {
+        let wanted = |severity, span: Span| match fixes {
+            Fixes::None => false,
+            Fixes::Loud => severity <= Severity::Warning,
+            Fixes::Plain(at) | Fixes::At(at) => at.touches(span),
+        };
+        let offers_bulk = matches!(fixes, Fixes::At(_));
+        let contexts = self.contexts(real);
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut earlier: FxHashMap<_, usize> = FxHashMap::default();
+        for (index, cx) in contexts.iter().enumerate() {
+            let known = findings.len();
+            for mut finding in rules::check(&Context { offers_bulk, ..*cx }, &wanted) {
+                let place = earlier
+                    .get(&(finding.rule.name, finding.span, finding.severity))
+                    .copied()
+                    .unwrap_or_else(|| {
+                        finding
+                            .notes
+                            .extend(only_from(cx).filter(|_| cx.setup.target != contexts[0].setup.target));
+                        findings.push(finding);
+                        findings.len() - 1
+                    });
+                if cx.team.len() > 1 {
+                    findings[place].releases.push(cx.release().clone());
+                }
+            }
+            if index + 1 < contexts.len() {
+                let added = findings.iter().enumerate().skip(known);
+                earlier
+                    .extend(added.map(|(place, finding)| {
+                        ((finding.rule.name, finding.span, finding.severity), place)
+                    }));
+            }
+        }
+        for finding in findings.iter_mut().filter(|finding| !finding.releases.is_empty()) {
+            finding.releases.sort();
+            finding.releases.dedup();
+            finding.message +=
+                &format!(" (on Codex {})", list(finding.releases.iter().map(ToString::to_string), "and"));
+        }
+        findings
+    }
+}
+
+fn only_from(cx: &Context) -> Option<String> {
+    let Target::Folder(folder) = &cx.setup.target else { return None };
+    Some(format!("this holds when Codex starts in {}", crate::words::code(&folder.to_string_lossy())))
+}

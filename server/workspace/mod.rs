@@ -1,0 +1,176 @@
+//! The set-ups in use, kept up to date with buffers, the disk and what is known of Codex.
+
+mod findings;
+mod targets;
+mod trial;
+mod view;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use rustc_hash::FxHashSet;
+
+pub use findings::Fixes;
+pub use view::View;
+
+use crate::codex::Facts;
+use crate::codex::disk::Disk;
+use crate::codex::keys::Question;
+use crate::codex::layers::{Machine, Target};
+use crate::host::{Buffer, Snapshot};
+use crate::pricing::Prices;
+use crate::usage::History;
+
+/// All that an analysis depends on, apart from files.
+#[derive(Clone)]
+pub struct Inputs {
+    pub machine: Machine,
+    /// The releases to answer for, the user's own first.
+    pub facts: Vec<Facts>,
+    /// Whether to answer for the releases in `agents-lsp.toml` too.
+    pub with_team: bool,
+    pub prices: Arc<Prices>,
+}
+
+/// The files whose findings may have changed, by real path.
+#[derive(Default)]
+pub struct Affected {
+    pub all: bool,
+    pub files: FxHashSet<Arc<Path>>,
+}
+
+pub struct Workspace {
+    pub disk: Snapshot,
+    inputs: Inputs,
+    views: Vec<View>,
+    affected: Affected,
+}
+
+impl Workspace {
+    pub fn new(inputs: Inputs) -> Workspace {
+        Workspace { disk: Snapshot::default(), inputs, views: Vec::new(), affected: Affected::default() }
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    pub fn change_inputs(&mut self, change: impl FnOnce(&mut Inputs)) {
+        change(&mut self.inputs);
+        self.reload();
+    }
+
+    /// The set-ups that findings are given for.
+    pub fn views(&self) -> impl Iterator<Item = &View> {
+        self.views.iter().filter(|view| view.waits_for.is_empty())
+    }
+
+    pub fn add(&mut self, target: Target) -> &View {
+        let index = self.load(target);
+        self.views[index].waits_for.clear();
+        self.affected.all = true;
+        &self.views[index]
+    }
+
+    fn load(&mut self, target: Target) -> usize {
+        self.views.iter().position(|view| view.target == target).unwrap_or_else(|| {
+            self.views.push(View::load(&self.disk, &self.inputs, target));
+            self.views.len() - 1
+        })
+    }
+
+    /// Takes in a document that an editor has opened, and returns its real path.
+    pub fn open(&mut self, path: &Path, text: ArcStr) -> Arc<Path> {
+        let real = self.disk.real(path);
+        self.edit(&real, Some(text));
+        self.find_views(path);
+        real
+    }
+
+    /// Loads the set-ups that a file may be part of. One that it isn't part of stays silent until it is.
+    pub fn find_views(&mut self, path: &Path) {
+        let real = self.disk.real(path);
+        for target in targets::around(&self.disk, &self.inputs.machine, path) {
+            let is_new = self.views.iter().all(|view| view.target != target);
+            let index = self.load(target);
+            if is_new || !self.views[index].waits_for.is_empty() {
+                self.views[index].waits_for.push(real.clone());
+                self.affected.all |= self.views[index].wake();
+            }
+        }
+    }
+
+    /// With no text, the editor has closed the document.
+    pub fn edit(&mut self, real: &Arc<Path>, text: Option<ArcStr>) {
+        if text.is_none() {
+            self.views.retain_mut(|view| {
+                view.waits_for.extract_if(.., |waited| waited == real).count() == 0
+                    || !view.waits_for.is_empty()
+            });
+        }
+        self.set_buffers([(real.clone(), text.map(|text| Buffer { text, is_open: true }))]);
+    }
+
+    /// Returns the buffers that were there.
+    fn set_buffers(
+        &mut self,
+        buffers: impl IntoIterator<Item = (Arc<Path>, Option<Buffer>)>,
+    ) -> Vec<(Arc<Path>, Option<Buffer>)> {
+        let mut earlier = Vec::new();
+        let mut appeared_or_went = false;
+        for (real, buffer) in buffers {
+            let exists = buffer.is_some();
+            let old = self.disk.set_buffer(&real, buffer);
+            appeared_or_went |= old.is_some() != exists && !self.disk.is_on_disk(&real);
+            earlier.push((real, old));
+        }
+        for view in &mut self.views {
+            let mut changed = earlier.iter().map(|(real, _)| real);
+            if appeared_or_went || changed.clone().any(|real| view.is_shaped_by(real)) {
+                view.reload(&self.disk, &self.inputs);
+                self.affected.all = true;
+            } else {
+                changed
+                    .by_ref()
+                    .for_each(|real| self.affected.files.extend(view.reread_agent(&self.disk, real)));
+            }
+        }
+        self.affected.files.extend(earlier.iter().map(|(real, _)| real.clone()));
+        earlier
+    }
+
+    /// Reads everything from the disk again.
+    pub fn reread_disk(&mut self) {
+        self.disk.forget();
+        self.reload();
+    }
+
+    fn reload(&mut self) {
+        self.views.iter_mut().for_each(|view| view.reload(&self.disk, &self.inputs));
+        self.affected.all = true;
+    }
+
+    pub fn set_history(&mut self, target: &Target, history: History) {
+        for view in self.views.iter_mut().filter(|view| view.target == *target && view.history != history) {
+            view.history = history.clone();
+            self.affected.all = true;
+        }
+    }
+
+    pub fn take_affected(&mut self) -> Affected {
+        std::mem::take(&mut self.affected)
+    }
+
+    /// What the installed Codex must still be asked.
+    pub fn questions(&self) -> Vec<Question> {
+        let setups = self
+            .views()
+            .flat_map(View::setups)
+            .filter(|setup| setup.facts.basis == crate::codex::Basis::Installed);
+        let mut questions: Vec<Question> = setups.flat_map(|setup| setup.questions().cloned()).collect();
+        questions.sort();
+        questions.dedup();
+        questions
+    }
+}

@@ -1,0 +1,28 @@
+//! Which set-ups a document may belong to, going by its path alone.
+
+use std::path::Path;
+
+use crate::codex::disk::{Disk, Kind};
+use crate::codex::layers::{CONFIG, DOT_CODEX, Machine, Target};
+
+pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
+    let real = disk.real(path);
+    let codex_home = machine.not_a_project.as_ref().map(|home| disk.real(home));
+    let is_project_layer = |dot: &Path| Some(disk.real(dot)) != codex_home;
+    let folder_of = |dot: &Path| Some(Target::Folder(disk.real(dot.parent()?).to_path_buf()));
+    let mut above = path.ancestors().chain(real.ancestors());
+    if let Some(dot) = above.find(|folder| folder.ends_with(DOT_CODEX) && is_project_layer(folder)) {
+        return folder_of(dot).into_iter().collect();
+    }
+    let in_home = |path: &Path| path.parent().map(|folder| disk.real(folder)) == codex_home;
+    let profile = path
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_suffix(CONFIG)?.strip_suffix('.'))
+        .filter(|_| in_home(path));
+    // Outside any `.codex`, it may be behind a link, or be named by a `config_file`.
+    let nearby = real.ancestors().skip(1).map(|folder| folder.join(DOT_CODEX));
+    let nearby = nearby.filter(|dot| disk.node(dot).kind == Kind::Folder && is_project_layer(dot));
+    std::iter::once(Target::User { profile: profile.map(str::to_owned) })
+        .chain(nearby.filter_map(|dot| folder_of(&dot)))
+        .collect()
+}

@@ -1,0 +1,199 @@
+//! One target, on every release that must be served.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Inputs;
+use crate::codex::disk::{Disk, File};
+use crate::codex::layers::{self, LayerKind, Target};
+use crate::codex::{Basis, Facts, Setup, Trust};
+use crate::context::{Context, Subject};
+use crate::pricing::Prices;
+use crate::settings::{SETTINGS, Settings};
+use crate::usage::History;
+
+pub struct View {
+    pub target: Target,
+    pub settings: Settings,
+    pub prices: Arc<Prices>,
+    pub history: History,
+    /// As Codex loads it, one a release, the user's own first.
+    actual: Vec<Setup>,
+    /// The same as if the project were trusted. Empty where it is.
+    assumed: Vec<Setup>,
+    /// Open files that may come to be part of it. While there are any, it gives no findings.
+    pub(super) waits_for: Vec<Arc<Path>>,
+}
+
+impl View {
+    pub(super) fn load(disk: &dyn Disk, inputs: &Inputs, target: Target) -> View {
+        let (settings, history, actual, assumed, waits_for) = Default::default();
+        let mut view =
+            View { target, settings, prices: inputs.prices.clone(), history, actual, assumed, waits_for };
+        view.reload(disk, inputs);
+        view
+    }
+
+    pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs) {
+        let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
+        let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
+        self.settings = Settings::read(holders.filter_map(|layer| disk.toml(&layer.folder.join(SETTINGS))));
+        self.prices = match self.settings.prices.is_empty() {
+            true => inputs.prices.clone(),
+            false => Arc::new(inputs.prices.with_overrides(self.settings.prices.clone())),
+        };
+        let facts = self.facts_to_serve(inputs);
+        let load = |trust| {
+            facts
+                .iter()
+                .map(|facts| Setup::load(disk, &inputs.machine, facts, &self.target, trust))
+                .collect::<Vec<_>>()
+        };
+        self.actual.clear();
+        self.assumed.clear();
+        self.actual = load(Trust::AsCodexDoes);
+        if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
+            self.assumed = load(Trust::Assumed);
+        }
+        self.wake();
+    }
+
+    fn facts_to_serve(&self, inputs: &Inputs) -> Vec<Facts> {
+        let mut team = if inputs.with_team { self.settings.releases.clone() } else { Vec::new() };
+        team.sort_by(|a, b| b.cmp(a));
+        team.dedup();
+        // With no Codex to go by, the team's list is a better guess than ours.
+        let mut facts: Vec<Facts> = inputs
+            .facts
+            .iter()
+            .filter(|facts| team.is_empty() || facts.basis != Basis::Assumed)
+            .cloned()
+            .collect();
+        team.retain(|release| {
+            facts.iter().all(|facts| facts.release != *release || facts.basis == Basis::Pending)
+        });
+        facts.extend(team.into_iter().map(|release| Facts::recorded(release, Basis::Named)));
+        facts
+    }
+
+    /// Stops waiting once one of the files is part of it. Returns whether that just happened.
+    pub(super) fn wake(&mut self) -> bool {
+        let has_arrived = self.waits_for.iter().any(|real| !self.subjects(real).is_empty());
+        if has_arrived {
+            self.waits_for.clear();
+        }
+        has_arrived
+    }
+
+    /// What the user's own Codex does.
+    pub fn setup(&self) -> &Setup {
+        &self.actual[0]
+    }
+
+    /// The same, but as if the project were trusted.
+    pub fn setup_if_trusted(&self) -> &Setup {
+        self.assumed.first().unwrap_or(self.setup())
+    }
+
+    pub fn releases(&self) -> impl Iterator<Item = &crate::codex::Release> {
+        self.actual.iter().map(|setup| &setup.facts.release)
+    }
+
+    pub(super) fn setups(&self) -> impl Iterator<Item = &Setup> {
+        self.actual.iter().chain(&self.assumed)
+    }
+
+    /// The folder whose runs count for its agents. Outside a project, all runs do.
+    pub fn project(&self) -> Option<&Path> {
+        self.setup().root.as_deref()
+    }
+
+    /// Whether a change to this file can do more than change one agent.
+    pub(super) fn is_shaped_by(&self, real: &Path) -> bool {
+        let configs = self
+            .setups()
+            .flat_map(|setup| setup.layers.iter().chain(&setup.skipped))
+            .filter_map(|layer| layer.config.as_ref());
+        let is_beside_agents = real.parent().is_some_and(|parent| !parent.ends_with("agents"))
+            && self.setups().all(|setup| setup.roster.in_file(real).next().is_none());
+        let may_look_like_agent = is_beside_agents
+            && self
+                .setup_if_trusted()
+                .layers
+                .iter()
+                .any(|layer| layer.is_shared() && real.starts_with(&layer.folder));
+        configs
+            .chain(self.settings.files.iter().map(|settings| &settings.file))
+            .any(|file| *file.real == *real)
+            || self.setups().any(|setup| setup.roster.stray(real).is_some())
+            || may_look_like_agent
+    }
+
+    pub(super) fn reread_agent(&mut self, disk: &dyn Disk, real: &Path) -> Vec<Arc<Path>> {
+        self.actual
+            .iter_mut()
+            .chain(&mut self.assumed)
+            .flat_map(|setup| setup.reread_agent(disk, real))
+            .collect()
+    }
+
+    /// Whether this view speaks for a file. A profile's is there only for the profile's own file.
+    fn answers_for(&self, setup: &Setup, subject: Subject, is_assumed: bool) -> bool {
+        let layer = subject.layer().map(|layer| &setup.layers[layer]);
+        match self.target {
+            Target::User { profile: Some(_) } => {
+                matches!(subject, Subject::Config(_))
+                    && layer.is_some_and(|layer| layer.kind == LayerKind::Profile)
+            }
+            _ => !is_assumed || layer.is_some_and(|layer| layer.distrust.is_some()),
+        }
+    }
+
+    fn teams(&self) -> [(&[Setup], bool); 2] {
+        [(&self.actual, false), (&self.assumed, true)]
+    }
+
+    fn subjects(&self, real: &Path) -> Vec<(Subject<'_>, &Setup, &[Setup])> {
+        let mut found = Vec::new();
+        for (team, is_assumed) in self.teams() {
+            for setup in team {
+                let held = Subject::of(setup, real)
+                    .into_iter()
+                    .filter(|&subject| self.answers_for(setup, subject, is_assumed));
+                found.extend(held.map(|subject| (subject, setup, team)));
+            }
+        }
+        let settings = self.settings.files.iter().filter(|settings| *settings.file.real == *real);
+        found.extend(settings.map(|settings| (Subject::Settings(settings), self.setup(), &self.actual[..])));
+        found
+    }
+
+    pub(super) fn contexts<'a>(
+        &'a self,
+        disk: &'a dyn Disk,
+        real: &Path,
+    ) -> impl Iterator<Item = Context<'a>> + use<'a> {
+        let (settings, prices, history) = (&self.settings, &*self.prices, &self.history);
+        let context = move |(subject, setup, team)| Context {
+            subject,
+            setup,
+            team,
+            disk,
+            settings,
+            prices,
+            history,
+            offers_bulk: false,
+        };
+        self.subjects(real).into_iter().map(context)
+    }
+
+    /// Every file that it speaks for, configs first. One may come more than once.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        let in_setups = self.teams().into_iter().flat_map(move |(team, is_assumed)| {
+            team.iter().flat_map(move |setup| {
+                Subject::all(setup).filter(move |&subject| self.answers_for(setup, subject, is_assumed))
+            })
+        });
+        self.settings.files.iter().map(|settings| &settings.file).chain(in_setups.map(Subject::file))
+    }
+}
