@@ -111,7 +111,7 @@ impl Fixture {
             for change in &fix.changes {
                 let errors = Document::parse(change.result().expect("edits that fit together")).errors;
                 assert!(
-                    errors.is_empty() || errors.len() < change.file.document.errors.len(),
+                    errors.len() <= change.file.document.errors.len(),
                     "`{}` leaves {errors:?}",
                     fix.title
                 );

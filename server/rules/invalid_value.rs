@@ -111,7 +111,10 @@ fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
         (Problem::WrongType { .. }, _) => reshape::fix(cx, &found.path, found.entry, found.item),
         _ => None,
     };
-    better.into_iter().chain([keys::remove(cx, &found.path, found.entry).at_least(Safety::Unsafe)]).collect()
+    let is_needed = cx.scope() == Scope::Agent
+        && (faults::REQUIRED.contains(&found.path[0]) || found.path == ["instructions"] && better.is_some());
+    let removal = (!is_needed).then(|| keys::remove(cx, &found.path, found.entry).at_least(Safety::Unsafe));
+    better.into_iter().chain(removal).collect()
 }
 
 /// What only a layer's own `[agents]` table has wrong. Codex reads that table again, alone, to find agents.

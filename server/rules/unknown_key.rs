@@ -56,6 +56,9 @@ fn check(cx: &Context, report: &mut Report) {
             let removal = keys::remove(cx, &found.path, found.entry);
             match (found.meant(cx), elsewhere) {
                 (_, Some(_)) => vec![removal.at_least(Safety::Manual)],
+                (Some(meant), None) if faults::REQUIRED.contains(&meant) => {
+                    vec![keys::rename(cx, &found.path, found.entry, meant)]
+                }
                 (Some(meant), None) => {
                     vec![keys::rename(cx, &found.path, found.entry, meant), removal.at_least(Safety::Unsafe)]
                 }
