@@ -10,8 +10,8 @@ use crate::syntax::quoted;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Each question is up to a dozen files. Past this many, a key gets the benefit of the doubt.
-const MOST_QUESTIONS: usize = 500;
+/// Each question is about six files. Past this many, a key gets the benefit of the doubt.
+const MOST_QUESTIONS: usize = 2000;
 
 /// A name or word that no Codex has.
 const DUMMY: &str = "no-such-thing";

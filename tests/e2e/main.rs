@@ -3,4 +3,5 @@
 mod installed;
 mod judge;
 mod judging;
+mod keys;
 mod usage;

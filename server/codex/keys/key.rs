@@ -210,7 +210,12 @@ impl Key {
             }
         }
         if let Some(learned) = self.edition.learned.as_ref().filter(|_| source == "features") {
-            let row = Row { table: "features", name: ANY_NAME, facts: Facts("boolean"), range: Range::ALL };
+            let row = Row {
+                table: "features",
+                name: ANY_NAME,
+                facts: Facts("boolean; unrecorded"),
+                range: Range::ALL,
+            };
             children.extend(learned.features.keys().map(|name| key(name.clone().into(), row)));
             children.sort_by(|one, other| one.name.cmp(&other.name));
             children.dedup_by(|later, earlier| later.name == earlier.name);

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     fn value(&mut self, key: &Key, item: &Item) {
         let facts = key.facts();
         match &item.value {
-            _ if fits(key, item) => {}
+            _ if fits(key, item) || (self.scope == Scope::Config && facts.has("lenient")) => {}
             Value::String(word) if facts.has("words") => self.wrong_word(key, word),
             Value::Array(items) if let Some(each) = key.item() => {
                 for (index, item) in items.iter().enumerate() {
@@ -80,6 +80,7 @@ impl<'a> Reader<'a> {
                 None => self.fields(key, table, None),
             },
             // Features often gain a table of settings.
+            Value::Table(_) if facts.has("unrecorded") => {}
             Value::Table(_)
                 if key.is_feature()
                     && *self.answer(key, || Topic::Table, &Answer::Refused) == Answer::Allowed => {}
@@ -132,9 +133,14 @@ impl<'a> Reader<'a> {
             return self.fault(Problem::MissingKey { key: tag.to_owned() }, Effect::Unreadable);
         };
         let Some(words) = key.child(tag) else { return };
-        // Serde also takes a form's number.
+        // In an agent file, serde also takes a form's number.
         let numbered = || words.facts().list("words").nth(entry.item.as_integer()?.try_into().ok()?);
-        match entry.item.as_str().or_else(numbered).and_then(|word| key.child(&format!("{tag}={word}"))) {
+        match entry
+            .item
+            .as_str()
+            .or(numbered().filter(|_| self.scope == Scope::Agent))
+            .and_then(|word| key.child(&format!("{tag}={word}")))
+        {
             Some(form) => self.fields(form, table, Some(tag)),
             None => self.at(Step::Key(entry.key.clone()), |reader| reader.value(words, &entry.item)),
         }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::hints::Hints;
 use crate::node::{DUMMY, Node};
+use crate::tables::POISON;
 
 /// A server that reads its config again for each request. It starts no session, so it runs nothing.
 pub struct Reader<'a> {
@@ -46,19 +47,27 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The words of a key that Codex prints back as another of its words.
-    pub fn old_words(&mut self, path: &str, words: &str) -> Result<Vec<String>> {
+    /// The facts of a key that an agent file doesn't show.
+    pub fn facts(&mut self, path: &str, known: &[String]) -> Result<Vec<String>> {
+        let mut facts = Vec::new();
+        if path.contains(['[', '=']) || known.iter().any(|fact| fact == "any") {
+            return Ok(facts);
+        }
         let steps: Vec<&str> = path.split('.').map(|step| if step == "*" { DUMMY } else { step }).collect();
+        let mut read = |value: &str| self.read(&format!("{} = {value}", steps.join(".")), json!({}));
+        let words = known.iter().find_map(|fact| fact.strip_prefix("words ")).unwrap_or_default();
         let mut old = Vec::new();
-        for word in words.split(' ').filter(|_| !path.contains(['[', '='])) {
-            let answer =
-                self.read(&format!("{} = '{word}'", steps.join(".")), json!({}))?.unwrap_or_default();
+        for word in words.split_whitespace() {
+            // An old word is printed back as today's.
+            let answer = read(&format!("'{word}'"))?.unwrap_or_default();
             let printed = steps.iter().fold(&answer["config"], |value, step| &value[step]);
             if printed != word && words.split(' ').any(|other| printed == other) {
-                old.push(word.to_owned());
+                old.push(word);
             }
         }
-        Ok(old)
+        facts.extend((!old.is_empty()).then(|| format!("old-words {}", old.join(" "))));
+        facts.extend(read(POISON)?.map(|_| "lenient".to_owned()));
+        Ok(facts)
     }
 
     /// The paths that are gone from a trusted project's layer when Codex prints it back.

@@ -102,6 +102,14 @@ impl Hints {
         lists.iter().filter(fits).collect()
     }
 
+    /// The binary's lists that have all of these names, and at most so many more.
+    pub fn lists_with(&self, names: &Names, more: usize) -> Vec<&Vec<String>> {
+        let fits = |list: &&Vec<String>| {
+            list.len() <= names.len() + more && names.iter().all(|name| list.contains(name))
+        };
+        self.constants.lists.iter().filter(fits).collect()
+    }
+
     /// Names to try where Codex refuses an empty table and won't say which key it misses.
     pub fn possible_required(&self, owner: &str, widely: bool) -> Names {
         let widely = widely && self.unsearched(format!("needs of {owner}")).1;
@@ -110,13 +118,16 @@ impl Hints {
     }
 
     /// Words for a key whose own Codex won't list: all known ones, and the binary's lists near its name.
-    pub fn possible_words(&self, owner: &str) -> Names {
-        if !self.unsearched(format!("words of {owner}")).1 {
+    pub fn possible_words(&self, path: &str, owner: &str) -> Names {
+        if !self.unsearched(format!("words of {path}")).1 {
             return Names::new();
         }
         let lists = &self.constants.lists;
-        let places: Vec<usize> =
+        let mut places: Vec<usize> =
             (0..lists.len()).filter(|at| lists[*at].iter().any(|name| name == owner)).collect();
+        // The lists of its siblings come first.
+        let siblings = self.likely_keys(path.rsplit('.').nth(1).unwrap_or_default());
+        places.sort_by_key(|at| lists[*at].iter().filter(|name| !siblings.contains(*name)).count());
         let near =
             places.iter().take(3).flat_map(|at| &lists[at.saturating_sub(30)..lists.len().min(at + 30)]);
         let firsts = near.filter(|list| list.len() <= 6).map(|list| &list[0]);

@@ -44,8 +44,8 @@ struct Arguments {
 struct Recorder {
     hints: Hints,
     routine: HashSet<String>,
-    /// By a key's path and words.
-    old_words: HashMap<(String, String), Vec<String>>,
+    /// By a key's path and its other facts.
+    config_facts: HashMap<(String, Vec<String>), Vec<String>>,
 }
 
 fn main() -> Result<()> {
@@ -79,14 +79,12 @@ impl Recorder {
 
         let mut keys = Vec::new();
         for (table, name, mut facts) in root.rows() {
-            if let Some(words) = facts.iter().find_map(|fact| fact.strip_prefix("words ")) {
-                let key = (format!("{table}.{name}").trim_start_matches('.').to_owned(), words.to_owned());
-                if !self.old_words.contains_key(&key) {
-                    self.old_words.insert(key.clone(), reader.old_words(&key.0, words)?);
-                }
-                let old = &self.old_words[&key];
-                facts.extend((!old.is_empty()).then(|| format!("old-words {}", old.join(" "))));
+            // A name with a dot in it would be read as two.
+            let key = (format!("{table}.{name}").trim_start_matches('.').to_owned(), facts.clone());
+            if !self.config_facts.contains_key(&key) && !name.contains('.') {
+                self.config_facts.insert(key.clone(), reader.facts(&key.0, &facts)?);
             }
+            facts.extend(self.config_facts.get(&key).into_iter().flatten().cloned());
             keys.push(format!("{table}\t{name}\t{}", facts.join("; ")));
         }
         let catalog: Catalog = serde_json::from_str(&scratch.output(&["debug", "models", "--bundled"])?)?;

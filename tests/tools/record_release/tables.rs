@@ -13,7 +13,7 @@ use crate::oracle::{all, is_misfit, those};
 use crate::values::{Explorer, SAMPLES};
 
 /// A value that no typed key takes.
-const POISON: &str = "[[0.5]]";
+pub const POISON: &str = "[[0.5]]";
 
 /// Every probe has these already. The first three are an agent file's own, and no config's.
 const AGENT_KEYS: [&str; 4] = ["name", "description", "nickname_candidates", "developer_instructions"];
@@ -231,21 +231,21 @@ impl Explorer<'_> {
             return (found, true);
         }
         loop {
-            let lists = self.hints.possible_fields(&place.owner, &found);
-            let others: Names =
-                lists.iter().copied().flatten().filter(|name| !found.contains(*name)).cloned().collect();
-            let more = those(others, takes_any).await;
-            if !more.is_empty() {
-                found.extend(more);
-                continue;
+            let others = |lists: Vec<&Vec<String>>| -> Names {
+                lists.into_iter().flatten().filter(|name| !found.contains(*name)).cloned().collect()
+            };
+            let mut more = those(others(self.hints.possible_fields(&place.owner, &found)), takes_any).await;
+            if more.is_empty() {
+                // What is left of the table's own list are keys that take only a word, or a table with keys in it.
+                let has_facts =
+                    async |name: String| !self.explore(place.key(&name, needed)).await.facts.is_empty();
+                more = those(others(self.hints.lists_with(&found, found.len().min(4))), has_facts).await;
             }
-            // A list with all of these is the table's own, and the rest of it are keys that take a word.
-            let fits = |list: &&Vec<String>| found.iter().all(|name| list.contains(name));
-            let own =
-                lists.into_iter().filter(fits).min_by_key(|list| list.len()).filter(|_| found.len() > 1);
-            let is_complete = own.is_some();
-            found.extend(own.into_iter().flatten().cloned());
-            return (found, is_complete);
+            if more.is_empty() {
+                let is_complete = found.len() > 1 && !self.hints.lists_with(&found, 0).is_empty();
+                return (found, is_complete);
+            }
+            found.extend(more);
         }
     }
 

@@ -154,7 +154,7 @@ impl Explorer<'_> {
         let mut words =
             those(likely, async |word| !is_misfit(&self.ask(place, &format!("'{word}'")).await)).await;
         if words.is_empty() {
-            words = self.words_among(place, self.hints.possible_words(&place.owner)).await;
+            words = self.words_among(place, self.hints.possible_words(&place.path, &place.owner)).await;
         }
         if words.is_empty() {
             return;
@@ -162,8 +162,9 @@ impl Explorer<'_> {
         let mut candidates = self.hints.words_beside(&words);
         candidates.extend(words);
         let words = self.words_among(place, candidates).await;
-        // So many would be a format that they happen to fit.
-        let fact = if words.len() > 12 { "text".to_owned() } else { format!("words {}", words.join(" ")) };
+        // Only a list in the binary shows that these are all, and not strings that happen to fit a format.
+        let is_listed = !self.hints.lists_with(&words.iter().cloned().collect(), 0).is_empty();
+        let fact = if is_listed { format!("words {}", words.join(" ")) } else { "text".to_owned() };
         node.takes(fact, format!("'{}'", words[0]));
     }
 

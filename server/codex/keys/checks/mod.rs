@@ -122,7 +122,7 @@ impl<'a> Checker<'a> {
             for entry in &bindings.entries {
                 let path = ["tui", "keymap", context, &entry.key];
                 let items = entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item));
-                if items.iter().filter_map(Item::as_str).any(is_bad_binding) && self.knows(&path) {
+                if items.iter().any(is_bad_binding) && self.knows(&path) {
                     self.unreadable(&path, "a key binding is written like `ctrl-a`");
                 }
             }
@@ -131,8 +131,10 @@ impl<'a> Checker<'a> {
 }
 
 /// Only the usual slips. Which keys have names changes from release to release.
-fn is_bad_binding(binding: &str) -> bool {
-    let binding = binding.to_ascii_lowercase();
+fn is_bad_binding(binding: &Item) -> bool {
+    let Some(binding) = binding.as_str().map(str::to_ascii_lowercase) else {
+        return binding.value == Value::Datetime;
+    };
     binding.trim().is_empty() || ["ctrl+", "alt+", "shift+", "cmd+"].iter().any(|slip| binding.contains(slip))
 }
 
