@@ -143,3 +143,34 @@ pub(super) fn row(line: &str) -> (&str, Range) {
     let last = if last.is_empty() { Range::ALL.last } else { Ordinal::of(last) };
     (row, Range { first: Ordinal::of(first), last })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_release_that_is_not_recorded_gets_the_catalog_before_it() {
+        let of = |text| catalog(&release(text));
+        assert_eq!(of("0.165.0-alpha.1"), of("0.164.0"));
+        assert_ne!(of("0.165.0"), of("0.164.0"));
+        assert_eq!((of("0.1.0"), of("9.0.0")), (of("0.145.0"), catalog(&newest())));
+    }
+
+    #[test]
+    fn a_model_is_read_with_its_facts() {
+        let catalog = catalog(&release("0.177.4"));
+        let luna = catalog.get("gpt-5.6-luna").unwrap();
+        assert_eq!(luna.multi_agent_version, Some(Runtime::V1));
+        assert_eq!(luna.default_reasoning_level.as_deref(), Some("medium"));
+        assert!(luna.is_listed() && luna.has_effort("max") && !luna.has_effort("ultra"));
+        assert_eq!(catalog.get("gpt-5.5").unwrap().multi_agent_version, None);
+    }
+
+    #[test]
+    fn a_model_has_a_first_and_a_last_release() {
+        assert_eq!(shipped("gpt-6.1-terra").unwrap().0, release("0.165.0"));
+        assert!(shipped("gpt-5.4").unwrap().1 < newest());
+        assert_eq!(shipped("gpt-5"), None);
+        assert_eq!(last_upgrade("gpt-5.6-luna").as_deref(), Some("gpt-6-luna"));
+    }
+}

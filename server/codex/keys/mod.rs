@@ -6,6 +6,8 @@ mod key;
 mod learned;
 mod removed;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::collections::VecDeque;

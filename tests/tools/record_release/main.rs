@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use codex_agents_lsp::codex::{Catalog, Model, Release};
 use codex_agents_lsp::host::app_server::Scratch;
@@ -50,6 +50,8 @@ struct Recorder {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    let is_stable = |release: &Release| !release.to_string().contains(['-', '+']);
+    ensure!(arguments.releases.iter().all(is_stable), "only stable releases are recorded");
     let mut store = Store::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("server/codex/data"))?;
     let mut recorder = Recorder::default();
     for release in arguments.releases {
