@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use super::{agents, check, explain, models};
+use super::{agents, check, explain, models, prices, usage};
 use crate::codex::Release;
 
 /// Says whether your Codex agents will load and spawn, on which model, and at what price.
@@ -36,6 +36,11 @@ pub enum Command {
     Agents(agents::Args),
     /// Show the catalog of models, with prices
     Models(models::Args),
+    /// Show what each agent really ran on and cost, from Codex's rollouts
+    Usage(usage::Args),
+    /// Keep prices current
+    #[command(subcommand)]
+    Prices(prices::Command),
     /// Explain a rule, or list them all
     Explain(explain::Args),
     /// Print a shell's completion script

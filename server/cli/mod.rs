@@ -7,8 +7,10 @@ mod check;
 mod explain;
 mod format;
 mod models;
+mod prices;
 mod session;
 mod terminal;
+mod usage;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -47,6 +49,8 @@ fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
         Some(Command::Check(check)) => return check::run(&check, out),
         Some(Command::Agents(agents)) => agents::run(&agents, out)?,
         Some(Command::Models(models)) => models::run(&models, out)?,
+        Some(Command::Usage(usage)) => usage::run(&usage, out)?,
+        Some(Command::Prices(prices)) => prices::run(&prices, out)?,
         Some(Command::Explain(explain)) => explain::run(&explain, out)?,
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), out)

@@ -9,13 +9,14 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::{Environment, cache};
+use crate::codex::recorded;
 use crate::pricing::{PriceChange, Prices, day_of};
 
 pub const FEED: &str =
     "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json";
 pub const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// The feed is under 6 MB.
-const MOST_FEED: u64 = 64 << 20;
+const MOST_FEED: u64 = 32 << 20;
 
 /// The built-in prices, with those that `prices update` fetched.
 pub fn load(environment: &Environment) -> Prices {
@@ -58,28 +59,26 @@ pub fn update(environment: &Environment) -> anyhow::Result<Update> {
 impl Feed<'_> {
     pub fn update_history(self, environment: &Environment) -> anyhow::Result<Update> {
         let path = history_path(environment).context("there is no home folder to keep prices in")?;
-        self.add_to(&path, Prices::built_in())
+        let history = read(&path)?;
+        let mut known = Prices::built_in();
+        known.extend(history.clone());
+        save(&path, history, self.fetch()?, &known)
     }
 
-    /// Adds to a table that stands alone, as the built-in one does.
+    /// Updates the built-in table's file. It is read at every start, so it gains only what Codex ships.
     pub fn update_table(self, path: &Path) -> anyhow::Result<Update> {
-        self.add_to(path, Prices::default())
+        let (table, shipped) = (read(path)?, recorded::catalog(&recorded::newest()));
+        let mut feed = self.fetch()?;
+        feed.retain(|model| shipped.get(model).is_some() || table.current(model).is_some());
+        save(path, table.clone(), feed, &table)
     }
 
-    fn add_to(self, path: &Path, mut before: Prices) -> anyhow::Result<Update> {
-        let mut table = read(path)?;
-        let feed = self.fetch().context("can't use the price feed, so prices are as they were")?;
-        before.extend(table.clone());
-        let (models, changes) = (feed.model_count(), feed.changes_since(&before));
-        table.extend(feed);
-        let real_path = dunce::canonicalize(path).unwrap_or(path.into());
-        cache::write_atomically(&real_path, table.to_string().as_bytes())
-            .with_context(|| format!("can't write {}", path.display()))?;
-        Ok(Update { path: path.into(), models, changes })
+    fn fetch(self) -> anyhow::Result<Prices> {
+        self.download().context("can't use the price feed, so prices are as they were")
     }
 
     /// `ureq` takes the proxy from the usual variables.
-    fn fetch(self) -> anyhow::Result<Prices> {
+    fn download(self) -> anyhow::Result<Prices> {
         let request = ureq::get(self.url).config().timeout_global(Some(self.time_limit)).build();
         let response = request.call().map_err(|error| self.explained(error))?;
         // The limit is on what is unpacked, which the library's own is not.
@@ -103,6 +102,15 @@ impl Feed<'_> {
             other => other.into(),
         }
     }
+}
+
+fn save(path: &Path, mut table: Prices, feed: Prices, known: &Prices) -> anyhow::Result<Update> {
+    let (models, changes) = (feed.model_count(), feed.changes_since(known));
+    table.extend(feed);
+    let real_path = dunce::canonicalize(path).unwrap_or(path.into());
+    cache::write_atomically(&real_path, table.to_string().as_bytes())
+        .with_context(|| format!("can't write {}", path.display()))?;
+    Ok(Update { path: path.into(), models, changes })
 }
 
 fn history_path(environment: &Environment) -> Option<PathBuf> {

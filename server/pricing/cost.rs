@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Price, Prices};
+use crate::codex::spawn::is_fast;
 
 /// A request with more input than this is billed whole at the long-context rate.
 const LONG_CONTEXT: u64 = 272_000;
@@ -53,13 +54,16 @@ impl Prices {
     /// since Codex asks only for the tiers that a model has.
     pub fn cost(&self, model: &str, day: Date, tokens: &Tokens, billing: Billing) -> Option<f64> {
         let price = self.on(model, day)?;
+        // The user's own price replaces the rates, and keeps the multiples that are reported.
+        let reported = self.period(model, day);
         let multiple = match billing.tier {
-            Some("fast" | "priority") => price.fast,
-            Some("ultrafast") => self.period(model, day).and_then(|period| period.ultrafast),
+            Some(tier) if is_fast(tier) => price.fast.or_else(|| reported?.price.fast),
+            Some("ultrafast") => reported.and_then(|period| period.ultrafast),
             Some("flex") => Some(FLEX_FACTOR),
             _ => None,
         };
-        Some(price.standard_cost(tokens, billing.long_context) * multiple.unwrap_or(1.0))
+        let has_long_rate = price.long_context || reported.is_some_and(|period| period.price.long_context);
+        Some(price.standard_cost(tokens, billing.long_context && has_long_rate) * multiple.unwrap_or(1.0))
     }
 }
 
@@ -72,7 +76,7 @@ impl Price {
             + cached as f64 * self.cached.unwrap_or(self.input)
             + written as f64 * self.cache_write.unwrap_or(self.input);
         let mut output = tokens.output as f64 * self.output;
-        if long_context && self.long_context {
+        if long_context {
             input *= LONG_INPUT_FACTOR;
             output *= LONG_OUTPUT_FACTOR;
         }
@@ -86,7 +90,8 @@ mod tests {
 
     fn micro_dollars(model: &str, tokens: Tokens, tier: Option<&str>) -> f64 {
         let billing = Billing { tier, long_context: tokens.is_long_request() };
-        (Prices::built_in().cost(model, Date::MAX, &tokens, billing).unwrap() * 1e6).round()
+        (Prices::built_in().cost(model, jiff::civil::date(2027, 1, 1), &tokens, billing).unwrap() * 1e6)
+            .round()
     }
 
     #[test]

@@ -44,6 +44,11 @@ impl Prices {
         }
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.periods.retain(|model, _| keep(model));
+        self.retirements.retain(|model, _| keep(model));
+    }
+
     pub fn changes_since(&self, before: &Prices) -> Vec<PriceChange> {
         let change = |(model, periods): (&String, &Vec<Period>)| {
             let (now, before) = (periods.last()?, before.period(model, Date::MAX));

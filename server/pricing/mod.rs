@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn only_a_date_may_follow_the_name() {
         let prices = Prices::built_in();
-        assert_eq!(prices.current("gpt-5.6-luna-2026-07-09").unwrap().input, 0.2);
+        assert_eq!(prices.on("gpt-5.6-luna-2026-07-09", date(2027, 1, 1)).unwrap().input, 0.2);
         for unknown in ["gpt-5.3-codex-spark", "gpt-5.6-luna-extralarge", "", "ééééééa"] {
             assert_eq!(prices.current(unknown), None);
         }

@@ -1,5 +1,6 @@
 //! Usage from made-up rollouts. Real ones are in `tests/e2e/usage.rs`.
 
+mod command;
 mod reading;
 mod rollout;
 mod scanning;

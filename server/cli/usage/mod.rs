@@ -1,0 +1,168 @@
+//! `usage`: what each agent really ran on and cost.
+
+mod csv;
+mod text;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressStyle};
+use jiff::civil::Date;
+use jiff::{Span, Timestamp};
+use serde::Serialize;
+
+use super::args::Common;
+use super::session::{Session, existing};
+use super::terminal::{self, say};
+use crate::codex::{Model, Runtime};
+use crate::host::{self, Environment};
+use crate::pricing::day_of;
+use crate::usage::{self, AgentUsage, Scan, Scope, Sum, TaskUsage};
+use crate::words::count;
+use crate::workspace::View;
+
+/// A quicker scan shows no progress bar.
+const LONG_SCAN: Duration = Duration::from_millis(300);
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  codex-agents-lsp usage\n  codex-agents-lsp usage --by task --since 7d\n  \
+codex-agents-lsp usage --all --format csv --no-header >> team.csv"
+)]
+pub struct Args {
+    /// A folder of the project [default: the current one]
+    dir: Option<PathBuf>,
+    /// Count every project
+    #[arg(long, conflicts_with = "dir")]
+    all: bool,
+    /// Count from this day on (UTC): 2026-12-01, or 7d for a week ago
+    #[arg(long, value_name = "DAY", value_parser = day)]
+    since: Option<Date>,
+    /// A task is a session with all that it delegated
+    #[arg(long, value_enum, default_value_t)]
+    by: By,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Leave out the CSV header, to append to another file
+    #[arg(long)]
+    no_header: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum By {
+    #[default]
+    Agent,
+    Task,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Csv,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    project: Option<String>,
+    since: Option<Date>,
+    costs_are: &'a str,
+    prices_seen: Option<Date>,
+    total: Sum,
+    agents: Vec<AgentUsage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tasks: Option<Vec<TaskUsage>>,
+    rollouts: usize,
+    skipped_lines: u64,
+    unreadable_files: usize,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
+    let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
+    let session = Session::in_folder(&args.common, Some(&folder))?;
+    let (view, prices) = (session.view(), &session.view().prices);
+    let project = (!args.all).then(|| view.project().unwrap_or(&folder));
+    let scan =
+        scan_with_progress(&session.environment, Scope { project, since: args.since, ..Scope::default() });
+    say_what_is_left_out(&scan, &session.environment);
+
+    let total = Sum::of(scan.threads.iter().flat_map(|thread| &thread.spends), prices);
+    let report = Report {
+        project: project.map(|project| project.to_string_lossy().into_owned()),
+        since: args.since,
+        costs_are: "estimates at reported API prices",
+        prices_seen: prices.last_seen(),
+        total,
+        agents: usage::by_agent(&scan.threads, &total, prices, &usable_models(view)),
+        tasks: (args.by == By::Task).then(|| usage::by_task(&scan.threads, &total, prices)),
+        rollouts: scan.rollouts,
+        skipped_lines: scan.skipped_lines,
+        unreadable_files: scan.unreadable,
+    };
+    match (args.format, &report.tasks) {
+        (Format::Text, _) => text::write(out, &report)?,
+        (Format::Json, _) => terminal::json(out, &report)?,
+        (Format::Csv, None) => csv::runs(out, &scan.threads, &total, prices, !args.no_header)?,
+        (Format::Csv, Some(tasks)) => csv::tasks(out, tasks, !args.no_header)?,
+    }
+    Ok(())
+}
+
+fn scan_with_progress(environment: &Environment, scope: Scope) -> Scan {
+    // It draws on standard error, and only if that is a terminal.
+    let style =
+        ProgressStyle::with_template("Reading rollouts {bar:30} {pos}/{len}").expect("a valid template");
+    let (bar, started) = (ProgressBar::no_length().with_style(style), Instant::now());
+    let scan = usage::scan(environment, scope, &|done, all| {
+        if started.elapsed() > LONG_SCAN {
+            bar.update(|state| {
+                state.set_len(all as u64);
+                state.set_pos(done as u64);
+            });
+        }
+    });
+    bar.finish_and_clear();
+    scan
+}
+
+fn say_what_is_left_out(scan: &Scan, environment: &Environment) {
+    if scan.skipped_lines > 0 {
+        say(
+            "note",
+            &format!("skipped {}: cut off, corrupt or too long", count(scan.skipped_lines as usize, "line")),
+        );
+    }
+    if scan.unreadable > 0 {
+        say("note", &format!("could not read {} among the rollouts", count(scan.unreadable, "path")));
+    }
+    if let Err(error) = host::prices::fetched(environment) {
+        say("note", &format!("these are the built-in prices: {error:#}"));
+    }
+}
+
+/// The current models that an agent file could pin.
+fn usable_models(view: &View) -> Vec<&str> {
+    let is_usable = |model: &&Model| {
+        let is_retired = view.prices.retirement(&model.slug).is_some_and(|retirement| retirement.confirmed);
+        model.is_listed()
+            && model.upgrade.is_none()
+            && !is_retired
+            && model.multi_agent_version != Some(Runtime::Disabled)
+    };
+    let models = view.setup().facts.catalog.models.iter().filter(|_| view.setup().uses_openai());
+    models.filter(is_usable).map(|model| model.slug.as_str()).collect()
+}
+
+fn day(text: &str) -> Result<Date, &'static str> {
+    let ago = || {
+        let days: u32 = text.strip_suffix('d')?.parse().ok()?;
+        day_of(Timestamp::now()).checked_sub(Span::new().try_days(days).ok()?).ok()
+    };
+    text.parse().ok().or_else(ago).ok_or("write a day like 2026-12-01, or a number of days ago like 7d")
+}

@@ -1,0 +1,178 @@
+//! Usage as tables for people.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use super::Report;
+use crate::cli::terminal::{DIM, bar, styled, table, write_table};
+use crate::pricing::multiple;
+use crate::usage::{AgentUsage, Sum, TaskUsage};
+use crate::words::{count, list, plain, printable};
+
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));
+    let since = report.since.map(|day| format!(" since {day}")).unwrap_or_default();
+    if report.agents.is_empty() {
+        return match (report.rollouts, &report.project) {
+            (0, _) => writeln!(out, "No runs: Codex has written no rollouts."),
+            (_, None) => writeln!(out, "No runs{since}."),
+            (_, Some(_)) => writeln!(out, "No runs in {place}{since}. `--all` counts every project."),
+        };
+    }
+    writeln!(out, "Runs in {place}{since}\n")?;
+    let sections = match &report.tasks {
+        Some(tasks) => vec![task_costs(tasks, &report.total)],
+        None => vec![
+            agent_costs(report),
+            ran_on(&report.agents),
+            refusals(&report.agents),
+            cheaper(&report.agents),
+        ],
+    };
+    // A table with no rows has only its header.
+    for lines in sections.iter().filter(|lines| lines.len() > 1) {
+        write_table(out, lines, [])?;
+        writeln!(out)?;
+    }
+    if report.total.unpriced_tokens > 0 {
+        writeln!(
+            out,
+            "{} tokens have no reported price, and are in no cost or share. A + marks a cost that lacks some.\n\
+             Run `codex-agents-lsp prices update`, or price the model in agents-lsp.toml.",
+            tokens(report.total.unpriced_tokens)
+        )?;
+    }
+    let seen = report.prices_seen.map(|day| format!(" (prices as of {day})")).unwrap_or_default();
+    writeln!(out, "{}", styled(DIM, format!("Costs are {}, each on its day{seen}.", report.costs_are)))
+}
+
+fn agent_costs(report: &Report) -> Vec<String> {
+    let row = |name: &str, runs: usize, sum: &Sum, per_run: [Option<f64>; 2]| {
+        let [median, p90] = per_run.map(|cost| cost.map(money).unwrap_or_default());
+        let share = sum.share_of(&report.total);
+        let counts = [sum.input_tokens, sum.cached_input_tokens, sum.output_tokens].map(tokens);
+        [[plain(name), runs.to_string()].as_slice(), &counts, &[median, p90, cost(sum), percent(share)]]
+            .concat()
+    };
+    let agents = report.agents.iter().filter(|agent| agent.runs > 0);
+    let rows = agents.clone().map(|agent| {
+        let mut row = row(&agent.name, agent.runs, &agent.sum, [agent.median_cost_usd, agent.p90_cost_usd]);
+        row.push(bar(agent.share.unwrap_or(0.0), 1.0));
+        row
+    });
+    let total = row("Total", agents.map(|agent| agent.runs).sum(), &report.total, [None; 2]);
+    let header = ["Agent", ">Runs", ">In", ">Cached", ">Out", ">Median", ">p90", ">Cost", ">Share", ""];
+    table(&header, rows.chain([total]))
+}
+
+/// A line for each value, with its runs where there are several.
+fn ran_on(agents: &[AgentUsage]) -> Vec<String> {
+    let lines = |agent: &AgentUsage| {
+        let columns = [&agent.models, &agent.efforts, &agent.tiers, &agent.runtimes].map(most_first);
+        let height = columns.iter().map(Vec::len).max().unwrap_or(0);
+        let line = |index: usize| {
+            let name = if index == 0 { plain(&agent.name) } else { String::new() };
+            let cells = columns.iter().map(|column| column.get(index).cloned().unwrap_or_default());
+            std::iter::once(name).chain(cells).collect::<Vec<_>>()
+        };
+        (0..height).map(line).collect::<Vec<_>>()
+    };
+    table(&["Ran on", "Model", "Effort", "Tier", "Runtime"], agents.iter().flat_map(lines))
+}
+
+fn most_first(counts: &BTreeMap<String, usize>) -> Vec<String> {
+    let mut sorted: Vec<_> = counts.iter().collect();
+    sorted.sort_by_key(|(_, runs)| std::cmp::Reverse(**runs));
+    let cell = |(word, runs): (&String, _)| {
+        if counts.len() > 1 { format!("{} ({runs})", plain(word)) } else { plain(word) }
+    };
+    sorted.into_iter().map(cell).collect()
+}
+
+fn refusals(agents: &[AgentUsage]) -> Vec<String> {
+    let rows = agents.iter().flat_map(|agent| {
+        agent
+            .refused_spawns
+            .iter()
+            .map(|(reason, times)| [plain(&agent.name), times.to_string(), reason.clone()])
+    });
+    table(&["Refused", ">Spawns", "Why"], rows)
+}
+
+fn cheaper(agents: &[AgentUsage]) -> Vec<String> {
+    let rows = agents.iter().flat_map(|agent| {
+        agent.cheaper_models.iter().enumerate().map(|(index, other)| {
+            let name = if index == 0 { plain(&agent.name) } else { String::new() };
+            [name, plain(&other.model), money(other.cost_usd), multiple(other.ratio)]
+        })
+    });
+    table(&["Same tokens", "On", ">Today", ""], rows)
+}
+
+fn task_costs(tasks: &[TaskUsage], total: &Sum) -> Vec<String> {
+    let row = |task: &TaskUsage| {
+        let agents = task.agents.iter().map(|(name, &runs)| match runs {
+            1 => plain(name),
+            _ => format!("{} ({runs})", plain(name)),
+        });
+        vec![
+            task.started.map(|moment| moment.strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default(),
+            plain(&task.id),
+            cost(&task.sum),
+            percent(task.share),
+            percent(task.parent_share),
+            percent(task.children_share),
+            list(agents, "and"),
+        ]
+    };
+    let total = vec!["Total".to_owned(), count(tasks.len(), "task"), cost(total)];
+    table(
+        &["Started (UTC)", "Task", ">Cost", ">Share", ">Parent", ">Children", ""],
+        tasks.iter().map(row).chain([total]),
+    )
+}
+
+fn cost(sum: &Sum) -> String {
+    match sum.cost_usd {
+        None => "no price".to_owned(),
+        Some(cost) => money(cost) + if sum.unpriced_tokens > 0 { "+" } else { "" },
+    }
+}
+
+/// To the cent, or finer where that would hide it.
+fn money(amount: f64) -> String {
+    match amount {
+        0.0 | 0.095.. => format!("${amount:.2}"),
+        0.000_05.. => format!("${amount:.4}"),
+        _ => "<$0.0001".to_owned(),
+    }
+}
+
+fn percent(share: Option<f64>) -> String {
+    match share {
+        None => "-".to_owned(),
+        Some(share) if share > 0.0 && share < 0.01 => "<1%".to_owned(),
+        Some(share) => format!("{:.0}%", share * 100.0),
+    }
+}
+
+fn tokens(number: u64) -> String {
+    let units = [(999_950_000, 1e9, "B"), (999_950, 1e6, "M"), (10_000, 1e3, "K")];
+    let unit = units.iter().find(|(least, ..)| number >= *least);
+    unit.map_or(number.to_string(), |(_, size, letter)| format!("{:.1}{letter}", number as f64 / size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_cost_something_is_shown_as_free() {
+        assert_eq!(
+            [0.0, 0.000_001, 0.004, 0.1, 1234.567].map(money),
+            ["$0.00", "<$0.0001", "$0.0040", "$0.10", "$1234.57"]
+        );
+        assert_eq!([0.0, 0.001, 0.5].map(Some).map(percent), ["0%", "<1%", "50%"]);
+        assert_eq!([9999, 10_000, 999_999, 2_500_000_000].map(tokens), ["9999", "10.0K", "1.0M", "2.5B"]);
+    }
+}
