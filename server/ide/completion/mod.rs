@@ -1,0 +1,115 @@
+//! Completion of keys, tables and values, in half-typed files too.
+
+mod keys;
+mod values;
+
+use crate::context::{Context, Subject};
+use crate::syntax::{Slot, Span};
+use keys::{keys, own_keys, whole_agent};
+use values::{fit_to_quotes, values};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Key,
+    Table,
+    Value,
+    File,
+    Folder,
+    Snippet,
+}
+
+#[derive(Debug)]
+pub struct Completion {
+    /// The bare key or value.
+    pub label: String,
+    pub kind: Kind,
+    pub detail: Option<String>,
+    /// Markdown.
+    pub about: Option<String>,
+    /// What replaces the word.
+    pub text: String,
+    /// The same with tab stops, for editors that take snippets.
+    pub snippet: Option<String>,
+}
+
+impl Completion {
+    fn new(label: impl Into<String>, kind: Kind) -> Completion {
+        let label = label.into();
+        Completion { text: label.clone(), label, kind, detail: None, about: None, snippet: None }
+    }
+}
+
+/// The word that they replace, and the completions, best first.
+pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> {
+    let cursor = cx.document().cursor(offset)?;
+    let path: Vec<&str> = cursor.path.iter().map(String::as_str).collect();
+    let found = match (cursor.slot, cx.subject) {
+        (_, Subject::Stray(_)) => return None,
+        (Slot::Value { quoted: in_quotes, closed }, _) => {
+            let values = values(cx, &path, cx.document().slice(cursor.word));
+            values.into_iter().filter_map(|value| fit_to_quotes(value, in_quotes, closed, cx, cursor.word)).collect()
+        }
+        (_, Subject::Settings(_)) => own_keys(cx, &path, &cursor),
+        _ => whole_agent(cx, &cursor).into_iter().chain(keys(cx, &path, &cursor)).collect(),
+    };
+    Some((cursor.word, found))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Fixture;
+
+    fn complete(files: &str) -> Vec<super::Completion> {
+        Fixture::new(files).at_cursor(|cx, offset| super::complete(cx, offset).map(|(_, found)| found).unwrap_or_default())
+    }
+
+    fn labels(files: &str) -> String {
+        complete(files).into_iter().map(|found| found.label).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn an_agent_file_is_offered_only_the_keys_that_apply() {
+        let rest = "model_reasoning_effort nickname_candidates features model_reasoning_summary model_verbosity personality skills";
+        assert_eq!(labels("# .codex/agents/a.toml\nAGENT\nmo$0"), format!("model {rest}"));
+        assert!(labels("# codex 0.148.0\n# .codex/agents/a.toml\nAGENT\n[$0]").contains("mcp_servers"));
+        assert!(labels("# .codex/agents/a.toml\nAGENT\nfeatures = { sh$0 }").contains("shell_tool"));
+        assert_eq!(labels("# .codex/agents/a.toml\nAGENT\n[features]\nshell_tool = $0"), "false");
+    }
+
+    #[test]
+    fn a_project_config_is_not_offered_what_it_cannot_set() {
+        let offers = |file: &str| labels(&format!("# {file}\n$0")).split(' ').any(|label| label == "notify");
+        assert_eq!([offers("~/.codex/config.toml"), offers(".codex/config.toml")], [true, false]);
+    }
+
+    #[test]
+    fn a_value_fits_the_quotes_that_are_typed() {
+        for (line, text) in [("= $0", "\"gpt-6-luna\""), ("= gpt-5.$0", "\"gpt-6-luna\""), ("= \"g$0", "gpt-6-luna\""), ("= '$0'", "gpt-6-luna")] {
+            let first = &complete(&format!("# .codex/agents/a.toml\nmodel {line}\nAGENT"))[0];
+            assert_eq!((&*first.label, &*first.text, first.detail.as_deref()), ("gpt-6-luna", text, Some("v2 · $0.10 in, $0.50 out")));
+        }
+    }
+
+    #[test]
+    fn only_what_can_spawn_is_offered() {
+        assert_eq!(labels("# codex 0.146.0\n# .codex/config.toml\n[agents]\ndefault_subagent_model = \"$0\""), "gpt-5.6-terra gpt-5.6-sol");
+        assert_eq!(labels("# .codex/agents/a.toml\nmodel_reasoning_effort = $0\nmodel = \"gpt-5.5\""), "low medium high xhigh");
+    }
+
+    #[test]
+    fn a_config_file_is_completed_from_the_disk() {
+        assert_eq!(labels("# .codex/agents/a.toml\nAGENT\n# .codex/config.toml\nagents.x.config_file = \"$0\""), "agents/a.toml agents/");
+    }
+
+    #[test]
+    fn nothing_is_offered_in_text_or_comments() {
+        assert_eq!(labels("# .codex/agents/a.toml\ndeveloper_instructions = '''\nmo$0\n'''") + &labels("# .codex/config.toml\n#mo$0"), "");
+    }
+
+    #[test]
+    fn the_whole_agent_snippet_is_a_sound_agent() {
+        let snippet = complete("# .codex/agents/scout.toml\n$0").remove(0);
+        assert!(snippet.text.contains("model = \"gpt-6.1-terra\""));
+        crate::testing::check(&format!("# .codex/agents/scout.toml\n{}", snippet.text));
+    }
+}

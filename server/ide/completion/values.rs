@@ -1,0 +1,107 @@
+//! The values that work for a key here.
+
+use super::{Completion, Kind};
+use crate::codex::applies::{Applies, in_agent_file};
+use crate::codex::disk::{Kind as FileKind, resolve};
+use crate::codex::keys::{Key, Scope, Shape};
+use crate::codex::layers::CONFIG;
+use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
+use crate::codex::{Model, paths, recorded};
+use crate::context::{Context, Role, Subject};
+use crate::fixes::choice::{self, EFFORTS};
+use crate::ide::{cards, model_role};
+use crate::settings::{self, SETTINGS};
+use crate::syntax::{Span, quoted};
+
+pub fn fit_to_quotes(mut value: Completion, in_quotes: bool, closed: bool, cx: &Context, word: Span) -> Option<Completion> {
+    let is_string = value.text.starts_with('"');
+    if !in_quotes {
+        return Some(value);
+    }
+    let quote = &cx.document().text[word.start - 1..word.start];
+    let inner = if quote == "'" { &value.label } else { value.text.get(1..value.text.len() - 1)? };
+    value.text = format!("{inner}{}", if closed || value.kind == Kind::Folder { "" } else { quote });
+    is_string.then_some(value)
+}
+
+fn string(value: &str) -> Completion {
+    Completion { text: quoted(value), ..Completion::new(value, Kind::Value) }
+}
+
+pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
+    let strings = |values: &[&str]| values.iter().map(|value| string(value)).collect();
+    match (path, cx.subject) {
+        (["sign_in"], Subject::Settings(_)) => strings(&settings::SIGN_INS),
+        (["rules", _], Subject::Settings(_)) => strings(&settings::LEVELS),
+        (["codex_versions"], Subject::Settings(_)) => recorded::releases().iter().rev().map(|release| string(&release.to_string())).collect(),
+        (_, Subject::Settings(_)) => Vec::new(),
+        _ if let Some(role) = model_role(cx, path) => models(cx, role),
+        _ if path.last().is_some_and(|key| key.ends_with("reasoning_effort")) => efforts(cx, path),
+        _ if paths::is_path_key(path) => files(cx, path, typed),
+        _ if path == TIER => strings(&["default", "fast", "flex"]),
+        (["model_provider"], _) => {
+            let defined = cx.setup.config.merged.table(&["model_providers"]).into_iter().flat_map(|table| &table.entries);
+            ["openai", "ollama", "lmstudio"].into_iter().chain(defined.map(|entry| entry.key.as_str())).map(string).collect()
+        }
+        _ => cx.keys().get(cx.scope(), path).map(|key| words(cx, path, key)).unwrap_or_default(),
+    }
+}
+
+fn words(cx: &Context, path: &[&str], key: &Key) -> Vec<Completion> {
+    let is_refused = |word: &&str| path == ["approval_policy"] && *word == "untrusted" && cx.has(crate::codex::Change::UntrustedPolicyRemoved);
+    let only_off = cx.scope() == Scope::Agent && in_agent_file(path, cx.release()) == Applies::OnlyOff;
+    let flags = ["true", "false"].into_iter().filter(|_| key.takes(Shape::Boolean)).skip(usize::from(only_off));
+    key.words().into_iter().filter(|word| !is_refused(word)).map(string).chain(flags.map(|flag| Completion::new(flag, Kind::Value))).collect()
+}
+
+/// Current models before those that have an upgrade. For a subagent, the cheapest first.
+fn models(cx: &Context, role: Role) -> Vec<Completion> {
+    let works = |model: &&Model| model.is_listed() && (role != Role::Default || cx.setup.session.takes_as_default(model, cx.release()));
+    let mut models: Vec<&Model> = cx.catalog().models.iter().filter(works).collect();
+    let cents = |model: &Model| cx.prices.current(&model.slug).map_or(u64::MAX, |price| (price.input * 1e4) as u64);
+    models.sort_by_key(|model| (model.upgrade.is_some(), if role == Role::Parent { 0 } else { cents(model) }, model.priority));
+    let completion = |model: &Model| Completion {
+        detail: Some(cards::short_model(cx, &model.slug)),
+        about: Some(cards::model(cx, &model.slug, role)),
+        ..string(&model.slug)
+    };
+    models.into_iter().map(completion).collect()
+}
+
+fn efforts(cx: &Context, path: &[&str]) -> Vec<Completion> {
+    let (session, facts) = (&cx.setup.session, &cx.setup.facts);
+    let name = match cx.subject {
+        Subject::Agent(_, agent) => session.spawn(facts, Some(agent)).model.value,
+        _ if path == DEFAULT_EFFORT => session.default_child(facts).model.value,
+        _ => session.parent.model.value.clone(),
+    };
+    let Some(model) = cx.catalog().lookup(&name) else { return EFFORTS[2..6].iter().map(|effort| string(effort)).collect() };
+    let completion = |effort: &str| {
+        let is_default = Some(effort) == model.default_reasoning_level.as_deref();
+        Completion { detail: is_default.then(|| format!("the default of {}", model.slug)), ..string(effort) }
+    };
+    model.efforts().filter(|effort| choice::has_effort(cx, &name, effort)).map(completion).collect()
+}
+
+/// The entries of the folder that is typed so far. For a `config_file`, also the TOML files one folder down.
+fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
+    let only_toml = path.last() == Some(&"config_file");
+    let typed_folder = &typed[..typed.rfind('/').map_or(0, |at| at + 1)];
+    let mut pending = vec![typed_folder.to_owned()];
+    let mut found = Vec::new();
+    while let Some(prefix) = pending.pop() {
+        let folder = resolve(&prefix, cx.file().folder(), cx.setup.home.as_deref());
+        for (entry, kind) in cx.disk.glance(&folder) {
+            let is_own = entry.ends_with(CONFIG) || entry == SETTINGS;
+            if kind == FileKind::Folder {
+                pending.extend((only_toml && prefix == typed_folder && ["agents", "roles"].contains(&&*entry)).then(|| format!("{prefix}{entry}/")));
+                found.push(Completion { kind: Kind::Folder, ..string(&format!("{prefix}{entry}/")) });
+            } else if !is_own && (!only_toml || entry.ends_with(".toml")) {
+                found.push(Completion { kind: Kind::File, ..string(&format!("{prefix}{entry}")) });
+            }
+        }
+    }
+    found.sort_by(|a, b| (a.kind == Kind::Folder, &a.label).cmp(&(b.kind == Kind::Folder, &b.label)));
+    found
+}
+

@@ -1,0 +1,60 @@
+//! Inlay hints and code lenses. Some editors show neither, so the hover has all of it too.
+
+use super::{agents_in, cards, obstacle};
+use crate::codex::spawn::Stage;
+use crate::context::Context;
+use crate::overview::multiple_of_parent;
+use crate::pricing::share;
+use crate::syntax::Span;
+use crate::words::plain;
+
+/// Each with the offset that it follows.
+pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
+    let mut hints: Vec<_> = cx.model_sites().map(|site| (site.entry.item.span.end, cards::short_model(cx, site.name))).collect();
+    for (definition, name) in agents_in(cx) {
+        let thread = cx.setup.spawn(Some(definition));
+        let model = &thread.model.value;
+        let inherited = [
+            (thread.model.step != Stage::Agent).then(|| format!("{} ({})", plain(model), cards::short_price(cx, model))),
+            thread.effort.as_ref().filter(|effort| effort.step != Stage::Agent).map(|effort| format!("{} effort", plain(&effort.value))),
+            thread.tier.as_ref().filter(|tier| tier.step != Stage::Agent).map(|tier| format!("{} tier", plain(&tier.value))),
+        ];
+        let inherited: Vec<String> = inherited.into_iter().flatten().collect();
+        if !inherited.is_empty() && !cx.root().entries.is_empty() {
+            hints.push((cx.document().lines_of(name).end, format!("inherits {}", inherited.join(", "))));
+        }
+    }
+    hints
+}
+
+/// One line above each agent's name.
+pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
+    let lens = |(definition, name)| {
+        let thread = cx.setup.spawn(Some(definition));
+        let parts = [
+            obstacle(cx, definition, &thread).map(|obstacle| obstacle.replace('`', "")),
+            Some(plain(&thread.model.value)),
+            thread.effort().map(plain),
+            Some(cards::short_price(cx, &thread.model.value)),
+            multiple_of_parent(cx.setup, cx.prices, &thread).map(|ratio| format!("{} the parent's price", share(ratio))),
+            cx.history.of(&definition.name).map(cards::record),
+        ];
+        // VS Code reads `$(name)` in a lens as an icon.
+        (name, parts.into_iter().flatten().collect::<Vec<_>>().join(" · ").replace("$(", "$ ("))
+    };
+    agents_in(cx).into_iter().map(lens).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Fixture;
+
+    #[test]
+    fn they_show_the_price_and_what_is_inherited() {
+        Fixture::new("# .codex/agents/a.toml\nAGENT\nmodel = \"gpt-5.6-luna\"$0").at_cursor(|cx, end| {
+            let name_end = "name = \"scout\"".len();
+            assert_eq!(super::inlay_hints(cx), [(end, "v1 · $0.20 in, $1.20 out".into()), (name_end, "inherits low effort".into())]);
+            assert_eq!(super::lenses(cx)[0].1, "gpt-5.6-luna · low · $0.20 in, $1.20 out · 1/40 of the parent's price");
+        });
+    }
+}

@@ -1,0 +1,82 @@
+//! Hover, completion, hints and navigation, on byte offsets.
+
+pub mod actions;
+mod cards;
+pub mod completion;
+pub mod hints;
+pub mod hover;
+pub mod navigation;
+
+use crate::codex::roster::Definition;
+use crate::codex::spawn::Thread;
+use crate::context::{Context, Role, Subject};
+use crate::syntax::{Entry, Span};
+
+/// What a key does, in our own words.
+fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
+    let key = cx.keys().get(cx.scope(), path)?.path().join(".");
+    include_str!("descriptions.txt").lines().find_map(|line| line.strip_prefix(&key)?.strip_prefix(": "))
+}
+
+/// The innermost entry whose key or value is at an offset, with its path.
+fn entry_at<'a>(cx: &Context<'a>, offset: usize) -> Option<(Vec<&'a str>, &'a Entry)> {
+    let at = Span::at(offset);
+    let mut found = None;
+    cx.root().walk(&mut |path, entry| {
+        if entry.key_span.touches(at) || entry.item.is_pair() && entry.item.span.touches(at) {
+            found = Some((path.to_vec(), entry));
+        }
+    });
+    found
+}
+
+/// What the model at a path is for, wherever one is named, even where Codex ignores it.
+fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
+    match (path, cx.subject) {
+        (_, Subject::Settings(_) | Subject::Stray(_)) => None,
+        (["model"], Subject::Agent(..)) | (["agents", _, "model"], _) => Some(Role::Agent),
+        (["model"] | ["profiles", _, "model"], _) => Some(Role::Parent),
+        ([.., "default_subagent_model"], _) => Some(Role::Default),
+        ([.., "review_model"] | ["memories", "extract_model" | "consolidation_model"], _) => Some(Role::Other),
+        _ => None,
+    }
+}
+
+/// The agents that a file defines, each with the place of its name there.
+fn agents_in<'a>(cx: &Context<'a>) -> Vec<(&'a Definition, Span)> {
+    match cx.subject {
+        Subject::Agent(definition, _) => {
+            vec![(definition, cx.root().get("name").map_or(cx.document().first_line(), |name| name.item.span))]
+        }
+        _ => cx.declared().map(|(definition, table)| (definition, table.entry.key_span)).collect(),
+    }
+}
+
+/// Whether a spawn of this definition works, in a few words. `None` where it does.
+fn obstacle(cx: &Context, definition: &Definition, thread: &Thread) -> Option<String> {
+    use crate::codex::roster::State;
+    Some(match definition.state {
+        _ if cx.setup.layers[definition.layer].distrust.is_some() => "not loaded: the project is not trusted".to_owned(),
+        State::Malformed | State::Duplicate(_) => "dropped by Codex".to_owned(),
+        State::Replaced => "replaced by a higher layer's agent".to_owned(),
+        State::Active if !cx.setup.starts() => "won't spawn: Codex won't start".to_owned(),
+        State::Active => format!("won't spawn: {}", thread.failures.first()?.reason()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn every_top_level_key_and_every_key_of_agents_is_described() {
+        Fixture::new("# .codex/agents/scout.toml\nAGENT").with_context(".codex/agents/scout.toml", |cx| {
+            let keys = [&[][..], &["agents"], &["agents", "x"]].into_iter().flat_map(|table| {
+                cx.keys().children(cx.scope(), table).into_iter().map(move |key| [table, &[key.name()]].concat())
+            });
+            let undescribed: Vec<_> = keys.filter(|path| description(cx, path).is_none()).collect();
+            assert!(undescribed.is_empty(), "{undescribed:?}");
+        });
+    }
+}
