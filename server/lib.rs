@@ -8,6 +8,8 @@ pub mod context;
 pub mod example;
 pub mod fixes;
 pub mod host;
+pub mod ide;
+pub mod lsp;
 pub mod overview;
 pub mod pricing;
 pub mod probe;

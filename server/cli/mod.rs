@@ -25,7 +25,7 @@ pub fn main() -> ExitCode {
     // An editor starts the server at every launch, so that skips the argument parser.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if words == ["--stdio"] || words.is_empty() && !io::stdin().is_terminal() {
-        return serve();
+        return crate::lsp::serve();
     }
     let args = Args::parse();
     let mut out = terminal::Output::new();
@@ -38,10 +38,6 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
-}
-
-fn serve() -> ExitCode {
-    ExitCode::FAILURE
 }
 
 fn run(args: Args, out: &mut dyn Write) -> Result<bool> {

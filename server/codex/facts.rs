@@ -50,6 +50,13 @@ impl Facts {
         Facts { release, basis, catalog, source: CatalogSource::BuiltIn, keys, awaits_account: false }
     }
 
+    /// Whether they would give the same answers. Keys differ only by what a new Codex has been asked.
+    pub fn is_same_as(&self, other: &Facts) -> bool {
+        (&self.release, self.basis, &self.catalog, &self.source, self.awaits_account)
+            == (&other.release, other.basis, &other.catalog, &other.source, other.awaits_account)
+            && self.release <= recorded::newest()
+    }
+
     /// Whether anything that depends on the release may be said.
     pub fn are_known(&self) -> bool {
         self.basis != Basis::Pending && self.release.has(Change::Supported)

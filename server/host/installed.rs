@@ -24,11 +24,14 @@ const FRESH_FOR: SignedDuration = SignedDuration::from_secs(300);
 const ACCOUNT_LIST: &str = "models_cache.json";
 const SIGN_IN: &str = "auth.json";
 
+#[derive(Clone)]
 pub struct Installed {
     /// As it was found, perhaps a launcher.
     pub path: PathBuf,
     environment: Environment,
     known: Option<Known>,
+    /// Its sources, as they were at the last `update`.
+    seen: Option<[Stamp; 4]>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -73,7 +76,7 @@ impl Stamp {
 impl Installed {
     /// With what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
-        let mut installed = Installed { path, environment: environment.clone(), known: None };
+        let mut installed = Installed { path, environment: environment.clone(), known: None, seen: None };
         let binary = Stamp::of(&installed.binary());
         installed.known =
             cache::read(environment, &installed.cache_name()).filter(|known: &Known| known.binary == binary);
@@ -98,6 +101,15 @@ impl Installed {
         [self.path.clone(), self.binary(), self.in_home(SIGN_IN), self.in_home(ACCOUNT_LIST)]
     }
 
+    pub fn has_changed(&self) -> bool {
+        self.seen != Some(self.sources().map(|path| Stamp::of(&path)))
+    }
+
+    /// Makes the next `has_changed` true.
+    pub fn look_again(&mut self) {
+        self.seen = None;
+    }
+
     pub fn facts(&self) -> Option<Facts> {
         let known = self.known.as_ref()?;
         let (catalog, source) = match (&known.account, &known.shipped) {
@@ -120,6 +132,7 @@ impl Installed {
     /// Asks Codex whatever the cache can't answer. After an error, `facts` has the best that is left.
     pub fn update(&mut self) -> Result<()> {
         let before = self.known.clone();
+        self.seen = Some(self.sources().map(|path| Stamp::of(&path)));
         let outcome = self.identify().and_then(|()| {
             self.look_at_account();
             self.ask_catalog()?;

@@ -206,6 +206,18 @@ impl Disk for Snapshot {
         entries.into()
     }
 
+    fn glance(&self, folder: &Path) -> Vec<(String, Kind)> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(2_000);
+        entries
+            .filter_map(|entry| {
+                Some((
+                    entry.file_name().into_string().ok()?,
+                    read::node(&entry.path(), entry.file_type()).kind,
+                ))
+            })
+            .collect()
+    }
+
     fn toml(&self, path: &Path) -> Option<Arc<File>> {
         self.stored_node(path);
         let real = self.real(path);

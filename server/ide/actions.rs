@@ -18,22 +18,34 @@ pub struct Action {
 
 /// Anywhere on a line counts as being on what that line holds.
 pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
-    let Some(cx) = workspace.contexts(real).first().map(|&cx| Context { offers_bulk: true, ..cx }) else { return Vec::new() };
+    let Some(cx) = workspace.contexts(real).first().map(|&cx| Context { offers_bulk: true, ..cx }) else {
+        return Vec::new();
+    };
     let lines = cx.document().lines_of(place);
     let mut findings = workspace.findings(real, Fixes::At(lines));
     findings.retain(|finding| finding.span.touches(lines));
     findings.sort_by_key(|finding| finding.severity);
-    let silencers = findings.iter().flat_map(|finding| silence::options(&cx, finding).into_iter().map(|fix| (fix, finding.clone())));
+    let silencers = findings
+        .iter()
+        .flat_map(|finding| silence::options(&cx, finding).into_iter().map(|fix| (fix, finding.clone())));
     let silencers: Vec<_> = silencers.collect();
     let rewrites = rewrites(&cx, lines);
 
     let mut actions: Vec<Action> = Vec::new();
-    let is_new = |actions: &[Action], fix: &Fix| actions.iter().all(|action| action.fix.title != fix.title || action.fix.changes[0].edits != fix.changes[0].edits);
+    let is_new = |actions: &[Action], fix: &Fix| {
+        actions.iter().all(|action| {
+            action.fix.title != fix.title || action.fix.changes[0].edits != fix.changes[0].edits
+        })
+    };
     for mut finding in findings {
         let before = actions.len();
         for fix in std::mem::take(&mut finding.fixes) {
             if is_new(&actions, &fix) && workspace.passes_trial(&fix, Some(&finding)) {
-                actions.push(Action { fix, finding: Some(finding.clone()), is_preferred: actions.len() == before });
+                actions.push(Action {
+                    fix,
+                    finding: Some(finding.clone()),
+                    is_preferred: actions.len() == before,
+                });
             }
         }
     }
@@ -55,7 +67,11 @@ fn rewrites(cx: &Context, lines: Span) -> Vec<Fix> {
         return Vec::new();
     }
     let sites = cx.model_sites().filter(|site| site.entry.item.span.touches(lines) && cx.uses_openai());
-    sites.flat_map(|site| swap::rewrites(cx, site)).chain(default_model::add(cx)).chain(default_model::pin_parent(cx)).collect()
+    sites
+        .flat_map(|site| swap::rewrites(cx, site))
+        .chain(default_model::add(cx))
+        .chain(default_model::pin_parent(cx))
+        .collect()
 }
 
 /// The agent whose name is on this line, if Codex loads it.
@@ -73,25 +89,38 @@ mod tests {
     fn titles(files: &str) -> Vec<String> {
         let mut fixture = Fixture::new(files);
         let (real, offset) = fixture.cursor.clone().unwrap();
-        super::at(&mut fixture.workspace, &real, Span::at(offset)).into_iter().map(|action| action.fix.title).collect()
+        super::at(&mut fixture.workspace, &real, Span::at(offset))
+            .into_iter()
+            .map(|action| action.fix.title)
+            .collect()
     }
 
     #[test]
     fn any_luna_can_be_swapped_for_terra() {
-        assert_eq!(titles("# ~/.codex/agents/a.toml\nAGENT\n$0model = \"gpt-6-luna\""), ["Swap gpt-6-luna for gpt-6.1-terra (about 10× the price)"]);
+        assert_eq!(
+            titles("# ~/.codex/agents/a.toml\nAGENT\n$0model = \"gpt-6-luna\""),
+            ["Swap gpt-6-luna for gpt-6.1-terra (about 10× the price)"]
+        );
     }
 
     #[test]
     fn a_fix_that_would_bring_an_error_is_not_offered() {
         assert_eq!(
             titles("# ~/.codex/agents/a.toml\nAGENT\nmodel = \"gpt-6-luna\"\n$0reasoning_effort = \"ultra\""),
-            ["Remove `reasoning_effort`", "Allow `unknown-key` on this line", "Turn `unknown-key` off in ~/.codex/agents-lsp.toml"]
+            [
+                "Remove `reasoning_effort`",
+                "Allow `unknown-key` on this line",
+                "Turn `unknown-key` off in ~/.codex/agents-lsp.toml"
+            ]
         );
     }
 
     #[test]
     fn the_default_is_offered_anywhere_in_an_agent_that_pins_no_model() {
         let offered = titles("# .codex/agents/a.toml\nAGENT$0");
-        assert!(offered[0].starts_with("Add default_subagent_model = \"gpt-6.1-terra\" to .codex/config.toml"), "{offered:?}");
+        assert!(
+            offered[0].starts_with("Add default_subagent_model = \"gpt-6.1-terra\" to .codex/config.toml"),
+            "{offered:?}"
+        );
     }
 }

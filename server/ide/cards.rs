@@ -14,7 +14,9 @@ use crate::words::{code, count};
 
 /// A plain word as it is, and anything that Markdown might read in a code span.
 fn word(text: &str) -> String {
-    let is_plain = text.starts_with(char::is_alphanumeric) && text.len() < 80 && text.chars().all(|letter| letter.is_alphanumeric() || ".-".contains(letter));
+    let is_plain = text.starts_with(char::is_alphanumeric)
+        && text.len() < 80
+        && text.chars().all(|letter| letter.is_alphanumeric() || ".-".contains(letter));
     if is_plain && !text.starts_with("www.") { text.to_owned() } else { code(text) }
 }
 
@@ -22,18 +24,36 @@ pub fn model(cx: &Context, name: &str, role: Role) -> String {
     let known = cx.catalog().lookup(name);
     let parent = &cx.setup.session.parent.model.value;
     let mut lines = vec![match known {
-        Some(model) => format!("`multi_agent_version`: **{}**. {}", model.version_name(), meaning(cx, model, role)).trim_end().to_owned(),
+        Some(model) => {
+            format!("`multi_agent_version`: **{}**. {}", model.version_name(), meaning(cx, model, role))
+                .trim_end()
+                .to_owned()
+        }
         None => "`multi_agent_version`: unknown. This model is not in the catalog.".to_owned(),
     }];
     lines.push(price(cx, name, cx.prices.ratio(name, parent).filter(|_| role != Role::Parent)));
     if let Some(model) = known {
-        let effort = |effort: &str| word(effort) + if Some(effort) == model.default_reasoning_level.as_deref() { " (default)" } else { "" };
-        let successor = model.upgrade.as_ref().map(|upgrade| format!(" Succeeded by {}.", code(&upgrade.model))).unwrap_or_default();
-        lines.push(format!("Efforts: {}.{successor}", model.efforts().map(effort).collect::<Vec<_>>().join(", ")));
+        let effort = |effort: &str| {
+            word(effort)
+                + if Some(effort) == model.default_reasoning_level.as_deref() { " (default)" } else { "" }
+        };
+        let successor = model
+            .upgrade
+            .as_ref()
+            .map(|upgrade| format!(" Succeeded by {}.", code(&upgrade.model)))
+            .unwrap_or_default();
+        lines.push(format!(
+            "Efforts: {}.{successor}",
+            model.efforts().map(effort).collect::<Vec<_>>().join(", ")
+        ));
         lines.extend((model.slug != name).then(|| format!("Codex treats it as {}.", code(&model.slug))));
     }
     lines.extend(cx.prices.retirement(name).map(|retirement| {
-        format!("{} for ChatGPT sign-in on {}.", if retirement.confirmed { "Retired" } else { "Reported, but not confirmed, as retired" }, retirement.date)
+        format!(
+            "{} for ChatGPT sign-in on {}.",
+            if retirement.confirmed { "Retired" } else { "Reported, but not confirmed, as retired" },
+            retirement.date
+        )
     }));
     card(cx, name, &lines, name)
 }
@@ -45,14 +65,21 @@ fn meaning(cx: &Context, model: &Model, role: Role) -> String {
         (Role::Other, _) => "It makes no difference for this job.",
         (Role::Parent, _) => match runtime(&cx.setup.config, Some(model)) {
             Runtime::Disabled => "As the parent here, it has no subagents.",
-            runtime => return format!("As the parent here, it runs the {} runtime.", runtime.name().to_uppercase()),
+            runtime => {
+                return format!("As the parent here, it runs the {} runtime.", runtime.name().to_uppercase());
+            }
         },
         _ if !session.tries_spawns() => "Your parent has no subagents, so nothing runs on it.",
         (Role::Default, _) if !session.takes_as_default(model, cx.release()) => {
-            return format!("Under your V2 parent, Codex {} turns it down as the default, so every spawn fails.", cx.release());
+            return format!(
+                "Under your V2 parent, Codex {} turns it down as the default, so every spawn fails.",
+                cx.release()
+            );
         }
         (_, Runtime::V2) if is_v2 => "Runs under your V2 parent, and can spawn agents itself.",
-        (_, Runtime::V2) if cx.has(Change::SpawnsV1Models) => "Runs under your V2 parent, but can't spawn agents itself.",
+        (_, Runtime::V2) if cx.has(Change::SpawnsV1Models) => {
+            "Runs under your V2 parent, but can't spawn agents itself."
+        }
         (_, Runtime::V2) => "Runs under your V2 parent from an agent file, but not as the default.",
         _ => "Your parent runs V1, which takes any model.",
     };
@@ -63,32 +90,56 @@ fn price(cx: &Context, model: &str, of_parent: Option<f64>) -> String {
     let Some(price) = cx.prices.current(model) else { return "There is no reported price.".to_owned() };
     let cached = price.cached.map(|cached| format!("{} cached, ", dollars(cached))).unwrap_or_default();
     let compared = of_parent.map(|ratio| format!(": {} the parent's", share(ratio))).unwrap_or_default();
-    format!("Reported price: {} in, {cached}{} out per million tokens{compared}.", dollars(price.input), dollars(price.output))
+    format!(
+        "Reported price: {} in, {cached}{} out per million tokens{compared}.",
+        dollars(price.input),
+        dollars(price.output)
+    )
 }
 
 fn card(cx: &Context, title: &str, lines: &[String], priced_model: &str) -> String {
     let items: String = lines.iter().map(|line| format!("- {line}\n")).collect();
-    let prices = cx.prices.current(priced_model).map(|price| format!(" Prices: {}.", PriceRow::from(price).credit())).unwrap_or_default();
-    format!("**{}**\n{items}\nCatalog: {}.{prices}", word(title), cx.setup.facts.describe_catalog(Timestamp::now()))
+    let prices = cx
+        .prices
+        .current(priced_model)
+        .map(|price| format!(" Prices: {}.", PriceRow::from(price).credit()))
+        .unwrap_or_default();
+    format!(
+        "**{}**\n{items}\nCatalog: {}.{prices}",
+        word(title),
+        cx.setup.facts.describe_catalog(Timestamp::now())
+    )
 }
 
 pub fn agent(cx: &Context, definition: &Definition) -> String {
     let thread = cx.setup.spawn(Some(definition));
     let setting = |title: &str, setting: &Setting| {
         let from = origin(cx.setup, &thread, setting);
-        let from = if setting.place.is_some() { format!("from {}", code(&from)) } else { from.rsplit_once(' ').map(|(words, last)| format!("{words} {}", word(last))).unwrap_or_default() };
+        let from = if setting.place.is_some() {
+            format!("from {}", code(&from))
+        } else {
+            from.rsplit_once(' ').map(|(words, last)| format!("{words} {}", word(last))).unwrap_or_default()
+        };
         let whose = if setting.step == Stage::Parent { "the parent's, " } else { "" };
         format!("{title}: {}, {whose}{from}.", code(&setting.value))
     };
-    let mut lines = vec![obstacle(cx, definition, &thread).map_or("Loads and spawns.".to_owned(), |obstacle| format!("This agent is {obstacle}.").replace("is won't", "won't"))];
+    let mut lines =
+        vec![obstacle(cx, definition, &thread).map_or("Loads and spawns.".to_owned(), |obstacle| {
+            format!("This agent is {obstacle}.").replace("is won't", "won't")
+        })];
     lines.push(setting("Model", &thread.model));
     lines.extend(thread.effort.as_ref().map(|effort| setting("Effort", effort)));
     lines.push(thread.tier.as_ref().map_or("Tier: standard.".to_owned(), |tier| setting("Tier", tier)));
     lines.push(price(cx, &thread.model.value, multiple_of_parent(cx.setup, cx.prices, &thread)));
     let replaced = definition.replaces.map(|lower| cx.setup.roster.definitions[lower].place());
-    lines.extend(replaced.map(|place| format!("It replaces the agent in {}.", code(&cx.setup.show_place(&place)))));
+    lines.extend(
+        replaced.map(|place| format!("It replaces the agent in {}.", code(&cx.setup.show_place(&place)))),
+    );
     if !cx.has(Change::ForkTakesAgent) && cx.setup.session.runtime == Runtime::V2 {
-        lines.push(format!("On Codex {}, a full-history fork, which is the default, can't use this agent.", cx.release()));
+        lines.push(format!(
+            "On Codex {}, a full-history fork, which is the default, can't use this agent.",
+            cx.release()
+        ));
     }
     lines.extend(cx.history.of(&definition.name).into_iter().flat_map(runs));
     card(cx, &definition.name, &lines, &thread.model.value)
@@ -104,12 +155,15 @@ fn runs(history: &AgentHistory) -> Vec<String> {
 
 /// `3 runs, median $0.12`.
 pub fn record(history: &AgentHistory) -> String {
-    count(history.runs, "run") + &history.median_cost.map(|cost| format!(", median {}", dollars(cost))).unwrap_or_default()
+    count(history.runs, "run")
+        + &history.median_cost.map(|cost| format!(", median {}", dollars(cost))).unwrap_or_default()
 }
 
 /// `$0.20 in, $1.20 out`.
 pub fn short_price(cx: &Context, model: &str) -> String {
-    cx.prices.current(model).map_or("no reported price".to_owned(), |price| format!("{} in, {} out", dollars(price.input), dollars(price.output)))
+    cx.prices.current(model).map_or("no reported price".to_owned(), |price| {
+        format!("{} in, {} out", dollars(price.input), dollars(price.output))
+    })
 }
 
 /// `v1 · $0.20 in, $1.20 out`.

@@ -10,14 +10,24 @@ use crate::words::plain;
 
 /// Each with the offset that it follows.
 pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
-    let mut hints: Vec<_> = cx.model_sites().map(|site| (site.entry.item.span.end, cards::short_model(cx, site.name))).collect();
+    let mut hints: Vec<_> =
+        cx.model_sites().map(|site| (site.entry.item.span.end, cards::short_model(cx, site.name))).collect();
     for (definition, name) in agents_in(cx) {
         let thread = cx.setup.spawn(Some(definition));
         let model = &thread.model.value;
         let inherited = [
-            (thread.model.step != Stage::Agent).then(|| format!("{} ({})", plain(model), cards::short_price(cx, model))),
-            thread.effort.as_ref().filter(|effort| effort.step != Stage::Agent).map(|effort| format!("{} effort", plain(&effort.value))),
-            thread.tier.as_ref().filter(|tier| tier.step != Stage::Agent).map(|tier| format!("{} tier", plain(&tier.value))),
+            (thread.model.step != Stage::Agent)
+                .then(|| format!("{} ({})", plain(model), cards::short_price(cx, model))),
+            thread
+                .effort
+                .as_ref()
+                .filter(|effort| effort.step != Stage::Agent)
+                .map(|effort| format!("{} effort", plain(&effort.value))),
+            thread
+                .tier
+                .as_ref()
+                .filter(|tier| tier.step != Stage::Agent)
+                .map(|tier| format!("{} tier", plain(&tier.value))),
         ];
         let inherited: Vec<String> = inherited.into_iter().flatten().collect();
         if !inherited.is_empty() && !cx.root().entries.is_empty() {
@@ -36,7 +46,8 @@ pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
             Some(plain(&thread.model.value)),
             thread.effort().map(plain),
             Some(cards::short_price(cx, &thread.model.value)),
-            multiple_of_parent(cx.setup, cx.prices, &thread).map(|ratio| format!("{} the parent's price", share(ratio))),
+            multiple_of_parent(cx.setup, cx.prices, &thread)
+                .map(|ratio| format!("{} the parent's price", share(ratio))),
             cx.history.of(&definition.name).map(cards::record),
         ];
         // VS Code reads `$(name)` in a lens as an icon.
@@ -53,8 +64,14 @@ mod tests {
     fn they_show_the_price_and_what_is_inherited() {
         Fixture::new("# .codex/agents/a.toml\nAGENT\nmodel = \"gpt-5.6-luna\"$0").at_cursor(|cx, end| {
             let name_end = "name = \"scout\"".len();
-            assert_eq!(super::inlay_hints(cx), [(end, "v1 · $0.20 in, $1.20 out".into()), (name_end, "inherits low effort".into())]);
-            assert_eq!(super::lenses(cx)[0].1, "gpt-5.6-luna · low · $0.20 in, $1.20 out · 1/40 of the parent's price");
+            assert_eq!(
+                super::inlay_hints(cx),
+                [(end, "v1 · $0.20 in, $1.20 out".into()), (name_end, "inherits low effort".into())]
+            );
+            assert_eq!(
+                super::lenses(cx)[0].1,
+                "gpt-5.6-luna · low · $0.20 in, $1.20 out · 1/40 of the parent's price"
+            );
         });
     }
 }

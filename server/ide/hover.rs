@@ -28,13 +28,15 @@ pub fn hover(cx: &Context, offset: usize) -> Option<(Span, String)> {
     }
     // A pointer that rests on long text isn't asking about its key.
     let is_long_text = on_value && entry.item.span.end - entry.item.span.start > 40;
-    (!is_long_text).then(|| Some((if on_value { entry.item.span } else { entry.key_span }, key(cx, &path, entry)?)))?
+    (!is_long_text)
+        .then(|| Some((if on_value { entry.item.span } else { entry.key_span }, key(cx, &path, entry)?)))?
 }
 
 fn key(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
     let key = cx.keys().get(cx.scope(), path)?;
     let words = key.words();
-    let takes = if words.is_empty() { key.expects() } else { list(words.iter().map(|word| code(word)), "or") };
+    let takes =
+        if words.is_empty() { key.expects() } else { list(words.iter().map(|word| code(word)), "or") };
     let lines = [
         Some(format!("Takes {takes}.")),
         key.stage().map(|stage| format!("This feature's stage is {}.", code(stage))),
@@ -59,11 +61,16 @@ fn standing(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
             (Applies::InPart, _) => "In an agent file, only some of its keys apply.".to_owned(),
             (Applies::NoLonger(_) | Applies::Never, place) => {
                 let from = place.map(|place| format!(", from {place}")).unwrap_or_default();
-                format!("It **does nothing** in an agent file on Codex {}: the agent gets the parent's{from}.", cx.release())
+                format!(
+                    "It **does nothing** in an agent file on Codex {}: the agent gets the parent's{from}.",
+                    cx.release()
+                )
             }
         });
     }
-    if cx.layer()?.kind == LayerKind::Project && cx.keys().ignored_in_project().iter().any(|ignored| path.starts_with(ignored)) {
+    if cx.layer()?.kind == LayerKind::Project
+        && cx.keys().ignored_in_project().iter().any(|ignored| path.starts_with(ignored))
+    {
         return Some("It **does nothing** in a project's config.".to_owned());
     }
     if entry.item.as_table().is_some() {
@@ -72,7 +79,9 @@ fn standing(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
     let lower = cx.setup.config.parts.iter().rev().filter(|part| Some(part.layer) < cx.subject.layer());
     let mut beaten = lower.filter_map(|part| Some(Place::new(&part.file, part.kept.find(path)?.item.span)));
     Some(match (winner?, beaten.next()) {
-        (winner, _) if winner.file.real != cx.file().real => format!("A higher layer wins: {}.", shown(winner)),
+        (winner, _) if winner.file.real != cx.file().real => {
+            format!("A higher layer wins: {}.", shown(winner))
+        }
         (_, Some(beaten)) => format!("This layer wins, over {}.", shown(beaten)),
         (_, None) => "This is the only layer that sets it.".to_owned(),
     })
@@ -80,11 +89,15 @@ fn standing(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
 
 pub(super) fn own_setting(path: &[&str]) -> Option<String> {
     let text = match path {
-        ["codex_versions"] => "The Codex releases that your team uses. Every finding and fix is worked out for each.",
+        ["codex_versions"] => {
+            "The Codex releases that your team uses. Every finding and fix is worked out for each."
+        }
         ["sign_in"] => "With `chatgpt`, a model that is retired for ChatGPT sign-in is an error.",
         ["rules"] => "A severity for each rule named here, or `off`.",
         ["rules", rule] => rules::named(rule)?.explanation,
-        ["prices", ..] => "Your own price for a model, in dollars per million tokens: `input`, `output`, and if you like `cached` and `cache_write`.",
+        ["prices", ..] => {
+            "Your own price for a model, in dollars per million tokens: `input`, `output`, and if you like `cached` and `cache_write`."
+        }
         _ => return None,
     };
     Some(text.to_owned())
@@ -130,8 +143,14 @@ mod tests {
     #[test]
     fn a_key_says_whether_it_applies_and_which_layer_wins() {
         let user = "# ~/.codex/config.toml\nweb_search = \"live\"\n";
-        assert!(hover(&format!("{user}# .codex/config.toml\nweb_$0search = \"cached\"")).ends_with("wins, over `~/.codex/config.toml:1`."));
-        assert!(hover(&format!("{user}# .codex/agents/a.toml\nweb_$0search = \"cached\"")).contains("**does nothing** in an agent file"));
+        assert!(
+            hover(&format!("{user}# .codex/config.toml\nweb_$0search = \"cached\""))
+                .ends_with("wins, over `~/.codex/config.toml:1`.")
+        );
+        assert!(
+            hover(&format!("{user}# .codex/agents/a.toml\nweb_$0search = \"cached\""))
+                .contains("**does nothing** in an agent file")
+        );
     }
 
     #[test]

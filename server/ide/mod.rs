@@ -37,7 +37,9 @@ fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
         (["model"], Subject::Agent(..)) | (["agents", _, "model"], _) => Some(Role::Agent),
         (["model"] | ["profiles", _, "model"], _) => Some(Role::Parent),
         ([.., "default_subagent_model"], _) => Some(Role::Default),
-        ([.., "review_model"] | ["memories", "extract_model" | "consolidation_model"], _) => Some(Role::Other),
+        ([.., "review_model"] | ["memories", "extract_model" | "consolidation_model"], _) => {
+            Some(Role::Other)
+        }
         _ => None,
     }
 }
@@ -46,7 +48,10 @@ fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
 fn agents_in<'a>(cx: &Context<'a>) -> Vec<(&'a Definition, Span)> {
     match cx.subject {
         Subject::Agent(definition, _) => {
-            vec![(definition, cx.root().get("name").map_or(cx.document().first_line(), |name| name.item.span))]
+            vec![(
+                definition,
+                cx.root().get("name").map_or(cx.document().first_line(), |name| name.item.span),
+            )]
         }
         _ => cx.declared().map(|(definition, table)| (definition, table.entry.key_span)).collect(),
     }
@@ -56,7 +61,9 @@ fn agents_in<'a>(cx: &Context<'a>) -> Vec<(&'a Definition, Span)> {
 fn obstacle(cx: &Context, definition: &Definition, thread: &Thread) -> Option<String> {
     use crate::codex::roster::State;
     Some(match definition.state {
-        _ if cx.setup.layers[definition.layer].distrust.is_some() => "not loaded: the project is not trusted".to_owned(),
+        _ if cx.setup.layers[definition.layer].distrust.is_some() => {
+            "not loaded: the project is not trusted".to_owned()
+        }
         State::Malformed | State::Duplicate(_) => "dropped by Codex".to_owned(),
         State::Replaced => "replaced by a higher layer's agent".to_owned(),
         State::Active if !cx.setup.starts() => "won't spawn: Codex won't start".to_owned(),
@@ -73,7 +80,10 @@ mod tests {
     fn every_top_level_key_and_every_key_of_agents_is_described() {
         Fixture::new("# .codex/agents/scout.toml\nAGENT").with_context(".codex/agents/scout.toml", |cx| {
             let keys = [&[][..], &["agents"], &["agents", "x"]].into_iter().flat_map(|table| {
-                cx.keys().children(cx.scope(), table).into_iter().map(move |key| [table, &[key.name()]].concat())
+                cx.keys()
+                    .children(cx.scope(), table)
+                    .into_iter()
+                    .map(move |key| [table, &[key.name()]].concat())
             });
             let undescribed: Vec<_> = keys.filter(|path| description(cx, path).is_none()).collect();
             assert!(undescribed.is_empty(), "{undescribed:?}");

@@ -18,16 +18,22 @@ pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
         return vec![Place::new(&cx.disk.blank(&path), Span::at(0))];
     }
     let Some((path, entry)) = entry_at(cx, offset) else { return Vec::new() };
-    let named = agents_in(cx).into_iter().find(|(_, name)| *name == entry.key_span || *name == entry.item.span);
+    let named =
+        agents_in(cx).into_iter().find(|(_, name)| *name == entry.key_span || *name == entry.item.span);
     match (named, cx.subject) {
-        (Some((definition, _)), Subject::Config(_)) if let Some(agent) = &definition.file => vec![Place::new(&agent.file, Span::at(0))],
+        (Some((definition, _)), Subject::Config(_)) if let Some(agent) = &definition.file => {
+            vec![Place::new(&agent.file, Span::at(0))]
+        }
         (Some((definition, _)), _) => {
             let other = match definition.state {
                 State::Duplicate(first) => Some(first),
                 _ => definition.replaces,
             };
             let thread = cx.setup.spawn(Some(definition));
-            let inherited = [Some(thread.model), thread.effort, thread.tier].into_iter().flatten().filter(|setting| setting.step != Stage::Agent);
+            let inherited = [Some(thread.model), thread.effort, thread.tier]
+                .into_iter()
+                .flatten()
+                .filter(|setting| setting.step != Stage::Agent);
             let table = definition.declaration.as_ref().filter(|table| table.config.real != cx.file().real);
             let mut places = Vec::from_iter(other.map(|other| cx.setup.roster.definitions[other].place()));
             places.extend(inherited.filter_map(|setting| setting.place));
@@ -45,7 +51,8 @@ pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
 pub fn links(cx: &Context) -> Vec<(Span, PathBuf)> {
     let link = |item: &crate::syntax::Item| {
         let path = resolve(item.as_str()?, cx.file().folder(), cx.setup.home.as_deref());
-        (cx.disk.node(&path).kind == Kind::File).then(|| (Span::new(item.span.start + 1, item.span.end - 1), path))
+        (cx.disk.node(&path).kind == Kind::File)
+            .then(|| (Span::new(item.span.start + 1, item.span.end - 1), path))
     };
     written_paths(cx.root()).into_iter().filter_map(|(_, item)| link(item)).collect()
 }
@@ -58,13 +65,15 @@ pub struct Symbol<'a> {
 }
 
 pub fn symbols(table: &Table) -> Vec<Symbol<'_>> {
-    let symbol = |entry| {
-        let Entry { key_span, item, .. } = entry;
-        let children = item.as_table().map(symbols).unwrap_or_default();
-        let spans = children.iter().map(|child| child.span).chain([item.span]);
-        Symbol { entry, span: spans.fold(*key_span, |all, span| Span::new(all.start.min(span.start), all.end.max(span.end))), children }
-    };
-    table.entries.iter().map(|entry: &Entry| symbol(entry)).collect()
+    table.entries.iter().map(symbol).collect()
+}
+
+fn symbol(entry: &Entry) -> Symbol<'_> {
+    let children = entry.item.as_table().map(symbols).unwrap_or_default();
+    let spans = children.iter().map(|child| child.span).chain([entry.item.span]);
+    let span =
+        spans.fold(entry.key_span, |all, span| Span::new(all.start.min(span.start), all.end.max(span.end)));
+    Symbol { entry, span, children }
 }
 
 #[cfg(test)]
@@ -72,13 +81,18 @@ mod tests {
     use crate::testing::Fixture;
 
     fn targets(files: &str) -> Vec<String> {
-        Fixture::new(files).at_cursor(|cx, offset| super::definitions(cx, offset).iter().map(|place| cx.setup.show_place(place)).collect())
+        Fixture::new(files).at_cursor(|cx, offset| {
+            super::definitions(cx, offset).iter().map(|place| cx.setup.show_place(place)).collect()
+        })
     }
 
     #[test]
     fn a_declaration_leads_to_its_file() {
         for table in ["[agents.$0a]\nconfig_file = \"b.toml\"", "[agents.a]\nconfig_file = \"b$0.toml\""] {
-            assert_eq!(targets(&format!("# .codex/config.toml\n{table}\n# .codex/b.toml\nAGENT")), [".codex/b.toml:1"]);
+            assert_eq!(
+                targets(&format!("# .codex/config.toml\n{table}\n# .codex/b.toml\nAGENT")),
+                [".codex/b.toml:1"]
+            );
         }
     }
 

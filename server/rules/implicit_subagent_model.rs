@@ -90,7 +90,7 @@ mod tests {
             name = "scout"
             #^ info[implicit-subagent-model] inherits the parent's `gpt-6.3-astra`, at 8× the price of `gpt-6.1-terra`
             #  fix: Add default_subagent_model = "gpt-6.1-terra" to .codex/config.toml (1/8 of the price, needs Codex 0.165, effort becomes low)
-            #  fix: "gpt-6-luna" to .codex/config.toml (1/80 of the price, needs Codex 0.157, effort becomes medium)
+            #  fix: "gpt-6-luna" to .codex/config.toml (1/80 of the price, needs Codex 0.156.1, effort becomes medium)
             description = "d"
             developer_instructions = "i"
             "#,

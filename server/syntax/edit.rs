@@ -39,6 +39,22 @@ pub fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> Optio
     Some(result)
 }
 
+/// The edits, of whole lines, that turn one text into another.
+pub fn difference(old: &str, new: &str) -> Vec<Edit> {
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let mut offset = 0;
+    let mut edits = Vec::new();
+    for change in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
+        let span =
+            Span::new(offset, offset + old[change.old_range()].iter().map(|line| line.len()).sum::<usize>());
+        if change.tag() != similar::DiffTag::Equal {
+            edits.push(Edit::replace(span, new[change.new_range()].concat()));
+        }
+        offset = span.end;
+    }
+    edits
+}
+
 /// A TOML string that holds exactly this text.
 pub fn quoted(text: &str) -> String {
     let mut written = String::from('"');

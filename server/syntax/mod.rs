@@ -11,7 +11,7 @@ mod statement;
 mod tree;
 
 pub use cursor::{Cursor, Slot};
-pub use edit::{Edit, apply, dotted, quoted};
+pub use edit::{Edit, apply, difference, dotted, quoted};
 pub use lines::Lines;
 pub use parse::{Document, SyntaxError};
 pub use pieces::Piece;

@@ -67,9 +67,10 @@ impl Workspace {
     }
 
     pub fn add(&mut self, target: Target) -> &View {
+        let is_new = self.views().all(|view| view.target != target);
+        self.affected.all |= is_new;
         let index = self.load(target);
         self.views[index].waits_for.clear();
-        self.affected.all = true;
         &self.views[index]
     }
 
@@ -94,9 +95,11 @@ impl Workspace {
         for target in targets::around(&self.disk, &self.inputs.machine, path) {
             let is_new = self.views.iter().all(|view| view.target != target);
             let index = self.load(target);
-            if is_new || !self.views[index].waits_for.is_empty() {
-                self.views[index].waits_for.push(real.clone());
-                self.affected.all |= self.views[index].wake();
+            let view = &mut self.views[index];
+            if (is_new || !view.waits_for.is_empty()) && !view.waits_for.contains(&real) {
+                view.waits_for.push(real.clone());
+                view.wake();
+                self.affected.all = true;
             }
         }
     }

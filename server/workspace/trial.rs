@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Affected, Fixes, Workspace};
-use crate::fixes::{Fix, Safety};
+use crate::fixes::{FileEdits, Fix, Safety};
 use crate::host::Buffer;
 use crate::rules::{Finding, MOST_FINDINGS, Severity};
+use crate::syntax::difference;
 
 type Buffers = Vec<(Arc<Path>, Option<Buffer>)>;
 
@@ -47,6 +48,20 @@ impl Workspace {
         }
     }
 
+    /// The edits that all the safe fixes of one file add up to.
+    pub fn safe_edits(&mut self, real: &Arc<Path>) -> Option<FileEdits> {
+        let file = self.contexts(real).first()?.file().clone();
+        let is_local = |fix: &Fix| fix.changes.iter().all(|change| change.file.real == *real);
+        let mut is_changed = false;
+        self.fix_all(|_| vec![real.clone()], Safety::Safe, is_local, |_| is_changed = true);
+        if !is_changed {
+            return None;
+        }
+        let original = Buffer { text: file.document.text.clone(), is_open: true };
+        let (_, fixed) = self.set_buffers([(real.clone(), file.is_open.then_some(original))]).pop()?;
+        Some(FileEdits { edits: difference(&file.document.text, &fixed?.text), file })
+    }
+
     fn next_fix(&mut self, real: &Path, allowed: Safety, may_write: impl Fn(&Fix) -> bool) -> Option<Fix> {
         let mut findings = self.every_finding(real, Fixes::Loud);
         findings.sort_by_key(|finding| finding.severity);
@@ -62,7 +77,7 @@ impl Workspace {
     }
 
     fn results(&self, fix: &Fix) -> Option<Buffers> {
-        let result = |change: &crate::fixes::FileEdits| {
+        let result = |change: &FileEdits| {
             let buffer =
                 Buffer { text: change.result()?.into(), is_open: self.disk.is_open(&change.file.real) };
             Some((change.file.real.clone(), Some(buffer)))

@@ -76,13 +76,11 @@ impl View {
         facts
     }
 
-    /// Stops waiting once one of the files is part of it. Returns whether that just happened.
-    pub(super) fn wake(&mut self) -> bool {
-        let has_arrived = self.waits_for.iter().any(|real| !self.subjects(real).is_empty());
-        if has_arrived {
+    /// Stops waiting once one of the files is part of it.
+    pub(super) fn wake(&mut self) {
+        if self.waits_for.iter().any(|real| !self.subjects(real).is_empty()) {
             self.waits_for.clear();
         }
-        has_arrived
     }
 
     /// What the user's own Codex does.

@@ -1,5 +1,7 @@
 //! The tests that need only Rust. They are one program, so that they link once.
 
 mod prices;
-mod program;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
 mod usage;

@@ -13,7 +13,7 @@ use jiff::civil::date;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::program::{Outcome, command_under, outcome_of, run_under};
+use crate::support::program::{Outcome, command_under, outcome_of, run_under};
 
 /// With each kind of entry that the real feed has. `new-model` is at this input price.
 fn feed(input: f64) -> String {

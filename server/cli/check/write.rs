@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use similar::{DiffOp, TextDiff};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::fix::Fixed;
 use crate::cli::format::redact::redacted;
@@ -59,8 +59,7 @@ pub fn diff(out: &mut dyn Write, workspace: &Workspace, fixed: &[Fixed]) -> io::
         let [old_lines, new_lines] = shown.each_ref().map(|text| text.lines().collect::<Vec<_>>());
         let (old_text, new_text): (Vec<_>, Vec<_>) =
             (old.document.text.lines().collect(), new.document.text.lines().collect());
-        for change in TextDiff::from_slices(&old_text, &new_text)
-            .ops()
+        for change in capture_diff_slices(Algorithm::Myers, &old_text, &new_text)
             .iter()
             .filter(|change| !matches!(change, DiffOp::Equal { .. }))
         {

@@ -14,24 +14,41 @@ use crate::{rules, settings};
 
 /// The keys that most people want, in this order. The rest follow by name.
 const FIRST: [&str; 11] = [
-    "name", "description", INSTRUCTIONS, "model", EFFORT[0], "agents", "default_subagent_model", DEFAULT_EFFORT[1],
-    "config_file", "command", NICKNAMES,
+    "name",
+    "description",
+    INSTRUCTIONS,
+    "model",
+    EFFORT[0],
+    "agents",
+    "default_subagent_model",
+    DEFAULT_EFFORT[1],
+    "config_file",
+    "command",
+    NICKNAMES,
 ];
 
 /// Keys that Codex reads only to refuse or pass over.
 const NEVER_OFFERED: [&str; 7] = [
-    "profile", "profiles", "experimental_thread_store_endpoint", "js_repl_node_path", "js_repl_node_module_dirs",
-    "job_max_runtime_seconds", "bearer_token",
+    "profile",
+    "profiles",
+    "experimental_thread_store_endpoint",
+    "js_repl_node_path",
+    "js_repl_node_module_dirs",
+    "job_max_runtime_seconds",
+    "bearer_token",
 ];
 
 pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
-    let is_empty = cx.root().entries.iter().all(|entry| entry.key_span == cursor.word && entry.item.is_broken());
+    let is_empty =
+        cx.root().entries.iter().all(|entry| entry.key_span == cursor.word && entry.item.is_broken());
     if cx.scope() != Scope::Agent || !is_empty || cursor.slot == Slot::Header {
         return None;
     }
     // Terra, unless the agent would inherit something cheaper.
     let inherited = cx.setup.session.default_child(&cx.setup.facts).model.value;
-    let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| cx.uses_openai() && cx.prices.ratio(&terra.slug, &inherited).is_some_and(|ratio| ratio < 1.0));
+    let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
+        cx.uses_openai() && cx.prices.ratio(&terra.slug, &inherited).is_some_and(|ratio| ratio < 1.0)
+    });
     let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
     let stem = cx.file().stem();
     let fields = [
@@ -42,28 +59,53 @@ pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
         (INSTRUCTIONS, Some("What this agent does, and what it reports back.")),
     ];
     let (mut text, mut snippet) = (String::new(), String::new());
-    for (stop, (key, value)) in fields.into_iter().filter_map(|(key, value)| Some((key, quoted(value?)))).enumerate() {
-        let (inner, quotes) = (&value[1..value.len() - 1], if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] });
+    for (stop, (key, value)) in
+        fields.into_iter().filter_map(|(key, value)| Some((key, quoted(value?)))).enumerate()
+    {
+        let (inner, quotes) = (
+            &value[1..value.len() - 1],
+            if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] },
+        );
         let placeholder = inner.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
         text += &format!("{key} = {}{inner}{}\n", quotes[0], quotes[1]);
         snippet += &format!("{key} = {}${{{}:{placeholder}}}{}\n", quotes[0], stop + 1, quotes[1]);
     }
-    let (detail, about) = (Some("a whole agent".to_owned()), Some(format!("```toml\n{}```", text.replace('`', "'"))));
-    Some(Completion { text, snippet: Some(snippet), detail, about, ..Completion::new("agent", Kind::Snippet) })
+    let (detail, about) =
+        (Some("a whole agent".to_owned()), Some(format!("```toml\n{}```", text.replace('`', "'"))));
+    Some(Completion {
+        text,
+        snippet: Some(snippet),
+        detail,
+        about,
+        ..Completion::new("agent", Kind::Snippet)
+    })
 }
 
 pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
-    let ignored = if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) { cx.keys().ignored_in_project() } else { Vec::new() };
+    let ignored = if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
+        cx.keys().ignored_in_project()
+    } else {
+        Vec::new()
+    };
     let is_header = cursor.slot == Slot::Header;
     let applies = |key: &&Key| {
         let path = [table, &[key.name()]].concat();
-        let is_taken = cx.root().find(&path).is_some_and(|entry| entry.key_span != cursor.word && entry.item.is_pair());
+        let is_taken =
+            cx.root().find(&path).is_some_and(|entry| entry.key_span != cursor.word && entry.item.is_pair());
         let works = match cx.scope() {
-            Scope::Agent => path != ["instructions"] && !matches!(in_agent_file(&path, cx.release()), Applies::Never | Applies::NoLonger(_)),
+            Scope::Agent => {
+                path != ["instructions"]
+                    && !matches!(in_agent_file(&path, cx.release()), Applies::Never | Applies::NoLonger(_))
+            }
             Scope::Config => !ignored.iter().any(|ignored| path.starts_with(ignored)),
         };
-        let is_current = key.new_name().is_none() && !matches!(key.stage(), Some("removed" | "deprecated")) && !NEVER_OFFERED.contains(&key.name());
-        works && is_current && !is_taken && (!is_header || key.takes(Shape::Table) || key.takes(Shape::TableList))
+        let is_current = key.new_name().is_none()
+            && !matches!(key.stage(), Some("removed" | "deprecated"))
+            && !NEVER_OFFERED.contains(&key.name());
+        works
+            && is_current
+            && !is_taken
+            && (!is_header || key.takes(Shape::Table) || key.takes(Shape::TableList))
     };
     let mut keys: Vec<&Key> = cx.keys().children(cx.scope(), table).into_iter().filter(applies).collect();
     keys.sort_by_key(|key| FIRST.iter().position(|first| *first == key.name()).unwrap_or(FIRST.len()));
@@ -73,22 +115,42 @@ pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
 fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> Completion {
     let path = [table, &[key.name()]].concat();
     let name = dotted(&[key.name()]);
-    let shapes = [Shape::Boolean, Shape::Text, Shape::Word, Shape::List, Shape::Integer, Shape::Float, Shape::TableList];
+    let shapes = [
+        Shape::Boolean,
+        Shape::Text,
+        Shape::Word,
+        Shape::List,
+        Shape::Integer,
+        Shape::Float,
+        Shape::TableList,
+    ];
     let shape = shapes.into_iter().find(|&shape| key.takes(shape));
     let opens_its_line = cx.document().lines_of(cursor.word).start == cursor.word.start;
     let (text, snippet) = match (cursor.slot, shape) {
         (Slot::Header | Slot::Key { has_value: true }, _) => (name, None),
-        (_, Some(Shape::Boolean)) if cx.scope() == Scope::Agent && in_agent_file(&path, cx.release()) == Applies::OnlyOff => (format!("{name} = false"), None),
+        (_, Some(Shape::Boolean))
+            if cx.scope() == Scope::Agent && in_agent_file(&path, cx.release()) == Applies::OnlyOff =>
+        {
+            (format!("{name} = false"), None)
+        }
         (_, Some(Shape::Text | Shape::Word)) => (format!("{name} = "), Some(format!("{name} = \"$1\""))),
         (_, Some(Shape::List | Shape::TableList)) => (format!("{name} = "), Some(format!("{name} = [$1]"))),
         (_, Some(_)) => (format!("{name} = "), None),
         // A header would take the keys below it out of their table.
-        (_, None) if opens_its_line && cx.document().text[cursor.word.end..].trim().is_empty() => (format!("[{}]", dotted(&path)), None),
+        (_, None) if opens_its_line && cx.document().text[cursor.word.end..].trim().is_empty() => {
+            (format!("[{}]", dotted(&path)), None)
+        }
         (_, None) => (format!("{name}."), None),
     };
     let detail = key.stage().map_or_else(|| key.expects(), str::to_owned);
     let kind = if shape.is_some() { Kind::Key } else { Kind::Table };
-    Completion { text, snippet, detail: Some(detail), about: description(cx, &path).map(str::to_owned), ..Completion::new(key.name(), kind) }
+    Completion {
+        text,
+        snippet,
+        detail: Some(detail),
+        about: description(cx, &path).map(str::to_owned),
+        ..Completion::new(key.name(), kind)
+    }
 }
 
 pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
@@ -106,8 +168,11 @@ pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion
             (_, ["rules" | "prices"] | ["prices", _]) => ".",
             _ => " = ",
         };
-        Completion { text: dotted(&[name]) + joint, about: hover::own_setting(&path), ..Completion::new(name, Kind::Key) }
+        Completion {
+            text: dotted(&[name]) + joint,
+            about: hover::own_setting(&path),
+            ..Completion::new(name, Kind::Key)
+        }
     };
     names.into_iter().map(completion).collect()
 }
-

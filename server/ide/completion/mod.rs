@@ -47,7 +47,10 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
         (_, Subject::Stray(_)) => return None,
         (Slot::Value { quoted: in_quotes, closed }, _) => {
             let values = values(cx, &path, cx.document().slice(cursor.word));
-            values.into_iter().filter_map(|value| fit_to_quotes(value, in_quotes, closed, cx, cursor.word)).collect()
+            values
+                .into_iter()
+                .filter_map(|value| fit_to_quotes(value, in_quotes, closed, cx, cursor.word))
+                .collect()
         }
         (_, Subject::Settings(_)) => own_keys(cx, &path, &cursor),
         _ => whole_agent(cx, &cursor).into_iter().chain(keys(cx, &path, &cursor)).collect(),
@@ -60,7 +63,8 @@ mod tests {
     use crate::testing::Fixture;
 
     fn complete(files: &str) -> Vec<super::Completion> {
-        Fixture::new(files).at_cursor(|cx, offset| super::complete(cx, offset).map(|(_, found)| found).unwrap_or_default())
+        Fixture::new(files)
+            .at_cursor(|cx, offset| super::complete(cx, offset).map(|(_, found)| found).unwrap_or_default())
     }
 
     fn labels(files: &str) -> String {
@@ -84,26 +88,47 @@ mod tests {
 
     #[test]
     fn a_value_fits_the_quotes_that_are_typed() {
-        for (line, text) in [("= $0", "\"gpt-6-luna\""), ("= gpt-5.$0", "\"gpt-6-luna\""), ("= \"g$0", "gpt-6-luna\""), ("= '$0'", "gpt-6-luna")] {
+        for (line, text) in [
+            ("= $0", "\"gpt-6-luna\""),
+            ("= gpt-5.$0", "\"gpt-6-luna\""),
+            ("= \"g$0", "gpt-6-luna\""),
+            ("= '$0'", "gpt-6-luna"),
+        ] {
             let first = &complete(&format!("# .codex/agents/a.toml\nmodel {line}\nAGENT"))[0];
-            assert_eq!((&*first.label, &*first.text, first.detail.as_deref()), ("gpt-6-luna", text, Some("v2 · $0.10 in, $0.50 out")));
+            assert_eq!(
+                (&*first.label, &*first.text, first.detail.as_deref()),
+                ("gpt-6-luna", text, Some("v2 · $0.10 in, $0.50 out"))
+            );
         }
     }
 
     #[test]
     fn only_what_can_spawn_is_offered() {
-        assert_eq!(labels("# codex 0.146.0\n# .codex/config.toml\n[agents]\ndefault_subagent_model = \"$0\""), "gpt-5.6-terra gpt-5.6-sol");
-        assert_eq!(labels("# .codex/agents/a.toml\nmodel_reasoning_effort = $0\nmodel = \"gpt-5.5\""), "low medium high xhigh");
+        assert_eq!(
+            labels("# codex 0.146.0\n# .codex/config.toml\n[agents]\ndefault_subagent_model = \"$0\""),
+            "gpt-5.6-terra gpt-5.6-sol"
+        );
+        assert_eq!(
+            labels("# .codex/agents/a.toml\nmodel_reasoning_effort = $0\nmodel = \"gpt-5.5\""),
+            "low medium high xhigh"
+        );
     }
 
     #[test]
     fn a_config_file_is_completed_from_the_disk() {
-        assert_eq!(labels("# .codex/agents/a.toml\nAGENT\n# .codex/config.toml\nagents.x.config_file = \"$0\""), "agents/a.toml agents/");
+        assert_eq!(
+            labels("# .codex/agents/a.toml\nAGENT\n# .codex/config.toml\nagents.x.config_file = \"$0\""),
+            "agents/a.toml agents/"
+        );
     }
 
     #[test]
     fn nothing_is_offered_in_text_or_comments() {
-        assert_eq!(labels("# .codex/agents/a.toml\ndeveloper_instructions = '''\nmo$0\n'''") + &labels("# .codex/config.toml\n#mo$0"), "");
+        assert_eq!(
+            labels("# .codex/agents/a.toml\ndeveloper_instructions = '''\nmo$0\n'''")
+                + &labels("# .codex/config.toml\n#mo$0"),
+            ""
+        );
     }
 
     #[test]

@@ -13,7 +13,13 @@ use crate::ide::{cards, model_role};
 use crate::settings::{self, SETTINGS};
 use crate::syntax::{Span, quoted};
 
-pub fn fit_to_quotes(mut value: Completion, in_quotes: bool, closed: bool, cx: &Context, word: Span) -> Option<Completion> {
+pub fn fit_to_quotes(
+    mut value: Completion,
+    in_quotes: bool,
+    closed: bool,
+    cx: &Context,
+    word: Span,
+) -> Option<Completion> {
     let is_string = value.text.starts_with('"');
     if !in_quotes {
         return Some(value);
@@ -33,33 +39,60 @@ pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
     match (path, cx.subject) {
         (["sign_in"], Subject::Settings(_)) => strings(&settings::SIGN_INS),
         (["rules", _], Subject::Settings(_)) => strings(&settings::LEVELS),
-        (["codex_versions"], Subject::Settings(_)) => recorded::releases().iter().rev().map(|release| string(&release.to_string())).collect(),
+        (["codex_versions"], Subject::Settings(_)) => {
+            recorded::releases().iter().rev().map(|release| string(&release.to_string())).collect()
+        }
         (_, Subject::Settings(_)) => Vec::new(),
         _ if let Some(role) = model_role(cx, path) => models(cx, role),
         _ if path.last().is_some_and(|key| key.ends_with("reasoning_effort")) => efforts(cx, path),
         _ if paths::is_path_key(path) => files(cx, path, typed),
         _ if path == TIER => strings(&["default", "fast", "flex"]),
         (["model_provider"], _) => {
-            let defined = cx.setup.config.merged.table(&["model_providers"]).into_iter().flat_map(|table| &table.entries);
-            ["openai", "ollama", "lmstudio"].into_iter().chain(defined.map(|entry| entry.key.as_str())).map(string).collect()
+            let defined = cx
+                .setup
+                .config
+                .merged
+                .table(&["model_providers"])
+                .into_iter()
+                .flat_map(|table| &table.entries);
+            ["openai", "ollama", "lmstudio"]
+                .into_iter()
+                .chain(defined.map(|entry| entry.key.as_str()))
+                .map(string)
+                .collect()
         }
         _ => cx.keys().get(cx.scope(), path).map(|key| words(cx, path, key)).unwrap_or_default(),
     }
 }
 
 fn words(cx: &Context, path: &[&str], key: &Key) -> Vec<Completion> {
-    let is_refused = |word: &&str| path == ["approval_policy"] && *word == "untrusted" && cx.has(crate::codex::Change::UntrustedPolicyRemoved);
+    let is_refused = |word: &&str| {
+        path == ["approval_policy"]
+            && *word == "untrusted"
+            && cx.has(crate::codex::Change::UntrustedPolicyRemoved)
+    };
     let only_off = cx.scope() == Scope::Agent && in_agent_file(path, cx.release()) == Applies::OnlyOff;
-    let flags = ["true", "false"].into_iter().filter(|_| key.takes(Shape::Boolean)).skip(usize::from(only_off));
-    key.words().into_iter().filter(|word| !is_refused(word)).map(string).chain(flags.map(|flag| Completion::new(flag, Kind::Value))).collect()
+    let flags =
+        ["true", "false"].into_iter().filter(|_| key.takes(Shape::Boolean)).skip(usize::from(only_off));
+    key.words()
+        .into_iter()
+        .filter(|word| !is_refused(word))
+        .map(string)
+        .chain(flags.map(|flag| Completion::new(flag, Kind::Value)))
+        .collect()
 }
 
 /// Current models before those that have an upgrade. For a subagent, the cheapest first.
 fn models(cx: &Context, role: Role) -> Vec<Completion> {
-    let works = |model: &&Model| model.is_listed() && (role != Role::Default || cx.setup.session.takes_as_default(model, cx.release()));
+    let works = |model: &&Model| {
+        model.is_listed() && (role != Role::Default || cx.setup.session.takes_as_default(model, cx.release()))
+    };
     let mut models: Vec<&Model> = cx.catalog().models.iter().filter(works).collect();
-    let cents = |model: &Model| cx.prices.current(&model.slug).map_or(u64::MAX, |price| (price.input * 1e4) as u64);
-    models.sort_by_key(|model| (model.upgrade.is_some(), if role == Role::Parent { 0 } else { cents(model) }, model.priority));
+    let cents =
+        |model: &Model| cx.prices.current(&model.slug).map_or(u64::MAX, |price| (price.input * 1e4) as u64);
+    models.sort_by_key(|model| {
+        (model.upgrade.is_some(), if role == Role::Parent { 0 } else { cents(model) }, model.priority)
+    });
     let completion = |model: &Model| Completion {
         detail: Some(cards::short_model(cx, &model.slug)),
         about: Some(cards::model(cx, &model.slug, role)),
@@ -75,7 +108,9 @@ fn efforts(cx: &Context, path: &[&str]) -> Vec<Completion> {
         _ if path == DEFAULT_EFFORT => session.default_child(facts).model.value,
         _ => session.parent.model.value.clone(),
     };
-    let Some(model) = cx.catalog().lookup(&name) else { return EFFORTS[2..6].iter().map(|effort| string(effort)).collect() };
+    let Some(model) = cx.catalog().lookup(&name) else {
+        return EFFORTS[2..6].iter().map(|effort| string(effort)).collect();
+    };
     let completion = |effort: &str| {
         let is_default = Some(effort) == model.default_reasoning_level.as_deref();
         Completion { detail: is_default.then(|| format!("the default of {}", model.slug)), ..string(effort) }
@@ -94,7 +129,10 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
         for (entry, kind) in cx.disk.glance(&folder) {
             let is_own = entry.ends_with(CONFIG) || entry == SETTINGS;
             if kind == FileKind::Folder {
-                pending.extend((only_toml && prefix == typed_folder && ["agents", "roles"].contains(&&*entry)).then(|| format!("{prefix}{entry}/")));
+                pending.extend(
+                    (only_toml && prefix == typed_folder && ["agents", "roles"].contains(&&*entry))
+                        .then(|| format!("{prefix}{entry}/")),
+                );
                 found.push(Completion { kind: Kind::Folder, ..string(&format!("{prefix}{entry}/")) });
             } else if !is_own && (!only_toml || entry.ends_with(".toml")) {
                 found.push(Completion { kind: Kind::File, ..string(&format!("{prefix}{entry}")) });
@@ -104,4 +142,3 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
     found.sort_by(|a, b| (a.kind == Kind::Folder, &a.label).cmp(&(b.kind == Kind::Folder, &b.label)));
     found
 }
-

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::rollout::{Rollout, id};
-use crate::program::{Outcome, run_under};
+use crate::support::program::{Outcome, run_under};
 
 /// Two tasks in a project, and one elsewhere.
 struct Team {

@@ -1,0 +1,245 @@
+//! The work that no request waits for: other files' findings, the watcher, rollouts and prices.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+use serde_json::json;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+use tower_lsp_server::gen_lsp_types::{MessageType, ProgressToken};
+
+use super::codex::Status;
+use super::commands::{AGENTS_CHANGED, STATUS};
+use super::state::{Server, State};
+use crate::codex::disk::Disk;
+use crate::host::watch::{Interest, Watcher};
+use crate::usage::{self, History};
+use crate::{host, workspace};
+
+/// How long changes must pause before the rest of the work starts, and the longest that it waits for that.
+const PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_WAIT: Duration = Duration::from_millis(300);
+const POLL_EVERY: Duration = Duration::from_millis(700);
+const RESCAN_USAGE_AFTER: Duration = Duration::from_secs(3);
+const HOUR: Duration = Duration::from_secs(3600);
+
+#[derive(Default)]
+pub struct Background {
+    /// Someone is looking at agents. Rollouts aren't watched, since Codex writes them all the time.
+    pub wants_usage: bool,
+    watching: Watching,
+    usage_read_at: Option<Instant>,
+    is_reading_usage: bool,
+    prices_checked: bool,
+    status: Option<Status>,
+}
+
+#[derive(Default)]
+enum Watching {
+    #[default]
+    NotYet,
+    Events(Box<Watcher>, Interest),
+    Polling,
+}
+
+impl Server {
+    /// Runs for as long as the server does. While nothing happens, it sleeps.
+    pub async fn keep_up(self: Arc<Self>) {
+        let mut hour_ends = tokio::time::Instant::now() + HOUR;
+        loop {
+            let is_polling =
+                self.with(|state| matches!(state.background.watching, Watching::Polling)) == Some(true);
+            tokio::select! {
+                () = self.unsettled.notified() => self.wait_for_pause().await,
+                () = sleep(POLL_EVERY), if is_polling => self.disk_changed.store(true, Ordering::Relaxed),
+                () = tokio::time::sleep_until(hour_ends) => {
+                    hour_ends = tokio::time::Instant::now() + HOUR;
+                    self.with(|state| (state.codex.refreshed_for, state.background.prices_checked) = (None, false));
+                }
+            }
+            self.catch_up();
+            self.with(|state| self.settle(state));
+        }
+    }
+
+    /// One sleep for a whole run of keystrokes, so that typing wakes no task.
+    async fn wait_for_pause(&self) {
+        let started = Instant::now();
+        loop {
+            sleep(PAUSE).await;
+            if self.unsettled.notified().now_or_never().is_none() || started.elapsed() > LONGEST_WAIT {
+                return;
+            }
+        }
+    }
+
+    fn settle(self: &Arc<Self>, state: &mut State) {
+        let disk_changed = self.disk_changed.swap(false, Ordering::Relaxed);
+        if disk_changed {
+            self.reread_disk(state);
+            if state.codex.was_searched_for {
+                self.find_codex(state);
+            }
+        }
+        let all_changed = self.publish_affected(state);
+        if state.workspace.views().next().is_some() {
+            self.tend_codex(state);
+            self.read_usage(state);
+            self.update_prices(state);
+        }
+        if all_changed {
+            self.watch(state, disk_changed);
+            self.ask_to_redraw(state);
+        }
+        if state.config.status_notifications {
+            let status = state.status();
+            if state.background.status.replace(status.clone()).as_ref() != Some(&status) {
+                self.outbox.notify(STATUS, status);
+            }
+            if std::mem::take(&mut state.agents_changed) | all_changed {
+                self.outbox.notify(AGENTS_CHANGED, json!({}));
+            }
+        }
+    }
+
+    fn watch(self: &Arc<Self>, state: &mut State, disk_changed: bool) {
+        for source in self.codex_sources(state) {
+            state.workspace.disk.node(&source);
+        }
+        let interest = state.workspace.disk.interest();
+        let server = self.clone();
+        let on_change = move || server.note_disk_change();
+        let watcher = match std::mem::replace(&mut state.background.watching, Watching::Polling) {
+            Watching::Polling => return,
+            Watching::Events(watcher, old) if old == interest && !disk_changed => {
+                return state.background.watching = Watching::Events(watcher, old);
+            }
+            Watching::Events(watcher, _) => Ok(watcher),
+            Watching::NotYet => Watcher::new(on_change).map(Box::new),
+        };
+        match watcher.and_then(|mut watcher| Ok((watcher.follow(interest.clone())?, watcher))) {
+            Ok((has_grown, watcher)) => {
+                state.background.watching = Watching::Events(watcher, interest);
+                if has_grown {
+                    self.note_disk_change();
+                }
+            }
+            Err(error) => {
+                let message = format!(
+                    "Files can't be watched, so they are read again every second: {}.",
+                    notify::Error::new(error.kind)
+                );
+                self.say_once(state, MessageType::Warning, &message);
+            }
+        }
+    }
+
+    fn ask_to_redraw(&self, state: &State) {
+        let (client, abilities) = (self.client.clone(), state.abilities);
+        // A client that never answers must not make these pile up.
+        tokio::spawn(timeout(Duration::from_secs(5), async move {
+            let hints = async { abilities.refreshes_hints && client.inlay_hint_refresh().await.is_ok() };
+            let lenses = async { abilities.refreshes_lenses && client.code_lens_refresh().await.is_ok() };
+            tokio::join!(hints, lenses)
+        }));
+    }
+
+    fn read_usage(self: &Arc<Self>, state: &mut State) {
+        let background = &mut state.background;
+        if !background.wants_usage || background.is_reading_usage {
+            return;
+        }
+        let wait = background
+            .usage_read_at
+            .map_or(Duration::ZERO, |at| RESCAN_USAGE_AFTER.saturating_sub(at.elapsed()));
+        background.is_reading_usage = true;
+        let server = self.clone();
+        tokio::spawn(async move {
+            sleep(wait).await;
+            let job = |view: &workspace::View| {
+                (view.target.clone(), view.prices.clone(), view.project().map(ToOwned::to_owned))
+            };
+            let plan = server.with(|state| {
+                state.background.wants_usage = false;
+                (state.workspace.views().map(job).collect::<Vec<_>>(), state.config.read_usage)
+            });
+            let (jobs, is_on) = plan.unwrap_or_default();
+            let environment = server.environment.clone();
+            let read = move |(target, prices, project): (_, Arc<_>, Option<std::path::PathBuf>)| {
+                (
+                    target,
+                    if is_on {
+                        usage::recent(&environment, &prices, project.as_deref())
+                    } else {
+                        History::default()
+                    },
+                )
+            };
+            let histories: Vec<_> =
+                spawn_blocking(move || jobs.into_iter().map(read).collect()).await.unwrap_or_default();
+            server.with(|state| {
+                histories
+                    .into_iter()
+                    .for_each(|(target, history)| state.workspace.set_history(&target, history));
+                (state.background.is_reading_usage, state.background.usage_read_at) =
+                    (false, Some(Instant::now()));
+            });
+            server.unsettled.notify_one();
+        });
+    }
+
+    fn update_prices(self: &Arc<Self>, state: &mut State) {
+        if !state.config.update_prices || std::mem::replace(&mut state.background.prices_checked, true) {
+            return;
+        }
+        let (server, environment) = (self.clone(), self.environment.clone());
+        tokio::spawn(async move {
+            let update = move || {
+                let outcome = if host::prices::is_stale(&environment) {
+                    host::prices::update(&environment).map(drop)
+                } else {
+                    Ok(())
+                };
+                (outcome, host::prices::load(&environment))
+            };
+            let Ok((outcome, prices)) = spawn_blocking(update).await else { return };
+            server.with(|state| {
+                state.workspace.change_inputs(|inputs| inputs.prices = Arc::new(prices));
+                if let Err(error) = outcome {
+                    server.say_once(
+                        state,
+                        MessageType::Warning,
+                        &format!("Prices were not updated: {error:#}."),
+                    );
+                }
+            });
+            server.unsettled.notify_one();
+        });
+    }
+
+    /// Does blocking work on another thread, with a spinner where the editor has one.
+    pub async fn with_progress<T: Send + 'static>(
+        &self,
+        title: &str,
+        work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+    ) -> anyhow::Result<T> {
+        static LAST_TOKEN: AtomicU32 = AtomicU32::new(0);
+        let token = format!("codex-agents-{}", LAST_TOKEN.fetch_add(1, Ordering::Relaxed));
+        let working = spawn_blocking(work);
+        let create = timeout(
+            Duration::from_secs(1),
+            self.client.create_work_done_progress(ProgressToken::String(token.clone())),
+        );
+        let is_shown = self.with(|state| state.abilities.shows_progress) == Some(true)
+            && matches!(create.await, Ok(Ok(())));
+        let report = |value| {
+            is_shown.then(|| self.outbox.notify("$/progress", json!({ "token": token, "value": value })))
+        };
+        report(json!({ "kind": "begin", "title": title }));
+        let outcome = working.await;
+        report(json!({ "kind": "end" }));
+        outcome?
+    }
+}

@@ -1,0 +1,194 @@
+//! Routes LSP's methods to the server.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tower_lsp_server::LanguageServer;
+use tower_lsp_server::gen_lsp_types::*;
+use tower_lsp_server::jsonrpc::Result;
+
+use super::actions::{FIX_ALL, QUICK_FIX, REWRITE, kind};
+use super::codex::Status;
+use super::commands::{Agents, AgentsParams, COMMANDS};
+use super::config::{Abilities, SECTION};
+use super::documents::path_of;
+use super::state::Server;
+
+pub struct Handlers(pub Arc<Server>);
+
+fn capabilities(abilities: Abilities) -> ServerCapabilities {
+    let strings = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::Incremental),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let actions = CodeActionOptions {
+        code_action_kinds: Some([QUICK_FIX, REWRITE, FIX_ALL].map(kind).into()),
+        ..Default::default()
+    };
+    ServerCapabilities {
+        position_encoding: Some(PositionEncodingKind::Custom(abilities.encoding.name().into())),
+        text_document_sync: Some(sync.into()),
+        hover_provider: Some(true.into()),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: Some(strings(&["\"", "'", "[", ".", "/"])),
+            ..Default::default()
+        }),
+        code_action_provider: Some(actions.into()),
+        inlay_hint_provider: Some(true.into()),
+        code_lens_provider: Some(CodeLensOptions::default()),
+        definition_provider: Some(true.into()),
+        document_link_provider: Some(DocumentLinkOptions::default()),
+        document_symbol_provider: Some(true.into()),
+        workspace_symbol_provider: Some(true.into()),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: strings(&COMMANDS),
+            ..Default::default()
+        }),
+        ..Default::default()
+    }
+}
+
+impl Handlers {
+    pub async fn agents(&self, params: AgentsParams) -> Result<Option<Agents>> {
+        Ok(self.0.agents(&params))
+    }
+
+    pub async fn status(&self, _: Value) -> Result<Option<Status>> {
+        Ok(self.0.with(|state| {
+            self.0.find_codex(state);
+            self.0.unsettled.notify_one();
+            state.status()
+        }))
+    }
+
+    /// From a task of its own, because the answer comes in as another message.
+    fn pull_settings(&self) {
+        let server = self.0.clone();
+        if server.with(|state| state.abilities.gives_configuration) == Some(true) {
+            tokio::spawn(async move {
+                let items = vec![ConfigurationItem { scope_uri: None, section: Some(SECTION.to_owned()) }];
+                if let Some(settings) = server
+                    .client
+                    .configuration(items)
+                    .await
+                    .unwrap_or_default()
+                    .first()
+                    .filter(|settings| settings.is_object())
+                {
+                    server.configure(settings);
+                }
+            });
+        }
+    }
+}
+
+impl LanguageServer for Handlers {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let abilities = Abilities::of(&params.capabilities);
+        #[expect(deprecated, reason = "some editors send nothing else")]
+        let mut folders = Vec::from_iter(params.root_uri);
+        if let Some(WorkspaceFolders::WorkspaceFolderList(list)) =
+            params.workspace_folders_initialize_params.workspace_folders
+        {
+            folders.extend(list.into_iter().map(|folder| folder.uri));
+        }
+        self.0.initialize(
+            abilities,
+            params.initialization_options.unwrap_or_default(),
+            folders.iter().filter_map(path_of).collect(),
+        );
+        tokio::spawn(self.0.clone().keep_up());
+        let server_info = ServerInfo {
+            name: env!("CARGO_PKG_NAME").to_owned(),
+            version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+        };
+        Ok(InitializeResult { capabilities: capabilities(abilities), server_info: Some(server_info) })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.0.configure(&json!({}));
+        self.pull_settings();
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        // An editor that sends no settings means "ask me".
+        match params.settings.as_object().is_some_and(|settings| !settings.is_empty()) {
+            true => self.0.configure(&params.settings),
+            false => self.pull_settings(),
+        }
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.0.open(params.text_document);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier {
+            version,
+            text_document_identifier: TextDocumentIdentifier { uri },
+        } = params.text_document;
+        self.0.with(|state| {
+            self.0.documents.change(&uri, version, params.content_changes, state.abilities.encoding)
+        });
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.0.close(&params.text_document.uri);
+    }
+
+    // The watcher sees these too, except on the network file systems that report nothing.
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {
+        self.0.note_disk_change();
+    }
+
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.0.note_disk_change();
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        Ok(self.0.hover(&params.text_document_position_params))
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        Ok(self.0.complete(&params.text_document_position_params))
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<Vec<CodeActionResponse>>> {
+        Ok(self.0.actions(&params))
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        Ok(self.0.inlay_hints(&params.text_document.uri, params.range))
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        Ok(self.0.lenses(&params.text_document.uri))
+    }
+
+    async fn goto_definition(&self, params: DefinitionParams) -> Result<Option<DefinitionResponse>> {
+        Ok(self.0.definitions(&params.text_document_position_params))
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        Ok(self.0.links(&params.text_document.uri))
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        Ok(self.0.symbols(&params.text_document.uri))
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        Ok(self.0.find_agents(&params.query))
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        self.0.execute(&params.command, &params.arguments.unwrap_or_default()).await.map(|()| None)
+    }
+}

@@ -1,0 +1,53 @@
+//! The language server: a thin front end, and the only part that knows LSP's types.
+
+mod actions;
+mod background;
+mod codex;
+mod commands;
+mod config;
+mod convert;
+mod diagnostics;
+mod documents;
+mod features;
+mod handlers;
+mod state;
+mod transport;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tower_lsp_server::LspService;
+
+use crate::host::process;
+use handlers::Handlers;
+use state::Server;
+use transport::Outbox;
+
+/// Serves on standard input and output, until `exit` or until the input ends.
+pub fn serve() -> ExitCode {
+    // The usual message may quote a config, and standard error is the editor's log.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!(
+            "codex-agents-lsp has a bug at {}",
+            panic.location().map(ToString::to_string).unwrap_or_default()
+        );
+    }));
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime =
+        builder.enable_all().thread_keep_alive(Duration::from_secs(1)).build().expect("a runtime starts");
+    let (outbox, outgoing) = Outbox::new();
+    let (service, socket) =
+        LspService::build(|client| Handlers(Arc::new(Server::new(client, outbox.clone()))))
+            .custom_method(commands::AGENTS, Handlers::agents)
+            .custom_method(commands::STATUS, Handlers::status)
+            .finish();
+    let server = service.inner().0.clone();
+    let is_orderly =
+        runtime.block_on(transport::run(service, socket, outbox, outgoing, || server.catch_up()));
+    process::end_all();
+    // That lets the threads that ran Codex remove their scratch folders.
+    runtime.shutdown_timeout(Duration::from_millis(200));
+    std::mem::forget(server);
+    ExitCode::from(u8::from(!is_orderly))
+}

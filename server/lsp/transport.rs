@@ -1,0 +1,206 @@
+//! Messages in and out. It stands in for tower-lsp's own loop, which ends at the first malformed message
+//! and passes every byte through two more threads.
+
+use std::io;
+use std::pin::Pin;
+
+use futures_util::{FutureExt, SinkExt, StreamExt};
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
+use tower_service::Service;
+
+/// Far above the largest file that is checked, even with every byte escaped.
+const MOST_MESSAGE_BYTES: u64 = 64 << 20;
+
+type Input = BufReader<Pin<Box<dyn AsyncRead>>>;
+
+/// Messages leave in the order in which they are sent, and sending never waits.
+#[derive(Clone)]
+pub struct Outbox(UnboundedSender<Vec<u8>>);
+
+#[derive(Serialize)]
+struct Notification<'a, P> {
+    jsonrpc: &'static str,
+    method: &'a str,
+    params: P,
+}
+
+impl Outbox {
+    pub fn new() -> (Outbox, UnboundedReceiver<Vec<u8>>) {
+        let (sender, receiver) = unbounded_channel();
+        (Outbox(sender), receiver)
+    }
+
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.send(&Notification { jsonrpc: "2.0", method, params });
+    }
+
+    fn send(&self, message: &impl Serialize) {
+        if let Ok(body) = serde_json::to_vec(message) {
+            let _ = self.0.send(body);
+        }
+    }
+}
+
+/// `catch_up` is called whenever no more input is waiting. Returns false for an `exit` with no `shutdown`.
+pub async fn run<S: LanguageServer>(
+    mut service: LspService<S>,
+    socket: ClientSocket,
+    outbox: Outbox,
+    mut outgoing: UnboundedReceiver<Vec<u8>>,
+    catch_up: impl Fn(),
+) -> bool {
+    let (mut requests, mut responses) = socket.split();
+    let (mut input, mut output) = (BufReader::with_capacity(32 << 10, stdin()), stdout());
+    let read = async {
+        let mut is_shut_down = false;
+        while let Ok(body) = next_message(&mut input).await {
+            match body.as_deref().map_or(Err(Error::parse_error()), decode) {
+                Ok(Incoming::Response(response)) => drop(responses.send(response).await),
+                Ok(Incoming::Request(request)) if request.method() == "exit" => return is_shut_down,
+                Ok(Incoming::Request(request)) => {
+                    is_shut_down |= request.method() == "shutdown";
+                    dispatch(&mut service, request, &outbox).await;
+                }
+                Err(error) => outbox.send(&Response::from_error(Id::Null, error)),
+            }
+            if input.buffer().is_empty() {
+                catch_up();
+            }
+        }
+        true
+    };
+    let forward = async {
+        while let Some(request) = requests.next().await {
+            outbox.send(&request);
+        }
+        std::future::pending().await
+    };
+    let mut unsent = Vec::new();
+    let is_orderly = tokio::select! {
+        biased;
+        is_orderly = read => is_orderly,
+        () = forward => true,
+        _ = write_all(&mut output, &mut outgoing, &mut unsent) => true,
+        () = terminated() => true,
+    };
+    outgoing.close();
+    let _ = tokio::time::timeout(
+        std::time::Duration::from_secs(1),
+        write_all(&mut output, &mut outgoing, &mut unsent),
+    )
+    .await;
+    is_orderly
+}
+
+/// A handler that doesn't wait is done before the next message is read, so messages take effect in order.
+async fn dispatch<S: LanguageServer>(service: &mut LspService<S>, request: Request, outbox: &Outbox) {
+    if std::future::poll_fn(|context| service.poll_ready(context)).await.is_err() {
+        return;
+    }
+    let outbox = outbox.clone();
+    let mut answer = service
+        .call(request)
+        .map(move |response| response.into_iter().flatten().for_each(|response| outbox.send(&response)));
+    if (&mut answer).now_or_never().is_none() {
+        tokio::spawn(answer);
+    }
+}
+
+enum Incoming {
+    Request(Request),
+    Response(Response),
+}
+
+fn decode(body: &[u8]) -> Result<Incoming, Error> {
+    #[derive(Deserialize)]
+    struct Anything {}
+    match serde_json::from_slice(body) {
+        Ok(request) => Ok(Incoming::Request(request)),
+        Err(_) if let Ok(response) = serde_json::from_slice(body) => Ok(Incoming::Response(response)),
+        Err(_) if serde_json::from_slice::<Anything>(body).is_ok() => Err(Error::invalid_request()),
+        Err(_) => Err(Error::parse_error()),
+    }
+}
+
+/// `None` for a message that is too large. Rubbish before a `Content-Length` is passed over.
+async fn next_message(input: &mut Input) -> io::Result<Option<Vec<u8>>> {
+    let (mut line, mut length) = (Vec::new(), None::<u64>);
+    loop {
+        line.clear();
+        if (&mut *input).take(8 << 10).read_until(b'\n', &mut line).await? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let header = String::from_utf8_lossy(&line).to_ascii_lowercase();
+        match (header.rsplit_once("content-length:"), length) {
+            (Some((_, value)), _) => length = value.trim().parse().ok(),
+            (None, Some(length)) if header.trim().is_empty() => {
+                let mut body = (&mut *input).take(length);
+                if length > MOST_MESSAGE_BYTES {
+                    return tokio::io::copy(&mut body, &mut tokio::io::sink()).await.map(|_| None);
+                }
+                let mut bytes = vec![0; length as usize];
+                return body.read_exact(&mut bytes).await.map(|_| Some(bytes));
+            }
+            (None, _) => {}
+        }
+    }
+}
+
+async fn write_all(
+    output: &mut Pin<Box<dyn AsyncWrite>>,
+    outgoing: &mut UnboundedReceiver<Vec<u8>>,
+    unsent: &mut Vec<u8>,
+) -> io::Result<()> {
+    loop {
+        while !unsent.is_empty() {
+            let written = output.write(unsent).await?;
+            unsent.drain(..written);
+        }
+        output.flush().await?;
+        let Some(body) = outgoing.recv().await else { return Ok(()) };
+        *unsent = [format!("Content-Length: {}\r\n\r\n", body.len()).into_bytes(), body].concat();
+    }
+}
+
+/// A pipe or socket is polled by this thread itself. Anything else goes through Tokio's own threads.
+#[cfg(unix)]
+fn pollable(stream: impl std::os::fd::AsFd) -> Option<std::os::fd::OwnedFd> {
+    use rustix::fs::{FileType, OFlags, fcntl_getfl, fcntl_setfl, fstat};
+    let is_pollable =
+        matches!(FileType::from_raw_mode(fstat(&stream).ok()?.st_mode), FileType::Fifo | FileType::Socket);
+    let copy = stream.as_fd().try_clone_to_owned().ok().filter(|_| is_pollable)?;
+    fcntl_setfl(&copy, fcntl_getfl(&copy).ok()? | OFlags::NONBLOCK).ok().map(|()| copy)
+}
+
+fn stdin() -> Pin<Box<dyn AsyncRead>> {
+    #[cfg(unix)]
+    if let Some(Ok(pipe)) =
+        pollable(io::stdin()).map(tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked)
+    {
+        return Box::pin(pipe);
+    }
+    Box::pin(tokio::io::stdin())
+}
+
+fn stdout() -> Pin<Box<dyn AsyncWrite>> {
+    #[cfg(unix)]
+    if let Some(Ok(pipe)) =
+        pollable(io::stdout()).map(tokio::net::unix::pipe::Sender::from_owned_fd_unchecked)
+    {
+        return Box::pin(pipe);
+    }
+    Box::pin(tokio::io::stdout())
+}
+
+async fn terminated() {
+    #[cfg(unix)]
+    if let Ok(mut signal) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
+}

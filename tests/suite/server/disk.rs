@@ -1,0 +1,76 @@
+use std::fs;
+
+use super::{CONFIG, SCOUT, serve};
+use crate::support::machine::{AGENT, Machine};
+
+const LUNA_AGENT: &str = "# .codex/agents/scout.toml\nAGENT\nmodel = \"gpt-6-luna\"\n";
+const ULTRA: &str = "model_reasoning_effort = \"ultra\"\n";
+
+#[test]
+fn a_config_is_followed_through_creation_replacement_writing_and_deletion() {
+    for config in [CONFIG, "~/.codex/config.toml"] {
+        let machine = Machine::new(LUNA_AGENT);
+        let trust = format!("[projects.'{}']\ntrust_level = \"trusted\"\n", machine.path("").display());
+        let (scout, mut client) = (machine.path(SCOUT), serve(&machine, "0.177.4"));
+        client.open(&scout);
+        client.expect(&scout, &[]);
+        machine.write(config, format!("{ULTRA}{trust}"));
+        client.expect(&scout, &["unsupported-effort"]);
+        machine.write("next", &trust);
+        fs::rename(machine.path("next"), machine.path(config)).unwrap();
+        client.expect(&scout, &[]);
+        machine.write(config, format!("{ULTRA}{trust}"));
+        client.expect(&scout, &["unsupported-effort"]);
+        fs::remove_file(machine.path(config)).unwrap();
+        client.expect(&scout, &[]);
+    }
+}
+
+#[test]
+fn agents_are_followed_into_new_folders_and_through_renames() {
+    let machine = Machine::new("# .codex/config.toml");
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&machine.path(CONFIG));
+    client.expect(&machine.path(CONFIG), &[]);
+    let (old, new) = (".codex/agents/team/a.toml", ".codex/agents/crew/a.toml");
+    machine.write(old, format!("{AGENT}color = 1\n"));
+    client.expect(&machine.path(old), &["unknown-key"]);
+    fs::rename(machine.path(".codex/agents/team"), machine.path(".codex/agents/crew")).unwrap();
+    client.expect(&machine.path(old), &[]);
+    client.expect(&machine.path(new), &["unknown-key"]);
+    machine.write(new, AGENT);
+    client.expect(&machine.path(new), &[]);
+}
+
+#[test]
+fn a_branch_switch_may_remove_the_whole_folder_and_bring_another() {
+    let machine = Machine::new(LUNA_AGENT);
+    let (scout, mut client) = (machine.path(SCOUT), serve(&machine, "0.177.4"));
+    client.open(&scout);
+    client.expect(&scout, &[]);
+    for (text, rules) in [(ULTRA, &["unsupported-effort"][..]), ("", &[]), (ULTRA, &["unsupported-effort"])] {
+        fs::remove_dir_all(machine.path(".codex")).unwrap();
+        machine.write(CONFIG, text);
+        client.expect(&scout, rules);
+    }
+}
+
+#[test]
+fn a_layer_that_appears_above_counts() {
+    let machine = Machine::new(&LUNA_AGENT.replace(".codex", "sub/.codex"));
+    let (scout, mut client) = (machine.path("sub/.codex/agents/scout.toml"), serve(&machine, "0.177.4"));
+    client.open(&scout);
+    client.expect(&scout, &[]);
+    machine.write(CONFIG, ULTRA);
+    client.expect(&scout, &["unsupported-effort"]);
+}
+
+#[test]
+fn a_missing_file_may_come_later() {
+    let machine = Machine::new("# .codex/config.toml\nmodel_instructions_file = \"../docs/new/base.md\"");
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&machine.path(CONFIG));
+    client.expect(&machine.path(CONFIG), &["missing-file"]);
+    machine.write("docs/new/base.md", "Be brief.");
+    client.expect(&machine.path(CONFIG), &[]);
+}

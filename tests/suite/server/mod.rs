@@ -1,0 +1,18 @@
+//! The language server, driven as an editor drives it.
+
+mod actions;
+mod disk;
+mod documents;
+
+use serde_json::json;
+
+use crate::support::client::Client;
+use crate::support::machine::Machine;
+
+const SCOUT: &str = ".codex/agents/scout.toml";
+const CONFIG: &str = ".codex/config.toml";
+
+/// A server that answers as this release, and runs no Codex.
+fn serve(machine: &Machine, release: &str) -> Client {
+    Client::start(machine.command(&["--stdio"]), json!({ "codexVersion": release }))
+}

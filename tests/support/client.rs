@@ -1,0 +1,232 @@
+//! An editor, as far as the server can tell.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use url::Url;
+
+/// No test waits this long unless it is about to fail.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Client {
+    pub process: Child,
+    incoming: Receiver<Value>,
+    last_id: i64,
+    pub capabilities: Value,
+    /// The last that were published, by URI.
+    pub diagnostics: HashMap<String, Vec<Value>>,
+    /// Every notification, and every answer to no request of ours, in order.
+    pub log: Vec<Value>,
+}
+
+pub fn uri(path: &Path) -> String {
+    Url::from_file_path(path).unwrap().into()
+}
+
+/// The UTF-16 position of the first place where a text has these words.
+pub fn position_of(text: &str, words: &str) -> Value {
+    let before = &text[..text.find(words).unwrap_or_else(|| panic!("no `{words}` in {text}"))];
+    json!({ "line": before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap().encode_utf16().count() })
+}
+
+/// A text after LSP edits with UTF-16 positions.
+pub fn edited(text: &str, edits: &Value) -> String {
+    let offset = |position: &Value| {
+        let start: usize =
+            text.split_inclusive('\n').take(position["line"].as_u64().unwrap() as usize).map(str::len).sum();
+        let units: Vec<u16> =
+            text[start..].encode_utf16().take(position["character"].as_u64().unwrap() as usize).collect();
+        start + String::from_utf16(&units).unwrap().len()
+    };
+    let mut result = text.to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        result.replace_range(
+            offset(&edit["range"]["start"])..offset(&edit["range"]["end"]),
+            edit["newText"].as_str().unwrap(),
+        );
+    }
+    result
+}
+
+impl Client {
+    /// As an editor that counts in UTF-16 and can create files.
+    pub fn start(command: Command, settings: Value) -> Client {
+        let capabilities = json!({ "workspace": { "workspaceEdit": { "resourceOperations": ["create"] } }, "window": { "workDoneProgress": true } });
+        Client::start_as(command, settings, capabilities)
+    }
+
+    pub fn start_as(mut command: Command, settings: Value, capabilities: Value) -> Client {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut output = BufReader::new(process.stdout.take().unwrap());
+        let (sender, incoming) = channel();
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read_message(&mut output)).try_for_each(|message| sender.send(message))
+        });
+        let (diagnostics, log) = Default::default();
+        let mut client =
+            Client { process, incoming, last_id: 0, capabilities: Value::Null, diagnostics, log };
+        let params = json!({ "processId": null, "rootUri": null, "capabilities": capabilities, "initializationOptions": settings });
+        client.capabilities = client.request("initialize", params)["capabilities"].take();
+        client.notify("initialized", json!({}));
+        client
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.process.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        let body = message.to_string();
+        self.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send(if params.is_null() {
+            json!({ "method": method })
+        } else {
+            json!({ "method": method, "params": params })
+        });
+    }
+
+    #[track_caller]
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        let id = self.last_id;
+        self.send(if params.is_null() {
+            json!({ "id": id, "method": method })
+        } else {
+            json!({ "id": id, "method": method, "params": params })
+        });
+        loop {
+            let mut message =
+                self.incoming.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer to {method}"));
+            if message["id"] == id && message.get("method").is_none() {
+                assert!(message.get("error").is_none(), "{method} failed: {message}");
+                return message["result"].take();
+            }
+            self.take_in(message);
+        }
+    }
+
+    fn take_in(&mut self, message: Value) {
+        if message.get("method").is_some() && message.get("id").is_some() {
+            return self.send(json!({ "id": message["id"], "result": null }));
+        }
+        if message["method"] == "textDocument/publishDiagnostics" {
+            let params = &message["params"];
+            self.diagnostics.insert(
+                params["uri"].as_str().unwrap().into(),
+                params["diagnostics"].as_array().unwrap().clone(),
+            );
+        }
+        self.log.push(message);
+    }
+
+    /// Takes in messages until this holds. It is also tried every so often, so it may make requests.
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, mut holds: impl FnMut(&mut Client) -> bool) {
+        let deadline = Instant::now() + PATIENCE;
+        while !holds(self) {
+            assert!(
+                Instant::now() < deadline,
+                "waited in vain for {what}: {:?} {:?}",
+                self.diagnostics,
+                self.messages()
+            );
+            if let Ok(message) = self.incoming.recv_timeout(Duration::from_millis(20)) {
+                self.take_in(message);
+            }
+        }
+    }
+
+    /// Waits until a file's errors and warnings are of exactly these rules, in order.
+    #[track_caller]
+    pub fn expect(&mut self, path: &Path, rules: &[&str]) {
+        let is_so = |client: &mut Client| {
+            let found = client.diagnostics.get(&uri(path));
+            found.is_some_and(|found| {
+                found
+                    .iter()
+                    .filter(|one| one["severity"].as_u64() <= Some(2))
+                    .map(|one| &one["code"])
+                    .eq(rules)
+            })
+        };
+        self.wait_until(&format!("{rules:?} in {}", path.display()), is_so);
+    }
+
+    /// What the server has shown the user.
+    pub fn messages(&self) -> Vec<&str> {
+        let shown = self.log.iter().filter(|message| message["method"] == "window/showMessage");
+        shown.map(|message| message["params"]["message"].as_str().unwrap()).collect()
+    }
+
+    /// Opens a file as it is on disk, and returns its text.
+    pub fn open(&mut self, path: &Path) -> String {
+        let text = std::fs::read_to_string(path).unwrap();
+        self.open_as(path, &text);
+        text
+    }
+
+    pub fn open_as(&mut self, path: &Path, text: &str) {
+        self.notify(
+            "textDocument/didOpen",
+            json!({ "textDocument": { "uri": uri(path), "languageId": "toml", "version": 0, "text": text } }),
+        );
+    }
+
+    pub fn change(&mut self, path: &Path, changes: Value) {
+        self.last_id += 1;
+        self.notify("textDocument/didChange", json!({ "textDocument": { "uri": uri(path), "version": self.last_id }, "contentChanges": changes }));
+    }
+
+    pub fn close(&mut self, path: &Path) {
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": uri(path) } }));
+    }
+
+    /// A request about a document, with every field that any of them needs.
+    #[track_caller]
+    pub fn ask(&mut self, method: &str, path: &Path, position: &Value) -> Value {
+        let mut params = json!({ "textDocument": { "uri": uri(path) }, "position": position, "range": { "start": position, "end": position } });
+        if method == "codeAction" {
+            params["context"] = json!({ "diagnostics": [] });
+        }
+        self.request(&format!("textDocument/{method}"), params)
+    }
+
+    pub fn hover(&mut self, path: &Path, position: &Value) -> String {
+        self.ask("hover", path, position)["contents"]["value"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// The code action here with these words in its title.
+    #[track_caller]
+    pub fn action(&mut self, path: &Path, position: &Value, words: &str) -> Value {
+        let actions = self.ask("codeAction", path, position);
+        let found = actions
+            .as_array()
+            .and_then(|all| all.iter().find(|action| action["title"].as_str().unwrap().contains(words)));
+        found.unwrap_or_else(|| panic!("no action with `{words}` in {actions}")).clone()
+    }
+}
+
+fn read_message(output: &mut impl BufRead) -> Option<Value> {
+    let mut header = String::new();
+    while !header.ends_with("\r\n\r\n") {
+        output.read_line(&mut header).ok().filter(|&read| read > 0)?;
+    }
+    let length = header.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+    serde_json::from_reader(output.take(length)).ok()
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.process.stdin.take());
+        let _ = self.process.wait();
+    }
+}
