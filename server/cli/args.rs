@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use super::{agents, check, explain, models, prices, usage};
+use super::{agents, check, explain, models, prices, probe, usage};
 use crate::codex::Release;
 
 /// Says whether your Codex agents will load and spawn, on which model, and at what price.
@@ -41,6 +41,8 @@ pub enum Command {
     /// Keep prices current
     #[command(subcommand)]
     Prices(prices::Command),
+    /// Have your Codex really spawn each agent, for no tokens
+    Probe(probe::Args),
     /// Explain a rule, or list them all
     Explain(explain::Args),
     /// Print a shell's completion script

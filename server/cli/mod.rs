@@ -8,6 +8,7 @@ mod explain;
 mod format;
 mod models;
 mod prices;
+mod probe;
 mod session;
 mod terminal;
 mod usage;
@@ -47,6 +48,7 @@ fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
         Some(Command::Models(models)) => models::run(&models, out)?,
         Some(Command::Usage(usage)) => usage::run(&usage, out)?,
         Some(Command::Prices(prices)) => prices::run(&prices, out)?,
+        Some(Command::Probe(probe)) => return probe::run(&probe, out),
         Some(Command::Explain(explain)) => explain::run(&explain, out)?,
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), out)

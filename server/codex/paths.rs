@@ -8,7 +8,8 @@ use crate::syntax::{Entry, Item, Table};
 pub const CATALOG_FILE: &str = "model_catalog_json";
 
 /// Files that Codex reads when it builds a session.
-const NEEDED_FILES: [&str; 3] = ["model_instructions_file", "experimental_compact_prompt_file", CATALOG_FILE];
+pub const NEEDED_FILES: [&str; 3] =
+    ["model_instructions_file", "experimental_compact_prompt_file", CATALOG_FILE];
 
 /// Codex resolves these against the folder of the file that they are in.
 const PATH_KEYS: [&[&str]; 8] = [

@@ -45,14 +45,18 @@ pub struct Observation {
     /// The custom agents that a V2 parent is offered, sorted.
     pub agents: Option<Vec<String>>,
     /// One for each spawn, in order. None if Codex didn't start.
-    pub spawns: Vec<Outcome>,
+    pub spawns: Vec<Spawned>,
 }
 
 /// What an agent really ran with.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Seen {
     pub model: String,
+    /// As the request has it.
     pub effort: Option<String>,
+    /// As the rollout has it. For some, such as `ultra`, the request has another in its place.
+    #[serde(skip)]
+    pub chosen_effort: Option<String>,
     pub service_tier: Option<String>,
     pub runtime: Option<Runtime>,
     pub sandbox: Option<String>,
@@ -65,7 +69,7 @@ pub struct Seen {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum Spawned {
     Ran(Seen),
     /// With Codex's words.
     Refused(String),
@@ -73,13 +77,13 @@ pub enum Outcome {
     Unseen,
 }
 
-impl Outcome {
+impl Spawned {
     pub fn child(&self) -> Option<&Seen> {
-        if let Outcome::Ran(seen) = self { Some(seen) } else { None }
+        if let Spawned::Ran(seen) = self { Some(seen) } else { None }
     }
 
     pub fn refusal(&self) -> Option<&str> {
-        if let Outcome::Refused(reason) = self { Some(reason) } else { None }
+        if let Spawned::Refused(reason) = self { Some(reason) } else { None }
     }
 }
 
@@ -100,8 +104,9 @@ pub fn observe(launch: &Launch, spawns: &[Spawn]) -> anyhow::Result<Observation>
         }
     };
     let first = parent.request.clone();
-    let mut run = Run { session, codex_home: launch.codex_home(), tasks: Vec::new(), to_close: Vec::new() };
-    let mut outcomes = vec![Outcome::Unseen; spawns.len()];
+    let mut run =
+        Run { session, codex_home: launch.codex_home.clone(), tasks: Vec::new(), to_close: Vec::new() };
+    let mut outcomes = vec![Spawned::Unseen; spawns.len()];
     let mut queue: VecDeque<_> = (0..spawns.len()).map(|index| (index, 0)).collect();
     let mut width = BATCH;
     while !queue.is_empty() {
@@ -144,7 +149,7 @@ impl Run {
         &mut self,
         mut parent: Exchange,
         spawns: impl Iterator<Item = &'a Spawn>,
-    ) -> anyhow::Result<(Exchange, Vec<Outcome>)> {
+    ) -> anyhow::Result<(Exchange, Vec<Spawned>)> {
         if !self.to_close.is_empty() {
             let close = |id: Value| {
                 parent.request.call(
@@ -194,22 +199,22 @@ impl Run {
         }
     }
 
-    fn outcome(&mut self, parent: &Request, task: usize) -> anyhow::Result<Outcome> {
+    fn outcome(&mut self, parent: &Request, task: usize) -> anyhow::Result<Spawned> {
         let Some(output) = parent.output_of(&format!("{TASK}{task}")) else {
             bail!("Codex did not answer a call to `spawn_agent`");
         };
         let Ok(Value::Object(child)) = serde_json::from_str(&output) else {
-            return Ok(Outcome::Refused(output));
+            return Ok(Spawned::Refused(output));
         };
         self.to_close.extend(child.get("agent_id").cloned());
         let deadline = Instant::now() + CHILD_PATIENCE;
         loop {
             if let Some(request) = self.tasks[task].take() {
-                return Ok(Outcome::Ran(self.seen(&request, true)));
+                return Ok(Spawned::Ran(self.seen(&request, true)));
             }
             match self.session.next_within(deadline.saturating_duration_since(Instant::now())) {
                 Some(event) => self.serve(event)?,
-                None => return Ok(Outcome::Unseen),
+                None => return Ok(Spawned::Unseen),
             }
         }
     }
@@ -229,6 +234,7 @@ impl Run {
         Seen {
             model: request.model().to_owned(),
             effort: request.effort().map(str::to_owned),
+            chosen_effort: word(&context["effort"]),
             service_tier: request.service_tier().map(str::to_owned),
             runtime,
             sandbox: word(&context["sandbox_policy"]["type"]),

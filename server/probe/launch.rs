@@ -1,56 +1,87 @@
 //! How Codex is started so that it talks to the scripted model and to nothing else.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
+use crate::codex::layers::{CONFIG, DOT_CODEX};
 use crate::host::process::in_scratch_home;
 use crate::syntax::{Document, apply, dotted, quoted};
 
 pub const PROVIDER: &str = "scripted";
+const OFF: &str = "false";
 
 /// One run of `codex exec`. Codex runs whatever the configs name, so they must be the caller's own.
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub codex: PathBuf,
-    /// A scratch home. Its `.codex` is the Codex home, and Codex leaves its rollouts there.
     pub home: PathBuf,
+    /// A scratch folder, where Codex leaves its rollouts.
+    pub codex_home: PathBuf,
     pub cwd: PathBuf,
-    /// More arguments for `codex exec`, such as `--profile NAME`.
+    pub profile: Option<String>,
+    /// More arguments for `codex exec`.
     pub arguments: Vec<String>,
+    pub variables: Vec<(OsString, OsString)>,
+    /// The provider to select. Any but the scripted one is there to be refused.
+    pub provider: &'static str,
 }
 
 impl Launch {
+    /// With the Codex home in `.codex` of a scratch home.
     pub fn new(codex: &Path, home: &Path, cwd: &Path) -> Launch {
-        Launch { codex: codex.into(), home: home.into(), cwd: cwd.into(), arguments: Vec::new() }
+        Launch {
+            codex: codex.into(),
+            home: home.into(),
+            codex_home: home.join(DOT_CODEX),
+            cwd: cwd.into(),
+            profile: None,
+            arguments: Vec::new(),
+            variables: Vec::new(),
+            provider: PROVIDER,
+        }
     }
 
-    pub fn codex_home(&self) -> PathBuf {
-        self.home.join(".codex")
+    /// Codex with no arguments yet.
+    pub(super) fn program(&self) -> Command {
+        let mut command = in_scratch_home(&self.codex, &self.home);
+        command
+            .current_dir(&self.cwd)
+            .envs(self.variables.iter().cloned())
+            .env("CODEX_HOME", &self.codex_home);
+        command
     }
 
     /// The command, and the change to the config that must last while it runs.
     pub(super) fn command(&self, model: SocketAddr) -> io::Result<(Command, Option<Amendment>)> {
-        fs::create_dir_all(self.codex_home())?;
-        let mut command = in_scratch_home(&self.codex, &self.home);
-        command.current_dir(&self.cwd).args(["exec", "--json", "--skip-git-repo-check"]);
-        // On Windows, Codex doesn't take its home from the environment.
-        command.env("CODEX_HOME", self.codex_home());
+        fs::create_dir_all(&self.codex_home)?;
+        let mut command = self.program();
+        command.args(["exec", "--json", "--skip-git-repo-check"]);
         // The scripted model is also the proxy, and forwards nothing.
         for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"] {
             command.env(name, format!("http://{model}"));
         }
-        let settings = settings(model);
+        let read =
+            |name: &str| Document::parse(fs::read_to_string(self.codex_home.join(name)).unwrap_or_default());
+        let config = read(CONFIG);
+        let profile = self.profile.as_ref().map(|name| read(&format!("{name}.{CONFIG}"))).unwrap_or_default();
+        let mut settings = Vec::from(settings(self.provider, model));
+        // A switch of the wrong type stops Codex, and ours would hide that.
+        settings.retain(|(path, value)| {
+            value != OFF || config.root.find(path).is_none_or(|entry| entry.item.as_bool().is_some())
+        });
         // A profile lies above the config, and could undo what is written there.
-        let has_profile = self.arguments.iter().any(|word| word == "-p" || word.starts_with("--profile"));
-        let config = self.codex_home().join("config.toml");
-        let amendment = if has_profile { None } else { Amendment::write(config, &settings)? };
+        let is_undone = settings.iter().any(|(path, _)| profile.root.find(path).is_some());
+        let amendment =
+            if is_undone { None } else { Amendment::write(self.codex_home.join(CONFIG), &settings)? };
         if amendment.is_none() {
             for (path, value) in &settings {
                 command.arg("-c").arg(format!("{}={value}", dotted(path)));
             }
         }
+        command.args(self.profile.iter().flat_map(|name| ["--profile", name]));
         command.args(&self.arguments).arg("probe");
         Ok((command, amendment))
     }
@@ -58,18 +89,19 @@ impl Launch {
 
 type Setting = (&'static [&'static str], String);
 
-fn settings(model: SocketAddr) -> [Setting; 6] {
+fn settings(selected: &str, model: SocketAddr) -> [Setting; 7] {
     let provider = format!(
         "{{ name = \"{PROVIDER}\", base_url = \"http://{model}/v1\", request_max_retries = 1, stream_max_retries = 1 }}"
     );
     [
-        (&["model_provider"], quoted(PROVIDER)),
+        (&["model_provider"], quoted(selected)),
         (&["model_providers", PROVIDER], provider),
-        (&["analytics", "enabled"], "false".into()),
-        (&["features", "plugins"], "false".into()),
-        (&["features", "apps"], "false".into()),
+        (&["analytics", "enabled"], OFF.into()),
+        (&["features", "plugins"], OFF.into()),
+        (&["features", "apps"], OFF.into()),
+        (&["features", "hooks"], OFF.into()),
         // It starts a login shell for every agent.
-        (&["features", "shell_snapshot"], "false".into()),
+        (&["features", "shell_snapshot"], OFF.into()),
     ]
 }
 
@@ -124,14 +156,14 @@ mod tests {
     use super::*;
 
     fn amended(text: &str) -> Option<String> {
-        with_settings(text, &settings(([127, 0, 0, 1], 1).into()))
+        with_settings(text, &settings(PROVIDER, ([127, 0, 0, 1], 1).into()))
     }
 
     #[test]
     fn settings_join_the_tables_that_are_there() {
         let config = Document::parse(amended("[features]\nplugins = false\nmulti_agent = true").unwrap());
         assert_eq!(config.root.string(&["model_provider"]), Some(PROVIDER));
-        assert_eq!(config.root.table(&["features"]).unwrap().entries.len(), 4);
+        assert_eq!(config.root.table(&["features"]).unwrap().entries.len(), 5);
     }
 
     #[test]

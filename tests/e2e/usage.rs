@@ -121,7 +121,7 @@ impl Stage {
 
     fn rollouts(&self) -> Vec<PathBuf> {
         let files =
-            ignore::WalkBuilder::new(self.launch.codex_home()).standard_filters(false).build().flatten();
+            ignore::WalkBuilder::new(&self.launch.codex_home).standard_filters(false).build().flatten();
         let is_rollout = |name: &str| name.starts_with("rollout-2") && name.contains(".jsonl");
         files
             .filter(|file| is_rollout(&file.file_name().to_string_lossy()))

@@ -1,0 +1,141 @@
+//! `probe`: what each agent got from a real spawn, beside the prediction.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstyle::Style;
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::args::{Common, TextOrJson};
+use super::session::Session;
+use super::terminal::{self, DIM, RED, YELLOW, styled, table, write_table};
+use crate::codex::Setup;
+use crate::host::process;
+use crate::probe::{Outcome, Plan, UNTESTED};
+use crate::words::{code, count, plain, printable};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  codex-agents-lsp probe\n  codex-agents-lsp probe reviewer --format json"
+)]
+pub struct Args {
+    /// The agents to spawn [default: all]
+    #[arg(value_name = "AGENT")]
+    agents: Vec<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
+    ensure!(
+        args.common.codex_version.is_empty(),
+        "a probe runs Codex, so it takes `--codex PATH`, not `--codex-version`"
+    );
+    // With Codex gone, the probe unwinds and removes its scratch folder.
+    ctrlc::set_handler(|| {
+        INTERRUPTED.store(true, Ordering::SeqCst);
+        process::end_all();
+    })?;
+    let session = Session::in_folder(&args.common, None)?;
+    let codex =
+        session.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
+    let setup = session.view().setup();
+    let outcomes = Plan::new(setup, &session.workspace.disk, &args.agents)?.run(&codex.path);
+    ensure!(!INTERRUPTED.load(Ordering::SeqCst), "interrupted");
+    let outcomes = outcomes?;
+    match args.format {
+        TextOrJson::Json => terminal::json(
+            out,
+            &json!({
+                "codex_version": setup.facts.release,
+                "starts": outcomes.iter().all(|outcome| outcome.starts),
+                "agents": outcomes,
+                "note": UNTESTED,
+            }),
+        )?,
+        TextOrJson::Text => text(out, setup, &outcomes)?,
+    }
+    Ok(outcomes.iter().all(|outcome| outcome.as_predicted))
+}
+
+fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<()> {
+    match outcomes.iter().find(|outcome| !outcome.starts) {
+        Some(stopped) => writeln!(out, "{}", styled(RED, stopped.summary()))?,
+        None => spawns(out, setup, outcomes)?,
+    }
+    if outcomes.iter().any(|outcome| outcome.as_predicted && (outcome.dropped || !outcome.spawns)) {
+        writeln!(out, "`codex-agents-lsp check` says what Codex refuses, and why.")?;
+    }
+    for layer in &setup.skipped {
+        writeln!(
+            out,
+            "Codex skips {}: your config doesn't trust it.",
+            printable(&terminal::path(&layer.folder))
+        )?;
+    }
+    writeln!(out, "{}", styled(DIM, format!("No tokens were spent. {UNTESTED}")))
+}
+
+fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<()> {
+    let lines =
+        table(&["Agent", "Result", "Model", "Effort", "Sandbox", "As predicted"], outcomes.iter().map(cells));
+    write_table(out, &lines, outcomes.iter().map(style))?;
+    writeln!(out)?;
+    for outcome in outcomes {
+        if let Some(reason) = &outcome.reason {
+            writeln!(out, "{}: {reason}", code(&outcome.name))?;
+        }
+        if !outcome.as_predicted {
+            writeln!(
+                out,
+                "{}: the prediction was that {}",
+                code(&outcome.name),
+                outcome.predicted.describe()
+            )?;
+        }
+    }
+    let number = |holds: fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| holds(outcome)).count();
+    let verdict = match number(|outcome| !outcome.as_predicted) {
+        0 => "All as predicted".to_owned(),
+        surprises => format!("{surprises} not as predicted"),
+    };
+    writeln!(
+        out,
+        "Codex {} spawned {} of {}, and dropped {}. {verdict}.",
+        setup.facts.release,
+        number(|outcome| outcome.spawns),
+        count(outcomes.len(), "agent"),
+        number(|outcome| outcome.dropped),
+    )
+}
+
+fn cells(outcome: &Outcome) -> [String; 6] {
+    let result = match (outcome.dropped, outcome.spawns) {
+        (false, true) => "spawned",
+        (false, false) => "refused",
+        (true, true) => "dropped; another ran",
+        (true, false) => "dropped",
+    };
+    let or_dash = |text: &Option<String>| plain(text.as_deref().unwrap_or("-"));
+    [
+        plain(&outcome.name),
+        result.to_owned(),
+        or_dash(&outcome.model),
+        or_dash(&outcome.effort),
+        or_dash(&outcome.sandbox),
+        if outcome.as_predicted { "yes" } else { "NO" }.to_owned(),
+    ]
+}
+
+fn style(outcome: &Outcome) -> Style {
+    match outcome.as_predicted {
+        false => RED,
+        true if outcome.dropped || !outcome.spawns => YELLOW,
+        true => Style::new(),
+    }
+}

@@ -1,0 +1,208 @@
+//! Gathers the files that Codex may look at. It takes more than our model reads, and lets Codex choose.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
+
+use super::mirror::{Mirror, SCRATCH, Twin, inside};
+use super::scrub::{MARKERS, Scrubber, stays_below};
+use crate::codex::Setup;
+use crate::codex::discovery::MOST_AGENTS;
+use crate::codex::disk::{Disk, File, Kind, Unreadable, resolve};
+use crate::codex::keys::{Effect, Fault};
+use crate::codex::layers::{CONFIG, DOT_CODEX};
+use crate::codex::paths::{CATALOG_FILE, NEEDED_FILES, written_paths};
+use crate::syntax::{Item, Table};
+
+const GIT: &str = ".git";
+
+/// An agent file is first shown to Codex whole, with no spawn. One that it keeps is then cut down to this.
+pub struct Lean {
+    pub path: PathBuf,
+    pub real: PathBuf,
+    pub twin: Twin,
+    pub seems_sound: bool,
+}
+
+pub struct Copier<'a> {
+    setup: &'a Setup,
+    disk: &'a dyn Disk,
+    /// The top-level keys to write with stand-ins: at first, those that stop Codex going by the key table.
+    pub also: FxHashSet<&'a str>,
+    pub mirror: Mirror,
+    pub lean: Vec<Lean>,
+    walked: FxHashSet<PathBuf>,
+}
+
+fn top_keys<'a>(faults: impl Iterator<Item = &'a Fault>) -> impl Iterator<Item = &'a str> {
+    faults.filter(|fault| fault.effect != Effect::Ignored).filter_map(|fault| fault.path.first()?.key())
+}
+
+impl<'a> Copier<'a> {
+    pub fn new(setup: &'a Setup, disk: &'a dyn Disk) -> Self {
+        let mut faulty = FxHashSet::from_iter(setup.legacy_profile().map(|_| "profiles"));
+        for part in &setup.config.parts {
+            faulty.extend(top_keys(part.faults.iter().chain(&part.faults_alone)));
+            if !part.unresolved.is_empty() {
+                faulty.extend(written_paths(&part.kept).iter().map(|(path, _)| path[0]));
+            }
+        }
+        let (mirror, lean, walked) = Default::default();
+        Copier { setup, disk, also: faulty, mirror, lean, walked }
+    }
+
+    /// The real path, if it is a file that is still to be copied.
+    fn pending(&mut self, path: &Path) -> Option<PathBuf> {
+        let real = self.mirror.reach(self.disk, path);
+        match self.disk.node(path).kind {
+            Kind::Folder => drop(self.mirror.0.entry(real).or_insert(Twin::Folder)),
+            Kind::File if !self.mirror.0.contains_key(&real) => return Some(real),
+            _ => {}
+        }
+        None
+    }
+
+    /// A folder, or a file with none of its text.
+    pub fn stand_in(&mut self, path: &Path) {
+        if let Some(real) = self.pending(path) {
+            let is_blank = self.disk.text(path).is_some_and(|text| text.trim().is_empty());
+            self.mirror.0.insert(real, Twin::Text(if is_blank { "" } else { "text" }.into()));
+        }
+    }
+
+    fn scrubbed(&self, file: &File, root: &Table, also: &dyn Fn(&str) -> bool) -> Result<Twin> {
+        if file.unreadable == Some(Unreadable::TooLarge) {
+            bail!("{} is too large to read", self.setup.show(&file.path));
+        }
+        let scrubber =
+            Scrubber { file, keys: &self.setup.facts.keys, home: self.setup.home.as_deref(), also };
+        Ok(Twin::Toml(scrubber.text(root)))
+    }
+
+    /// Copies a config, with `under` and `over` merged below and above it.
+    pub fn config(&mut self, path: &Path, under: &Table, over: &Table) -> Result<()> {
+        let real = match (self.pending(path), self.disk.node(path)) {
+            (Some(real), _) => real,
+            (None, node) if node.kind == Kind::Missing && !node.is_link => self.disk.real(path).to_path_buf(),
+            (None, _) => return Ok(()),
+        };
+        let file = self.disk.toml(path);
+        if file.is_none() && under.entries.is_empty() && over.entries.is_empty() {
+            return Ok(());
+        }
+        let file = file.unwrap_or_else(|| self.disk.blank(path));
+        let root = under.merged(&file.document.root).merged(over);
+        let twin = self.scrubbed(&file, &root, &|key| self.also.contains(key))?;
+        self.mirror.0.insert(real, twin);
+        self.named_files(&file, &root)
+    }
+
+    fn agent(&mut self, path: &Path) -> Result<()> {
+        let Some((real, file)) = self.pending(path).and_then(|real| Some((real, self.disk.toml(path)?)))
+        else {
+            return Ok(());
+        };
+        let root = &file.document.root;
+        let known = self.setup.roster.in_file(&real).find_map(|definition| definition.file.as_ref());
+        let faulty: Vec<&str> = top_keys(known.iter().flat_map(|agent| &agent.faults)).collect();
+        let seems_sound = known.is_none_or(|agent| agent.is_sound(true));
+        let twin = self.scrubbed(&file, root, &|key| !seems_sound || faulty.contains(&key))?;
+        self.mirror.0.insert(real.clone(), self.scrubbed(&file, root, &|_| true)?);
+        self.lean.push(Lean { path: path.into(), real, twin, seems_sound });
+        self.named_files(&file, root)
+    }
+
+    fn named_files(&mut self, file: &File, root: &Table) -> Result<()> {
+        for (key, item) in written_paths(root) {
+            let path = resolve(item.as_str().unwrap_or_default(), file.folder(), self.setup.home.as_deref());
+            match key[0] {
+                "agents" => self.agent(&path)?,
+                CATALOG_FILE => {
+                    if let Some(real) = self.pending(&path) {
+                        self.mirror
+                            .0
+                            .entry(real)
+                            .or_insert(Twin::Catalog { source: path, is_accounts: false });
+                    }
+                }
+                key if NEEDED_FILES.contains(&key) => self.stand_in(&path),
+                _ => {}
+            }
+        }
+        for project in root.table(&["projects"]).iter().flat_map(|projects| &projects.entries) {
+            self.mirror.reach(self.disk, Path::new(project.key.as_str()).components().as_path());
+        }
+        Ok(())
+    }
+
+    pub fn agents(&mut self, folder: &Path) -> Result<()> {
+        self.stand_in(folder);
+        if !self.walked.insert(self.disk.real(folder).to_path_buf()) {
+            return Ok(());
+        }
+        for (path, node) in self.disk.list(folder).iter() {
+            if self.lean.len() + self.walked.len() > 2 * MOST_AGENTS {
+                bail!("{} holds too many files to probe", self.setup.show(folder));
+            }
+            if node.kind == Kind::Folder {
+                self.agents(path)?;
+            } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+                self.agent(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Every `.codex` and root marker from a folder up.
+    pub fn project(&mut self, folder: &Path, codex_home: &Path) -> Result<()> {
+        let listed =
+            self.setup.config.parts.iter().filter_map(|part| part.kept.get(MARKERS)?.item.as_array());
+        let markers = listed.flatten().filter_map(Item::as_str).filter(|marker| stays_below(marker));
+        let markers: Vec<&str> = markers.chain([GIT]).collect();
+        let left_out = crate::host::Environment::detect().codex_home.map(|home| self.disk.real(&home));
+        for step in folder.ancestors() {
+            self.git(step);
+            let dot = step.join(DOT_CODEX);
+            let real = self.disk.real(&dot);
+            if real == self.disk.real(codex_home) || Some(real) != left_out {
+                self.stand_in(&dot);
+                self.config(&dot.join(CONFIG), &Table::default(), &Table::default())?;
+                self.agents(&dot.join("agents"))?;
+            }
+            markers.iter().for_each(|marker| self.stand_in(&step.join(marker)));
+        }
+        // The search for a root must end inside the scratch folder, which may itself lie in a project.
+        let end = if self.setup.root.as_deref().is_none_or(|root| root == folder) {
+            folder
+        } else {
+            Path::new("/")
+        };
+        let has = |step: &Path, marker: &str| self.disk.node(&step.join(marker)).kind != Kind::Missing;
+        for marker in markers.into_iter().filter(|marker| !folder.ancestors().any(|step| has(step, marker))) {
+            self.mirror.0.insert(end.join(marker).join("HEAD"), Twin::Text("ref: refs/heads/main".into()));
+        }
+        Ok(())
+    }
+
+    /// As much of a repository as tells a checkout from a linked worktree and from a submodule.
+    fn git(&mut self, checkout: &Path) {
+        let dot_git = checkout.join(GIT);
+        let state = self.pointer(&dot_git, "gitdir: ").unwrap_or(dot_git);
+        self.pointer(&state.join("gitdir"), "");
+        let common = self.pointer(&state.join("commondir"), "");
+        for folder in common.into_iter().chain([state]) {
+            self.stand_in(&folder);
+            self.stand_in(&folder.join("HEAD"));
+        }
+    }
+
+    /// Copies a file that holds a path, and gives that path.
+    fn pointer(&mut self, path: &Path, label: &str) -> Option<PathBuf> {
+        let text = self.disk.text(path).filter(|text| text.trim().lines().count() == 1)?;
+        let target = resolve(text.trim().strip_prefix(label.trim())?.trim(), path.parent()?, None);
+        let real = self.pending(path)?;
+        self.mirror.0.insert(real, Twin::Text(format!("{label}{SCRATCH}{}\n", inside(&target))));
+        Some(target)
+    }
+}

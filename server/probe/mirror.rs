@@ -1,0 +1,121 @@
+//! A file system in miniature: each real path has a twin under a scratch folder, and no link leads out of it.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use crate::codex::disk::{Disk, Kind, normalized};
+use crate::host::process::MOST_OUTPUT;
+use crate::syntax::quoted;
+
+/// Stands for the scratch folder in a file's text. `quoted` never lets one through.
+pub const SCRATCH: char = '\0';
+
+pub enum Twin {
+    Folder,
+    /// To this real path, or to nothing.
+    Link(Option<PathBuf>),
+    /// Plain text.
+    Text(String),
+    /// TOML, with `SCRATCH` only inside strings.
+    Toml(String),
+    /// The models of this JSON file, which is too large to hold until then.
+    Catalog {
+        source: PathBuf,
+        is_accounts: bool,
+    },
+}
+
+/// By real path.
+#[derive(Default)]
+pub struct Mirror(pub BTreeMap<PathBuf, Twin>);
+
+/// A path from the scratch folder, with `/` before each step.
+pub fn inside(path: &Path) -> String {
+    let step = |step: Component| match step {
+        Component::RootDir => None,
+        _ => Some(format!("/{}", step.as_os_str().to_string_lossy())),
+    };
+    let whole: String = normalized(path).components().filter_map(step).collect();
+    // What makes a drive or a share of a Windows path can't be in a folder's name.
+    if cfg!(windows) { whole.replace([':', '?', '\\'], "") } else { whole }
+}
+
+pub fn twin(scratch: &Path, path: &Path) -> PathBuf {
+    inside(path).split('/').skip(1).fold(scratch.to_owned(), |twin, step| twin.join(step))
+}
+
+/// A TOML string that holds the scratch folder, and then this.
+pub fn quoted_inside(rest: &str) -> String {
+    format!("\"{SCRATCH}{}", &quoted(&rest.replace('/', std::path::MAIN_SEPARATOR_STR))[1..])
+}
+
+impl Mirror {
+    /// Copies the links on the way to a path, and gives where they lead.
+    pub fn reach(&mut self, disk: &dyn Disk, path: &Path) -> PathBuf {
+        for step in path.ancestors() {
+            let node = disk.node(step);
+            if let (true, Some(parent), Some(name)) = (node.is_link, step.parent(), step.file_name()) {
+                let target = (node.kind != Kind::Missing).then(|| disk.real(step).to_path_buf());
+                if node.kind == Kind::Folder {
+                    self.0.entry(disk.real(step).to_path_buf()).or_insert(Twin::Folder);
+                }
+                self.0.insert(disk.real(parent).join(name), Twin::Link(target));
+            }
+        }
+        disk.real(path).to_path_buf()
+    }
+
+    pub fn write(&self, scratch: &Path) -> Result<()> {
+        // Links come last, so that nothing is written through one.
+        let (links, others): (Vec<_>, Vec<_>) =
+            self.0.iter().partition(|(_, twin)| matches!(twin, Twin::Link(_)));
+        others.into_iter().chain(links).try_for_each(|(path, twin)| twin.write(scratch, path))
+    }
+}
+
+impl Twin {
+    pub fn write(&self, scratch: &Path, real: &Path) -> Result<()> {
+        let (path, folder) = (twin(scratch, real), scratch.to_string_lossy());
+        let write = || match self {
+            Twin::Folder => fs::create_dir_all(&path),
+            Twin::Link(target) => {
+                link(&target.as_ref().map_or(scratch.join("nothing"), |target| twin(scratch, target)), &path)
+            }
+            Twin::Text(text) => fs::write(&path, text.replace(SCRATCH, &folder)),
+            Twin::Toml(text) => {
+                let escaped = quoted(&folder);
+                fs::write(&path, text.replace(SCRATCH, &escaped[1..escaped.len() - 1]))
+            }
+            Twin::Catalog { source, is_accounts } => fs::write(&path, catalog(source, *is_accounts)?),
+        };
+        fs::create_dir_all(path.parent().unwrap_or(scratch))
+            .and_then(|()| write())
+            .with_context(|| format!("can't make a scratch copy of {}", real.display()))
+    }
+}
+
+fn link(target: &Path, path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, path);
+    #[cfg(windows)]
+    match target.is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, path),
+        false => std::os::windows::fs::symlink_file(target, path),
+    }
+}
+
+/// Only a list of models is copied: a config can point `model_catalog_json` at any file.
+fn catalog(source: &Path, is_accounts: bool) -> io::Result<String> {
+    let reader = io::BufReader::new(io::Read::take(fs::File::open(source)?, MOST_OUTPUT));
+    let mut file: Value = serde_json::from_reader(reader).unwrap_or_default();
+    let Some(Value::Array(models)) = file.get_mut("models") else { return Ok("{}".into()) };
+    // Signed out, Codex would hide the models that only ChatGPT offers.
+    for model in models.iter_mut().filter_map(Value::as_object_mut).filter(|_| is_accounts) {
+        model.insert("supported_in_api".into(), true.into());
+    }
+    Ok(json!({"models": models}).to_string())
+}

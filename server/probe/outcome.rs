@@ -1,0 +1,122 @@
+//! What one agent was predicted to get, beside what it got.
+
+use serde::Serialize;
+
+use crate::words::{code, plain};
+
+pub const UNTESTED: &str = "A probe can't test whether your account may use a model.";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Prediction {
+    pub spawns: bool,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// Whether Codex drops a definition of this name. Another may take its place.
+    pub dropped: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Outcome {
+    pub name: String,
+    pub spawns: bool,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub tier: Option<String>,
+    /// Unknown under a permission profile of the user's own.
+    pub sandbox: Option<String>,
+    pub dropped: bool,
+    /// Why it is dropped or doesn't spawn, in Codex's words.
+    pub reason: Option<String>,
+    pub as_predicted: bool,
+    pub predicted: Prediction,
+    /// Whether Codex started at all.
+    #[serde(skip)]
+    pub starts: bool,
+}
+
+fn running(model: Option<&str>, effort: Option<&str>) -> String {
+    let effort = effort.map(|effort| format!(" at {} effort", plain(effort))).unwrap_or_default();
+    format!("on {}{effort}", plain(model.unwrap_or_default()))
+}
+
+impl Prediction {
+    /// `it spawns on gpt-6-sol at low effort`.
+    pub fn describe(&self) -> String {
+        let runs = running(self.model.as_deref(), self.effort.as_deref());
+        match (self.dropped, self.spawns) {
+            (false, true) => format!("it spawns {runs}"),
+            (false, false) => "it doesn't spawn".to_owned(),
+            (true, true) => format!("it is dropped, and another of its name spawns {runs}"),
+            (true, false) => "it is dropped".to_owned(),
+        }
+    }
+}
+
+impl Outcome {
+    /// One plain sentence.
+    pub fn summary(&self) -> String {
+        let name = code(&self.name);
+        let sandbox = self.sandbox.as_ref().map(|mode| format!(" in a {} sandbox", plain(mode)));
+        let runs = running(self.model.as_deref(), self.effort.as_deref()) + &sandbox.unwrap_or_default();
+        let why = self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let happened = match (self.dropped, self.spawns) {
+            _ if !self.starts => format!("Codex did not start{why}"),
+            (false, true) => format!("Codex spawned {name} {runs}"),
+            (false, false) => format!("Codex refused to spawn {name}{why}"),
+            (true, true) => format!("Codex dropped one {name}{why} and spawned another {runs}"),
+            (true, false) => format!("Codex dropped {name}{why}"),
+        };
+        let verdict = match self.as_predicted {
+            true => "as predicted".to_owned(),
+            false => format!("but the prediction was that {}", self.predicted.describe()),
+        };
+        let limit = if self.spawns { "; whether your account may use that model was not tested" } else { "" };
+        format!("{happened}, {verdict}{limit}.")
+    }
+}
+
+/// Codex's message on one line, without the excerpts and positions, which are of the scratch copies.
+pub(super) fn tidied(message: &str, scratch: &str) -> String {
+    let is_excerpt =
+        |line: &str| line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
+    let lines = message.lines().filter(|line| !is_excerpt(line));
+    let words = lines.flat_map(|line| line.split(" at line ").next()).flat_map(str::split_whitespace);
+    let without_position = |word: &str| match word.split_once(".toml:") {
+        Some((path, _)) => format!("{path}.toml:"),
+        None => word.to_owned(),
+    };
+    let line = words.map(without_position).collect::<Vec<_>>().join(" ");
+    let line = line.replace(&format!("{scratch}{}", super::scrub::LEFT_OUT), "…").replace(scratch, "");
+    let line =
+        line.replace("TOML parse error ", "").replace("key with no value, expected `=`", "not valid TOML");
+    let line = line.trim_start_matches("Ignoring malformed agent role definition: ").trim_end_matches('.');
+    crate::words::printable(&line[..line.floor_char_boundary(400)]).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_names_the_real_file_and_none_of_the_copy() {
+        let message =
+            "Error loading config.toml:\n/s/p/config.toml:2:9: bad \"/s/left-out\"\n  |\n2 | a = 1\n  |  ^";
+        assert_eq!(tidied(message, "/s"), "Error loading config.toml: /p/config.toml: bad \"…\"");
+    }
+
+    #[test]
+    fn a_surprise_is_told_with_the_prediction() {
+        let predicted = Prediction { spawns: true, model: Some("m".into()), ..Prediction::default() };
+        let outcome = Outcome {
+            name: "a".into(),
+            reason: Some("no".into()),
+            predicted,
+            starts: true,
+            ..Outcome::default()
+        };
+        assert_eq!(
+            outcome.summary(),
+            "Codex refused to spawn `a` (no), but the prediction was that it spawns on m."
+        );
+    }
+}

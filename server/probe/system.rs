@@ -1,0 +1,86 @@
+//! An administrator's files, which Codex reads whatever its home is. They can be overridden, but not left out.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::codex::Setup;
+use crate::codex::disk::{Disk, File, Kind};
+use crate::codex::layers::{CONFIG, Machine, Target};
+use crate::codex::{Change, Trust};
+use crate::syntax::{Table, dotted};
+use crate::words::code;
+
+/// What makes Codex run a program, reach a server or write outside its home.
+const ACTIVE: [&str; 4] = ["hooks", "otel", "log_dir", "sqlite_home"];
+/// The same, but a higher layer can turn these off.
+const OVERRIDABLE: [&str; 3] = ["mcp_servers", "notify", "model_provider"];
+
+/// The lines that switch off what the files in `system` start. An error where that can't be done.
+pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<String> {
+    let refuse = |file: &File, keys: &[&str]| {
+        let root = &file.document.root;
+        let is_on = |key: &&&str| root.get(key).is_some();
+        let turns_on = |feature: &&&str| {
+            root.find(&["features", feature]).and_then(|on| on.item.as_bool()) == Some(true)
+        };
+        let features = if keys.is_empty() { &[][..] } else { &["hooks", "plugins"] };
+        match ACTIVE.iter().chain(keys).find(is_on).or_else(|| features.iter().find(turns_on)) {
+            Some(key) => bail!("{} sets {}, which a probe can't switch off", file.path.display(), code(key)),
+            None if !file.is_fully_read() && !file.is_malformed() => {
+                bail!("can't read {}", file.path.display())
+            }
+            None => Ok(()),
+        }
+    };
+    if disk.node(system).kind != Kind::Folder {
+        return Ok(String::new());
+    }
+    disk.toml(&system.join("managed_config.toml")).map_or(Ok(()), |file| refuse(&file, &OVERRIDABLE))?;
+    disk.toml(&system.join("requirements.toml")).map_or(Ok(()), |file| refuse(&file, &["model_provider"]))?;
+    if disk.node(&system.join("hooks.json")).kind != Kind::Missing {
+        bail!("{} has hooks, which a probe can't switch off", system.display());
+    }
+    if !setup.facts.release.has(Change::AgentKeysLimited) {
+        let machine = Machine { system: Some(system.into()), ..Machine::default() };
+        let own =
+            Setup::load(disk, &machine, &setup.facts, &Target::User { profile: None }, Trust::AsCodexDoes);
+        let mut files = own.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
+        files.try_for_each(|agent| refuse(&agent.file, &OVERRIDABLE))?;
+    }
+    let Some(config) = disk.toml(&system.join(CONFIG)) else { return Ok(String::new()) };
+    refuse(&config, &[])?;
+    let root = &config.document.root;
+    let servers = root.table(&["mcp_servers"]).map_or(&[][..], |servers: &Table| &servers.entries);
+    let off = servers.iter().map(|server| dotted(&["mcp_servers", &server.key, "enabled"]) + " = false\n");
+    Ok(off.chain(root.get("notify").map(|_| "notify = []\n".to_owned())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    fn answer(files: &str) -> Result<String, String> {
+        let fixture = Fixture::new(files);
+        let setup = fixture.workspace.views().next().unwrap().setup();
+        switched_off(setup, &fixture.workspace.disk, &fixture.path("etc")).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn what_a_system_config_starts_is_switched_off() {
+        let off = answer("# etc/config.toml\nnotify = ['run']\nmcp_servers.docs.command = 'run'");
+        assert_eq!(off.unwrap(), "mcp_servers.docs.enabled = false\nnotify = []\n");
+    }
+
+    #[test]
+    fn what_cannot_be_switched_off_stops_the_probe() {
+        for files in [
+            "# etc/managed_config.toml\nnotify = ['run']",
+            "# etc/requirements.toml\n[hooks]",
+            "# codex 0.146.0\n# etc/agents/a.toml\nAGENT\nmcp_servers.docs.command = 'run'",
+        ] {
+            assert!(answer(files).unwrap_err().ends_with("which a probe can't switch off"), "{files}");
+        }
+    }
+}
