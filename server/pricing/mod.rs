@@ -115,7 +115,7 @@ fn find<'a, T>(by_model: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> 
 /// The model that a dated snapshot is of.
 fn without_date(snapshot: &str) -> Option<&str> {
     let (model, date) = snapshot.split_at_checked(snapshot.len().checked_sub("2026-07-09".len())?)?;
-    date.parse::<Date>().ok().and(model.strip_suffix('-'))
+    model.strip_suffix('-').filter(|_| date.parse::<Date>().is_ok())
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustc_hash::FxBuildHasher;
@@ -18,10 +19,11 @@ use super::reader::Reader;
 const DEEPEST_FOLDER: usize = 5;
 const FINGERPRINT_BYTES: u64 = 256;
 
+/// A heavy user has tens of thousands, so it is kept small.
 pub struct RolloutFile {
     /// What stays of its name when it is archived or compressed: its time and its thread's id.
-    pub name: String,
-    pub path: PathBuf,
+    pub name: Box<str>,
+    folder: Arc<Path>,
     pub is_compressed: bool,
 }
 
@@ -38,15 +40,15 @@ fn walk(folder: &Path, depth: usize, visit: &mut impl FnMut(RolloutFile)) -> usi
         Ok(entries) => entries,
         Err(_) => return usize::from(folder.is_dir()),
     };
-    let mut unreadable = 0;
+    let (folder, mut unreadable) = (Arc::<Path>::from(folder), 0);
     for entry in entries.flatten() {
         let file_name = entry.file_name();
         let file_name = file_name.to_string_lossy();
         let plain = file_name.strip_suffix(".zst").unwrap_or(&file_name);
         if let Some(name) = plain.strip_prefix("rollout-").and_then(|name| name.strip_suffix(".jsonl")) {
             visit(RolloutFile {
-                name: name.to_owned(),
-                path: entry.path(),
+                name: name.into(),
+                folder: Arc::clone(&folder),
                 is_compressed: plain != file_name,
             });
         } else if depth > 0 {
@@ -75,7 +77,8 @@ impl RolloutFile {
         known: Option<Reading>,
         wanted: impl Fn(&Thread) -> bool,
     ) -> io::Result<(Reading, bool)> {
-        let metadata = fs::metadata(&self.path)?;
+        let path = self.path();
+        let metadata = fs::metadata(&path)?;
         if !metadata.is_file() {
             return Err(io::ErrorKind::InvalidInput.into());
         }
@@ -91,7 +94,7 @@ impl RolloutFile {
                 stale.filter(|known| !self.is_compressed && (size > known.size || modified == known.modified))
             }
         };
-        let mut file = File::open(&self.path)?;
+        let mut file = File::open(path)?;
         let resumed = known.and_then(|known| {
             let (offset, hash) = known.bookmark?;
             (fingerprint(&mut file, offset).ok()? == hash).then_some((known.reader, offset))
@@ -123,6 +126,11 @@ impl RolloutFile {
             Err(error) => return Err(error),
         };
         Ok((Reading { reader, size, modified, is_whole: is_whole.unwrap_or(true), bookmark }, true))
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder
+            .join(["rollout-", &self.name, if self.is_compressed { ".jsonl.zst" } else { ".jsonl" }].concat())
     }
 
     fn thread_id(&self) -> &str {

@@ -125,10 +125,10 @@ impl Scanner<'_> {
         let (mut readings, mut read) = (Vec::with_capacity(files.len()), 0);
         for file in files {
             if let Ok((reading, is_new)) =
-                file.read(known.remove(file.name.as_str()), |thread| self.is_wanted(thread))
+                file.read(known.remove(&*file.name), |thread| self.is_wanted(thread))
             {
                 read += usize::from(is_new);
-                readings.push((file.name.as_str(), reading));
+                readings.push((&*file.name, reading));
             }
             file_done();
         }

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 
 use super::Report;
 use crate::cli::terminal::{DIM, bar, styled, table, write_table};
-use crate::pricing::multiple;
 use crate::usage::{AgentUsage, Sum, TaskUsage};
 use crate::words::{count, list, plain, printable};
 
@@ -99,14 +98,26 @@ fn refusals(agents: &[AgentUsage]) -> Vec<String> {
     table(&["Refused", ">Spawns", "Why"], rows)
 }
 
+/// A column for each model, filled where it would be cheaper.
 fn cheaper(agents: &[AgentUsage]) -> Vec<String> {
-    let rows = agents.iter().flat_map(|agent| {
-        agent.cheaper_models.iter().enumerate().map(|(index, other)| {
-            let name = if index == 0 { plain(&agent.name) } else { String::new() };
-            [name, plain(&other.model), money(other.cost_usd), multiple(other.ratio)]
-        })
-    });
-    table(&["Same tokens", "On", ">Today", ""], rows)
+    let mut models: Vec<&str> = Vec::new();
+    let mut by_choice: Vec<_> = agents.iter().map(|agent| &agent.cheaper_models).collect();
+    by_choice.sort_by_key(|others| std::cmp::Reverse(others.len()));
+    for other in by_choice.into_iter().flatten() {
+        if !models.contains(&other.model.as_str()) {
+            models.push(&other.model);
+        }
+    }
+    let row = |agent: &AgentUsage| {
+        let on = |model: &&str| agent.cheaper_models.iter().find(|other| other.model == *model);
+        let costs =
+            models.iter().map(|model| on(model).map(|other| money(other.cost_usd)).unwrap_or_default());
+        std::iter::once(plain(&agent.name)).chain(costs).collect::<Vec<_>>()
+    };
+    let columns: Vec<_> = models.iter().map(|model| format!(">{}", plain(model))).collect();
+    let header: Vec<_> =
+        std::iter::once("Same tokens on").chain(columns.iter().map(String::as_str)).collect();
+    table(&header, agents.iter().filter(|agent| !agent.cheaper_models.is_empty()).map(row))
 }
 
 fn task_costs(tasks: &[TaskUsage], total: &Sum) -> Vec<String> {
