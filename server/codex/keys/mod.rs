@@ -58,7 +58,12 @@ impl Keys {
         rest.iter().try_fold(self.top(scope, first)?, |key, name| {
             let tables = tables_of(key);
             let named = tables.iter().find_map(|table| table.child(name).filter(|child| child.is_named()));
-            let any_name = || tables.iter().find_map(|table| table.child(rows::ANY_NAME));
+            let any_name = || {
+                tables
+                    .iter()
+                    .filter(|table| !table.name().contains('='))
+                    .find_map(|table| table.child(rows::ANY_NAME))
+            };
             named.or_else(|| any_name().filter(|key| !key.facts().has("unknown")))
         })
     }

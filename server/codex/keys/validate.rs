@@ -50,8 +50,9 @@ impl<'a> Reader<'a> {
 
     /// For an entry that the table lacks: what Codex does with it, if it is sure not to know it.
     fn is_unknown(&mut self, table: &Key, entry: &Entry) -> Option<Effect> {
-        // A key that takes a word can't be told from no key where Codex hides its reasons.
-        let is_hidden = table.facts().has("opaque") && entry.item.as_str().is_some();
+        // A key that takes a word, or a table with keys in it, can't be told from no key where Codex hides its reasons.
+        let is_hidden =
+            table.facts().has("opaque") && matches!(entry.item.value, Value::String(_) | Value::Table(_));
         if entry.item.is_broken() || (is_hidden && self.keys.edition.learned.is_some()) {
             return None;
         }
@@ -133,14 +134,7 @@ impl<'a> Reader<'a> {
             return self.fault(Problem::MissingKey { key: tag.to_owned() }, Effect::Unreadable);
         };
         let Some(words) = key.child(tag) else { return };
-        // In an agent file, serde also takes a form's number.
-        let numbered = || words.facts().list("words").nth(entry.item.as_integer()?.try_into().ok()?);
-        match entry
-            .item
-            .as_str()
-            .or(numbered().filter(|_| self.scope == Scope::Agent))
-            .and_then(|word| key.child(&format!("{tag}={word}")))
-        {
+        match entry.item.as_str().and_then(|word| key.child(&format!("{tag}={word}"))) {
             Some(form) => self.fields(form, table, Some(tag)),
             None => self.at(Step::Key(entry.key.clone()), |reader| reader.value(words, &entry.item)),
         }

@@ -79,7 +79,7 @@ impl Explorer<'_> {
             }
             if is_table && !self.takes_long_list(&place).await {
                 node.facts.extend(self.sequence(&place, list).await);
-            } else if !is_misfit(list) || list.starts_with("invalid length") {
+            } else if !is_misfit(list) || self.takes_tuple(&place, list).await {
                 node.takes("list", "[]");
                 let item = if is_misfit(list) { Node::default() } else { self.explore(place.item()).await };
                 Rc::make_mut(&mut node.children).insert("[]".to_owned(), item);
@@ -168,6 +168,13 @@ impl Explorer<'_> {
         node.takes(fact, format!("'{}'", words[0]));
     }
 
+    /// Whether a key that refuses an empty list takes one of some fixed length.
+    async fn takes_tuple(&self, place: &Place, of_empty: &str) -> bool {
+        let takes = async |list| !is_misfit(&self.ask(place, list).await);
+        of_empty.starts_with("invalid length")
+            || (is_opaque(of_empty) && !those(["['z']", "['z','z']"], takes).await.is_empty())
+    }
+
     /// Whether a key that takes a table also takes real lists, which no struct is as long as.
     async fn takes_long_list(&self, place: &Place) -> bool {
         let takes =
@@ -178,11 +185,19 @@ impl Explorer<'_> {
     /// Serde reads a struct from a list of its fields in order. Only the first few are looked into.
     async fn sequence(&self, place: &Place, empty: &str) -> Option<String> {
         let needed = |answer: &str| {
-            Some(answer.strip_prefix("invalid length ")?.split(',').next()?.parse::<usize>().ok()? + 1)
+            Some(
+                answer
+                    .strip_prefix("invalid length ")?
+                    .split_once(", expected struct")?
+                    .0
+                    .parse::<usize>()
+                    .ok()?
+                    + 1,
+            )
         };
         let mut shortest = match needed(empty) {
             Some(needed) => needed,
-            None if empty.starts_with("missing field") => 1,
+            None if empty.starts_with("missing field") || is_opaque(empty) => 1,
             None if is_misfit(empty) => return None,
             None => 0,
         };
@@ -206,6 +221,7 @@ impl Explorer<'_> {
             shortest = needed;
             items += &format!("{value},");
         }
-        Some(format!("sequence {shortest}{}", positions.trim_end()))
+        let positions = positions.trim_end();
+        (shortest == 0 || !positions.is_empty()).then(|| format!("sequence {shortest}{positions}"))
     }
 }
