@@ -1,6 +1,7 @@
 //! Talks to `codex app-server` in a scratch home, to see what a Codex makes of files that we write.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -22,15 +23,21 @@ pub struct Scratch {
     codex: PathBuf,
     home: TempDir,
     limit: Duration,
+    keeps_environment: bool,
 }
 
 impl Scratch {
     /// Each run of Codex in this home is ended after `limit`.
     pub fn new(codex: &Path, limit: Duration) -> Result<Scratch> {
         let home = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
-        let scratch = Scratch { codex: codex.to_owned(), home, limit };
+        let scratch = Scratch { codex: codex.to_owned(), home, limit, keeps_environment: false };
         scratch.write_config(OFFLINE)?;
         Ok(scratch)
+    }
+
+    /// For the user's own Codex, which may be a version manager's shim that needs their environment.
+    pub fn keeping_environment(self) -> Scratch {
+        Scratch { keeps_environment: true, ..self }
     }
 
     pub fn home(&self) -> &Path {
@@ -49,7 +56,11 @@ impl Scratch {
 
     pub fn command(&self) -> Command {
         let mut command = process::in_scratch_home(&self.codex, self.home());
-        // On Windows, Codex doesn't find its home through the variables that name the user's.
+        // Codex's own variables may sign it in, or send its state elsewhere.
+        let is_for_codex = |name: &OsStr| {
+            ["CODEX_", "OPENAI_"].iter().any(|start| name.to_string_lossy().starts_with(start))
+        };
+        command.envs(std::env::vars_os().filter(|(name, _)| self.keeps_environment && !is_for_codex(name)));
         command.env("CODEX_HOME", self.home().join(".codex")).stderr(Stdio::null());
         command
     }

@@ -104,7 +104,7 @@ impl Key {
 
     /// The words that it, or each item of its list, may be. Old spellings that Codex still takes are left out.
     pub fn words(&self) -> Vec<&str> {
-        let facts = self.item().unwrap_or(self).facts();
+        let facts = self.item().filter(|_| !self.facts().has("words")).unwrap_or(self).facts();
         let is_old = |word: &str| facts.list("old-words").any(|old| old == word);
         let is_removed = |word: &str| removed::word(&self.edition.release, self.name(), word).is_some();
         facts.list("words").filter(|word| !is_old(word) && !is_removed(word)).collect()

@@ -100,9 +100,10 @@ impl Keys {
     }
 
     /// Every fault in a merged config or in one agent file. A `Value::Broken` is never one, and counts as present.
+    /// The document is judged alone, so a config under an agent file may settle one that is `Effect::Unusable`.
     pub fn validate(&self, scope: Scope, root: &Table) -> Verdict {
         let mut verdict = validate::validate(self, scope, root);
-        checks::check(self, scope, root, &mut verdict.faults);
+        checks::check(self, root, &mut verdict.faults);
         verdict
     }
 

@@ -106,10 +106,9 @@ fn a_broken_value_is_present_and_no_fault() {
 }
 
 #[test]
-fn an_agent_file_may_refer_to_what_a_config_defines() {
+fn what_is_named_must_be_defined_and_defaults_count() {
     let text =
         "model_provider = 'a'\ndefault_permissions = 'b'\nfeatures.multi_agent_v2.max_wait_timeout_ms = 5";
-    check(Scope::Agent, text, &[]);
     let expected = [
         "Unusable model_provider: no provider of this name is built in or under `[model_providers]`",
         "Unusable default_permissions: no profile of this name is under `[permissions]`",

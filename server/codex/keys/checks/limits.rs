@@ -47,9 +47,7 @@ impl Checker<'_> {
             match self.integer(&v2(key)) {
                 Some(wait @ 0..=HOUR_MS) => waits.push((key, wait, true)),
                 Some(_) => self.out_of_range(&v2(key), &format!("an integer from 0 to {HOUR_MS}")),
-                None if self.is_whole() && self.root.find(&v2(key)).is_none() => {
-                    waits.push((key, default, false))
-                }
+                None if self.root.find(&v2(key)).is_none() => waits.push((key, default, false)),
                 None => {}
             }
         }
@@ -102,11 +100,7 @@ impl Checker<'_> {
             }
         }
         let has = |key| self.root.find(&["features", "rollout_budget", key]).is_some();
-        if rollout
-            && self.is_whole()
-            && !has("limit_budget")
-            && !(has("limit_tokens") && has("reminder_at_remaining_tokens"))
-        {
+        if rollout && !has("limit_budget") && !(has("limit_tokens") && has("reminder_at_remaining_tokens")) {
             let reason = "`rollout_budget` needs `limit_tokens` and `reminder_at_remaining_tokens`";
             self.unusable(&["features", "rollout_budget"], reason);
         }

@@ -13,8 +13,8 @@ use crate::codex::Change;
 use crate::syntax::{Entry, Item, Step, Table, Value};
 
 /// Adds to the faults that the key table found, but never a second at one path.
-pub fn check(keys: &Keys, scope: Scope, root: &Table, faults: &mut Vec<Fault>) {
-    let mut checker = Checker { keys, scope, root, faults: Vec::new() };
+pub fn check(keys: &Keys, root: &Table, faults: &mut Vec<Fault>) {
+    let mut checker = Checker { keys, root, faults: Vec::new() };
     checker.removed_settings();
     checker.odd_values();
     checker.servers();
@@ -29,7 +29,6 @@ pub fn check(keys: &Keys, scope: Scope, root: &Table, faults: &mut Vec<Fault>) {
 
 struct Checker<'a> {
     keys: &'a Keys,
-    scope: Scope,
     root: &'a Table,
     faults: Vec<Fault>,
 }
@@ -46,11 +45,6 @@ impl<'a> Checker<'a> {
     /// A Codex past the table's end may have more built-in names than we know.
     fn knows_built_ins(&self) -> bool {
         self.keys.edition.learned.is_none()
-    }
-
-    /// An agent file is laid over a config, which may define what it refers to.
-    fn is_whole(&self) -> bool {
-        self.scope == Scope::Config
     }
 
     fn knows(&self, path: &[&str]) -> bool {
@@ -104,8 +98,7 @@ impl<'a> Checker<'a> {
 
     /// A removed provider's name is free for one of the user's own.
     fn is_own_provider(&self, key: &str) -> bool {
-        key == "model_provider"
-            && (!self.is_whole() || self.root.find(&["model_providers", "ollama-chat"]).is_some())
+        key == "model_provider" && self.root.find(&["model_providers", "ollama-chat"]).is_some()
     }
 
     fn odd_values(&mut self) {

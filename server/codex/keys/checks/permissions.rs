@@ -14,7 +14,7 @@ impl Checker<'_> {
             self.unusable(&["permissions", name], "only a built-in profile's name starts with `:`");
         }
         let is_misshapen = self.root.get("permissions").is_some_and(|entry| entry.item.as_table().is_none());
-        if !self.is_whole() || is_misshapen {
+        if is_misshapen {
             return;
         }
         let has = |key| self.root.get(key).is_some();

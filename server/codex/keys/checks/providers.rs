@@ -68,7 +68,7 @@ impl Checker<'_> {
             Some(providers) => providers.is_none_or(|providers| providers.get(name).is_some()),
             None => false,
         };
-        let chosen = self.text(&["model_provider"]).filter(|_| self.is_whole() && self.knows_built_ins());
+        let chosen = self.text(&["model_provider"]).filter(|_| self.knows_built_ins());
         if chosen.is_some_and(|name| self.built_in(name).is_none() && !is_defined(name)) {
             self.unusable(
                 &["model_provider"],
