@@ -62,17 +62,21 @@ impl Example {
                 text += "\n[projects.\"{project}\"]\ntrust_level = \"trusted\"\n";
             }
             match &file.link {
-                #[cfg(unix)]
-                Some(target) => std::os::unix::fs::symlink(target, path)?,
-                #[cfg(windows)]
-                Some(target) if Path::new(target).extension().is_some() => {
-                    std::os::windows::fs::symlink_file(target.replace('/', "\\"), path)?
-                }
-                #[cfg(windows)]
-                Some(target) => std::os::windows::fs::symlink_dir(target.replace('/', "\\"), path)?,
+                Some(target) => symlink(target, &path)?,
                 None => fs::write(path, text.replace("{project}", &written))?,
             }
         }
         Ok(())
+    }
+}
+
+/// The target is written with `/`, and is a file if it has an extension.
+pub fn symlink(target: &str, path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, path);
+    #[cfg(windows)]
+    match Path::new(target).extension() {
+        Some(_) => std::os::windows::fs::symlink_file(target.replace('/', "\\"), path),
+        None => std::os::windows::fs::symlink_dir(target.replace('/', "\\"), path),
     }
 }

@@ -9,11 +9,14 @@ use super::disk::{Disk, File};
 use super::keys::{Effect, Fault, Question, Scope};
 use super::paths::{BadFile, bad_files};
 use super::{Change, Facts};
-use crate::syntax::{Entry, Item, Table};
+use crate::syntax::{Entry, Item, Step, Table};
 
 pub const INSTRUCTIONS: &str = "developer_instructions";
 pub const NICKNAMES: &str = "nickname_candidates";
 pub const BUILT_IN: [&str; 3] = ["default", "explorer", "worker"];
+
+/// Keys that name what a config must define.
+const REFERENCES: [&str; 2] = ["model_provider", "default_permissions"];
 
 pub struct AgentFile {
     pub file: Arc<File>,
@@ -51,6 +54,16 @@ impl Reader<'_> {
             if faults.iter().any(|fault| fault.effect == Effect::Unusable) {
                 let in_place = self.facts.keys.validate(Scope::Agent, &self.merged.merged(root)).faults;
                 faults.retain(|fault| fault.effect != Effect::Unusable || in_place.contains(fault));
+            }
+            if REFERENCES.iter().any(|key| root.get(key).is_some()) {
+                let mut whole = self.facts.keys.validate(Scope::Config, &self.merged.merged(root)).faults;
+                whole.retain(|fault| {
+                    let is_own = |key| REFERENCES.contains(&key) && root.get(key).is_some();
+                    fault.effect == Effect::Unusable
+                        && fault.path.first().and_then(Step::key).is_some_and(is_own)
+                        && faults.iter().all(|known| known.path != fault.path)
+                });
+                faults.extend(whole.into_iter().filter(|_| self.facts.are_known()));
             }
             bad = bad_files(self.disk, root, file.folder(), self.home);
         }

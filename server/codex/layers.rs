@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::{Disk, File, Kind, resolve};
-use super::{Change, Release};
+use super::{Change, Release, sandbox_of_profile};
 use crate::syntax::Item;
 
 pub const CONFIG: &str = "config.toml";
@@ -100,10 +100,13 @@ pub fn find(
             profile.map(|name| Layer::read(disk, LayerKind::Profile, home, &format!("{name}.{CONFIG}"))),
         );
     }
+    let managed = if cfg!(windows) { codex_home } else { machine.system.as_ref() };
+    let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml"));
     let mut root = None;
     match target {
         Target::Folder(folder) => {
-            let search = Search { disk, release, below: &layers };
+            let above = managed.as_ref().filter(|_| release.has(Change::ManagedConfigTrusts));
+            let search = Search { disk, release, below: &layers, above };
             let found = search.root(folder);
             let projects = search.project_layers(machine, &found, folder);
             layers.extend(projects);
@@ -122,21 +125,21 @@ pub fn find(
         }
         Target::User { .. } | Target::Home(_) => {}
     }
-    let managed = if cfg!(windows) { codex_home } else { machine.system.as_ref() };
-    layers.extend(managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml")));
+    layers.extend(managed);
     (layers, root)
 }
 
 struct Search<'a> {
     disk: &'a dyn Disk,
     release: &'a Release,
-    /// Only the layers below the project have a say in finding and trusting it.
+    /// Only the layers around the project have a say in finding and trusting it.
     below: &'a [Layer],
+    above: Option<&'a Layer>,
 }
 
 impl Search<'_> {
     fn configs(&self) -> impl Iterator<Item = &File> {
-        self.below.iter().rev().filter_map(|layer| layer.config.as_deref())
+        self.below.iter().chain(self.above).rev().filter_map(|layer| layer.config.as_deref())
     }
 
     fn root(&self, folder: &Path) -> PathBuf {
@@ -180,6 +183,7 @@ impl Search<'_> {
         match level.or_else(|| self.trust_level(&self.main_checkout(start)?)) {
             Some("trusted") => None,
             Some(_) => Some(Distrust::Refused),
+            None if self.trusts_unasked(start) => None,
             // With no user config, as in CI, or one that can't be read, there is nobody to ask.
             None => {
                 let mut own = self
@@ -191,6 +195,16 @@ impl Search<'_> {
                     .then_some(Distrust::NoEntry)
             }
         }
+    }
+
+    /// Whether Codex writes the missing entry itself as it starts.
+    fn trusts_unasked(&self, start: &Path) -> bool {
+        let setting = |key: &str| self.configs().find_map(|file| file.document.root.string(&[key]));
+        let sandbox =
+            setting("default_permissions").map_or(setting("sandbox_mode"), |name| sandbox_of_profile(name));
+        !self.release.has(Change::TrustNeedsEntry)
+            && sandbox.is_some_and(|mode| mode != "read-only")
+            && self.trust_level(start).is_none()
     }
 
     fn trust_level(&self, folder: &Path) -> Option<&str> {
@@ -210,10 +224,27 @@ impl Search<'_> {
     /// The repository's root, or for a linked worktree that of its main checkout.
     fn main_checkout(&self, folder: &Path) -> Option<PathBuf> {
         let checkout = folder.ancestors().find(|step| self.has_marker(step, ".git"))?;
-        let Some(pointer) = self.disk.text(&checkout.join(".git")) else { return Some(checkout.into()) };
-        let own_state = resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None);
+        if self.disk.node(&checkout.join(".git")).kind == Kind::Folder {
+            return Some(checkout.into());
+        }
+        let own_state = self.git_state(checkout)?;
         let worktrees = own_state.parent().filter(|parent| parent.ends_with("worktrees"))?;
-        Some(self.disk.real(worktrees.parent()?.parent()?).to_path_buf())
+        let (common, main) = (worktrees.parent()?, worktrees.parent()?.parent()?);
+        // Not so for a worktree that was moved or copied, or one of a bare repository.
+        let is_registered = || {
+            let way_back = resolve(self.disk.text(&own_state.join("gitdir"))?.trim(), &own_state, None);
+            let mains = self.git_state(main).unwrap_or_else(|| main.join(".git"));
+            let is_same = |a: &Path, b: &Path| self.disk.real(a) == self.disk.real(b);
+            Some(is_same(way_back.parent()?, checkout) && is_same(&mains, common))
+        };
+        (!self.release.has(Change::WorktreeVerified) || is_registered()?)
+            .then(|| self.disk.real(main).to_path_buf())
+    }
+
+    /// Where a `.git` that is a file leads.
+    fn git_state(&self, checkout: &Path) -> Option<PathBuf> {
+        let pointer = self.disk.text(&checkout.join(".git"))?;
+        Some(resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None))
     }
 }
 

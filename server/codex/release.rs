@@ -40,10 +40,16 @@ pub enum Change {
     OpenAiCatalogUrl,
     /// A `.git` folder marks a project's root only if it holds `HEAD`.
     GitFolderNeedsHead,
+    /// A linked worktree has its main checkout's trust only if that repository points back at it.
+    WorktreeVerified,
+    /// `managed_config.toml` has a say in finding and trusting a project.
+    ManagedConfigTrusts,
     /// A blank `model` fails an agent's spawn, and stops a parent.
     EmptyModelFails,
     /// `features.multi_agent` is deprecated.
     MultiAgentFeatureDeprecated,
+    /// A sandbox that may write no longer makes Codex trust a project that has no entry.
+    TrustNeedsEntry,
 }
 
 impl Change {
@@ -52,7 +58,7 @@ impl Change {
             Change::Supported => 145,
             Change::SpawnsV1Models | Change::FeatureFlagMergesWithTable => 147,
             Change::ForkTakesAgent => 148,
-            Change::GitFolderNeedsHead => 149,
+            Change::GitFolderNeedsHead | Change::WorktreeVerified | Change::ManagedConfigTrusts => 149,
             Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
             Change::UntrustedPolicyRemoved => 149,
             Change::AgentTierIgnored => 152,
@@ -62,6 +68,7 @@ impl Change {
             Change::OpenAiCatalogUrl => 166,
             Change::EmptyModelFails => 160,
             Change::MultiAgentFeatureDeprecated => 168,
+            Change::TrustNeedsEntry => 169,
         })
     }
 }

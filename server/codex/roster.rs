@@ -196,6 +196,26 @@ impl Roster {
         Some(&self.definitions[self.by_name.get(name)?.active?])
     }
 
+    /// The definition that keeps its name from this one, or will once this file's other faults are mended.
+    pub fn rival(&self, definition: &Definition) -> Option<&Definition> {
+        if let State::Duplicate(first) = definition.state {
+            return Some(&self.definitions[first]);
+        }
+        let is_named = |other: &Definition| {
+            other.declaration.is_none() && other.file.as_ref().is_some_and(|agent| agent.name().is_some())
+        };
+        if definition.is_sound() || !is_named(definition) {
+            return None;
+        }
+        let namesakes = self.by_name.get(&definition.name)?.members.iter().map(|&id| &self.definitions[id]);
+        let mut in_layer = namesakes.filter(|other| other.layer == definition.layer);
+        let first = in_layer
+            .clone()
+            .find(|other| other.is_sound())
+            .or_else(|| in_layer.find(|other| is_named(other)));
+        first.filter(|first| !std::ptr::eq(*first, definition))
+    }
+
     pub fn stray(&self, real: &Path) -> Option<&Stray> {
         self.strays
             .binary_search_by(|stray| (*stray.file.real).cmp(real))

@@ -13,6 +13,7 @@ pub const TIER: [&str; 1] = ["service_tier"];
 pub const DEFAULT_MODEL: [&str; 2] = ["agents", "default_subagent_model"];
 pub const DEFAULT_EFFORT: [&str; 2] = ["agents", "default_subagent_reasoning_effort"];
 pub const MAX_DEPTH: [&str; 2] = ["agents", "max_depth"];
+pub const V2_THREADS: [&str; 3] = [V2_FEATURE[0], V2_FEATURE[1], "max_concurrent_threads_per_session"];
 pub const AGENTS_ENABLED: [&str; 2] = ["agents", "enabled"];
 
 /// A value, and where it came from.
@@ -118,7 +119,7 @@ impl Session {
         let effort = setting(&EFFORT, Stage::Parent).or_else(|| default_effort(known?, Stage::Parent));
         let runtime = runtime(config, known);
         let integer = |path: &[&str]| config.merged.find(path)?.item.as_integer();
-        let v2_threads = integer(&[V2_FEATURE[0], V2_FEATURE[1], "max_concurrent_threads_per_session"]);
+        let v2_threads = integer(&V2_THREADS);
         let blocked = match runtime {
             Runtime::Disabled => Some(Failure::NoSubagents),
             Runtime::V1 if integer(&MAX_DEPTH).is_some_and(|depth| depth < 1) => Some(Failure::NoSubagents),

@@ -63,7 +63,8 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
     );
     let remarks = [price_remark(cx, &model.slug, &now), release_remark(cx, &model.slug), effort];
     let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), Safety::Unsafe, &config, [edit]);
-    Some(Fix { is_proven: true, ..fix })
+    // The user's own config also reaches the agents of other projects, and of untrusted ones.
+    Some(Fix { is_proven: layer.is_shared(), ..fix })
 }
 
 /// `None` where the default would fail a spawn that works now. Else the effort that it changes some agent's to.
@@ -107,6 +108,5 @@ pub fn pin_parent(cx: &Context) -> Option<Fix> {
         release_remark(cx, &model.value),
         [],
     );
-    let fix = Fix::new(title, Safety::Manual, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]);
-    Some(Fix { is_proven: true, ..fix })
+    Some(Fix::new(title, Safety::Manual, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]))
 }

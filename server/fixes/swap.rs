@@ -78,6 +78,8 @@ pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
         let sites = there.model_sites().filter(|site| site.name == old).filter(takes_it);
         let found: Vec<Edit> = sites.flat_map(|site| edits(&there, site, target).0).collect();
         if !found.is_empty() && there.layer()?.is_editable() && done.insert(there.file().real.clone()) {
+            // A config's model changes the runtime, and what other agents inherit.
+            fix.is_proven &= matches!(there.subject, Subject::Agent(..));
             needs = needs.or_else(|| release_remark(&there, &target.slug));
             fix.changes.push(super::FileEdits { file: there.file().clone(), edits: found });
         }

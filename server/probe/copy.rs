@@ -178,7 +178,10 @@ impl<'a> Copier<'a> {
         } else {
             Path::new("/")
         };
-        let has = |step: &Path, marker: &str| self.disk.node(&step.join(marker)).kind != Kind::Missing;
+        let has = |step: &Path, marker: &str| match self.disk.node(&step.join(marker)).kind {
+            Kind::Folder if marker == GIT => self.disk.node(&step.join(GIT).join("HEAD")).kind == Kind::File,
+            kind => kind != Kind::Missing,
+        };
         for marker in markers.into_iter().filter(|marker| !folder.ancestors().any(|step| has(step, marker))) {
             self.mirror.0.insert(end.join(marker).join("HEAD"), Twin::Text("ref: refs/heads/main".into()));
         }
@@ -191,6 +194,9 @@ impl<'a> Copier<'a> {
         let state = self.pointer(&dot_git, "gitdir: ").unwrap_or(dot_git);
         self.pointer(&state.join("gitdir"), "");
         let common = self.pointer(&state.join("commondir"), "");
+        if let Some(main) = common.as_deref().and_then(Path::parent) {
+            self.pointer(&main.join(GIT), "gitdir: ");
+        }
         for folder in common.into_iter().chain([state]) {
             self.stand_in(&folder);
             self.stand_in(&folder.join("HEAD"));

@@ -14,7 +14,7 @@ use super::{Launch, Observation, Outcome, Prediction, Spawn, observe, shim, syst
 use crate::codex::disk::Disk;
 use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
-use crate::codex::{CatalogSource, Setup};
+use crate::codex::{CatalogSource, Change, Setup};
 use crate::host::{Environment, locate};
 use crate::syntax::{Document, Table, dotted, quoted};
 use crate::words::{code, nearest};
@@ -70,8 +70,11 @@ impl Plan {
         }
         let config = codex_home.join(CONFIG);
         copier.stand_in(&codex_home);
-        copier.config(&config, &system_trust(setup), &assumed_trust(setup).merged(&off))?;
-        if let Some(path) = profile {
+        let over = trust_in(setup, LayerKind::Managed).merged(&assumed_trust(setup)).merged(&off);
+        copier.config(&config, &trust_in(setup, LayerKind::System), &over)?;
+        // On Windows, the managed config is in the Codex home.
+        let managed = layer(LayerKind::Managed).filter(|managed| managed.folder == codex_home);
+        for path in profile.into_iter().chain(managed.map(|managed| &managed.config_path)) {
             copier.config(path, &Table::default(), &Table::default())?;
         }
         copier.agents(&codex_home.join("agents"))?;
@@ -236,11 +239,12 @@ fn chosen(mut all: Vec<Candidate>, names: &[String]) -> Result<Vec<Candidate>> {
     Ok(all)
 }
 
-/// The system's trust entries name real folders, so the scratch config repeats them for their twins.
-fn system_trust(setup: &Setup) -> Table {
-    let system = setup.config.parts.iter().filter(|part| setup.layers[part.layer].kind == LayerKind::System);
+/// An administrator's trust entries name real folders, so the scratch config repeats them for their twins.
+fn trust_in(setup: &Setup, kind: LayerKind) -> Table {
+    let counts = kind != LayerKind::Managed || setup.facts.release.has(Change::ManagedConfigTrusts);
+    let parts = setup.config.parts.iter().filter(|part| counts && setup.layers[part.layer].kind == kind);
     Table {
-        entries: system.filter_map(|part| part.kept.get("projects").cloned()).collect(),
+        entries: parts.filter_map(|part| part.kept.get("projects").cloned()).collect(),
         ..Table::default()
     }
 }

@@ -1,7 +1,7 @@
 use super::{Report, Rule};
 use crate::codex::discovery::StrayKind;
 use crate::codex::disk::relative;
-use crate::codex::roster::{Definition, State};
+use crate::codex::roster::Definition;
 use crate::context::{Context, Subject};
 use crate::fixes::{Fix, Safety};
 use crate::syntax::Span;
@@ -50,8 +50,7 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 fn duplicate(cx: &Context, report: &mut Report, definition: &Definition, span: Span) {
-    let State::Duplicate(first) = definition.state else { return };
-    let first = &cx.setup.roster.definitions[first];
+    let Some(first) = cx.setup.roster.rival(definition) else { return };
     let reason = format!("this layer already has an agent named {}", code(&definition.name));
     report.dropped(definition, span, &reason).fixes(|| adopt(cx, first).or_else(|| name_after_file(cx)));
 }
@@ -79,6 +78,24 @@ fn name_after_file(cx: &Context) -> Option<Fix> {
 #[cfg(test)]
 mod tests {
     use crate::testing::check;
+
+    #[test]
+    fn another_fault_neither_hides_a_duplicate_nor_loses_its_fix() {
+        check(
+            r#"
+            # .codex/agents/a.toml
+            name = "scout"
+            #^ error[duplicate-agent] already has an agent named `scout`
+            description = "d"
+            developer_instructions = "i"
+            color = "blue"
+            #^ error[unknown-key] `color`
+            #  fix: Remove `color`
+            # .codex/agents/b.toml
+            AGENT
+            "#,
+        );
+    }
 
     #[test]
     fn the_later_file_is_dropped() {

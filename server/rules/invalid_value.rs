@@ -4,9 +4,10 @@ use crate::codex::agent::{NICKNAMES, nickname_flaws};
 use crate::codex::config::LayerConfig;
 use crate::codex::keys::{Problem, Scope};
 use crate::codex::roster::Definition;
+use crate::codex::spawn::{Failure, V2_THREADS};
 use crate::context::{Context, Subject};
 use crate::fixes::{Fix, Safety, keys, reshape};
-use crate::syntax::{Table, dotted};
+use crate::syntax::{Edit, Table, dotted};
 use crate::words::{code, list, nearest};
 
 pub const RULE: Rule = Rule {
@@ -36,6 +37,7 @@ fn check(cx: &Context, report: &mut Report) {
         Subject::Agent(definition, _) => check_details(cx, report, definition, cx.root()),
         Subject::Config(config) => {
             check_alone(cx, report, config);
+            check_room(cx, report);
             for (definition, declaration) in cx.declared() {
                 declaration
                     .entry
@@ -47,7 +49,7 @@ fn check(cx: &Context, report: &mut Report) {
         }
         Subject::Settings(settings) => {
             for flaw in settings.flaws.iter().filter(|flaw| !flaw.is_key) {
-                let edit = |word| crate::syntax::Edit::replace(flaw.span, crate::syntax::quoted(word));
+                let edit = |word| Edit::replace(flaw.span, crate::syntax::quoted(word));
                 let reword =
                     |word| Fix::new(format!("Change to `{word}`"), Safety::Safe, cx.file(), [edit(word)]);
                 report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| flaw.meant.map(reword));
@@ -134,6 +136,24 @@ fn check_alone(cx: &Context, report: &mut Report, config: &LayerConfig) {
     }
 }
 
+fn check_room(cx: &Context, report: &mut Report) {
+    let is_cause = cx.setup.session.blocked == Some(Failure::NoRoom)
+        && cx.setup.config.is_in_force(cx.file(), &V2_THREADS);
+    if let Some(entry) = cx.root().find(&V2_THREADS).filter(|_| is_cause) {
+        let raise = || {
+            Fix::new(
+                "Make room for one agent",
+                Safety::Unsafe,
+                cx.file(),
+                [Edit::replace(entry.item.span, "2")],
+            )
+        };
+        report
+            .add(Severity::Error, entry.item.span, "every spawn fails: this limit counts the parent too")
+            .fixes(|| [raise()]);
+    }
+}
+
 fn check_details(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
     for (item, reason) in nickname_flaws(table) {
         let mend = || table.get(NICKNAMES).map(|entry| reshape::nicknames(cx, entry));
@@ -161,6 +181,18 @@ mod tests {
             nickname_candidates = ["Zoë", "Ada", "Ada "]
             #^ error[invalid-value] only ASCII
             #^ error[invalid-value] repeated
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_v2_thread_limit_of_one_fails_every_spawn() {
+        check(
+            r#"
+            # .codex/config.toml
+            features.multi_agent_v2.max_concurrent_threads_per_session = 1
+            #^ error[invalid-value] counts the parent too
+            #  fix: Make room for one agent
             "#,
         );
     }

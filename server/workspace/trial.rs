@@ -106,9 +106,16 @@ impl Workspace {
         let is_edited = |real: &Path| fix.changes.iter().any(|change| *change.file.real == *real);
         // A file that the fix only brings into view had its errors all along.
         let mut watched = after.iter().filter(|(real, _)| before.contains_key(*real) || is_edited(real));
+        // Mending the first of two namesakes only moves their error to the second.
+        let has_moved = |kind: (&str, Severity)| {
+            let total = |tally: &Tally| tally.values().flatten().filter(|&&other| other == kind).count();
+            kind.0 == "duplicate-agent" && total(&after) <= total(&before)
+        };
         let does_harm = watched.any(|(real, found)| {
             found.iter().any(|&kind| {
-                kind.1 == Severity::Error && count(&after, real, kind) > count(&before, real, kind)
+                kind.1 == Severity::Error
+                    && count(&after, real, kind) > count(&before, real, kind)
+                    && !has_moved(kind)
             })
         });
         !does_harm

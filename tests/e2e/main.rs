@@ -1,7 +1,14 @@
 //! Tests against real Codex releases and real editors. `tests/e2e/run` installs those and runs these.
 
+#[path = "../conformance/mod.rs"]
+mod conformance;
+mod fixes;
+mod generated;
 mod installed;
 mod judge;
 mod judging;
 mod keys;
+#[path = "../conformance/live.rs"]
+mod live;
+mod probe;
 mod usage;

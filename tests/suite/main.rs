@@ -1,5 +1,9 @@
 //! The tests that need only Rust. They are one program, so that they link once.
 
+#[path = "../conformance/mod.rs"]
+mod conformance;
+mod fixes;
+mod observations;
 mod prices;
 mod server;
 #[path = "../support/mod.rs"]

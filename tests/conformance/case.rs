@@ -1,0 +1,165 @@
+//! One set-up. The head of `cases.toml` describes the format.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use codex_agents_lsp::codex::layers::Target;
+use codex_agents_lsp::codex::{Basis, Facts, Release, recorded};
+use codex_agents_lsp::example::symlink;
+use codex_agents_lsp::host::Environment;
+use codex_agents_lsp::pricing::Prices;
+use codex_agents_lsp::workspace::{Inputs, Workspace};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Case {
+    pub trust: String,
+    pub cwd: String,
+    pub codex_home: String,
+    pub git: bool,
+    pub args: Vec<String>,
+    pub spawn: Value,
+    pub warn_from: Option<Release>,
+    pub quiet: bool,
+    pub hidden_fault: bool,
+    pub catalog: BTreeMap<String, BTreeMap<String, Value>>,
+    pub links: BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
+}
+
+impl Default for Case {
+    fn default() -> Case {
+        Case {
+            trust: "trusted".into(),
+            cwd: "project".into(),
+            codex_home: "home/.codex".into(),
+            git: true,
+            args: Vec::new(),
+            spawn: json!({}),
+            warn_from: None,
+            quiet: false,
+            hidden_fault: false,
+            catalog: BTreeMap::new(),
+            links: BTreeMap::new(),
+            files: BTreeMap::new(),
+        }
+    }
+}
+
+/// The cases that this system can lay out.
+pub fn all() -> BTreeMap<String, Case> {
+    let mut cases: BTreeMap<String, Case> = toml::from_str(include_str!("cases.toml")).unwrap();
+    // The others were observed on Linux, and rest on its paths.
+    cases.retain(|_, case| cfg!(unix) || case.links.is_empty() && !case.has_system_files());
+    cases
+}
+
+/// A case on disk, until this is dropped.
+pub struct Site {
+    pub root: PathBuf,
+    pub cwd: PathBuf,
+    pub environment: Environment,
+    pub profile: Option<String>,
+    _folder: TempDir,
+}
+
+impl Case {
+    pub fn has_system_files(&self) -> bool {
+        self.files.keys().any(|name| name.starts_with("etc/"))
+    }
+
+    /// The agent that its spawn asks for.
+    pub fn agent(&self) -> Option<&str> {
+        Some(self.spawn.as_object()?.get("agent_type").and_then(Value::as_str).unwrap_or("default"))
+    }
+
+    /// False where the outcome hangs on a spawn's argument or a flag, of which the files say nothing.
+    pub fn is_decided_by_files(&self) -> bool {
+        ["model", "fork_turns"].iter().all(|argument| self.spawn.get(argument).is_none())
+            && !self.args.contains(&"--strict-config".into())
+    }
+
+    /// With the few fields of the release's catalog that the product reads.
+    pub fn lay_out(&self, release: &Release) -> Site {
+        self.lay_out_with(|| json!(recorded::catalog(release)))
+    }
+
+    pub fn lay_out_with(&self, catalog: impl FnOnce() -> Value) -> Site {
+        let folder = TempDir::new().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
+        let at = |name: &str| name.split('/').fold(root.clone(), |path, step| path.join(step));
+        let mut files = self.files.clone();
+        if self.git {
+            files.insert("project/.git/HEAD".into(), "ref: refs/heads/main\n".into());
+        }
+        if self.trust != "unset" {
+            *files.entry(format!("{}/config.toml", self.codex_home)).or_default() +=
+                &format!("\n[projects.\"{{project}}\"]\ntrust_level = \"{}\"\n", self.trust);
+        }
+        if !self.catalog.is_empty() {
+            files.insert(format!("{}/catalog.json", self.codex_home), self.changed(catalog()).to_string());
+        }
+        for (name, text) in files {
+            fs::create_dir_all(at(&name).parent().unwrap()).unwrap();
+            fs::write(at(&name), expanded(&text, &root)).unwrap();
+        }
+        for (name, target) in &self.links {
+            fs::create_dir_all(at(name).parent().unwrap()).unwrap();
+            symlink(target, &at(name)).unwrap();
+        }
+        for name in ["home", &self.cwd, &self.codex_home] {
+            fs::create_dir_all(at(name)).unwrap();
+        }
+        Site {
+            cwd: dunce::canonicalize(at(&self.cwd)).unwrap(),
+            environment: Environment { codex_home: Some(at(&self.codex_home)), ..Environment::under(&root) },
+            profile: self.args.iter().skip_while(|word| *word != "--profile").nth(1).cloned(),
+            root,
+            _folder: folder,
+        }
+    }
+
+    fn changed(&self, mut catalog: Value) -> Value {
+        for model in catalog["models"].as_array_mut().unwrap() {
+            for (field, value) in self.catalog.get(model["slug"].as_str().unwrap()).into_iter().flatten() {
+                model[field] = value.clone();
+            }
+        }
+        catalog
+    }
+}
+
+/// Windows has its own separator in what follows a folder, which is doubled in a TOML string.
+fn expanded(text: &str, root: &Path) -> String {
+    let text = text.replace("{home}", "{root}/home").replace("{project}", "{root}/project");
+    let mut parts = text.split("{root}");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |done, part| {
+        let (rest, after) = part.split_at(part.find(['"', '\n']).unwrap_or(part.len()));
+        let path = format!("{}{}", root.display(), rest.replace('/', std::path::MAIN_SEPARATOR_STR));
+        done + &path.replace('\\', r"\\") + after
+    })
+}
+
+impl Site {
+    /// As `check` has it in the case's folder, with the user's own files.
+    pub fn workspace(&self, facts: Facts) -> Workspace {
+        let machine = self.environment.machine(true, self.profile.clone());
+        let prices = Arc::new(Prices::built_in());
+        let mut workspace = Workspace::new(Inputs { machine, facts: vec![facts], with_team: true, prices });
+        workspace.add(Target::Folder(self.cwd.clone()));
+        workspace
+    }
+
+    pub fn workspace_as(&self, release: &Release) -> Workspace {
+        static KNOWN: Mutex<BTreeMap<Release, Facts>> = Mutex::new(BTreeMap::new());
+        let recorded = || Facts::recorded(release.clone(), Basis::Named);
+        let facts = KNOWN.lock().unwrap().entry(release.clone()).or_insert_with(recorded).clone();
+        self.workspace(facts)
+    }
+}

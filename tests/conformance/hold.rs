@@ -1,0 +1,79 @@
+//! Where the product disagrees with an observation.
+
+use std::fmt::Debug;
+
+use codex_agents_lsp::codex::agent::BUILT_IN;
+use codex_agents_lsp::overview::Overview;
+use codex_agents_lsp::rules::{Finding, Severity};
+use codex_agents_lsp::workspace::{Fixes, Workspace};
+
+use super::case::Case;
+use super::observed::Observed;
+
+pub fn findings(workspace: &Workspace, fixes: Fixes) -> Vec<Finding> {
+    workspace.files().iter().flat_map(|file| workspace.findings(&file.real, fixes)).collect()
+}
+
+pub fn describe(finding: &Finding) -> String {
+    format!("{}[{}] {}", finding.severity.name(), finding.rule.name, finding.message)
+}
+
+pub fn disagreements(workspace: &Workspace, case: &Case, seen: &Observed) -> Vec<String> {
+    let faults = predictions(workspace, case.agent(), seen).into_iter().chain(verdict(workspace, case, seen));
+    faults.map(|fault| format!("{} on {}: {fault}", seen.case, seen.codex)).collect()
+}
+
+fn differ<T: PartialEq + Debug>(what: &str, ours: T, theirs: T) -> Option<String> {
+    (ours != theirs).then(|| format!("{what}: said {ours:?}, Codex {theirs:?}"))
+}
+
+/// Codex sends another level in place of these.
+fn is_translated(effort: &Option<String>) -> bool {
+    matches!(effort.as_deref(), Some("ultra" | "persistent"))
+}
+
+/// What `agents` says, where the observed spawn was of this agent.
+pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) -> Vec<String> {
+    let view = workspace.views().next().unwrap();
+    let said = Overview::of(view, view.setup());
+    let Some(parent) = seen.parent.as_ref().filter(|_| said.starts) else {
+        return Vec::from_iter(differ("starts", said.starts, seen.fatal.is_none()));
+    };
+    let ours = &said.parent.runs_on;
+    let mut custom: Vec<_> = said.agents.iter().map(|agent| agent.name.clone()).collect();
+    custom.retain(|name| !BUILT_IN.contains(&name.as_str()));
+    let mut faults = vec![
+        differ("parent's model", &ours.model, &parent.model),
+        differ("parent's effort", &ours.effort, &parent.effort).filter(|_| !is_translated(&ours.effort)),
+        differ("parent's runtime", Some(said.parent.runtime), parent.runtime),
+        seen.agents.as_ref().and_then(|offered| differ("custom agents", &custom, offered)),
+    ];
+    if let Some(name) = agent {
+        let row = said.agents.iter().find(|row| row.name == name && row.spawns);
+        faults.push(differ(&format!("{name} spawns"), row.is_some(), seen.spawn_error.is_none()));
+        if let Some((ours, child)) = row.map(|row| &row.runs_on).zip(seen.child.as_ref()) {
+            faults.push(differ(&format!("{name}'s model"), &ours.model, &child.model));
+            let effort = differ(&format!("{name}'s effort"), &ours.effort, &child.effort);
+            faults.push(effort.filter(|_| !is_translated(&ours.effort)));
+        }
+    }
+    faults.into_iter().flatten().collect()
+}
+
+/// What `check` says.
+fn verdict(workspace: &Workspace, case: &Case, seen: &Observed) -> Option<String> {
+    let findings = findings(workspace, Fixes::None);
+    let worst = findings.iter().min_by_key(|finding| finding.severity);
+    let error = worst.filter(|finding| finding.severity == Severity::Error).map(describe);
+    let loud = worst.filter(|finding| finding.severity <= Severity::Warning).map(describe);
+    match (error, loud) {
+        (None, _) if seen.is_refusal() => Some("Codex refuses this, and there is no error".into()),
+        _ if seen.is_refusal() => None,
+        (Some(error), _) if !case.hidden_fault => Some(format!("Codex accepts this, and there is {error}")),
+        (_, None) if case.warn_from.as_ref().is_some_and(|from| seen.codex >= *from) => {
+            Some("no warning".into())
+        }
+        (_, Some(loud)) if case.quiet => Some(format!("should be quiet, and there is {loud}")),
+        _ => None,
+    }
+}

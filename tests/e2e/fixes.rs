@@ -1,0 +1,121 @@
+//! Real Codex takes what the fixes write.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use codex_agents_lsp::codex::Release;
+use codex_agents_lsp::fixes::{Fix, default_model};
+use codex_agents_lsp::probe::Spawn;
+use codex_agents_lsp::rules::{Finding, Severity};
+use codex_agents_lsp::workspace::{Fixes, Workspace};
+
+use crate::conformance::case::{Case, Site};
+use crate::conformance::{assert_none, hold, in_parallel, mendable};
+use crate::installed::RELEASES;
+use crate::live::{Codex, agent_names};
+
+fn errors(workspace: &Workspace) -> Vec<Finding> {
+    hold::findings(workspace, Fixes::Loud)
+        .into_iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .collect()
+}
+
+/// A rule, and a fix's title less its names and remarks.
+fn kind(finding: &Finding, fix: &Fix) -> String {
+    let words = fix.title.split(" (").next().unwrap().split('`').step_by(2).flat_map(str::split_whitespace);
+    let words: Vec<_> = words.filter(|word| word.chars().all(char::is_alphabetic)).collect();
+    format!("{}: {}", finding.rule.name, words.join(" "))
+}
+
+/// Each kind of fix on offer, and whether it alone leaves no error.
+fn kinds(case: &Case, release: &Release) -> Vec<(String, bool)> {
+    let site = case.lay_out(release);
+    let mut kinds = Vec::new();
+    for finding in errors(&site.workspace_as(release)) {
+        for fix in &finding.fixes {
+            let mut workspace = site.workspace_as(release);
+            if workspace.passes_trial(fix, Some(&finding)) && workspace.apply(fix) {
+                kinds.push((kind(&finding, fix), errors(&workspace).is_empty()));
+            }
+        }
+    }
+    kinds
+}
+
+fn write(fix: &Fix) {
+    for change in &fix.changes {
+        fs::create_dir_all(change.file.folder()).unwrap();
+        fs::write(&change.file.path, change.result().unwrap()).unwrap();
+    }
+}
+
+fn is_refused(codex: &Codex, case: &Case, site: &Site) -> bool {
+    let names = agent_names(&site.workspace_as(&codex.release));
+    let spawns: Vec<_> = names.iter().map(|name| Spawn::agent(name)).collect();
+    codex.observe_each("fixed", case, site, &spawns).iter().any(|seen| seen.is_refusal())
+}
+
+#[test]
+fn every_kind_of_fix_turns_a_refusal_into_none() {
+    let mut set_ups = mendable::all(200);
+    set_ups.retain(|(_, case, _)| !case.hidden_fault && case.catalog.is_empty() && !case.has_system_files());
+    let (mut offered, mut examples) = (BTreeSet::new(), BTreeMap::new());
+    for (set_up, kinds) in
+        set_ups.iter().zip(in_parallel(&set_ups, |(_, case, release)| kinds(case, release)))
+    {
+        for (kind, is_enough) in kinds {
+            offered.insert(kind.clone());
+            if is_enough {
+                examples.entry(kind).or_insert(set_up);
+            }
+        }
+    }
+    assert!(examples.len() >= 30);
+    let unproven = offered.iter().filter(|kind| !examples.contains_key(*kind));
+    let unproven: Vec<_> = unproven.map(|kind| format!("no set-up needs only `{kind}`")).collect();
+    let faults = in_parallel(&Vec::from_iter(examples), |(wanted, (name, case, release))| {
+        let codex = Codex::installed(&release.to_string());
+        let site = codex.lay_out(case);
+        let was_refused = is_refused(&codex, case, &site);
+        let found = errors(&site.workspace_as(release));
+        let mut fixes =
+            found.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (kind(finding, fix), fix)));
+        write(fixes.find(|(kind, _)| kind == wanted).unwrap().1);
+        let seen = (was_refused, is_refused(&codex, case, &site));
+        (seen != (true, false))
+            .then(|| format!("`{wanted}` in {name} on {release}: refused before, after: {seen:?}"))
+    });
+    assert_none([unproven, faults.into_iter().flatten().collect()]);
+}
+
+#[test]
+fn a_default_added_to_any_form_of_config_is_what_codex_spawns() {
+    let forms = [
+        None,
+        Some("# Nothing yet"),
+        Some("[agents] # ours\nmax_threads = 4\n\n[features]\nmemories = false\n"),
+        Some("agents.max_threads = 4\n"),
+        Some("agents = { max_threads = 4 }\n"),
+        Some("[agents.ranger]\ndescription = 'Roams.'\n"),
+        Some("\u{feff}model_verbosity = 'low'\r\n[features]\r\nmemories = false"),
+    ];
+    let runs: Vec<_> = RELEASES.iter().flat_map(|release| forms.map(|form| (release, form))).collect();
+    assert_none(in_parallel(&runs, |(release, form)| {
+        let (codex, mut case) = (Codex::installed(release), Case::default());
+        let agent = "name = 'scout'\ndescription = 'd'\ndeveloper_instructions = 'i'";
+        case.spawn = Spawn::agent("scout").0;
+        case.files.insert("project/.codex/agents/scout.toml".into(), agent.into());
+        case.files.extend(form.map(|text| ("project/.codex/config.toml".into(), text.into())));
+        let site = codex.lay_out(&case);
+        let workspace = site.workspace_as(&codex.release);
+        let fix =
+            default_model::add(&workspace.contexts(&site.cwd.join(".codex/agents/scout.toml"))[0]).remove(0);
+        write(&fix);
+        let seen = codex.observe("added", &case, &site);
+        let model = seen.child.as_ref().map_or("none", |child| &child.model);
+        let is_right =
+            model.ends_with("terra") && fix.title.contains(&format!("\"{model}\"")) && !seen.is_refusal();
+        (!is_right).then(|| format!("{form:?} on {release}, `{}`: {seen:?}", fix.title))
+    }));
+}

@@ -1,0 +1,108 @@
+//! Every fix that an editor offers keeps its promises.
+
+use codex_agents_lsp::fixes::{FileEdits, Fix, Safety, default_model, swap};
+use codex_agents_lsp::rules::Finding;
+use codex_agents_lsp::syntax::{Document, Span};
+use codex_agents_lsp::workspace::{Fixes, Workspace};
+
+use crate::conformance::{assert_none, hold, in_parallel, mendable};
+
+const RANDOM_ONES: u64 = 60;
+
+/// The fixes of each finding, and the rewrites that need no finding.
+fn candidates(workspace: &Workspace) -> Vec<(Fix, Option<Finding>)> {
+    let mut all = Vec::new();
+    for finding in hold::findings(workspace, Fixes::At(Span::new(0, usize::MAX))) {
+        all.extend(finding.fixes.iter().map(|fix| (fix.clone(), Some(finding.clone()))));
+    }
+    for file in workspace.files() {
+        let cx = &workspace.contexts(&file.real)[0];
+        let swaps = cx.model_sites().flat_map(|site| swap::rewrites(cx, site));
+        all.extend(
+            swaps.chain(default_model::add(cx)).chain(default_model::pin_parent(cx)).map(|fix| (fix, None)),
+        );
+    }
+    all
+}
+
+/// Each value that no edit comes near, with its keys.
+fn bystanders<'a>(document: &'a Document, edited: &[Span]) -> Vec<(Vec<&'a str>, &'a str)> {
+    let mut found = Vec::new();
+    document.root.walk(&mut |path, entry| {
+        let is_near = edited.iter().any(|edit| {
+            edit.touches(Span::new(document.lines_of(entry.key_span).start, entry.item.span.end))
+        });
+        if entry.item.as_table().is_none() && entry.item.is_pair() && !entry.item.is_broken() && !is_near {
+            found.push((path.to_vec(), document.slice(entry.item.span)));
+        }
+    });
+    found
+}
+
+fn broken_promise(change: &FileEdits, title: &str) -> Option<&'static str> {
+    let (before, after) = (&change.file.document, Document::parse(change.result()?));
+    let line_ends = |text: &str| {
+        let windows = text.matches("\r\n").count();
+        (windows > 0, text.matches('\n').count() > windows)
+    };
+    let (had, has) = (line_ends(&before.text), line_ends(&after.text));
+    let edited: Vec<Span> = change.edits.iter().map(|edit| edit.span).collect();
+    let left = bystanders(&after, &[]);
+    // These change a table's name or header, and with it the keys of all that it holds.
+    let moves_a_table = ["Rename", "Remove the [", "Remove the `[", "Make each one"]
+        .iter()
+        .any(|start| title.starts_with(start));
+    let is_kept = |(path, value): &(Vec<&str>, &str)| {
+        left.iter().any(|other| other.1 == *value && (moves_a_table || other.0 == *path))
+    };
+    let promises = [
+        (after.errors.len() <= before.errors.len(), "it no longer parses"),
+        (
+            before.comments().iter().all(|&comment| after.text.contains(before.slice(comment))),
+            "a comment is lost",
+        ),
+        (before.first_offset() == after.first_offset(), "the BOM is lost or moved"),
+        (had == (false, false) || has.0 <= had.0 && has.1 <= had.1, "it has other line ends"),
+        (bystanders(before, &edited).iter().all(is_kept), "another setting is changed"),
+    ];
+    promises.into_iter().find(|(is_kept, _)| !is_kept).map(|(_, breach)| breach)
+}
+
+#[test]
+fn every_offered_fix_settles_its_finding_and_harms_nothing() {
+    let results = in_parallel(&mendable::all(RANDOM_ONES), |(name, case, release)| {
+        let site = case.lay_out(release);
+        let mut workspace = site.workspace_as(release);
+        let mut offered = candidates(&workspace);
+        offered.retain(|(fix, finding)| workspace.passes_trial(fix, finding.as_ref()));
+        let mut faults = Vec::new();
+        for (fix, finding) in &offered {
+            let is_sound = !fix.is_proven
+                || workspace.passes_trial(&Fix { is_proven: false, ..fix.clone() }, finding.as_ref());
+            let breaches = fix.changes.iter().filter_map(|change| broken_promise(change, &fix.title));
+            let breaches = breaches.chain((!is_sound).then_some("it fails its trial"));
+            faults.extend(breaches.map(|breach| format!("{name} on {release}, `{}`: {breach}", fix.title)));
+        }
+        (offered.len(), faults)
+    });
+    assert!(results.iter().map(|(offered, _)| offered).sum::<usize>() > 1_000);
+    assert_none(results.into_iter().map(|(_, faults)| faults));
+}
+
+#[test]
+fn fixing_everything_settles() {
+    assert_none(in_parallel(&mendable::all(RANDOM_ONES), |(name, case, release)| {
+        let site = case.lay_out(release);
+        let mut workspace = site.workspace_as(release);
+        let mut round = || {
+            let mut titles = Vec::new();
+            let files =
+                |workspace: &Workspace| workspace.files().iter().map(|file| file.real.clone()).collect();
+            workspace.fix_all(files, Safety::Unsafe, |_| true, |fix| titles.push(fix.title.clone()));
+            titles
+        };
+        let (first, second) = (round(), round());
+        (first.len() > 50 || !second.is_empty())
+            .then(|| format!("{name} on {release} goes on: {:?}", first.last()))
+    }));
+}
