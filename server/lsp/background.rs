@@ -93,7 +93,7 @@ impl Server {
             self.watch(state, disk_changed);
             self.ask_to_redraw(state);
         }
-        if state.config.status_notifications {
+        if state.config.status_notifications && state.workspace.views().next().is_some() {
             let status = state.status();
             if state.background.status.replace(status.clone()).as_ref() != Some(&status) {
                 self.outbox.notify(STATUS, status);

@@ -32,7 +32,13 @@ impl Config {
         let get = |name: &str| {
             let mut values =
                 layers.iter().rev().filter_map(|layer| layer.get(SECTION).unwrap_or(layer).get(name));
-            values.find(|value| !value.is_null() && value.as_str() != Some(""))
+            // A blank one resets the setting. Only the first layer may name the fallback program.
+            let value = if name == "fallbackCodexPath" {
+                layers[0].get(SECTION).unwrap_or(layers[0]).get(name)
+            } else {
+                values.next()
+            };
+            value.filter(|value| !value.is_null() && value.as_str() != Some(""))
         };
         let problems = std::cell::RefCell::new(Vec::new());
         let complain = |name: &str, expected: &str| {

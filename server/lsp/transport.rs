@@ -118,11 +118,12 @@ enum Incoming {
 fn decode(body: &[u8]) -> Result<Incoming, Error> {
     #[derive(Deserialize)]
     struct Anything {}
-    match serde_json::from_slice(body) {
-        Ok(request) => Ok(Incoming::Request(request)),
-        Err(_) if let Ok(response) = serde_json::from_slice(body) => Ok(Incoming::Response(response)),
-        Err(_) if serde_json::from_slice::<Anything>(body).is_ok() => Err(Error::invalid_request()),
-        Err(_) => Err(Error::parse_error()),
+    match serde_json::from_slice::<Request>(body) {
+        // A response reads as a request too, with a blank method.
+        Ok(request) if !request.method().is_empty() => Ok(Incoming::Request(request)),
+        _ if let Ok(response) = serde_json::from_slice(body) => Ok(Incoming::Response(response)),
+        _ if serde_json::from_slice::<Anything>(body).is_ok() => Err(Error::invalid_request()),
+        _ => Err(Error::parse_error()),
     }
 }
 
@@ -203,4 +204,17 @@ async fn terminated() {
         return;
     }
     std::future::pending().await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_editors_answer_is_not_taken_for_a_request() {
+        for outcome in [r#""result":null"#, r#""result":[{}]"#, r#""error":{"code":-32601,"message":"no"}"#] {
+            let body = format!(r#"{{"jsonrpc":"2.0","id":0,{outcome}}}"#);
+            assert!(matches!(decode(body.as_bytes()), Ok(Incoming::Response(_))), "{body}");
+        }
+    }
 }
