@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
                 None => self.fields(key, table, None),
             },
             // Features often gain a table of settings.
-            Value::Table(_) if facts.has("unrecorded") => {}
+            Value::Table(_) | Value::Array(_) if facts.has("unrecorded") => {}
             Value::Table(_)
                 if key.is_feature()
                     && *self.answer(key, || Topic::Table, &Answer::Refused) == Answer::Allowed => {}
