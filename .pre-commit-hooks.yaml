@@ -1,0 +1,19 @@
+- id: codex-agents-lsp
+  name: Check Codex agents
+  description: Builds codex-agents-lsp with Cargo, and checks Codex's agent files and configs.
+  language: rust
+  entry: codex-agents-lsp check --no-user-config
+  files: &files (^|/)(\.?codex|agents)/.*\.toml$
+  # A link is not a `file` to pre-commit, and a linked agent is one of the faults.
+  types: []
+  # One run sees all the files, so it reports a finding once.
+  require_serial: true
+
+- id: codex-agents-lsp-installed
+  name: Check Codex agents
+  description: Checks Codex's agent files and configs with the codex-agents-lsp on the PATH.
+  language: system
+  entry: codex-agents-lsp check --no-user-config
+  files: *files
+  types: []
+  require_serial: true
