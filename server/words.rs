@@ -1,9 +1,15 @@
 //! Small pieces of English, and users' text made fit to show.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Longer names are cut: a message must stay readable whatever a file holds.
 const LONGEST_NAME: usize = 120;
+
+pub const SHORTEST_TOKEN: usize = 20;
+
+/// GitHub's and Azure's runners obey these anywhere in a line.
+pub const RUNNER_MARKS: [&str; 2] = ["##[", "##vso["];
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -20,25 +26,42 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, last_joint: &str)
     }
 }
 
-/// Text with its control and direction characters spelt out, so that it can't steer a terminal or start a line.
+/// Text with its control and direction characters spelt out, so that it can't steer a terminal or start a
+/// line, and with a backslash in what a CI runner would take for a command.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    let starts_command = text.trim_start().starts_with("::");
+    if !starts_command && !text.contains(|letter| letter == '#' || is_unprintable(letter)) {
         return text.into();
     }
     let spelt = |letter: char| {
         if is_unprintable(letter) { letter.escape_default().collect() } else { letter.to_string() }
     };
-    text.chars().map(spelt).collect::<String>().into()
+    let text: String = starts_command.then_some('\\').into_iter().chain(text.chars()).map(spelt).collect();
+    RUNNER_MARKS.iter().fold(text, |text, mark| text.replace(mark, &mark.replace('[', "\\["))).into()
+}
+
+/// Unbroken runs that mix letters and digits, as keys and tokens do and names don't.
+pub fn likely_tokens(text: &str, shortest: usize) -> impl Iterator<Item = Range<usize>> {
+    let runs = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    let placed = runs.scan(0, |next, run| Some((std::mem::replace(next, *next + run.len() + 1), run)));
+    placed
+        .filter(move |(_, run)| run.len() >= shortest)
+        .filter(|(_, run)| run.iter().any(u8::is_ascii_digit) && run.iter().any(u8::is_ascii_alphabetic))
+        .map(|(start, run)| start..start + run.len())
 }
 
 pub fn is_unprintable(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A user's name or value on one line, cut if it is very long.
+/// A user's name or value on one line, cut if it is very long, and less any token pasted into it.
 pub fn plain(text: &str) -> String {
     let end = text.floor_char_boundary(LONGEST_NAME);
-    format!("{}{}", printable(&text[..end]), if end < text.len() { "…" } else { "" })
+    let mut shown = text[..end].to_owned();
+    for token in Vec::from_iter(likely_tokens(&shown, SHORTEST_TOKEN)).into_iter().rev() {
+        shown.replace_range(token, "…");
+    }
+    format!("{}{}", printable(&shown), if end < text.len() { "…" } else { "" })
 }
 
 /// The same in backticks. It is one code span in Markdown, whatever it holds.

@@ -11,13 +11,14 @@ use crate::codex::Release;
 #[derive(Parser)]
 #[command(
     version,
+    max_term_width = 110,
     args_conflicts_with_subcommands = true,
     after_help = "\
 Examples:
   codex-agents-lsp check                       What Codex refuses or ignores here
   codex-agents-lsp check --fix                 Apply the safe fixes
   codex-agents-lsp check --upgrade-to 0.177.4  What changes with that release
-  codex-agents-lsp agents                      Each agent's model, effort and price
+  codex-agents-lsp agents                      Each agent's model and price
   codex-agents-lsp usage                       What each really ran on and cost"
 )]
 pub struct Args {

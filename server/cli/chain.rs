@@ -73,10 +73,10 @@ pub fn explain(out: &mut dyn Write, setup: &Setup, row: &AgentRow) -> io::Result
         let of_parent =
             row.price_multiple.map(|ratio| format!(", {} the parent's", share(ratio))).unwrap_or_default();
         format!(
-            "{} in, {} out per million tokens{of_parent} ({})",
+            "{} in, {} out per million tokens{of_parent}\n  Source: {}",
             dollars(price.input),
             dollars(price.output),
-            price.credit()
+            printable(&price.credit())
         )
     });
     writeln!(out, "\n{}: {price}", styled(BOLD, "Price"))?;

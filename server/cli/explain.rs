@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 
-use super::terminal::{table, write_table};
+use super::terminal::{self, table, wrapped, write_table};
 use crate::rules::{self, Rule};
 use crate::words::{code, nearest};
 
@@ -28,14 +28,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
             (None, None) => bail!("there is no rule {}: `codex-agents-lsp explain` lists them", code(name)),
         },
         None if args.all => all(out)?,
-        None => write_table(
-            out,
-            &table(
-                &["Rule", "Finds"],
-                rules::ALL.iter().map(|rule| [rule.name.to_owned(), rule.summary().to_owned()]),
-            ),
-            [],
-        )?,
+        None => list(out)?,
     }
     Ok(())
 }
@@ -56,9 +49,9 @@ fn all(out: &mut dyn Write) -> std::io::Result<()> {
 }
 
 fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
-    writeln!(out, "## {}\n\nSeverity: {}.\n", rule.name, rule.severity)?;
-    for paragraph in rule.explanation.split("\n\n").enumerate() {
-        writeln!(out, "{}{}", if paragraph.0 == 0 { "" } else { "\n" }, wrapped(paragraph.1))?;
+    writeln!(out, "## {}\n\nSeverity: {}.", rule.name, rule.severity)?;
+    for paragraph in rule.explanation.split("\n\n") {
+        writeln!(out, "\n{}", wrapped(paragraph, 80).join("\n"))?;
     }
     if !rule.bad.is_empty() {
         writeln!(out, "\nFlagged:\n\n```toml\n{}\n```\n\nMended:\n\n```toml\n{}\n```", rule.bad, rule.good)?;
@@ -66,13 +59,12 @@ fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
     Ok(())
 }
 
-fn wrapped(paragraph: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in paragraph.split(' ') {
-        match lines.last_mut().filter(|line| line.len() + word.len() < 80) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines.join("\n")
+fn list(out: &mut dyn Write) -> std::io::Result<()> {
+    let longest = rules::ALL.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
+    let width = terminal::width().saturating_sub(longest + 2).max(30);
+    let rows = rules::ALL.iter().flat_map(|rule| {
+        let names = std::iter::once(rule.name).chain(std::iter::repeat(""));
+        names.zip(wrapped(rule.summary(), width)).map(|(name, line)| [name.to_owned(), line])
+    });
+    write_table(out, &table(&["Rule", "Finds"], rows), [])
 }

@@ -7,6 +7,7 @@ mod check;
 mod explain;
 mod format;
 mod models;
+mod priced;
 mod prices;
 mod probe;
 mod session;

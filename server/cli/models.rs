@@ -7,18 +7,19 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::args::{Common, TextOrJson};
+use super::priced;
 use super::session::Session;
-use super::terminal::{self, DIM, bar, styled, table, write_table};
+use super::terminal::{self, DIM, YELLOW};
 use crate::codex::{Model, Runtime};
 use crate::overview::PriceRow;
-use crate::pricing::{dollars, multiple};
-use crate::words::{plain, printable};
+use crate::words::plain;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  codex-agents-lsp models\n  codex-agents-lsp models --codex-version 0.146.0 --format json"
 )]
 pub struct Args {
+    /// How to print them
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,
     #[command(flatten)]
@@ -68,42 +69,42 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         let report = serde_json::json!({ "codex_version": setup.facts.release, "catalog": catalog, "parent": parent, "models": rows });
         return Ok(terminal::json(out, &report)?);
     }
-    let dearest = rows.iter().filter_map(|row| Some(row.price.as_ref()?.input)).fold(0.0, f64::max);
-    let cells = |row: &Row| {
-        let amount = |pick: fn(&PriceRow) -> f64| {
-            row.price.as_ref().map_or("-".to_owned(), |price| dollars(pick(price)))
-        };
-        let remarks = [
-            (row.slug == parent).then(|| "the parent".to_owned()),
-            row.retired.map(|_| "retired".to_owned()),
-            (!row.listed).then(|| "hidden".to_owned()),
-            row.upgrade.map(|upgrade| format!("→ {upgrade}")),
-        ];
-        [
-            plain(row.slug),
-            row.multi_agent_version.map_or("none", Runtime::name).to_owned(),
-            (if row.can_be_default_subagent {
-                "yes"
-            } else if setup.session.tries_spawns() {
-                "pinned"
-            } else {
-                "no"
-            })
-            .to_owned(),
-            amount(|price| price.input),
-            amount(|price| price.output),
-            row.price_multiple.map(multiple).unwrap_or_default(),
-            bar(row.price.as_ref().map_or(0.0, |price| price.input), dearest),
-            remarks.into_iter().flatten().collect::<Vec<_>>().join(", "),
-        ]
-    };
-    let lines =
-        table(&["Model", "Version", "Subagent", ">In", ">Out", ">Of parent", "", ""], rows.iter().map(cells));
-    write_table(out, &lines, rows.iter().map(|row| if row.listed { anstyle::Style::new() } else { DIM }))?;
-    writeln!(out)?;
-    if setup.session.tries_spawns() && rows.iter().any(|row| !row.can_be_default_subagent) {
-        writeln!(out, "\"pinned\": only in an agent file's `model`, not as `default_subagent_model`.")?;
+    let spawns = setup.session.tries_spawns();
+    let mut sentences = vec![format!("The parent runs on {}.", plain(parent))];
+    if spawns && rows.iter().any(|row| !row.can_be_default_subagent) {
+        sentences
+            .push("\"pinned\": only in an agent file's `model`, not as `default_subagent_model`.".to_owned());
     }
-    let source = super::agents::price_sources(rows.iter().filter_map(|row| row.price.as_ref()));
-    Ok(writeln!(out, "{}", styled(DIM, format!("Catalog: {}.\n{source}", printable(&catalog))))?)
+    let upgrade = |row: &Row| Some(format!("{} → {}", plain(row.slug), plain(row.upgrade?)));
+    let upgrades: Vec<_> = rows.iter().filter_map(upgrade).collect();
+    if !upgrades.is_empty() {
+        sentences.push(format!("Upgrades that Codex names: {}.", upgrades.join(", ")));
+    }
+    let rows: Vec<_> = rows.iter().map(|row| row.in_table(spawns)).collect();
+    Ok(priced::write(out, ["Model", "Version", "Subagent"], &rows, &sentences, &catalog)?)
+}
+
+impl Row<'_> {
+    fn in_table(&self, parent_spawns: bool) -> priced::Row<'_> {
+        let subagent = match (self.can_be_default_subagent, parent_spawns) {
+            (true, _) => "yes",
+            (false, true) => "pinned",
+            (false, false) => "no",
+        };
+        let (remark, style) = match (self.retired, self.listed) {
+            (Some(_), _) => ("retired", YELLOW),
+            (None, false) => ("hidden", DIM),
+            (None, true) => ("", anstyle::Style::new()),
+        };
+        priced::Row {
+            name: plain(self.slug),
+            details: Some(
+                [self.multi_agent_version.map_or("none", Runtime::name), subagent].map(str::to_owned),
+            ),
+            price: self.price.as_ref(),
+            ratio: self.price_multiple,
+            remarks: vec![remark],
+            style,
+        }
+    }
 }

@@ -50,6 +50,9 @@ impl Session {
         if !folder.is_dir() {
             bail!("{} is not a folder", folder.display());
         }
+        if let [first, _, ..] = &common.codex_version[..] {
+            say("note", &format!("only `check` compares releases, so this is for Codex {first}"));
+        }
         let mut session = Session::start(common, std::slice::from_ref(&folder))?;
         session.load([Target::Folder(folder)]);
         Ok(session)

@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
 use crate::codex::disk::relative;
-use crate::words::printable;
+use crate::words::{RUNNER_MARKS, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -66,7 +66,12 @@ pub fn styled(style: Style, text: impl Display) -> String {
 
 pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     // JSON may hold the C1 and direction controls as they are, and a terminal would obey them.
-    let text = serde_json::to_string_pretty(value)?;
+    let mut text = serde_json::to_string_pretty(value)?;
+    for mark in RUNNER_MARKS {
+        if text.contains(mark) {
+            text = text.replace(mark, &mark.replace('[', "\\u005b"));
+        }
+    }
     let mut rest = text.as_str();
     while let Some((at, letter)) =
         rest.char_indices().find(|&(_, letter)| letter > '~' && crate::words::is_unprintable(letter))
@@ -81,8 +86,30 @@ pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()
 pub fn width() -> usize {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     asked
+        .filter(|&columns| columns > 0)
         .or_else(|| Some(usize::from(terminal_size::terminal_size_of(io::stdout())?.0.0)))
         .unwrap_or(usize::MAX)
+}
+
+/// Breaks at spaces, but never before `::`, which would make the line a command to a CI runner.
+pub fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    let mut used = 0;
+    for word in text.split(' ') {
+        let length = word.chars().count();
+        let may_start = !word.trim().is_empty() && !word.trim_start().starts_with("::");
+        match lines.last_mut().filter(|_| used + length < width || !may_start) {
+            Some(line) => {
+                line.extend([" ", word]);
+                used += 1 + length;
+            }
+            None => {
+                lines.push(word.to_owned());
+                used = length;
+            }
+        }
+    }
+    lines
 }
 
 /// The lines of a table, its header first. A header that starts with `>` is right-aligned.
@@ -117,8 +144,12 @@ pub fn write_table(
 
 /// A bar of up to eight cells.
 pub fn bar(part: f64, whole: f64) -> String {
-    let eighths =
-        if part > 0.0 && whole > 0.0 { (part / whole * 64.0).round().clamp(1.0, 64.0) as usize } else { 0 };
+    bar_within(8, part, whole)
+}
+
+pub fn bar_within(cells: usize, part: f64, whole: f64) -> String {
+    let share = if part > 0.0 && whole > 0.0 { part / whole } else { return String::new() };
+    let eighths = ((share * 8.0 * cells as f64).round() as usize).max(1).min(8 * cells);
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 

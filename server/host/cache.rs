@@ -19,8 +19,13 @@ pub fn write(environment: &Environment, name: &str, value: &impl Serialize) -> i
     write_atomically(&folder.join(name), &serde_json::to_vec(value)?)
 }
 
-/// Readers see the old file or the new one, never a part. An existing file keeps its permissions.
+/// Readers see the old file or the new one, never a part.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    Ok(stage(path, bytes)?.persist(path)?)
+}
+
+/// A file beside `path` that is ready to take its place, with its permissions and, if allowed, its owner.
+pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
     let old = fs::metadata(path).ok();
@@ -32,9 +37,13 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = builder.prefix(".codex-agents-lsp").tempfile_in(folder)?;
     file.write_all(bytes)?;
     if let Some(old) = old {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+        }
         file.as_file().set_permissions(old.permissions())?;
         file.as_file().sync_data()?;
     }
-    file.persist(path)?;
-    Ok(())
+    Ok(file.into_temp_path())
 }

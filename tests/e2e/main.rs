@@ -11,4 +11,5 @@ mod keys;
 #[path = "../conformance/live.rs"]
 mod live;
 mod probe;
+mod sarif;
 mod usage;

@@ -1,5 +1,6 @@
 //! The tests that need only Rust. They are one program, so that they link once.
 
+mod cli;
 #[path = "../conformance/mod.rs"]
 mod conformance;
 mod fixes;

@@ -18,6 +18,9 @@ pub struct State {
     effort: Option<String>,
     /// Dollars per million tokens, in and out.
     price: Option<[f64; 2]>,
+    /// The parent's alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runtime: Option<&'static str>,
     /// `starts`, `won't start`, `spawns`, `won't spawn`, `dropped` or `absent`.
     pub state: &'static str,
 }
@@ -58,7 +61,8 @@ pub fn states(workspace: &Workspace) -> States {
                 runs_on.map(|thread| thread.model.clone()),
                 runs_on.and_then(|thread| thread.effort.clone()),
             );
-            states.insert((folder.clone(), name.cloned()), State { model, effort, price, state });
+            let runtime = name.is_none().then(|| overview.parent.runtime.name());
+            states.insert((folder.clone(), name.cloned()), State { model, effort, price, runtime, state });
         };
         add(None, Some(&overview.parent.runs_on), if overview.starts { "starts" } else { "won't start" });
         overview.dropped.iter().for_each(|agent| add(Some(&agent.name), None, "dropped"));
@@ -96,6 +100,7 @@ impl State {
             self.model.as_deref().map(plain),
             self.effort.as_deref().map(plain),
             price,
+            self.runtime.map(|runtime| format!("subagents {runtime}")),
             Some(self.state.to_owned()),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -106,13 +111,8 @@ impl Changes {
     /// Agents that change in the same way share their lines.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         for (file, titles) in &self.fixed {
-            writeln!(
-                out,
-                "{} {}: {}",
-                styled(BOLD, "Fixed"),
-                printable(file),
-                printable(&titles.join("; "))
-            )?;
+            writeln!(out, "{} {}", styled(BOLD, "Fixed"), printable(file))?;
+            titles.iter().try_for_each(|title| write_indented(out, &printable(title)))?;
         }
         let mut groups: Vec<(&AgentChange, Vec<String>)> = Vec::new();
         for change in &self.agents {
@@ -137,14 +137,20 @@ impl Changes {
         for (change, names) in groups {
             let folder =
                 change.folder.as_ref().map(|folder| format!(" in {}", printable(folder))).unwrap_or_default();
+            write_indented(out, &(names.join(", ") + &folder))?;
             writeln!(
                 out,
-                "  {}{folder}\n    before: {}\n    after:  {}",
-                names.join(", "),
+                "    before: {}\n    after:  {}",
                 change.before.describe(),
                 change.after.describe()
             )?;
         }
         Ok(())
     }
+}
+
+fn write_indented(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    terminal::wrapped(text, terminal::width().saturating_sub(2))
+        .iter()
+        .try_for_each(|line| writeln!(out, "  {line}"))
 }

@@ -9,12 +9,11 @@ use anyhow::{Result, bail};
 
 use super::bounds::Bounds;
 use super::changes::{self, Changes};
-use super::{Args, Scope, write};
-use crate::cli::format::Format;
+use super::{Args, Scope, diff, write};
 use crate::cli::session::Session;
 use crate::cli::terminal::{self, say};
 use crate::codex::Model;
-use crate::codex::disk::File;
+use crate::codex::disk::{Disk, File};
 use crate::fixes::{Fix, Safety, swap};
 use crate::words::{code, nearest};
 use crate::workspace::Workspace;
@@ -24,16 +23,16 @@ pub enum Outcome {
     Written(Changes),
 }
 
-/// A file as it was, and the titles of what was done to it.
+/// A file as it was and as it is to be, and the titles of what was done to it.
 pub struct Fixed {
     pub original: Arc<File>,
+    pub result: Arc<File>,
     pub titles: Vec<String>,
 }
 
+/// By real path, each changed file as it was, and its fixes' titles.
 #[derive(Default)]
-struct Log {
-    fixed: BTreeMap<Arc<Path>, Fixed>,
-}
+struct Log(BTreeMap<Arc<Path>, (Arc<File>, Vec<String>)>);
 
 pub fn run(args: &Args, session: &mut Session, scope: &Scope, out: &mut dyn Write) -> Result<Outcome> {
     let before = changes::states(&session.workspace);
@@ -50,17 +49,21 @@ pub fn run(args: &Args, session: &mut Session, scope: &Scope, out: &mut dyn Writ
         bounds.report();
     }
     let agents = changes::between(&before, &changes::states(&session.workspace));
-    let fixed: Vec<Fixed> = log.fixed.into_values().collect();
+    let fixed = log.finish(&session.workspace);
     if args.diff {
-        write::diff(out, &session.workspace, &fixed)?;
+        let is_masked =
+            fixed.iter().try_fold(false, |any, fixed| diff::write(out, fixed).map(|is| any || is))?;
+        out.flush()?;
         // The diff alone goes to standard output, so that it can be piped.
-        Changes { agents, ..Changes::default() }.write(&mut anstream::stderr())?;
-        if fixed.is_empty() && args.format == Format::Text {
+        let _ = Changes { agents, ..Changes::default() }.write(&mut anstream::stderr());
+        if fixed.is_empty() {
             say("note", "there is nothing to change");
+        } else if is_masked {
+            say("note", "what may be a secret is masked, so apply this with --fix and not with `patch`");
         }
         return Ok(Outcome::Shown { has_changes: !fixed.is_empty() });
     }
-    write::files(&session.workspace, &fixed)?;
+    write::files(&fixed)?;
     let fixed = fixed.into_iter().map(|fixed| (terminal::path(&fixed.original.path), fixed.titles)).collect();
     Ok(Outcome::Written(Changes { fixed, agents }))
 }
@@ -68,12 +71,16 @@ pub fn run(args: &Args, session: &mut Session, scope: &Scope, out: &mut dyn Writ
 impl Log {
     fn record(&mut self, fix: &Fix) {
         for change in &fix.changes {
-            let entry = self.fixed.entry(change.file.real.clone());
-            entry
-                .or_insert_with(|| Fixed { original: change.file.clone(), titles: Vec::new() })
-                .titles
-                .push(fix.title.clone());
+            let entry = self.0.entry(change.file.real.clone());
+            entry.or_insert_with(|| (change.file.clone(), Vec::new())).1.push(fix.title.clone());
         }
+    }
+
+    fn finish(self, workspace: &Workspace) -> Vec<Fixed> {
+        let fixed = self.0.into_values().filter_map(|(original, titles)| {
+            Some(Fixed { result: workspace.disk.toml(&original.path)?, original, titles })
+        });
+        fixed.filter(|fixed| fixed.result.document.text != fixed.original.document.text).collect()
     }
 }
 

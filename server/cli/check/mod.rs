@@ -2,6 +2,7 @@
 
 mod bounds;
 mod changes;
+mod diff;
 mod fix;
 mod scope;
 mod upgrade;
@@ -10,7 +11,7 @@ mod write;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::args::Common;
 use super::format::{self, Format, Report};
@@ -19,6 +20,7 @@ use super::terminal::say;
 use crate::codex::Release;
 use crate::rules::{Finding, Severity};
 use crate::workspace::{Fixes, Workspace};
+pub use changes::Changes;
 use scope::Scope;
 
 #[derive(clap::Args)]
@@ -34,6 +36,7 @@ pub struct Args {
     /// Projects, folders of agent files, or single files [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Exit with 1 on a warning too
@@ -46,7 +49,7 @@ pub struct Args {
     #[arg(long, help_heading = "Fixes")]
     fix: bool,
     /// Show the changes as a diff, and write nothing. Exits with 1 where there are any
-    #[arg(long, help_heading = "Fixes")]
+    #[arg(long, conflicts_with = "format", help_heading = "Fixes")]
     diff: bool,
     /// With --fix or --diff, include the fixes that change a model, a price or a permission
     #[arg(long, help_heading = "Fixes")]
@@ -65,6 +68,10 @@ fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
 
 /// Returns whether the check passed.
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
+    ensure!(
+        args.upgrade_to.is_none() || args.common.codex_version.len() < 2,
+        "--upgrade-to starts from one release: give --codex-version once"
+    );
     let paths = scope::absolute(&args.paths)?;
     let mut session = Session::start(&args.common, &paths)?;
     let scope = Scope::load(&mut session, &paths, !args.paths.is_empty());
@@ -103,5 +110,3 @@ fn report(workspace: &Workspace, scope: &Scope) -> Report {
     releases.dedup();
     Report { findings, files: files.len(), releases, ..Report::default() }
 }
-
-pub use changes::Changes;

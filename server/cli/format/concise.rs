@@ -7,11 +7,9 @@ use crate::words::printable;
 pub fn write(out: &mut dyn Write, findings: &[Finding], prefix: &str) -> io::Result<()> {
     positioned(findings).try_for_each(|(finding, at)| {
         let (file, message) = (printable(&at.file), printable(&finding.message));
-        // A line that starts with `::` is a command to GitHub's runner.
-        let guard = if file.trim_start().starts_with("::") { "./" } else { "" };
         writeln!(
             out,
-            "{prefix}{guard}{file}:{}:{}: {}[{}]: {message}",
+            "{prefix}{file}:{}:{}: {}[{}]: {message}",
             at.line,
             at.column,
             finding.severity.name(),

@@ -1,17 +1,22 @@
 use std::io::{self, Write};
 
 use super::{Report, positioned};
+use crate::codex::disk::relative;
 use crate::rules::Severity;
 use crate::words::printable;
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    // An annotation's path starts at the checkout, whichever folder the step runs in.
+    let checkout = std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| dunce::canonicalize(folder).ok());
     for (finding, at) in positioned(&report.findings) {
         let command = match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Info | Severity::Hint => "notice",
         };
-        let file = escaped(&at.file).replace(':', "%3A").replace(',', "%2C");
+        let inside = checkout.as_ref().filter(|checkout| finding.file.path.starts_with(checkout));
+        let file = inside.map_or(at.file, |checkout| relative(&finding.file.path, checkout));
+        let file = escaped(&file).replace(':', "%3A").replace(',', "%2C");
         // GitHub takes columns only within one line.
         let columns = if at.line == at.end_line {
             format!(",col={},endColumn={}", at.column, at.end_column)

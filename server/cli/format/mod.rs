@@ -25,9 +25,11 @@ pub enum Format {
     Text,
     /// One line a finding
     Concise,
+    /// For scripts
     Json,
     /// Annotations for GitHub Actions
     Github,
+    /// SARIF 2.1.0, for code scanning
     Sarif,
 }
 
@@ -53,31 +55,12 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report, workspace: &W
         Format::Json => return json::write(out, report),
         Format::Sarif => sarif::write(out, report)?,
     }
-    // Users' names in these lines must not be read as annotations, or break a document.
     if matches!(format, Format::Github | Format::Sarif) {
-        report.write_ending(&mut Quoted(anstream::stderr(), true))
-    } else {
-        report.write_ending(out)
+        // Standard output holds that format alone.
+        let _ = out.flush().and_then(|()| report.write_ending(&mut anstream::stderr()));
+        return Ok(());
     }
-}
-
-/// Starts each line with a mark, since a runner reads commands from standard error too.
-struct Quoted<W>(W, bool);
-
-impl<W: Write> Write for Quoted<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
-            if std::mem::replace(&mut self.1, line.ends_with(b"\n")) {
-                self.0.write_all(b"> ")?;
-            }
-            self.0.write_all(line)?;
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
+    report.write_ending(out)
 }
 
 impl Report {
@@ -97,7 +80,7 @@ impl Report {
         let summary = match (counts, self.is_upgrade) {
             _ if self.files == 0 => "Nothing to check: no Codex config or agent was found.".to_owned(),
             (Some(counts), true) => {
-                format!("From Codex {releases}: {counts} that you don't have now, in {files}.")
+                format!("From Codex {releases}, new in {files}: {counts}.")
             }
             (None, true) => format!("From Codex {releases}: no new errors or warnings in {files}."),
             (Some(counts), false) => format!("Found {counts} in {files}, for Codex {releases}."),

@@ -1,14 +1,22 @@
 //! A file's text as it may be printed. Any value may be a secret, so only those of known harmless keys show.
 
-use crate::syntax::{Document, Piece};
-use crate::words::is_unprintable;
+use std::ops::Range;
 
-/// Keys whose strings may show, outside the tables below.
-const HARMLESS: [&str; 27] = [
+use crate::syntax::{Document, Piece};
+use crate::words::{RUNNER_MARKS, is_unprintable, likely_tokens, nearest};
+
+/// Keys whose strings may show, mistyped or not, outside the tables below.
+const HARMLESS: [&str; 35] = [
     "name",
-    "description",
     "nickname_candidates",
     "config_file",
+    "model",
+    "model_catalog_json",
+    "model_instructions_file",
+    "model_provider",
+    "model_reasoning_effort",
+    "model_reasoning_summary",
+    "model_verbosity",
     "review_model",
     "extract_model",
     "consolidation_model",
@@ -16,8 +24,11 @@ const HARMLESS: [&str; 27] = [
     "default_subagent_reasoning_effort",
     "plan_mode_reasoning_effort",
     "reasoning_effort",
+    "reasoning_summary",
     "effort",
+    "verbosity",
     "service_tier",
+    "sandbox",
     "sandbox_mode",
     "approval_policy",
     "default_permissions",
@@ -31,84 +42,178 @@ const HARMLESS: [&str; 27] = [
     "color",
     "sign_in",
     "codex_versions",
-    "rules",
 ];
 
-/// Parts of the names of keys that hold secrets under any name and in any type.
-const SECRET: [&str; 9] = ["env", "header", "token", "secret", "passw", "key", "param", "auth", "credential"];
+/// Keys whose text is written for a model to read.
+const INSTRUCTIONS: [&str; 4] = ["developer_instructions", "instructions", "prompt", "system_prompt"];
 
-fn may_show(path: &[String], is_string: bool) -> bool {
-    let is_secret = |key: &String| {
-        SECRET.iter().any(|part| key.to_lowercase().contains(part)) && !key.ends_with("_limit")
+/// Parts of the names of keys that hold secrets under any name and in any type.
+const SECRET: [&str; 10] =
+    ["env", "header", "token", "secret", "passw", "key", "param", "auth", "credential", "bearer"];
+
+/// Parts of the names of keys whose long numbers are amounts, and no PINs.
+const AMOUNTS: [&str; 6] = ["max", "limit", "timeout", "window", "_ms", "_sec"];
+
+/// Whether comments and instructions show, less what looks like a secret in them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prose {
+    Hidden,
+    Shown,
+}
+
+enum Shows {
+    All,
+    Words,
+    Nothing,
+}
+
+fn mentions(parts: &[&str], text: &str) -> bool {
+    let text = text.to_lowercase();
+    parts.iter().any(|part| text.contains(part))
+}
+
+fn shows(path: &[String], raw: &str, prose: Prose) -> Shows {
+    let Some(key) = path.last() else { return Shows::Nothing };
+    // The name in `[agents.NAME]` says nothing of what the table holds.
+    let keys = &path[if path[0] == "agents" && path.len() > 2 { 2 } else { 0 }..];
+    let is_secret = keys.iter().any(|key| mentions(&SECRET, key) && !key.ends_with("_limit"));
+    let is_number = raw.bytes().all(|byte| byte.is_ascii_digit() || b"_.-".contains(&byte));
+    match raw {
+        "true" | "false" => Shows::All,
+        _ if is_secret => Shows::Nothing,
+        _ if is_number && (raw.len() <= 3 || mentions(&AMOUNTS, key)) => Shows::All,
+        _ if path[0] == "rules" || nearest(key, HARMLESS).is_some() => Shows::Words,
+        _ if key == "description" || prose == Prose::Shown && INSTRUCTIONS.contains(&&**key) => Shows::Words,
+        _ => Shows::Nothing,
+    }
+}
+
+/// Where a line of prose turns to what may be a secret.
+fn secret_in(line: &str) -> Option<usize> {
+    let mut end = 0;
+    line.split_inclusive([' ', '\t']).find_map(|word| {
+        let start = end;
+        end += word.len();
+        let bare = word.trim_start_matches(|letter: char| !letter.is_alphanumeric());
+        let is_private_address = word.contains("://") && word.contains(['@', '?']);
+        if is_private_address || ["sk-", "ghp_", "xoxb-"].iter().any(|prefix| bare.starts_with(prefix)) {
+            return Some(start);
+        }
+        let is_assigned = line[end..].starts_with('=') || word.contains([':', '=']);
+        let is_announced =
+            mentions(&["bearer"], word) || mentions(&["passw"], word) && line[end..].starts_with("is ");
+        let label = word.split_inclusive([':', '=']).next()?;
+        (is_announced || is_assigned && mentions(&SECRET, label)).then_some(start + label.len())
+    })
+}
+
+/// A comment may be a setting that was put aside, or a note on a secret.
+fn is_plain_remark(comment: &str) -> bool {
+    let is_code = comment.contains(['=', '"']) || comment.contains(" '") || comment.contains("://");
+    !is_code && !mentions(&SECRET, comment) && likely_tokens(comment, 7).next().is_none()
+}
+
+fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {
+    let (mut ranges, mut comments, mut secret_ends) = (Vec::new(), Vec::new(), Vec::new());
+    let in_words = |whole: Range<usize>| {
+        document.text[whole.clone()].split_inclusive('\n').scan(whole.start, |next, line| {
+            let start = std::mem::replace(next, *next + line.len());
+            Some(start + secret_in(line).unwrap_or(line.len())..*next)
+        })
     };
-    let is_harmless = |key: &String| {
-        HARMLESS.contains(&key.as_str())
-            || key == "model"
-            || key.starts_with("model_") && key != "model_providers"
-    };
-    !path.iter().any(is_secret)
-        && (!is_string
-            || path.last().is_some_and(is_harmless)
-            || path.first().is_some_and(|table| table == "rules"))
+    document.pieces(&mut |piece| match piece {
+        Piece::Comment(span) => comments.push(span),
+        Piece::Value { path, span } => match shows(path, document.slice(span), prose) {
+            Shows::All => {}
+            Shows::Words => ranges.extend(in_words(span.range())),
+            Shows::Nothing => {
+                ranges.push(span.range());
+                secret_ends.push(span.end);
+            }
+        },
+    });
+    for span in comments {
+        let comment = document.slice(span);
+        let line = document.lines_of(span);
+        let before = secret_ends.partition_point(|&end| end <= span.start);
+        let follows_secret = secret_ends[..before].last().is_some_and(|&end| end > line.start);
+        if prose == Prose::Shown && !follows_secret && is_plain_remark(comment) {
+            ranges.extend(in_words(span.range()));
+        } else {
+            let is_ours = comment.trim_start_matches(['#', ' ']).starts_with("codex-agents-lsp: allow");
+            let ours = comment.find(')').filter(|_| is_ours).map_or(0, |at| at + 1);
+            ranges.push(span.start + ours..span.end);
+        }
+    }
+    ranges.extend(likely_tokens(&document.text, crate::words::SHORTEST_TOKEN));
+    ranges
 }
 
 /// Every offset and line stays where it is.
-pub fn redacted(document: &Document) -> String {
-    let mut text = document.text.to_string();
-    let mut mask = |span: crate::syntax::Span| {
-        let stars = document
-            .slice(span)
-            .bytes()
-            .map(|byte| if b"\n\r\"'# ".contains(&byte) { char::from(byte) } else { '*' });
-        text.replace_range(span.range(), &stars.collect::<String>());
-    };
-    document.pieces(&mut |piece| match piece {
-        Piece::Comment(span) if !document.slice(span).contains("codex-agents-lsp:") => mask(span),
-        Piece::Value { path, span } => {
-            let raw = document.slice(span);
-            let is_plain = ["true", "false"].contains(&raw)
-                || raw.len() <= 12 && raw.bytes().all(|byte| byte.is_ascii_digit() || b"_.-".contains(&byte));
-            if !(["true", "false"].contains(&raw) || !path.is_empty() && may_show(path, !is_plain)) {
-                mask(span);
-            }
-        }
-        Piece::Comment(_) => {}
-    });
-    if !text.contains(|letter: char| is_unprintable(letter) && letter != '\n') {
-        return text;
+pub fn redacted(document: &Document, prose: Prose) -> String {
+    let text = &document.text;
+    let mut bytes = text.as_bytes().to_vec();
+    for range in to_mask(document, prose) {
+        bytes[range].iter_mut().filter(|byte| !b"\n\r\"'# ".contains(byte)).for_each(|byte| *byte = b'*');
     }
-    let mut letters = text.chars().peekable();
-    let mut shown = String::with_capacity(text.len());
-    while let Some(letter) = letters.next() {
-        let is_layout = letter == '\n' || letter == '\t' || letter == '\r' && letters.peek() == Some(&'\n');
-        if is_unprintable(letter) && !is_layout {
-            shown += &"?".repeat(letter.len_utf8())
-        } else {
-            shown.push(letter)
+    for (at, letter) in text.char_indices().filter(|&(_, letter)| is_unprintable(letter)) {
+        if letter != '\n' && letter != '\t' && !text[at..].starts_with("\r\n") {
+            bytes[at..at + letter.len_utf8()].fill(b'?');
         }
     }
-    shown
+    for (at, mark) in RUNNER_MARKS.iter().flat_map(|mark| text.match_indices(mark)) {
+        bytes[at + mark.len() - 1] = b'?';
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn check(prose: Prose, cases: &[(&str, &str)]) {
+        for (text, shown) in cases {
+            assert_eq!(redacted(&Document::parse(*text), prose), *shown);
+        }
+    }
+
     #[test]
     fn only_harmless_values_show() {
-        for (text, shown) in [
-            ("model = \"gpt\" # sk-1", "model = \"gpt\" # ****"),
-            (
-                "a = { env = { model = 'sk', PIN = 12 }, n = 12 }",
-                "a = { env = { model = '**', PIN = ** }, n = 12 }",
-            ),
-            ("[x.env]\nname = \"é\"\non = true", "[x.env]\nname = \"**\"\non = true"),
-            ("args = [\"--k\", \"sk\\d\"]", "args = [\"***\", \"****\"]"),
-            ("token = sk-1.2 b", "token = ****.* *"),
-            ("sk-pasted.here", "*********.****"),
-            ("name = \"a\u{1b}[2J\"", "name = \"a?[2J\""),
-        ] {
-            assert_eq!(redacted(&Document::parse(text)), shown);
-        }
+        check(
+            Prose::Hidden,
+            &[
+                ("model = \"gpt\" # sk-1", "model = \"gpt\" # ****"),
+                ("modle = 'gpt'\nmodel_url = 'gpt'", "modle = 'gpt'\nmodel_url = '***'"),
+                (
+                    "a = { env = { model = 'sk', PIN = 12 }, n = 12 }",
+                    "a = { env = { model = '**', PIN = ** }, n = 12 }",
+                ),
+                ("pin = 4711\ntimeout = 4711", "pin = ****\ntimeout = 4711"),
+                ("[x.env]\nname = \"é\"\non = true", "[x.env]\nname = \"**\"\non = true"),
+                ("[agents.auth]\nconfig_file = 'a'", "[agents.auth]\nconfig_file = 'a'"),
+                ("args = [\"--k\", \"sk\\d\"]", "args = [\"***\", \"****\"]"),
+                ("token = sk-1.2 b", "token = ****.* *"),
+                ("sk-pasted.here", "*********.****"),
+                ("a1b2c3d4e5f6g7h8i9j0=", "********************="),
+                ("name = \"a\u{1b}[2J ##[x]\"", "name = \"a?[2J ##?x]\""),
+                ("# codex-agents-lsp: allow(x) pw", "# codex-agents-lsp: allow(x) **"),
+            ],
+        );
+    }
+
+    #[test]
+    fn prose_shows_up_to_what_looks_like_a_secret() {
+        check(
+            Prose::Shown,
+            &[
+                ("# Keep gpt-5.4, it's cheap.", "# Keep gpt-5.4, it's cheap."),
+                ("# X = 'abc'\n# hunter2\n# old token abc", "# * * '***'\n# *******\n# *** ***** ***"),
+                ("url = 'a' # was b", "url = '*' # *** *"),
+                ("prompt = 'Key facts. Be brief: yes'", "prompt = 'Key facts. Be brief: yes'"),
+                ("prompt = '''\nTOKEN=é b\nGo.'''", "prompt = '''\nTOKEN=** *\nGo.'''"),
+                ("prompt = 'Send Bearer abc'", "prompt = 'Send Bearer ***'"),
+                ("prompt = 'See a://b@c'", "prompt = 'See *******'"),
+            ],
+        );
     }
 }

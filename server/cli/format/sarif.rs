@@ -20,7 +20,7 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let results = positioned(&report.findings).map(|(finding, at)| {
         let related = finding.related.iter().enumerate().map(|(id, (place, message))| {
             let at = Position::of(&place.file, place.span);
-            json!({ "id": id, "message": { "text": message }, "physicalLocation": location(&place.file.path, &at, &here) })
+            json!({ "id": id, "message": { "text": escaped(message) }, "physicalLocation": location(&place.file.path, &at, &here) })
         });
         let lines: Vec<_> = std::iter::once(&finding.message).chain(&finding.notes).map(|line| escaped(line)).collect();
         json!({

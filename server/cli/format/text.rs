@@ -4,10 +4,10 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rustc_hash::FxHashMap;
 
-use super::redact::redacted;
+use super::redact::{Prose, redacted};
 use super::{Position, Report};
 use crate::cli::terminal;
-use crate::fixes::Safety;
+use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::words::{count, printable};
@@ -17,7 +17,8 @@ use crate::workspace::{Fixes, Workspace};
 const FEWEST_TO_FOLD: usize = 3;
 
 pub fn write(out: &mut dyn Write, report: &Report, workspace: &Workspace) -> io::Result<()> {
-    let renderer = Renderer::styled().term_width(terminal::width().min(140));
+    let width = terminal::width();
+    let mut safeties = Vec::new();
     // Excerpts and fixes are worked out once for a file, whose findings come together.
     let mut current: Option<(&Path, String, Vec<Finding>)> = None;
     for group in folded(&report.findings) {
@@ -26,16 +27,31 @@ pub fn write(out: &mut dyn Write, report: &Report, workspace: &Workspace) -> io:
         if current.as_ref().is_none_or(|(real, ..)| **real != *file.real) {
             current = Some((
                 &file.real,
-                redacted(&file.document),
+                redacted(&file.document, Prose::Hidden),
                 workspace.findings(&file.real, Fixes::Plain(Span::new(0, usize::MAX))),
             ));
         }
         let Some((_, source, with_fixes)) = &current else { continue };
         let same =
             with_fixes.iter().find(|other| (other.span, &other.message) == (first.span, &first.message));
-        writeln!(out, "{}\n", render(&renderer, same.unwrap_or(first), &group[1..], source))?;
+        let finding = same.unwrap_or(first);
+        safeties.extend(finding.fixes.first().map(|fix| safety(finding, fix)));
+        writeln!(out, "{}\n", render(finding, &group[1..], source, width))?;
+    }
+    let advice = match (safeties.contains(&Safety::Safe), safeties.contains(&Safety::Unsafe)) {
+        (false, false) => return Ok(()),
+        (true, false) => "`--fix` applies the fixes, and `--diff` shows them.",
+        (_, true) => "`--fix --unsafe-fixes` applies the fixes. `--diff --unsafe-fixes` shows them.",
+    };
+    if !report.is_upgrade {
+        writeln!(out, "{advice}")?;
     }
     Ok(())
+}
+
+/// Fixes for info and hints are never applied in bulk.
+fn safety(finding: &Finding, fix: &Fix) -> Safety {
+    if finding.severity <= Severity::Warning { fix.safety } else { Safety::Manual }
 }
 
 /// The least severe come first, so that errors end up next to the prompt.
@@ -56,7 +72,7 @@ fn folded(findings: &[Finding]) -> Vec<Vec<&Finding>> {
     groups
 }
 
-fn render(renderer: &Renderer, finding: &Finding, others: &[&Finding], source: &str) -> String {
+fn render(finding: &Finding, others: &[&Finding], source: &str, width: usize) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -78,23 +94,26 @@ fn render(renderer: &Renderer, finding: &Finding, others: &[&Finding], source: &
                 .annotation(AnnotationKind::Primary.span(marked)),
         ),
     };
-    let message =
-        |name: &'static str, text: &str| Level::NOTE.with_name(name).message(printable(text).into_owned());
+    let message = |name: &'static str, text: &str| {
+        let indent = format!("{} = {name}: ", at.line).len();
+        let lines = terminal::wrapped(&printable(text), width.saturating_sub(indent).max(40));
+        Level::NOTE.with_name(name).message(lines.join("\n"))
+    };
     let related = finding.related.iter().map(|(place, message)| {
         let at = Position::of(&place.file, place.span);
         format!("{}:{}: {message}", at.file, at.line)
     });
-    let fixes = finding.fixes.iter().take(2).map(|fix| match fix.safety {
+    let fixes = finding.fixes.iter().take(2).map(|fix| match safety(finding, fix) {
         Safety::Safe => message("fix", &fix.title),
-        Safety::Unsafe if finding.severity <= Severity::Warning => message("unsafe fix", &fix.title),
-        _ => message("in an editor", &fix.title),
+        Safety::Unsafe => message("unsafe fix", &fix.title),
+        Safety::Manual => message("in an editor", &fix.title),
     });
     let group = group
         .elements(finding.notes.iter().map(|note| message("note", note)))
         .elements(related.map(|place| message("see", &place)))
         .elements(fixes)
         .elements(elsewhere(others).map(|text| message("also", &text)));
-    renderer.render(&[group])
+    Renderer::styled().term_width(width.clamp(40, 140)).render(&[group])
 }
 
 fn elsewhere(others: &[&Finding]) -> Option<String> {

@@ -1,0 +1,95 @@
+//! `--diff`: a unified diff for `patch -p0`, with what may be a secret masked.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use anstyle::Style;
+use rustc_hash::FxHashMap;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+use super::fix::Fixed;
+use crate::cli::format::redact::{Prose, redacted};
+use crate::cli::terminal::{self, BOLD, GREEN, RED, styled};
+use crate::codex::disk::File;
+use crate::words::printable;
+
+const CONTEXT: usize = 3;
+
+/// Returns whether anything is masked.
+pub fn write(out: &mut dyn Write, fixed: &Fixed) -> io::Result<bool> {
+    let (old, new) = (&*fixed.original, &*fixed.result);
+    write_names(out, old)?;
+    let (old_lines, new_lines) = (lines(&old.document.text), lines(&new.document.text));
+    let texts = [(old, Prose::Shown), (new, Prose::Shown), (old, Prose::Hidden)]
+        .map(|(file, prose)| redacted(&file.document, prose));
+    let [old_shown, new_shown, as_excerpt] = texts.each_ref().map(|text| lines(text));
+    let mut changes = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
+    changes.retain(|change| !matches!(change, DiffOp::Equal { .. }));
+
+    // A line that is only moved or commented out shows as it did in its old place.
+    let removed = changes.iter().flat_map(DiffOp::old_range);
+    let was: FxHashMap<_, _> = removed.map(|at| (old_lines[at], old_shown[at])).collect();
+    let added = |at: usize| {
+        let line = new_lines[at];
+        let as_before = |mark: &str| Some(format!("{mark}{}", was.get(line.strip_prefix(mark)?)?));
+        as_before("").or_else(|| as_before("# ")).unwrap_or_else(|| new_shown[at].to_owned())
+    };
+    // A masked line of context would stop `patch`, and one that starts with `::` is a command to a CI runner.
+    let is_context = |at: &usize| as_excerpt[*at] == old_lines[*at] && !old_lines[*at].contains("::");
+
+    let (mut is_masked, mut printed_to) = (false, 0);
+    for (place, change) in changes.iter().enumerate() {
+        let (from, to) = (change.old_range(), change.new_range());
+        let next =
+            changes.get(place + 1).map_or(old_lines.len(), |next| (from.end + next.old_range().start) / 2);
+        let above = (printed_to..from.start).rev().take(CONTEXT).take_while(is_context).count();
+        let below = (from.end..next).take(CONTEXT).take_while(is_context).count();
+        // `patch` takes uneven context to mean an end of the file.
+        let (above, below) = (
+            if from.end + below == old_lines.len() { above } else { above.min(below) },
+            if above == from.start { below } else { above.min(below) },
+        );
+        let widened = |lines: &Range<usize>| numbers(lines.start - above..lines.end + below);
+        writeln!(out, "@@ -{} +{} @@", widened(&from), widened(&to))?;
+        printed_to = from.end + below;
+        old_lines[from.start - above..from.start].iter().try_for_each(|line| write_line(out, ' ', line))?;
+        for at in from.clone() {
+            is_masked |= old_shown[at] != old_lines[at];
+            write_line(out, '-', old_shown[at])?;
+        }
+        for (at, line) in to.map(|at| (at, added(at))) {
+            is_masked |= line != new_lines[at];
+            write_line(out, '+', &line)?;
+        }
+        old_lines[from.end..printed_to].iter().try_for_each(|line| write_line(out, ' ', line))?;
+    }
+    Ok(is_masked)
+}
+
+fn lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+/// The real path, since `patch` follows no link. A tab ends a name that has spaces.
+fn write_names(out: &mut dyn Write, file: &File) -> io::Result<()> {
+    let path = terminal::path(&file.real);
+    let name = format!("{}{}", printable(&path), if path.contains(' ') { "\t" } else { "" });
+    let from = if file.real.exists() { &name } else { "/dev/null" };
+    writeln!(out, "{}", styled(BOLD, format!("--- {from}\n+++ {name}")))
+}
+
+fn numbers(lines: Range<usize>) -> String {
+    format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len())
+}
+
+fn write_line(out: &mut dyn Write, sign: char, line: &str) -> io::Result<()> {
+    let style = match sign {
+        '-' => RED,
+        '+' => GREEN,
+        _ => Style::new(),
+    };
+    match line.strip_suffix('\n') {
+        Some(line) => writeln!(out, "{style}{sign}{line}{style:#}"),
+        None => writeln!(out, "{style}{sign}{line}{style:#}\n\\ No newline at end of file"),
+    }
+}

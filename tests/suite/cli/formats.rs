@@ -1,0 +1,96 @@
+//! What `check` prints.
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::{FORMATS, MISTYPED, arguments, assert_has, run};
+use crate::support::machine::{AGENT, Machine};
+use crate::support::program::outcome_of;
+
+fn message(machine: &Machine) -> String {
+    machine.json(&arguments("check"))["findings"][0]["message"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn text_shows_the_source_the_fix_and_a_count() {
+    insta::assert_snapshot!(run(&Machine::new(MISTYPED), "check").stdout);
+}
+
+#[test]
+fn text_folds_a_finding_that_many_files_share() {
+    let machine = Machine::new("");
+    for name in ["a", "b", "c", "d", "e"] {
+        let text = AGENT.replace("scout", name) + "model = 'gpt-6-luna'\ncolour = 1";
+        machine.write(&format!(".codex/agents/{name}.toml"), text);
+    }
+    let text = run(&machine, "check").stdout;
+    assert_eq!(text.matches("error[unknown-key]").count(), 1);
+    assert_has(&text, "in 4 more files: b.toml, c.toml, d.toml, …");
+    assert_has(&text, "Found 5 errors in 5 files");
+    assert_eq!(run(&machine, "check --format concise").stdout.matches("error[unknown-key]").count(), 5);
+}
+
+#[test]
+fn concise_and_github_give_a_line_a_finding() {
+    let machine = Machine::new(MISTYPED);
+    let message = message(&machine);
+    let concise = run(&machine, "check --format concise").stdout;
+    assert_has(
+        &concise,
+        &format!(".codex/agents/scout.toml:5:1: error[unknown-key]: {message}\nFound 1 error"),
+    );
+    let place = "file=.codex/agents/scout.toml,line=5,endLine=5,col=1,endColumn=17";
+    let annotation = format!("::error {place},title=unknown-key::{message}\n");
+    assert_eq!(run(&machine, "check --format github").stdout, annotation);
+
+    let mut from_below = machine.command(&arguments("check --format github"));
+    from_below.current_dir(machine.path(".codex")).env("GITHUB_WORKSPACE", machine.path(""));
+    assert_eq!(outcome_of(&mut from_below).stdout, annotation);
+}
+
+#[test]
+fn json_and_sarif_count_columns_in_characters() {
+    let machine = Machine::new("");
+    machine.write("a b/.codex/config.toml", "\u{feff}mcp_servers = { \"é😀\" = { command = 1 } }\r\n");
+    let report = machine.json(&arguments("check"));
+    let finding = &report["findings"][0];
+    let fields = ["rule", "severity", "file", "line", "column"].map(|field| finding[field].clone());
+    assert_eq!(json!(fields), json!(["invalid-value", "error", "a b/.codex/config.toml", 1, 36]));
+    assert_eq!((&report["files_checked"], &report["codex_versions"]), (&json!(1), &json!(["0.177.4"])));
+
+    let sarif: Value = serde_json::from_str(&run(&machine, "check --format sarif").stdout).unwrap();
+    let result = &sarif["runs"][0]["results"][0];
+    let rules = &sarif["runs"][0]["tool"]["driver"]["rules"];
+    assert_eq!(rules[result["ruleIndex"].as_u64().unwrap() as usize]["id"], "invalid-value");
+    let place = &result["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "a%20b/.codex/config.toml");
+    assert_eq!(place["region"]["startColumn"], 36);
+}
+
+#[test]
+fn colour_is_for_terminals_and_no_color_wins() {
+    let machine = Machine::new(MISTYPED);
+    for line in ["check", "check --diff", "agents", "models"] {
+        let is_coloured = |variables: &[&str]| {
+            let mut command = machine.command(&arguments(line));
+            outcome_of(command.envs(variables.iter().map(|name| (name, "1")))).stdout.contains('\u{1b}')
+        };
+        let cases = [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]];
+        assert_eq!(cases.map(is_coloured), [false, true, false], "{line}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_output_and_keeps_the_exit_code() {
+    let machine = Machine::new(MISTYPED);
+    let checks = FORMATS.map(|format| format!("check --format {format}"));
+    let checks = checks.iter().map(String::as_str).chain(["check --diff"]).map(|line| (arguments(line), 1));
+    let others = [arguments("agents"), vec!["explain", "--all"], vec!["completions", "bash"]];
+    for (arguments, code) in checks.chain(others.map(|arguments| (arguments, 0))) {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = machine.command(&arguments);
+        command.stdin(Stdio::null()).stdout(closed.try_clone().unwrap()).stderr(closed);
+        assert_eq!(command.status().unwrap().code(), Some(code), "{arguments:?}");
+    }
+}

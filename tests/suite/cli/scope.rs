@@ -1,0 +1,135 @@
+//! Which files `check` looks at, and how it exits.
+
+use super::{MISTYPED, assert_has, found, run};
+use crate::support::machine::{AGENT, Machine};
+
+const MONOREPO: &str = "
+    # ./.gitignore
+    build/
+    local/.codex
+    # .codex/agents/a.toml
+    AGENT
+    colour = 1
+    # .codex/config.toml
+    # apps/web/.codex/agents/b.toml
+    AGENT
+    colour = 1
+    # local/.codex/config.toml
+    colour = 1
+    # build/.codex/config.toml
+    colour = 1
+    # node_modules/x/.codex/config.toml
+    colour = 1
+    # templates/agents/c.toml
+    AGENT
+    colour = 1";
+
+#[test]
+fn a_monorepo_is_walked_less_its_ignored_folders() {
+    let machine = Machine::new(MONOREPO);
+    let all = [
+        ".codex/agents/a.toml unknown-key",
+        "apps/web/.codex/agents/b.toml unknown-key",
+        "local/.codex/config.toml unknown-key",
+    ];
+    assert_eq!(found(&machine, "check"), all);
+    assert!(found(&machine, "check build").contains(&"build/.codex/config.toml unknown-key".into()));
+    assert!(found(&machine, "check templates").contains(&"templates/agents/c.toml unknown-key".into()));
+}
+
+#[test]
+fn a_named_file_is_reported_alone_and_a_config_brings_its_agents() {
+    let machine = Machine::new(MONOREPO);
+    let nested = "apps/web/.codex/agents/b.toml";
+    assert_eq!(found(&machine, &format!("check {nested} ./{nested}")), [format!("{nested} unknown-key")]);
+    assert_eq!(found(&machine, "check .codex/config.toml"), [".codex/agents/a.toml unknown-key"]);
+    assert_eq!(found(&machine, "check templates/agents/c.toml"), ["templates/agents/c.toml unknown-key"]);
+}
+
+#[test]
+fn a_named_agent_is_judged_with_its_config() {
+    let machine = Machine::new(
+        "# .codex/config.toml
+        model = 'gpt-6-sol'
+        model_reasoning_effort = 'ultra'
+        # .codex/agents/a.toml
+        AGENT
+        model = 'gpt-5.6-luna'",
+    );
+    assert_eq!(found(&machine, "check .codex/agents/a.toml"), [".codex/agents/a.toml unsupported-effort"]);
+}
+
+#[test]
+fn a_collection_needs_no_dot_codex() {
+    let machine = Machine::new(
+        "# categories/core/a.toml
+        AGENT
+        colour = 1
+        # categories/core/broken.toml
+        name =
+        # ./Cargo.toml
+        [package]
+        name = 'x'",
+    );
+    let expected = ["categories/core/a.toml unknown-key", "categories/core/broken.toml toml-syntax"];
+    assert_eq!(found(&machine, "check"), expected);
+    assert_eq!(found(&machine, "check categories/core"), expected);
+}
+
+#[test]
+fn dotfiles_are_checked_as_a_codex_home() {
+    let machine = Machine::new(
+        "# dot_codex/config.toml
+        notify = ['say']
+        sandbox_mode = 'readonly'
+        # dot_codex/agents/a.toml
+        AGENT
+        colour = 1
+        # helix/config.toml
+        theme = 'x'",
+    );
+    let expected = ["dot_codex/agents/a.toml unknown-key", "dot_codex/config.toml invalid-value"];
+    assert_eq!(found(&machine, "check"), expected);
+}
+
+#[test]
+fn the_users_own_files_count_unless_left_out() {
+    let machine = Machine::new("# ~/.codex/config.toml\nmodel = 3\n# .codex/agents/a.toml\nAGENT");
+    assert_eq!(run(&machine, "check").code, 1);
+    assert_eq!(run(&machine, "check --no-user-config").code, 0);
+    assert_eq!(run(&machine, "check .codex/agents/a.toml").code, 0);
+}
+
+#[test]
+fn nothing_to_check_is_said() {
+    let machine = Machine::new("# ./Cargo.toml\n[package]");
+    for line in ["check", "check Cargo.toml"] {
+        let outcome = run(&machine, line);
+        assert_eq!(outcome.code, 0);
+        assert_has(&outcome.stdout, "Nothing to check");
+    }
+    assert_has(&run(&machine, "check --format json").stderr, "nothing to check");
+    machine.write("~/.codex/config.toml", "");
+    assert_has(&run(&machine, "check").stderr, "nothing to check in");
+}
+
+#[test]
+fn the_exit_code_tells_errors_from_warnings_from_failure() {
+    let machine = Machine::new(MISTYPED);
+    let codes = |machine| ["check", "check --deny-warnings"].map(|line| run(machine, line).code);
+    assert_eq!(codes(&machine), [1, 1]);
+    machine.write(".codex/agents/scout.toml", format!("{AGENT}sandbox_mode = 'read-only'"));
+    assert_eq!(codes(&machine), [0, 1]);
+    machine.write(".codex/agents/scout.toml", AGENT);
+    assert_eq!(codes(&machine), [0, 0]);
+    for line in ["check missing", "check --format xml", "check --codex-version new", "agents missing"] {
+        let outcome = run(&machine, line);
+        assert_eq!((outcome.code, &*outcome.stdout), (2, ""), "{line}");
+    }
+    assert_eq!(machine.run(&["check", "--codex", "./missing"]).code, 2);
+}
+
+#[test]
+fn with_no_codex_it_says_which_release_it_assumes() {
+    assert_has(&Machine::new(MISTYPED).run(&["check"]).stderr, "no Codex answered");
+}
