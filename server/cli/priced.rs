@@ -40,7 +40,7 @@ pub fn write(
     let prices = match sources.is_empty() {
         true => "No prices are reported for these models.".to_owned(),
         false => format!(
-            "Reported prices per million tokens ({}), and their ratio to the parent's.",
+            "Reported prices per million tokens: {}. Ratio: to the parent's.",
             Vec::from_iter(sources).join("; ")
         ),
     };

@@ -40,7 +40,16 @@ fn check(cx: &Context, report: &mut Report) {
     if let Some(reason) = unreadable {
         report.refusal(Span::at(0), reason);
     }
-    for error in &cx.document().errors {
+    let (text, errors) = (&cx.document().text, &cx.document().errors);
+    if !errors.is_empty() && text.contains('\r') && !text.contains('\n') {
+        report.refusal(Span::at(0), "its lines end in CR alone: save it with LF or CRLF");
+        return;
+    }
+    for error in errors {
+        if let Some(cause) = pasted(cx.document(), error) {
+            report.refusal(cx.document().lines_of(Span::at(error.span.start)), cause);
+            continue;
+        }
         let backslashes = mend_backslashes(cx, error);
         let reason = match backslashes {
             Some(_) => "in double quotes, a backslash starts an escape".to_owned(),
@@ -52,6 +61,19 @@ fn check(cx: &Context, report: &mut Report) {
         report
             .refusal(span, reason)
             .fixes(|| backslashes.or_else(|| add_quotes(cx, error)).or_else(|| drop_duplicate(cx, error)));
+    }
+}
+
+/// What copying from a web page leaves behind, which the parser's own words would not point to.
+fn pasted(document: &Document, error: &SyntaxError) -> Option<&'static str> {
+    let statement = document.slice(error.statement);
+    let before_string = statement.split(['"', '\'', '#']).next()?;
+    if statement.starts_with("```") {
+        Some("a Markdown fence is not TOML: remove this line")
+    } else {
+        let has_odd_space =
+            before_string.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii());
+        has_odd_space.then_some("this line has a no-break or other special space: type a plain one")
     }
 }
 
@@ -179,6 +201,15 @@ mod tests {
         ] {
             let files = format!("# .codex/config.toml\ncompact_prompt = {before}");
             assert_eq!(fixed(&files, ""), format!("compact_prompt = {after}\n"));
+        }
+    }
+
+    #[test]
+    fn what_pasting_leaves_behind_is_named() {
+        for (line, cause) in
+            [("```toml", "Markdown"), ("model\u{a0}= 'a'", "no-break"), ("model =\u{a0}'a'", "no-break")]
+        {
+            check(&format!("# .codex/config.toml\n{line}\n#^ error[toml-syntax] {cause}"));
         }
     }
 

@@ -48,11 +48,13 @@ fn values(text: &str, statement: Statement, mut path: Vec<String>, visit: &mut d
     // For each open bracket, how long the path was when it opened, and whether keys go inside it.
     let mut open: Vec<(usize, bool)> = Vec::new();
     let mut wants_key = true;
+    // After a second `=`, there is no telling which key a value is for.
+    let mut is_lost = false;
     for (place, token) in statement.0.iter().enumerate() {
         let leads_on =
             statement.0.get(place + 1).is_some_and(|next| matches!(next.kind, Kind::Dot | Kind::Equals));
         match token.kind {
-            Kind::Equals => wants_key = false,
+            Kind::Equals => is_lost |= !std::mem::take(&mut wants_key),
             Kind::LeftSquareBracket | Kind::LeftCurlyBracket => {
                 wants_key = token.kind == Kind::LeftCurlyBracket;
                 open.push((path.len(), wants_key));
@@ -68,7 +70,9 @@ fn values(text: &str, statement: Statement, mut path: Vec<String>, visit: &mut d
             kind if wants_key && leads_on && is_word(kind) => {
                 path.extend(decode_key(text, token).map(|(key, _)| key))
             }
-            kind if is_value(kind) => visit(Piece::Value { path: &path, span: token.span }),
+            kind if is_value(kind) => {
+                visit(Piece::Value { path: if is_lost { &[] } else { &path }, span: token.span })
+            }
             _ => {}
         }
     }

@@ -5,6 +5,8 @@ runs:
   using: composite
   steps:
     - uses: mamba-org/setup-micromamba@v2
+    - shell: bash
+      run: sudo apt-get update && sudo apt-get install --yes tmux
     - name: Allow the private network namespace that Codex is run in
       shell: bash
       run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0

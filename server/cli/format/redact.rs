@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use crate::syntax::{Document, Piece};
-use crate::words::{RUNNER_MARKS, is_unprintable, likely_tokens, nearest};
+use crate::words::{RUNNER_MARKS, SHORTEST_TOKEN, is_unprintable, likely_tokens, nearest};
 
 /// Keys whose strings may show, mistyped or not, outside the tables below.
-const HARMLESS: [&str; 35] = [
+const HARMLESS: [&str; 36] = [
     "name",
+    "description",
     "nickname_candidates",
     "config_file",
     "model",
@@ -82,8 +83,9 @@ fn shows(path: &[String], raw: &str, prose: Prose) -> Shows {
         "true" | "false" => Shows::All,
         _ if is_secret => Shows::Nothing,
         _ if is_number && (raw.len() <= 3 || mentions(&AMOUNTS, key)) => Shows::All,
+        _ if INSTRUCTIONS.contains(&&**key) && prose == Prose::Hidden => Shows::Nothing,
+        _ if HARMLESS.contains(&&**key) || INSTRUCTIONS.contains(&&**key) => Shows::Words,
         _ if path[0] == "rules" || nearest(key, HARMLESS).is_some() => Shows::Words,
-        _ if key == "description" || prose == Prose::Shown && INSTRUCTIONS.contains(&&**key) => Shows::Words,
         _ => Shows::Nothing,
     }
 }
@@ -145,7 +147,7 @@ fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {
             ranges.push(span.start + ours..span.end);
         }
     }
-    ranges.extend(likely_tokens(&document.text, crate::words::SHORTEST_TOKEN));
+    ranges.extend(likely_tokens(&document.text, SHORTEST_TOKEN));
     ranges
 }
 

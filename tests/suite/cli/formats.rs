@@ -40,7 +40,7 @@ fn concise_and_github_give_a_line_a_finding() {
         &concise,
         &format!(".codex/agents/scout.toml:5:1: error[unknown-key]: {message}\nFound 1 error"),
     );
-    let place = "file=.codex/agents/scout.toml,line=5,endLine=5,col=1,endColumn=17";
+    let place = "file=.codex/agents/scout.toml,line=5,endLine=5,col=1,endColumn=19";
     let annotation = format!("::error {place},title=unknown-key::{message}\n");
     assert_eq!(run(&machine, "check --format github").stdout, annotation);
 
@@ -66,6 +66,22 @@ fn json_and_sarif_count_columns_in_characters() {
     let place = &result["locations"][0]["physicalLocation"];
     assert_eq!(place["artifactLocation"]["uri"], "a%20b/.codex/config.toml");
     assert_eq!(place["region"]["startColumn"], 36);
+}
+
+#[test]
+fn a_file_saved_in_another_way_gets_one_finding_that_says_so() {
+    let machine = Machine::new("");
+    let files: [(&[u8], _); 3] = [
+        (b"# a\rmodel = 'a'\r[tui]\r", "CR alone"),
+        (b"\xff\xfem\0", "UTF-16"),
+        (b"# caf\xe9\n", "not UTF-8"),
+    ];
+    for (bytes, cause) in files {
+        machine.write(".codex/config.toml", bytes);
+        let said = run(&machine, "check --fix").stdout;
+        assert_has(&said, cause);
+        assert_has(&said, "Found 1 error in 1 file");
+    }
 }
 
 #[test]

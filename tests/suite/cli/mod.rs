@@ -18,7 +18,7 @@ const FORMATS: [&str; 5] = ["text", "concise", "json", "github", "sarif"];
 const MISTYPED: &str = "# .codex/agents/scout.toml
     AGENT
     model = \"gpt-6-luna\"
-    reasoning_effort = \"low\"";
+    nickname_candidate = [\"Ada\"]";
 
 /// Runs a line of arguments, for a fixed release so that no test follows the newest.
 fn run(machine: &Machine, line: &str) -> Outcome {

@@ -56,6 +56,7 @@ token: Zq7x
 token "Zq7x"
 token == "Zq7x"
 name = "a" token = "Zq7x"
+env = { a = b = c, model = "Zq7x" }
 name = "a", token = "Zq7x"
 model = "a⏎token = "Zq7x"
 nickname_candidates = ["a",⏎token = "Zq7x"

@@ -67,6 +67,8 @@ fn a_collection_needs_no_dot_codex() {
         colour = 1
         # categories/core/broken.toml
         name =
+        description = 'Is broken.'
+        developer_instructions = 'Go.'
         # ./Cargo.toml
         [package]
         name = 'x'",
