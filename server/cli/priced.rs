@@ -10,7 +10,7 @@ use crate::overview::PriceRow;
 use crate::pricing::{dollars, multiple};
 use crate::words::printable;
 
-const SHORTEST_NAME: usize = 24;
+const SHORTEST_NAME: usize = 22;
 
 #[derive(Default)]
 pub struct Row<'a> {

@@ -24,7 +24,8 @@ struct UntilClosed(io::Stdout);
 
 impl Output {
     pub fn new() -> Output {
-        let choice = anstream::AutoStream::choice(&io::stdout());
+        // Making a stream of the real output also switches on a Windows console's escapes.
+        let choice = anstream::stdout().current_choice();
         let stdout: Box<dyn Write> = Box::new(BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())));
         Output(BufWriter::new(anstream::AutoStream::new(stdout, choice)))
     }

@@ -100,7 +100,10 @@ pub fn find(
             profile.map(|name| Layer::read(disk, LayerKind::Profile, home, &format!("{name}.{CONFIG}"))),
         );
     }
-    let managed = if cfg!(windows) { codex_home } else { machine.system.as_ref() };
+    let managed = match cfg!(windows) {
+        true => codex_home.filter(|_| !release.has(Change::WindowsManagedConfigIgnored)),
+        false => machine.system.as_ref(),
+    };
     let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml"));
     let mut root = None;
     match target {

@@ -24,6 +24,8 @@ pub enum Change {
     ForkTakesAgent,
     /// An agent file is no longer loaded as a config: only a few of its keys apply.
     AgentKeysLimited,
+    /// On Windows, `managed_config.toml` in the Codex home is no layer. Read from the builds, and not run.
+    WindowsManagedConfigIgnored,
     /// A symlinked agent file is listed, but can't be spawned.
     SymlinkedAgentFails,
     /// `approval_policy = "untrusted"` stops Codex.
@@ -61,6 +63,7 @@ impl Change {
             Change::GitFolderNeedsHead | Change::WorktreeVerified | Change::ManagedConfigTrusts => 149,
             Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
             Change::UntrustedPolicyRemoved => 149,
+            Change::WindowsManagedConfigIgnored => 149,
             Change::AgentTierIgnored => 152,
             Change::BedrockRuntimeProvider => 148,
             Change::BedrockCheckedOnReading => 156,

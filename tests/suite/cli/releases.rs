@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{arguments, assert_has, found, run};
+use super::{arguments, assert_has, run};
 use crate::support::machine::Machine;
 
 const UPGRADE: &str = "check --codex-version 0.148.0 --upgrade-to 0.177.4";
@@ -34,7 +34,7 @@ fn an_upgrade_names_what_changes_and_nothing_else() {
         ".codex/agents/scout.toml ignored-key",
         ".codex/config.toml model-not-spawnable",
     ];
-    assert_eq!(found(&machine, UPGRADE), expected);
+    assert_eq!(super::found(&machine, UPGRADE), expected);
     let outcome = run(&machine, &format!("{UPGRADE} --format concise"));
     assert_eq!(outcome.code, 1);
     insta::assert_snapshot!(outcome.stdout);
