@@ -26,13 +26,18 @@ pub fn write(out: &mut dyn Write, fixed: &Fixed) -> io::Result<bool> {
     let mut changes = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
     changes.retain(|change| !matches!(change, DiffOp::Equal { .. }));
 
-    // A line that is only moved or commented out shows as it did in its old place.
-    let removed = changes.iter().flat_map(DiffOp::old_range);
-    let was: FxHashMap<_, _> = removed.map(|at| (old_lines[at], old_shown[at])).collect();
+    // A line that is only moved or commented out shows as it did before, and masked if any like it was.
+    let mut was = FxHashMap::default();
+    for (&line, &shown) in old_lines.iter().zip(&old_shown) {
+        if line != shown || !was.contains_key(line) {
+            was.insert(line, shown);
+        }
+    }
     let added = |at: usize| {
         let line = new_lines[at];
         let as_before = |mark: &str| Some(format!("{mark}{}", was.get(line.strip_prefix(mark)?)?));
-        as_before("").or_else(|| as_before("# ")).unwrap_or_else(|| new_shown[at].to_owned())
+        let most_masked = ["", "# "].into_iter().filter_map(as_before).max_by_key(|shown| shown != line);
+        most_masked.unwrap_or_else(|| new_shown[at].to_owned())
     };
     // A masked line of context would stop `patch`, and one that starts with `::` is a command to a CI runner.
     let is_context = |at: &usize| as_excerpt[*at] == old_lines[*at] && !old_lines[*at].contains("::");

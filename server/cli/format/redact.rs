@@ -112,7 +112,7 @@ fn secret_in(line: &str) -> Option<usize> {
 /// A comment may be a setting that was put aside, or a note on a secret.
 fn is_plain_remark(comment: &str) -> bool {
     let is_code = comment.contains(['=', '"']) || comment.contains(" '") || comment.contains("://");
-    !is_code && !mentions(&SECRET, comment) && likely_tokens(comment, 7).next().is_none()
+    !is_code && !mentions(&SECRET, comment) && likely_tokens(comment, 4).next().is_none()
 }
 
 fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {

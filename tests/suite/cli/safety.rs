@@ -68,8 +68,10 @@ pem = """⏎Zq7x
 { "env": { "K": "Zq7x" } }
 "#;
 
-/// Standard output and standard error of everything that reports on files, the fixes last.
-fn all_output(machine: &Machine) -> Vec<(String, String)> {
+const FIXES: [&str; 2] = ["check --diff --unsafe-fixes", "check --fix --unsafe-fixes"];
+
+/// Standard output and standard error of everything that reports on files, and then of some more commands.
+fn all_output(machine: &Machine, more: &[&str]) -> Vec<(String, String)> {
     let checks = FORMATS.map(|format| format!("check --format {format}"));
     let others = [
         "agents",
@@ -77,15 +79,13 @@ fn all_output(machine: &Machine) -> Vec<(String, String)> {
         "agents --explain worker",
         "models",
         "check --codex-version 0.146.0 --upgrade-to 0.177.4",
-        "check --diff --unsafe-fixes",
-        "check --fix --unsafe-fixes",
     ];
     let run = |line: String| {
         let outcome = outcome_of(machine.command(&arguments(&line)).env("COLUMNS", "60"));
         assert!(outcome.code < 2, "{line}: {outcome:?}");
         (line, outcome.stdout + &outcome.stderr)
     };
-    checks.into_iter().chain(others.map(String::from)).map(run).collect()
+    checks.into_iter().chain(others.iter().chain(more).map(ToString::to_string)).map(run).collect()
 }
 
 #[test]
@@ -103,13 +103,14 @@ fn no_output_holds_a_secret() {
             text.lines().filter(|line| line.contains("Zq7x") || line.contains("7744")).collect();
         assert!(leaks.is_empty(), "{line}: {leaks:#?}");
     };
+    all_output(&machine, &[]).iter().for_each(|(line, text)| assert_clean(line, text));
     // Text shows a repeated finding once, so each case is also checked alone.
     for (number, case) in WITH_SECRETS.trim().lines().enumerate() {
-        let outcome = super::run(&machine, &format!("check {number} {number}/codex"));
-        assert!(outcome.stdout.contains("Found "), "{case}: {outcome:?}");
-        assert_clean(case, &(outcome.stdout + &outcome.stderr));
+        let [checked, diff] =
+            ["check", FIXES[0]].map(|line| super::run(&machine, &format!("{line} {number} {number}/codex")));
+        assert!(checked.stdout.contains("Found "), "{case}: {checked:?}");
+        assert_clean(case, &[checked.stdout, checked.stderr, diff.stdout, diff.stderr].concat());
     }
-    all_output(&machine).iter().for_each(|(line, text)| assert_clean(line, text));
 }
 
 #[test]
@@ -141,7 +142,7 @@ fn no_name_or_value_forges_an_annotation_or_sends_an_escape() {
         if cfg!(unix) {
             machine.write(&format!("{hostile}/.codex/agents/{hostile}.toml"), format!("{agent}colour = 1\n"));
         }
-        for (line, text) in all_output(&machine) {
+        for (line, text) in all_output(&machine, &FIXES) {
             let is_forged = |printed: &&str| match printed.trim_start().strip_prefix("::") {
                 Some(command) if line.ends_with("github") => {
                     let properties = command.split("::").next().unwrap();
