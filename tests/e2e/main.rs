@@ -12,4 +12,6 @@ mod keys;
 mod live;
 mod probe;
 mod sarif;
+#[path = "../support/mod.rs"]
+mod support;
 mod usage;
