@@ -3,7 +3,7 @@
   description: Builds codex-agents-lsp with Cargo, and checks Codex's agent files and configs.
   language: rust
   entry: codex-agents-lsp check --no-user-config
-  files: &files (^|/)(\.?codex|agents)/.*\.toml$
+  files: &files (^|/)(\.|dot_)?codex/.*\.toml$
   # A link is not a `file` to pre-commit, and a linked agent is one of the faults.
   types: []
   # One run sees all the files, so it reports a finding once.

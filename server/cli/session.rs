@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::args::Common;
 use super::terminal::say;
-use crate::codex::layers::Target;
+use crate::codex::layers::{CONFIG, Target};
 use crate::codex::{Basis, Facts, Release, recorded};
 use crate::host::locate::Search;
 use crate::host::{self, Environment, Installed};
@@ -36,6 +36,11 @@ impl Session {
         }
         facts.iter().filter_map(Facts::too_old).for_each(|notice| say("note", &notice));
         let machine = environment.machine(!common.no_user_config, common.profile.clone());
+        if let (Some(home), Some(name)) = (&machine.codex_home, &machine.profile)
+            && !home.join(format!("{name}.{CONFIG}")).exists()
+        {
+            say("note", &format!("there is no {name}.{CONFIG} in {}", home.display()));
+        }
         let prices = Arc::new(host::prices::load(&environment));
         Ok(Session {
             workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),

@@ -67,7 +67,7 @@ impl Scope {
                 loose.extend(workspace.contexts(&workspace.disk.real(path)).is_empty().then(|| path.clone()));
             }
         }
-        let targets = loose_targets(&workspace.disk, loose);
+        let targets = loose_targets(&workspace.disk, loose, paths);
         session.load(targets);
         for path in paths {
             scope.take_in(&session.workspace, path);
@@ -137,8 +137,18 @@ fn add_folder(workspace: &mut Workspace, folder: &Path, is_named: bool) -> Vec<P
     for project in projects {
         workspace.add(Target::Folder(project));
     }
+    tomls.retain(|path| !is_another_tools(path.strip_prefix(&real).unwrap_or(path)));
     tomls.retain(|path| workspace.contexts(&workspace.disk.real(path)).is_empty());
     tomls
+}
+
+fn mentions_codex(path: &Path) -> bool {
+    path.to_string_lossy().to_lowercase().contains("codex")
+}
+
+/// Such as `.gemini/agents/a.toml`.
+fn is_another_tools(path: &Path) -> bool {
+    path.iter().any(|step| step.as_encoded_bytes().starts_with(b".")) && !mentions_codex(path)
 }
 
 /// The folders that have a `.codex`, even an ignored one, and the TOML files outside those.
@@ -167,14 +177,11 @@ fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
 }
 
 /// Dotfiles become a Codex home. Agent files become one collection for each `agents` folder, or else each folder.
-fn loose_targets(disk: &dyn Disk, paths: Vec<PathBuf>) -> Vec<Target> {
+fn loose_targets(disk: &dyn Disk, paths: Vec<PathBuf>, given: &[PathBuf]) -> Vec<Target> {
     let files: Vec<Arc<File>> = paths.iter().filter_map(|path| disk.toml(path)).collect();
     let has_key = |file: &File, keys: &[&str]| keys.iter().any(|key| file.document.root.get(key).is_some());
     let is_home = |file: &&Arc<File>| {
-        let is_named_so = file
-            .folder()
-            .file_name()
-            .is_some_and(|name| name.to_string_lossy().to_lowercase().contains("codex"));
+        let is_named_so = file.folder().file_name().is_some_and(|name| mentions_codex(name.as_ref()));
         file.path.ends_with(CONFIG)
             && has_key(file, &CONFIG_MARKS)
             && (is_named_so || file.folder().join("agents").is_dir())
@@ -195,7 +202,9 @@ fn loose_targets(disk: &dyn Disk, paths: Vec<PathBuf>) -> Vec<Target> {
     }
     let collections = groups.into_iter().filter_map(|(folder, files)| {
         let is_sure = |file: &File| looks_like_agent(&file.document.root) || has_key(file, &[INSTRUCTIONS]);
-        let has_company = folder.ends_with("agents") || files.iter().any(|file| is_sure(file));
+        // Other tools have `agents` folders too, so that name alone counts only where the user points into it.
+        let is_pointed_at = folder.ends_with("agents") && given.iter().any(|path| path.starts_with(folder));
+        let has_company = is_pointed_at || files.iter().any(|file| is_sure(file));
         let is_agent = |file: &&File| {
             is_sure(file)
                 || has_company

@@ -1,12 +1,75 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{Position, Report, positioned};
 use crate::cli::terminal;
-use crate::rules::{self, Severity};
+use crate::rules::{self, Finding, Severity};
+
+#[derive(Serialize)]
+struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    tool: Value,
+    column_kind: &'static str,
+    results: Vec<Outcome>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome {
+    rule_id: &'static str,
+    rule_index: Option<usize>,
+    level: &'static str,
+    message: Message,
+    locations: [Location; 1],
+    related_locations: Vec<Location>,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    id: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
+    physical_location: PhysicalLocation,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: Artifact,
+    region: Region,
+}
+
+#[derive(Serialize)]
+struct Artifact {
+    uri: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: usize,
+    start_column: usize,
+    end_line: usize,
+    end_column: usize,
+}
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let here = dunce::canonicalize(".").ok().and_then(|here| Url::from_directory_path(here).ok());
@@ -17,48 +80,62 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             "help": { "text": rule.explanation, "markdown": rule.explanation },
         })
     });
-    let results = positioned(&report.findings).map(|(finding, at)| {
-        let related = finding.related.iter().enumerate().map(|(id, (place, message))| {
-            let at = Position::of(&place.file, place.span);
-            json!({ "id": id, "message": { "text": escaped(message) }, "physicalLocation": location(&place.file.path, &at, &here) })
-        });
-        let lines: Vec<_> = std::iter::once(&finding.message).chain(&finding.notes).map(|line| escaped(line)).collect();
-        json!({
-            "ruleId": finding.rule.name,
-            "ruleIndex": rules::ALL.iter().position(|rule| rule.name == finding.rule.name),
-            "level": match finding.severity {
-                Severity::Error => "error",
-                Severity::Warning => "warning",
-                Severity::Info | Severity::Hint => "note",
-            },
-            "message": { "text": lines.join("\n") },
-            "locations": [{ "physicalLocation": location(&finding.file.path, &at, &here) }],
-            "relatedLocations": related.collect::<Vec<_>>(),
-        })
-    });
-    let driver = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>() });
-    let run = json!({ "tool": { "driver": driver }, "columnKind": "unicodeCodePoints", "results": results.collect::<Vec<_>>() });
-    terminal::json(
-        out,
-        &json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] }),
-    )
+    let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+    let run = Run {
+        tool: json!({ "driver": { "name": name, "version": version, "rules": Vec::from_iter(rules) } }),
+        column_kind: "unicodeCodePoints",
+        results: positioned(&report.findings)
+            .map(|(finding, at)| outcome(finding, &at, here.as_ref()))
+            .collect(),
+    };
+    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
+    terminal::json(out, &Log { schema, version: "2.1.0", runs: [run] })
 }
 
-fn location(path: &Path, at: &Position, here: &Option<Url>) -> Value {
+fn outcome(finding: &Finding, at: &Position, here: Option<&Url>) -> Outcome {
+    let related = finding.related.iter().zip(1..).map(|((place, text), id)| Location {
+        id,
+        message: Some(message(text)),
+        physical_location: physical(&place.file.path, &Position::of(&place.file, place.span), here),
+    });
+    let lines: Vec<&str> =
+        std::iter::once(&finding.message).chain(&finding.notes).map(|line| &**line).collect();
+    Outcome {
+        rule_id: finding.rule.name,
+        rule_index: rules::ALL.iter().position(|rule| rule.name == finding.rule.name),
+        level: match finding.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Info | Severity::Hint => "note",
+        },
+        message: message(&lines.join("\n")),
+        locations: [Location {
+            id: 0,
+            message: None,
+            physical_location: physical(&finding.file.path, at, here),
+        }],
+        related_locations: related.collect(),
+    }
+}
+
+fn physical(path: &Path, at: &Position, here: Option<&Url>) -> PhysicalLocation {
     let full = Url::from_file_path(path).map(String::from).unwrap_or_default();
-    let uri = match here.as_ref().and_then(|here| full.strip_prefix(here.as_str())) {
+    let mut uri = match here.and_then(|here| full.strip_prefix(here.as_str())) {
         Some(inside) => inside.replace(':', "%3A"),
         None => full,
     };
     // A browser's URL may hold these as they are, but a URI may not.
-    let uri = ['[', ']', '|', '^']
-        .iter()
-        .fold(uri, |uri, &mark| uri.replace(mark, &format!("%{:02X}", u32::from(mark))));
-    let region = json!({ "startLine": at.line, "startColumn": at.column, "endLine": at.end_line, "endColumn": at.end_column });
-    json!({ "artifactLocation": { "uri": uri }, "region": region })
+    while let Some(at) = uri.find(['[', ']', '|', '^']) {
+        uri.replace_range(at..=at, &format!("%{:02X}", uri.as_bytes()[at]));
+    }
+    let Position { line, column, end_line, end_column, .. } = *at;
+    PhysicalLocation {
+        artifact_location: Artifact { uri },
+        region: Region { start_line: line, start_column: column, end_line, end_column },
+    }
 }
 
 /// In a SARIF message, `[a](b)` is a link and `{0}` a placeholder.
-fn escaped(text: &str) -> String {
-    text.replace("](", "\\](").replace('{', "{{").replace('}', "}}")
+fn message(text: &str) -> Message {
+    Message { text: text.replace("](", "\\](").replace('{', "{{").replace('}', "}}") }
 }

@@ -79,6 +79,26 @@ fn a_collection_needs_no_dot_codex() {
 }
 
 #[test]
+fn another_tools_agents_are_left_alone_unless_named() {
+    let machine = Machine::new(
+        "# .other/agents/a.toml
+        name = 'a'
+        description = 'b'
+        prompt = 'c'
+        # bots/agents/b.toml
+        name = 'b'
+        port = 1",
+    );
+    assert_has(&run(&machine, "check").stdout, "Nothing to check");
+    assert_eq!([".other", "bots/agents"].map(|path| run(&machine, &format!("check {path}")).code), [1, 1]);
+}
+
+#[test]
+fn a_profile_that_has_no_file_is_mentioned() {
+    assert_has(&run(&Machine::new(MISTYPED), "check --profile wrok").stderr, "there is no wrok.config.toml");
+}
+
+#[test]
 fn dotfiles_are_checked_as_a_codex_home() {
     let machine = Machine::new(
         "# dot_codex/config.toml
