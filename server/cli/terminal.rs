@@ -18,26 +18,34 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 
 /// Standard output. It drops colours where they aren't wanted, and a closed pipe only ends the output.
-pub struct Output(BufWriter<anstream::AutoStream<Box<dyn Write>>>);
+pub struct Output {
+    stdout: BufWriter<UntilClosed>,
+    has_colour: bool,
+}
 
 struct UntilClosed(io::Stdout);
 
 impl Output {
     pub fn new() -> Output {
         // Making a stream of the real output also switches on a Windows console's escapes.
-        let choice = anstream::stdout().current_choice();
-        let stdout: Box<dyn Write> = Box::new(BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())));
-        Output(BufWriter::new(anstream::AutoStream::new(stdout, choice)))
+        let has_colour = anstream::stdout().current_choice() == anstream::ColorChoice::AlwaysAnsi;
+        Output { stdout: BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())), has_colour }
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
+        // Stripping looks at every byte, and a long report is mostly without escapes. Each is written whole.
+        if self.has_colour || memchr::memchr(0x1b, bytes).is_none() {
+            self.stdout.write_all(bytes)?;
+        } else {
+            anstream::adapter::strip_bytes(bytes).try_for_each(|plain| self.stdout.write_all(plain))?;
+        }
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.stdout.flush()
     }
 }
 
