@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
@@ -11,9 +12,11 @@ use super::mirror::{Mirror, Twin, twin};
 use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
 use super::{Launch, Observation, Outcome, Prediction, Spawn, observe, shim, system};
+use crate::codex::agent::AgentFile;
 use crate::codex::disk::Disk;
 use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
+use crate::codex::roster::Definition;
 use crate::codex::{CatalogSource, Change, Setup};
 use crate::host::{Environment, locate};
 use crate::syntax::{Document, Table, dotted, quoted};
@@ -223,7 +226,14 @@ fn candidates(setup: &Setup) -> Vec<Candidate> {
             all.push(Candidate { name: definition.name.to_string(), ..Candidate::default() });
             all.len() - 1
         });
-        all[place].files.extend(definition.file.iter().map(|agent| agent.file.path.to_path_buf()));
+        // Under a profile, a file can load as declared and be dropped as discovered, under another name.
+        let is_own = |agent: &&Arc<AgentFile>| {
+            let others_drop = |other: &Definition| other.is_dropped() && other.name != definition.name;
+            definition.is_dropped() || !setup.roster.in_file(&agent.file.real).any(others_drop)
+        };
+        all[place]
+            .files
+            .extend(definition.file.iter().filter(is_own).map(|agent| agent.file.path.to_path_buf()));
         all[place].predicted.dropped |= starts && definition.is_dropped();
     }
     all

@@ -8,7 +8,8 @@ use super::case::{self, Case};
 use super::random;
 
 /// Slips that no conformance case has, each the end of an agent file.
-const AGENT_SLIPS: [&str; 10] = [
+const AGENT_SLIPS: [&str; 11] = [
+    "nickname_candidates = 'Ada'",
     "model_verbosity = \"low",
     "model_verbosity = “low”",
     "features.shell_tool = False",

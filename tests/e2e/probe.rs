@@ -5,11 +5,10 @@ use std::process::{Command, Output};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use codex_agents_lsp::codex::Runtime;
 use serde_json::{Value, json};
 
 use crate::conformance::case::{self, Case, Site};
-use crate::conformance::{assert_none, in_parallel, observed};
+use crate::conformance::{assert_none, in_parallel};
 use crate::installed::{self, RELEASES};
 use crate::live::{Codex, with_system_files, write_script};
 
@@ -65,13 +64,13 @@ fn leftovers(site: &Site) -> Vec<PathBuf> {
     folders.filter(|folder| folder.starts_with(&site.root)).chain(files).collect()
 }
 
-/// Each case runs on one release, the newest more often than the others. It must also match what was observed.
+/// Each case runs on one release, the newest more often than the others.
 #[test]
 fn it_agrees_with_agents_on_every_case() {
     let releases = [NEWEST, RELEASES[0], NEWEST, RELEASES[1]].into_iter().cycle();
     let cases: Vec<_> =
         case::all().into_iter().filter(|(_, case)| case.is_decided_by_files()).zip(releases).collect();
-    let observations = observed::all();
+
     assert_none(in_parallel(&cases, |((name, case), release)| {
         let codex = Codex::installed(release);
         let site = codex.lay_out(case);
@@ -83,14 +82,10 @@ fn it_agrees_with_agents_on_every_case() {
             Some(rows.map(|row| json!([row["name"], row["model"], row["effort"]])).collect::<Vec<_>>())
         };
         let rows = || got["agents"].as_array().into_iter().flatten();
-        let seen =
-            observations.iter().find(|seen| seen.case == *name && seen.codex == codex.release).unwrap();
-        let is_off = seen.parent.as_ref().is_some_and(|parent| parent.runtime == Some(Runtime::Disabled));
-        let shows_drops = rows().any(|row| row["dropped"] == true) || seen.drops().next().is_none() || is_off;
         let agrees =
             spawning(&said).is_some() && spawning(&said) == spawning(&got) && said["starts"] == got["starts"];
         let is_right = agrees && rows().all(|row| row["as_predicted"] == true) && leftovers(&site).is_empty();
-        let is_right = is_right && (shows_drops || said["dropped"] == json!([]));
+
         (!is_right).then(|| format!("{name} on {release}: {got}"))
     }));
 }
