@@ -83,8 +83,9 @@ impl Setup {
 
     pub fn starts(&self) -> bool {
         let model = &self.session.parent.model;
+        let is_blank = model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release);
         !self.config.stops_codex()
-            && !(model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release))
+            && !is_blank
             && self.legacy_profile().is_none()
             && self.roster.strays.iter().all(|stray| stray.kind != StrayKind::NotAFolder)
     }

@@ -48,7 +48,7 @@ fn check(cx: &Context, report: &mut Report) {
             report.add(Severity::Warning, Span::at(0), "Codex loads nothing here: this link leads nowhere");
         }
         Subject::Stray(stray) if stray.kind == StrayKind::NotAFolder => {
-            drop(report.refusal(Span::at(0), "`agents` must be a folder"))
+            report.refusal(Span::at(0), "`agents` must be a folder");
         }
         Subject::Stray(_) | Subject::Settings(_) => {}
     }
