@@ -2,6 +2,8 @@
 
 #[path = "../conformance/mod.rs"]
 mod conformance;
+#[cfg(target_os = "linux")]
+mod editors;
 mod fixes;
 mod generated;
 mod installed;

@@ -20,7 +20,12 @@ pub struct Machine {
 impl Machine {
     /// Indentation is dropped, and `AGENT` stands for a sound agent named `scout`.
     pub fn new(files: &str) -> Machine {
-        let folder = tempfile::tempdir().unwrap();
+        Machine::named(".tmp", files)
+    }
+
+    /// In a folder whose name starts with this.
+    pub fn named(prefix: &str, files: &str) -> Machine {
+        let folder = tempfile::TempDir::with_prefix(prefix).unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap();
         let lines: Vec<&str> = files.trim().lines().map(str::trim_start).collect();
         Example::parse(&lines.join("\n").replace("AGENT", AGENT.trim_end())).write(&root).unwrap();

@@ -1,0 +1,82 @@
+-- The server's own requests.
+local M = {}
+
+M.name = 'codex_agents'
+
+local patience_ms = 20000
+
+---@class codex_agents.Status
+---@field codexVersion string
+---@field codexPath? string
+---@field basis 'installed'|'named'|'assumed'|'pending'
+---@field summary string
+---@field problem? string
+
+---@class codex_agents.Thread
+---@field model string
+---@field effort? string
+---@field multi_agent_version? string
+---@field price? { input: number, output: number }
+
+---@class codex_agents.Agent: codex_agents.Thread
+---@field name string
+---@field reason? string Why it doesn't spawn.
+---@field file? string
+---@field line? integer
+---@field runs integer
+---@field median_cost_usd? number
+
+---@class codex_agents.Overview
+---@field codex_version string
+---@field parent codex_agents.Thread
+---@field agents codex_agents.Agent[]
+---@field dropped { name: string, file: string, line: integer }[]
+---@field untrusted string[]
+
+--- The running server, or a new one.
+---@return vim.lsp.Client
+function M.connect()
+  local config = vim.deepcopy(vim.lsp.config[M.name])
+  config.root_dir = nil
+  local id = vim.lsp.start(config, { attach = false, silent = true })
+  local client = id and vim.lsp.get_client_by_id(id)
+  local function is_ready()
+    return client ~= nil and client.initialized == true
+  end
+  if not client or not vim.wait(patience_ms, is_ready) then
+    error('codex-agents-lsp did not start: see :checkhealth codex_agents', 0)
+  end
+  return client
+end
+
+---@param client vim.lsp.Client
+---@param method string
+---@param params table
+---@return any
+local function request(client, method, params)
+  ---@diagnostic disable-next-line: param-type-mismatch (Neovim's type lists only the standard methods)
+  local response = client:request_sync(method, params, patience_ms)
+  if not (response and response.result) then
+    error('codex-agents-lsp did not answer: see :checkhealth codex_agents', 0)
+  end
+  -- Neovim decodes `null` as `vim.NIL`, which is true.
+  return vim.json.decode(vim.json.encode(response.result), { luanil = { object = true } })
+end
+
+--- The agents for this buffer or the working folder, once the server has heard from Codex.
+---@param client vim.lsp.Client
+---@return codex_agents.Overview, codex_agents.Status
+function M.overview(client)
+  local is_attached = client.attached_buffers[vim.api.nvim_get_current_buf()]
+  local params = { uri = is_attached and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd()) }
+  -- The server asks Codex nothing until it has a set-up to answer for.
+  request(client, 'codexAgents/agents', params)
+  local deadline = vim.uv.now() + patience_ms
+  local status ---@type codex_agents.Status
+  repeat
+    status = request(client, 'codexAgents/status', vim.empty_dict())
+  until status.basis ~= 'pending' or vim.uv.now() > deadline or vim.wait(50)
+  return request(client, 'codexAgents/agents', params), status
+end
+
+return M

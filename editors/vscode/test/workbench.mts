@@ -1,0 +1,143 @@
+// VS Code in a browser: code-server and Chromium, with the few gestures that the tests need.
+
+import { spawn } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium, type Locator, type Page } from "playwright-core";
+
+/** The tests have a network to themselves, so any port is free. */
+const HOST = "127.0.0.1:8080";
+/** No test waits this long unless it is about to fail. */
+export const PATIENCE = 180_000;
+
+export function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
+
+/** No prompts, and nothing that redraws by itself. */
+const QUIET = {
+  "files.autoSave": "off",
+  "workbench.startupEditor": "none",
+  "workbench.reduceMotion": "on",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.commandPalette.experimental.enableNaturalLanguageSearch": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "security.workspace.trust.untrustedFiles": "open",
+  "chat.disableAIFeatures": true,
+  "editor.cursorBlinking": "solid",
+  "editor.minimap.enabled": false,
+};
+
+/** In a remote window, as code-server's are, machine-scoped settings have a file of their own. */
+export function setSettings(scope: "User" | "Machine", settings: object): void {
+  write(join(homedir(), ".local/share/code-server", scope, "settings.json"), JSON.stringify(settings));
+}
+
+export class Workbench {
+  readonly page: Page;
+  readonly close: () => Promise<void>;
+
+  private constructor(page: Page, close: () => Promise<void>) {
+    this.page = page;
+    this.close = close;
+  }
+
+  static async start(): Promise<Workbench> {
+    setSettings("User", QUIET);
+    setSettings("Machine", {});
+    const flags = [
+      "--auth=none",
+      `--bind-addr=${HOST}`,
+      "--disable-telemetry",
+      "--disable-update-check",
+      "--disable-proxy",
+    ];
+    const server = spawn(process.execPath, [process.env.CODE_SERVER ?? "", ...flags], {
+      env: { ...process.env, EXTENSIONS_GALLERY: "{}" },
+      stdio: ["ignore", "pipe", "ignore"],
+      detached: true,
+    });
+    // Its extension hosts outlive it, so the whole group is ended.
+    process.on("exit", () => server.pid && process.kill(-server.pid, "SIGKILL"));
+    for await (const line of createInterface(server.stdout)) {
+      if (line.includes("HTTP server listening")) break;
+    }
+    server.stdout.resume();
+    const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", timeout: PATIENCE });
+    const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+    page.setDefaultTimeout(PATIENCE);
+    return new Workbench(page, async () => {
+      await browser.close();
+      server.stdout.destroy();
+      server.unref();
+    });
+  }
+
+  /** A window on a folder, or with none an empty one. */
+  async window(folder: string | undefined, file: string): Promise<void> {
+    const query = new URLSearchParams(folder ? { folder } : { ew: "true" });
+    query.set("payload", JSON.stringify([["openFile", `vscode-remote://${HOST}${encodeURI(file)}`]]));
+    await this.page.goto(`http://${HOST}/?${query.toString().replaceAll("+", "%20")}`);
+    await this.sees(".view-line");
+  }
+
+  /** The first element that has all these words, once there is one. */
+  async sees(selector: string, ...words: string[]): Promise<Locator> {
+    const all = this.page.locator(selector).filter({ visible: true });
+    const found = words.reduce((some, hasText) => some.filter({ hasText }), all).first();
+    await found.waitFor();
+    return found;
+  }
+
+  async stopsSeeing(selector: string): Promise<void> {
+    await this.page.locator(selector).filter({ visible: true }).first().waitFor({ state: "detached" });
+  }
+
+  /** Types into the quick input, and takes the row with these words once it is the chosen one. */
+  async pick(typed: string, words: string): Promise<void> {
+    await (await this.sees(".quick-input-box input")).fill(typed);
+    await this.sees(".quick-input-list .monaco-list-row.focused", words);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.pick(`>${title}`, title);
+  }
+
+  async open(file: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.pick(file, basename(file));
+    await this.sees(".tab.active", basename(file));
+  }
+
+  async goTo(line: number, column: number): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.pick(`:${line}:${column}`, `line ${line}`);
+    await this.sees(".statusbar-item", `Ln ${line},`);
+  }
+
+  async hover(...words: string[]): Promise<void> {
+    await this.command("Show or Focus Hover");
+    await this.sees(".monaco-hover", ...words);
+  }
+
+  /** It must be the first in the menu. */
+  async apply(title: string): Promise<void> {
+    await this.page.keyboard.press("Control+.");
+    await this.sees(".action-widget .monaco-list-row.focused", title);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async saveAll(): Promise<void> {
+    await this.command("File: Save All Files");
+    await this.stopsSeeing(".tab.dirty");
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: join(process.env.SCREENSHOTS ?? "", `${name}.png`) });
+  }
+}

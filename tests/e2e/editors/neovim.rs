@@ -1,0 +1,141 @@
+use std::ffi::OsStr;
+
+use super::terminal::Terminal;
+use super::*;
+
+const INIT: &str = "~/.config/nvim/init.lua";
+const REFUSAL: &str = "every spawn";
+
+/// The documented two lines, and a user's choice to see diagnostics in full.
+fn neovim(machine: &Machine, file: &str, variables: &[(&str, &OsStr)]) -> Terminal {
+    let plugin = repository("editors/neovim");
+    let init = format!(
+        "vim.opt.runtimepath:append({plugin:?})\nvim.lsp.enable('codex_agents')\n\
+         vim.diagnostic.config({{ virtual_lines = true }})\nvim.o.cmdheight = 4\n"
+    );
+    let earlier = std::fs::read_to_string(machine.path(INIT)).unwrap_or_default();
+    machine.write(INIT, init + &earlier);
+    Terminal::start(machine, &editors("bin/nvim"), file, variables)
+}
+
+fn apply(neovim: &Terminal, title: &str) {
+    neovim.press(&["gra"]);
+    let menu = neovim.sees(&[title, "Type number"]);
+    let (number, _) = menu.lines().find(|line| line.contains(title)).unwrap().split_once(':').unwrap();
+    neovim.press(&[number, "Enter"]);
+}
+
+#[test]
+fn both_headline_fixes_change_what_codex_spawns() {
+    let machine = machine();
+    assert!(spawned(&machine, "", "finder").unwrap_err().contains("Unknown model `gpt-5.6-luna`"));
+    assert_eq!(spawned(&machine, "~/second", "scout").as_deref(), Ok("gpt-5.6-sol"));
+
+    let neovim = neovim(&machine, CONFIG, &[]);
+    neovim.sees(&["E agents", REFUSAL]);
+    neovim.press(&["/luna", "Enter", "K"]);
+    neovim.sees(&["multi_agent_version: v1", "$0.20 in", "Codex 0.146.0"]);
+    apply(&neovim, "Swap gpt-5.6-luna for gpt-5.6-terra");
+    neovim.stops_seeing(REFUSAL);
+
+    neovim.command(&format!("edit {UNPINNED}"));
+    neovim.sees(&["I name"]);
+    apply(&neovim, "Add default_subagent_model = \"gpt-5.6-terra\"");
+    neovim.sees(&["once it is saved"]);
+    // Neovim may be asking for Enter, if the message came before the menu had gone.
+    neovim.press(&["Enter", "Go", "model_reasoning_effort = \"", "C-x", "C-o"]);
+    neovim.sees(&["medium", "xhigh"]);
+    neovim.press(&["C-n", "C-n", "C-n", "C-y"]);
+    neovim.escape_from("-- ");
+    neovim.save_and_quit();
+    assert_fixed(&machine);
+}
+
+#[test]
+fn a_new_codex_changes_the_findings_with_no_restart() {
+    let machine = machine();
+    let neovim = neovim(&machine, CONFIG, &[]);
+    neovim.sees(&["E agents", REFUSAL]);
+    machine.link_codex(&installed::codex("0.177.4"));
+    assert!(!neovim.sees(&["v1-model"]).contains("E:1"));
+    neovim.press(&["/luna", "Enter", "K"]);
+    neovim.sees(&["Codex 0.177.4"]);
+
+    let seen = judge("0.177.4", &machine.root, "project", &["finder"]);
+    assert_eq!(seen.spawns[0].child().unwrap().model, "gpt-5.6-luna");
+}
+
+#[test]
+fn another_programs_change_to_the_config_reaches_an_open_agent() {
+    let machine = machine();
+    machine.write(CONFIG, "");
+    machine.write(".codex/agents/scout.toml", format!("{AGENT}model = \"gpt-5.6-luna\"\n"));
+    let neovim = neovim(&machine, ".codex/agents/scout.toml", &[]);
+    neovim.sees(&["I model"]);
+    machine.write(CONFIG, "model_reasoning_effort = \"ultra\"\n");
+    neovim.sees(&["has no `ultra` effort"]);
+    machine.write(CONFIG, "");
+    neovim.stops_seeing("ultra");
+}
+
+#[test]
+fn it_starts_for_every_file_of_codexs_and_not_for_cargos() {
+    for is_moved in [false, true] {
+        let machine = machine();
+        with_outlying_files(&machine);
+        let home = machine.path("~/dotfiles/codex");
+        if is_moved {
+            std::fs::remove_file(machine.path("~/.codex")).unwrap();
+        }
+        let moved = Vec::from_iter(is_moved.then_some(("CODEX_HOME", home.as_os_str())));
+        let neovim = neovim(&machine, "Cargo.toml", &moved);
+        neovim.command("lua vim.schedule(function() print(#vim.lsp.get_clients({ _uninitialized = true }) .. ' servers') end)");
+        neovim.sees(&["0 servers"]);
+        for (file, word) in OUTLYING {
+            neovim.command(&format!("edit {file}"));
+            neovim.sees(&[&format!("`{word}`")]);
+        }
+        neovim.command("lua print(#vim.lsp.get_clients() .. ' server')");
+        neovim.sees(&["1 server"]);
+    }
+}
+
+#[test]
+fn it_lists_the_agents_and_has_health_and_help() {
+    let machine = machine();
+    machine.write(CONFIG, "");
+    machine.write(".codex/agents/scout.toml", format!("{AGENT}model = \"gpt-5.6-luna\"\n"));
+    machine.write(".codex/agents/broken.toml", "name = \"broken\"\n");
+    record_a_run(&machine, "", "scout");
+    let neovim = neovim(&machine, "Cargo.toml", &[]);
+    neovim.command("CodexAgents");
+    neovim.sees(&[
+        "Codex 0.146.0",
+        "gpt-5.6-luna · low · $0.20 in, $1.20 out",
+        "1 run, median $0.02",
+        "Codex drops this agent",
+    ]);
+    neovim.press(&["/^scout", "Enter", "Enter"]);
+    neovim.sees(&["Reads code."]);
+    neovim.command("CodexAgentsRefresh");
+    neovim.sees(&["Catalog: Codex 0.146.0"]);
+    neovim.command("checkhealth codex_agents");
+    neovim.sees(&["OK codex-agents-lsp", "OK Codex 0.146.0"]);
+    neovim.command("help :CodexAgents");
+    neovim.sees(&["List the agents for this file"]);
+}
+
+#[test]
+fn only_the_users_own_settings_choose_the_program() {
+    let machine = machine();
+    let settings = |path: PathBuf| {
+        format!(
+            "vim.lsp.config('codex_agents', {{ settings = {{ codexAgents = {{ codexPath = {path:?} }} }} }})"
+        )
+    };
+    machine.write(".nvim.lua", settings(machine.path("tools/codex")));
+    machine.write(INIT, settings(installed::codex("0.177.4")));
+    let neovim = neovim(&machine, CONFIG, &[]);
+    neovim.sees(&["v1-model"]);
+    assert!(!machine.path("tools/codex.ran").exists());
+}
