@@ -4,7 +4,7 @@ use super::{agents_in, cards, obstacle};
 use crate::codex::spawn::Stage;
 use crate::context::Context;
 use crate::overview::multiple_of_parent;
-use crate::pricing::share;
+use crate::pricing::{dollars, share};
 use crate::syntax::Span;
 use crate::words::plain;
 
@@ -15,9 +15,13 @@ pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
     for (definition, name) in agents_in(cx) {
         let thread = cx.setup.spawn(Some(definition));
         let model = &thread.model.value;
+        // VS Code cuts a line's hints off at 43 characters.
+        let price = cx
+            .prices
+            .current(model)
+            .map(|price| format!(" ({}/{})", dollars(price.input), dollars(price.output)));
         let inherited = [
-            (thread.model.step != Stage::Agent)
-                .then(|| format!("{} ({})", plain(model), cards::short_price(cx, model))),
+            (thread.model.step != Stage::Agent).then(|| plain(model) + &price.unwrap_or_default()),
             thread
                 .effort
                 .as_ref()
