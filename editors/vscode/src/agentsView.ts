@@ -49,7 +49,7 @@ function agentRow(agent: Agent): TreeItem {
   return row(
     agent,
     icon,
-    [agent.model, reason ? "won't spawn" : shortPrice(agent), record(agent), !file && "built in"],
+    [agent.model, reason ? "won't spawn" : shortPrice(agent), record(agent, "~"), !file && "built in"],
     [reason ? `Won't spawn: ${reason}` : "Spawns", ...details(agent), record(agent)],
   );
 }

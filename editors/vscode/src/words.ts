@@ -15,10 +15,10 @@ export function longPrice({ price }: Thread): string {
   return price ? `${dollars(price.input)} in, ${dollars(price.output)} out per million tokens` : "none";
 }
 
-/** `3 runs, median $0.04`. */
-export function record({ runs, median_cost_usd: median }: Agent): string | undefined {
+/** `3 runs, median $0.04`. A narrow view has a shorter mark for the median. */
+export function record({ runs, median_cost_usd: median }: Agent, mark = "median "): string | undefined {
   if (runs === 0) return undefined;
-  return `${String(runs)} run${runs === 1 ? "" : "s"}${median === null ? "" : `, median ${dollars(median)}`}`;
+  return `${String(runs)} run${runs === 1 ? "" : "s"}${median === null ? "" : `, ${mark}${dollars(median)}`}`;
 }
 
 /** `fresh`, `5 min old`, `3 d old`. */

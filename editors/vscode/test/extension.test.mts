@@ -108,7 +108,7 @@ test("the view shows runs, and opens an agent that then gets a default model", a
   await code.window(join(home, "second"), join(home, "plain/Cargo.toml"));
   await code.sees(".statusbar-item", "Codex 0.146.0");
   await code.command("Focus on Codex Agents View");
-  await (await code.sees(AGENT_ROW, "scout", "gpt-5.6-sol", "1 run, median $0.50")).click();
+  await (await code.sees(AGENT_ROW, "scout", "gpt-5.6-sol", "1 run, ~$0.50")).click();
   await code.sees(".squiggly-info");
   await code.goTo(1, 10);
   await code.apply('Add default_subagent_model = "gpt-5.6-terra"');
