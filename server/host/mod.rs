@@ -8,7 +8,7 @@ mod installed;
 pub mod locate;
 pub mod prices;
 pub mod process;
-mod read;
+pub mod read;
 mod snapshot;
 pub mod watch;
 

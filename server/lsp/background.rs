@@ -227,13 +227,12 @@ impl Server {
     ) -> anyhow::Result<T> {
         static LAST_TOKEN: AtomicU32 = AtomicU32::new(0);
         let token = format!("codex-agents-{}", LAST_TOKEN.fetch_add(1, Ordering::Relaxed));
-        let working = spawn_blocking(work);
-        let create = timeout(
-            Duration::from_secs(1),
-            self.client.create_work_done_progress(ProgressToken::String(token.clone())),
-        );
-        let is_shown = self.with(|state| state.abilities.shows_progress) == Some(true)
-            && matches!(create.await, Ok(Ok(())));
+        let mut working = spawn_blocking(work);
+        let has_spinner = self.with(|state| state.abilities.shows_progress) == Some(true);
+        let is_shown = tokio::select! {
+            outcome = &mut working => return outcome?,
+            created = self.client.create_work_done_progress(ProgressToken::String(token.clone())), if has_spinner => created.is_ok(),
+        };
         let report = |value| {
             is_shown.then(|| self.outbox.notify("$/progress", json!({ "token": token, "value": value })))
         };

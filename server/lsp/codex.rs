@@ -133,7 +133,7 @@ impl Server {
         } else {
             MessageType::Warning
         };
-        notices.iter().flatten().for_each(|notice| self.say_once(state, kind.clone(), notice));
+        notices.iter().flatten().for_each(|notice| self.say_once(state, kind, notice));
         let Some(codex) = state.codex.installed.as_ref().filter(|_| !state.codex.is_being_asked) else {
             return;
         };
@@ -153,7 +153,10 @@ impl Server {
         {
             state.codex.refreshed_for = codex.identity();
             let server = self.clone();
-            tokio::spawn(async move { server.refresh().await });
+            tokio::spawn(async move {
+                let problem = server.refresh().await?;
+                server.with(|state| server.say_once(state, MessageType::Warning, &problem))
+            });
         }
     }
 
@@ -197,7 +200,6 @@ impl Server {
         self.with(|state| {
             state.codex.is_refreshing = false;
             state.codex.installed.iter_mut().for_each(Installed::look_again);
-            problem.iter().for_each(|problem| self.say_once(state, MessageType::Warning, problem));
         });
         self.unsettled.notify_one();
         problem

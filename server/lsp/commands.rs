@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
@@ -13,6 +14,7 @@ use super::state::{Server, State};
 use crate::codex::disk::Disk;
 use crate::codex::layers::Target;
 use crate::overview::Overview;
+use crate::probe::Plan;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";
 pub const PROBE: &str = "codexAgents.probe";
@@ -71,8 +73,18 @@ impl Server {
         }
     }
 
-    async fn probe(&self, _uri: &str, _agent: &str) -> anyhow::Result<String> {
-        anyhow::bail!("it is not wired in")
+    async fn probe(&self, uri: &str, agent: &str) -> anyhow::Result<String> {
+        self.catch_up();
+        let document = self.documents.get(&uri.parse()?).context("the document is not open")?;
+        let prepare = |state: &mut State| {
+            let codex = state.codex.installed.as_ref().context("no Codex is in use")?.binary();
+            let cx =
+                *state.workspace.contexts(&document.real).first().context("the document is not Codex's")?;
+            anyhow::Ok((Plan::new(cx.setup, cx.disk, &[agent.to_owned()])?, codex))
+        };
+        let (plan, codex) = self.with(prepare).context("it could not be prepared")??;
+        let outcomes = self.with_progress("Spawning the agent", move || plan.run(&codex)).await?;
+        Ok(outcomes.iter().map(|outcome| outcome.summary()).collect::<Vec<_>>().join(" "))
     }
 
     pub fn agents(&self, params: &AgentsParams) -> Option<Agents> {

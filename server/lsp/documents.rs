@@ -112,3 +112,48 @@ fn index(text: &Rope, position: Position, encoding: Encoding) -> usize {
         None => text.len_chars(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    /// Worked out apart from the code under test, as an editor would.
+    fn position(text: &str, offset: usize, encoding: Encoding) -> serde_json::Value {
+        let before = text[..offset].replace("\r\n", "\n").replace('\r', "\n");
+        let line = before.rsplit('\n').next().unwrap();
+        let character = [line.len(), line.encode_utf16().count(), line.chars().count()][encoding as usize];
+        json!({ "line": before.matches('\n').count(), "character": character })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_run_of_edits_leaves_the_editors_text(
+            encoding in prop::sample::select(&[Encoding::Utf8, Encoding::Utf16, Encoding::Utf32][..]),
+            edits in prop::collection::vec((0..200_usize, 0..6_usize, "[a\r\né😀\u{2028}\u{c}\u{85}\u{feff}]{0,8}"), 1..40),
+        ) {
+            let path = std::env::temp_dir().join("a.toml");
+            let uri = Uri::from_file_path(&path).unwrap();
+            let (documents, mut text) = (Documents::new(), String::new());
+            documents.open(path.clone(), uri.clone(), 0, path.into(), "");
+            for (at, length, new) in edits {
+                // No position lies between the two halves of a line's ending.
+                let snap = |offset: usize| {
+                    let offset = text.floor_char_boundary(offset);
+                    offset - usize::from(text[..offset].ends_with('\r') && text[offset..].starts_with('\n'))
+                };
+                let start = snap(at % (text.len() + 1));
+                let end = snap(start + length);
+                let range = json!({ "start": position(&text, start, encoding), "end": position(&text, end, encoding) });
+                documents.change(&uri, 1, vec![serde_json::from_value(json!({ "range": range, "text": new })).unwrap()], encoding);
+                text.replace_range(start..end, &new);
+                prop_assert_eq!(documents.get(&uri).unwrap().text(), text.as_str());
+            }
+        }
+    }
+}

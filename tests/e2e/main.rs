@@ -14,6 +14,7 @@ mod keys;
 mod live;
 mod probe;
 mod sarif;
+mod server;
 #[path = "../support/mod.rs"]
 mod support;
 mod usage;

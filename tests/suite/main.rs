@@ -1,5 +1,6 @@
 //! The tests that need only Rust. They are one program, so that they link once.
 
+mod any_text;
 mod cli;
 #[path = "../conformance/mod.rs"]
 mod conformance;

@@ -161,6 +161,13 @@ impl Client {
         self.wait_until(&format!("{rules:?} in {}", path.display()), is_so);
     }
 
+    /// A field of the server's `/proc/PID/status`.
+    #[cfg(target_os = "linux")]
+    pub fn process_status(&self, field: &str) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        status.split_once(&format!("{field}:")).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
     /// What the server has shown the user.
     pub fn messages(&self) -> Vec<&str> {
         let shown = self.log.iter().filter(|message| message["method"] == "window/showMessage");

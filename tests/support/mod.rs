@@ -3,5 +3,6 @@
 #![allow(dead_code, reason = "each tier uses a part")]
 
 pub mod client;
+pub mod exercise;
 pub mod machine;
 pub mod program;

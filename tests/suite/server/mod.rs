@@ -3,6 +3,10 @@
 mod actions;
 mod disk;
 mod documents;
+#[cfg(unix)]
+mod faulty_codex;
+mod faulty_input;
+mod random;
 
 use serde_json::json;
 

@@ -1,0 +1,176 @@
+"""Times every request and command beside agnix, tombi and taplo, and prints ratios. Start it with ./run."""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import inputs
+from client import Client, Json
+from inputs import Input
+
+US = "ours"
+REQUESTS = ["hover", "completion", "codeAction", "documentSymbol", "definition", "documentLink", "inlayHint", "codeLens"]
+COMMANDS = [["check", "--format", "json"], ["check", "--diff", "--unsafe-fixes"], ["agents"], ["models"], ["usage"], ["explain"]]
+# By measure, then by tool.
+Table = dict[str, dict[str, float]]
+
+
+@dataclass
+class Tool:
+    name: str
+    server: list[str]
+    check: list[str]
+    # Whether its check is given the files, and not the folder.
+    takes_files: bool = False
+
+
+def milliseconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return (time.perf_counter() - started) * 1000
+
+
+class Bench:
+    def __init__(self, given: Input, codex: Path, samples: int) -> None:
+        self.input, self.samples = given, samples
+        self.uri, self.text = given.document.as_uri(), given.document.read_text()
+        self.environment = {"HOME": str(given.root / "home"), "PATH": str(codex.parent)}
+        self.table: Table = {}
+
+    def record(self, measure: str, tool: Tool, values: list[float]) -> None:
+        self.table.setdefault(measure, {})[tool.name] = statistics.median(values)
+
+    def clear_cache(self) -> None:
+        shutil.rmtree(self.input.root / "home/.cache", ignore_errors=True)
+
+    def start(self, tool: Tool) -> tuple[Client, float]:
+        started = time.perf_counter()
+        client = Client(tool.server, self.input.project, self.environment)
+        folder = self.input.project.as_uri()
+        capabilities = {"workspace": {"configuration": True, "workspaceEdit": {"resourceOperations": ["create"]}}}
+        client.request("initialize", {"rootUri": folder, "workspaceFolders": [{"uri": folder, "name": "p"}], "capabilities": capabilities})
+        client.notify("initialized", {})
+        client.notify("textDocument/didOpen", {"textDocument": {"uri": self.uri, "languageId": "toml", "version": 0, "text": self.text}})
+        client.diagnostics(self.uri)
+        return client, (time.perf_counter() - started) * 1000
+
+    def starts(self, tools: list[Tool], cache: str) -> None:
+        times: dict[str, list[float]] = {tool.name: [] for tool in tools}
+        # The tools take turns, so that a busy moment hits them all.
+        for tool in tools * self.samples:
+            if cache == "cold":
+                self.clear_cache()
+            client, elapsed = self.start(tool)
+            times[tool.name].append(elapsed)
+            client.stop()
+        for tool in tools:
+            self.record(f"Start to first diagnostics, {cache} (ms)", tool, times[tool.name])
+
+    def keystroke(self, version: int) -> Json:
+        """Types a letter into a comment or into the instructions. Every server takes a range."""
+        line = 0 if self.text.startswith("#") else self.text.count("\n") - 3
+        position = {"line": line, "character": 2}
+        return {"textDocument": {"uri": self.uri, "version": version}, "contentChanges": [{"range": {"start": position, "end": position}, "text": "x"}]}
+
+    def round_trip(self) -> float:
+        """What the client itself takes to send a keystroke and read it back from `cat`."""
+        echo = Client(["/bin/cat"], self.input.project, {})
+        times = [milliseconds(lambda: (echo.notify("textDocument/didChange", self.keystroke(1)), echo.receive())) for _ in range(200)]
+        echo.stop()
+        return statistics.median(times)
+
+    def session(self, tool: Tool, round_trip: float) -> None:
+        client, _ = self.start(tool)
+        client.settle(0.5)
+        sync = self.text
+
+        def type_once(version: int) -> None:
+            change = self.keystroke(version)
+            # These two ask for the whole text at each change.
+            if tool.name in ("agnix", "taplo"):
+                change["contentChanges"] = [{"text": sync + "#" * version}]
+            client.notify("textDocument/didChange", change)
+            client.diagnostics(self.uri)
+
+        times = [milliseconds(partial(type_once, version)) - round_trip for version in range(1, self.samples * 5)]
+        self.record("Keystroke to diagnostics (ms)", tool, times)
+        client.settle(0.5)
+        self.record("Server's peak memory (MiB)", tool, [client.peak_mib()])
+        position = {"line": self.text[: self.text.index("\nmodel =")].count("\n") + 1, "character": 12}
+        params = {"textDocument": {"uri": self.uri}, "position": position, "range": {"start": position, "end": position}}
+        asks = [(name, f"textDocument/{name}", params | ({"context": {"diagnostics": []}} if name == "codeAction" else {})) for name in REQUESTS]
+        for name, method, sent in [*asks, ("workspace/symbol", "workspace/symbol", {"query": "agent-1"})]:
+            # A peer that has nothing to say isn't compared.
+            if client.request(method, sent).get("result") or tool.name == US:
+                self.record(f"{name} (ms)", tool, [milliseconds(partial(client.request, method, sent)) - round_trip for _ in range(self.samples)])
+        client.stop()
+
+    def run(self, command: list[str]) -> None:
+        subprocess.run(command, cwd=self.input.project, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+
+    def checks(self, tools: list[Tool]) -> None:
+        files = [str(path.relative_to(self.input.project)) for path in self.input.files()]
+        report = self.input.root / "memory"
+        for tool in tools:
+            command = tool.check + (files if tool.takes_files else ["."])
+            self.clear_cache()
+            self.record("check, cold (ms)", tool, [milliseconds(partial(self.run, command))])
+            self.record("check, warm (ms)", tool, [milliseconds(partial(self.run, command)) for _ in range(self.samples)])
+            self.run(["/usr/bin/time", "--quiet", "--format=%M", f"--output={report}", *command])
+            self.record("check's peak memory (MiB)", tool, [int(report.read_text()) / 1024])
+
+    def commands(self, ours: Tool) -> None:
+        for words in COMMANDS:
+            self.record(f"{' '.join(words)} (ms)", ours, [milliseconds(partial(self.run, [ours.check[0], *words])) for _ in range(self.samples)])
+
+    def everything(self, tools: list[Tool]) -> None:
+        self.starts(tools, "cold")
+        self.checks(tools[::-1])
+        self.starts(tools, "warm")
+        round_trip = self.round_trip()
+        for tool in tools:
+            self.session(tool, round_trip)
+        self.commands(tools[0])
+        print(f"\n## {self.input.name}\n\nThe client's own round trip, {round_trip:.3f} ms, is taken off keystrokes and requests.\n")
+        show(self.table, [tool.name for tool in tools])
+
+
+def show(table: Table, names: list[str]) -> None:
+    print("| | " + " | ".join(names) + " | Ours to the best peer |\n|" + " --- |" * (len(names) + 2))
+    for measure, values in table.items():
+        best = min((value for name, value in values.items() if name != US), default=0)
+        cells = [f"{values[name]:.{0 if values[name] >= 100 else 1 if values[name] >= 1 else 2}f}" if name in values else "" for name in names]
+        print(f"| {measure} | " + " | ".join(cells) + (f" | {values[US] / best:.2f}× |" if best else " | |"), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("--server", "--peers", "--codex"):
+        parser.add_argument(name, type=Path, required=True)
+    parser.add_argument("--quick", action="store_true", help="take fewer samples")
+    parser.add_argument("--only", choices=["6", "172", "1720", "config"], help="time one input")
+    options = parser.parse_args()
+    ours, peers = str(options.server), options.peers
+    tombi, taplo = str(peers / "tombi/bin/tombi"), str(peers / "taplo/bin/taplo")
+    tools = [
+        Tool(US, [ours, "--stdio"], [ours, "check"]),
+        Tool("agnix", [str(peers / "bin/agnix-lsp")], [str(peers / "bin/agnix")]),
+        Tool("tombi", [tombi, "lsp", "--offline"], [tombi, "lint", "--offline"], takes_files=True),
+        Tool("taplo", [taplo, "lsp", "stdio"], [taplo, "lint"], takes_files=True),
+    ]
+    sizes = {"6": ("6 agents", 6, 0), "172": ("172 agents", 172, 0), "1720": ("1,720 agents", 1720, 0), "config": ("A config of 1 MB", 6, 10_000)}
+    for key in [options.only] if options.only else sizes:
+        samples = 3 if key == "config" else 7 if options.quick else 31
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
+            Bench(inputs.write(Path(root), *sizes[key]), options.codex, samples).everything(tools)
+
+
+if __name__ == "__main__":
+    main()
