@@ -31,6 +31,7 @@ pub struct Located<'a> {
     pub entry: &'a Entry,
     pub item: &'a Item,
     pub cause: Cause<'a>,
+    pub effect: Effect,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,18 +45,43 @@ pub enum Cause<'a> {
     /// A setting of the agent, written in its `[agents.NAME]` table.
     InDeclaration,
     Removed,
+    /// A table that lacks a key only because that key is misspelt in it.
+    Misspelling,
     Value,
 }
 
 pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<'a> {
     let cx = *cx;
+    faults_of(&cx).iter().filter_map(move |fault| {
+        let mut found = locate(&cx, fault)?;
+        if let Some(table) = faults_of(&cx).iter().find(|table| lacks_for_a_typo(&cx, table, fault)) {
+            found.effect = table.effect;
+        } else if faults_of(&cx).iter().any(|key| lacks_for_a_typo(&cx, fault, key)) {
+            found.cause = Cause::Misspelling;
+        }
+        Some(found)
+    })
+}
+
+fn faults_of<'a>(cx: &Context<'a>) -> &'a [Fault] {
     let faults: &[Fault] = match cx.subject {
         Subject::Config(config) => &config.faults,
         Subject::Agent(_, agent) => &agent.faults,
         Subject::Stray(_) | Subject::Settings(_) => &[],
     };
     // No file shows more, and each costs a search.
-    faults.iter().take(2_000).filter_map(move |fault| locate(&cx, fault))
+    &faults[..faults.len().min(1_000)]
+}
+
+fn lacks_for_a_typo<'a>(cx: &Context<'a>, table: &Fault, key: &'a Fault) -> bool {
+    let needed: &[&str] = match &table.problem {
+        _ if key.problem != Problem::UnknownKey => return false,
+        Problem::MissingKey { key } => &[key],
+        Problem::Other { .. } => &["command", "url"],
+        _ => return false,
+    };
+    key.path[..key.path.len() - 1] == table.path
+        && locate(cx, key).and_then(|found| found.meant(cx)).is_some_and(|meant| needed.contains(&meant))
 }
 
 pub fn locate<'a>(cx: &Context<'a>, fault: &'a Fault) -> Option<Located<'a>> {
@@ -81,7 +107,7 @@ pub fn locate<'a>(cx: &Context<'a>, fault: &'a Fault) -> Option<Located<'a>> {
         _ if is_unknown => Cause::Unknown,
         _ => Cause::Value,
     };
-    Some(Located { fault, path, entry, item, cause })
+    Some(Located { fault, path, entry, item, cause, effect: fault.effect })
 }
 
 fn is_agent_setting(cx: &Context, key: &str) -> bool {
@@ -98,8 +124,7 @@ fn home_of<'a>(cx: &Context<'a>, path: &[&str], entry: &'a Entry, is_unknown: bo
     if !is_unknown || cx.scope() == Scope::Agent {
         return None;
     }
-    let homes: Vec<&Key> =
-        cx.keys().named(key).into_iter().filter(|known| !known.path().contains(&"*")).collect();
+    let homes = cx.keys().named(key);
     let home = match homes[..] {
         [only] => only,
         _ => homes.into_iter().find(|known| known.path()[0] == "agents" && key != "enabled")?,
@@ -154,14 +179,14 @@ impl<'a> Located<'a> {
 
     /// Whether the whole table that it is in does nothing, which `ignored-key` says.
     pub fn is_moot(&self, cx: &Context) -> bool {
-        self.fault.effect == Effect::Ignored
+        self.effect == Effect::Ignored
             && cx.scope() == Scope::Agent
             && matches!(in_agent_file(&self.path[..1], cx.release()), Applies::NoLonger(_) | Applies::Never)
     }
 
     /// Reports it with the severity and the consequence that its effect has.
     pub fn report<'r>(&self, report: &'r mut Report, span: Span, reason: &str) -> Draft<'r> {
-        match self.fault.effect {
+        match self.effect {
             Effect::Unreadable => report.refusal(span, reason),
             Effect::Unusable => report.unusable(span, reason),
             Effect::Ignored => report.add(Severity::Warning, span, format!("Codex ignores this: {reason}")),

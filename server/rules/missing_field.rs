@@ -80,7 +80,7 @@ fn is_explained(cx: &Context, field: &str) -> bool {
         Cause::Misplaced(home) => home[..] == [field],
         Cause::Unknown => found.path.len() == 1 && found.meant(cx) == Some(field),
         Cause::Value => found.path == ["instructions"] && field == INSTRUCTIONS,
-        Cause::InDeclaration | Cause::Removed => false,
+        Cause::InDeclaration | Cause::Removed | Cause::Misspelling => false,
     })
 }
 

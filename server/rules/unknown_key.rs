@@ -146,6 +146,15 @@ mod tests {
     }
 
     #[test]
+    fn a_misspelt_key_that_its_table_needs_is_one_error() {
+        let mut fixture =
+            crate::testing::Fixture::new("# .codex/config.toml\n[mcp_servers.docs]\ncomand = \"docs\"");
+        let found = fixture.findings();
+        assert_eq!(found.iter().map(crate::testing::label).collect::<Vec<_>>(), ["error[unknown-key]"]);
+        assert!(fixture.workspace.passes_trial(&found[0].fixes[0], Some(&found[0])));
+    }
+
+    #[test]
     fn a_table_is_renamed_in_every_header() {
         let files = "# .codex/config.toml\n[mcpServers.a]\ncommand = \"a\"\n[mcpServers.b]\ncommand = \"b\"";
         assert_eq!(

@@ -10,7 +10,6 @@ mod rows;
 mod tests;
 mod validate;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use fault::{Effect, Fault, Problem, Verdict};
@@ -20,7 +19,9 @@ pub use learned::{Learned, Question};
 pub use rows::lifetime;
 
 use self::key::Edition;
+use super::paths;
 use super::{Release, recorded};
+use crate::syntax::Step;
 use crate::syntax::Table;
 
 /// The keys of one release. Paths hold the user's own names (`mcp_servers.docs.url`) and no array indices.
@@ -36,6 +37,9 @@ pub enum Scope {
     Config,
     Agent,
 }
+
+/// From 0.161 it takes any value and is never printed, so asking Codex can't find it.
+const UNFINDABLE: [&str; 5] = ["plugins", "*", "mcp_servers", "*", "ema_auth"];
 
 impl Keys {
     /// The keys of a release. Past the table's end, `learned` decides, and what it lacks becomes a question.
@@ -78,17 +82,20 @@ impl Keys {
         children
     }
 
-    /// Every config key of this name, at any depth, shallowest first.
+    /// The config keys of this name that have one fixed place: none in a list, or under a name that the user picks.
     pub fn named(&self, name: &str) -> Vec<&Key> {
-        let mut found = Vec::new();
-        // Most names that are looked for are typos, which need no keys read.
-        let mut queue = VecDeque::from_iter(rows::has_name(name).then_some(&self.root));
-        while let Some(parent) = queue.pop_front() {
-            let children = keys_in(parent);
-            found.extend(children.iter().filter(|key| key.is_named() && key.name() == name));
-            queue.extend(children.into_iter().filter(|key| !key.children().is_empty()));
-        }
-        found
+        let mut tables = rows::tables_with(name);
+        tables.dedup();
+        tables
+            .retain(|table| table.split('.').all(|step| step != rows::ANY_NAME && !rows::is_unspelled(step)));
+        let path = |table: &'static str| {
+            table.split('.').filter(|step| !step.is_empty()).chain([name]).collect::<Vec<_>>()
+        };
+        tables
+            .into_iter()
+            .filter_map(|table| self.get(Scope::Config, &path(table)))
+            .filter(|key| key.name() == name)
+            .collect()
     }
 
     /// The paths that Codex removes from a project's config before it reads it.
@@ -103,6 +110,9 @@ impl Keys {
     /// The document is judged alone, so a config under an agent file may settle one that is `Effect::Unusable`.
     pub fn validate(&self, scope: Scope, root: &Table) -> Verdict {
         let mut verdict = validate::validate(self, scope, root);
+        verdict.faults.retain(|fault| {
+            fault.problem != Problem::UnknownKey || !paths::matches(&UNFINDABLE, &Step::keys(&fault.path))
+        });
         checks::check(self, root, &mut verdict.faults);
         verdict
     }

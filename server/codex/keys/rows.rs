@@ -76,9 +76,12 @@ pub fn under(table: &str) -> impl Iterator<Item = Row> + use<> {
     KEYS[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(Row::read)
 }
 
-/// Whether any release has a key of this name anywhere.
-pub fn has_name(name: &str) -> bool {
-    memchr::memmem::find(KEYS.as_bytes(), ["\t", name, "\t"].concat().as_bytes()).is_some()
+/// The tables that have a key of this name in any release. One may come more than once.
+pub fn tables_with(name: &str) -> Vec<&'static str> {
+    let column = ["\t", name, "\t"].concat();
+    memchr::memmem::find_iter(KEYS.as_bytes(), &column)
+        .filter_map(|at| KEYS[..at].rsplit('\n').next())
+        .collect()
 }
 
 /// The first and last recorded releases that have a key, whichever release is in use.
