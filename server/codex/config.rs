@@ -28,6 +28,15 @@ pub struct LayerConfig {
 }
 
 impl LayerConfig {
+    /// What must be valid without the other layers: all of it if it has paths to resolve, else `[agents]`.
+    fn read_alone(&self) -> Table {
+        let mut table = self.kept.clone();
+        if written_paths(&self.kept).is_empty() {
+            table.entries.retain(|entry| entry.key == "agents");
+        }
+        table
+    }
+
     /// Whether Codex skips every `[agents.NAME]` of this layer.
     pub fn loses_declared_agents(&self) -> bool {
         self.faults_alone.iter().any(|fault| fault.path.first().and_then(Step::key) == Some("agents"))
@@ -93,7 +102,7 @@ impl Config {
             let alone = if is_only_layer {
                 verdict.faults.clone()
             } else {
-                facts.keys.validate(Scope::Config, &part.kept).faults
+                facts.keys.validate(Scope::Config, &part.read_alone()).faults
             };
             let fails_alone = |fault: &Fault| {
                 fault.effect == Effect::Unreadable || matches!(fault.problem, Problem::TwoNames { .. })

@@ -35,15 +35,28 @@ pub fn matches(pattern: &[&str], path: &[&str]) -> bool {
 /// Every path that a document holds, with its keys.
 pub fn written_paths(root: &Table) -> Vec<(Vec<&str>, &Item)> {
     let mut found = Vec::new();
-    root.walk(&mut |path, entry| {
-        if is_path_key(path) {
-            let items = entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item));
-            found.extend(
-                items.iter().filter(|item| item.as_str().is_some()).map(|item| (path.to_vec(), item)),
-            );
-        }
-    });
+    PATH_KEYS.iter().for_each(|pattern| gather(root, pattern, &[], &mut found));
     found
+}
+
+fn gather<'a>(
+    table: &'a Table,
+    pattern: &[&str],
+    above: &[&'a str],
+    found: &mut Vec<(Vec<&'a str>, &'a Item)>,
+) {
+    let Some((step, rest)) = pattern.split_first() else { return };
+    for entry in table.entries.iter().filter(|entry| *step == "*" || entry.key == *step) {
+        let path = [above, &[&entry.key]].concat();
+        for item in entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item)) {
+            match item.as_table() {
+                Some(inner) => gather(inner, rest, &path, found),
+                None => {
+                    found.extend((rest.is_empty() && item.as_str().is_some()).then(|| (path.clone(), item)))
+                }
+            }
+        }
+    }
 }
 
 /// A file that a session needs, and can't use.

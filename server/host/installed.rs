@@ -47,6 +47,13 @@ struct Known {
     account: Option<AccountList>,
 }
 
+impl Known {
+    fn new(binary: Stamp, release: Release) -> Known {
+        let (shipped, learned, looked_at, uses_chatgpt, account) = Default::default();
+        Known { binary, release, shipped, learned, looked_at, uses_chatgpt, account }
+    }
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct AccountList {
     fetched_at: Timestamp,
@@ -80,7 +87,33 @@ impl Installed {
         let binary = Stamp::of(&installed.binary());
         installed.known =
             cache::read(environment, &installed.cache_name()).filter(|known: &Known| known.binary == binary);
+        if installed.known.is_none() {
+            installed.known = installed.packaged_release().map(|release| Known {
+                shipped: Some((recorded::catalog(&release), Timestamp::now())),
+                // Until Codex says otherwise.
+                uses_chatgpt: installed.in_home(SIGN_IN).exists(),
+                ..Known::new(binary, release)
+            });
+        }
         installed
+    }
+
+    /// A release in OpenAI's own package that is also in our tables has nothing more to tell.
+    fn packaged_release(&self) -> Option<Release> {
+        #[derive(Deserialize)]
+        struct Package {
+            version: Release,
+        }
+        let manifest = self.codex_itself()?.parent()?.with_file_name("codex-package.json");
+        let package: Package = serde_json::from_slice(&read::bytes(&manifest, 64 << 10).ok()?).ok()?;
+        recorded::releases().contains(&package.version).then_some(package.version)
+    }
+
+    /// `None` for a version manager's shim, which stays the same while the Codex behind it changes.
+    fn codex_itself(&self) -> Option<PathBuf> {
+        let real = dunce::canonicalize(self.binary()).ok()?;
+        (real.file_name()?.to_str()?.starts_with("codex") && real.metadata().ok()?.len() > 20 << 20)
+            .then_some(real)
     }
 
     pub fn binary(&self) -> PathBuf {
@@ -151,13 +184,10 @@ impl Installed {
 
     fn identify(&mut self) -> Result<()> {
         let binary = Stamp::of(&self.binary());
-        self.known.take_if(|known| known.binary != binary);
-        // A version manager's shim stays the same while the Codex behind it changes.
-        let is_codex_itself = binary.0.is_some_and(|(size, ..)| size > 20 << 20)
-            && dunce::canonicalize(self.binary()).is_ok_and(|real| {
-                real.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
-            });
-        if self.known.is_some() && is_codex_itself {
+        if self.known.as_ref().is_some_and(|known| known.binary != binary) {
+            self.known = Installed::at(self.path.clone(), &self.environment).known;
+        }
+        if self.known.is_some() && self.codex_itself().is_some() {
             return Ok(());
         }
         let printed =
@@ -171,9 +201,7 @@ impl Installed {
             release
         };
         if self.known.as_ref().is_none_or(|known| known.release != release) {
-            let (shipped, learned, looked_at, account) = Default::default();
-            self.known =
-                Some(Known { binary, release, shipped, learned, looked_at, uses_chatgpt: false, account });
+            self.known = Some(Known::new(binary, release));
         }
         Ok(())
     }

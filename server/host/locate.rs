@@ -39,27 +39,22 @@ impl Search {
     pub fn find(&self, environment: &Environment) -> Option<PathBuf> {
         let is_named = self.program.as_ref().is_some_and(|program| program.components().count() > 1);
         let programs = self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
-        let is_foreign = |program: &PathBuf| {
-            let folder = program.parent().and_then(|folder| dunce::canonicalize(folder).ok());
-            let mut projects =
-                self.working_in.iter().filter_map(|folder| project_around(folder, environment));
-            projects.any(|project| folder.as_ref().is_none_or(|folder| folder.starts_with(&project)))
-        };
-        programs.into_iter().find(|program| is_named || !is_foreign(program))
+        programs.into_iter().find(|program| is_named || !self.is_in_a_project(program, environment))
     }
-}
 
-/// The outermost folder with a `.git` or a `.codex`, short of the home folder.
-fn project_around(folder: &Path, environment: &Environment) -> Option<PathBuf> {
-    let folder = dunce::canonicalize(folder).ok()?;
-    let home = environment.home.as_ref().and_then(|home| dunce::canonicalize(home).ok());
-    let below_home = folder.ancestors().take_while(|step| {
-        step.parent().is_some() && !home.as_ref().is_some_and(|home| home.starts_with(step))
-    });
-    below_home
-        .filter(|step| step.join(".git").exists() || step.join(DOT_CODEX).is_dir())
-        .last()
-        .map(PathBuf::from)
+    /// A project is a folder with a `.git` or a `.codex`, short of the home folder, that the user is working in.
+    fn is_in_a_project(&self, program: &Path, environment: &Environment) -> bool {
+        let real = |path: &Path| dunce::canonicalize(path).ok();
+        let Some(folder) = program.parent().and_then(real) else { return true };
+        let holds = |project: &Path, path: &PathBuf| real(path).is_some_and(|path| path.starts_with(project));
+        let mut marked = folder.ancestors().filter(|step| {
+            step.parent().is_some() && (step.join(".git").exists() || step.join(DOT_CODEX).is_dir())
+        });
+        marked.any(|project| {
+            !environment.home.as_ref().is_some_and(|home| holds(project, home))
+                && self.working_in.iter().any(|path| holds(project, path))
+        })
+    }
 }
 
 fn usual_folders(environment: &Environment) -> Vec<PathBuf> {

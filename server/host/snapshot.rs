@@ -28,6 +28,8 @@ pub struct Buffer {
 
 #[derive(Default)]
 pub struct Snapshot {
+    /// While this is set, a folder seems to hold only the open buffers.
+    pub hides_neighbours: bool,
     /// By real path, as are `contents`.
     buffers: FxHashMap<Arc<Path>, Buffer>,
     contents: ByPath<Contents>,
@@ -182,7 +184,7 @@ impl Disk for Snapshot {
     }
 
     fn list(&self, folder: &Path) -> Listing {
-        let stored = remembered(&self.listings, folder, || {
+        let read = || {
             let entries = fs::read_dir(folder).into_iter().flatten().flatten();
             let mut entries: Vec<(Arc<Path>, Node)> = entries
                 .map(|entry| (entry.path(), entry.file_type()))
@@ -191,7 +193,9 @@ impl Disk for Snapshot {
             entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
             self.nodes.borrow_mut().extend(entries.iter().cloned());
             entries.into()
-        });
+        };
+        let stored =
+            if self.hides_neighbours { Listing::default() } else { remembered(&self.listings, folder, read) };
         let mut unsaved = self.buffers_below(folder);
         unsaved.retain(|path| {
             stored.binary_search_by(|entry| entry.0.as_os_str().cmp(path.as_os_str())).is_err()

@@ -65,7 +65,8 @@ pub struct Symbol<'a> {
 }
 
 pub fn symbols(table: &Table) -> Vec<Symbol<'_>> {
-    table.entries.iter().map(symbol).collect()
+    // Nobody reads an outline of thousands of `[projects]`.
+    table.entries.iter().take(1_000).map(symbol).collect()
 }
 
 fn symbol(entry: &Entry) -> Symbol<'_> {

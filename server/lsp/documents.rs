@@ -99,7 +99,11 @@ impl Documents {
 
 impl Document {
     pub fn text(&self) -> ArcStr {
-        String::from(&self.text).into()
+        ArcStr::init_with(self.text.len_bytes(), |mut bytes| {
+            // The room is exactly enough.
+            let _ = self.text.write_to(&mut bytes);
+        })
+        .expect("a rope holds UTF-8")
     }
 }
 

@@ -123,7 +123,7 @@ impl Server {
             self.work_in(state, path.parent().unwrap_or(&path));
             let real = state.workspace.disk.real(&path);
             self.documents.open(path.clone(), item.uri, item.version, real.clone(), &item.text);
-            state.workspace.open(&path, item.text.into());
+            state.workspace.open_quickly(&path, item.text.into());
             self.publish(state, &real, true);
             state.background.wants_usage = true;
         });
@@ -141,15 +141,22 @@ impl Server {
     }
 
     /// Takes in the changed documents. Their findings go out at once, and other files' when the typing pauses.
-    pub fn catch_up(&self) {
+    pub fn take_in_changes(&self) {
         for document in self.documents.take_changed() {
             self.with(|state| {
+                state.workspace.read_neighbours();
                 state.workspace.edit(&document.real, Some(document.text()));
                 state.agents_changed = true;
                 self.publish(state, &document.real, true);
             });
             self.unsettled.notify_one();
         }
+    }
+
+    /// Brings the analysis up to date, for an answer.
+    pub fn catch_up(&self) {
+        self.with(|state| state.workspace.read_neighbours());
+        self.take_in_changes();
     }
 
     pub fn close(&self, uri: &Uri) {

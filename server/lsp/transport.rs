@@ -45,13 +45,13 @@ impl Outbox {
     }
 }
 
-/// `catch_up` is called whenever no more input is waiting. Returns false for an `exit` with no `shutdown`.
+/// `on_pause` is called whenever no more input is waiting. Returns false for an `exit` with no `shutdown`.
 pub async fn run<S: LanguageServer>(
     mut service: LspService<S>,
     socket: ClientSocket,
     outbox: Outbox,
     mut outgoing: UnboundedReceiver<Vec<u8>>,
-    catch_up: impl Fn(),
+    on_pause: impl Fn(),
 ) -> bool {
     let (mut requests, mut responses) = socket.split();
     let (mut input, mut output) = (BufReader::with_capacity(32 << 10, stdin()), stdout());
@@ -68,7 +68,7 @@ pub async fn run<S: LanguageServer>(
                 Err(error) => outbox.send(&Response::from_error(Id::Null, error)),
             }
             if input.buffer().is_empty() {
-                catch_up();
+                on_pause();
             }
         }
         true

@@ -1,11 +1,12 @@
 //! TOML with spans, and edits to it.
 
+mod assemble;
 mod cursor;
 mod edit;
 mod lines;
 mod parse;
 mod pieces;
-mod recover;
+mod read;
 mod rewrite;
 mod statement;
 mod tree;

@@ -1,14 +1,12 @@
-//! Text to tree. `toml_edit` decides what is valid, as it does inside Codex.
+//! Text to tree, one statement at a time, so that a bad one costs only itself.
 
-use std::sync::Arc;
-
-use arcstr::{ArcStr, Substr};
-use rustc_hash::FxHashMap;
+use arcstr::ArcStr;
 use toml_parser::lexer::TokenKind;
 
-use super::recover::recover;
-use super::statement::tokens;
-use super::{Entry, Form, Item, Span, Table, Value};
+use super::assemble::{Assembly, Clash};
+use super::read::{self, Meaning};
+use super::statement::{Statement, is_trivia, statements, tokens};
+use super::{Span, Table};
 
 /// A parsed file. Where there are syntax errors, `root` holds all that could still be read.
 #[derive(Clone, Debug, Default)]
@@ -30,24 +28,53 @@ pub struct SyntaxError {
     pub key: Option<(String, Span)>,
     /// What follows the `=`, without a trailing comment.
     pub value: Option<Span>,
-    /// The start of the table header that the statement is under.
-    pub(super) header: Option<usize>,
 }
 
 impl Document {
     pub fn parse(text: impl Into<ArcStr>) -> Document {
         let text: ArcStr = text.into();
-        if let Ok(parsed) = toml_edit::Document::parse(text.as_str()) {
-            let root = Builder { text: &text, broken: FxHashMap::default() }.root(parsed.as_table());
-            return Document { root, text: text.clone(), errors: Vec::new(), has_gap: false };
+        let tokens = tokens(&text);
+        let (mut assembly, mut keys) = (Assembly::default(), Vec::new());
+        let (mut errors, mut broken, mut has_gap) = (Vec::new(), Vec::new(), false);
+        // Under a bad header, keys belong to no table.
+        let mut has_table = true;
+        for statement in statements(&text, &tokens) {
+            let outcome = read::statement(&text, statement, &mut keys).map(|meaning| match meaning {
+                Meaning::Header { is_array } => assembly.header(&keys, statement.span(), is_array),
+                Meaning::Pair(item) if has_table => assembly.pair(&keys, item),
+                Meaning::Pair(_) => Ok(()),
+            });
+            has_gap |= !has_table && !statement.is_header();
+            if statement.is_header() {
+                has_table = matches!(outcome, Some(Ok(())));
+            }
+            let error = match outcome {
+                Some(Ok(())) => continue,
+                Some(Err(Clash(span))) => SyntaxError::in_statement(&text, statement, "duplicate key", span),
+                None => SyntaxError::as_parser_words_it(&text, statement),
+            };
+            has_gap |= text[error.statement.range()].trim_end().contains('\n');
+            if let Some((key, span)) = error.key.as_ref().filter(|_| has_table) {
+                broken.push((
+                    assembly.current.clone(),
+                    (key.into(), *span),
+                    error.value.unwrap_or(Span::at(span.end)),
+                ));
+            }
+            errors.push(error);
         }
-        let recovered = recover(&text);
-        let mut broken: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for error in &recovered.errors {
-            broken.entry(error.header).or_default().push(error);
+        broken.iter().for_each(|(route, key, span)| assembly.broken(route, key, *span));
+        let in_statements = errors.len();
+        for token in tokens.iter().filter(|token| is_trivia(token)) {
+            let Some(flaw) = read::trivia_flaw(&text, token) else { continue };
+            let before =
+                errors[..in_statements].partition_point(|error| error.statement.start <= token.span.start);
+            if before == 0 || errors[before - 1].statement.end <= token.span.start {
+                let (message, span) = (flaw.description().to_owned(), token.span);
+                errors.push(SyntaxError { message, span, statement: span, key: None, value: None });
+            }
         }
-        let root = Builder { text: &text, broken }.root(&recovered.table);
-        Document { root, text, errors: recovered.errors, has_gap: recovered.has_gap }
+        Document { root: assembly.root, text, errors, has_gap }
     }
 
     /// Every comment, with its `#`.
@@ -75,91 +102,75 @@ impl Document {
     }
 }
 
-struct Builder<'a> {
-    text: &'a ArcStr,
-    /// Statements with errors, by the header that they are under.
-    broken: FxHashMap<Option<usize>, Vec<&'a SyntaxError>>,
+impl SyntaxError {
+    fn in_statement(text: &str, statement: Statement, message: &str, span: Span) -> SyntaxError {
+        let key = statement.keys(text).into_iter().next().filter(|_| !statement.is_header());
+        SyntaxError {
+            message: message.to_owned(),
+            span,
+            statement: statement.span(),
+            key,
+            value: statement.value(),
+        }
+    }
+
+    fn as_parser_words_it(text: &str, statement: Statement) -> SyntaxError {
+        let whole = statement.span();
+        let Err(error) = toml_edit::Document::parse(&text[whole.range()]) else {
+            return SyntaxError::in_statement(
+                text,
+                statement,
+                "a byte order mark belongs only at the start",
+                whole,
+            );
+        };
+        let range = error.span().unwrap_or_default();
+        let span = Span::new(
+            text.floor_char_boundary(whole.start + range.start),
+            text.ceil_char_boundary(whole.start + range.end),
+        );
+        SyntaxError::in_statement(text, statement, error.message(), span)
+    }
 }
 
-impl Builder<'_> {
-    fn root(&self, table: &toml_edit::Table) -> Table {
-        self.with_broken_keys(self.table(table, Form::Root, false), None)
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn table(&self, table: &dyn toml_edit::TableLike, form: Form, in_braces: bool) -> Table {
-        let mut entries = Vec::with_capacity(table.len());
-        entries.extend(table.iter().filter_map(|(name, item)| {
-            let key_span = Span::from(table.key(name)?.span()?);
-            let item = self.item(item, key_span, in_braces)?;
-            Some(Entry { key: self.shared(name, key_span), key_span, item, in_braces })
-        }));
-        Table { entries, form }
-    }
-
-    fn with_broken_keys(&self, mut table: Table, header: Option<usize>) -> Table {
-        // Findings are capped well below this, and each key costs a scan of the table.
-        for error in self.broken.get(&header).into_iter().flatten().take(200) {
-            if let Some((key, key_span)) = error.key.as_ref().filter(|(key, _)| table.get(key).is_none()) {
-                let item = Item { value: Value::Broken, span: error.value.unwrap_or(Span::at(key_span.end)) };
-                table.entries.push(Entry { key: key.into(), key_span: *key_span, item, in_braces: false });
-            }
+    #[test]
+    fn what_may_be_defined_twice_is_as_in_codexs_parser() {
+        let lines = [
+            "[a]",
+            "[a.b]",
+            "[[a]]",
+            "[[a.b]]",
+            "a = 1",
+            "b.c = 1",
+            "a.b.d = []",
+            "b = {}",
+            "b = [{}]",
+            "[ [a]]",
+            "#\u{1}",
+            "\r \n",
+        ];
+        for number in 0..lines.len().pow(4) {
+            let text =
+                [0, 1, 2, 3].map(|place| lines[number / lines.len().pow(place) % lines.len()]).join("\n");
+            assert_eq!(
+                Document::parse(&text).errors.is_empty(),
+                toml_edit::Document::parse(&text).is_ok(),
+                "{text}"
+            );
         }
-        table
     }
 
-    fn item(&self, item: &toml_edit::Item, key_span: Span, in_braces: bool) -> Option<Item> {
-        Some(match item {
-            toml_edit::Item::None => return None,
-            toml_edit::Item::Value(value) => self.value(value, key_span, in_braces),
-            toml_edit::Item::Table(table) => self.block(table, key_span),
-            toml_edit::Item::ArrayOfTables(tables) => {
-                let items: Arc<[Item]> = tables.iter().map(|table| self.block(table, key_span)).collect();
-                Item { span: items.first()?.span, value: Value::Array(items) }
-            }
-        })
-    }
-
-    fn block(&self, table: &toml_edit::Table, key_span: Span) -> Item {
-        let (table, span) = if table.is_dotted() {
-            (self.table(table, Form::Dotted, false), key_span)
-        } else if table.is_implicit() {
-            (self.table(table, Form::Implicit, false), key_span)
-        } else {
-            let header = table.span().map_or(key_span, Span::from);
-            (self.with_broken_keys(self.table(table, Form::Header, false), Some(header.start)), header)
-        };
-        Item { value: Value::Table(Arc::new(table)), span }
-    }
-
-    fn value(&self, value: &toml_edit::Value, key_span: Span, in_braces: bool) -> Item {
-        use toml_edit::Value as Parsed;
-        let mut span = value.span().map_or(key_span, Span::from);
-        let value = match value {
-            Parsed::String(text) => Value::String(self.shared(text.value(), span)),
-            Parsed::Integer(number) => Value::Integer(*number.value()),
-            Parsed::Float(number) => Value::Float(*number.value()),
-            Parsed::Boolean(flag) => Value::Boolean(*flag.value()),
-            Parsed::Datetime(_) => Value::Datetime,
-            Parsed::Array(items) => {
-                Value::Array(items.iter().map(|item| self.value(item, span, false)).collect())
-            }
-            Parsed::InlineTable(table) if table.is_dotted() => {
-                span = key_span;
-                Value::Table(Arc::new(self.table(table, Form::Dotted, in_braces)))
-            }
-            Parsed::InlineTable(table) => Value::Table(Arc::new(self.table(table, Form::Inline, true))),
-        };
-        Item { value, span }
-    }
-
-    /// A string with no escapes points into the file's text, so that instructions aren't held twice.
-    fn shared(&self, decoded: &str, written: Span) -> Substr {
-        let raw = &self.text[written.range()];
-        let closed_by = |quotes: usize| {
-            let inner = raw.get(..raw.len().checked_sub(quotes)?)?;
-            let end = written.start + inner.len();
-            inner.ends_with(decoded).then(|| self.text.substr(end - decoded.len()..end))
-        };
-        closed_by(0).or_else(|| closed_by(1)).or_else(|| closed_by(3)).unwrap_or_else(|| decoded.into())
+    #[test]
+    fn a_duplicate_is_found_in_a_long_table() {
+        let text: String = (0..100).chain([70]).map(|number| format!("[projects.p{number}]\n")).collect();
+        let document = Document::parse(text);
+        assert_eq!(
+            document.errors.iter().map(|error| document.slice(error.span)).collect::<Vec<_>>(),
+            ["p70"]
+        );
     }
 }

@@ -58,7 +58,7 @@ pub(super) fn is_word(kind: Kind) -> bool {
 }
 
 /// How many of the first tokens spell a dotted key.
-fn key_length(tokens: &[Token]) -> usize {
+pub(super) fn key_length(tokens: &[Token]) -> usize {
     let fits = |(place, token): &(usize, &Token)| {
         if place % 2 == 0 { is_word(token.kind) } else { token.kind == Kind::Dot }
     };
@@ -76,7 +76,7 @@ pub(super) fn statements<'a>(text: &str, tokens: &'a [Token]) -> Vec<Statement<'
     found
 }
 
-fn is_trivia(token: &Token) -> bool {
+pub(super) fn is_trivia(token: &Token) -> bool {
     matches!(token.kind, Kind::Newline | Kind::Comment)
 }
 

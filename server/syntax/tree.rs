@@ -81,7 +81,7 @@ pub enum Value {
     Float(f64),
     Boolean(bool),
     Datetime,
-    Array(Arc<[Item]>),
+    Array(Arc<Vec<Item>>),
     Table(Arc<Table>),
     /// The key is there, but its value has a syntax error. Nothing more may be said of it.
     Broken,

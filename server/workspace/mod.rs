@@ -18,6 +18,7 @@ use crate::codex::Facts;
 use crate::codex::disk::Disk;
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
+use crate::context::{Context, Subject};
 use crate::host::{Buffer, Snapshot};
 use crate::pricing::Prices;
 use crate::usage::History;
@@ -87,6 +88,26 @@ impl Workspace {
         self.edit(&real, Some(text));
         self.find_views(path);
         real
+    }
+
+    /// The same, but the very first document is checked before its neighbours are read, which `read_neighbours`
+    /// then does. They can only add findings, unless one of them has the description that this one lacks.
+    pub fn open_quickly(&mut self, path: &Path, text: ArcStr) {
+        self.disk.hides_neighbours |= self.views.is_empty();
+        let real = self.open(path, text);
+        let is_sound = |cx: &Context| match cx.subject {
+            Subject::Agent(definition, _) => definition.is_described,
+            _ => cx.declared().all(|(definition, _)| definition.is_described),
+        };
+        if !self.contexts(&real).iter().all(is_sound) {
+            self.read_neighbours();
+        }
+    }
+
+    pub fn read_neighbours(&mut self) {
+        if std::mem::take(&mut self.disk.hides_neighbours) {
+            self.reload();
+        }
     }
 
     /// Loads the set-ups that a file may be part of. One that it isn't part of stays silent until it is.

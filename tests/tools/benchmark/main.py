@@ -74,7 +74,7 @@ class Bench:
             self.record(f"Start to first diagnostics, {cache} (ms)", tool, times[tool.name])
 
     def keystroke(self, version: int) -> Json:
-        """Types a letter into a comment or into the instructions. Every server takes a range."""
+        """Types a letter into a comment or into the instructions."""
         line = 0 if self.text.startswith("#") else self.text.count("\n") - 3
         position = {"line": line, "character": 2}
         return {"textDocument": {"uri": self.uri, "version": version}, "contentChanges": [{"range": {"start": position, "end": position}, "text": "x"}]}
@@ -87,19 +87,20 @@ class Bench:
         return statistics.median(times)
 
     def session(self, tool: Tool, round_trip: float) -> None:
-        client, _ = self.start(tool)
+        client, start_ms = self.start(tool)
         client.settle(0.5)
-        sync = self.text
 
-        def type_once(version: int) -> None:
+        def type_once(version: int) -> float:
             change = self.keystroke(version)
             # These two ask for the whole text at each change.
             if tool.name in ("agnix", "taplo"):
-                change["contentChanges"] = [{"text": sync + "#" * version}]
-            client.notify("textDocument/didChange", change)
-            client.diagnostics(self.uri)
+                change["contentChanges"] = [{"text": self.text + "#" * version}]
+            elapsed = milliseconds(lambda: (client.notify("textDocument/didChange", change), client.diagnostics(self.uri)))
+            # A second publication for this change must not pass for the answer to the next.
+            client.settle(0.04 + start_ms / 1000)
+            return elapsed - round_trip
 
-        times = [milliseconds(partial(type_once, version)) - round_trip for version in range(1, self.samples * 5)]
+        times = [type_once(version + 1) for version in range(self.samples)]
         self.record("Keystroke to diagnostics (ms)", tool, times)
         client.settle(0.5)
         self.record("Server's peak memory (MiB)", tool, [client.peak_mib()])

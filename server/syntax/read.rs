@@ -1,0 +1,127 @@
+//! Reads one statement, with the parser that Codex uses. Keys and plain strings need only its decoder.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use arcstr::{ArcStr, Substr};
+use toml_parser::lexer::TokenKind as Kind;
+use toml_parser::{ParseError, Raw};
+
+use super::assemble::Key;
+use super::statement::{Statement, Token, key_length};
+use super::{Entry, Form, Item, Span, Table, Value};
+
+/// As in `toml_edit`.
+const MOST_KEYS: usize = 80;
+
+pub(super) enum Meaning {
+    Header { is_array: bool },
+    Pair(Item),
+}
+
+/// Fills in the statement's keys. `None` where it is not valid.
+pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Key>) -> Option<Meaning> {
+    let opening = statement.0.iter().take_while(|token| token.kind == Kind::LeftSquareBracket).count();
+    let (brackets, rest) = statement.0.split_at(opening);
+    let (key_tokens, rest) = rest.split_at(key_length(rest));
+    if key_tokens.len() % 2 == 0 || key_tokens.len() > 2 * MOST_KEYS {
+        return None;
+    }
+    keys.clear();
+    for token in key_tokens.iter().step_by(2) {
+        keys.push((decoded(text, token, |raw, key, error| raw.decode_key(key, error))?, token.span));
+    }
+    let is_one_mark = |tokens: &[Token]| {
+        tokens.len() == opening && tokens[opening - 1].span.end - tokens[0].span.start == opening
+    };
+    match (opening, rest) {
+        (0, [equals, ..]) if equals.kind != Kind::Equals => None,
+        (0, [_, string]) if string.kind.encoding().is_some() => {
+            let value = decoded(text, string, |raw, value, error| _ = raw.decode_scalar(value, error))?;
+            Some(Meaning::Pair(Item { value: Value::String(value), span: string.span }))
+        }
+        (0, [_, _, ..]) => {
+            let start = keys.last()?.1.start;
+            let parsed = toml_edit::Document::parse(&text[start..statement.span().end]).ok()?;
+            Some(Meaning::Pair(Values { start }.item(parsed.iter().next()?.1.as_value()?, Span::default())))
+        }
+        (1 | 2, _)
+            if is_one_mark(brackets)
+                && is_one_mark(rest)
+                && rest.iter().all(|token| token.kind == Kind::RightSquareBracket) =>
+        {
+            Some(Meaning::Header { is_array: opening == 2 })
+        }
+        _ => None,
+    }
+}
+
+fn raw<'a>(text: &'a str, token: &Token) -> Raw<'a> {
+    let span = toml_parser::Span::new_unchecked(token.span.start, token.span.end);
+    Raw::new_unchecked(&text[token.span.range()], token.kind.encoding(), span)
+}
+
+/// A string with no escapes points into the file's text, so that instructions aren't held twice.
+fn decoded<'a>(
+    text: &'a ArcStr,
+    token: &Token,
+    decode: impl FnOnce(Raw<'a>, &mut Cow<'a, str>, &mut Option<ParseError>),
+) -> Option<Substr> {
+    let (mut string, mut error) = (Cow::Borrowed(""), None);
+    decode(raw(text, token), &mut string, &mut error);
+    error.is_none().then(|| match string {
+        Cow::Borrowed(part) => text.try_substr_from(part).unwrap_or_default(),
+        Cow::Owned(string) => string.into(),
+    })
+}
+
+/// What is wrong with a comment or a line's ending.
+pub(super) fn trivia_flaw(text: &str, token: &Token) -> Option<ParseError> {
+    let mut error = None;
+    match token.kind {
+        Kind::Comment => raw(text, token).decode_comment(&mut error),
+        _ => raw(text, token).decode_newline(&mut error),
+    }
+    error
+}
+
+/// Converts values that were parsed from the text after `start`.
+struct Values {
+    start: usize,
+}
+
+impl Values {
+    fn span(&self, range: Option<std::ops::Range<usize>>) -> Option<Span> {
+        range.map(|range| Span::new(self.start + range.start, self.start + range.end))
+    }
+
+    fn item(&self, value: &toml_edit::Value, key_span: Span) -> Item {
+        use toml_edit::Value as Parsed;
+        let mut span = self.span(value.span()).unwrap_or(key_span);
+        let value = match value {
+            Parsed::String(text) => Value::String(text.value().into()),
+            Parsed::Integer(number) => Value::Integer(*number.value()),
+            Parsed::Float(number) => Value::Float(*number.value()),
+            Parsed::Boolean(flag) => Value::Boolean(*flag.value()),
+            Parsed::Datetime(_) => Value::Datetime,
+            Parsed::Array(items) => {
+                Value::Array(Arc::new(items.iter().map(|item| self.item(item, span)).collect()))
+            }
+            Parsed::InlineTable(table) => {
+                let entries = table.iter().filter_map(|(key, value)| {
+                    let key_span = self.span(table.key(key)?.span())?;
+                    Some(Entry {
+                        key: key.into(),
+                        key_span,
+                        item: self.item(value, key_span),
+                        in_braces: true,
+                    })
+                });
+                let form = if table.is_dotted() { Form::Dotted } else { Form::Inline };
+                span = if table.is_dotted() { key_span } else { span };
+                Value::Table(Arc::new(Table { entries: entries.collect(), form }))
+            }
+        };
+        Item { value, span }
+    }
+}
