@@ -99,6 +99,9 @@ impl Documents {
 
 impl Document {
     pub fn text(&self) -> ArcStr {
+        if self.text.len_bytes() == 0 {
+            return ArcStr::new();
+        }
         ArcStr::init_with(self.text.len_bytes(), |mut bytes| {
             // The room is exactly enough.
             let _ = self.text.write_to(&mut bytes);
