@@ -24,15 +24,15 @@ impl Server {
     /// Returns whether anything but the edited files could have changed.
     pub fn publish_affected(&self, state: &mut State) -> bool {
         let affected = state.workspace.take_affected();
-        let mut files = affected.files;
-        if affected.all {
-            files.extend(state.workspace.files().iter().map(|file| file.real.clone()));
+        let mut files = state.workspace.files_of(&affected);
+        let is_reshaped = !affected.targets.is_empty();
+        if is_reshaped {
             files.extend(state.published.0.keys().cloned());
         }
         let mut files = Vec::from_iter(files);
         files.sort_by_key(|real| !state.workspace.disk.is_open(real));
         files.iter().for_each(|real| self.publish(state, real, false));
-        affected.all
+        is_reshaped
     }
 
     /// With `always`, an open document of Codex's gets an answer even where nothing changed.

@@ -37,8 +37,17 @@ pub struct Inputs {
 /// The files whose findings may have changed, by real path.
 #[derive(Default)]
 pub struct Affected {
-    pub all: bool,
+    /// Set-ups that were loaded again, so any of their files may have changed, come or gone.
+    pub targets: Vec<Target>,
     pub files: FxHashSet<Arc<Path>>,
+}
+
+impl Affected {
+    fn add(&mut self, view: &View) {
+        if !self.targets.contains(&view.target) {
+            self.targets.push(view.target.clone());
+        }
+    }
 }
 
 pub struct Workspace {
@@ -68,8 +77,9 @@ impl Workspace {
     }
 
     pub fn add(&mut self, target: Target) -> &View {
-        let is_new = self.views().all(|view| view.target != target);
-        self.affected.all |= is_new;
+        if self.views().all(|view| view.target != target) {
+            self.affected.targets.push(target.clone());
+        }
         let index = self.load(target);
         self.views[index].waits_for.clear();
         &self.views[index]
@@ -120,7 +130,7 @@ impl Workspace {
             if (is_new || !view.waits_for.is_empty()) && !view.waits_for.contains(&real) {
                 view.waits_for.push(real.clone());
                 view.wake();
-                self.affected.all = true;
+                self.affected.add(view);
             }
         }
     }
@@ -153,7 +163,7 @@ impl Workspace {
             let mut changed = earlier.iter().map(|(real, _)| real);
             if appeared_or_went || changed.clone().any(|real| view.is_shaped_by(real)) {
                 view.reload(&self.disk, &self.inputs);
-                self.affected.all = true;
+                self.affected.add(view);
             } else {
                 changed
                     .by_ref()
@@ -171,19 +181,27 @@ impl Workspace {
     }
 
     fn reload(&mut self) {
-        self.views.iter_mut().for_each(|view| view.reload(&self.disk, &self.inputs));
-        self.affected.all = true;
+        for view in &mut self.views {
+            view.reload(&self.disk, &self.inputs);
+            self.affected.add(view);
+        }
     }
 
     pub fn set_history(&mut self, target: &Target, history: History) {
         for view in self.views.iter_mut().filter(|view| view.target == *target && view.history != history) {
             view.history = history.clone();
-            self.affected.all = true;
+            self.affected.add(view);
         }
     }
 
     pub fn take_affected(&mut self) -> Affected {
         std::mem::take(&mut self.affected)
+    }
+
+    /// The real paths of the affected files, as the set-ups are now.
+    pub fn files_of(&self, affected: &Affected) -> FxHashSet<Arc<Path>> {
+        let reloaded = self.views().filter(|view| affected.targets.contains(&view.target));
+        reloaded.flat_map(View::files).map(|file| &file.real).chain(&affected.files).cloned().collect()
     }
 
     /// What the installed Codex must still be asked.

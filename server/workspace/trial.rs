@@ -126,10 +126,7 @@ impl Workspace {
     }
 
     fn tally(&self, touched: &Affected) -> Tally {
-        let files: Vec<Arc<Path>> = match touched.all {
-            true => self.files().iter().map(|file| file.real.clone()).collect(),
-            false => touched.files.iter().cloned().collect(),
-        };
+        let files = self.files_of(touched);
         let kinds = |real: &Path| {
             self.every_finding(real, Fixes::None)
                 .iter()

@@ -72,7 +72,7 @@ fn json_and_sarif_count_columns_in_characters() {
 fn a_file_saved_in_another_way_gets_one_finding_that_says_so() {
     let machine = Machine::new("");
     let files: [(&[u8], _); 3] = [
-        (b"# a\rmodel = 'a'\r[tui]\r", "CR alone"),
+        (b"# a\rweb_search = 'live'\r[tui]\r", "CR alone"),
         (b"\xff\xfem\0", "UTF-16"),
         (b"# caf\xe9\n", "not UTF-8"),
     ];

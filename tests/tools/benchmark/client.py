@@ -15,7 +15,13 @@ PATIENCE_S = 20
 class Client:
     def __init__(self, command: list[str], folder: Path, environment: dict[str, str]) -> None:
         self.process = subprocess.Popen(
-            command, cwd=folder, env=environment, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            command,
+            cwd=folder,
+            env=environment,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
         assert self.process.stdin and self.process.stdout
         self.input, self.output = self.process.stdin.fileno(), self.process.stdout.fileno()
@@ -70,7 +76,13 @@ class Client:
         return self.until(lambda message: message.get("id") == self.last_id and "method" not in message)
 
     def diagnostics(self, uri: str) -> Json:
-        return self.until(lambda message: message.get("method") == "textDocument/publishDiagnostics" and message["params"]["uri"] == uri)
+        return self.until(
+            lambda message: message.get("method") == "textDocument/publishDiagnostics" and message["params"]["uri"] == uri
+        )
+
+    def change(self, uri: str, params: Json) -> None:
+        self.notify("textDocument/didChange", params)
+        self.diagnostics(uri)
 
     def peak_mib(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -4,10 +4,7 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-WORDS = (
-    "review the change and report each risk with its file line evidence before you edit anything keep "
-    "answers short prefer small steps run tests when behaviour may differ never guess at missing context"
-).split()
+WORDS = ["review", "the", "change", "and", "report", "each", "risk", "with", "its", "file", "line", "evidence", "before", "you", "edit", "anything", "keep", "answers", "short", "prefer", "small", "steps", "run", "tests", "when", "behaviour", "may", "differ", "never", "guess", "at", "missing", "context"]
 MODELS = ["gpt-5.4", "gpt-5.4", "gpt-5.3-codex-spark", "gpt-6.1-terra", "gpt-5.6-luna", None]
 
 
@@ -50,6 +47,9 @@ def write(root: Path, name: str, agents: int, project_entries: int = 0) -> Input
     for number in range(agents):
         (project / f".codex/agents/agent-{number}.toml").write_text(agent(number, dice))
     config = project / ".codex/config.toml"
-    entries = (f'[projects."/home/someone/work/{"-".join(dice.choices(WORDS, k=6))}-{number}"]\ntrust_level = "trusted"\n\n' for number in range(project_entries))
+    entries = (
+        f'[projects."/home/someone/work/{"-".join(dice.choices(WORDS, k=6))}-{number}"]\ntrust_level = "trusted"\n\n'
+        for number in range(project_entries)
+    )
     config.write_text('# The team\'s.\nmodel = "gpt-6.2-sol"\n\n[agents]\nmax_threads = 6\n\n' + "".join(entries))
     return Input(name, root, config if project_entries else project / ".codex/agents/agent-0.toml")

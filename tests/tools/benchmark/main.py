@@ -17,7 +17,15 @@ from inputs import Input
 
 US = "ours"
 REQUESTS = ["hover", "completion", "codeAction", "documentSymbol", "definition", "documentLink", "inlayHint", "codeLens"]
-COMMANDS = [["check", "--format", "json"], ["check", "--diff", "--unsafe-fixes"], ["agents"], ["models"], ["usage"], ["explain"]]
+COMMANDS = [
+    ["check", "--format", "json"],
+    ["check", "--format", "sarif"],
+    ["check", "--diff", "--unsafe-fixes"],
+    ["agents"],
+    ["models"],
+    ["usage"],
+    ["explain"],
+]
 # By measure, then by tool.
 Table = dict[str, dict[str, float]]
 
@@ -55,9 +63,15 @@ class Bench:
         client = Client(tool.server, self.input.project, self.environment)
         folder = self.input.project.as_uri()
         capabilities = {"workspace": {"configuration": True, "workspaceEdit": {"resourceOperations": ["create"]}}}
-        client.request("initialize", {"rootUri": folder, "workspaceFolders": [{"uri": folder, "name": "p"}], "capabilities": capabilities})
+        client.request(
+            "initialize",
+            {"rootUri": folder, "workspaceFolders": [{"uri": folder, "name": "p"}], "capabilities": capabilities},
+        )
         client.notify("initialized", {})
-        client.notify("textDocument/didOpen", {"textDocument": {"uri": self.uri, "languageId": "toml", "version": 0, "text": self.text}})
+        client.notify(
+            "textDocument/didOpen",
+            {"textDocument": {"uri": self.uri, "languageId": "toml", "version": 0, "text": self.text}},
+        )
         client.diagnostics(self.uri)
         return client, (time.perf_counter() - started) * 1000
 
@@ -77,12 +91,20 @@ class Bench:
         """Types a letter into a comment or into the instructions."""
         line = 0 if self.text.startswith("#") else self.text.count("\n") - 3
         position = {"line": line, "character": 2}
-        return {"textDocument": {"uri": self.uri, "version": version}, "contentChanges": [{"range": {"start": position, "end": position}, "text": "x"}]}
+        return {
+            "textDocument": {"uri": self.uri, "version": version},
+            "contentChanges": [{"range": {"start": position, "end": position}, "text": "x"}],
+        }
 
     def round_trip(self) -> float:
         """What the client itself takes to send a keystroke and read it back from `cat`."""
         echo = Client(["/bin/cat"], self.input.project, {})
-        times = [milliseconds(lambda: (echo.notify("textDocument/didChange", self.keystroke(1)), echo.receive())) for _ in range(200)]
+
+        def once() -> None:
+            echo.notify("textDocument/didChange", self.keystroke(1))
+            echo.receive()
+
+        times = [milliseconds(once) for _ in range(200)]
         echo.stop()
         return statistics.median(times)
 
@@ -95,7 +117,7 @@ class Bench:
             # These two ask for the whole text at each change.
             if tool.name in ("agnix", "taplo"):
                 change["contentChanges"] = [{"text": self.text + "#" * version}]
-            elapsed = milliseconds(lambda: (client.notify("textDocument/didChange", change), client.diagnostics(self.uri)))
+            elapsed = milliseconds(partial(client.change, self.uri, change))
             # A second publication for this change must not pass for the answer to the next.
             client.settle(0.04 + start_ms / 1000)
             return elapsed - round_trip
@@ -106,15 +128,29 @@ class Bench:
         self.record("Server's peak memory (MiB)", tool, [client.peak_mib()])
         position = {"line": self.text[: self.text.index("\nmodel =")].count("\n") + 1, "character": 12}
         params = {"textDocument": {"uri": self.uri}, "position": position, "range": {"start": position, "end": position}}
-        asks = [(name, f"textDocument/{name}", params | ({"context": {"diagnostics": []}} if name == "codeAction" else {})) for name in REQUESTS]
+        asks = [
+            (name, f"textDocument/{name}", params | ({"context": {"diagnostics": []}} if name == "codeAction" else {}))
+            for name in REQUESTS
+        ]
         for name, method, sent in [*asks, ("workspace/symbol", "workspace/symbol", {"query": "agent-1"})]:
             # A peer that has nothing to say isn't compared.
             if client.request(method, sent).get("result") or tool.name == US:
-                self.record(f"{name} (ms)", tool, [milliseconds(partial(client.request, method, sent)) - round_trip for _ in range(self.samples)])
+                self.record(
+                    f"{name} (ms)",
+                    tool,
+                    [milliseconds(partial(client.request, method, sent)) - round_trip for _ in range(self.samples)],
+                )
         client.stop()
 
     def run(self, command: list[str]) -> None:
-        subprocess.run(command, cwd=self.input.project, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+        subprocess.run(
+            command,
+            cwd=self.input.project,
+            env=self.environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            check=False,
+        )
 
     def checks(self, tools: list[Tool]) -> None:
         files = [str(path.relative_to(self.input.project)) for path in self.input.files()]
@@ -129,7 +165,11 @@ class Bench:
 
     def commands(self, ours: Tool) -> None:
         for words in COMMANDS:
-            self.record(f"{' '.join(words)} (ms)", ours, [milliseconds(partial(self.run, [ours.check[0], *words])) for _ in range(self.samples)])
+            self.record(
+                f"{' '.join(words)} (ms)",
+                ours,
+                [milliseconds(partial(self.run, [ours.check[0], *words])) for _ in range(self.samples)],
+            )
 
     def everything(self, tools: list[Tool]) -> None:
         self.starts(tools, "cold")
@@ -139,7 +179,9 @@ class Bench:
         for tool in tools:
             self.session(tool, round_trip)
         self.commands(tools[0])
-        print(f"\n## {self.input.name}\n\nThe client's own round trip, {round_trip:.3f} ms, is taken off keystrokes and requests.\n")
+        print(
+            f"\n## {self.input.name}\n\nThe client's own round trip, {round_trip:.3f} ms, is taken off keystrokes and requests.\n"
+        )
         show(self.table, [tool.name for tool in tools])
 
 
@@ -147,7 +189,10 @@ def show(table: Table, names: list[str]) -> None:
     print("| | " + " | ".join(names) + " | Ours to the best peer |\n|" + " --- |" * (len(names) + 2))
     for measure, values in table.items():
         best = min((value for name, value in values.items() if name != US), default=0)
-        cells = [f"{values[name]:.{0 if values[name] >= 100 else 1 if values[name] >= 1 else 2}f}" if name in values else "" for name in names]
+        cells = [
+            f"{values[name]:.{0 if values[name] >= 100 else 1 if values[name] >= 1 else 2}f}" if name in values else ""
+            for name in names
+        ]
         print(f"| {measure} | " + " | ".join(cells) + (f" | {values[US] / best:.2f}× |" if best else " | |"), flush=True)
 
 
@@ -166,7 +211,12 @@ def main() -> None:
         Tool("tombi", [tombi, "lsp", "--offline"], [tombi, "lint", "--offline"], takes_files=True),
         Tool("taplo", [taplo, "lsp", "stdio"], [taplo, "lint"], takes_files=True),
     ]
-    sizes = {"6": ("6 agents", 6, 0), "172": ("172 agents", 172, 0), "1720": ("1,720 agents", 1720, 0), "config": ("A config of 1 MB", 6, 10_000)}
+    sizes = {
+        "6": ("6 agents", 6, 0),
+        "172": ("172 agents", 172, 0),
+        "1720": ("1,720 agents", 1720, 0),
+        "config": ("A config of 1 MB", 6, 10_000),
+    }
     for key in [options.only] if options.only else sizes:
         samples = 3 if key == "config" else 7 if options.quick else 31
         with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
