@@ -99,9 +99,10 @@ fn render(finding: &Finding, others: &[&Finding], source: &str, width: usize) ->
         let lines = terminal::wrapped(&printable(text), width.saturating_sub(indent).max(40));
         Level::NOTE.with_name(name).message(lines.join("\n"))
     };
-    let related = finding.related.iter().map(|(place, message)| {
+    let related = finding.related.iter().filter_map(|(place, message)| {
         let at = Position::of(&place.file, place.span);
-        format!("{}:{}: {message}", at.file, at.line)
+        let place = format!("{}:{}", at.file, at.line);
+        finding.notes.iter().all(|note| !note.ends_with(&place)).then(|| format!("{place}: {message}"))
     });
     let fixes = finding.fixes.iter().take(2).map(|fix| match safety(finding, fix) {
         Safety::Safe => message("fix", &fix.title),

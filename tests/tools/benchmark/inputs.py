@@ -4,7 +4,9 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-WORDS = ["review", "the", "change", "and", "report", "each", "risk", "with", "its", "file", "line", "evidence", "before", "you", "edit", "anything", "keep", "answers", "short", "prefer", "small", "steps", "run", "tests", "when", "behaviour", "may", "differ", "never", "guess", "at", "missing", "context"]
+PROSE = """review the change and report each risk with its file line evidence before you edit anything keep
+answers short prefer small steps run tests when behaviour may differ never guess at missing context"""
+WORDS = PROSE.split()
 MODELS = ["gpt-5.4", "gpt-5.4", "gpt-5.3-codex-spark", "gpt-6.1-terra", "gpt-5.6-luna", None]
 
 
