@@ -22,7 +22,9 @@ impl Terminal {
         let socket = machine.root.join("tmux");
         let mut tmux = isolated(machine, "tmux");
         tmux.envs(variables.iter().copied()).args(["-u", "-f", "/dev/null", "-S"]).arg(&socket);
-        output_of(tmux.args(["new-session", "-d", "-x", "150", "-y", "36"]).arg(editor).arg(file));
+        tmux.args(["new-session", "-d", "-x", "150", "-y", "36"]);
+        // Neovim's own server can outlive its terminal, but not its process namespace.
+        output_of(tmux.args(["unshare", "--pid", "--kill-child"]).arg(editor).arg(file));
         let terminal = Terminal { socket };
         terminal.sees(&[file]);
         terminal
