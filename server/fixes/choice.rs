@@ -65,7 +65,7 @@ pub fn successor<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Mod
 pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let nearest_in_price = || {
         let price = cx.prices.current(name)?.input;
-        let distance = |other: f64| (other / price).ln().abs();
+        let distance = |other: f64| (other / price).max(price / other);
         let others = by_price(cx, role).into_iter().filter(|(model, _)| model.slug != name);
         others.min_by(|a, b| distance(a.1).total_cmp(&distance(b.1))).map(|(model, _)| model)
     };
