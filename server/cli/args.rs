@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use super::{agents, check, explain, models, prices, probe, usage};
+use super::{agents, check, explain, models, prices, probe, session, usage};
 use crate::codex::Release;
+use crate::lsp::Flags;
 
 /// Says whether your Codex agents will load and spawn, on which model, and at what price.
 #[derive(Parser)]
@@ -24,9 +25,28 @@ Examples:
 pub struct Args {
     /// Run the language server, as an editor does
     #[arg(long)]
-    stdio: bool,
+    pub stdio: bool,
+    /// For the server: the Codex to ask, unless the editor's settings name one
+    #[arg(long, value_name = "PATH")]
+    codex: Option<PathBuf>,
+    /// For the server: answer as this release, running no Codex
+    #[arg(long, value_name = "X")]
+    codex_version: Option<Release>,
+    /// For the server: load NAME.config.toml
+    #[arg(long, value_name = "NAME", value_parser = profile_name)]
+    profile: Option<String>,
+    /// For the server: leave out your own and this machine's files
+    #[arg(long)]
+    no_user_config: bool,
     #[command(subcommand)]
     pub command: Option<Command>,
+}
+
+impl Args {
+    pub fn server_flags(self) -> Flags {
+        let Args { codex, codex_version, profile, no_user_config, .. } = self;
+        Flags { codex_path: codex.map(session::program), codex_version, profile, no_user_config }
+    }
 }
 
 #[derive(Subcommand)]

@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
+use crate::lsp;
 use args::{Args, Command};
 
 /// 0 with no errors, 1 with errors, 2 where it couldn't run.
@@ -27,9 +28,12 @@ pub fn main() -> ExitCode {
     // An editor starts the server at every launch, so that skips the argument parser.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if words == ["--stdio"] || words.is_empty() && !io::stdin().is_terminal() {
-        return crate::lsp::serve();
+        return lsp::serve(lsp::Flags::default());
     }
     let args = Args::parse();
+    if args.command.is_none() && (args.stdio || !io::stdin().is_terminal()) {
+        return lsp::serve(args.server_flags());
+    }
     let mut out = terminal::Output::new();
     let outcome = run(args, &mut out).and_then(|passed| Ok(out.flush().map(|()| passed)?));
     match outcome {

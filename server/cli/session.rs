@@ -129,11 +129,13 @@ pub fn existing(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).with_context(|| format!("can't read {}", path.display()))
 }
 
+/// A bare name is looked for on the PATH. Any other path starts at the current folder.
+pub fn program(given: PathBuf) -> PathBuf {
+    std::path::absolute(&given).ok().filter(|_| given.components().count() > 1).unwrap_or(given)
+}
+
 fn installed(common: &Common, folders: &[PathBuf], environment: &Environment) -> Result<Option<Installed>> {
-    let program = match &common.codex {
-        Some(path) if path.components().count() > 1 => Some(std::path::absolute(path)?),
-        name => name.clone(),
-    };
+    let program = common.codex.clone().map(program);
     let working_in = folders.iter().cloned().chain(std::env::current_dir()).collect();
     let Some(path) = Search { program, working_in, ..Search::default() }.find(environment) else {
         return match &common.codex {

@@ -78,6 +78,10 @@ impl Server {
     fn settle(self: &Arc<Self>, state: &mut State) {
         let disk_changed = self.disk_changed.swap(false, Ordering::Relaxed);
         if disk_changed {
+            // A folder or file that was replaced must be watched again before it is read, or a change could fall between.
+            if let Watching::Events(watcher, interest) = &mut state.background.watching {
+                let _ = watcher.follow(interest.clone());
+            }
             self.reread_disk(state);
             if state.codex.was_searched_for {
                 self.find_codex(state);
@@ -90,7 +94,7 @@ impl Server {
             self.update_prices(state);
         }
         if all_changed {
-            self.watch(state, disk_changed);
+            self.watch(state);
             self.ask_to_redraw(state);
         }
         if state.config.status_notifications && state.workspace.views().next().is_some() {
@@ -104,7 +108,7 @@ impl Server {
         }
     }
 
-    fn watch(self: &Arc<Self>, state: &mut State, disk_changed: bool) {
+    fn watch(self: &Arc<Self>, state: &mut State) {
         for source in self.codex_sources(state) {
             state.workspace.disk.node(&source);
         }
@@ -113,7 +117,7 @@ impl Server {
         let on_change = move || server.note_disk_change();
         let watcher = match std::mem::replace(&mut state.background.watching, Watching::Polling) {
             Watching::Polling => return,
-            Watching::Events(watcher, old) if old == interest && !disk_changed => {
+            Watching::Events(watcher, old) if old == interest => {
                 return state.background.watching = Watching::Events(watcher, old);
             }
             Watching::Events(watcher, _) => Ok(watcher),

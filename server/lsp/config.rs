@@ -11,6 +11,15 @@ use crate::codex::layers::is_profile_name;
 
 pub const SECTION: &str = "codexAgents";
 
+/// What the server was started with. The editor's settings win.
+#[derive(Default)]
+pub struct Flags {
+    pub codex_path: Option<PathBuf>,
+    pub codex_version: Option<Release>,
+    pub profile: Option<String>,
+    pub no_user_config: bool,
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Config {
     pub codex_path: Option<PathBuf>,
@@ -28,7 +37,7 @@ pub struct Config {
 
 impl Config {
     /// Settings may come bare or under their section. Returns what is wrong with any that was passed over.
-    pub fn read(layers: [&Value; 2]) -> (Config, Vec<String>) {
+    pub fn read(flags: &Flags, layers: [&Value; 2]) -> (Config, Vec<String>) {
         let get = |name: &str| {
             let mut values =
                 layers.iter().rev().filter_map(|layer| layer.get(SECTION).unwrap_or(layer).get(name));
@@ -61,13 +70,18 @@ impl Config {
             path.starts_with('~') || std::path::Path::new(path).is_absolute() || !path.contains(['/', '\\'])
         };
         let config = Config {
-            codex_path: text("codexPath", "a full path", is_program).map(PathBuf::from),
+            codex_path: text("codexPath", "a full path", is_program)
+                .map(PathBuf::from)
+                .or_else(|| flags.codex_path.clone()),
             fallback_codex_path: text("fallbackCodexPath", "a full path", is_program).map(PathBuf::from),
             codex_version: text("codexVersion", "a release, such as 0.177.4", |text| {
                 text.parse::<Release>().is_ok()
             })
-            .and_then(|text| text.parse().ok()),
-            profile: text("profile", "a profile's name", is_profile_name).map(str::to_owned),
+            .and_then(|text| text.parse().ok())
+            .or_else(|| flags.codex_version.clone()),
+            profile: text("profile", "a profile's name", is_profile_name)
+                .map(str::to_owned)
+                .or_else(|| flags.profile.clone()),
             inlay_hints: flag("inlayHints", true),
             code_lens: flag("codeLens", true),
             refresh_catalog: flag("refreshCatalog", true),

@@ -102,9 +102,9 @@ impl Document {
         if self.text.len_bytes() == 0 {
             return ArcStr::new();
         }
-        ArcStr::init_with(self.text.len_bytes(), |mut bytes| {
+        ArcStr::init_with(self.text.len_bytes(), |bytes| {
             // The room is exactly enough.
-            let _ = self.text.write_to(&mut bytes);
+            let _ = self.text.write_to(bytes);
         })
         .expect("a rope holds UTF-8")
     }

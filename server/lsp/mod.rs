@@ -20,12 +20,13 @@ use std::time::Duration;
 use tower_lsp_server::LspService;
 
 use crate::host::process;
+pub use config::Flags;
 use handlers::Handlers;
 use state::Server;
 use transport::Outbox;
 
 /// Serves on standard input and output, until `exit` or until the input ends.
-pub fn serve() -> ExitCode {
+pub fn serve(flags: Flags) -> ExitCode {
     // The usual message may quote a config, and standard error is the editor's log.
     std::panic::set_hook(Box::new(|panic| {
         eprintln!(
@@ -38,7 +39,7 @@ pub fn serve() -> ExitCode {
         builder.enable_all().thread_keep_alive(Duration::from_secs(1)).build().expect("a runtime starts");
     let (outbox, outgoing) = Outbox::new();
     let (service, socket) =
-        LspService::build(|client| Handlers(Arc::new(Server::new(client, outbox.clone()))))
+        LspService::build(|client| Handlers(Arc::new(Server::new(client, outbox.clone(), flags))))
             .custom_method(commands::AGENTS, Handlers::agents)
             .custom_method(commands::STATUS, Handlers::status)
             .finish();
@@ -47,7 +48,7 @@ pub fn serve() -> ExitCode {
         runtime.block_on(transport::run(service, socket, outbox, outgoing, || server.take_in_changes()));
     process::end_all();
     // That lets the threads that ran Codex remove their scratch folders.
-    runtime.shutdown_timeout(Duration::from_millis(200));
+    runtime.shutdown_timeout(Duration::from_millis(500));
     std::mem::forget(server);
     ExitCode::from(u8::from(!is_orderly))
 }

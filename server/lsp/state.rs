@@ -13,7 +13,7 @@ use tower_lsp_server::gen_lsp_types::{MessageType, ShowMessageParams, TextDocume
 
 use super::background::Background;
 use super::codex::CodexState;
-use super::config::{Abilities, Config};
+use super::config::{Abilities, Config, Flags};
 use super::diagnostics::Published;
 use super::documents::{Documents, path_of};
 use super::transport::Outbox;
@@ -24,6 +24,7 @@ use crate::workspace::{Inputs, Workspace};
 
 pub struct Server {
     pub client: Client,
+    flags: Flags,
     pub outbox: Outbox,
     pub environment: Environment,
     pub documents: Documents,
@@ -52,10 +53,11 @@ pub struct State {
 }
 
 impl Server {
-    pub fn new(client: Client, outbox: Outbox) -> Server {
+    pub fn new(client: Client, outbox: Outbox, flags: Flags) -> Server {
         let (environment, documents) = (Environment::detect(), Documents::new());
         Server {
             client,
+            flags,
             outbox,
             environment,
             documents,
@@ -66,9 +68,9 @@ impl Server {
     }
 
     pub fn initialize(&self, abilities: Abilities, first_settings: Value, folders: Vec<PathBuf>) {
-        let (config, _) = Config::read([&first_settings, &Value::Null]);
+        let (config, _) = Config::read(&self.flags, [&first_settings, &Value::Null]);
         let workspace = Workspace::new(Inputs {
-            machine: self.environment.machine(true, config.profile.clone()),
+            machine: self.environment.machine(!self.flags.no_user_config, config.profile.clone()),
             facts: vec![Facts::recorded(recorded::newest(), Basis::Pending)],
             with_team: true,
             prices: Arc::new(host::prices::load(&self.environment)),
@@ -188,7 +190,7 @@ impl Server {
 
     pub fn configure(&self, settings: &Value) {
         self.with(|state| {
-            let (config, problems) = Config::read([&state.first_settings, settings]);
+            let (config, problems) = Config::read(&self.flags, [&state.first_settings, settings]);
             problems.iter().for_each(|problem| self.say_once(state, MessageType::Warning, problem));
             if config == state.config {
                 return;

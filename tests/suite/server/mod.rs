@@ -18,5 +18,5 @@ const CONFIG: &str = ".codex/config.toml";
 
 /// A server that answers as this release, and runs no Codex.
 fn serve(machine: &Machine, release: &str) -> Client {
-    Client::start(machine.command(&["--stdio"]), json!({ "codexVersion": release }))
+    Client::start(machine.command(&["--stdio", "--codex-version", release]), json!({}))
 }
