@@ -14,7 +14,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [kind, offset, bytes @ ..] = data else { return };
     let mut text = String::new();
     for &byte in bytes {
-        if byte.is_ascii() { text.push(byte.into()) } else { text.push_str(PIECES[usize::from(byte) % PIECES.len()]) }
+        if byte.is_ascii() {
+            text.push(byte.into())
+        } else {
+            text.push_str(PIECES[usize::from(byte) % PIECES.len()])
+        }
     }
     EXERCISE.with_borrow_mut(|exercise| exercise.run(usize::from(*kind), &text, &[usize::from(*offset)]));
 });
