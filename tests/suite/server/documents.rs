@@ -191,3 +191,48 @@ fn the_exit_code_says_whether_shutdown_came_first() {
         assert_eq!(client.process.wait().unwrap().success(), shuts_down);
     }
 }
+
+#[test]
+fn a_keystroke_in_a_config_republishes_only_what_changed() {
+    let machine =
+        Machine::new(&format!("{LUNA_AGENT}# .codex/agents/other.toml\ncolor = 1\n# .codex/config.toml"));
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&machine.path(CONFIG));
+    client.wait_until("the other agent's findings", |client| client.diagnostics.len() == 2);
+    client.log.clear();
+    client.change(&machine.path(CONFIG), json!([{ "text": "model_reasoning_effort = \"ultra\"" }]));
+    client.expect(&machine.path(SCOUT), &["unsupported-effort"]);
+    client.request("codexAgents/status", json!({}));
+    let published: Vec<_> =
+        client.log.iter().map(|message| message["params"]["uri"].as_str().unwrap()).collect();
+    assert_eq!(published, [uri(&machine.path(CONFIG)), uri(&machine.path(SCOUT))]);
+}
+
+#[test]
+fn a_description_from_a_lower_layer_never_shows_as_missing() {
+    let machine = Machine::new(
+        "# ~/.codex/agents/a.toml\nAGENT\n# .codex/agents/scout.toml\nname = \"scout\"\ndeveloper_instructions = \"i\"",
+    );
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&machine.path(SCOUT));
+    client.expect(&machine.path(SCOUT), &[]);
+    assert!(client.log.iter().all(|message| !message.to_string().contains("missing-field")));
+}
+
+#[test]
+fn prices_are_fetched_only_once_a_setting_asks() {
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    proxy.set_nonblocking(true).unwrap();
+    let machine = Machine::new("# .codex/config.toml\n# .codex/agents/scout.toml\nAGENT\ncolor = 1");
+    let mut command = machine.command(&["--codex-version", "0.177.4"]);
+    command.env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap()));
+    let mut client = Client::start(command, json!({}));
+    client.open(&machine.path(CONFIG));
+    client.expect(&machine.path(SCOUT), &["unknown-key"]);
+    assert!(proxy.accept().is_err());
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": { "updatePrices": true } }));
+    client.wait_until("a connection, which is closed at once", |_| proxy.accept().is_ok());
+    client.wait_until("the notice", |client| {
+        client.messages().iter().any(|message| message.starts_with("Prices were not updated"))
+    });
+}
