@@ -175,7 +175,7 @@ impl Disk for Snapshot {
         let known = self.nodes.borrow().get_key_value(path).map(|(path, node)| (path.clone(), *node));
         match known {
             // A plain file needs no system call, and in a folder with no links above it no allocation.
-            Some((path, Node { kind: Kind::File, is_link: false })) => match path.parent() {
+            Some((path, Node { kind: Kind::File | Kind::Missing, is_link: false })) => match path.parent() {
                 Some(parent) if self.canonical(parent).as_os_str() == parent.as_os_str() => path,
                 _ => self.beside_real_parent(&path),
             },

@@ -3,13 +3,12 @@
 mod csv;
 mod text;
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use indicatif::{ProgressBar, ProgressStyle};
 use jiff::civil::Date;
 use jiff::{Span, Timestamp};
 use serde::Serialize;
@@ -114,20 +113,20 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
+/// Drawn here, because the usual crate would have every start of the server load the system's maths library.
 fn scan_with_progress(environment: &Environment, scope: Scope) -> Scan {
-    // It draws on standard error, and only if that is a terminal.
-    let style =
-        ProgressStyle::with_template("Reading rollouts {bar:30} {pos}/{len}").expect("a valid template");
-    let (bar, started) = (ProgressBar::no_length().with_style(style), Instant::now());
+    let (started, is_terminal) = (Instant::now(), io::stderr().is_terminal());
+    let draw = |text: &str| {
+        if is_terminal && started.elapsed() > LONG_SCAN {
+            let _ = write!(io::stderr(), "\r{text:50}\r");
+        }
+    };
     let scan = usage::scan(environment, scope, &|done, all| {
-        if started.elapsed() > LONG_SCAN {
-            bar.update(|state| {
-                state.set_len(all as u64);
-                state.set_pos(done as u64);
-            });
+        if done.is_multiple_of(all.div_ceil(200)) {
+            draw(&format!("Reading rollouts {:8} {done}/{all}", terminal::bar(done as f64, all as f64)));
         }
     });
-    bar.finish_and_clear();
+    draw("");
     scan
 }
 

@@ -28,7 +28,7 @@ def main() -> None:
             bench = Bench(inputs.write(folder / str(number), "", *size), Path(codex), samples=2)
             # Once with a cold cache, and once with a warm one.
             for _ in range(2):
-                bench.session(Tool(US, traced("server", "--stdio"), []), 0)
+                bench.session(Tool(US, traced("server", "--stdio"), []), 0, 0)
             bench.clear_cache()
             for _ in range(2):
                 bench.run(traced("check", "check", "."))

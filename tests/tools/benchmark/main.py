@@ -16,6 +16,7 @@ from client import Client, Json
 from inputs import Input
 
 US = "ours"
+TYPING_PAUSE_S = 0.04
 REQUESTS = ["hover", "completion", "codeAction", "documentSymbol", "definition", "documentLink", "inlayHint", "codeLens"]
 COMMANDS = [
     ["check", "--format", "json"],
@@ -96,19 +97,22 @@ class Bench:
             "contentChanges": [{"range": {"start": position, "end": position}, "text": "x"}],
         }
 
-    def round_trip(self) -> float:
-        """What the client itself takes to send a keystroke and read it back from `cat`."""
+    def round_trip(self, pause: float) -> float:
+        """What the client itself takes to send a keystroke and read it back from `cat`, after a pause."""
         echo = Client(["/bin/cat"], self.input.project, {})
 
         def once() -> None:
             echo.notify("textDocument/didChange", self.keystroke(1))
             echo.receive()
 
-        times = [milliseconds(once) for _ in range(200)]
+        times = []
+        for _ in range(31):
+            echo.settle(pause)
+            times.append(milliseconds(once))
         echo.stop()
         return statistics.median(times)
 
-    def session(self, tool: Tool, round_trip: float) -> None:
+    def session(self, tool: Tool, rested_trip: float, round_trip: float) -> None:
         client, start_ms = self.start(tool)
         client.settle(0.5)
 
@@ -119,8 +123,8 @@ class Bench:
                 change["contentChanges"] = [{"text": self.text + "#" * version}]
             elapsed = milliseconds(partial(client.change, self.uri, change))
             # A second publication for this change must not pass for the answer to the next.
-            client.settle(0.04 + start_ms / 1000)
-            return elapsed - round_trip
+            client.settle(TYPING_PAUSE_S + start_ms / 1000)
+            return elapsed - rested_trip
 
         times = [type_once(version + 1) for version in range(self.samples)]
         self.record("Keystroke to diagnostics (ms)", tool, times)
@@ -175,13 +179,12 @@ class Bench:
         self.starts(tools, "cold")
         self.checks(tools[::-1])
         self.starts(tools, "warm")
-        round_trip = self.round_trip()
+        rested_trip, round_trip = self.round_trip(TYPING_PAUSE_S), self.round_trip(0)
         for tool in tools:
-            self.session(tool, round_trip)
+            self.session(tool, rested_trip, round_trip)
         self.commands(tools[0])
-        print(
-            f"\n## {self.input.name}\n\nThe client's own round trip, {round_trip:.3f} ms, is taken off keystrokes and requests.\n"
-        )
+        print(f"\n## {self.input.name}\n")
+        print(f"Round trips taken off: {rested_trip:.2f} ms a keystroke, {round_trip:.2f} ms a request.\n")
         show(self.table, [tool.name for tool in tools])
 
 
