@@ -131,8 +131,8 @@ class Bench:
         client.settle(0.5)
         self.record("Server's peak memory (MiB)", tool, [client.peak_mib()])
         position = {"line": self.text[: self.text.index("\nmodel =")].count("\n") + 1, "character": 12}
-        params = {"textDocument": {"uri": self.uri}, "position": position, "range": {"start": position, "end": position}}
-        asks = [
+        params: Json = {"textDocument": {"uri": self.uri}, "position": position, "range": {"start": position, "end": position}}
+        asks: list[tuple[str, str, Json]] = [
             (name, f"textDocument/{name}", params | ({"context": {"diagnostics": []}} if name == "codeAction" else {}))
             for name in REQUESTS
         ]
