@@ -7,7 +7,7 @@ use codex_agents_lsp::codex::layers::Machine;
 use codex_agents_lsp::codex::{Basis, Facts, recorded};
 use codex_agents_lsp::ide::{actions, completion, hints, hover, navigation};
 use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::syntax::{Document, Piece, Span};
+use codex_agents_lsp::syntax::{Document, Item, Piece, Span, Table};
 use codex_agents_lsp::workspace::{Fixes, Inputs, Workspace};
 
 /// Lines, and parts of lines, to build texts from.
@@ -66,6 +66,50 @@ pub static PIECES: [&str; 52] = [
     "codex_versions = [\"0.146.0\"]\n",
 ];
 
+/// Our reading of a text must be that of Codex's parser, and a bad text must still give spans inside it.
+pub fn check_syntax(text: &str) {
+    let document = Document::parse(text);
+    match toml_edit::Document::parse(text) {
+        Ok(theirs) => {
+            assert!(document.errors.is_empty() && is_same(&document.root, theirs.as_table()), "{document:?}")
+        }
+        Err(_) => assert!(!document.errors.is_empty(), "invalid TOML has no error"),
+    }
+    let is_inside = |span: Span| assert!(text.get(span.range()).is_some(), "{span:?} is not in the text");
+    document.errors.iter().for_each(|error| is_inside(error.span));
+    document.root.walk(&mut |_, entry| is_inside(entry.item.span));
+    document.pieces(&mut |(Piece::Comment(span) | Piece::Value { span, .. })| is_inside(span));
+}
+
+fn is_same(ours: &Table, theirs: &dyn toml_edit::TableLike) -> bool {
+    let is_same_item = |ours: &Item, theirs: &toml_edit::Item| match (ours.as_table(), theirs.as_table_like())
+    {
+        (Some(ours), Some(theirs)) => is_same(ours, theirs),
+        (None, None) => {
+            ours.as_str() == theirs.as_str()
+                && ours.as_array().is_some() == (theirs.is_array() || theirs.is_array_of_tables())
+        }
+        _ => false,
+    };
+    ours.entries.len() == theirs.len()
+        && ours
+            .entries
+            .iter()
+            .all(|entry| theirs.get(&entry.key).is_some_and(|item| is_same_item(&entry.item, item)))
+}
+
+/// A byte that isn't ASCII stands for a whole piece of TOML, so that a fuzzer's short inputs go deep.
+pub fn text_of(bytes: &[u8]) -> String {
+    let piece = |&byte: &u8| {
+        if byte.is_ascii() {
+            char::from(byte).into()
+        } else {
+            PIECES[usize::from(byte) % PIECES.len()].to_owned()
+        }
+    };
+    bytes.iter().map(piece).collect()
+}
+
 pub struct Exercise {
     workspace: Workspace,
     files: [PathBuf; 3],
@@ -92,15 +136,7 @@ impl Exercise {
 
     /// Reads the text as one kind of file, and asks everything at these offsets.
     pub fn run(&mut self, kind: usize, text: &str, offsets: &[usize]) {
-        let document = Document::parse(text);
-        assert_eq!(
-            document.errors.is_empty(),
-            toml_edit::Document::parse(text).is_ok(),
-            "only invalid TOML has errors"
-        );
-        document.pieces(&mut |(Piece::Comment(span) | Piece::Value { span, .. })| {
-            assert!(text.get(span.range()).is_some())
-        });
+        check_syntax(text);
         let real = self.workspace.open(&self.files[kind % 3].clone(), text.into());
         for finding in self.workspace.findings(&real, Fixes::At(Span::new(0, usize::MAX))) {
             assert!(
