@@ -30,7 +30,7 @@ pub struct Background {
     /// Someone is looking at agents. Rollouts aren't watched, since Codex writes them all the time.
     pub wants_usage: bool,
     watching: Watching,
-    usage_read_at: Option<Instant>,
+    pub usage_read_at: Option<Instant>,
     is_reading_usage: bool,
     prices_checked: bool,
     status: Option<Status>,

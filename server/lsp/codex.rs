@@ -39,6 +39,8 @@ pub struct Status {
     catalog_time: Option<Timestamp>,
     pub summary: String,
     is_refreshing: bool,
+    /// Until the first scan of rollouts ends, no agent seems to have run.
+    has_read_usage: bool,
     problem: Option<String>,
 }
 
@@ -74,6 +76,7 @@ impl State {
             catalog_time,
             summary: format!("Catalog: {}.", facts.describe_catalog(Timestamp::now())),
             is_refreshing: self.codex.is_refreshing,
+            has_read_usage: self.background.usage_read_at.is_some(),
             problem: self.codex.problem.clone().or_else(|| facts.too_old()),
         }
     }

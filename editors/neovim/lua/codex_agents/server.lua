@@ -9,6 +9,7 @@ local patience_ms = 20000
 ---@field codexVersion string
 ---@field codexPath? string
 ---@field basis 'installed'|'named'|'assumed'|'pending'
+---@field hasReadUsage boolean
 ---@field summary string
 ---@field problem? string
 
@@ -63,7 +64,7 @@ local function request(client, method, params)
   return vim.json.decode(vim.json.encode(response.result), { luanil = { object = true } })
 end
 
---- The agents for this buffer or the working folder, once the server has heard from Codex.
+--- The agents for this buffer or the working folder, once the server has heard from Codex and read its runs.
 ---@param client vim.lsp.Client
 ---@return codex_agents.Overview, codex_agents.Status
 function M.overview(client)
@@ -75,7 +76,7 @@ function M.overview(client)
   local status ---@type codex_agents.Status
   repeat
     status = request(client, 'codexAgents/status', vim.empty_dict())
-  until status.basis ~= 'pending' or vim.uv.now() > deadline or vim.wait(50)
+  until status.basis ~= 'pending' and status.hasReadUsage or vim.uv.now() > deadline or vim.wait(50)
   return request(client, 'codexAgents/agents', params), status
 end
 
