@@ -15,3 +15,13 @@ pub fn judge(release: &str, root: &Path, cwd: impl AsRef<Path>, agents: &[&str])
     let spawns: Vec<_> = agents.iter().copied().map(Spawn::agent).collect();
     observe(&launch(release, root, cwd.as_ref()), &spawns).unwrap()
 }
+
+/// Changes the real rollouts under a root to have read 100,000 tokens a request: the judge's model reports none.
+pub fn raise_tokens(root: &Path) {
+    let entries = ignore::WalkBuilder::new(root.join("home/.codex/sessions")).standard_filters(false).build();
+    for rollout in entries.flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file()) {
+        let raise = |text: String, key| text.replace(&format!("\"{key}\":0"), &format!("\"{key}\":100000"));
+        let text = std::fs::read_to_string(&rollout).unwrap();
+        std::fs::write(rollout, ["input_tokens", "total_tokens"].into_iter().fold(text, raise)).unwrap();
+    }
+}

@@ -12,7 +12,7 @@ use codex_agents_lsp::probe::{Spawn, observe};
 use serde_json::{Value, json};
 
 use crate::installed;
-use crate::judge::launch;
+use crate::judge::{launch, raise_tokens};
 use crate::support::client::{Client, position_of};
 use crate::support::machine::{AGENT, Machine};
 
@@ -120,6 +120,7 @@ fn an_agent_is_probed_from_its_name_and_its_real_runs_reach_the_editor() {
     // The parent names another model in its call, which no file shows.
     let spawn = Spawn(json!({ "agent_type": "scout", "model": "gpt-6-astra" }));
     observe(&launch("0.177.4", &machine.root, "project".as_ref()), &[spawn]).unwrap();
+    raise_tokens(&machine.root);
     client.wait_until("the run", |client| client.hover(&scout, &at).contains("on `gpt-6-astra`, about $"));
     client.expect(&scout, &["model-drift"]);
     assert!(

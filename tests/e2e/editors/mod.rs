@@ -102,15 +102,9 @@ fn spawned(machine: &Machine, folder: &str, agent: &str) -> Result<String, Strin
     spawn.child().map(|child| child.model.clone()).ok_or_else(|| spawn.refusal().unwrap().to_owned())
 }
 
-/// Leaves real rollouts of one run, changed to have read 100,000 tokens: the judge's model reports none.
 fn record_a_run(machine: &Machine, folder: &str, agent: &str) {
     spawned(machine, folder, agent).unwrap();
-    let entries = ignore::WalkBuilder::new(machine.path("~/.codex/sessions")).standard_filters(false).build();
-    for rollout in entries.flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file()) {
-        let raise = |text: String, key| text.replace(&format!("\"{key}\":0"), &format!("\"{key}\":100000"));
-        let text = std::fs::read_to_string(&rollout).unwrap();
-        std::fs::write(rollout, ["input_tokens", "total_tokens"].into_iter().fold(text, raise)).unwrap();
-    }
+    crate::judge::raise_tokens(&machine.root);
 }
 
 /// What each editor must leave on disk after both headline fixes and a completed effort.
