@@ -31,7 +31,9 @@ fn main() {
     fs::write(&script, format!("SECTIONS {{ .text.hot : {{\n{sections}}} }} INSERT BEFORE .text;\n"))
         .expect("Cargo's folder is writable");
     // At a fixed address, half a MiB of relocations is neither read nor written at the start.
-    for argument in ["-no-pie", "-T", &script.to_string_lossy()] {
+    // With the unwinder linked in, there is one library less to load.
+    let unwinder = "-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive";
+    for argument in ["-no-pie", unwinder, "-T", &script.to_string_lossy()] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
 }

@@ -114,6 +114,10 @@ impl Snapshot {
 
     fn canonical(&self, path: &Path) -> Arc<Path> {
         remembered(&self.reals, path, || {
+            // Where case matters, only a link needs the system's walk from the root.
+            if cfg!(target_os = "linux") && path.file_name().is_some() && !path.is_symlink() {
+                return self.beside_real_parent(path);
+            }
             dunce::canonicalize(path).map_or_else(|_| self.beside_real_parent(path), Arc::from)
         })
     }

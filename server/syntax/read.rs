@@ -37,8 +37,7 @@ pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Key>
     match (opening, rest) {
         (0, [equals, ..]) if equals.kind != Kind::Equals => None,
         (0, [_, string]) if string.kind.encoding().is_some() => {
-            let value = plain_lines(text, string)
-                .or_else(|| decoded(text, string, |raw, value, error| _ = raw.decode_scalar(value, error)))?;
+            let value = decoded(text, string, |raw, value, error| _ = raw.decode_scalar(value, error))?;
             Some(Meaning::Pair(Item { value: Value::String(value), span: string.span }))
         }
         (0, [_, _, ..]) => {
@@ -60,13 +59,6 @@ pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Key>
 fn raw<'a>(text: &'a str, token: &Token) -> Raw<'a> {
     let span = toml_parser::Span::new_unchecked(token.span.start, token.span.end);
     Raw::new_unchecked(&text[token.span.range()], token.kind.encoding(), span)
-}
-
-/// Instructions are most of an agent file, and the decoder would copy them line by line.
-fn plain_lines(text: &ArcStr, token: &Token) -> Option<Substr> {
-    let inner = text[token.span.range()].strip_prefix(r#"""""#)?.strip_suffix(r#"""""#)?;
-    let is_plain = !inner.bytes().any(|byte| matches!(byte, 0..=0x08 | 0x0b..=0x1f | b'\\' | 0x7f));
-    is_plain.then(|| text.try_substr_from(inner.strip_prefix('\n').unwrap_or(inner)).unwrap_or_default())
 }
 
 /// A string with no escapes points into the file's text.

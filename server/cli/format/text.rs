@@ -9,7 +9,7 @@ use super::{Position, Report};
 use crate::cli::terminal;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
-use crate::syntax::Span;
+use crate::syntax::{Document, Span};
 use crate::words::{count, printable};
 use crate::workspace::{Fixes, Workspace};
 
@@ -25,11 +25,12 @@ pub fn write(out: &mut dyn Write, report: &Report, workspace: &Workspace) -> io:
         let first = group[0];
         let file = &first.file;
         if current.as_ref().is_none_or(|(real, ..)| **real != *file.real) {
-            current = Some((
-                &file.real,
-                redacted(&file.document, Prose::Hidden),
-                workspace.findings(&file.real, Fixes::Plain(Span::new(0, usize::MAX))),
-            ));
+            let with_fixes = workspace.findings(&file.real, Fixes::Plain(Span::new(0, usize::MAX)));
+            // Below its last finding, a config may go on for a megabyte.
+            let last =
+                with_fixes.iter().map(|finding| finding.span.start).max().unwrap_or(0).max(first.span.start);
+            let shown = Document::parse(&file.document.text[..file.document.lines_of(Span::at(last)).end]);
+            current = Some((&file.real, redacted(&shown, Prose::Hidden), with_fixes));
         }
         let Some((_, source, with_fixes)) = &current else { continue };
         let same =

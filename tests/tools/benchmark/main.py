@@ -1,6 +1,7 @@
 """Times every request and command beside agnix, tombi and taplo, and prints ratios. Start it with ./run."""
 
 import argparse
+import random
 import shutil
 import statistics
 import subprocess
@@ -78,8 +79,8 @@ class Bench:
 
     def starts(self, tools: list[Tool], cache: str) -> None:
         times: dict[str, list[float]] = {tool.name: [] for tool in tools}
-        # The tools take turns, so that a busy moment hits them all.
-        for tool in tools * self.samples:
+        # In a shuffled order, so that a busy moment, and the caches that a large peer leaves, hit them all.
+        for tool in random.Random(0).sample(tools, len(tools) * self.samples, counts=[self.samples] * len(tools)):
             if cache == "cold":
                 self.clear_cache()
             client, elapsed = self.start(tool)
