@@ -106,8 +106,9 @@ fn the_accounts_catalog_arrives_outlasts_a_failure_and_goes_with_the_sign_in_or_
 
 #[test]
 fn an_agent_is_probed_from_its_name_and_its_real_runs_reach_the_editor() {
-    let machine =
-        Machine::new("# ~/.codex/config.toml\nmodel = \"gpt-6-sol\"\n# .codex/agents/scout.toml\nAGENT");
+    let machine = Machine::new(
+        "# ~/.codex/config.toml\n# .codex/config.toml\nmodel = \"gpt-6-sol\"\n# .codex/agents/scout.toml\nAGENT",
+    );
     machine.link_codex(&installed::codex("0.177.4"));
     let (scout, mut client) = (machine.path(SCOUT), Client::start(machine.command(&[]), json!({})));
     let at = position_of(&client.open(&scout), "scout");
