@@ -165,7 +165,7 @@ impl<'a> Context<'a> {
             .roster
             .in_file(&self.file().real)
             .filter(move |definition| Some(definition.layer) == layer);
-        held.filter_map(|definition| Some((definition, definition.declaration.as_ref()?)))
+        held.filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
     }
 
     /// The agent, if a spawn can reach this file, or would once its faults are mended.

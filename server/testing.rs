@@ -16,7 +16,7 @@ use crate::fixes::Fix;
 use crate::host::Environment;
 use crate::pricing::Prices;
 use crate::rules::{Finding, Severity};
-use crate::syntax::{Document, Lines, Span};
+use crate::syntax::{Document, Span};
 use crate::workspace::{Fixes, Inputs, Workspace};
 
 const AGENT: &str = "name = \"scout\"\ndescription = \"Reads code.\"\ndeveloper_instructions = \"Find it.\"";
@@ -133,7 +133,7 @@ pub fn check(text: &str) {
     let is_named =
         |rule: &str| text.contains(&format!("[{rule}]")) || text.contains(&format!("# only {rule}"));
     found.retain(|finding| finding.severity <= Severity::Warning || is_named(finding.rule.name));
-    let line = |finding: &Finding| Lines::new(&finding.file.document.text).position(finding.span.start).0;
+    let line = |finding: &Finding| finding.file.document.position(finding.span.start).0;
     let show = |found: &[Finding]| {
         let titles =
             |finding: &Finding| finding.fixes.iter().map(|fix| fix.title.clone()).collect::<Vec<_>>();

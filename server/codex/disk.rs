@@ -83,7 +83,7 @@ impl Place {
 
     /// From one.
     pub fn line(&self) -> usize {
-        memchr::memchr_iter(b'\n', &self.file.document.text.as_bytes()[..self.span.start]).count() + 1
+        self.file.document.locate(self.span.start).0 + 1
     }
 }
 

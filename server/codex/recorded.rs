@@ -1,9 +1,12 @@
 //! What real releases said when `record-release` asked them. The tables are in `data/`.
 
+use std::sync::LazyLock;
+
 use super::{Catalog, Level, Model, Release, Runtime, Tier, Upgrade};
 
 const RELEASES: &str = include_str!("data/releases.txt");
-const MODELS: &str = include_str!("data/models.tsv");
+static MODELS: LazyLock<Vec<(&str, Range)>> =
+    LazyLock::new(|| rows(include_str!("data/models.tsv")).collect());
 
 /// Every recorded release, oldest first.
 pub fn releases() -> Vec<Release> {
@@ -17,7 +20,7 @@ pub fn newest() -> Release {
 /// The catalog that a release ships. One that isn't recorded gets that of the last before it.
 pub fn catalog(release: &Release) -> Catalog {
     let (before, _) = neighbours(release);
-    let shipped = rows(MODELS).filter(|(_, range)| range.has(before));
+    let shipped = MODELS.iter().filter(|(_, range)| range.has(before));
     let mut models: Vec<Model> = shipped.map(|(row, _)| model(row)).collect();
     models.sort_by_key(|model| model.priority);
     Catalog { models }
@@ -35,8 +38,8 @@ pub fn last_upgrade(slug: &str) -> Option<String> {
 }
 
 fn model_rows(slug: &str) -> impl Iterator<Item = (&'static str, Range)> {
-    let has_slug = move |line: &&str| line.strip_prefix(slug).is_some_and(|rest| rest.starts_with('\t'));
-    MODELS.lines().filter(has_slug).map(row)
+    let has_slug = move |row: &str| row.strip_prefix(slug).is_some_and(|rest| rest.starts_with('\t'));
+    MODELS.iter().copied().filter(move |(row, _)| has_slug(row))
 }
 
 fn model(row: &str) -> Model {

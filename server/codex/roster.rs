@@ -16,7 +16,7 @@ use crate::syntax::Span;
 /// A table, a discovered file, or a table with its file.
 pub struct Definition {
     pub layer: usize,
-    pub declaration: Option<Declaration>,
+    pub declaration: Option<Box<Declaration>>,
     pub file: Option<Arc<AgentFile>>,
     /// For a file with no name, a guess: its stem.
     pub name: Substr,
@@ -45,7 +45,7 @@ impl Definition {
         let (name, state) = (Substr::new(), State::Malformed);
         let mut definition = Definition {
             layer,
-            declaration,
+            declaration: declaration.map(Box::new),
             file,
             name,
             state,

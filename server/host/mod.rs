@@ -6,6 +6,7 @@ pub mod cache;
 mod environment;
 mod installed;
 pub mod locate;
+mod memory;
 pub mod prices;
 pub mod process;
 pub mod read;

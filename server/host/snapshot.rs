@@ -1,6 +1,5 @@
 //! The files as the analysis sees them: each is read once, and an open buffer overrides the disk.
 
-use std::cell::RefCell;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,13 +8,13 @@ use arcstr::ArcStr;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::memory::Memory;
 use super::read;
 use super::watch::Interest;
 use crate::codex::Catalog;
 use crate::codex::disk::{Disk, File, Kind, MOST_BYTES, Node, Unreadable};
 use crate::syntax::Document;
 
-type ByPath<T> = RefCell<FxHashMap<Arc<Path>, T>>;
 type Listing = Arc<[(Arc<Path>, Node)]>;
 type Contents = Option<Result<ArcStr, Unreadable>>;
 
@@ -32,23 +31,14 @@ pub struct Snapshot {
     pub hides_neighbours: bool,
     /// By real path, as are `contents`.
     buffers: FxHashMap<Arc<Path>, Buffer>,
-    contents: ByPath<Contents>,
-    nodes: ByPath<Node>,
-    reals: ByPath<Arc<Path>>,
-    listings: ByPath<Listing>,
-    catalogs: ByPath<Result<Arc<Catalog>, String>>,
-    files: ByPath<Arc<File>>,
+    contents: Memory<Contents>,
+    nodes: Memory<Node>,
+    reals: Memory<Arc<Path>>,
+    listings: Memory<Listing>,
+    catalogs: Memory<Result<Arc<Catalog>, String>>,
+    files: Memory<Arc<File>>,
     /// The files from before the last `forget`, so that one with the same text isn't parsed again.
-    earlier: ByPath<Arc<File>>,
-}
-
-fn remembered<T: Clone>(memory: &ByPath<T>, path: &Path, find: impl FnOnce() -> T) -> T {
-    if let Some(known) = memory.borrow().get(path) {
-        return known.clone();
-    }
-    let found = find();
-    memory.borrow_mut().insert(path.into(), found.clone());
-    found
+    earlier: Memory<Arc<File>>,
 }
 
 impl Snapshot {
@@ -58,6 +48,11 @@ impl Snapshot {
             Some(buffer) => self.buffers.insert(real.clone(), buffer),
             None => self.buffers.remove(real),
         }
+    }
+
+    /// Spares parsing a file again whose text is about to come back.
+    pub fn recall(&self, file: &Arc<File>) {
+        self.files.extend([(file.path.clone(), file.clone())]);
     }
 
     pub fn is_open(&self, real: &Path) -> bool {
@@ -71,7 +66,7 @@ impl Snapshot {
     /// Drops all that was read from the disk.
     pub fn forget(&mut self) {
         let mut earlier = std::mem::take(&mut self.files);
-        if earlier.get_mut().is_empty() {
+        if earlier.is_empty() {
             earlier = std::mem::take(&mut self.earlier);
         }
         *self = Snapshot { buffers: std::mem::take(&mut self.buffers), earlier, ..Snapshot::default() };
@@ -79,30 +74,18 @@ impl Snapshot {
 
     /// Every path whose change would change an answer that was given.
     pub fn interest(&self) -> Interest {
-        let folders: Vec<Arc<Path>> = self.listings.borrow().keys().cloned().collect();
-        let mut interest = Interest {
-            folders: folders.iter().map(|folder| self.real(folder)).collect(),
-            ..Interest::default()
-        };
+        let folders = self.listings.paths(|_, _| true).iter().map(|folder| self.real(folder)).collect();
+        let mut interest = Interest { folders, ..Interest::default() };
         let is_covered =
-            |path: &Path| path.parent().is_some_and(|parent| self.listings.borrow().contains_key(parent));
-        let asked: Vec<_> = self
-            .nodes
-            .borrow()
-            .iter()
-            .filter(|(path, node)| node.is_link || !is_covered(path))
-            .map(|(path, _)| path.clone())
-            .collect();
-        for path in asked {
+            |path: &Path| path.parent().is_some_and(|parent| self.listings.get(parent).is_some());
+        for path in self.nodes.paths(|path, node| node.is_link || !is_covered(path)) {
             interest.paths.extend([self.beside_real_parent(&path), self.real(&path)]);
         }
         interest
     }
 
     fn stored_node(&self, path: &Path) -> Node {
-        remembered(&self.nodes, path, || {
-            read::node(path, fs::symlink_metadata(path).map(|own| own.file_type()))
-        })
+        self.nodes.get_or(path, || read::node(path, fs::symlink_metadata(path).map(|own| own.file_type())))
     }
 
     fn beside_real_parent(&self, path: &Path) -> Arc<Path> {
@@ -113,7 +96,7 @@ impl Snapshot {
     }
 
     fn canonical(&self, path: &Path) -> Arc<Path> {
-        remembered(&self.reals, path, || {
+        self.reals.get_or(path, || {
             // Where case matters, only a link needs the system's walk from the root.
             if cfg!(target_os = "linux") && path.file_name().is_some() && !path.is_symlink() {
                 return self.beside_real_parent(path);
@@ -123,20 +106,20 @@ impl Snapshot {
     }
 
     fn stored_contents(&self, path: &Path, real: &Arc<Path>) -> Contents {
-        if let Some(known) = self.contents.borrow().get(real) {
-            return known.clone();
+        if let Some(known) = self.contents.get(real) {
+            return known;
         }
         let mut found = match self.stored_node(path).kind {
             Kind::Missing => None,
             Kind::File => read::text(real),
             Kind::Folder | Kind::Special => Some(Err(Unreadable::NotAFile)),
         };
-        if let (Some(Ok(text)), Some(earlier)) = (&mut found, self.earlier.borrow().get(path))
+        if let (Some(Ok(text)), Some(earlier)) = (&mut found, self.earlier.get(path))
             && *text == earlier.document.text
         {
             *text = earlier.document.text.clone();
         }
-        self.contents.borrow_mut().insert(real.clone(), found.clone());
+        self.contents.extend([(real.clone(), found.clone())]);
         found
     }
 
@@ -176,8 +159,7 @@ impl Disk for Snapshot {
     }
 
     fn real(&self, path: &Path) -> Arc<Path> {
-        let known = self.nodes.borrow().get_key_value(path).map(|(path, node)| (path.clone(), *node));
-        match known {
+        match self.nodes.entry(path) {
             // A plain file needs no system call, and in a folder with no links above it no allocation.
             Some((path, Node { kind: Kind::File | Kind::Missing, is_link: false })) => match path.parent() {
                 Some(parent) if self.canonical(parent).as_os_str() == parent.as_os_str() => path,
@@ -195,11 +177,11 @@ impl Disk for Snapshot {
                 .map(|(path, own)| (Arc::from(&*path), read::node(&path, own)))
                 .collect();
             entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
-            self.nodes.borrow_mut().extend(entries.iter().cloned());
+            self.nodes.extend(entries.iter().cloned());
             entries.into()
         };
         let stored =
-            if self.hides_neighbours { Listing::default() } else { remembered(&self.listings, folder, read) };
+            if self.hides_neighbours { Listing::default() } else { self.listings.get_or(folder, read) };
         let mut unsaved = self.buffers_below(folder);
         unsaved.retain(|path| {
             stored.binary_search_by(|entry| entry.0.as_os_str().cmp(path.as_os_str())).is_err()
@@ -235,7 +217,7 @@ impl Disk for Snapshot {
             Ok(text) => (text, None),
             Err(why) => (ArcStr::new(), Some(why)),
         };
-        let known = self.files.borrow().get(path).cloned().or_else(|| self.earlier.borrow_mut().remove(path));
+        let known = self.files.get(path).or_else(|| self.earlier.take(path));
         let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
             Some(file) if file.is_open == is_open && file.real == real => file,
             known => {
@@ -244,7 +226,7 @@ impl Disk for Snapshot {
                 Arc::new(File { path, real, document, unreadable, is_open })
             }
         };
-        self.files.borrow_mut().insert(file.path.clone(), file.clone());
+        self.recall(&file);
         Some(file)
     }
 
@@ -254,7 +236,7 @@ impl Disk for Snapshot {
     }
 
     fn catalog(&self, path: &Path) -> Result<Arc<Catalog>, String> {
-        remembered(&self.catalogs, path, || {
+        self.catalogs.get_or(path, || {
             let file =
                 (self.stored_node(path).kind == Kind::File).then(|| fs::File::open(path).ok()).flatten();
             read::catalog(file.ok_or("can't be read")?).map(Arc::new)

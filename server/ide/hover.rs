@@ -1,6 +1,6 @@
 //! Hover on a model, an agent's name or a key.
 
-use super::{agents_in, cards, description, entry_at, model_role};
+use super::{agents_in, cards, description, model_role};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::Place;
 use crate::codex::layers::LayerKind;
@@ -11,7 +11,7 @@ use crate::words::{code, list};
 
 /// Markdown, and what it is about.
 pub fn hover(cx: &Context, offset: usize) -> Option<(Span, String)> {
-    let (path, entry) = entry_at(cx, offset)?;
+    let (path, entry) = cx.root().entry_at(offset)?;
     let on_value = !entry.key_span.touches(Span::at(offset));
     if let Subject::Settings(_) = cx.subject {
         return Some((entry.key_span, own_setting(&path)?));

@@ -10,24 +10,12 @@ pub mod navigation;
 use crate::codex::roster::Definition;
 use crate::codex::spawn::Thread;
 use crate::context::{Context, Role, Subject};
-use crate::syntax::{Entry, Span};
+use crate::syntax::Span;
 
 /// What a key does, in our own words.
 fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
     let key = cx.keys().get(cx.scope(), path)?.path().join(".");
     include_str!("descriptions.txt").lines().find_map(|line| line.strip_prefix(&key)?.strip_prefix(": "))
-}
-
-/// The innermost entry whose key or value is at an offset, with its path.
-fn entry_at<'a>(cx: &Context<'a>, offset: usize) -> Option<(Vec<&'a str>, &'a Entry)> {
-    let at = Span::at(offset);
-    let mut found = None;
-    cx.root().walk(&mut |path, entry| {
-        if entry.key_span.touches(at) || entry.item.is_pair() && entry.item.span.touches(at) {
-            found = Some((path.to_vec(), entry));
-        }
-    });
-    found
 }
 
 /// What the model at a path is for, wherever one is named, even where Codex ignores it.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{agents_in, entry_at};
+use super::agents_in;
 use crate::codex::disk::{Kind, Place, resolve};
 use crate::codex::paths::written_paths;
 use crate::codex::roster::State;
@@ -17,7 +17,7 @@ pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
     if let Some((_, path)) = links(cx).into_iter().find(|(span, _)| span.touches(at)) {
         return vec![Place::new(&cx.disk.blank(&path), Span::at(0))];
     }
-    let Some((path, entry)) = entry_at(cx, offset) else { return Vec::new() };
+    let Some((path, entry)) = cx.root().entry_at(offset) else { return Vec::new() };
     let named =
         agents_in(cx).into_iter().find(|(_, name)| *name == entry.key_span || *name == entry.item.span);
     match (named, cx.subject) {

@@ -3,7 +3,7 @@
 use tower_lsp_server::gen_lsp_types::{Position, Range};
 
 use crate::codex::disk::File;
-use crate::syntax::{Lines, Span};
+use crate::syntax::Span;
 
 /// What a position's `character` counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,22 +40,16 @@ impl Encoding {
 /// One file's text, as the editor counts it.
 pub struct Ruler<'a> {
     file: &'a File,
-    lines: Lines<'a>,
     encoding: Encoding,
 }
 
 impl<'a> Ruler<'a> {
     pub fn new(file: &'a File, encoding: Encoding) -> Self {
-        Ruler::up_to(file, file.document.text.len(), encoding)
-    }
-
-    /// For offsets no further than this, which spares reading the rest.
-    pub fn up_to(file: &'a File, end: usize, encoding: Encoding) -> Self {
-        Ruler { file, lines: Lines::new(&file.document.text[..end]), encoding }
+        Ruler { file, encoding }
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        let (line, mut before) = self.lines.locate(offset);
+        let (line, mut before) = self.file.document.locate(offset);
         // An editor that opens the file will leave its BOM out.
         if line == 0 && !self.file.is_open {
             before = before.strip_prefix('\u{feff}').unwrap_or(before);
@@ -71,7 +65,7 @@ impl<'a> Ruler<'a> {
     }
 
     pub fn offset(&self, position: Position) -> usize {
-        let Some(line) = self.lines.span(position.line as usize) else {
+        let Some(line) = self.file.document.line(position.line as usize) else {
             return self.file.document.text.len();
         };
         line.start

@@ -74,10 +74,7 @@ impl Server {
         state.published.0.insert(real.clone(), addresses.into_iter().map(|(uri, _)| (uri, hash)).collect());
     }
 
-    /// For findings of one file.
     pub fn diagnostics(&self, findings: &[Finding], encoding: Encoding) -> Vec<Diagnostic> {
-        let Some(last) = findings.iter().max_by_key(|finding| finding.span.end) else { return Vec::new() };
-        let ruler = Ruler::up_to(&last.file, last.span.end, encoding);
         let related = |(place, message): &(Place, String)| {
             Some(DiagnosticRelatedInformation {
                 location: self.location(place, encoding)?,
@@ -85,7 +82,7 @@ impl Server {
             })
         };
         let diagnostic = |finding: &Finding| Diagnostic {
-            range: ruler.range(finding.span),
+            range: Ruler::new(&finding.file, encoding).range(finding.span),
             severity: Some(match finding.severity {
                 Severity::Error => DiagnosticSeverity::Error,
                 Severity::Warning => DiagnosticSeverity::Warning,
@@ -107,7 +104,7 @@ impl Server {
     }
 
     pub fn location(&self, place: &Place, encoding: Encoding) -> Option<Location> {
-        let range = Ruler::up_to(&place.file, place.span.end, encoding).range(place.span);
+        let range = Ruler::new(&place.file, encoding).range(place.span);
         Some(Location { uri: self.documents.address(&place.file)?.0, range })
     }
 }

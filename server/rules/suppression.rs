@@ -22,7 +22,7 @@ pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 impl<'a> Allowed<'a> {
     pub fn in_document(document: &'a Document) -> Self {
         let mut found = Vec::new();
-        if memchr::memmem::find(document.text.as_bytes(), MARK.as_bytes()).is_none() {
+        if !document.text.contains(MARK) {
             return Allowed(found);
         }
         for comment in document.comments() {

@@ -13,7 +13,6 @@ mod tree;
 
 pub use cursor::{Cursor, Slot};
 pub use edit::{Edit, apply, difference, dotted, quoted};
-pub use lines::Lines;
 pub use parse::{Document, SyntaxError};
 pub use pieces::Piece;
 pub use tree::{Entry, Form, Item, Span, Step, Table, Value};

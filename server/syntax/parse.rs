@@ -1,5 +1,7 @@
 //! Text to tree, one statement at a time, so that a bad one costs only itself.
 
+use std::sync::OnceLock;
+
 use arcstr::ArcStr;
 use toml_parser::lexer::TokenKind;
 
@@ -16,6 +18,7 @@ pub struct Document {
     pub errors: Vec<SyntaxError>,
     /// An error hid more than its own statement, so a key that seems to be missing may be there.
     pub has_gap: bool,
+    pub(super) line_starts: OnceLock<Box<[u32]>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,7 +77,8 @@ impl Document {
                 errors.push(SyntaxError { message, span, statement: span, key: None, value: None });
             }
         }
-        Document { root: assembly.root, text, errors, has_gap }
+        assembly.root.entries.shrink_to_fit();
+        Document { root: assembly.root, text, errors, has_gap, line_starts: OnceLock::new() }
     }
 
     /// Every comment, with its `#`.
@@ -162,6 +166,27 @@ mod tests {
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn multi_line_strings_are_as_in_codexs_parser() {
+        let parts = ["", "é", "\n", "\r\n", "\r", "\t", "\\", "\\n", "\"", "''", "\u{7f}", "\u{1}"];
+        for (number, quotes) in
+            (0..parts.len().pow(3)).flat_map(|number| [(number, "\"\"\""), (number, "'''")])
+        {
+            let body = [0, 1, 2].map(|place| parts[number / parts.len().pow(place) % parts.len()]).concat();
+            let text = format!("a = {quotes}{body}{quotes}");
+            let (ours, theirs) = (Document::parse(&text), toml_edit::Document::parse(&text));
+            let ours = ours.root.string(&["a"]).filter(|_| ours.errors.is_empty());
+            assert_eq!(ours, theirs.as_ref().ok().and_then(|parsed| parsed["a"].as_str()), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn an_entry_is_found_under_a_table_whose_header_comes_later() {
+        let document = Document::parse("[a.b]\nc = [{ d = 1 }]\n[a]\ne = 2");
+        let path = |at| document.root.entry_at(document.text.find(at).unwrap()).unwrap().0.join(".");
+        assert_eq!(["b", "[{", "1", "2"].map(path), ["a.b", "a.b.c", "a.b.c.d", "a.e"]);
     }
 
     #[test]

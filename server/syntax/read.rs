@@ -37,7 +37,8 @@ pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Key>
     match (opening, rest) {
         (0, [equals, ..]) if equals.kind != Kind::Equals => None,
         (0, [_, string]) if string.kind.encoding().is_some() => {
-            let value = decoded(text, string, |raw, value, error| _ = raw.decode_scalar(value, error))?;
+            let value = plain_prose(text, string)
+                .or_else(|| decoded(text, string, |raw, value, error| _ = raw.decode_scalar(value, error)))?;
             Some(Meaning::Pair(Item { value: Value::String(value), span: string.span }))
         }
         (0, [_, _, ..]) => {
@@ -59,6 +60,18 @@ pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Key>
 fn raw<'a>(text: &'a str, token: &Token) -> Raw<'a> {
     let span = toml_parser::Span::new_unchecked(token.span.start, token.span.end);
     Raw::new_unchecked(&text[token.span.range()], token.kind.encoding(), span)
+}
+
+/// A multi-line string with nothing to decode or refuse. Instructions are most of an agent file, and this
+/// reads them many bytes at a time.
+fn plain_prose(text: &ArcStr, token: &Token) -> Option<Substr> {
+    let is_multi_line = matches!(token.kind, Kind::MlBasicString | Kind::MlLiteralString);
+    let (quotes, rest) = text[token.span.range()].split_at_checked(3).filter(|_| is_multi_line)?;
+    let body = rest.strip_prefix('\n').unwrap_or(rest).strip_suffix(quotes)?;
+    let is_plain =
+        |byte: u8| (byte >= b' ' && byte != b'\\' && byte != 0x7f) | (byte == b'\n') | (byte == b'\t');
+    // With no early exit, the loop is vectorised.
+    body.bytes().fold(true, |so_far, byte| so_far & is_plain(byte)).then(|| text.try_substr_from(body))?
 }
 
 /// A string with no escapes points into the file's text.

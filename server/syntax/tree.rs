@@ -152,6 +152,11 @@ impl Item {
         }
     }
 
+    /// The table that it is, or those that it lists.
+    fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.as_array().unwrap_or(std::slice::from_ref(self)).iter().filter_map(Item::as_table)
+    }
+
     /// Whether it stands after an `=`, and so is written in one place.
     pub fn is_pair(&self) -> bool {
         let first = self.as_array().and_then(<[Item]>::first).unwrap_or(self);
@@ -231,12 +236,27 @@ impl Table {
         for entry in &self.entries {
             path.push(&entry.key);
             visit(path, entry);
-            let items = entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item));
-            for table in items.iter().filter_map(Item::as_table) {
-                table.walk_under(path, visit);
-            }
+            entry.item.tables().for_each(|table| table.walk_under(path, visit));
             path.pop();
         }
+    }
+
+    /// The innermost entry whose key or value is at an offset, with its path.
+    pub fn entry_at(&self, offset: usize) -> Option<(Vec<&str>, &Entry)> {
+        let at = Span::at(offset);
+        // All of an entry follows its key, unless the header `[a]` came after `[a.b]`.
+        let may_hold = |entry: &&Entry| {
+            entry.key_span.start <= offset
+                || entry.item.as_table().is_some_and(|table| table.form == Form::Header)
+        };
+        self.entries.iter().rev().filter(may_hold).find_map(|entry| {
+            let inner = entry.item.tables().find_map(|table| table.entry_at(offset));
+            let is_here =
+                || entry.key_span.touches(at) || entry.item.span.touches(at) && entry.item.is_pair();
+            let (mut path, found) = inner.or_else(|| is_here().then(|| (Vec::new(), entry)))?;
+            path.insert(0, &entry.key);
+            Some((path, found))
+        })
     }
 
     /// This table with `higher` laid over it: tables merge key by key, and all else is replaced.

@@ -96,6 +96,7 @@ impl Workspace {
         let mut touched = self.take_affected();
         touched.files.extend(settles.map(|finding| finding.file.real.clone()));
         let after = self.tally(&touched);
+        fix.changes.iter().for_each(|change| self.disk.recall(&change.file));
         self.set_buffers(originals);
         let before = self.tally(&touched);
         self.affected = pending;

@@ -14,7 +14,7 @@ use super::terminal;
 use crate::codex::Release;
 use crate::codex::disk::File;
 use crate::rules::{Finding, Severity};
-use crate::syntax::{Lines, Span};
+use crate::syntax::Span;
 use crate::words::{count, list};
 use crate::workspace::Workspace;
 
@@ -102,19 +102,12 @@ pub struct Position {
 
 impl Position {
     pub fn of(file: &File, span: Span) -> Position {
-        Position::within(file, &Lines::new(&file.document.text[..span.end]), span)
-    }
-
-    fn within(file: &File, lines: &Lines, span: Span) -> Position {
-        let ((line, column), (end_line, end_column)) = (lines.position(span.start), lines.position(span.end));
+        let [(line, column), (end_line, end_column)] =
+            [span.start, span.end].map(|at| file.document.position(at));
         Position { file: terminal::path(&file.path), line, column, end_line, end_column }
     }
 }
 
-/// Each finding with its position. A file's lines are counted once.
 fn positioned(findings: &[Finding]) -> impl Iterator<Item = (&Finding, Position)> {
-    findings.chunk_by(|a, b| a.file.real == b.file.real).flat_map(|of_file| {
-        let lines = Lines::new(&of_file[0].file.document.text);
-        of_file.iter().map(move |finding| (finding, Position::within(&finding.file, &lines, finding.span)))
-    })
+    findings.iter().map(|finding| (finding, Position::of(&finding.file, finding.span)))
 }

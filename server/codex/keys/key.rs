@@ -55,20 +55,18 @@ pub struct Key {
     table: Arc<str>,
     name: Cow<'static, str>,
     row: Row,
+    facts: OnceLock<Facts>,
     children: OnceLock<Box<[Key]>>,
 }
 
 impl Key {
+    fn new(edition: &Arc<Edition>, table: Arc<str>, name: Cow<'static, str>, row: Row) -> Key {
+        Key { edition: edition.clone(), table, name, row, facts: OnceLock::new(), children: OnceLock::new() }
+    }
+
     /// A key that has no row: the top of a document, or one that only an agent file has.
     pub(super) fn unrecorded(edition: &Arc<Edition>, name: &'static str, facts: &'static str) -> Key {
-        let row = Row { table: ROOT, name, facts: Facts(facts), range: Range::ALL };
-        Key {
-            edition: edition.clone(),
-            table: ROOT.into(),
-            name: name.into(),
-            row,
-            children: OnceLock::new(),
-        }
+        Key::new(edition, ROOT.into(), name.into(), Row { table: ROOT, name, facts, range: Range::ALL })
     }
 
     /// The last step of its path, or `*` where the user picks the name.
@@ -152,8 +150,8 @@ impl Key {
         self.facts().has("required")
     }
 
-    pub(super) fn facts(&self) -> Facts {
-        self.row.facts
+    pub(super) fn facts(&self) -> &Facts {
+        self.facts.get_or_init(|| Facts::read(self.row.facts))
     }
 
     pub(super) fn is_feature(&self) -> bool {
@@ -193,13 +191,7 @@ impl Key {
 
     fn read_children(&self) -> Vec<Key> {
         let table: Arc<str> = self.full_path().into();
-        let key = |name: Cow<'static, str>, row: Row| Key {
-            edition: self.edition.clone(),
-            table: table.clone(),
-            name,
-            row,
-            children: OnceLock::new(),
-        };
+        let key = |name, row| Key::new(&self.edition, table.clone(), name, row);
         let source = self.row.inner_table();
         let mut children: Vec<Key> = Vec::new();
         for row in rows::under(&source).filter(|row| self.edition.has(row.range)) {
@@ -210,12 +202,8 @@ impl Key {
             }
         }
         if let Some(learned) = self.edition.learned.as_ref().filter(|_| source == "features") {
-            let row = Row {
-                table: "features",
-                name: ANY_NAME,
-                facts: Facts("boolean; unrecorded"),
-                range: Range::ALL,
-            };
+            let row =
+                Row { table: "features", name: ANY_NAME, facts: "boolean; unrecorded", range: Range::ALL };
             children.extend(learned.features.keys().map(|name| key(name.clone().into(), row)));
             children.sort_by(|one, other| one.name.cmp(&other.name));
             children.dedup_by(|later, earlier| later.name == earlier.name);

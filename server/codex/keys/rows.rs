@@ -10,24 +10,27 @@ pub const ROOT: &str = ".";
 pub const ANY_NAME: &str = "*";
 pub const ITEM: &str = "[]";
 
-/// What is recorded of a key, such as `integer 1..; required`.
-#[derive(Clone, Copy, Debug)]
-pub struct Facts(pub &'static str);
+/// What is recorded of a key, such as `integer 1..; required`: each fact's first word, and its rest.
+pub struct Facts(Box<[(&'static str, &'static str)]>);
 
 impl Facts {
-    /// The rest of the fact that starts with this word.
-    pub fn get(self, name: &str) -> Option<&'static str> {
-        self.0.split(';').find_map(|fact| match fact.trim_ascii_start().strip_prefix(name)? {
-            "" => Some(""),
-            rest => rest.strip_prefix(' '),
-        })
+    pub fn read(text: &'static str) -> Facts {
+        Facts(text.split("; ").map(|fact| fact.split_once(' ').unwrap_or((fact, ""))).collect())
     }
 
-    pub fn has(self, name: &str) -> bool {
+    pub fn get(&self, name: &str) -> Option<&'static str> {
+        self.0.iter().find(|fact| fact.0 == name).map(|fact| fact.1)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
     }
 
-    pub fn list(self, name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    pub fn starts_with(&self, name: &str) -> bool {
+        self.0[0].0 == name
+    }
+
+    pub fn list(&self, name: &str) -> impl Iterator<Item = &'static str> + use<> {
         self.get(name).unwrap_or_default().split_ascii_whitespace()
     }
 }
@@ -36,7 +39,7 @@ impl Facts {
 pub struct Row {
     pub table: &'static str,
     pub name: &'static str,
-    pub facts: Facts,
+    pub facts: &'static str,
     pub range: Range,
 }
 
@@ -45,12 +48,12 @@ impl Row {
         let (row, range) = recorded::row(line);
         let (table, rest) = row.split_once('\t').expect("a row has a table");
         let (name, facts) = rest.split_once('\t').expect("a row has a name");
-        Row { table, name, facts: Facts(facts), range }
+        Row { table, name, facts, range }
     }
 
     /// The table that holds the rows of this key's children.
     pub fn inner_table(self) -> String {
-        self.facts.get("like").map_or_else(|| joined(self.table, self.name), str::to_owned)
+        Facts::read(self.facts).get("like").map_or_else(|| joined(self.table, self.name), str::to_owned)
     }
 }
 

@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
     /// An entry of a map, under a name that isn't one of Codex's own.
     fn own_name(&mut self, any_name: &Key, entry: &Entry, parent: &Key) {
         let is_feature = any_name.facts().has("unknown");
-        let is_table_only = any_name.facts().0.starts_with("table");
+        let is_table_only = any_name.facts().starts_with("table");
         let is_stray = is_table_only && entry.item.as_table().is_none() && !fits(any_name, &entry.item);
         let was_meant_as_key = || parent.children().len() > 1 || self.keys.root.child(&entry.key).is_some();
         if !(is_feature || (is_stray && was_meant_as_key())) {
