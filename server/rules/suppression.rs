@@ -1,5 +1,9 @@
 //! `# codex-agents-lsp: allow(RULE)` and `allow-file(RULE)`.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::Finding;
 use crate::syntax::{Document, Span};
 
@@ -22,7 +26,8 @@ pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 impl<'a> Allowed<'a> {
     pub fn in_document(document: &'a Document) -> Self {
         let mut found = Vec::new();
-        if !document.text.contains(MARK) {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
+        if FINDER.find(document.text.as_bytes()).is_none() {
             return Allowed(found);
         }
         for comment in document.comments() {

@@ -175,7 +175,7 @@ mod tests {
             (0..parts.len().pow(3)).flat_map(|number| [(number, "\"\"\""), (number, "'''")])
         {
             let body = [0, 1, 2].map(|place| parts[number / parts.len().pow(place) % parts.len()]).concat();
-            let text = format!("a = {quotes}{body}{quotes}");
+            let text = format!("a = {quotes}{body}{}{quotes}", "é".repeat(number % 7));
             let (ours, theirs) = (Document::parse(&text), toml_edit::Document::parse(&text));
             let ours = ours.root.string(&["a"]).filter(|_| ours.errors.is_empty());
             assert_eq!(ours, theirs.as_ref().ok().and_then(|parsed| parsed["a"].as_str()), "{text:?}");

@@ -69,9 +69,18 @@ fn plain_prose(text: &ArcStr, token: &Token) -> Option<Substr> {
     let (quotes, rest) = text[token.span.range()].split_at_checked(3).filter(|_| is_multi_line)?;
     let body = rest.strip_prefix('\n').unwrap_or(rest).strip_suffix(quotes)?;
     let is_plain =
-        |byte: u8| (byte >= b' ' && byte != b'\\' && byte != 0x7f) | (byte == b'\n') | (byte == b'\t');
-    // With no early exit, the loop is vectorised.
-    body.bytes().fold(true, |so_far, byte| so_far & is_plain(byte)).then(|| text.try_substr_from(body))?
+        memchr::memchr2(b'\\', 0x7f, body.as_bytes()).is_none() && !has_stray_control(body.as_bytes());
+    is_plain.then(|| text.try_substr_from(body))?
+}
+
+/// Whether any byte is below a space, other than a line feed or a tab.
+fn has_stray_control(bytes: &[u8]) -> bool {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let has_low_byte = |word: u64| word.wrapping_sub(EACH_BYTE * 0x20) & !word & (EACH_BYTE * 0x80) != 0;
+    let is_stray = |&byte: &u8| byte < b' ' && byte != b'\n' && byte != b'\t';
+    let (words, rest) = bytes.as_chunks::<8>();
+    words.iter().any(|word| has_low_byte(u64::from_ne_bytes(*word)) && word.iter().any(is_stray))
+        || rest.iter().any(is_stray)
 }
 
 /// A string with no escapes points into the file's text.
