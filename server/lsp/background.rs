@@ -1,7 +1,7 @@
 //! The work that no request waits for: other files' findings, the watcher, rollouts and prices.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
@@ -47,6 +47,8 @@ enum Watching {
 impl Server {
     /// Runs for as long as the server does. While nothing happens, it sleeps.
     pub async fn keep_up(self: Arc<Self>) {
+        // This is done while the editor reads the answer to `initialize`.
+        self.with(|state| self.find_codex(state));
         let mut hour_ends = tokio::time::Instant::now() + HOUR;
         loop {
             let is_polling =
@@ -76,6 +78,7 @@ impl Server {
     }
 
     fn settle(self: &Arc<Self>, state: &mut State) {
+        self.stop_on_signal();
         let disk_changed = self.disk_changed.swap(false, Ordering::Relaxed);
         if disk_changed {
             // A folder or file that was replaced must be watched again before it is read, or a change could fall between.
@@ -106,6 +109,13 @@ impl Server {
                 self.outbox.notify(AGENTS_CHANGED, json!({}));
             }
         }
+    }
+
+    /// A signal must end the Codex that we run too. It takes a thread, so it waits for the first pause.
+    fn stop_on_signal(self: &Arc<Self>) {
+        static HANDLER: Once = Once::new();
+        let server = self.clone();
+        HANDLER.call_once(|| _ = ctrlc::set_handler(move || server.stop.notify_one()));
     }
 
     fn watch(self: &Arc<Self>, state: &mut State) {

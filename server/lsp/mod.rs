@@ -45,7 +45,9 @@ pub fn serve(flags: Flags) -> ExitCode {
             .finish();
     let server = service.inner().0.clone();
     let is_orderly =
-        runtime.block_on(transport::run(service, socket, outbox, outgoing, || server.take_in_changes()));
+        runtime.block_on(transport::run(service, socket, outbox, outgoing, &server.stop, || {
+            server.take_in_changes()
+        }));
     process::end_all();
     // That lets the threads that ran Codex remove their scratch folders.
     runtime.shutdown_timeout(Duration::from_millis(500));

@@ -30,6 +30,8 @@ pub struct Server {
     pub documents: Documents,
     /// Wakes the task that does whatever a change leaves to be done.
     pub unsettled: Notify,
+    /// Ends the server in good order.
+    pub stop: Notify,
     /// Set from the watcher's threads too.
     pub disk_changed: AtomicBool,
     state: Mutex<Option<State>>,
@@ -62,6 +64,7 @@ impl Server {
             environment,
             documents,
             unsettled: Notify::new(),
+            stop: Notify::new(),
             disk_changed: AtomicBool::new(false),
             state: Mutex::new(None),
         }

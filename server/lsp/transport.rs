@@ -7,6 +7,7 @@ use std::pin::Pin;
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
@@ -51,6 +52,7 @@ pub async fn run<S: LanguageServer>(
     socket: ClientSocket,
     outbox: Outbox,
     mut outgoing: UnboundedReceiver<Vec<u8>>,
+    stop: &Notify,
     on_pause: impl Fn(),
 ) -> bool {
     let (mut requests, mut responses) = socket.split();
@@ -85,7 +87,7 @@ pub async fn run<S: LanguageServer>(
         is_orderly = read => is_orderly,
         () = forward => true,
         _ = write_all(&mut output, &mut outgoing, &mut unsent) => true,
-        () = terminated() => true,
+        () = stop.notified() => true,
     };
     outgoing.close();
     let _ = tokio::time::timeout(
@@ -195,15 +197,6 @@ fn stdout() -> Pin<Box<dyn AsyncWrite>> {
         return Box::pin(pipe);
     }
     Box::pin(tokio::io::stdout())
-}
-
-async fn terminated() {
-    #[cfg(unix)]
-    if let Ok(mut signal) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        signal.recv().await;
-        return;
-    }
-    std::future::pending().await
 }
 
 #[cfg(test)]

@@ -79,6 +79,18 @@ fn a_codex_that_hangs_holds_up_no_answer_and_is_ended() {
 }
 
 #[test]
+fn a_signal_ends_the_server_and_its_codex() {
+    let machine = Machine::new(LUNA_DEFAULT);
+    let id = machine.root.join("id");
+    write_script(&machine.root.join("bin/codex"), &format!("echo $$ >'{}'\nexec sleep 600", id.display()));
+    let (mut client, _) = start(&machine);
+    client.wait_until("Codex to start", |_| fs::read_to_string(&id).is_ok_and(|id| id.ends_with('\n')));
+    assert!(Command::new("kill").arg(client.process.id().to_string()).status().unwrap().success());
+    assert!(client.process.wait().unwrap().success());
+    assert!(!is_running(&fs::read_to_string(&id).unwrap()));
+}
+
+#[test]
 fn a_codex_that_is_installed_later_or_upgraded_is_noticed() {
     let machine = Machine::new(LUNA_DEFAULT);
     let mut client =

@@ -18,6 +18,7 @@ from inputs import Input
 
 US = "ours"
 TYPING_PAUSE_S = 0.04
+REQUEST_SAMPLES = 31
 REQUESTS = ["hover", "completion", "codeAction", "documentSymbol", "definition", "documentLink", "inlayHint", "codeLens"]
 COMMANDS = [
     ["check", "--format", "json"],
@@ -77,17 +78,20 @@ class Bench:
         client.diagnostics(self.uri)
         return client, (time.perf_counter() - started) * 1000
 
-    def starts(self, tools: list[Tool], cache: str) -> None:
-        times: dict[str, list[float]] = {tool.name: [] for tool in tools}
-        # In a shuffled order, so that a busy moment, and the caches that a large peer leaves, hit them all.
+    def interleaved(self, measure: str, tools: list[Tool], take: Callable[[Tool], float], is_cold: bool = False) -> None:
+        """Samples in a shuffled order, so that a busy moment, and the caches that a large peer leaves, hit them all."""
+        values: dict[str, list[float]] = {tool.name: [] for tool in tools}
         for tool in random.Random(0).sample(tools, len(tools) * self.samples, counts=[self.samples] * len(tools)):
-            if cache == "cold":
+            if is_cold:
                 self.clear_cache()
-            client, elapsed = self.start(tool)
-            times[tool.name].append(elapsed)
-            client.stop()
+            values[tool.name].append(take(tool))
         for tool in tools:
-            self.record(f"Start to first diagnostics, {cache} (ms)", tool, times[tool.name])
+            self.record(measure, tool, values[tool.name])
+
+    def start_ms(self, tool: Tool) -> float:
+        client, elapsed = self.start(tool)
+        client.stop()
+        return elapsed
 
     def keystroke(self, version: int) -> Json:
         """Types a letter into a comment or into the instructions."""
@@ -143,7 +147,7 @@ class Bench:
                 self.record(
                     f"{name} (ms)",
                     tool,
-                    [milliseconds(partial(client.request, method, sent)) - round_trip for _ in range(self.samples)],
+                    [milliseconds(partial(client.request, method, sent)) - round_trip for _ in range(REQUEST_SAMPLES)],
                 )
         client.stop()
 
@@ -157,16 +161,17 @@ class Bench:
             check=False,
         )
 
-    def checks(self, tools: list[Tool]) -> None:
-        files = [str(path.relative_to(self.input.project)) for path in self.input.files()]
+    def check_command(self, tool: Tool) -> list[str]:
+        files = (str(path.relative_to(self.input.project)) for path in self.input.files())
+        return [*tool.check, *(files if tool.takes_files else ["."])]
+
+    def check_ms(self, tool: Tool) -> float:
+        return milliseconds(partial(self.run, self.check_command(tool)))
+
+    def check_mib(self, tool: Tool) -> float:
         report = self.input.root / "memory"
-        for tool in tools:
-            command = tool.check + (files if tool.takes_files else ["."])
-            self.clear_cache()
-            self.record("check, cold (ms)", tool, [milliseconds(partial(self.run, command))])
-            self.record("check, warm (ms)", tool, [milliseconds(partial(self.run, command)) for _ in range(self.samples)])
-            self.run(["/usr/bin/time", "--quiet", "--format=%M", f"--output={report}", *command])
-            self.record("check's peak memory (MiB)", tool, [int(report.read_text()) / 1024])
+        self.run(["/usr/bin/time", "--quiet", "--format=%M", f"--output={report}", *self.check_command(tool)])
+        return int(report.read_text()) / 1024
 
     def commands(self, ours: Tool) -> None:
         for words in COMMANDS:
@@ -177,9 +182,11 @@ class Bench:
             )
 
     def everything(self, tools: list[Tool]) -> None:
-        self.starts(tools, "cold")
-        self.checks(tools[::-1])
-        self.starts(tools, "warm")
+        self.interleaved("Start to first diagnostics, cold (ms)", tools, self.start_ms, is_cold=True)
+        self.interleaved("check, cold (ms)", tools, self.check_ms, is_cold=True)
+        self.interleaved("check, warm (ms)", tools, self.check_ms)
+        self.interleaved("check's peak memory (MiB)", tools, self.check_mib)
+        self.interleaved("Start to first diagnostics, warm (ms)", tools, self.start_ms)
         rested_trip, round_trip = self.round_trip(TYPING_PAUSE_S), self.round_trip(0)
         for tool in tools:
             self.session(tool, rested_trip, round_trip)
@@ -222,7 +229,7 @@ def main() -> None:
         "config": ("A config of 1 MB", 6, 10_000),
     }
     for key in [options.only] if options.only else sizes:
-        samples = 3 if key == "config" else 7 if options.quick else 31
+        samples = 5 if key == "config" else 7 if options.quick else 31
         with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
             Bench(inputs.write(Path(root), *sizes[key]), options.codex, samples).everything(tools)
 
