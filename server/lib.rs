@@ -15,6 +15,7 @@ pub mod pricing;
 pub mod probe;
 pub mod rules;
 pub mod settings;
+pub mod severity;
 pub mod syntax;
 #[cfg(test)]
 mod testing;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::codex::Release;
 use crate::codex::disk::File;
 use crate::pricing::Price;
-use crate::rules::{self, Severity};
+use crate::severity::Severity;
 use crate::syntax::{Entry, Item, Span};
 use crate::words::{code, list, nearest};
 
@@ -44,12 +44,12 @@ pub struct Flaw {
 
 impl Settings {
     /// From the files, lowest layer first.
-    pub fn read(files: impl IntoIterator<Item = Arc<File>>) -> Settings {
+    pub fn read(files: impl IntoIterator<Item = Arc<File>>, rules: &[&'static str]) -> Settings {
         let mut settings = Settings::default();
         for file in files {
             let mut flaws = Flaws::default();
             for entry in file.document.root.entries.iter().filter(|entry| !entry.item.is_broken()) {
-                settings.take(entry, &mut flaws);
+                settings.take(entry, rules, &mut flaws);
             }
             settings.files.push(SettingsFile { file, flaws: flaws.0 });
         }
@@ -61,7 +61,7 @@ impl Settings {
         self.levels.iter().rev().find(|(name, _)| *name == rule).map(|(_, level)| *level)
     }
 
-    fn take(&mut self, entry: &Entry, flaws: &mut Flaws) {
+    fn take(&mut self, entry: &Entry, rules: &[&'static str], flaws: &mut Flaws) {
         match flaws.key(entry, &KEYS, "a setting of this tool") {
             Some("codex_versions") => self.releases = flaws.releases(&entry.item),
             Some("sign_in") => {
@@ -70,9 +70,8 @@ impl Settings {
                 }
             }
             Some("rules") => {
-                let names: Vec<_> = rules::ALL.iter().map(|rule| rule.name).collect();
                 for rule in flaws.table(&entry.item) {
-                    let name = flaws.key(rule, &names, "a rule");
+                    let name = flaws.key(rule, rules, "a rule");
                     let level = flaws.word(&rule.item, &LEVELS).map(Severity::named);
                     self.levels.extend(name.zip(level));
                 }

@@ -4,7 +4,6 @@ pub mod choice;
 pub mod default_model;
 pub mod keys;
 pub mod reshape;
-pub mod silence;
 pub mod swap;
 
 use std::sync::Arc;

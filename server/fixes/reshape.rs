@@ -34,7 +34,7 @@ fn retype(cx: &Context, path: &[&str], entry: &Entry, item: &Item) -> Option<Fix
         Value::Float(number) if key.takes(Shape::Integer) && number.fract() == 0.0 => {
             ("Make it an integer", format!("{number}"))
         }
-        Value::Integer(_) | Value::Float(_) | Value::Boolean(_) | Value::Datetime if takes_string => {
+        Value::Integer(_) | Value::Float(_) | Value::Boolean(_) | Value::Datetime(_) if takes_string => {
             ("Add quotes", quoted(raw))
         }
         Value::Array(items) if takes_string && !raw.contains('#') => {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::agents_in;
+use super::{agents_in, silence};
 use crate::context::Context;
-use crate::fixes::{Fix, default_model, silence, swap};
+use crate::fixes::{Fix, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;
 use crate::workspace::{Fixes, Workspace};

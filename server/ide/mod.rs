@@ -6,6 +6,7 @@ pub mod completion;
 pub mod hints;
 pub mod hover;
 pub mod navigation;
+mod silence;
 
 use crate::codex::roster::Definition;
 use crate::codex::spawn::Thread;

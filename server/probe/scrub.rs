@@ -101,7 +101,8 @@ impl<'a> Scrubber<'a> {
             Value::Integer(number) if takes(Shape::Integer) || takes(Shape::Float) => number.to_string(),
             Value::Integer(_) => "1".to_owned(),
             Value::Float(number) => format!("{}0.5", if *number < 0.0 { "-" } else { "" }),
-            Value::Datetime => "2000-01-01".to_owned(),
+            Value::Datetime(date) if is_copied => date.to_string(),
+            Value::Datetime(_) => "2000-01-01".to_owned(),
             Value::Array(items) => {
                 format!(
                     "[{}]",

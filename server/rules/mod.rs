@@ -26,9 +26,10 @@ mod unknown_model;
 mod unsupported_effort;
 mod v1_model;
 
-pub use report::{Finding, Report, Severity, WantsFixes};
+pub use report::{Finding, Report, WantsFixes};
 
 use crate::context::Context;
+pub use crate::severity::Severity;
 
 pub struct Rule {
     pub name: &'static str,
@@ -74,6 +75,10 @@ pub static ALL: &[&Rule] = &[
     &model_drift::RULE,
     &over_limit::RULE,
 ];
+
+pub fn names() -> Vec<&'static str> {
+    ALL.iter().map(|rule| rule.name).collect()
+}
 
 pub fn named(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)

@@ -3,9 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use serde::Serialize;
-
-use super::Rule;
+use super::{Rule, Severity};
 use crate::codex::Release;
 use crate::codex::disk::{File, Place};
 use crate::codex::roster::Definition;
@@ -13,30 +11,6 @@ use crate::context::{Context, Subject};
 use crate::fixes::Fix;
 use crate::syntax::Span;
 use crate::words::code;
-
-/// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Codex refuses this.
-    Error,
-    /// Codex carries on, but not as the author meant.
-    Warning,
-    Info,
-    Hint,
-}
-
-impl Severity {
-    pub const ALL: [Severity; 4] = [Severity::Error, Severity::Warning, Severity::Info, Severity::Hint];
-
-    pub fn name(self) -> &'static str {
-        ["error", "warning", "info", "hint"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<Severity> {
-        Severity::ALL.into_iter().find(|severity| severity.name() == name)
-    }
-}
 
 #[derive(Clone)]
 pub struct Finding {

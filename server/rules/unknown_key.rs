@@ -1,5 +1,5 @@
 use super::faults::{self, Cause, Located};
-use super::{ALL, Report, Rule, Severity, suppression};
+use super::{Report, Rule, Severity, suppression};
 use crate::codex::keys::{Scope, lifetime};
 use crate::context::{Context, Subject};
 use crate::fixes::{Fix, Safety, keys};
@@ -103,7 +103,7 @@ fn check_own_names(cx: &Context, report: &mut Report) {
                 allowed.span,
                 format!("this silences nothing: {} is not a rule", code(allowed.rule)),
             )
-            .fixes(|| rename(allowed.span, nearest(allowed.rule, ALL.iter().map(|rule| rule.name))));
+            .fixes(|| rename(allowed.span, nearest(allowed.rule, super::names())));
     }
 }
 

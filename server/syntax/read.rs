@@ -125,7 +125,7 @@ impl Values {
             Parsed::Integer(number) => Value::Integer(*number.value()),
             Parsed::Float(number) => Value::Float(*number.value()),
             Parsed::Boolean(flag) => Value::Boolean(*flag.value()),
-            Parsed::Datetime(_) => Value::Datetime,
+            Parsed::Datetime(date) => Value::Datetime(date.value().to_string().into()),
             Parsed::Array(items) => {
                 Value::Array(Arc::new(items.iter().map(|item| self.item(item, span)).collect()))
             }

@@ -80,7 +80,7 @@ pub enum Value {
     Integer(i64),
     Float(f64),
     Boolean(bool),
-    Datetime,
+    Datetime(Substr),
     Array(Arc<Vec<Item>>),
     Table(Arc<Table>),
     /// The key is there, but its value has a syntax error. Nothing more may be said of it.
@@ -109,9 +109,10 @@ impl Step {
 }
 
 impl Item {
+    /// Codex takes a date for a string.
     pub fn as_str(&self) -> Option<&str> {
         match &self.value {
-            Value::String(text) => Some(text),
+            Value::String(text) | Value::Datetime(text) => Some(text),
             _ => None,
         }
     }
@@ -191,7 +192,7 @@ impl Item {
             Value::Integer(_) => "an integer",
             Value::Float(_) => "a decimal number",
             Value::Boolean(_) => "a boolean",
-            Value::Datetime => "a date",
+            Value::Datetime(_) => "a date",
             Value::Array(_) => "a list",
             Value::Table(_) => "a table",
             Value::Broken => "an unreadable value",

@@ -9,6 +9,7 @@ use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::{Basis, Facts, Setup, Trust};
 use crate::context::{Context, Subject};
 use crate::pricing::Prices;
+use crate::rules;
 use crate::settings::{SETTINGS, Settings};
 use crate::usage::History;
 
@@ -37,7 +38,8 @@ impl View {
     pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs) {
         let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
         let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
-        self.settings = Settings::read(holders.filter_map(|layer| disk.toml(&layer.folder.join(SETTINGS))));
+        let files = holders.filter_map(|layer| disk.toml(&layer.folder.join(SETTINGS)));
+        self.settings = Settings::read(files, &rules::names());
         self.prices = match self.settings.prices.is_empty() {
             true => inputs.prices.clone(),
             false => Arc::new(inputs.prices.with_overrides(self.settings.prices.clone())),

@@ -86,7 +86,7 @@ fn is_same(ours: &Table, theirs: &dyn toml_edit::TableLike) -> bool {
     {
         (Some(ours), Some(theirs)) => is_same(ours, theirs),
         (None, None) => {
-            ours.as_str() == theirs.as_str()
+            (ours.as_str() == theirs.as_str() || theirs.is_datetime())
                 && ours.as_array().is_some() == (theirs.is_array() || theirs.is_array_of_tables())
         }
         _ => false,

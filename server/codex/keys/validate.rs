@@ -217,8 +217,7 @@ fn fits(key: &Key, item: &Item) -> bool {
             Value::String(text) => {
                 facts.get("text").map_or_else(|| is_word(text), |rule| rule.is_empty() || !text.is_empty())
             }
-            // Codex hands a date on as a string.
-            Value::Datetime => facts.has("text"),
+            Value::Datetime(_) => facts.has("text"),
             Value::Array(items) => is_struct_in_order(key, items),
             // Serde takes `{ word = {} }` for a word.
             Value::Table(table) => matches!(&table.entries[..], [only]
@@ -234,7 +233,7 @@ fn is_struct_in_order(key: &Key, items: &[Item]) -> bool {
         Value::Boolean(_) => "boolean",
         Value::Integer(_) => "integer",
         Value::Float(_) => "float",
-        Value::String(_) | Value::Datetime => "text",
+        Value::String(_) | Value::Datetime(_) => "text",
         Value::Array(_) => "list",
         Value::Table(_) => "table",
         Value::Broken => "",

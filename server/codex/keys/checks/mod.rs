@@ -125,10 +125,11 @@ impl<'a> Checker<'a> {
 
 /// Only the usual slips. Which keys have names changes from release to release.
 fn is_bad_binding(binding: &Item) -> bool {
-    let Some(binding) = binding.as_str().map(str::to_ascii_lowercase) else {
-        return binding.value == Value::Datetime;
+    let has_slip = |text: &str| {
+        let text = text.to_ascii_lowercase();
+        text.trim().is_empty() || ["ctrl+", "alt+", "shift+", "cmd+"].iter().any(|slip| text.contains(slip))
     };
-    binding.trim().is_empty() || ["ctrl+", "alt+", "shift+", "cmd+"].iter().any(|slip| binding.contains(slip))
+    matches!(binding.value, Value::Datetime(_)) || binding.as_str().is_some_and(has_slip)
 }
 
 /// Whether a value is other than the default of a string or a switch.

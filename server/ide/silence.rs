@@ -1,7 +1,7 @@
 //! Fixes that silence a rule, on one line or in a whole project.
 
-use super::{Fix, Safety};
 use crate::context::{Context, Subject};
+use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, suppression};
 use crate::settings::SETTINGS;
 use crate::syntax::{Edit, Span};
