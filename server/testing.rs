@@ -19,7 +19,8 @@ use crate::rules::{Finding, Severity};
 use crate::syntax::{Document, Span};
 use crate::workspace::{Fixes, Inputs, Workspace};
 
-const AGENT: &str = "name = \"scout\"\ndescription = \"Reads code.\"\ndeveloper_instructions = \"Find it.\"";
+pub const AGENT: &str =
+    "name = \"scout\"\ndescription = \"Reads code.\"\ndeveloper_instructions = \"Find it.\"";
 
 pub struct Fixture {
     pub workspace: Workspace,
@@ -117,7 +118,7 @@ impl Fixture {
                 );
             }
             let on_trial = Fix { is_proven: false, ..fix.clone() };
-            assert!(self.workspace.passes_trial(&on_trial, Some(finding)), "`{}` fails its trial", fix.title);
+            assert!(self.workspace.vetted(&on_trial, finding).is_some(), "`{}` fails its trial", fix.title);
         }
     }
 }

@@ -11,6 +11,16 @@ pub const SHORTEST_TOKEN: usize = 20;
 /// GitHub's and Azure's runners obey these anywhere in a line.
 pub const RUNNER_MARKS: [&str; 2] = ["##[", "##vso["];
 
+/// Parts of the names of keys that hold secrets under any name and in any type.
+pub const SECRET: [&str; 10] =
+    ["env", "header", "token", "secret", "passw", "key", "param", "auth", "credential", "bearer"];
+
+/// Whether a text has any of these lower-case parts, in any case.
+pub fn mentions(parts: &[&str], text: &str) -> bool {
+    let text = text.to_lowercase();
+    parts.iter().any(|part| text.contains(part))
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -23,6 +23,10 @@ pub fn explain(out: &mut dyn Write, setup: &Setup, row: &AgentRow) -> io::Result
             printable(&setup.show_place(&setup.roster.definitions[replaced].place()))
         )?;
     }
+    let namesakes = setup.roster.definitions.iter().filter(|other| other.name == row.name);
+    for dropped in namesakes.filter(|other| other.is_dropped()) {
+        writeln!(out, "Codex drops the one in {}.", printable(&setup.show_place(&dropped.place())))?;
+    }
     let own = agent.definition.and_then(|definition| definition.settings.as_ref()).map(|agent| &agent.file);
     let thread = &agent.thread;
     let chains = [

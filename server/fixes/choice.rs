@@ -76,6 +76,8 @@ pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a M
 pub fn nearest_model<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let name = name.trim().to_lowercase();
     let name = name.rsplit('/').next().filter(|name| name.len() > 2)?;
+    let name =
+        EFFORTS.iter().find_map(|effort| name.strip_suffix(effort)?.strip_suffix(['-', ' '])).unwrap_or(name);
     let by_spelling = nearest(name, candidates(cx, role).map(|model| model.slug.as_str()))
         .and_then(|slug| cx.catalog().get(slug));
     by_spelling.or_else(|| {
@@ -91,6 +93,14 @@ pub fn has_effort(cx: &Context, model: &str, effort: &str) -> bool {
     cx.team.iter().filter_map(|setup| setup.facts.catalog.lookup(model)).all(|model| model.has_effort(effort))
 }
 
+/// The effort that a word most likely stands for. Codex's own menu calls `xhigh` "Extra high".
+pub fn effort_meant(word: &str) -> Option<&'static str> {
+    let word = word.to_lowercase().replace("extra", "x").replace("very", "x");
+    let shares_start =
+        |effort: &&str| word.len() > 2 && (word.starts_with(effort) || effort.starts_with(&word));
+    nearest(&word, EFFORTS).or_else(|| EFFORTS.into_iter().find(shares_start))
+}
+
 /// The model's effort that is nearest to this one, in spelling and then in strength.
 pub fn nearest_effort<'a>(cx: &Context, model: &'a Model, effort: &str) -> Option<&'a str> {
     let usable = || model.efforts().filter(|effort| has_effort(cx, &model.slug, effort));
@@ -98,7 +108,7 @@ pub fn nearest_effort<'a>(cx: &Context, model: &'a Model, effort: &str) -> Optio
     let by_strength = |wanted: usize| {
         usable().min_by_key(|&effort| strength(effort).map_or(usize::MAX, |own| own.abs_diff(wanted)))
     };
-    nearest(effort, EFFORTS).and_then(strength).and_then(by_strength).or_else(|| {
+    effort_meant(effort).and_then(strength).and_then(by_strength).or_else(|| {
         usable()
             .find(|&effort| Some(effort) == model.default_reasoning_level.as_deref())
             .or_else(|| usable().next())

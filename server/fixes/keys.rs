@@ -3,7 +3,7 @@
 use super::{Fix, Safety};
 use crate::context::Context;
 use crate::syntax::{Entry, Item, dotted};
-use crate::words::code;
+use crate::words::{SECRET, code, mentions};
 
 /// Parts of the names of keys that decide a model, a price or a permission.
 const WEIGHTY: [&str; 19] = [
@@ -32,8 +32,7 @@ const WEIGHTY: [&str; 19] = [
 const LONGEST_TO_DELETE: usize = 32;
 
 pub fn safety_of(path: &[&str]) -> Safety {
-    let is_weighty = |key: &&str| WEIGHTY.iter().any(|part| key.to_lowercase().contains(part));
-    if path.iter().any(is_weighty) { Safety::Unsafe } else { Safety::Safe }
+    if path.iter().any(|key| mentions(&WEIGHTY, key)) { Safety::Unsafe } else { Safety::Safe }
 }
 
 pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
@@ -41,21 +40,22 @@ pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
     Fix::new(format!("Rename to {}", code(name)), safety, cx.file(), cx.document().rename(path, entry, name))
 }
 
-/// Deletes a short value, and turns anything longer into comments.
+/// Deletes a short value. A longer one, or what may be the only copy of a secret, becomes a comment.
 pub fn remove(cx: &Context, path: &[&str], entry: &Entry) -> Fix {
-    let document = cx.document();
-    let is_short = entry.item.is_pair() && document.slice(entry.item.span).len() <= LONGEST_TO_DELETE;
-    let (verb, edits) = if is_short || entry.in_braces {
-        ("Remove", document.remove(entry))
-    } else {
-        ("Comment out", document.comment_out(entry))
-    };
-    let safety = match (is_short, entry.in_braces) {
-        (true, _) => safety_of(path),
-        (false, true) => Safety::Manual,
-        (false, false) => Safety::Unsafe,
-    };
-    Fix::new(format!("{verb} {}", code(&entry.key)), safety, cx.file(), edits)
+    let is_short = entry.item.is_pair() && cx.document().slice(entry.item.span).len() <= LONGEST_TO_DELETE;
+    let may_be_secret =
+        mentions(&SECRET, &entry.key) && entry.item.as_number().is_none() && entry.item.as_bool().is_none();
+    if !is_short || may_be_secret {
+        return set_aside(cx, entry);
+    }
+    Fix::new(format!("Remove {}", code(&entry.key)), safety_of(path), cx.file(), cx.document().remove(entry))
+}
+
+/// Turns an entry into comments. Inside braces it can only be deleted, which a person must choose.
+pub fn set_aside(cx: &Context, entry: &Entry) -> Fix {
+    let (verb, safety) =
+        if entry.in_braces { ("Remove", Safety::Manual) } else { ("Comment out", Safety::Unsafe) };
+    Fix::new(format!("{verb} {}", code(&entry.key)), safety, cx.file(), cx.document().comment_out(entry))
 }
 
 pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {

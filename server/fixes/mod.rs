@@ -4,6 +4,7 @@ pub mod choice;
 pub mod default_model;
 pub mod keys;
 pub mod reshape;
+pub mod spelling;
 pub mod swap;
 
 use std::sync::Arc;

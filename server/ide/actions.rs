@@ -40,7 +40,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     for mut finding in findings {
         let before = actions.len();
         for fix in std::mem::take(&mut finding.fixes) {
-            if is_new(&actions, &fix) && workspace.passes_trial(&fix, Some(&finding)) {
+            if let Some(fix) = workspace.vetted(&fix, &finding).filter(|fix| is_new(&actions, fix)) {
                 actions.push(Action {
                     fix,
                     finding: Some(finding.clone()),
@@ -104,10 +104,11 @@ mod tests {
     }
 
     #[test]
-    fn a_fix_that_would_bring_an_error_is_not_offered() {
+    fn a_fix_that_would_bring_an_error_comes_with_that_errors_fix() {
         assert_eq!(
             titles("# ~/.codex/agents/a.toml\nAGENT\nmodel = \"gpt-6-luna\"\n$0reasoning_effort = \"ultra\""),
             [
+                "Rename to `model_reasoning_effort`, then set `model_reasoning_effort = \"max\"` here",
                 "Remove `reasoning_effort`",
                 "Allow `unknown-key` on this line",
                 "Turn `unknown-key` off in ~/.codex/agents-lsp.toml"

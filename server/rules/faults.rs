@@ -12,7 +12,7 @@ use crate::words::nearest;
 pub const REQUIRED: [&str; 3] = ["name", "description", INSTRUCTIONS];
 
 /// What other tools, and people's memories, call Codex's keys.
-const OTHER_NAMES: [(&[&str], &str); 7] = [
+const OTHER_NAMES: [(&[&str], &str); 10] = [
     (&["effort", "reasoning", "thinking", "reasoning_level"], "model_reasoning_effort"),
     (
         &["prompt", "system", "system_prompt", "systemPrompt", "developer_prompt", "system_instructions"],
@@ -20,8 +20,14 @@ const OTHER_NAMES: [(&[&str], &str); 7] = [
     ),
     (&["nickname", "nicknames"], "nickname_candidates"),
     (&["sandbox"], "sandbox_mode"),
+    (&["approval", "approvals", "approval_mode", "ask_for_approval"], "approval_policy"),
+    (&["headers"], "http_headers"),
+    (&["model_name", "model_id", "default_model"], "model"),
     (&["model", "default_model", "subagent_model"], "default_subagent_model"),
-    (&["model_reasoning_effort", "default_reasoning_effort"], "default_subagent_reasoning_effort"),
+    (
+        &["model_reasoning_effort", "default_reasoning_effort", "reasoning_effort", "effort"],
+        "default_subagent_reasoning_effort",
+    ),
     (&["path", "file", "config"], "config_file"),
 ];
 
@@ -107,7 +113,12 @@ pub fn locate<'a>(cx: &Context<'a>, fault: &'a Fault) -> Option<Located<'a>> {
         _ if is_unknown => Cause::Unknown,
         _ => Cause::Value,
     };
-    Some(Located { fault, path, entry, item, cause, effect: fault.effect })
+    let mut found = Located { fault, path, entry, item, cause, effect: fault.effect };
+    // `reasoning_effort` is far more often a slip for its neighbour than a feature's setting out of place.
+    if matches!(&found.cause, Cause::Misplaced(home) if home.len() > 2) && found.meant(cx).is_some() {
+        found.cause = Cause::Unknown;
+    }
+    Some(found)
 }
 
 fn is_agent_setting(cx: &Context, key: &str) -> bool {
@@ -129,7 +140,10 @@ fn home_of<'a>(cx: &Context<'a>, path: &[&str], entry: &'a Entry, is_unknown: bo
         [only] => only,
         _ => homes.into_iter().find(|known| known.path()[0] == "agents" && key != "enabled")?,
     };
-    (fits(home, &entry.item) && is_free(&home.path())).then(|| home.path())
+    let is_known_there =
+        |inner: &Entry| cx.keys().get(cx.scope(), &[&home.path()[..], &[&inner.key]].concat()).is_some();
+    let holds_its_keys = entry.item.as_table().is_none_or(|table| table.entries.iter().all(is_known_there));
+    (fits(home, &entry.item) && holds_its_keys && is_free(&home.path())).then(|| home.path())
 }
 
 fn fits(key: &Key, item: &Item) -> bool {
@@ -145,6 +159,15 @@ fn fits(key: &Key, item: &Item) -> bool {
 }
 
 impl<'a> Located<'a> {
+    /// Whether this is the top-level `key`, misspelt or under a table.
+    pub fn stands_for(&self, cx: &Context<'a>, key: &str) -> bool {
+        match &self.cause {
+            Cause::Misplaced(home) => home[..] == [key],
+            Cause::Unknown => self.path.len() == 1 && self.meant(cx) == Some(key),
+            _ => false,
+        }
+    }
+
     /// The free sibling key that an unknown one most likely meant.
     pub fn meant(&self, cx: &Context<'a>) -> Option<&'a str> {
         let (key, table) = self.path.split_last()?;
@@ -166,10 +189,17 @@ impl<'a> Located<'a> {
             let mut longer = free().filter(|name| name.ends_with(&suffix) || name.starts_with(&prefix));
             longer.find(|name| name.starts_with("model_") || !table.is_empty())
         };
+        let by_old_name = || {
+            let old = nearest(key, siblings.iter().map(|known| known.name()))?;
+            let new =
+                siblings.iter().find(|known| known.name() == old && holder.get(old).is_none())?.new_name()?;
+            free().find(|free| *free == new)
+        };
         let meant = renamed
             .filter_map(|name| free().find(|free| *free == name))
             .next()
             .or_else(|| nearest(key, free()))
+            .or_else(by_old_name)
             .or_else(by_affix)?;
         siblings
             .iter()

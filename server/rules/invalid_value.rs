@@ -19,7 +19,7 @@ At any depth, that stops Codex or drops the agent. This also covers nicknames, a
 transport or with two, and one setting under two names. Layers are merged before they are checked, as \
 Codex does, but an agent file stands alone. A message never quotes the value, which may be a secret.
 
-The fixes put in the nearest word or reshape the value. Failing that, the key is removed, which is unsafe.",
+The fixes put in the nearest word or reshape the value. Failing that, the key is commented out, which is unsafe.",
     bad: r#"# .codex/config.toml
 sandbox_mode = "readonly""#,
     good: r#"# .codex/config.toml
@@ -115,7 +115,10 @@ fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
     };
     let is_needed = cx.scope() == Scope::Agent
         && (faults::REQUIRED.contains(&found.path[0]) || found.path == ["instructions"] && better.is_some());
-    let removal = (!is_needed).then(|| keys::remove(cx, &found.path, found.entry).at_least(Safety::Unsafe));
+    let removal = (!is_needed).then(|| match found.entry.in_braces {
+        true => keys::remove(cx, &found.path, found.entry).at_least(Safety::Unsafe),
+        false => keys::set_aside(cx, found.entry),
+    });
     better.into_iter().chain(removal).collect()
 }
 
@@ -174,7 +177,7 @@ mod tests {
             tools = ["Read", "Grep"]
             #^ error[invalid-value] `tools` must be a table, not a list
             #  note: unlike Claude Code
-            #  fix: Remove `tools`
+            #  fix: Comment out `tools`
             model_verbosity = "xhigh"
             #^ error[invalid-value] must be `low`, `medium` or `high`
             #  fix: Change to `high`
@@ -223,7 +226,7 @@ mod tests {
             [agents]
             max_threads = 4
             #^ error[invalid-value] Codex drops this file's `[agents.NAME]` tables
-            #  fix: Remove `max_threads`
+            #  fix: Comment out `max_threads`
             max_concurrent_threads_per_session = 6
             "#,
         );

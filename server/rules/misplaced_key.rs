@@ -59,7 +59,11 @@ fn misplaced(cx: &Context, report: &mut Report, found: &Located, home: &[&str]) 
     let draft = if is_needed { report.refusal(span, reason) } else { found.report(report, span, &reason) };
     draft.fixes(|| {
         let renamed = found.meant(cx).map(|meant| keys::rename(cx, &found.path, found.entry, meant));
-        keys::relocate(cx, found.entry, home).into_iter().chain(renamed)
+        let moved = keys::relocate(cx, found.entry, home);
+        // A key that opens its table was put there on purpose.
+        let holder = cx.root().table(&found.path[..found.path.len() - 1]).filter(|_| found.path.len() > 1);
+        let opens_table = holder.is_some_and(|holder| holder.entries[0].key == found.entry.key);
+        if opens_table { [renamed, moved] } else { [moved, renamed] }.into_iter().flatten()
     });
 }
 

@@ -77,18 +77,17 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
 fn is_explained(cx: &Context, field: &str) -> bool {
     faults::located(cx).any(|found| match &found.cause {
         Cause::Wrapper => true,
-        Cause::Misplaced(home) => home[..] == [field],
-        Cause::Unknown => found.path.len() == 1 && found.meant(cx) == Some(field),
         Cause::Value => found.path == ["instructions"] && field == INSTRUCTIONS,
-        Cause::InDeclaration | Cause::Removed | Cause::Misspelling => false,
+        _ => found.stands_for(cx, field),
     })
 }
 
-/// Instructions that fell into a table that takes any key.
+/// Instructions that fell into a table that takes any key, or a description in a config's `[agents.NAME]`.
 fn nested(cx: &Context, field: &str) -> Option<Fix> {
     let mut found = None;
-    cx.root().walk(&mut |_, entry| {
-        found = found.or((field == INSTRUCTIONS && entry.key == field).then_some(entry))
+    cx.root().walk(&mut |path, entry| {
+        found =
+            found.or((entry.key == field && (field == INSTRUCTIONS || path[0] == "agents")).then_some(entry))
     });
     keys::relocate(cx, found?, &[field])
 }

@@ -51,13 +51,8 @@ impl Rule {
     }
 }
 
+/// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
 pub static ALL: &[&Rule] = &[
-    &model_not_spawnable::RULE,
-    &v1_model::RULE,
-    &implicit_subagent_model::RULE,
-    &unsupported_effort::RULE,
-    &unknown_model::RULE,
-    &retired_model::RULE,
     &toml_syntax::RULE,
     &unknown_key::RULE,
     &misplaced_key::RULE,
@@ -68,9 +63,15 @@ pub static ALL: &[&Rule] = &[
     &symlinked_agent::RULE,
     &removed_setting::RULE,
     &deprecated_setting::RULE,
-    &sandbox_not_applied::RULE,
     &ignored_key::RULE,
     &agent_not_loaded::RULE,
+    &model_not_spawnable::RULE,
+    &unknown_model::RULE,
+    &retired_model::RULE,
+    &unsupported_effort::RULE,
+    &v1_model::RULE,
+    &implicit_subagent_model::RULE,
+    &sandbox_not_applied::RULE,
     &project_not_trusted::RULE,
     &model_drift::RULE,
     &over_limit::RULE,

@@ -1,8 +1,8 @@
 use super::{Report, Rule};
 use crate::codex::disk::Unreadable;
 use crate::context::{Context, Subject};
-use crate::fixes::{Fix, Safety, keys};
-use crate::syntax::{Document, Edit, Span, SyntaxError, quoted};
+use crate::fixes::spelling::{drop_duplicate, mend_backslashes, mend_value, run_on_string, triple_quotes};
+use crate::syntax::{Document, Span, SyntaxError};
 
 pub const RULE: Rule = Rule {
     name: "toml-syntax",
@@ -13,7 +13,7 @@ A bad config stops Codex, and a bad agent file is dropped. The usual cause is a 
 quotes, from a regular expression or a Windows path. Like Codex, this takes TOML 1.1, a BOM and CRLF. \
 One bad line costs one finding, and the rest of the file is still checked.
 
-The fixes make a string literal, or add quotes. Removing a duplicate key is never done in bulk.",
+The fixes make a string literal, or mend its quotes. Removing a duplicate key is never done in bulk.",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 command = "D:\apps\serve.exe""#,
@@ -40,123 +40,86 @@ fn check(cx: &Context, report: &mut Report) {
     if let Some(reason) = unreadable {
         report.refusal(Span::at(0), reason);
     }
-    let (text, errors) = (&cx.document().text, &cx.document().errors);
-    if !errors.is_empty() && text.contains('\r') && !text.contains('\n') {
-        report.refusal(Span::at(0), "its lines end in CR alone: save it with LF or CRLF");
+    let document = cx.document();
+    if let Some((span, cause)) = whole_file_flaw(document) {
+        report.refusal(span, cause);
         return;
     }
-    for error in errors {
-        if let Some(cause) = pasted(cx.document(), error) {
-            report.refusal(cx.document().lines_of(Span::at(error.span.start)), cause);
+    let mut told_up_to = 0;
+    for error in &document.errors {
+        if error.statement.start < told_up_to {
             continue;
         }
-        let backslashes = mend_backslashes(cx, error);
-        let reason = match backslashes {
-            Some(_) => "in double quotes, a backslash starts an escape".to_owned(),
-            None => format!("invalid TOML: {}", crate::words::printable(&error.message)),
-        };
-        // An empty range is invisible in an editor.
-        let span =
-            if error.span.start == error.span.end { cx.document().lines_of(error.span) } else { error.span };
-        report
-            .refusal(span, reason)
-            .fixes(|| backslashes.or_else(|| add_quotes(cx, error)).or_else(|| drop_duplicate(cx, error)));
+        match run_on_string(document, error) {
+            Some(string) => {
+                let reason = "a string of several lines needs three quotes";
+                report
+                    .refusal(document.lines_of(Span::at(string.start)), reason)
+                    .fixes(|| [triple_quotes(cx, string)]);
+                told_up_to = string.end;
+            }
+            None => check_statement(cx, report, error),
+        }
     }
 }
 
-/// What copying from a web page leaves behind, which the parser's own words would not point to.
-fn pasted(document: &Document, error: &SyntaxError) -> Option<&'static str> {
+fn check_statement(cx: &Context, report: &mut Report, error: &SyntaxError) {
+    let document = cx.document();
+    if let Some(cause) = line_flaw(document, error) {
+        report.refusal(document.lines_of(Span::at(error.statement.start)), cause);
+        return;
+    }
+    let backslashes = mend_backslashes(cx, error);
+    let reason = match backslashes {
+        Some(_) => "in double quotes, a backslash starts an escape".to_owned(),
+        None => format!("invalid TOML: {}", crate::words::printable(&error.message)),
+    };
+    // An empty range is invisible in an editor.
+    let span = if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span };
+    report
+        .refusal(span, reason)
+        .fixes(|| backslashes.or_else(|| mend_value(cx, error)).or_else(|| drop_duplicate(cx, error)));
+}
+
+/// One cause that would otherwise be an error on many lines.
+fn whole_file_flaw(document: &Document) -> Option<(Span, &'static str)> {
+    document.errors.first()?;
+    let mut statements = document.errors.iter().map(|error| error.statement);
+    if let Some(marker) = statements.find(|&statement| document.slice(statement).starts_with("<<<<<<<")) {
+        return Some((marker, "a merge conflict is not resolved"));
+    }
+    let text = &document.text[document.first_offset()..];
+    let cause = match text.trim_start() {
+        _ if text.contains('\r') && !text.contains('\n') => {
+            "its lines end in CR alone: save it with LF or CRLF"
+        }
+        start if start.starts_with("---") => "this is YAML or Markdown's front matter, not TOML",
+        start if start.starts_with('{') => "this is JSON, not TOML",
+        _ => return None,
+    };
+    Some((document.first_line(), cause))
+}
+
+/// The slips that the parser's own words would not point to.
+fn line_flaw(document: &Document, error: &SyntaxError) -> Option<&'static str> {
     let statement = document.slice(error.statement);
     let before_string = statement.split(['"', '\'', '#']).next()?;
-    if statement.starts_with("```") {
-        Some("a Markdown fence is not TOML: remove this line")
-    } else {
-        let has_odd_space =
-            before_string.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii());
-        has_odd_space.then_some("this line has a no-break or other special space: type a plain one")
-    }
-}
-
-fn parses(value: &str) -> bool {
-    toml_edit::Document::parse(format!("a = {value}")).is_ok()
-}
-
-fn mend_backslashes(cx: &Context, error: &SyntaxError) -> Option<Fix> {
-    let document = cx.document();
-    let mut strings = document.basic_strings(error.statement);
-    strings.retain(|&span| document.slice(span).contains('\\') && !parses(document.slice(span)));
-    let mended: Vec<_> =
-        strings.into_iter().map(|span| mend_string(document, span)).collect::<Option<_>>()?;
-    let is_literal = !mended.first()?.text.starts_with('"');
-    let title = if is_literal { "Make it a literal string" } else { "Escape the backslashes" };
-    Some(Fix::new(title, Safety::Safe, cx.file(), mended))
-}
-
-fn mend_string(document: &Document, span: Span) -> Option<Edit> {
-    let raw = document.slice(span).trim_end();
-    let quotes = if raw.starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
-    let inner = raw.strip_prefix(quotes)?.strip_suffix(quotes)?;
-    // Where the author wrote escapes on purpose, a literal string would change the text.
-    let body = inner.strip_prefix(r"\\").unwrap_or(inner);
-    let escapes_on_purpose = [r"\\", "\\\"", "\\\n", "\\\r"].iter().any(|escape| body.contains(escape));
-    let literal = ["'", "'''"]
-        .iter()
-        .filter(|mark| mark.len() >= quotes.len())
-        .map(|mark| format!("{mark}{inner}{mark}"));
-    let escaped = || format!("{quotes}{}{quotes}", double_stray_backslashes(inner));
-    let text = literal.filter(|_| !escapes_on_purpose).chain([escaped()]).find(|text| parses(text))?;
-    Some(Edit::replace(Span::new(span.start, span.start + raw.len()), text))
-}
-
-fn double_stray_backslashes(text: &str) -> String {
-    let mut result = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        let is_hex = |digits: usize| {
-            after.get(1..=digits).is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        };
-        let is_escape = match after.chars().next() {
-            Some('\\' | '"' | 'n' | 't' | 'r' | '\n' | '\r') => true,
-            Some('u') => is_hex(4),
-            Some('U') => is_hex(8),
-            _ => false,
-        };
-        result.extend([before, "\\", if is_escape { &after[..1] } else { "\\" }]);
-        rest = &after[usize::from(is_escape)..];
-    }
-    result + rest
-}
-
-fn add_quotes(cx: &Context, error: &SyntaxError) -> Option<Fix> {
-    let span = error.value?;
-    let raw = cx.document().slice(span).trim_end();
-    let span = Span::new(span.start, span.start + raw.len());
-    let (title, text) = match raw.chars().next()? {
-        _ if raw.contains('\n') || parses(raw) => return None,
-        '[' | '{' => return None,
-        quote @ ('"' | '\'') => ("Close the string", format!("{raw}{quote}")),
-        '“' | '‘' | '„' => {
-            ("Use straight quotes", quoted(raw.trim_matches(['“', '”', '‘', '’', '„', '"'])))
+    let value = error.value.map_or("", |value| document.slice(value));
+    let is_unclosed = |quotes: &&str| value.strip_prefix(quotes).is_some_and(|rest| !rest.contains(quotes));
+    Some(match statement {
+        _ if statement.starts_with("```") => "a Markdown fence is not TOML: remove this line",
+        _ if statement.starts_with("//") => "a comment starts with `#`",
+        _ if error.key.is_none() && before_string.split(' ').next()?.ends_with(':') => {
+            "TOML has `=` between a key and its value, not `:`"
         }
-        _ if ["true", "false"].contains(&&*raw.to_lowercase()) => {
-            ("Write it in lower case", raw.to_lowercase())
+        _ if statement.starts_with('[') && error.message == "duplicate key" => {
+            "this table is already there, further up: move these keys into it"
         }
-        _ => ("Add quotes", quoted(raw)),
-    };
-    let safety = keys::safety_of(&[&error.key.as_ref()?.0]);
-    parses(&text).then(|| Fix::new(title, safety, cx.file(), [Edit::replace(span, text)]))
-}
-
-fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
-    let is_duplicate =
-        error.message == "duplicate key" && error.key.as_ref().is_some_and(|(_, span)| *span == error.span);
-    is_duplicate.then(|| {
-        Fix::new(
-            "Remove this duplicate",
-            Safety::Manual,
-            cx.file(),
-            [cx.document().remove_statement(error.statement)],
-        )
+        _ if ["\"\"\"", "'''"].iter().any(is_unclosed) => "this string is never closed",
+        _ if before_string.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) => {
+            "this line has a no-break or other special space: type a plain one"
+        }
+        _ => return None,
     })
 }
 
@@ -198,6 +161,10 @@ mod tests {
             ("two words # note", "\"two words\" # note"),
             ("“curly”", "\"curly\""),
             ("\"open", "\"open\""),
+            ("\"one\ntwo, three\"", "\"\"\"one\ntwo, three\"\"\""),
+            (r#""say "hi" now""#, r#""say \"hi\" now""#),
+            ("'it's'", "\"it's\""),
+            ("'a', # note", "'a' # note"),
         ] {
             let files = format!("# .codex/config.toml\ncompact_prompt = {before}");
             assert_eq!(fixed(&files, ""), format!("compact_prompt = {after}\n"));
@@ -205,12 +172,27 @@ mod tests {
     }
 
     #[test]
-    fn what_pasting_leaves_behind_is_named() {
-        for (line, cause) in
-            [("```toml", "Markdown"), ("model\u{a0}= 'a'", "no-break"), ("model =\u{a0}'a'", "no-break")]
-        {
-            check(&format!("# .codex/config.toml\n{line}\n#^ error[toml-syntax] {cause}"));
+    fn a_slip_is_named_once() {
+        for (line, cause, rest) in [
+            ("```toml", "Markdown", ""),
+            ("model\u{a0}= 'a'", "no-break", ""),
+            ("model =\u{a0}'a'", "no-break", ""),
+            ("name: scout", "not `:`", ""),
+            ("// note", "starts with `#`", ""),
+            ("---", "front matter", "name: scout\n---\nDo it."),
+            ("{", "JSON", "\"name\": \"scout\"\n}"),
+            ("<<<<<<< HEAD", "merge conflict", "=======\n>>>>>>> main"),
+            ("compact_prompt = '''", "never closed", "Do it."),
+            ("compact_prompt = \"One.", "three quotes", "Two.\nThree.\""),
+            ("[tui]\n[tui]", "already there", ""),
+        ] {
+            check(&format!("# .codex/config.toml\n{line}\n#^ error[toml-syntax] {cause}\n{rest}"));
         }
+    }
+
+    #[test]
+    fn a_line_whose_key_cant_be_read_may_hold_a_needed_one() {
+        check("# .codex/agents/scout.toml\nname: scout\n#^ error[toml-syntax] drops");
     }
 
     #[test]

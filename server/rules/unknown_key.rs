@@ -2,7 +2,7 @@ use super::faults::{self, Cause, Located};
 use super::{Report, Rule, Severity, suppression};
 use crate::codex::keys::{Scope, lifetime};
 use crate::context::{Context, Subject};
-use crate::fixes::{Fix, Safety, keys};
+use crate::fixes::{Fix, Safety, keys, reshape};
 use crate::syntax::{Edit, dotted};
 use crate::words::{code, nearest};
 
@@ -62,7 +62,14 @@ fn check(cx: &Context, report: &mut Report) {
                 (Some(meant), None) => {
                     vec![keys::rename(cx, &found.path, found.entry, meant), removal.at_least(Safety::Unsafe)]
                 }
-                (None, None) => vec![removal],
+                (None, None) => {
+                    let is_agents = cx.scope() == Scope::Agent && found.path.len() == 1;
+                    reshape::flatten(cx, found.entry)
+                        .filter(|_| is_agents)
+                        .into_iter()
+                        .chain([removal])
+                        .collect()
+                }
             }
         });
     }

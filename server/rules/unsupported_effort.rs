@@ -1,10 +1,12 @@
-use super::{Report, Rule, Severity};
+use super::{Report, Rule, Severity, faults};
 use crate::codex::Model;
-use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, Failure, Setting, Stage};
+use crate::codex::keys::Effect;
+use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, Failure, MODEL, Setting, Stage};
 use crate::context::{Context, Subject};
-use crate::fixes::choice::{EFFORTS, nearest_effort};
+use crate::fixes::choice::{EFFORTS, effort_meant, nearest_effort};
 use crate::fixes::{Fix, Safety, keys};
-use crate::words::{code, list, nearest, plain};
+use crate::syntax::Entry;
+use crate::words::{code, list, plain};
 
 pub const RULE: Rule = Rule {
     name: "unsupported-effort",
@@ -49,9 +51,7 @@ fn check_agent(cx: &Context, report: &mut Report) {
     let Some(model) = cx.catalog().lookup(&child.model.value) else {
         return check_spelling(cx, report, effort);
     };
-    let is_half_typed =
-        cx.root().entries.iter().any(|entry| entry.item.is_broken() && entry.key.starts_with("model"));
-    if !child.failures.contains(&Failure::Effort) || is_half_typed {
+    if !child.failures.contains(&Failure::Effort) || is_garbled(cx) {
         return;
     }
     let inherited = [effort, &child.model]
@@ -69,10 +69,22 @@ fn check_agent(cx: &Context, report: &mut Report) {
         .fixes(|| set(cx, &EFFORT, model, &effort.value));
 }
 
+/// Whether the file is dropped for the very key that was meant to set its model or effort.
+fn is_garbled(cx: &Context) -> bool {
+    let is_half_typed = |entry: &Entry| {
+        entry.item.is_broken() && (entry.key.starts_with("model") || entry.key.ends_with("effort"))
+    };
+    let mut fatal = faults::located(cx).filter(|found| found.effect == Effect::Unreadable);
+    cx.root().entries.iter().any(is_half_typed)
+        || fatal.any(|found| {
+            [MODEL, EFFORT].iter().any(|[key]| found.path == [*key] || found.stands_for(cx, key))
+        })
+}
+
 /// Codex checks no effort of a model that it doesn't know, but a typo is a typo.
 fn check_spelling(cx: &Context, report: &mut Report, effort: &Setting) {
     let Some(entry) = cx.root().find(&EFFORT).filter(|_| !EFFORTS.contains(&&*effort.value)) else { return };
-    if let Some(meant) = nearest(&effort.value, EFFORTS) {
+    if let Some(meant) = effort_meant(&effort.value) {
         let message = format!("Codex sends {} as it is: no known model has that effort", code(&effort.value));
         report
             .add(Severity::Warning, entry.item.span, message)
@@ -166,6 +178,22 @@ mod tests {
             #^ error[unsupported-effort] spawning `scout` fails: `gpt-6-luna` has no `ultra` effort
             #  note: the effort is inherited from ~/.codex/config.toml:1
             #  fix: Set `model_reasoning_effort = "max"` here
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_misspelt_effort_key_is_one_finding() {
+        check(
+            r#"
+            # ~/.codex/config.toml
+            model_reasoning_effort = "ultra"
+            # .codex/agents/scout.toml
+            AGENT
+            model = "gpt-6-luna"
+            reasoning_effort = "low"
+            #^ error[unknown-key] `reasoning_effort`
+            #  fix: Rename to `model_reasoning_effort`
             "#,
         );
     }

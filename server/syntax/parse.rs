@@ -16,7 +16,7 @@ pub struct Document {
     pub text: ArcStr,
     pub root: Table,
     pub errors: Vec<SyntaxError>,
-    /// An error hid more than its own statement, so a key that seems to be missing may be there.
+    /// An error hid its key, or more than its own statement, so a key that seems to be missing may be there.
     pub has_gap: bool,
     pub(super) line_starts: OnceLock<Box<[u32]>>,
 }
@@ -56,7 +56,8 @@ impl Document {
                 Some(Err(Clash(span))) => SyntaxError::in_statement(&text, statement, "duplicate key", span),
                 None => SyntaxError::as_parser_words_it(&text, statement),
             };
-            has_gap |= text[error.statement.range()].trim_end().contains('\n');
+            has_gap |= text[error.statement.range()].trim_end().contains('\n')
+                || error.key.is_none() && !statement.is_header();
             if let Some((key, span)) = error.key.as_ref().filter(|_| has_table) {
                 broken.push((
                     assembly.current.clone(),

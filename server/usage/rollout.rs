@@ -77,6 +77,13 @@ impl RolloutFile {
         known: Option<Reading>,
         wanted: impl Fn(&Thread) -> bool,
     ) -> io::Result<(Reading, bool)> {
+        // Whose thread it is never changes, so another project's is not even looked at.
+        let known = match known {
+            Some(known) if known.reader.thread.cwd.is_some() && !wanted(&known.reader.thread) => {
+                return Ok((known, false));
+            }
+            known => known,
+        };
         let path = self.path();
         let metadata = fs::metadata(&path)?;
         if !metadata.is_file() {
@@ -84,10 +91,7 @@ impl RolloutFile {
         }
         let (size, modified) = (metadata.len(), metadata.modified().ok());
         let known = match known {
-            Some(known)
-                if (known.size, known.modified) == (size, modified)
-                    && (known.is_whole || !wanted(&known.reader.thread)) =>
-            {
+            Some(known) if (known.size, known.modified) == (size, modified) && known.is_whole => {
                 return Ok((known, false));
             }
             stale => {

@@ -1,5 +1,6 @@
 //! The set-ups in use, kept up to date with buffers, the disk and what is known of Codex.
 
+mod bulk;
 mod findings;
 mod targets;
 mod trial;

@@ -8,8 +8,11 @@ use rustc_hash::FxHashMap;
 use super::{Affected, Fixes, Workspace};
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::host::Buffer;
-use crate::rules::{Finding, MOST_FINDINGS, Severity};
+use crate::rules::{Finding, Severity};
 use crate::syntax::difference;
+
+/// Enough for quotes, then a key's name, then its value.
+const MOST_FOLLOW_UPS: usize = 2;
 
 type Buffers = Vec<(Arc<Path>, Option<Buffer>)>;
 
@@ -22,60 +25,6 @@ impl Workspace {
         self.results(fix).map(|buffers| self.set_buffers(buffers)).is_some()
     }
 
-    /// Applies, in memory, the first fix of each error and warning that is safe enough and passes its trial,
-    /// until none is left.
-    pub fn fix_all(
-        &mut self,
-        files: impl Fn(&Workspace) -> Vec<Arc<Path>>,
-        allowed: Safety,
-        may_write: impl Fn(&Fix) -> bool,
-        mut applied: impl FnMut(&Fix),
-    ) {
-        // One fix can make way for another in an earlier file. The bounds only guard against a cycle.
-        for _ in 0..10 {
-            let mut is_settled = true;
-            for real in files(self) {
-                for _ in 0..10 * MOST_FINDINGS {
-                    let Some(fix) = self.next_fix(&real, allowed, &may_write) else { break };
-                    self.apply(&fix);
-                    applied(&fix);
-                    is_settled = false;
-                }
-            }
-            if is_settled {
-                break;
-            }
-        }
-    }
-
-    /// The edits that all the safe fixes of one file add up to.
-    pub fn safe_edits(&mut self, real: &Arc<Path>) -> Option<FileEdits> {
-        let file = self.contexts(real).first()?.file().clone();
-        let is_local = |fix: &Fix| fix.changes.iter().all(|change| change.file.real == *real);
-        let mut is_changed = false;
-        self.fix_all(|_| vec![real.clone()], Safety::Safe, is_local, |_| is_changed = true);
-        if !is_changed {
-            return None;
-        }
-        let original = Buffer { text: file.document.text.clone(), is_open: true };
-        let (_, fixed) = self.set_buffers([(real.clone(), file.is_open.then_some(original))]).pop()?;
-        Some(FileEdits { edits: difference(&file.document.text, &fixed?.text), file })
-    }
-
-    fn next_fix(&mut self, real: &Path, allowed: Safety, may_write: impl Fn(&Fix) -> bool) -> Option<Fix> {
-        let mut findings = self.every_finding(real, Fixes::Loud);
-        findings.sort_by_key(|finding| finding.severity);
-        let mut options =
-            findings.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (finding, fix)));
-        let found = options.find(|(finding, fix)| {
-            finding.severity <= Severity::Warning
-                && fix.safety <= allowed
-                && may_write(fix)
-                && self.passes_trial(fix, Some(finding))
-        });
-        found.map(|(_, fix)| fix.clone())
-    }
-
     fn results(&self, fix: &Fix) -> Option<Buffers> {
         let result = |change: &FileEdits| {
             let buffer =
@@ -85,21 +34,64 @@ impl Workspace {
         fix.changes.iter().map(result).collect()
     }
 
+    /// Looks at the workspace as a fix would leave it, and then takes the fix back.
+    fn with_fix<T>(&mut self, fix: &Fix, look: impl FnOnce(&mut Workspace) -> T) -> Option<T> {
+        let results = self.results(fix)?;
+        let pending = self.take_affected();
+        let originals = self.set_buffers(results);
+        let seen = look(self);
+        fix.changes.iter().for_each(|change| self.disk.recall(&change.file));
+        self.set_buffers(originals);
+        self.affected = pending;
+        Some(seen)
+    }
+
+    /// The fix if it passes its trial, or else the same with what it needs to pass.
+    pub fn vetted(&mut self, fix: &Fix, finding: &Finding) -> Option<Fix> {
+        if self.passes_trial(fix, Some(finding)) {
+            return Some(fix.clone());
+        }
+        self.followed_up(fix).filter(|whole| self.passes_trial(whole, Some(finding)))
+    }
+
+    /// Mending a line may bring its next fault to light, as with `effort = hgih`. This joins that fault's fix on.
+    fn followed_up(&mut self, fix: &Fix) -> Option<Fix> {
+        let [FileEdits { file, .. }] = &fix.changes[..] else { return None };
+        let known = self.every_finding(&file.real, Fixes::None);
+        let is_new_error = |found: &Finding| {
+            found.severity == Severity::Error && known.iter().all(|old| old.message != found.message)
+        };
+        let is_fit = |next: &Fix| {
+            next.safety < Safety::Manual && next.changes.iter().all(|change| change.file.real == file.real)
+        };
+        let follow = |workspace: &mut Workspace| {
+            let (mut whole, mut text) = (fix.clone(), None);
+            for _ in 0..MOST_FOLLOW_UPS {
+                let found = workspace.every_finding(&file.real, Fixes::Loud);
+                let Some(error) = found.into_iter().find(is_new_error) else { break };
+                let next = error.fixes.into_iter().find(is_fit).filter(|next| workspace.apply(next))?;
+                let (first, rest) = next.title.split_at(1);
+                whole.title += &format!(", then {}{rest}", first.to_lowercase());
+                (whole.safety, text) = (whole.safety.max(next.safety), next.changes[0].result());
+            }
+            whole.changes[0].edits = difference(&file.document.text, &text?);
+            Some(whole)
+        };
+        self.with_fix(fix, follow)?
+    }
+
     /// With no finding to settle, it only has to do no harm.
     pub fn passes_trial(&mut self, fix: &Fix, settles: Option<&Finding>) -> bool {
         if fix.is_proven {
             return true;
         }
-        let Some(results) = self.results(fix) else { return false };
-        let pending = self.take_affected();
-        let originals = self.set_buffers(results);
-        let mut touched = self.take_affected();
-        touched.files.extend(settles.map(|finding| finding.file.real.clone()));
-        let after = self.tally(&touched);
-        fix.changes.iter().for_each(|change| self.disk.recall(&change.file));
-        self.set_buffers(originals);
+        let look = |workspace: &mut Workspace| {
+            let mut touched = workspace.take_affected();
+            touched.files.extend(settles.map(|finding| finding.file.real.clone()));
+            (workspace.tally(&touched), touched)
+        };
+        let Some((after, touched)) = self.with_fix(fix, look) else { return false };
         let before = self.tally(&touched);
-        self.affected = pending;
 
         let count = |tally: &Tally, real: &Path, kind| {
             tally.get(real).map_or(0, |found| found.iter().filter(|&&other| other == kind).count())

@@ -73,8 +73,11 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
     let results = in_parallel(&mendable::all(RANDOM_ONES), |(name, case, release)| {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
-        let mut offered = candidates(&workspace);
-        offered.retain(|(fix, finding)| workspace.passes_trial(fix, finding.as_ref()));
+        let tried = candidates(&workspace).into_iter().filter_map(|(fix, finding)| match &finding {
+            Some(settled) => Some((workspace.vetted(&fix, settled)?, finding)),
+            None => workspace.passes_trial(&fix, None).then_some((fix, None)),
+        });
+        let offered: Vec<_> = tried.collect();
         let mut faults = Vec::new();
         for (fix, finding) in &offered {
             let is_sound = !fix.is_proven

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::syntax::{Document, Piece};
-use crate::words::{RUNNER_MARKS, SHORTEST_TOKEN, is_unprintable, likely_tokens, nearest};
+use crate::words::{RUNNER_MARKS, SECRET, SHORTEST_TOKEN, is_unprintable, likely_tokens, mentions, nearest};
 
 /// Keys whose strings may show, mistyped or not, outside the tables below.
 const HARMLESS: [&str; 36] = [
@@ -48,10 +48,6 @@ const HARMLESS: [&str; 36] = [
 /// Keys whose text is written for a model to read.
 const INSTRUCTIONS: [&str; 4] = ["developer_instructions", "instructions", "prompt", "system_prompt"];
 
-/// Parts of the names of keys that hold secrets under any name and in any type.
-const SECRET: [&str; 10] =
-    ["env", "header", "token", "secret", "passw", "key", "param", "auth", "credential", "bearer"];
-
 /// Parts of the names of keys whose long numbers are amounts, and no PINs.
 const AMOUNTS: [&str; 6] = ["max", "limit", "timeout", "window", "_ms", "_sec"];
 
@@ -66,11 +62,6 @@ enum Shows {
     All,
     Words,
     Nothing,
-}
-
-fn mentions(parts: &[&str], text: &str) -> bool {
-    let text = text.to_lowercase();
-    parts.iter().any(|part| text.contains(part))
 }
 
 fn shows(path: &[String], raw: &str, prose: Prose) -> Shows {

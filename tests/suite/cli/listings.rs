@@ -62,6 +62,11 @@ fn agents_says_why_nothing_spawns_and_what_is_skipped() {
 fn an_agent_is_explained_by_each_settings_chain() {
     let machine = Machine::new(TEAM);
     insta::assert_snapshot!(narrow(&machine, &arguments("agents --explain scout")));
+    machine.write(".codex/agents/worker.toml", "name = 'worker'");
+    assert_has(
+        &run(&machine, "agents --explain worker").stdout,
+        "Codex drops the one in .codex/agents/worker.toml:1.",
+    );
     for (name, said) in [("scuot", "did you mean `scout`?"), ("broken", "Codex drops `broken`")] {
         let outcome = run(&machine, &format!("agents --explain {name}"));
         assert_eq!(outcome.code, 2);

@@ -1,0 +1,125 @@
+//! Applies fixes one after another, in memory.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Fixes, Workspace};
+use crate::fixes::{FileEdits, Fix, Safety};
+use crate::host::Buffer;
+use crate::rules::{MOST_FINDINGS, Severity};
+use crate::syntax::difference;
+
+impl Workspace {
+    /// Applies, in memory, the first fix of each error and warning that is safe enough and passes its trial,
+    /// until none is left.
+    pub fn fix_all(
+        &mut self,
+        files: impl Fn(&Workspace) -> Vec<Arc<Path>>,
+        allowed: Safety,
+        may_write: impl Fn(&Fix) -> bool,
+        mut applied: impl FnMut(&Fix),
+    ) {
+        // One fix can make way for another in an earlier file. The bounds only guard against a cycle.
+        for _ in 0..10 {
+            let mut is_settled = true;
+            for real in files(self) {
+                for _ in 0..10 * MOST_FINDINGS {
+                    let Some(fix) = self.next_fix(&real, allowed, &may_write) else { break };
+                    self.apply(&fix);
+                    applied(&fix);
+                    is_settled = false;
+                }
+            }
+            if is_settled {
+                break;
+            }
+        }
+    }
+
+    /// The edits that all the safe fixes of one file add up to.
+    pub fn safe_edits(&mut self, real: &Arc<Path>) -> Option<FileEdits> {
+        let file = self.contexts(real).first()?.file().clone();
+        let is_local = |fix: &Fix| fix.changes.iter().all(|change| change.file.real == *real);
+        let mut is_changed = false;
+        self.fix_all(|_| vec![real.clone()], Safety::Safe, is_local, |_| is_changed = true);
+        if !is_changed {
+            return None;
+        }
+        let original = Buffer { text: file.document.text.clone(), is_open: true };
+        let (_, fixed) = self.set_buffers([(real.clone(), file.is_open.then_some(original))]).pop()?;
+        Some(FileEdits { edits: difference(&file.document.text, &fixed?.text), file })
+    }
+
+    fn next_fix(&mut self, real: &Path, allowed: Safety, may_write: impl Fn(&Fix) -> bool) -> Option<Fix> {
+        let findings = self.every_finding(real, Fixes::Loud);
+        let is_allowed = |fix: &Fix| fix.safety <= allowed && may_write(fix);
+        let loud = findings.iter().filter(|finding| finding.severity <= Severity::Warning);
+        loud.flat_map(|finding| finding.fixes.iter().map(move |fix| (finding, fix)))
+            .filter(|(_, fix)| is_allowed(fix))
+            .find_map(|(finding, fix)| self.vetted(fix, finding).filter(is_allowed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codex::disk::Disk;
+    use crate::testing::{AGENT, Fixture};
+
+    /// Under a parent whose effort Luna lacks.
+    #[track_caller]
+    fn assert_mended(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
+        for (before, after) in cases {
+            let mut fixture = Fixture::new(&format!(
+                "# ~/.codex/config.toml\nmodel_reasoning_effort = 'ultra'\n# {name}\n{before}"
+            ));
+            let real = fixture.path(name);
+            fixture.workspace.fix_all(|_| vec![real.clone()], allowed, |_| true, |_| {});
+            let mended = fixture.workspace.disk.toml(&real).unwrap();
+            assert_eq!(mended.document.text.trim_end(), after.replace("AGENT", AGENT), "{before}");
+        }
+    }
+
+    #[test]
+    fn an_agent_ends_on_the_model_and_effort_that_its_author_meant() {
+        let meant = "AGENT\nmodel = \"gpt-6-luna\"\nmodel_reasoning_effort = \"low\"";
+        let cases = [
+            "AGENT\nmodel = \"gpt-6-luna\"\nreasoning_effort = \"low\"",
+            "AGENT\nmodel = gpt-6-luna\neffort = low",
+            "AGENT\nModel = \"gpt-6-luna\"\nmodelReasoningEffort = \"minimal\"",
+            "AGENT\nmodel = \"gpt-6-luna-low\"\nmodel_reasoning_effort = \"lowest\"",
+            "AGENT\n[model]\nname = \"gpt-6-luna\"\nreasoning_effort = \"low\"",
+            "AGENT\nmodel = \"gpt-6-luna\"\n[reasoning]\neffort = \"low\"",
+        ];
+        assert_mended(".codex/agents/scout.toml", Safety::Unsafe, &cases.map(|before| (before, meant)));
+    }
+
+    #[test]
+    fn a_value_keeps_its_meaning_or_stays_as_a_comment() {
+        let server = "[mcp_servers.x]\ncommand = \"npx\"\nargs = [\"-y\", \"x\"]";
+        let cases = [
+            ("[mcp_servers.x]\ncommand = ['npx', '-y', 'x']", server),
+            ("[mcp_servers.x]\ncommand = \"npx\"\nargs = '-y x'", server),
+            ("[mcp_servers.x]\nurl = 'u'\nheaders = {}", "[mcp_servers.x]\nurl = 'u'\nhttp_headers = {}"),
+            ("[agents]\nmax_thread = 4", "[agents]\nmax_concurrent_threads_per_session = 4"),
+            (
+                "[agents]\nmodel = 'gpt-6-luna'\nreasoning_effort = 'extra high'",
+                "[agents]\ndefault_subagent_model = 'gpt-6-luna'\ndefault_subagent_reasoning_effort = 'xhigh'",
+            ),
+            ("model = ['a', 'b']", "# model = ['a', 'b']"),
+            ("api_key = 'abc'", "# api_key = 'abc'"),
+            ("[mcp.servers.x]", "# [mcp.servers.x]"),
+        ];
+        assert_mended(".codex/config.toml", Safety::Unsafe, &cases);
+    }
+
+    #[test]
+    fn a_safe_fix_waits_where_it_needs_an_unsafe_one() {
+        let unquoted = "AGENT\nthinking = low";
+        assert_mended(
+            ".codex/agents/scout.toml",
+            Safety::Safe,
+            &[(unquoted, unquoted), ("AGENT\ncolor = red", "AGENT")],
+        );
+    }
+}
