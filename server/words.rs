@@ -82,18 +82,22 @@ pub fn code(text: &str) -> String {
     }
 }
 
+/// A name without its case and the marks between its words.
+pub fn folded(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_', ' '], "")
+}
+
 /// The candidate that a mistyped word most likely meant, if any is near.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let fold = |text: &str| text.to_lowercase().replace(['-', '_', ' '], "");
     if word.len() > LONGEST_NAME {
         return None;
     }
-    let folded = fold(word);
-    let most = (folded.len() / 4).clamp(1, 3);
+    let wanted = folded(word);
+    let most = (wanted.len() / 4).clamp(1, 3);
     let close_in_length =
         candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 6);
     let distances =
-        close_in_length.map(|candidate| (strsim::osa_distance(&folded, &fold(candidate)), candidate));
+        close_in_length.map(|candidate| (strsim::osa_distance(&wanted, &folded(candidate)), candidate));
     distances
         .filter(|&(distance, _)| distance <= most)
         .min_by_key(|&(distance, _)| distance)

@@ -3,7 +3,7 @@
 use super::{Fix, Safety};
 use crate::context::Context;
 use crate::syntax::{Entry, Item, dotted};
-use crate::words::{SECRET, code, mentions};
+use crate::words::{SECRET, code, folded, mentions};
 
 /// Parts of the names of keys that decide a model, a price or a permission.
 const WEIGHTY: [&str; 19] = [
@@ -29,7 +29,10 @@ const WEIGHTY: [&str; 19] = [
 ];
 
 /// A longer value may be somebody's instructions.
-const LONGEST_TO_DELETE: usize = 32;
+const LONGEST_SHORT_VALUE: usize = 32;
+
+/// The words that switch off a sandbox or an approval, or trust a project.
+const UNGUARDED: [&str; 4] = ["danger-full-access", ":danger-full-access", "never", "trusted"];
 
 pub fn safety_of(path: &[&str]) -> Safety {
     if path.iter().any(|key| mentions(&WEIGHTY, key)) { Safety::Unsafe } else { Safety::Safe }
@@ -40,22 +43,37 @@ pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
     Fix::new(format!("Rename to {}", code(name)), safety, cx.file(), cx.document().rename(path, entry, name))
 }
 
-/// Deletes a short value. A longer one, or what may be the only copy of a secret, becomes a comment.
+/// Deletes a number, a switch or one plain word. Anything else may be the only copy, and becomes a comment.
 pub fn remove(cx: &Context, path: &[&str], entry: &Entry) -> Fix {
-    let is_short = entry.item.is_pair() && cx.document().slice(entry.item.span).len() <= LONGEST_TO_DELETE;
-    let may_be_secret =
-        mentions(&SECRET, &entry.key) && entry.item.as_number().is_none() && entry.item.as_bool().is_none();
-    if !is_short || may_be_secret {
-        return set_aside(cx, entry);
+    let is_word = |text: &str| text.chars().all(char::is_alphabetic) && !mentions(&SECRET, &entry.key);
+    let is_plain = entry
+        .item
+        .as_str()
+        .map_or(entry.item.as_array().is_none() && entry.item.as_table().is_none(), is_word);
+    if !(is_short(cx, entry) && is_plain) {
+        return set_aside(cx, path, entry);
     }
     Fix::new(format!("Remove {}", code(&entry.key)), safety_of(path), cx.file(), cx.document().remove(entry))
 }
 
-/// Turns an entry into comments. Inside braces it can only be deleted, which a person must choose.
-pub fn set_aside(cx: &Context, entry: &Entry) -> Fix {
-    let (verb, safety) =
-        if entry.in_braces { ("Remove", Safety::Manual) } else { ("Comment out", Safety::Unsafe) };
+/// Turns an entry into comments. Inside braces it can only be deleted.
+pub fn set_aside(cx: &Context, path: &[&str], entry: &Entry) -> Fix {
+    let safety = match (is_short(cx, entry), entry.in_braces) {
+        (true, false) => safety_of(path),
+        (true, true) | (false, false) => Safety::Unsafe,
+        (false, true) => Safety::Manual,
+    };
+    let verb = if entry.in_braces { "Remove" } else { "Comment out" };
     Fix::new(format!("{verb} {}", code(&entry.key)), safety, cx.file(), cx.document().comment_out(entry))
+}
+
+fn is_short(cx: &Context, entry: &Entry) -> bool {
+    entry.item.is_pair() && cx.document().slice(entry.item.span).len() <= LONGEST_SHORT_VALUE
+}
+
+/// A guess that ends in one of `UNGUARDED` is for a person to make.
+fn safety_of_guess(path: &[&str], value: Option<&str>) -> Safety {
+    if value.is_some_and(|value| UNGUARDED.contains(&value)) { Safety::Manual } else { safety_of(path) }
 }
 
 pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {
@@ -63,13 +81,18 @@ pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {
         (key, []) => format!("Move {} to the top level", code(key)),
         (key, table) => format!("Move {} under {}", code(key), code(&format!("[{}]", dotted(table)))),
     };
-    Some(Fix::new(title, safety_of(to), cx.file(), cx.document().relocate(entry, to)?))
+    Some(Fix::new(
+        title,
+        safety_of_guess(to, entry.item.as_str()),
+        cx.file(),
+        cx.document().relocate(entry, to)?,
+    ))
 }
 
 pub fn reword(cx: &Context, path: &[&str], item: &Item, word: &str) -> Fix {
     Fix::new(
         format!("Change to {}", code(word)),
-        safety_of(path),
+        safety_of_guess(path, Some(word).filter(|_| item.as_str().map(folded) != Some(folded(word)))),
         cx.file(),
         [cx.document().set_string(item, word)],
     )

@@ -31,6 +31,9 @@ fn retype(cx: &Context, path: &[&str], entry: &Entry, item: &Item) -> Option<Fix
             let words = (!line.contains(['"', '\'', '\\'])).then(|| line.split_whitespace())?;
             ("Make it a list of its words", list_of(words))
         }
+        Value::String(names) if entry.key == NICKNAMES => {
+            ("Make it a list", list_of(names.split(',').map(str::trim)))
+        }
         Value::String(_) if key.takes(Shape::List) => ("Make it a list", format!("[{raw}]")),
         Value::Integer(number @ (0 | 1)) if key.takes(Shape::Boolean) => {
             ("Make it a boolean", (*number == 1).to_string())

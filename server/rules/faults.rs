@@ -12,12 +12,14 @@ use crate::words::nearest;
 pub const REQUIRED: [&str; 3] = ["name", "description", INSTRUCTIONS];
 
 /// What other tools, and people's memories, call Codex's keys.
-const OTHER_NAMES: [(&[&str], &str); 10] = [
+const OTHER_NAMES: [(&[&str], &str); 12] = [
     (&["effort", "reasoning", "thinking", "reasoning_level"], "model_reasoning_effort"),
     (
         &["prompt", "system", "system_prompt", "systemPrompt", "developer_prompt", "system_instructions"],
         INSTRUCTIONS,
     ),
+    (&["summary", "desc", "purpose", "when_to_use"], "description"),
+    (&["id", "agent_name"], "name"),
     (&["nickname", "nicknames"], "nickname_candidates"),
     (&["sandbox"], "sandbox_mode"),
     (&["approval", "approvals", "approval_mode", "ask_for_approval"], "approval_policy"),

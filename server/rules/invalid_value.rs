@@ -105,20 +105,23 @@ fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
     let better = match (&found.fault.problem, found.item.as_str()) {
         (Problem::WrongWord { words }, Some(text)) => {
             let words = || words.iter().map(String::as_str);
-            let overlaps = |word: &&str| text.len() > 2 && (text.contains(word) || word.contains(text));
+            let overlaps = |word: &&str| text.len() > 2 && (text.starts_with(word) || word.contains(text));
             nearest(text, words())
                 .or_else(|| words().find(overlaps))
                 .map(|word| keys::reword(cx, &found.path, found.item, word))
         }
         (Problem::WrongType { .. }, _) => reshape::fix(cx, &found.path, found.entry, found.item),
+        (Problem::MissingKey { key }, _) if key == "name" && found.path[0] == "model_providers" => {
+            let edit = cx.document().put_string(&[&found.path[..], &["name"]].concat(), &found.entry.key);
+            edit.map(|edit| Fix::new("Add `name`", Safety::Safe, cx.file(), [edit]))
+        }
         _ => None,
     };
     let is_needed = cx.scope() == Scope::Agent
         && (faults::REQUIRED.contains(&found.path[0]) || found.path == ["instructions"] && better.is_some());
-    let removal = (!is_needed).then(|| match found.entry.in_braces {
-        true => keys::remove(cx, &found.path, found.entry).at_least(Safety::Unsafe),
-        false => keys::set_aside(cx, found.entry),
-    });
+    // Without their provider, the user's requests would go to OpenAI.
+    let safety = if found.path[0].starts_with("model_provider") { Safety::Manual } else { Safety::Unsafe };
+    let removal = (!is_needed).then(|| keys::set_aside(cx, &found.path, found.entry).at_least(safety));
     better.into_iter().chain(removal).collect()
 }
 

@@ -15,7 +15,7 @@ An unknown top-level key drops a whole agent, so one `color` from Claude Code is
 most unknown keys are ignored, but one under `[agents]` stops Codex. A Codex that is newer than this \
 tool is asked about a key before anything is said of it.
 
-The fixes rename or remove the key. A long value is commented out, so no text is lost. A key that \
+The fixes rename or remove the key. Any value but a number or one plain word is commented out, so no text is lost. A key that \
 another release honours is never removed in bulk.",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"

@@ -73,10 +73,12 @@ mod tests {
             let mut fixture = Fixture::new(&format!(
                 "# ~/.codex/config.toml\nmodel_reasoning_effort = 'ultra'\n# {name}\n{before}"
             ));
-            let real = fixture.path(name);
+            let real = fixture.workspace.files().pop().unwrap().real.clone();
             fixture.workspace.fix_all(|_| vec![real.clone()], allowed, |_| true, |_| {});
             let mended = fixture.workspace.disk.toml(&real).unwrap();
-            assert_eq!(mended.document.text.trim_end(), after.replace("AGENT", AGENT), "{before}");
+            // The user's config ends in the fixture's own entry.
+            let own = mended.document.text.split("[projects.\"").next().unwrap();
+            assert_eq!(own.trim_end(), after.replace("AGENT", AGENT), "{before}");
         }
     }
 
@@ -111,6 +113,21 @@ mod tests {
             ("[mcp.servers.x]", "# [mcp.servers.x]"),
         ];
         assert_mended(".codex/config.toml", Safety::Unsafe, &cases);
+    }
+
+    #[test]
+    fn no_guess_grants_trust_or_full_access_or_drops_a_provider() {
+        let (misplaced, misspelt) =
+            ("[projects.a]\nsandbox_mode = 'danger-full-access'", "model_provider = 'opnai'");
+        let cases = [
+            ("[projects.a]\ntrust_level = 'not trusted'", "[projects.a]\n# trust_level = 'not trusted'"),
+            ("sandbox_mode = 'access'", "# sandbox_mode = 'access'"),
+            ("approval_policy = 'Never'", "approval_policy = 'never'"),
+            (misplaced, misplaced),
+            (misspelt, misspelt),
+            ("[model_providers.x]", "[model_providers.x]\nname = \"x\""),
+        ];
+        assert_mended("~/.codex/config.toml", Safety::Unsafe, &cases);
     }
 
     #[test]
