@@ -34,7 +34,8 @@ pub fn files(fixed: &[Fixed]) -> Result<()> {
 fn prepare(fixed: &Fixed) -> Result<TempPath> {
     let path = &fixed.original.real;
     if path.exists() {
-        ensure!(!fs::metadata(path)?.permissions().readonly(), "it is read-only");
+        // A rename would replace even a file that this user may not write.
+        fs::OpenOptions::new().write(true).open(path)?;
         ensure!(fs::read(path)? == fixed.original.document.text.as_bytes(), "it changed during the fix");
     }
     Ok(stage(path, fixed.result.document.text.as_bytes())?)

@@ -11,20 +11,29 @@ const SCOUT: &str = ".codex/agents/scout.toml";
 const OLD_FEATURE: &str = "[features]\ncodex_hooks = true\n";
 
 #[test]
-fn permissions_are_kept_and_a_read_only_file_stops_every_fix() {
-    let machine = Machine::new(&format!("{MISTYPED}\n# .codex/config.toml\n{OLD_FEATURE}"));
-    let before = machine.read(SCOUT);
-    let config = machine.path(".codex/config.toml");
-    fs::set_permissions(&config, Permissions::from_mode(0o444)).unwrap();
-    let outcome = run(&machine, "check --fix");
-    assert_has(&outcome.stderr, "nothing was changed: can't write .codex/config.toml: it is read-only");
-    assert_eq!((outcome.code, machine.read(SCOUT)), (2, before));
-    assert_eq!(fs::read_dir(machine.path(".codex/agents")).unwrap().count(), 1);
-
-    fs::set_permissions(&config, Permissions::from_mode(0o640)).unwrap();
-    assert_eq!(run(&machine, "check --fix").code, 0);
-    assert_eq!(machine.read(".codex/config.toml"), "[features]\nhooks = true\n");
-    assert_eq!(fs::metadata(&config).unwrap().permissions().mode() & 0o777, 0o640);
+fn permissions_are_kept_and_obeyed() {
+    for mode in [0o444, 0o640] {
+        let machine = Machine::new(&format!("{MISTYPED}\n# .codex/config.toml\n{OLD_FEATURE}"));
+        let before = machine.read(SCOUT);
+        let config = machine.path(".codex/config.toml");
+        fs::set_permissions(&config, Permissions::from_mode(mode)).unwrap();
+        let outcome = run(&machine, "check --fix");
+        // Root may write any file.
+        if fs::OpenOptions::new().write(true).open(&config).is_ok() {
+            assert_eq!(
+                (outcome.code, &*machine.read(".codex/config.toml")),
+                (0, "[features]\nhooks = true\n")
+            );
+        } else {
+            assert_has(
+                &outcome.stderr,
+                "nothing was changed: can't write .codex/config.toml: Permission denied",
+            );
+            assert_eq!((outcome.code, machine.read(SCOUT)), (2, before));
+        }
+        assert_eq!(fs::read_dir(machine.path(".codex/agents")).unwrap().count(), 1);
+        assert_eq!(fs::metadata(&config).unwrap().permissions().mode() & 0o777, mode);
+    }
 }
 
 #[test]
