@@ -137,7 +137,8 @@ pub fn program(given: PathBuf) -> PathBuf {
 fn installed(common: &Common, folders: &[PathBuf], environment: &Environment) -> Result<Option<Installed>> {
     let program = common.codex.clone().map(program);
     let working_in = folders.iter().cloned().chain(std::env::current_dir()).collect();
-    let Some(path) = Search { program, working_in, ..Search::default() }.find(environment) else {
+    let Some(path) = Search { program, is_typed: true, working_in, ..Search::default() }.find(environment)
+    else {
         return match &common.codex {
             Some(given) => bail!("there is no program at {}", given.display()),
             None => Ok(None),

@@ -11,6 +11,8 @@ use crate::codex::layers::DOT_CODEX;
 pub struct Search {
     /// A name to look for in place of `codex`, or the program's own path.
     pub program: Option<PathBuf>,
+    /// The user typed it, so a path may lead into a project. An editor's settings may be the project's own.
+    pub is_typed: bool,
     /// Folders that the user is working in.
     pub working_in: Vec<PathBuf>,
     /// Also look where installers put it: an editor started from the desktop has a short PATH.
@@ -37,18 +39,21 @@ impl Search {
     }
 
     pub fn find(&self, environment: &Environment) -> Option<PathBuf> {
-        let is_named = self.program.as_ref().is_some_and(|program| program.components().count() > 1);
+        let is_named =
+            self.is_typed && self.program.as_ref().is_some_and(|program| program.components().count() > 1);
         let programs = self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
         programs.into_iter().find(|program| is_named || !self.is_in_a_project(program, environment))
     }
 
-    /// A project is a folder with a `.git` or a `.codex`, short of the home folder, that the user is working in.
+    /// A project is a folder with a `.git`, a `.codex` or Helix's settings, short of the home folder, that the user
+    /// is working in.
     fn is_in_a_project(&self, program: &Path, environment: &Environment) -> bool {
         let real = |path: &Path| dunce::canonicalize(path).ok();
         let Some(folder) = program.parent().and_then(real) else { return true };
         let holds = |project: &Path, path: &PathBuf| real(path).is_some_and(|path| path.starts_with(project));
         let mut marked = folder.ancestors().filter(|step| {
-            step.parent().is_some() && (step.join(".git").exists() || step.join(DOT_CODEX).is_dir())
+            step.parent().is_some()
+                && [".git", DOT_CODEX, ".helix"].iter().any(|mark| step.join(mark).exists())
         });
         marked.any(|project| {
             !environment.home.as_ref().is_some_and(|home| holds(project, home))

@@ -49,6 +49,7 @@ impl State {
         let working_in = self.folders.iter().cloned().chain(std::env::current_dir()).collect();
         Search {
             program: self.config.codex_path.clone(),
+            is_typed: false,
             working_in,
             beyond_path: true,
             fallback: self.config.fallback_codex_path.clone(),
@@ -100,6 +101,9 @@ impl Server {
         state.codex.installed = found.map(|path| Installed::at(path, &self.environment));
         state.codex.problem = match (&state.codex.installed, &state.config.codex_path) {
             (Some(_), _) => None,
+            (None, Some(path)) if path.is_absolute() && path.is_file() => {
+                Some(format!("{} is not run: it is inside the project, or is no program.", path.display()))
+            }
             (None, Some(path)) => Some(format!("There is no Codex at {}.", path.display())),
             (None, None) => Some("No Codex was found.".to_owned()),
         };

@@ -68,3 +68,15 @@ fn highlighting_and_the_stock_servers_stay() {
     }
     assert!(health.lines().any(|line| line.contains("Highlight queries") && line.contains('✓')), "{health}");
 }
+
+#[test]
+fn a_projects_settings_lead_to_none_of_its_programs() {
+    let machine = machine();
+    let program = machine.path("tools/codex");
+    machine.write(
+        ".helix/languages.toml",
+        format!("[language-server.codex-agents]\nconfig.codexPath = {program:?}"),
+    );
+    helix(&machine, CONFIG).sees(&["is not run"]);
+    assert!(!machine.path("tools/codex.ran").exists());
+}

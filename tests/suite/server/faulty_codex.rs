@@ -122,6 +122,23 @@ fn a_codex_inside_the_project_is_never_run() {
 }
 
 #[test]
+fn no_setting_leads_to_a_program_inside_the_project() {
+    let machine = Machine::new(LUNA_DEFAULT);
+    let (planted, mark) = (machine.path("tools/codex"), machine.root.join("ran"));
+    write_script(&planted, &format!("echo >'{}'", mark.display()));
+    let by_flag = machine.command(&["--stdio", "--codex", planted.to_str().unwrap()]);
+    for (command, settings) in [(machine.command(&[]), json!({ "codexPath": planted })), (by_flag, json!({}))]
+    {
+        let mut client = Client::start(command, settings);
+        client.open(&machine.path(CONFIG));
+        client.wait_until("the notice", |client| {
+            client.messages().iter().any(|message| message.contains("inside the project"))
+        });
+    }
+    assert!(!mark.exists());
+}
+
+#[test]
 fn a_corrupt_or_unwritable_cache_changes_no_answer() {
     let machine = Machine::new(LUNA_DEFAULT);
     install(&machine, "0.177.4", &format!("echo '{SOL_ONLY}'"));
