@@ -8,7 +8,7 @@ use super::case::{self, Case};
 use super::random;
 
 /// Slips that no conformance case has, each the end of an agent file.
-const AGENT_SLIPS: [&str; 11] = [
+const AGENT_SLIPS: [&str; 21] = [
     "nickname_candidates = 'Ada'",
     "model_verbosity = \"low",
     "model_verbosity = “low”",
@@ -19,6 +19,16 @@ const AGENT_SLIPS: [&str; 11] = [
     "compact_prompt = [\"Be\", \"brief\"]",
     r#"compact_prompt = "Say \"C:\src\"""#,
     "model_verbosity = \"lwo\"",
+    "model_verbosity = 'low',",
+    "verbosity = lwo",
+    "compact_prompt = 'It's brief'",
+    "compact_prompt = \"Be\nbrief\"",
+    "project_doc_fallback_filenames = 'A.md'",
+    "[model]\nname = 'gpt-6-luna'\nreasoning_effort = 'low'",
+    "[reasoning]\neffort = 'low'",
+    "[mcp_servers.x]\nenabled = false\ncommand = ['a', 'b']",
+    "[mcp_servers.x]\nenabled = false\ncommand = 'a'\nargs = 'b c'",
+    "model_reasoning_effort = 'extra high'",
     "system_prompt = \"Read all of the code, and then read all of it again.\"",
 ];
 

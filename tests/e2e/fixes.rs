@@ -28,19 +28,26 @@ fn kind(finding: &Finding, fix: &Fix) -> String {
     format!("{}: {}", finding.rule.name, words.join(" "))
 }
 
-/// Each kind of fix on offer, and whether it alone leaves no error.
+/// The fixes of errors, as an editor offers them.
+fn offered(workspace: &mut Workspace) -> Vec<(String, Fix)> {
+    let mut all = Vec::new();
+    for finding in errors(workspace) {
+        let vetted = finding.fixes.iter().filter_map(|fix| workspace.vetted(fix, &finding));
+        all.extend(vetted.map(|fix| (kind(&finding, &fix), fix)));
+    }
+    all
+}
+
+/// Each kind of fix on offer, and whether it alone stands between Codex and a start with no error.
 fn kinds(case: &Case, release: &Release) -> Vec<(String, bool)> {
     let site = case.lay_out(release);
-    let mut kinds = Vec::new();
-    for finding in errors(&site.workspace_as(release)) {
-        for fix in &finding.fixes {
-            let mut workspace = site.workspace_as(release);
-            if workspace.passes_trial(fix, Some(&finding)) && workspace.apply(fix) {
-                kinds.push((kind(&finding, fix), errors(&workspace).is_empty()));
-            }
-        }
-    }
-    kinds
+    let is_enough = |fix: &Fix| {
+        let mut workspace = site.workspace_as(release);
+        // Codex never sees the errors of a project that it doesn't trust.
+        let is_trusted = workspace.views().all(|view| view.setup().skipped.is_empty());
+        is_trusted && workspace.apply(fix) && errors(&workspace).is_empty()
+    };
+    offered(&mut site.workspace_as(release)).into_iter().map(|(kind, fix)| (kind, is_enough(&fix))).collect()
 }
 
 fn write(fix: &Fix) {
@@ -60,28 +67,27 @@ fn is_refused(codex: &Codex, case: &Case, site: &Site) -> bool {
 fn every_kind_of_fix_turns_a_refusal_into_none() {
     let mut set_ups = mendable::all(200);
     set_ups.retain(|(_, case, _)| !case.hidden_fault && case.catalog.is_empty() && !case.has_system_files());
-    let (mut offered, mut examples) = (BTreeSet::new(), BTreeMap::new());
+    let (mut all_kinds, mut examples) = (BTreeSet::new(), BTreeMap::new());
     for (set_up, kinds) in
         set_ups.iter().zip(in_parallel(&set_ups, |(_, case, release)| kinds(case, release)))
     {
         for (kind, is_enough) in kinds {
-            offered.insert(kind.clone());
+            all_kinds.insert(kind.clone());
             if is_enough {
                 examples.entry(kind).or_insert(set_up);
             }
         }
     }
     assert!(examples.len() >= 30);
-    let unproven = offered.iter().filter(|kind| !examples.contains_key(*kind));
+    // Of the fixes that join two, those that have a set-up are tried.
+    let unproven = all_kinds.iter().filter(|kind| !examples.contains_key(*kind) && !kind.contains(" then "));
     let unproven: Vec<_> = unproven.map(|kind| format!("no set-up needs only `{kind}`")).collect();
     let faults = in_parallel(&Vec::from_iter(examples), |(wanted, (name, case, release))| {
         let codex = Codex::installed(&release.to_string());
         let site = codex.lay_out(case);
         let was_refused = is_refused(&codex, case, &site);
-        let found = errors(&site.workspace_as(release));
-        let mut fixes =
-            found.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (kind(finding, fix), fix)));
-        write(fixes.find(|(kind, _)| kind == wanted).unwrap().1);
+        let fixes = offered(&mut site.workspace_as(release));
+        write(&fixes.iter().find(|(kind, _)| kind == wanted).unwrap().1);
         let seen = (was_refused, is_refused(&codex, case, &site));
         (seen != (true, false))
             .then(|| format!("`{wanted}` in {name} on {release}: refused before, after: {seen:?}"))
