@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::agent::{BUILT_IN, Reader};
-use super::config::Config;
+use super::config::{Config, LayerConfig};
 use super::discovery::StrayKind;
 use super::disk::{Disk, Place, relative, resolve};
 use super::keys::Question;
@@ -12,7 +12,7 @@ use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::paths::CATALOG_FILE;
 use super::roster::{Definition, Roster, State};
 use super::spawn::{Session, Thread, is_refused_as_blank};
-use super::{CatalogSource, Facts};
+use super::{CatalogSource, Change, Facts};
 
 /// What to do with a project that the user's config doesn't trust.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,15 @@ pub struct Agent<'a> {
 }
 
 impl Setup {
-    pub fn load(disk: &dyn Disk, machine: &Machine, facts: &Facts, target: &Target, trust: Trust) -> Setup {
+    /// `earlier` is the same set-up before a change to configs alone. Its agents are kept where they can be.
+    pub fn load(
+        disk: &dyn Disk,
+        machine: &Machine,
+        facts: &Facts,
+        target: &Target,
+        trust: Trust,
+        earlier: Option<Setup>,
+    ) -> Setup {
         let home = machine.home.as_deref();
         let (layers, root) = layers::find(disk, machine, &facts.release, target);
         let (layers, skipped): (Vec<_>, _) =
@@ -59,7 +67,10 @@ impl Setup {
         }
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
         let reader = Reader { disk, facts: &facts, merged: &config.merged, home };
-        let roster = Roster::load(reader, &layers, &config.parts, collection);
+        let roster = match earlier.filter(|earlier| earlier.has_same_agents_under(&layers, &config)) {
+            Some(earlier) => earlier.roster,
+            None => Roster::load(reader, &layers, &config.parts, collection),
+        };
         let session = Session::start(&config, &facts.catalog);
         Setup {
             target: target.clone(),
@@ -72,6 +83,22 @@ impl Setup {
             session,
             roster,
         }
+    }
+
+    /// Configs reach agent files by their tables, by which layers load, and on older releases by being laid under them.
+    fn has_same_agents_under(&self, layers: &[Layer], config: &Config) -> bool {
+        let declares = |part: &LayerConfig| {
+            part.kept
+                .table(&["agents"])
+                .is_some_and(|agents| agents.entries.iter().any(|entry| entry.item.as_table().is_some()))
+        };
+        self.facts.release.has(Change::AgentKeysLimited)
+            && self
+                .layers
+                .iter()
+                .map(|layer| &layer.config_path)
+                .eq(layers.iter().map(|layer| &layer.config_path))
+            && !self.config.parts.iter().chain(&config.parts).any(declares)
     }
 
     /// Takes in a change to a file that is only an agent file here. Returns the files that it may affect.

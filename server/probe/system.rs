@@ -43,8 +43,14 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
     }
     if !setup.facts.release.has(Change::AgentKeysLimited) {
         let machine = Machine { system: Some(system.into()), ..Machine::default() };
-        let own =
-            Setup::load(disk, &machine, &setup.facts, &Target::User { profile: None }, Trust::AsCodexDoes);
+        let own = Setup::load(
+            disk,
+            &machine,
+            &setup.facts,
+            &Target::User { profile: None },
+            Trust::AsCodexDoes,
+            None,
+        );
         let mut files = own.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
         files.try_for_each(|agent| refuse(&agent.file, &OVERRIDABLE))?;
     }

@@ -162,7 +162,10 @@ impl Workspace {
         }
         for view in &mut self.views {
             let mut changed = earlier.iter().map(|(real, _)| real);
-            if appeared_or_went || changed.clone().any(|real| view.is_shaped_by(real)) {
+            if !appeared_or_went && changed.clone().all(|real| view.is_config(real)) {
+                view.reload_configs(&self.disk, &self.inputs);
+                self.affected.add(view);
+            } else if appeared_or_went || changed.clone().any(|real| view.is_shaped_by(real)) {
                 view.reload(&self.disk, &self.inputs);
                 self.affected.add(view);
             } else {

@@ -36,6 +36,13 @@ impl View {
     }
 
     pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs) {
+        self.actual.clear();
+        self.assumed.clear();
+        self.reload_configs(disk, inputs);
+    }
+
+    /// For when nothing else has changed.
+    pub(super) fn reload_configs(&mut self, disk: &dyn Disk, inputs: &Inputs) {
         let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
         let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
         let files = holders.filter_map(|layer| disk.toml(&layer.folder.join(SETTINGS)));
@@ -45,17 +52,21 @@ impl View {
             false => Arc::new(inputs.prices.with_overrides(self.settings.prices.clone())),
         };
         let facts = self.facts_to_serve(inputs);
-        let load = |trust| {
-            facts
-                .iter()
-                .map(|facts| Setup::load(disk, &inputs.machine, facts, &self.target, trust))
-                .collect::<Vec<_>>()
+        let load = |trust, mut earlier: Vec<Setup>| -> Vec<Setup> {
+            let mut load_one = |facts: &Facts| {
+                let earlier = earlier
+                    .extract_if(.., |setup| {
+                        (&setup.facts.release, setup.facts.basis) == (&facts.release, facts.basis)
+                    })
+                    .next();
+                Setup::load(disk, &inputs.machine, facts, &self.target, trust, earlier)
+            };
+            facts.iter().map(&mut load_one).collect()
         };
-        self.actual.clear();
-        self.assumed.clear();
-        self.actual = load(Trust::AsCodexDoes);
+        let (actual, assumed) = (std::mem::take(&mut self.actual), std::mem::take(&mut self.assumed));
+        self.actual = load(Trust::AsCodexDoes, actual);
         if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
-            self.assumed = load(Trust::Assumed);
+            self.assumed = load(Trust::Assumed, assumed);
         }
         self.wake();
     }
@@ -108,12 +119,21 @@ impl View {
         self.setup().root.as_deref()
     }
 
+    /// Whether it is a layer's config, and no agent's file as well.
+    pub(super) fn is_config(&self, real: &Path) -> bool {
+        self.configs().any(|file| *file.real == *real)
+            && self.setups().all(|setup| {
+                setup.roster.in_file(real).next().is_none() && setup.roster.stray(real).is_none()
+            })
+    }
+
+    fn configs(&self) -> impl Iterator<Item = &Arc<File>> {
+        let layers = self.setups().flat_map(|setup| setup.layers.iter().chain(&setup.skipped));
+        layers.filter_map(|layer| layer.config.as_ref())
+    }
+
     /// Whether a change to this file can do more than change one agent.
     pub(super) fn is_shaped_by(&self, real: &Path) -> bool {
-        let configs = self
-            .setups()
-            .flat_map(|setup| setup.layers.iter().chain(&setup.skipped))
-            .filter_map(|layer| layer.config.as_ref());
         let is_beside_agents = real.parent().is_some_and(|parent| !parent.ends_with("agents"))
             && self.setups().all(|setup| setup.roster.in_file(real).next().is_none());
         let may_look_like_agent = is_beside_agents
@@ -122,7 +142,7 @@ impl View {
                 .layers
                 .iter()
                 .any(|layer| layer.is_shared() && real.starts_with(&layer.folder));
-        configs
+        self.configs()
             .chain(self.settings.files.iter().map(|settings| &settings.file))
             .any(|file| *file.real == *real)
             || self.setups().any(|setup| setup.roster.stray(real).is_some())

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 class Bench:
     def __init__(self, given: Input, codex: Path, samples: int) -> None:
-        self.input, self.samples = given, samples
+        self.input, self.codex, self.samples = given, codex, samples
         self.uri, self.text = given.document.as_uri(), given.document.read_text()
         self.environment = {"HOME": str(given.root / "home"), "PATH": str(codex.parent)}
         self.table: Table = {}
@@ -117,8 +117,7 @@ class Bench:
         echo.stop()
         return statistics.median(times)
 
-    def session(self, tool: Tool, rested_trip: float, round_trip: float) -> None:
-        client, start_ms = self.start(tool)
+    def typing(self, tool: Tool, client: Client, start_ms: float, rested_trip: float) -> list[float]:
         client.settle(0.5)
 
         def type_once(version: int) -> float:
@@ -131,8 +130,11 @@ class Bench:
             client.settle(TYPING_PAUSE_S + start_ms / 1000)
             return elapsed - rested_trip
 
-        times = [type_once(version + 1) for version in range(self.samples)]
-        self.record("Keystroke to diagnostics (ms)", tool, times)
+        return [type_once(version + 1) for version in range(self.samples)]
+
+    def session(self, tool: Tool, rested_trip: float, round_trip: float) -> None:
+        client, start_ms = self.start(tool)
+        self.record("Keystroke to diagnostics (ms)", tool, self.typing(tool, client, start_ms, rested_trip))
         client.settle(0.5)
         self.record("Server's peak memory (MiB)", tool, [client.peak_mib()])
         position = {"line": self.text[: self.text.index("\nmodel =")].count("\n") + 1, "character": 12}
@@ -150,6 +152,14 @@ class Bench:
                     [milliseconds(partial(client.request, method, sent)) - round_trip for _ in range(REQUEST_SAMPLES)],
                 )
         client.stop()
+
+    def config_keystrokes(self, tools: list[Tool], rested_trip: float) -> None:
+        """Typing in the config of the same set-up."""
+        bench = Bench(replace(self.input, document=self.input.project / ".codex/config.toml"), self.codex, self.samples)
+        for tool in tools:
+            client, start_ms = bench.start(tool)
+            self.record("Keystroke in the config (ms)", tool, bench.typing(tool, client, start_ms, rested_trip))
+            client.stop()
 
     def run(self, command: list[str]) -> None:
         subprocess.run(
@@ -190,6 +200,8 @@ class Bench:
         rested_trip, round_trip = self.round_trip(TYPING_PAUSE_S), self.round_trip(0)
         for tool in tools:
             self.session(tool, rested_trip, round_trip)
+        if self.input.document.name != "config.toml":
+            self.config_keystrokes(tools, rested_trip)
         self.commands(tools[0])
         print(f"\n## {self.input.name}\n")
         print(f"Round trips taken off: {rested_trip:.2f} ms a keystroke, {round_trip:.2f} ms a request.\n")
