@@ -169,6 +169,12 @@ impl Config {
         self.merged.find(path)?.item.as_bool()
     }
 
+    /// Whether any layer has an `[agents.NAME]` table.
+    pub fn declares_agents(&self) -> bool {
+        let tables = self.parts.iter().filter_map(|part| part.kept.table(&["agents"]));
+        tables.flat_map(|agents| &agents.entries).any(|entry| entry.item.as_table().is_some())
+    }
+
     pub fn stops_codex(&self) -> bool {
         self.parts.iter().any(|part| {
             part.file.is_malformed()

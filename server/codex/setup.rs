@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::agent::{BUILT_IN, Reader};
-use super::config::{Config, LayerConfig};
+use super::config::Config;
 use super::discovery::StrayKind;
 use super::disk::{Disk, Place, relative, resolve};
 use super::keys::Question;
@@ -35,6 +35,12 @@ pub struct Setup {
     pub roster: Roster,
 }
 
+/// What outlasts a change to configs alone, for as long as the same ones are loaded.
+pub struct KeptAgents {
+    configs: Vec<PathBuf>,
+    roster: Roster,
+}
+
 /// An agent that Codex offers.
 pub struct Agent<'a> {
     pub name: &'a str,
@@ -44,14 +50,13 @@ pub struct Agent<'a> {
 }
 
 impl Setup {
-    /// `earlier` is the same set-up before a change to configs alone. Its agents are kept where they can be.
     pub fn load(
         disk: &dyn Disk,
         machine: &Machine,
         facts: &Facts,
         target: &Target,
         trust: Trust,
-        earlier: Option<Setup>,
+        kept: Option<KeptAgents>,
     ) -> Setup {
         let home = machine.home.as_deref();
         let (layers, root) = layers::find(disk, machine, &facts.release, target);
@@ -67,8 +72,11 @@ impl Setup {
         }
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
         let reader = Reader { disk, facts: &facts, merged: &config.merged, home };
-        let roster = match earlier.filter(|earlier| earlier.has_same_agents_under(&layers, &config)) {
-            Some(earlier) => earlier.roster,
+        let still_holds = |kept: &KeptAgents| {
+            kept.configs.iter().eq(layers.iter().map(|layer| &layer.config_path)) && !config.declares_agents()
+        };
+        let roster = match kept.filter(still_holds) {
+            Some(kept) => kept.roster,
             None => Roster::load(reader, &layers, &config.parts, collection),
         };
         let session = Session::start(&config, &facts.catalog);
@@ -85,20 +93,11 @@ impl Setup {
         }
     }
 
-    /// Configs reach agent files by their tables, by which layers load, and on older releases by being laid under them.
-    fn has_same_agents_under(&self, layers: &[Layer], config: &Config) -> bool {
-        let declares = |part: &LayerConfig| {
-            part.kept
-                .table(&["agents"])
-                .is_some_and(|agents| agents.entries.iter().any(|entry| entry.item.as_table().is_some()))
-        };
-        self.facts.release.has(Change::AgentKeysLimited)
-            && self
-                .layers
-                .iter()
-                .map(|layer| &layer.config_path)
-                .eq(layers.iter().map(|layer| &layer.config_path))
-            && !self.config.parts.iter().chain(&config.parts).any(declares)
+    /// `None` where the agents hang on the configs' text: by a table, or on an older release by lying over them.
+    pub fn into_agents(self) -> Option<KeptAgents> {
+        let configs = self.layers.into_iter().map(|layer| layer.config_path).collect();
+        (self.facts.release.has(Change::AgentKeysLimited) && !self.config.declares_agents())
+            .then_some(KeptAgents { configs, roster: self.roster })
     }
 
     /// Takes in a change to a file that is only an agent file here. Returns the files that it may affect.

@@ -217,7 +217,7 @@ impl Disk for Snapshot {
             Ok(text) => (text, None),
             Err(why) => (ArcStr::new(), Some(why)),
         };
-        let known = self.files.get(path).or_else(|| self.earlier.take(path));
+        let known = self.files.take(path).or_else(|| self.earlier.take(path));
         let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
             Some(file) if file.is_open == is_open && file.real == real => file,
             known => {

@@ -63,6 +63,7 @@ impl Server {
             }
             self.catch_up();
             self.with(|state| self.settle(state));
+            self.publish_owed().await;
         }
     }
 
@@ -90,7 +91,7 @@ impl Server {
                 self.find_codex(state);
             }
         }
-        let all_changed = self.publish_affected(state);
+        let all_changed = state.owe_affected();
         if state.workspace.views().next().is_some() {
             self.tend_codex(state);
             self.read_usage(state);

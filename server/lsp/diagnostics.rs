@@ -16,23 +16,44 @@ use crate::codex::disk::Place;
 use crate::rules::{Finding, Severity};
 use crate::workspace::Fixes;
 
-/// By real path: each URI that has findings of that file, and a hash of them.
-#[derive(Default)]
-pub struct Published(FxHashMap<Arc<Path>, Vec<(Uri, u64)>>);
+/// So many files take about a quarter of a millisecond.
+const FILES_AT_A_TIME: usize = 32;
 
-impl Server {
+#[derive(Default)]
+pub struct Published {
+    /// By real path: each URI that has findings of that file, and a hash of them.
+    sent: FxHashMap<Arc<Path>, Vec<(Uri, u64)>>,
+    /// The files whose findings may have changed since, open ones last.
+    owed: Vec<Arc<Path>>,
+}
+
+impl State {
     /// Returns whether anything but the edited files could have changed.
-    pub fn publish_affected(&self, state: &mut State) -> bool {
-        let affected = state.workspace.take_affected();
-        let mut files = state.workspace.files_of(&affected);
+    pub fn owe_affected(&mut self) -> bool {
+        let affected = self.workspace.take_affected();
+        let mut files = self.workspace.files_of(&affected);
         let is_reshaped = !affected.targets.is_empty();
         if is_reshaped {
-            files.extend(state.published.0.keys().cloned());
+            files.extend(self.published.sent.keys().cloned());
         }
-        let mut files = Vec::from_iter(files);
-        files.sort_by_key(|real| !state.workspace.disk.is_open(real));
-        files.iter().for_each(|real| self.publish(state, real, false));
+        self.published.owed.extend(files);
+        self.published.owed.sort_by_cached_key(|real| self.workspace.disk.is_open(real));
         is_reshaped
+    }
+}
+
+impl Server {
+    /// A few files at a time, so that a keystroke never waits for them all.
+    pub async fn publish_owed(&self) {
+        let publish_some = |state: &mut State| {
+            let owed = &mut state.published.owed;
+            let next = owed.split_off(owed.len().saturating_sub(FILES_AT_A_TIME));
+            next.iter().rev().for_each(|real| self.publish(state, real, false));
+            next.is_empty()
+        };
+        while self.with(publish_some).is_none_or(|is_done| !is_done) {
+            tokio::task::yield_now().await;
+        }
     }
 
     /// With `always`, an open document of Codex's gets an answer even where nothing changed.
@@ -50,7 +71,7 @@ impl Server {
                 .collect(),
             first => first.and_then(|finding| self.documents.address(&finding.file)).into_iter().collect(),
         };
-        let earlier = state.published.0.remove(real).unwrap_or_default();
+        let earlier = state.published.sent.remove(real).unwrap_or_default();
         let send = |uri: &Uri, version, diagnostics| {
             self.outbox.notify(
                 "textDocument/publishDiagnostics",
@@ -71,7 +92,10 @@ impl Server {
                 send(uri, *version, diagnostics.clone());
             }
         }
-        state.published.0.insert(real.clone(), addresses.into_iter().map(|(uri, _)| (uri, hash)).collect());
+        state
+            .published
+            .sent
+            .insert(real.clone(), addresses.into_iter().map(|(uri, _)| (uri, hash)).collect());
     }
 
     pub fn diagnostics(&self, findings: &[Finding], encoding: Encoding) -> Vec<Diagnostic> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Inputs;
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{self, LayerKind, Target};
-use crate::codex::{Basis, Facts, Setup, Trust};
+use crate::codex::{Basis, Facts, Release, Setup, Trust};
 use crate::context::{Context, Subject};
 use crate::pricing::Prices;
 use crate::rules;
@@ -43,6 +43,10 @@ impl View {
 
     /// For when nothing else has changed.
     pub(super) fn reload_configs(&mut self, disk: &dyn Disk, inputs: &Inputs) {
+        // A large config is let go before its new text is parsed.
+        let [actual, assumed] = [&mut self.actual, &mut self.assumed].map(|setups| {
+            setups.drain(..).map(|setup| (setup.facts.release.clone(), setup.into_agents())).collect()
+        });
         let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
         let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
         let files = holders.filter_map(|layer| disk.toml(&layer.folder.join(SETTINGS)));
@@ -52,18 +56,13 @@ impl View {
             false => Arc::new(inputs.prices.with_overrides(self.settings.prices.clone())),
         };
         let facts = self.facts_to_serve(inputs);
-        let load = |trust, mut earlier: Vec<Setup>| -> Vec<Setup> {
-            let mut load_one = |facts: &Facts| {
-                let earlier = earlier
-                    .extract_if(.., |setup| {
-                        (&setup.facts.release, setup.facts.basis) == (&facts.release, facts.basis)
-                    })
-                    .next();
-                Setup::load(disk, &inputs.machine, facts, &self.target, trust, earlier)
+        let load = |trust, mut kept: Vec<(Release, _)>| -> Vec<Setup> {
+            let load_one = |facts: &Facts| {
+                let kept = kept.extract_if(.., |kept| kept.0 == facts.release).next().and_then(|kept| kept.1);
+                Setup::load(disk, &inputs.machine, facts, &self.target, trust, kept)
             };
-            facts.iter().map(&mut load_one).collect()
+            facts.iter().map(load_one).collect()
         };
-        let (actual, assumed) = (std::mem::take(&mut self.actual), std::mem::take(&mut self.assumed));
         self.actual = load(Trust::AsCodexDoes, actual);
         if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
             self.assumed = load(Trust::Assumed, assumed);
@@ -106,7 +105,7 @@ impl View {
         self.assumed.first().unwrap_or(self.setup())
     }
 
-    pub fn releases(&self) -> impl Iterator<Item = &crate::codex::Release> {
+    pub fn releases(&self) -> impl Iterator<Item = &Release> {
         self.actual.iter().map(|setup| &setup.facts.release)
     }
 
