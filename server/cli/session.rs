@@ -102,10 +102,9 @@ impl Session {
             return;
         }
         let with_agents = self.workspace.views().filter(|view| !view.setup().roster.definitions.is_empty());
-        let read = |view: &View| {
-            (view.target.clone(), usage::recent(&self.environment, &view.prices, view.project()))
-        };
-        for (target, history) in with_agents.map(read).collect::<Vec<_>>() {
+        for (target, history) in
+            usage::recent(&self.environment, with_agents.map(View::history_query).collect())
+        {
             self.workspace.set_history(&target, history);
         }
     }

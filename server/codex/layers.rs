@@ -22,7 +22,7 @@ pub struct Machine {
 }
 
 /// What a set-up is of.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// Codex started outside any project, with the machine's profile or this one.
     User { profile: Option<String> },

@@ -173,27 +173,19 @@ impl Server {
         let server = self.clone();
         tokio::spawn(async move {
             sleep(wait).await;
-            let job = |view: &workspace::View| {
-                (view.target.clone(), view.prices.clone(), view.project().map(ToOwned::to_owned))
-            };
             let plan = server.with(|state| {
                 state.background.wants_usage = false;
-                (state.workspace.views().map(job).collect::<Vec<_>>(), state.config.read_usage)
+                let queries = state.workspace.views().map(workspace::View::history_query);
+                (queries.collect::<Vec<_>>(), state.config.read_usage)
             });
-            let (jobs, is_on) = plan.unwrap_or_default();
+            let (queries, is_on) = plan.unwrap_or_default();
             let environment = server.environment.clone();
-            let read = move |(target, prices, project): (_, Arc<_>, Option<std::path::PathBuf>)| {
-                (
-                    target,
-                    if is_on {
-                        usage::recent(&environment, &prices, project.as_deref())
-                    } else {
-                        History::default()
-                    },
-                )
+            let histories = match is_on {
+                true => {
+                    spawn_blocking(move || usage::recent(&environment, queries)).await.unwrap_or_default()
+                }
+                false => queries.into_iter().map(|(target, _)| (target, History::default())).collect(),
             };
-            let histories: Vec<_> =
-                spawn_blocking(move || jobs.into_iter().map(read).collect()).await.unwrap_or_default();
             server.with(|state| {
                 histories
                     .into_iter()

@@ -1,7 +1,8 @@
 //! Each agent's last runs, for the editor.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -43,12 +44,32 @@ impl FromIterator<(String, AgentHistory)> for History {
     }
 }
 
-/// The runs in a project, or in all of them. It blocks while it reads new rollouts, on this thread alone.
-pub fn recent(environment: &Environment, prices: &Prices, project: Option<&Path>) -> History {
+pub struct Query {
+    /// With none, the runs in every project count.
+    pub project: Option<PathBuf>,
+    pub prices: Arc<Prices>,
+}
+
+/// Answers each query, with one scan for all the folders of a project. It blocks while it reads new rollouts,
+/// on this thread alone.
+pub fn recent<K>(environment: &Environment, mut queries: Vec<(K, Query)>) -> Vec<(K, History)> {
+    queries.sort_by(|a, b| a.1.project.cmp(&b.1.project));
     let keep = |thread: &Thread| matches!(thread.role, Role::Agent(_));
+    let mut histories = Vec::new();
+    for of_project in queries.chunk_by(|a, b| a.1.project == b.1.project) {
+        let scope = Scope { project: of_project[0].1.project.as_deref(), since: None, keep, workers: 1 };
+        let threads = scan(environment, scope, &|_, _| {}).threads;
+        for alike in of_project.chunk_by(|a, b| Arc::ptr_eq(&a.1.prices, &b.1.prices)) {
+            histories.extend(std::iter::repeat_n(history_of(&threads, &alike[0].1.prices), alike.len()));
+        }
+    }
+    queries.into_iter().map(|(key, _)| key).zip(histories).collect()
+}
+
+fn history_of(threads: &[Thread], prices: &Prices) -> History {
     let mut runs: BTreeMap<String, Vec<Run>> = BTreeMap::new();
-    for thread in scan(environment, Scope { project, since: None, keep, workers: 1 }, &|_, _| {}).threads {
-        if let Some(run) = run_of(&thread, prices) {
+    for thread in threads {
+        if let Some(run) = run_of(thread, prices) {
             runs.entry(thread.role.name()).or_default().push(run);
         }
     }

@@ -28,7 +28,9 @@ pub enum Fixes {
 impl Workspace {
     /// The first is the one to answer a hover from.
     pub fn contexts(&self, real: &Path) -> Vec<Context<'_>> {
-        let mut contexts: Vec<_> = self.views().flat_map(|view| view.contexts(&self.disk, real)).collect();
+        let near = self.views.reading(real.parent()).into_iter().map(|index| &self.views[index]);
+        let mut contexts: Vec<_> =
+            near.filter(|view| view.is_awake()).flat_map(|view| view.contexts(&self.disk, real)).collect();
         // A file belongs first to the set-up that ends with its layer.
         contexts.sort_by_key(|cx| cx.setup.layers.len());
         contexts

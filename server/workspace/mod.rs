@@ -5,6 +5,7 @@ mod findings;
 mod targets;
 mod trial;
 mod view;
+mod views;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashSet;
 
 pub use findings::Fixes;
 pub use view::View;
+use views::Views;
 
 use crate::codex::Facts;
 use crate::codex::disk::Disk;
@@ -39,28 +41,31 @@ pub struct Inputs {
 #[derive(Default)]
 pub struct Affected {
     /// Set-ups that were loaded again, so any of their files may have changed, come or gone.
-    pub targets: Vec<Target>,
+    pub targets: FxHashSet<Target>,
     pub files: FxHashSet<Arc<Path>>,
 }
 
 impl Affected {
     fn add(&mut self, view: &View) {
-        if !self.targets.contains(&view.target) {
-            self.targets.push(view.target.clone());
-        }
+        self.targets.insert(view.target.clone());
     }
 }
 
 pub struct Workspace {
     pub disk: Snapshot,
     inputs: Inputs,
-    views: Vec<View>,
+    views: Views,
     affected: Affected,
 }
 
 impl Workspace {
     pub fn new(inputs: Inputs) -> Workspace {
-        Workspace { disk: Snapshot::default(), inputs, views: Vec::new(), affected: Affected::default() }
+        Workspace {
+            disk: Snapshot::default(),
+            inputs,
+            views: Views::default(),
+            affected: Affected::default(),
+        }
     }
 
     pub fn inputs(&self) -> &Inputs {
@@ -74,23 +79,20 @@ impl Workspace {
 
     /// The set-ups that findings are given for.
     pub fn views(&self) -> impl Iterator<Item = &View> {
-        self.views.iter().filter(|view| view.waits_for.is_empty())
+        self.views.iter().filter(|view| view.is_awake())
+    }
+
+    fn view(&self, target: &Target) -> Option<&View> {
+        self.views.find(target).map(|index| &self.views[index]).filter(|view| view.is_awake())
     }
 
     pub fn add(&mut self, target: Target) -> &View {
-        if self.views().all(|view| view.target != target) {
-            self.affected.targets.push(target.clone());
+        if self.view(&target).is_none() {
+            self.affected.targets.insert(target.clone());
         }
-        let index = self.load(target);
+        let index = self.views.load(&self.disk, &self.inputs, target);
         self.views[index].waits_for.clear();
         &self.views[index]
-    }
-
-    fn load(&mut self, target: Target) -> usize {
-        self.views.iter().position(|view| view.target == target).unwrap_or_else(|| {
-            self.views.push(View::load(&self.disk, &self.inputs, target));
-            self.views.len() - 1
-        })
     }
 
     /// Takes in a document that an editor has opened, and returns its real path.
@@ -104,7 +106,7 @@ impl Workspace {
     /// The same, but the very first document is checked before its neighbours are read, which `read_neighbours`
     /// then does. They can only add findings, unless one of them has the description that this one lacks.
     pub fn open_quickly(&mut self, path: &Path, text: ArcStr) {
-        self.disk.hides_neighbours |= self.views.is_empty();
+        self.disk.hides_neighbours |= self.views.len() == 0;
         let real = self.open(path, text);
         let is_sound = |cx: &Context| match cx.subject {
             Subject::Agent(definition, _) => definition.is_described,
@@ -125,10 +127,10 @@ impl Workspace {
     pub fn find_views(&mut self, path: &Path) {
         let real = self.disk.real(path);
         for target in targets::around(&self.disk, &self.inputs.machine, path) {
-            let is_new = self.views.iter().all(|view| view.target != target);
-            let index = self.load(target);
+            let is_new = self.views.find(&target).is_none();
+            let index = self.views.load(&self.disk, &self.inputs, target);
             let view = &mut self.views[index];
-            if (is_new || !view.waits_for.is_empty()) && !view.waits_for.contains(&real) {
+            if (is_new || !view.is_awake()) && !view.waits_for.contains(&real) {
                 view.waits_for.push(real.clone());
                 view.wake();
                 self.affected.add(view);
@@ -139,9 +141,8 @@ impl Workspace {
     /// With no text, the editor has closed the document.
     pub fn edit(&mut self, real: &Arc<Path>, text: Option<ArcStr>) {
         if text.is_none() {
-            self.views.retain_mut(|view| {
-                view.waits_for.extract_if(.., |waited| waited == real).count() == 0
-                    || !view.waits_for.is_empty()
+            self.views.retain(|view| {
+                view.waits_for.extract_if(.., |waited| waited == real).count() == 0 || !view.is_awake()
             });
         }
         self.set_buffers([(real.clone(), text.map(|text| Buffer { text, is_open: true }))]);
@@ -160,22 +161,32 @@ impl Workspace {
             appeared_or_went |= old.is_some() != exists && !self.disk.is_on_disk(&real);
             earlier.push((real, old));
         }
-        for view in &mut self.views {
-            let mut changed = earlier.iter().map(|(real, _)| real);
-            if !appeared_or_went && changed.clone().all(|real| view.is_config(real)) {
-                view.reload_configs(&self.disk, &self.inputs);
-                self.affected.add(view);
-            } else if appeared_or_went || changed.clone().any(|real| view.is_shaped_by(real)) {
-                view.reload(&self.disk, &self.inputs);
-                self.affected.add(view);
-            } else {
-                changed
-                    .by_ref()
-                    .for_each(|real| self.affected.files.extend(view.reread_agent(&self.disk, real)));
-            }
+        if appeared_or_went {
+            self.reload();
+        } else {
+            self.follow(earlier.iter().map(|(real, _)| &**real));
         }
         self.affected.files.extend(earlier.iter().map(|(real, _)| real.clone()));
         earlier
+    }
+
+    /// Redoes what new text in these files affects, and no more.
+    fn follow<'a>(&mut self, changed: impl Iterator<Item = &'a Path> + Clone) {
+        for index in self.views.reading(changed.clone().flat_map(Path::ancestors)) {
+            let view = &mut self.views[index];
+            if changed.clone().all(|real| view.is_config(real)) {
+                view.reload_configs(&self.disk, &self.inputs);
+            } else if changed.clone().any(|real| view.is_shaped_by(real)) {
+                view.reload(&self.disk, &self.inputs);
+            } else {
+                self.affected
+                    .files
+                    .extend(changed.clone().flat_map(|real| view.reread_agent(&self.disk, real)));
+                continue;
+            }
+            self.affected.add(view);
+            self.views.refile(index);
+        }
     }
 
     /// Reads everything from the disk again.
@@ -185,16 +196,17 @@ impl Workspace {
     }
 
     fn reload(&mut self) {
-        for view in &mut self.views {
-            view.reload(&self.disk, &self.inputs);
-            self.affected.add(view);
+        for index in 0..self.views.len() {
+            self.views[index].reload(&self.disk, &self.inputs);
+            self.affected.add(&self.views[index]);
+            self.views.refile(index);
         }
     }
 
     pub fn set_history(&mut self, target: &Target, history: History) {
-        for view in self.views.iter_mut().filter(|view| view.target == *target && view.history != history) {
-            view.history = history.clone();
-            self.affected.add(view);
+        if let Some(index) = self.views.find(target).filter(|&index| self.views[index].history != history) {
+            self.views[index].history = history;
+            self.affected.add(&self.views[index]);
         }
     }
 
@@ -204,7 +216,7 @@ impl Workspace {
 
     /// The real paths of the affected files, as the set-ups are now.
     pub fn files_of(&self, affected: &Affected) -> FxHashSet<Arc<Path>> {
-        let reloaded = self.views().filter(|view| affected.targets.contains(&view.target));
+        let reloaded = affected.targets.iter().filter_map(|target| self.view(target));
         reloaded.flat_map(View::files).map(|file| &file.real).chain(&affected.files).cloned().collect()
     }
 

@@ -11,7 +11,7 @@ use crate::context::{Context, Subject};
 use crate::pricing::Prices;
 use crate::rules;
 use crate::settings::{SETTINGS, Settings};
-use crate::usage::History;
+use crate::usage::{History, Query};
 
 pub struct View {
     pub target: Target,
@@ -88,6 +88,10 @@ impl View {
         facts
     }
 
+    pub(super) fn is_awake(&self) -> bool {
+        self.waits_for.is_empty()
+    }
+
     /// Stops waiting once one of the files is part of it.
     pub(super) fn wake(&mut self) {
         if self.waits_for.iter().any(|real| !self.subjects(real).is_empty()) {
@@ -118,6 +122,13 @@ impl View {
         self.setup().root.as_deref()
     }
 
+    pub fn history_query(&self) -> (Target, Query) {
+        (
+            self.target.clone(),
+            Query { project: self.project().map(ToOwned::to_owned), prices: self.prices.clone() },
+        )
+    }
+
     /// Whether it is a layer's config, and no agent's file as well.
     pub(super) fn is_config(&self, real: &Path) -> bool {
         self.configs().any(|file| *file.real == *real)
@@ -129,6 +140,15 @@ impl View {
     fn configs(&self) -> impl Iterator<Item = &Arc<File>> {
         let layers = self.setups().flat_map(|setup| setup.layers.iter().chain(&setup.skipped));
         layers.filter_map(|layer| layer.config.as_ref())
+    }
+
+    /// Those that hold its files, and its layers' own. One may come more than once.
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
+        let settings = self.settings.files.iter().map(|settings| &settings.file);
+        let files =
+            self.setups().flat_map(Subject::all).map(Subject::file).chain(self.configs()).chain(settings);
+        let layers = self.setups().flat_map(|setup| &setup.layers).map(|layer| layer.folder.as_ref());
+        files.filter_map(|file| file.real.parent()).chain(layers)
     }
 
     /// Whether a change to this file can do more than change one agent.

@@ -117,11 +117,11 @@ impl Changes {
         let mut groups: Vec<(&AgentChange, Vec<String>)> = Vec::new();
         for change in &self.agents {
             let name = change.name.as_deref().map_or("the parent".to_owned(), plain);
-            let is_alike = |other: &AgentChange| {
-                (&other.folder, &other.before, &other.after)
-                    == (&change.folder, &change.before, &change.after)
-            };
-            match groups.iter_mut().find(|(first, _)| is_alike(first)) {
+            let mut in_folder =
+                groups.iter_mut().rev().take_while(|(first, _)| first.folder == change.folder);
+            match in_folder
+                .find(|(first, _)| (&first.before, &first.after) == (&change.before, &change.after))
+            {
                 Some((_, names)) => names.push(name),
                 None => groups.push((change, vec![name])),
             }

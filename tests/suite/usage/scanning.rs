@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::usage::{self, History, Role, Scan, Scope, Sum};
+use codex_agents_lsp::usage::{self, History, Query, Role, Scan, Scope, Sum};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -126,7 +127,10 @@ fn the_cache_holds_no_conversation_and_is_rebuilt_when_damaged() {
 fn the_editor_gets_each_agents_last_runs() {
     let root = TempDir::new().unwrap();
     let project = Path::new("/p");
-    let recent = || usage::recent(&Environment::under(root.path()), &Prices::built_in(), Some(project));
+    let recent = || {
+        let query = Query { project: Some(project.into()), prices: Prices::built_in().into() };
+        usage::recent(&Environment::under(root.path()), vec![((), query)]).remove(0).1
+    };
     assert_eq!((recent(), cache_files(&root)), (History::default(), vec![]));
 
     for number in 1..=7 {
@@ -144,4 +148,23 @@ fn the_editor_gets_each_agents_last_runs() {
     let costs: Vec<_> = scout.last.iter().map(|run| run.cost).collect();
     assert_eq!(costs, [None, Some(0.6), Some(0.5), Some(0.4), Some(0.3)]);
     assert_eq!(history.of("default"), None, "a fork doesn't take the default agent's model");
+}
+
+#[test]
+fn folders_that_share_a_scan_keep_their_own_project_and_prices() {
+    let root = TempDir::new().unwrap();
+    for (number, project) in [(1, "/p"), (2, "/q")] {
+        let rollout = Rollout::child(number, Path::new(project), 0, "scout");
+        rollout.turn("in-house").request(u64::from(number) * 20_000, 0).save(root.path());
+    }
+    let listed = Arc::new(Prices::built_in());
+    let as_sol = ("in-house".to_owned(), listed.current("gpt-5.6-sol").unwrap().clone());
+    let own = Arc::new(listed.with_overrides([as_sol]));
+    let asked = [("/q", &own), ("/p", &listed), ("/p", &own), ("/p", &own), ("/q", &listed)];
+    let queries =
+        asked.map(|(project, prices)| Query { project: Some(project.into()), prices: prices.clone() });
+    let mut answers = usage::recent(&Environment::under(root.path()), (0..).zip(queries).collect());
+    answers.sort_by_key(|answer| answer.0);
+    let costs: Vec<_> = answers.iter().map(|answer| answer.1.of("scout").unwrap().median_cost).collect();
+    assert_eq!(costs, [Some(0.2), None, Some(0.1), Some(0.1), None]);
 }
