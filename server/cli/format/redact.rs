@@ -94,7 +94,7 @@ fn secret_in(line: &str) -> Option<usize> {
         }
         let is_assigned = line[end..].starts_with('=') || word.contains([':', '=']);
         let is_announced =
-            mentions(&["bearer"], word) || mentions(&["passw"], word) && line[end..].starts_with("is ");
+            mentions(&["bearer"], word) || line[end..].starts_with("is ") && mentions(&["passw"], word);
         let label = word.split_inclusive([':', '=']).next()?;
         (is_announced || is_assigned && mentions(&SECRET, label)).then_some(start + label.len())
     })
