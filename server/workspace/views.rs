@@ -50,9 +50,12 @@ impl Views {
         index
     }
 
-    pub fn retain(&mut self, mut keep: impl FnMut(&mut View) -> bool) {
-        for mut view in std::mem::take(self).all {
-            if keep(&mut view) {
+    pub fn retain(&mut self, keep: impl FnMut(&mut View) -> bool) {
+        let before = self.all.len();
+        self.all.retain_mut(keep);
+        // Only a removal moves the indices.
+        if self.all.len() < before {
+            for view in std::mem::take(self).all {
                 self.push(view);
             }
         }
@@ -142,5 +145,23 @@ mod tests {
             workspace.reread_disk();
             assert_eq!(edited, findings(workspace), "{path}");
         }
+    }
+
+    #[test]
+    fn the_other_views_are_still_found_once_a_closed_file_takes_its_own_away() {
+        let packages = (0..3 * MOST_UNFILED).map(|number| format!("p{number}"));
+        let agents =
+            packages.clone().map(|package| format!("# {package}/.codex/agents/a.toml\nname = 'a'\n"));
+        let mut fixture = Fixture::new(&format!("# notes.toml\n{}", agents.collect::<String>()));
+        let workspace = &mut fixture.workspace;
+        let root = workspace.views().next().unwrap().project().unwrap().to_owned();
+        let notes = workspace.open(&root.join("notes.toml"), "".into());
+        for package in packages {
+            workspace.add(Target::Folder(root.join(package)));
+        }
+        let (views, before) = (workspace.views.len(), findings(workspace));
+        workspace.edit(&notes, None);
+        assert_eq!(workspace.views.len(), views - 1);
+        assert_eq!(findings(workspace), before);
     }
 }

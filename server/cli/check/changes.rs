@@ -117,6 +117,7 @@ impl Changes {
         let mut groups: Vec<(&AgentChange, Vec<String>)> = Vec::new();
         for change in &self.agents {
             let name = change.name.as_deref().map_or("the parent".to_owned(), plain);
+            // Changes come sorted by folder.
             let mut in_folder =
                 groups.iter_mut().rev().take_while(|(first, _)| first.folder == change.folder);
             match in_folder
