@@ -2,23 +2,21 @@
 //!
 //! This library exists for the binary and its tests, and is not a stable API.
 
+pub mod analysis;
 pub mod cli;
 pub mod codex;
-pub mod context;
-pub mod example;
+pub mod core;
 pub mod fixes;
 pub mod host;
 pub mod ide;
 pub mod lsp;
-pub mod overview;
 pub mod pricing;
 pub mod probe;
 pub mod rules;
 pub mod settings;
-pub mod severity;
 pub mod syntax;
 #[cfg(test)]
 mod testing;
+pub mod text;
 pub mod usage;
-pub mod words;
 pub mod workspace;

@@ -48,7 +48,7 @@ jobs:
       - name: Binary and npm tarballs
         run: |
           rustup target add "$TARGET"
-          node server/packaging/npm/pack.mjs "$TARGET"
+          node tools/packaging/npm/pack.mjs "$TARGET"
           "$BINARY" --version
           tar -czf "target/dist/codex-agents-lsp-$TARGET.tar.gz" README.md LICENSE-* \
             -C "$(dirname "$BINARY")" "$(basename "$BINARY")"
@@ -59,7 +59,7 @@ jobs:
             # A static binary runs with either C library.
             set -- --compatibility manylinux_2_17 --compatibility musllinux_1_2
           fi
-          server/packaging/pack-wheel --target "$TARGET" "$@"
+          tools/packaging/pack-wheel --target "$TARGET" "$@"
       - name: VS Code extension
         working-directory: editors/vscode
         run: |

@@ -39,7 +39,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/rust
-      - run: tests/tools/try-packages
+      - run: tools/try-packages
       - name: Write an agent for the action to check
         run: |
           mkdir -p sample/.codex/agents

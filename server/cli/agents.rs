@@ -9,12 +9,11 @@ use anyhow::{Result, bail};
 
 use super::args::{Common, TextOrJson};
 use super::priced::{self, Row};
-use super::session::Session;
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::Runtime;
 use crate::codex::spawn::is_fast;
-use crate::overview::{Overview, RunsOn};
-use crate::words::{code, list, nearest, plain};
+use crate::core::overview::{Overview, RunsOn};
+use crate::text::{code, list, nearest, plain};
 
 /// The efforts that cost the most.
 const TOP_EFFORTS: [&str; 4] = ["xhigh", "max", "ultra", "persistent"];
@@ -38,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let mut session = Session::in_folder(&args.common, args.dir.as_deref())?;
+    let mut session = args.common.session_in(args.dir.as_deref())?;
     if args.format == TextOrJson::Json {
         session.load_history();
     }

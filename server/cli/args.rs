@@ -1,11 +1,12 @@
 //! The commands, and the flags that they share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use super::{agents, check, explain, models, prices, probe, session, usage};
+use super::{agents, check, explain, models, prices, probe, terminal, usage};
 use crate::codex::Release;
+use crate::core::session::{self, Options, Session};
 use crate::lsp::Flags;
 
 /// Says whether your Codex agents will load and spawn, on which model, and at what price.
@@ -89,6 +90,20 @@ pub struct Common {
     /// Have Codex fetch your account's list of models first. That may renew your sign-in
     #[arg(long, conflicts_with = "codex_version")]
     pub refresh: bool,
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        let Common { codex, codex_version, profile, no_user_config, refresh } = self.clone();
+        Options { codex, releases: codex_version, profile, no_user_config, refresh }
+    }
+
+    /// Loads one folder, which is the current one if none is given, and prints what that brought up.
+    pub fn session_in(&self, folder: Option<&Path>) -> anyhow::Result<Session> {
+        let mut session = Session::in_folder(&self.options(), folder)?;
+        terminal::say_notes(&mut session.notes);
+        Ok(session)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]

@@ -6,9 +6,9 @@ use super::terminal::{BOLD, styled, table};
 use crate::codex::Setup;
 use crate::codex::disk::Place;
 use crate::codex::spawn::{DEFAULT_EFFORT, DEFAULT_MODEL, EFFORT, MODEL, TIER};
-use crate::overview::{AgentRow, origin};
+use crate::core::overview::{AgentRow, origin};
 use crate::pricing::{dollars, share};
-use crate::words::{plain, printable};
+use crate::text::{plain, printable};
 
 /// Every place that sets each setting, in the order that Codex applies them.
 pub fn explain(out: &mut dyn Write, setup: &Setup, row: &AgentRow) -> io::Result<()> {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::terminal::{self, table, wrapped, write_table};
 use crate::rules::{self, Rule};
-use crate::words::{code, nearest};
+use crate::text::{code, nearest};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     match &args.rule {
-        Some(name) => match (rules::named(name), nearest(name, rules::ALL.iter().map(|rule| rule.name))) {
+        Some(name) => match (rules::named(name), nearest(name, rules::all().map(|rule| rule.name))) {
             (Some(rule), _) => explain(rule, out)?,
             (None, Some(meant)) => bail!("there is no rule {}: did you mean `{meant}`?", code(name)),
             (None, None) => bail!("there is no rule {}: `codex-agents-lsp explain` lists them", code(name)),
@@ -42,10 +42,10 @@ fn all(out: &mut dyn Write) -> std::io::Result<()> {
          [Settings](cli.md#agents-lsptoml) change a rule's severity or silence it. Tests run every example below.\n\n\
          | Rule | Severity | Finds |\n| --- | --- | --- |"
     )?;
-    for rule in rules::ALL {
+    for rule in rules::all() {
         writeln!(out, "| [`{0}`](#{0}) | {1} | {2} |", rule.name, rule.severity, rule.summary())?;
     }
-    rules::ALL.iter().try_for_each(|rule| writeln!(out).and_then(|()| explain(rule, out)))
+    rules::all().try_for_each(|rule| writeln!(out).and_then(|()| explain(rule, out)))
 }
 
 fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
@@ -60,9 +60,9 @@ fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
 }
 
 fn list(out: &mut dyn Write) -> std::io::Result<()> {
-    let longest = rules::ALL.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
+    let longest = rules::all().map(|rule| rule.name.len()).max().unwrap_or(0);
     let width = terminal::width().saturating_sub(longest + 2).max(30);
-    let rows = rules::ALL.iter().flat_map(|rule| {
+    let rows = rules::all().flat_map(|rule| {
         let names = std::iter::once(rule.name).chain(std::iter::repeat(""));
         names.zip(wrapped(rule.summary(), width)).map(|(name, line)| [name.to_owned(), line])
     });

@@ -10,7 +10,6 @@ mod models;
 mod priced;
 mod prices;
 mod probe;
-mod session;
 mod terminal;
 mod usage;
 

@@ -8,11 +8,10 @@ use serde::Serialize;
 
 use super::args::{Common, TextOrJson};
 use super::priced;
-use super::session::Session;
 use super::terminal::{self, DIM, YELLOW};
 use crate::codex::{Model, Runtime};
-use crate::overview::PriceRow;
-use crate::words::plain;
+use crate::core::overview::PriceRow;
+use crate::text::plain;
 
 #[derive(clap::Args)]
 #[command(
@@ -42,7 +41,7 @@ struct Row<'a> {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let session = Session::in_folder(&args.common, None)?;
+    let session = args.common.session_in(None)?;
     let (setup, prices) = (session.view().setup(), &session.view().prices);
     let parent = setup.session.parent.model.value.as_str();
     let mut models: Vec<&Model> = setup.facts.catalog.models.iter().collect();

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::terminal::{self, DIM, bar_within, styled, table, wrapped, write_table};
-use crate::overview::PriceRow;
+use crate::core::overview::PriceRow;
 use crate::pricing::{dollars, multiple};
-use crate::words::printable;
+use crate::text::printable;
 
 const SHORTEST_NAME: usize = 22;
 

@@ -10,7 +10,7 @@ use super::terminal::{self, table, write_table};
 use crate::host::Environment;
 use crate::host::prices::{FEED, Feed, TIME_LIMIT};
 use crate::pricing::{Price, dollars};
-use crate::words::{count, printable};
+use crate::text::{count, printable};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

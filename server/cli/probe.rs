@@ -8,12 +8,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::args::{Common, TextOrJson};
-use super::session::Session;
 use super::terminal::{self, DIM, RED, YELLOW, styled, table, write_table};
 use crate::codex::Setup;
 use crate::host::process;
 use crate::probe::{Outcome, Plan, UNTESTED};
-use crate::words::{code, count, plain, printable};
+use crate::text::{code, count, plain, printable};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -41,7 +40,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         INTERRUPTED.store(true, Ordering::SeqCst);
         process::end_all();
     })?;
-    let session = Session::in_folder(&args.common, None)?;
+    let session = args.common.session_in(None)?;
     let codex =
         session.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
     let setup = session.view().setup();

@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
 use crate::codex::disk::relative;
-use crate::words::{RUNNER_MARKS, printable};
+use crate::text::{RUNNER_MARKS, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -69,6 +69,10 @@ pub fn say(kind: &str, message: &str) {
     let _ = writeln!(anstream::stderr(), "{}: {}", styled(style, kind), printable(message));
 }
 
+pub fn say_notes(notes: &mut Vec<String>) {
+    notes.drain(..).for_each(|note| say("note", &note));
+}
+
 pub fn styled(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
@@ -83,7 +87,7 @@ pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()
     }
     let mut rest = text.as_str();
     while let Some((at, letter)) =
-        rest.char_indices().find(|&(_, letter)| letter > '~' && crate::words::is_unprintable(letter))
+        rest.char_indices().find(|&(_, letter)| letter > '~' && crate::text::is_unprintable(letter))
     {
         write!(out, "{}\\u{:04x}", &rest[..at], u32::from(letter))?;
         rest = &rest[at + letter.len_utf8()..];

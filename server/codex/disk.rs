@@ -93,8 +93,6 @@ pub trait Disk {
     fn real(&self, path: &Path) -> Arc<Path>;
     /// A folder's entries, sorted.
     fn list(&self, folder: &Path) -> Arc<[(Arc<Path>, Node)]>;
-    /// The names in a folder, for a suggestion. Unlike `list`, nothing comes to depend on it.
-    fn glance(&self, folder: &Path) -> Vec<(String, Kind)>;
     /// `None` where nothing is there.
     fn toml(&self, path: &Path) -> Option<Arc<File>>;
     /// A file that isn't TOML. Its text must never reach a message.

@@ -108,6 +108,6 @@ pub fn age(then: Timestamp, now: Timestamp) -> String {
     let seconds = now.as_second() - then.as_second();
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
     units.iter().find(|(length, _)| seconds >= *length).map_or("just now".to_owned(), |(length, unit)| {
-        format!("{} ago", crate::words::count((seconds / length) as usize, unit))
+        format!("{} ago", crate::text::count((seconds / length) as usize, unit))
     })
 }

@@ -1,9 +1,9 @@
 //! Which model or effort to offer. Each choice holds on every release of the team.
 
+use crate::analysis::{Context, Role};
 use crate::codex::{Model, Runtime, recorded};
-use crate::context::{Context, Role};
 use crate::pricing::multiple;
-use crate::words::nearest;
+use crate::text::nearest;
 
 /// Weakest first.
 pub const EFFORTS: [&str; 9] =

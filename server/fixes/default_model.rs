@@ -2,12 +2,12 @@
 
 use super::choice::{by_price, newest_terra, price_remark, release_remark};
 use super::{Fix, Safety, titled};
+use crate::analysis::{Context, Role, Subject};
 use crate::codex::layers::LayerKind;
 use crate::codex::roster::State;
 use crate::codex::spawn::{DEFAULT_MODEL, MODEL, Setting, Stage};
 use crate::codex::{Model, Setup};
-use crate::context::{Context, Role, Subject};
-use crate::words::plain;
+use crate::text::plain;
 
 /// The newest Terra and the cheapest model, where they cost no more than agents get now.
 pub fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {

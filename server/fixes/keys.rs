@@ -1,9 +1,9 @@
 //! Fixes that rename, move, reword or remove a key.
 
 use super::{Fix, Safety};
-use crate::context::Context;
+use crate::analysis::Context;
 use crate::syntax::{Entry, Item, dotted};
-use crate::words::{SECRET, code, folded, mentions};
+use crate::text::{SECRET, code, folded, mentions};
 
 /// Parts of the names of keys that decide a model, a price or a permission.
 const WEIGHTY: [&str; 19] = [

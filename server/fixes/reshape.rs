@@ -1,11 +1,11 @@
 //! Fixes that keep what a value says, and change its type or shape.
 
 use super::{Fix, Safety, keys};
+use crate::analysis::Context;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES, fits_nickname};
 use crate::codex::keys::{Scope, Shape};
-use crate::context::Context;
 use crate::syntax::{Edit, Entry, Form, Item, Value, dotted, quoted};
-use crate::words::{code, list};
+use crate::text::{code, list};
 
 pub fn fix(cx: &Context, path: &[&str], entry: &Entry, item: &Item) -> Option<Fix> {
     match (path, cx.scope()) {

@@ -1,7 +1,7 @@
 //! Fixes for a statement that is not TOML.
 
 use super::{Fix, Safety, keys};
-use crate::context::Context;
+use crate::analysis::Context;
 use crate::syntax::{Document, Edit, Span, SyntaxError, quoted};
 
 fn parses(value: &str) -> bool {

@@ -2,11 +2,11 @@
 
 use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
 use super::{Fix, Safety, titled};
+use crate::analysis::{Context, ModelSite, Role, Subject};
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
 use crate::codex::{Change, Model, Runtime};
-use crate::context::{Context, ModelSite, Role, Subject};
 use crate::syntax::Edit;
-use crate::words::{count, plain};
+use crate::text::{count, plain};
 
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     let (edits, effort) = edits(cx, site, target);

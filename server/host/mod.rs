@@ -6,11 +6,12 @@ pub mod cache;
 mod environment;
 mod installed;
 pub mod locate;
-mod memory;
+mod memo;
 pub mod prices;
 pub mod process;
 pub mod read;
 mod snapshot;
+pub mod source;
 pub mod watch;
 
 pub use environment::Environment;

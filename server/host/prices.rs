@@ -7,6 +7,7 @@ use std::{fs, io};
 use anyhow::{Context, bail};
 use jiff::Timestamp;
 use jiff::civil::Date;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Environment, cache};
 use crate::codex::recorded;
@@ -79,7 +80,14 @@ impl Feed<'_> {
 
     /// `ureq` takes the proxy from the usual variables.
     fn download(self) -> anyhow::Result<Prices> {
-        let request = ureq::get(self.url).config().timeout_global(Some(self.time_limit)).build();
+        #[expect(deprecated, reason = "it lacks post-quantum key exchange, and the feed is public")]
+        let crypto = rustls::crypto::ring::default_provider();
+        // The system's certificates, since a company's proxy brings its own.
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(crypto.into());
+        let agent = ureq::Agent::config_builder().tls_config(tls.build()).build().new_agent();
+        let request = agent.get(self.url).config().timeout_global(Some(self.time_limit)).build();
         let response = request.call().map_err(|error| self.explained(error))?;
         // The limit is on what is unpacked, which the library's own is not.
         let mut body = io::Read::take(response.into_body().into_reader(), MOST_FEED);

@@ -1,40 +1,25 @@
-//! Reads files within limits. A pipe or a device never blocks it.
+//! Reads files within limits.
 
-use std::fs::{self, FileType, OpenOptions};
 use std::io::{self, Read};
 use std::path::Path;
 
 use arcstr::ArcStr;
 
 use super::process::MOST_OUTPUT;
+use super::source::Source;
 use crate::codex::Catalog;
-use crate::codex::disk::{Kind, MOST_BYTES, Node, Unreadable};
-
-/// What a path is, given the type of the path itself.
-pub fn node(path: &Path, own: io::Result<FileType>) -> Node {
-    let is_link = own.as_ref().is_ok_and(FileType::is_symlink);
-    let kind = match if is_link { fs::metadata(path).map(|target| target.file_type()) } else { own } {
-        Ok(kind) if kind.is_file() => Kind::File,
-        Ok(kind) if kind.is_dir() => Kind::Folder,
-        Ok(_) => Kind::Special,
-        Err(_) => Kind::Missing,
-    };
-    Node { kind, is_link }
-}
+use crate::codex::disk::{MOST_BYTES, Unreadable};
 
 /// At most one byte more than the limit.
-pub fn bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
+pub fn bytes(source: &dyn Source, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 << 10);
-    options.read(true).open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    source.open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// `None` where the file has gone.
-pub fn text(path: &Path) -> Option<Result<ArcStr, Unreadable>> {
-    let bytes = match bytes(path, MOST_BYTES) {
+pub fn text(source: &dyn Source, path: &Path) -> Option<Result<ArcStr, Unreadable>> {
+    let bytes = match bytes(source, path, MOST_BYTES) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
         Err(error) => return Some(Err(Unreadable::Failed(error.kind().to_string()))),
@@ -54,8 +39,8 @@ pub fn text(path: &Path) -> Option<Result<ArcStr, Unreadable>> {
 }
 
 /// A catalog as Codex prints it. What is wrong with one is told without any of its text.
-pub fn catalog(source: impl Read) -> Result<Catalog, String> {
-    match serde_json::from_reader::<_, Catalog>(io::BufReader::new(source.take(MOST_OUTPUT))) {
+pub fn catalog(json: impl Read) -> Result<Catalog, String> {
+    match serde_json::from_reader::<_, Catalog>(io::BufReader::new(json.take(MOST_OUTPUT))) {
         Ok(catalog) if catalog.models.is_empty() => Err("has no models".to_owned()),
         Ok(catalog) => Ok(catalog),
         Err(error) if error.is_data() => {

@@ -1,6 +1,5 @@
 //! The files as the analysis sees them: each is read once, and an open buffer overrides the disk.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,8 +7,9 @@ use arcstr::ArcStr;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use super::memory::Memory;
+use super::memo::Memo;
 use super::read;
+use super::source::Source;
 use super::watch::Interest;
 use crate::codex::Catalog;
 use crate::codex::disk::{Disk, File, Kind, MOST_BYTES, Node, Unreadable};
@@ -25,23 +25,36 @@ pub struct Buffer {
     pub is_open: bool,
 }
 
-#[derive(Default)]
 pub struct Snapshot {
+    source: Box<dyn Source>,
     /// While this is set, a folder seems to hold only the open buffers.
     pub hides_neighbours: bool,
-    /// By real path, as are `contents`.
+    /// By real path.
     buffers: FxHashMap<Arc<Path>, Buffer>,
-    contents: Memory<Contents>,
-    nodes: Memory<Node>,
-    reals: Memory<Arc<Path>>,
-    listings: Memory<Listing>,
-    catalogs: Memory<Result<Arc<Catalog>, String>>,
-    files: Memory<Arc<File>>,
+    known: Known,
     /// The files from before the last `forget`, so that one with the same text isn't parsed again.
-    earlier: Memory<Arc<File>>,
+    earlier: Memo<Arc<File>>,
+}
+
+/// The source's answers so far.
+#[derive(Default)]
+struct Known {
+    /// By real path.
+    contents: Memo<Contents>,
+    nodes: Memo<Node>,
+    reals: Memo<Arc<Path>>,
+    listings: Memo<Listing>,
+    catalogs: Memo<Result<Arc<Catalog>, String>>,
+    times: Memo<Option<Timestamp>>,
+    files: Memo<Arc<File>>,
 }
 
 impl Snapshot {
+    pub fn new(source: impl Source + 'static) -> Snapshot {
+        let (buffers, known, earlier) = Default::default();
+        Snapshot { source: Box::new(source), hides_neighbours: false, buffers, known, earlier }
+    }
+
     /// Returns the buffer that was there.
     pub fn set_buffer(&mut self, real: &Arc<Path>, buffer: Option<Buffer>) -> Option<Buffer> {
         match buffer {
@@ -52,7 +65,7 @@ impl Snapshot {
 
     /// Spares parsing a file again whose text is about to come back.
     pub fn recall(&self, file: &Arc<File>) {
-        self.files.extend([(file.path.clone(), file.clone())]);
+        self.known.files.extend([(file.path.clone(), file.clone())]);
     }
 
     pub fn is_open(&self, real: &Path) -> bool {
@@ -65,27 +78,27 @@ impl Snapshot {
 
     /// Drops all that was read from the disk.
     pub fn forget(&mut self) {
-        let mut earlier = std::mem::take(&mut self.files);
-        if earlier.is_empty() {
-            earlier = std::mem::take(&mut self.earlier);
+        let files = std::mem::take(&mut self.known).files;
+        if !files.is_empty() {
+            self.earlier = files;
         }
-        *self = Snapshot { buffers: std::mem::take(&mut self.buffers), earlier, ..Snapshot::default() };
+        self.hides_neighbours = false;
     }
 
     /// Every path whose change would change an answer that was given.
     pub fn interest(&self) -> Interest {
-        let folders = self.listings.paths(|_, _| true).iter().map(|folder| self.real(folder)).collect();
+        let folders = self.known.listings.paths(|_, _| true).iter().map(|folder| self.real(folder)).collect();
         let mut interest = Interest { folders, ..Interest::default() };
         let is_covered =
-            |path: &Path| path.parent().is_some_and(|parent| self.listings.get(parent).is_some());
-        for path in self.nodes.paths(|path, node| node.is_link || !is_covered(path)) {
+            |path: &Path| path.parent().is_some_and(|parent| self.known.listings.get(parent).is_some());
+        for path in self.known.nodes.paths(|path, node| node.is_link || !is_covered(path)) {
             interest.paths.extend([self.beside_real_parent(&path), self.real(&path)]);
         }
         interest
     }
 
     fn stored_node(&self, path: &Path) -> Node {
-        self.nodes.get_or(path, || read::node(path, fs::symlink_metadata(path).map(|own| own.file_type())))
+        self.known.nodes.get_or(path, || self.source.node(path))
     }
 
     fn beside_real_parent(&self, path: &Path) -> Arc<Path> {
@@ -96,22 +109,18 @@ impl Snapshot {
     }
 
     fn canonical(&self, path: &Path) -> Arc<Path> {
-        self.reals.get_or(path, || {
-            // Where case matters, only a link needs the system's walk from the root.
-            if cfg!(target_os = "linux") && path.file_name().is_some() && !path.is_symlink() {
-                return self.beside_real_parent(path);
-            }
-            dunce::canonicalize(path).map_or_else(|_| self.beside_real_parent(path), Arc::from)
-        })
+        self.known
+            .reals
+            .get_or(path, || self.source.real(path).map_or_else(|| self.beside_real_parent(path), Arc::from))
     }
 
     fn stored_contents(&self, path: &Path, real: &Arc<Path>) -> Contents {
-        if let Some(known) = self.contents.get(real) {
+        if let Some(known) = self.known.contents.get(real) {
             return known;
         }
         let mut found = match self.stored_node(path).kind {
             Kind::Missing => None,
-            Kind::File => read::text(real),
+            Kind::File => read::text(&*self.source, real),
             Kind::Folder | Kind::Special => Some(Err(Unreadable::NotAFile)),
         };
         if let (Some(Ok(text)), Some(earlier)) = (&mut found, self.earlier.get(path))
@@ -119,7 +128,7 @@ impl Snapshot {
         {
             *text = earlier.document.text.clone();
         }
-        self.contents.extend([(real.clone(), found.clone())]);
+        self.known.contents.extend([(real.clone(), found.clone())]);
         found
     }
 
@@ -159,7 +168,7 @@ impl Disk for Snapshot {
     }
 
     fn real(&self, path: &Path) -> Arc<Path> {
-        match self.nodes.entry(path) {
+        match self.known.nodes.entry(path) {
             // A plain file needs no system call, and in a folder with no links above it no allocation.
             Some((path, Node { kind: Kind::File | Kind::Missing, is_link: false })) => match path.parent() {
                 Some(parent) if self.canonical(parent).as_os_str() == parent.as_os_str() => path,
@@ -171,17 +180,15 @@ impl Disk for Snapshot {
 
     fn list(&self, folder: &Path) -> Listing {
         let read = || {
-            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-            let mut entries: Vec<(Arc<Path>, Node)> = entries
-                .map(|entry| (entry.path(), entry.file_type()))
-                .map(|(path, own)| (Arc::from(&*path), read::node(&path, own)))
-                .collect();
+            let entries = self.source.list(folder).into_iter();
+            let mut entries: Vec<(Arc<Path>, Node)> =
+                entries.map(|(path, node)| (path.into(), node)).collect();
             entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
-            self.nodes.extend(entries.iter().cloned());
+            self.known.nodes.extend(entries.iter().cloned());
             entries.into()
         };
         let stored =
-            if self.hides_neighbours { Listing::default() } else { self.listings.get_or(folder, read) };
+            if self.hides_neighbours { Listing::default() } else { self.known.listings.get_or(folder, read) };
         let mut unsaved = self.buffers_below(folder);
         unsaved.retain(|path| {
             stored.binary_search_by(|entry| entry.0.as_os_str().cmp(path.as_os_str())).is_err()
@@ -196,18 +203,6 @@ impl Disk for Snapshot {
         entries.into()
     }
 
-    fn glance(&self, folder: &Path) -> Vec<(String, Kind)> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(2_000);
-        entries
-            .filter_map(|entry| {
-                Some((
-                    entry.file_name().into_string().ok()?,
-                    read::node(&entry.path(), entry.file_type()).kind,
-                ))
-            })
-            .collect()
-    }
-
     fn toml(&self, path: &Path) -> Option<Arc<File>> {
         self.stored_node(path);
         let real = self.real(path);
@@ -217,7 +212,7 @@ impl Disk for Snapshot {
             Ok(text) => (text, None),
             Err(why) => (ArcStr::new(), Some(why)),
         };
-        let known = self.files.take(path).or_else(|| self.earlier.take(path));
+        let known = self.known.files.take(path).or_else(|| self.earlier.take(path));
         let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
             Some(file) if file.is_open == is_open && file.real == real => file,
             known => {
@@ -236,9 +231,9 @@ impl Disk for Snapshot {
     }
 
     fn catalog(&self, path: &Path) -> Result<Arc<Catalog>, String> {
-        self.catalogs.get_or(path, || {
+        self.known.catalogs.get_or(path, || {
             let file =
-                (self.stored_node(path).kind == Kind::File).then(|| fs::File::open(path).ok()).flatten();
+                (self.stored_node(path).kind == Kind::File).then(|| self.source.open(path).ok()).flatten();
             read::catalog(file.ok_or("can't be read")?).map(Arc::new)
         })
     }
@@ -246,6 +241,6 @@ impl Disk for Snapshot {
     fn modified(&self, path: &Path) -> Option<Timestamp> {
         let real = self.real(path);
         let is_saved = self.current_contents(path, &real) == self.stored_contents(path, &real);
-        fs::metadata(path).ok().filter(|_| is_saved)?.modified().ok()?.try_into().ok()
+        self.known.times.get_or(path, || self.source.modified(path)).filter(|_| is_saved)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{agents_in, silence};
-use crate::context::Context;
+use crate::analysis::Context;
 use crate::fixes::{Fix, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;

@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 
 use super::obstacle;
+use crate::analysis::AgentHistory;
+use crate::analysis::{Context, Role};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Setting, Stage, runtime};
 use crate::codex::{Change, Model, Runtime, age};
-use crate::context::{Context, Role};
-use crate::overview::{PriceRow, multiple_of_parent, origin};
+use crate::core::overview::{PriceRow, multiple_of_parent, origin};
 use crate::pricing::{dollars, share};
-use crate::usage::AgentHistory;
-use crate::words::{code, count};
+use crate::text::{code, count};
 
 /// A plain word as it is, and anything that Markdown might read in a code span.
 fn word(text: &str) -> String {

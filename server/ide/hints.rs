@@ -1,12 +1,12 @@
 //! Inlay hints and code lenses. Some editors show neither, so the hover has all of it too.
 
 use super::{agents_in, cards, obstacle};
+use crate::analysis::Context;
 use crate::codex::spawn::Stage;
-use crate::context::Context;
-use crate::overview::multiple_of_parent;
+use crate::core::overview::multiple_of_parent;
 use crate::pricing::{dollars, share};
 use crate::syntax::Span;
-use crate::words::plain;
+use crate::text::plain;
 
 /// Each with the offset that it follows.
 pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {

@@ -1,13 +1,13 @@
 //! Hover on a model, an agent's name or a key.
 
 use super::{agents_in, cards, description, model_role};
+use crate::analysis::{Context, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::Place;
 use crate::codex::layers::LayerKind;
-use crate::context::{Context, Subject};
 use crate::rules;
 use crate::syntax::{Entry, Span, dotted};
-use crate::words::{code, list};
+use crate::text::{code, list};
 
 /// Markdown, and what it is about.
 pub fn hover(cx: &Context, offset: usize) -> Option<(Span, String)> {

@@ -8,9 +8,9 @@ pub mod hover;
 pub mod navigation;
 mod silence;
 
+use crate::analysis::{Context, Role, Subject};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::Thread;
-use crate::context::{Context, Role, Subject};
 use crate::syntax::Span;
 
 /// What a key does, in our own words.

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::agents_in;
+use crate::analysis::{Context, Subject};
 use crate::codex::disk::{Kind, Place, resolve};
 use crate::codex::paths::written_paths;
 use crate::codex::roster::State;
 use crate::codex::spawn::Stage;
-use crate::context::{Context, Subject};
 use crate::syntax::{Entry, Span, Table};
 
 /// From a declaration or a path to its file, from an agent to the one that it replaces and the settings

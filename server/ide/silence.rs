@@ -1,11 +1,11 @@
 //! Fixes that silence a rule, on one line or in a whole project.
 
-use crate::context::{Context, Subject};
+use crate::analysis::{Context, Subject};
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, suppression};
 use crate::settings::SETTINGS;
 use crate::syntax::{Edit, Span};
-use crate::words::plain;
+use crate::text::plain;
 
 pub fn options(cx: &Context, finding: &Finding) -> Vec<Fix> {
     [on_line(cx, finding), in_settings(cx, finding)].into_iter().flatten().collect()

@@ -8,7 +8,7 @@ use super::convert::Ruler;
 use super::state::{Server, State};
 use crate::fixes::FileEdits;
 use crate::ide::actions::{self, Action};
-use crate::words::{code, count};
+use crate::text::{code, count};
 
 pub const QUICK_FIX: &str = "quickfix";
 pub const REWRITE: &str = "refactor.rewrite";

@@ -13,9 +13,10 @@ use tower_lsp_server::gen_lsp_types::{MessageType, ProgressToken};
 use super::codex::Status;
 use super::commands::{AGENTS_CHANGED, STATUS};
 use super::state::{Server, State};
+use crate::analysis::History;
 use crate::codex::disk::Disk;
 use crate::host::watch::{Interest, Watcher};
-use crate::usage::{self, History};
+use crate::usage;
 use crate::{host, workspace};
 
 /// How long changes must pause before the rest of the work starts, and the longest that it waits for that.

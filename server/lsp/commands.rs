@@ -13,7 +13,7 @@ use super::documents::path_of;
 use super::state::{Server, State};
 use crate::codex::disk::Disk;
 use crate::codex::layers::Target;
-use crate::overview::Overview;
+use crate::core::overview::Overview;
 use crate::probe::Plan;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";

@@ -4,13 +4,13 @@ use tower_lsp_server::gen_lsp_types::*;
 
 use super::convert::Ruler;
 use super::state::{Server, State};
+use crate::analysis::Context;
 use crate::codex::roster::State as AgentState;
-use crate::context::Context;
 use crate::ide::completion::{self, Kind};
 use crate::ide::navigation::{self, Symbol};
 use crate::ide::{hints, hover};
 use crate::syntax::{Span, Value};
-use crate::words::plain;
+use crate::text::plain;
 
 fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }

@@ -51,6 +51,5 @@ pub fn serve(flags: Flags) -> ExitCode {
     process::end_all();
     // That lets the threads that ran Codex remove their scratch folders.
     runtime.shutdown_timeout(Duration::from_millis(500));
-    std::mem::forget(server);
     ExitCode::from(u8::from(!is_orderly))
 }

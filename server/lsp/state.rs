@@ -112,7 +112,7 @@ impl Server {
 
     pub fn say(&self, kind: MessageType, message: &str) {
         // VS Code makes links, even to commands, of `[text](target)` in a message.
-        let message = crate::words::printable(message).replace("](", "] (");
+        let message = crate::text::printable(message).replace("](", "] (");
         self.outbox.notify("window/showMessage", ShowMessageParams { kind, message });
     }
 

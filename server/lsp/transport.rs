@@ -1,12 +1,10 @@
-//! Messages in and out. It stands in for tower-lsp's own loop, which ends at the first malformed message
-//! and passes every byte through two more threads.
+//! Messages in and out. It stands in for tower-lsp's own loop, which ends at the first malformed message.
 
 use std::io;
-use std::pin::Pin;
 
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Stdin, Stdout, stdin, stdout};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
@@ -16,7 +14,7 @@ use tower_service::Service;
 /// Far above the largest file that is checked, even with every byte escaped.
 const MOST_MESSAGE_BYTES: u64 = 64 << 20;
 
-type Input = BufReader<Pin<Box<dyn AsyncRead>>>;
+type Input = BufReader<Stdin>;
 
 /// Messages leave in the order in which they are sent, and sending never waits.
 #[derive(Clone)]
@@ -154,7 +152,7 @@ async fn next_message(input: &mut Input) -> io::Result<Option<Vec<u8>>> {
 }
 
 async fn write_all(
-    output: &mut Pin<Box<dyn AsyncWrite>>,
+    output: &mut Stdout,
     outgoing: &mut UnboundedReceiver<Vec<u8>>,
     unsent: &mut Vec<u8>,
 ) -> io::Result<()> {
@@ -167,36 +165,6 @@ async fn write_all(
         let Some(body) = outgoing.recv().await else { return Ok(()) };
         *unsent = [format!("Content-Length: {}\r\n\r\n", body.len()).into_bytes(), body].concat();
     }
-}
-
-/// A pipe or socket is polled by this thread itself. Anything else goes through Tokio's own threads.
-#[cfg(unix)]
-fn pollable(stream: impl std::os::fd::AsFd) -> Option<std::os::fd::OwnedFd> {
-    use rustix::fs::{FileType, OFlags, fcntl_getfl, fcntl_setfl, fstat};
-    let is_pollable =
-        matches!(FileType::from_raw_mode(fstat(&stream).ok()?.st_mode), FileType::Fifo | FileType::Socket);
-    let copy = stream.as_fd().try_clone_to_owned().ok().filter(|_| is_pollable)?;
-    fcntl_setfl(&copy, fcntl_getfl(&copy).ok()? | OFlags::NONBLOCK).ok().map(|()| copy)
-}
-
-fn stdin() -> Pin<Box<dyn AsyncRead>> {
-    #[cfg(unix)]
-    if let Some(Ok(pipe)) =
-        pollable(io::stdin()).map(tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked)
-    {
-        return Box::pin(pipe);
-    }
-    Box::pin(tokio::io::stdin())
-}
-
-fn stdout() -> Pin<Box<dyn AsyncWrite>> {
-    #[cfg(unix)]
-    if let Some(Ok(pipe)) =
-        pollable(io::stdout()).map(tokio::net::unix::pipe::Sender::from_owned_fd_unchecked)
-    {
-        return Box::pin(pipe);
-    }
-    Box::pin(tokio::io::stdout())
 }
 
 #[cfg(test)]

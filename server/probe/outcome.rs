@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::words::{code, plain};
+use crate::text::{code, plain};
 
 pub const UNTESTED: &str = "A probe can't test whether your account may use a model.";
 
@@ -90,7 +90,7 @@ pub(super) fn tidied(message: &str, scratch: &str) -> String {
     let line =
         line.replace("TOML parse error ", "").replace("key with no value, expected `=`", "not valid TOML");
     let line = line.trim_start_matches("Ignoring malformed agent role definition: ").trim_end_matches('.');
-    crate::words::printable(&line[..line.floor_char_boundary(400)]).into_owned()
+    crate::text::printable(&line[..line.floor_char_boundary(400)]).into_owned()
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use crate::codex::roster::Definition;
 use crate::codex::{CatalogSource, Change, Setup};
 use crate::host::{Environment, locate};
 use crate::syntax::{Document, Table, dotted, quoted};
-use crate::words::{code, nearest};
+use crate::text::{code, nearest};
 
 /// In the mirror, for what the set-up has no folder for.
 const SPARE: &str = "/.probe";

@@ -9,7 +9,7 @@ use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::layers::{CONFIG, Machine, Target};
 use crate::codex::{Change, Trust};
 use crate::syntax::{Table, dotted};
-use crate::words::code;
+use crate::text::code;
 
 /// What makes Codex run a program, reach a server or write outside its home.
 const ACTIVE: [&str; 4] = ["hooks", "otel", "log_dir", "sqlite_home"];

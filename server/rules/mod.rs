@@ -1,35 +1,17 @@
-//! One file a rule: its explanation, check, fixes and tests. To add one, add its file to the list below.
+//! One file a rule: its explanation, check, fixes and tests. To add one, add its file to its family's list.
 
-mod agent_not_loaded;
-mod deprecated_setting;
-mod duplicate_agent;
-mod faults;
-mod ignored_key;
-mod implicit_subagent_model;
-mod invalid_value;
-mod misplaced_key;
-mod missing_field;
-mod missing_file;
-mod model_drift;
-mod model_not_spawnable;
+mod agents;
+pub mod example;
+mod keys;
+mod models;
 mod over_limit;
-mod project_not_trusted;
-mod removed_setting;
 mod report;
-mod retired_model;
-mod sandbox_not_applied;
 pub mod suppression;
-mod symlinked_agent;
-mod toml_syntax;
-mod unknown_key;
-mod unknown_model;
-mod unsupported_effort;
-mod v1_model;
 
-pub use report::{Finding, Report, WantsFixes};
+pub use report::{Draft, Finding, Report, WantsFixes};
 
-use crate::context::Context;
-pub use crate::severity::Severity;
+use crate::analysis::{Context, FileKind};
+pub use crate::settings::Severity;
 
 pub struct Rule {
     pub name: &'static str,
@@ -37,9 +19,11 @@ pub struct Rule {
     pub severity: &'static str,
     /// Markdown: what it finds, why that matters, and what its fixes do.
     pub explanation: &'static str,
-    /// Files that it flags, and the same mended, as `crate::example` reads them. Tests run both.
+    /// Files that it flags, and the same mended, as `crate::rules::example` reads them. Tests run both.
     pub bad: &'static str,
     pub good: &'static str,
+    /// It runs on these alone.
+    files: &'static [FileKind],
     /// False where it holds on any release, so that it can run before Codex has answered.
     needs_release: bool,
     check: fn(&Context, &mut Report),
@@ -52,37 +36,18 @@ impl Rule {
 }
 
 /// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
-pub static ALL: &[&Rule] = &[
-    &toml_syntax::RULE,
-    &unknown_key::RULE,
-    &misplaced_key::RULE,
-    &invalid_value::RULE,
-    &missing_field::RULE,
-    &duplicate_agent::RULE,
-    &missing_file::RULE,
-    &symlinked_agent::RULE,
-    &removed_setting::RULE,
-    &deprecated_setting::RULE,
-    &ignored_key::RULE,
-    &agent_not_loaded::RULE,
-    &model_not_spawnable::RULE,
-    &unknown_model::RULE,
-    &retired_model::RULE,
-    &unsupported_effort::RULE,
-    &v1_model::RULE,
-    &implicit_subagent_model::RULE,
-    &sandbox_not_applied::RULE,
-    &project_not_trusted::RULE,
-    &model_drift::RULE,
-    &over_limit::RULE,
-];
+const FAMILIES: &[&[&Rule]] = &[keys::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
+
+pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
+    FAMILIES.iter().copied().flatten().copied()
+}
 
 pub fn names() -> Vec<&'static str> {
-    ALL.iter().map(|rule| rule.name).collect()
+    all().map(|rule| rule.name).collect()
 }
 
 pub fn named(name: &str) -> Option<&'static Rule> {
-    ALL.iter().copied().find(|rule| rule.name == name)
+    all().find(|rule| rule.name == name)
 }
 
 pub const MOST_FINDINGS: usize = 100;
@@ -90,9 +55,10 @@ pub const MOST_FINDINGS: usize = 100;
 /// Runs every rule on one file. Fixes are worked out only where they are wanted.
 pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
     let allowed = suppression::Allowed::in_document(cx.document());
+    let kind = cx.subject.kind();
     let is_known = cx.setup.facts.are_known();
     let mut findings = Vec::new();
-    for &rule in ALL.iter().filter(|rule| is_known || !rule.needs_release) {
+    for rule in all().filter(|rule| rule.files.contains(&kind) && (is_known || !rule.needs_release)) {
         let level = cx.settings.level(rule.name);
         if level == Some(None) {
             continue;
@@ -122,7 +88,7 @@ mod tests {
 
     #[test]
     fn each_bad_example_is_flagged_and_each_good_one_is_not() {
-        for rule in ALL.iter().filter(|rule| !rule.bad.is_empty()) {
+        for rule in all().filter(|rule| !rule.bad.is_empty()) {
             let counts =
                 |finding: &Finding| finding.severity <= Severity::Warning || finding.rule.name == rule.name;
             let mut bad = Fixture::new(rule.bad);
@@ -160,7 +126,7 @@ mod tests {
             # .codex/config.toml
             model = "gpt-5.4"
             review_model = "sonnet"
-            #^ error[unknown-model] sonnet
+                           ^^^^^^^^ error[unknown-model] sonnet
             "#,
         );
     }

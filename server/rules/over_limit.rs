@@ -1,9 +1,9 @@
 use super::{Finding, Report, Rule, Severity};
+use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::discovery::{MOST_AGENTS, StrayKind};
 use crate::codex::disk::{MOST_BYTES, Unreadable};
-use crate::context::{Context, Subject};
 use crate::syntax::Span;
-use crate::words::count;
+use crate::text::count;
 
 pub const RULE: Rule = Rule {
     name: "over-limit",
@@ -14,6 +14,7 @@ The limits are 4 MiB a file, 10,000 agents a layer, and 100 findings a file. The
 that are left out has the severity of the worst of them.",
     bad: "",
     good: "",
+    files: &[FileKind::Config, FileKind::Agent, FileKind::Stray, FileKind::Settings],
     needs_release: false,
     check,
 };

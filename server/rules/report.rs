@@ -4,13 +4,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::{Rule, Severity};
+use crate::analysis::key_faults::Located;
+use crate::analysis::{Context, Subject};
 use crate::codex::Release;
 use crate::codex::disk::{File, Place};
+use crate::codex::keys::Effect;
 use crate::codex::roster::Definition;
-use crate::context::{Context, Subject};
 use crate::fixes::Fix;
 use crate::syntax::Span;
-use crate::words::code;
+use crate::text::code;
 
 #[derive(Clone)]
 pub struct Finding {
@@ -74,6 +76,15 @@ impl<'a> Report<'a> {
         let finding =
             self.findings.push_mut(Finding::new(self.rule, severity, self.cx.file(), span, message.into()));
         Draft { finding, wants_fixes }
+    }
+
+    /// A fault of a key or value, with the severity and the consequence that its effect has.
+    pub fn key_fault(&mut self, fault: &Located, span: Span, reason: &str) -> Draft<'_> {
+        match fault.effect {
+            Effect::Unreadable => self.refusal(span, reason),
+            Effect::Unusable => self.unusable(span, reason),
+            Effect::Ignored => self.add(Severity::Warning, span, format!("Codex ignores this: {reason}")),
+        }
     }
 
     /// An error that keeps Codex from reading this file, with what follows from that.

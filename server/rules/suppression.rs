@@ -89,7 +89,7 @@ mod tests {
             # The icon is for our own tools.
             icon = "x"
             shape = "round"
-            #^ error[unknown-key] `shape`
+            ^^^^^ error[unknown-key] `shape`
             sandbox_mode = "read-only"
             # codex-agents-lsp: allow-file(sandbox-not-applied)
             "#,
@@ -103,7 +103,7 @@ mod tests {
             # .codex/agents/scout.toml
             AGENT
             color = "# codex-agents-lsp: allow-file(unknown-key)"
-            #^ error[unknown-key] `color`
+            ^^^^^ error[unknown-key] `color`
             "##,
         );
     }

@@ -1,48 +1,16 @@
-//! Each agent's last runs, for the editor.
+//! Reads each agent's last runs from the rollouts.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::sum::Spread;
 use super::{Role, Scope, Sum, Thread, scan};
+use crate::analysis::{AgentHistory, History, Run};
 use crate::host::Environment;
 use crate::pricing::Prices;
 
 const LAST_RUNS: usize = 5;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct History(BTreeMap<String, AgentHistory>);
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct AgentHistory {
-    pub runs: usize,
-    pub median_cost: Option<f64>,
-    /// Newest first, and five at most.
-    pub last: Vec<Run>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Run {
-    pub started: Timestamp,
-    pub model: String,
-    pub effort: Option<String>,
-    pub cost: Option<f64>,
-}
-
-impl History {
-    pub fn of(&self, agent: &str) -> Option<&AgentHistory> {
-        self.0.get(agent)
-    }
-}
-
-impl FromIterator<(String, AgentHistory)> for History {
-    fn from_iter<T: IntoIterator<Item = (String, AgentHistory)>>(agents: T) -> History {
-        History(agents.into_iter().collect())
-    }
-}
 
 pub struct Query {
     /// With none, the runs in every project count.

@@ -16,7 +16,7 @@ mod tasks;
 mod thread;
 
 pub use agents::{AgentUsage, Alternative, by_agent};
-pub use history::{AgentHistory, History, Query, Run, recent};
+pub use history::{Query, recent};
 pub use reader::read_rollout;
 pub use scan::{Scan, Scope, scan};
 pub use sum::Sum;

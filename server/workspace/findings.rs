@@ -6,12 +6,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Workspace;
+use crate::analysis::Context;
 use crate::codex::disk::File;
 use crate::codex::layers::Target;
-use crate::context::Context;
 use crate::rules::{self, Finding, Severity};
 use crate::syntax::Span;
-use crate::words::list;
+use crate::text::list;
 
 /// Which fixes to work out along with the findings.
 #[derive(Clone, Copy)]
@@ -95,5 +95,5 @@ impl Workspace {
 
 fn only_from(cx: &Context) -> Option<String> {
     let Target::Folder(folder) = &cx.setup.target else { return None };
-    Some(format!("this holds when Codex starts in {}", crate::words::code(&folder.to_string_lossy())))
+    Some(format!("this holds when Codex starts in {}", crate::text::code(&folder.to_string_lossy())))
 }

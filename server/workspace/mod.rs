@@ -17,14 +17,15 @@ pub use findings::Fixes;
 pub use view::View;
 use views::Views;
 
+use crate::analysis::History;
+use crate::analysis::{Context, Subject};
 use crate::codex::Facts;
 use crate::codex::disk::Disk;
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
-use crate::context::{Context, Subject};
+use crate::host::source::{FileSystem, Source};
 use crate::host::{Buffer, Snapshot};
 use crate::pricing::Prices;
-use crate::usage::History;
 
 /// All that an analysis depends on, apart from files.
 #[derive(Clone)]
@@ -60,8 +61,12 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(inputs: Inputs) -> Workspace {
+        Workspace::reading(FileSystem, inputs)
+    }
+
+    pub fn reading(source: impl Source + 'static, inputs: Inputs) -> Workspace {
         Workspace {
-            disk: Snapshot::default(),
+            disk: Snapshot::new(source),
             inputs,
             views: Views::default(),
             affected: Affected::default(),

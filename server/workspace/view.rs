@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Inputs;
+use crate::analysis::{Context, History, Subject};
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::{Basis, Facts, Release, Setup, Trust};
-use crate::context::{Context, Subject};
 use crate::pricing::Prices;
 use crate::rules;
 use crate::settings::{SETTINGS, Settings};
-use crate::usage::{History, Query};
+use crate::usage::Query;
 
 pub struct View {
     pub target: Target,

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use codex_agents_lsp::codex::layers::Target;
 use codex_agents_lsp::codex::{Basis, Facts, Release, recorded};
-use codex_agents_lsp::example::symlink;
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::pricing::Prices;
+use codex_agents_lsp::rules::example::symlink;
 use codex_agents_lsp::workspace::{Inputs, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use codex_agents_lsp::codex::agent::BUILT_IN;
-use codex_agents_lsp::overview::Overview;
+use codex_agents_lsp::core::overview::Overview;
 use codex_agents_lsp::rules::{Finding, Severity};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 

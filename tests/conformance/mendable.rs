@@ -1,8 +1,8 @@
 //! The set-ups that fixes are tried on.
 
 use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::example::Example;
 use codex_agents_lsp::rules;
+use codex_agents_lsp::rules::example::Example;
 
 use super::case::{self, Case};
 use super::random;
@@ -41,8 +41,7 @@ pub fn all(random_ones: u64) -> Vec<(String, Case, Release)> {
     }
     let head = "# .codex/agents/scout.toml\nname = 'scout'\ndescription = 'd'\ndeveloper_instructions = 'i'";
     let slips = AGENT_SLIPS.map(|slip| (slip.to_owned(), format!("# ~/.codex/config.toml\n{head}\n{slip}")));
-    for (name, text) in rules::ALL.iter().map(|rule| (rule.name.to_owned(), rule.bad.to_owned())).chain(slips)
-    {
+    for (name, text) in rules::all().map(|rule| (rule.name.to_owned(), rule.bad.to_owned())).chain(slips) {
         let example = Example::parse(&text);
         all.push((name, of_example(&example), example.release));
     }

@@ -12,7 +12,7 @@ pub fn release_for(seed: u64) -> &'static str {
 }
 
 pub fn codex(release: &str) -> PathBuf {
-    let installer = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tools/install-codex");
+    let installer = Path::new(env!("CARGO_MANIFEST_DIR")).join("tools/install-codex");
     let output = Command::new(installer).arg(release).output().unwrap();
     assert!(
         output.status.success(),

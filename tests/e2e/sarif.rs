@@ -10,7 +10,7 @@ use crate::support::program::outcome_of;
 fn sarif_is_valid_with_findings_and_without() {
     let validate = |machine: &Machine, sarif: &str| {
         machine.write("~/found.sarif", sarif);
-        let validator = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tools/validate-sarif");
+        let validator = Path::new(env!("CARGO_MANIFEST_DIR")).join("tools/validate-sarif");
         outcome_of(Command::new(validator).arg(machine.path("~/found.sarif")))
     };
     let faulty = Machine::new("# ~/.codex/config.toml\nsandbox_mode = 'danger-full-access'\ncolour = 1");

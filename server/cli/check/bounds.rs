@@ -6,10 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Scope;
+use crate::analysis::Subject;
 use crate::cli::terminal::{self, say};
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{LayerKind, Target};
-use crate::context::Subject;
 use crate::fixes::Fix;
 use crate::workspace::Workspace;
 

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::cli::terminal::{self, BOLD, styled};
 use crate::codex::layers::Target;
-use crate::overview::{Overview, RunsOn};
+use crate::core::overview::{Overview, RunsOn};
 use crate::pricing::dollars;
-use crate::words::{count, plain, printable};
+use crate::text::{count, plain, printable};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Default, PartialEq, Serialize)]

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::fix::Fixed;
-use crate::cli::format::redact::{Prose, redacted};
 use crate::cli::terminal::{self, BOLD, GREEN, RED, styled};
 use crate::codex::disk::File;
-use crate::words::printable;
+use crate::core::secrets::{Prose, redacted};
+use crate::text::printable;
 
 const CONTEXT: usize = 3;
 

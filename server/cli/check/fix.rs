@@ -10,12 +10,12 @@ use anyhow::{Result, bail};
 use super::bounds::Bounds;
 use super::changes::{self, Changes};
 use super::{Args, Scope, diff, write};
-use crate::cli::session::Session;
 use crate::cli::terminal::{self, say};
 use crate::codex::Model;
 use crate::codex::disk::{Disk, File};
+use crate::core::session::Session;
 use crate::fixes::{Fix, Safety, swap};
-use crate::words::{code, nearest};
+use crate::text::{code, nearest};
 use crate::workspace::Workspace;
 
 pub enum Outcome {

@@ -15,9 +15,9 @@ use anyhow::{Result, ensure};
 
 use super::args::Common;
 use super::format::{self, Format, Report};
-use super::session::Session;
-use super::terminal::say;
+use super::terminal::{say, say_notes};
 use crate::codex::Release;
+use crate::core::session::Session;
 use crate::rules::{Finding, Severity};
 use crate::workspace::{Fixes, Workspace};
 pub use changes::Changes;
@@ -73,8 +73,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         "--upgrade-to starts from one release: give --codex-version once"
     );
     let paths = scope::absolute(&args.paths)?;
-    let mut session = Session::start(&args.common, &paths)?;
+    let mut session = Session::start(&args.common.options(), &paths)?;
     let scope = Scope::load(&mut session, &paths, !args.paths.is_empty());
+    say_notes(&mut session.notes);
     if args.unsafe_fixes && !args.fix && !args.diff {
         say("note", "--unsafe-fixes does nothing without --fix or --diff");
     }
@@ -93,11 +94,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
             report(&session.workspace, &scope)
         }
     };
+    say_notes(&mut session.notes);
     format::write(out, args.format, &report, &session.workspace)?;
     let worst_allowed = if args.deny_warnings { Severity::Info } else { Severity::Warning };
     let passed = report.findings.iter().all(|finding| finding.severity >= worst_allowed);
-    // The process is about to end, which frees all this faster.
-    std::mem::forget((report, session));
     Ok(passed)
 }
 

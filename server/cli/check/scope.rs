@@ -7,12 +7,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use crate::cli::session::{Session, existing};
+use crate::analysis::Subject;
 use crate::cli::terminal::{self, say};
 use crate::codex::agent::{INSTRUCTIONS, looks_like_agent};
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{CONFIG, DOT_CODEX, Target};
-use crate::context::Subject;
+use crate::core::session::{Session, existing};
 use crate::workspace::Workspace;
 
 /// Keys that tell Codex's `config.toml` from another tool's.

@@ -5,11 +5,12 @@ use rustc_hash::FxHashSet;
 use super::changes::{self, Changes};
 use super::{Scope, report};
 use crate::cli::format::Report;
-use crate::cli::session::{self, Session};
 use crate::codex::Release;
+use crate::core::session::{self, Session};
 use crate::rules::{Finding, Severity};
 
 pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Report {
+    let newer = session::named(release, &mut session.notes);
     let workspace = &mut session.workspace;
     let own = workspace.views().next().map(|view| view.setup().facts.clone());
     workspace.change_inputs(|inputs| {
@@ -17,7 +18,7 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
         inputs.facts = vec![own.unwrap_or_else(|| inputs.facts[0].clone())];
     });
     let (before, agents_before) = (report(workspace, scope), changes::states(workspace));
-    workspace.change_inputs(|inputs| inputs.facts = vec![session::named(release)]);
+    workspace.change_inputs(|inputs| inputs.facts = vec![newer]);
     let (after, agents_after) = (report(workspace, scope), changes::states(workspace));
 
     let is_loud = |finding: &Finding| finding.severity <= Severity::Warning;

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use super::positioned;
 use crate::rules::Finding;
-use crate::words::printable;
+use crate::text::printable;
 
 pub fn write(out: &mut dyn Write, findings: &[Finding], prefix: &str) -> io::Result<()> {
     positioned(findings).try_for_each(|(finding, at)| {

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use super::{Report, positioned};
 use crate::codex::disk::relative;
 use crate::rules::Severity;
-use crate::words::printable;
+use crate::text::printable;
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     // An annotation's path starts at the checkout, whichever folder the step runs in.

@@ -3,7 +3,6 @@
 mod concise;
 mod github;
 mod json;
-pub mod redact;
 mod sarif;
 mod text;
 
@@ -15,7 +14,7 @@ use crate::codex::Release;
 use crate::codex::disk::File;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
-use crate::words::{count, list};
+use crate::text::{count, list};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]

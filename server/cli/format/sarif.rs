@@ -73,7 +73,7 @@ struct Region {
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let here = dunce::canonicalize(".").ok().and_then(|here| Url::from_directory_path(here).ok());
-    let rules = rules::ALL.iter().map(|rule| {
+    let rules = rules::all().map(|rule| {
         json!({
             "id": rule.name,
             "shortDescription": { "text": rule.summary() },
@@ -102,7 +102,7 @@ fn outcome(finding: &Finding, at: &Position, here: Option<&Url>) -> Outcome {
         std::iter::once(&finding.message).chain(&finding.notes).map(|line| &**line).collect();
     Outcome {
         rule_id: finding.rule.name,
-        rule_index: rules::ALL.iter().position(|rule| rule.name == finding.rule.name),
+        rule_index: rules::all().position(|rule| rule.name == finding.rule.name),
         level: match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",

@@ -4,13 +4,13 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rustc_hash::FxHashMap;
 
-use super::redact::{Prose, redacted};
 use super::{Position, Report};
 use crate::cli::terminal;
+use crate::core::secrets::{Prose, redacted};
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::syntax::{Document, Span};
-use crate::words::{count, printable};
+use crate::text::{count, printable};
 use crate::workspace::{Fixes, Workspace};
 
 /// A finding in fewer files than this is shown for each.

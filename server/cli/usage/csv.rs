@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::pricing::Prices;
+use crate::text::printable;
 use crate::usage::{self, Sum, TaskUsage, Thread};
-use crate::words::printable;
 
 const RUN: &str = "day,folder,task,run,agent,model,effort,tier,runtime,refused";
 const TASK: &str =

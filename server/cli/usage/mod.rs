@@ -14,13 +14,13 @@ use jiff::{Span, Timestamp};
 use serde::Serialize;
 
 use super::args::Common;
-use super::session::{Session, existing};
 use super::terminal::{self, say};
 use crate::codex::{Model, Runtime};
+use crate::core::session::existing;
 use crate::host::{self, Environment};
 use crate::pricing::day_of;
+use crate::text::count;
 use crate::usage::{self, AgentUsage, Scan, Scope, Sum, TaskUsage};
-use crate::words::count;
 use crate::workspace::View;
 
 /// A quicker scan shows no progress bar.
@@ -84,7 +84,7 @@ struct Report<'a> {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
-    let session = Session::in_folder(&args.common, Some(&folder))?;
+    let session = args.common.session_in(Some(&folder))?;
     let (view, prices) = (session.view(), &session.view().prices);
     let project = (!args.all).then(|| view.project().unwrap_or(&folder));
     let scan =

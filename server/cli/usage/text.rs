@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use super::Report;
 use crate::cli::terminal::{DIM, bar, styled, table, write_table};
+use crate::text::{count, list, plain, printable};
 use crate::usage::{AgentUsage, Sum, TaskUsage};
-use crate::words::{count, list, plain, printable};
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));

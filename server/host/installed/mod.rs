@@ -79,7 +79,9 @@ impl Installed {
             version: Release,
         }
         let manifest = self.codex_itself()?.parent()?.with_file_name("codex-package.json");
-        let package: Package = serde_json::from_slice(&read::bytes(&manifest, 64 << 10).ok()?).ok()?;
+        let package: Package =
+            serde_json::from_slice(&read::bytes(&super::source::FileSystem, &manifest, 64 << 10).ok()?)
+                .ok()?;
         recorded::releases().contains(&package.version).then_some(package.version)
     }
 

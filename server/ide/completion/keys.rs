@@ -1,12 +1,12 @@
 //! The keys that apply in this file, table and release.
 
 use super::{Completion, Kind};
+use crate::analysis::{Context, Role};
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::layers::LayerKind;
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT};
-use crate::context::{Context, Role};
 use crate::fixes::choice;
 use crate::ide::{description, hover};
 use crate::syntax::{Cursor, Slot, dotted, quoted};
@@ -156,7 +156,7 @@ fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> C
 pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
     let names: Vec<&str> = match table {
         [] => settings::KEYS.to_vec(),
-        ["rules"] => rules::ALL.iter().map(|rule| rule.name).collect(),
+        ["rules"] => rules::all().map(|rule| rule.name).collect(),
         ["prices"] => cx.catalog().models.iter().map(|model| &*model.slug).collect(),
         ["prices", _] => settings::PRICE_KEYS.to_vec(),
         _ => Vec::new(),

@@ -3,7 +3,7 @@
 mod keys;
 mod values;
 
-use crate::context::{Context, Subject};
+use crate::analysis::{Context, Subject};
 use crate::syntax::{Slot, Span};
 use keys::{keys, own_keys, whole_agent};
 use values::{fit_to_quotes, values};

@@ -1,13 +1,13 @@
 //! The values that work for a key here.
 
 use super::{Completion, Kind};
+use crate::analysis::{Context, Role, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::{Kind as FileKind, resolve};
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::layers::CONFIG;
 use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
 use crate::codex::{Model, paths, recorded};
-use crate::context::{Context, Role, Subject};
 use crate::fixes::choice::{self, EFFORTS};
 use crate::ide::{cards, model_role};
 use crate::settings::{self, SETTINGS};
@@ -120,17 +120,19 @@ fn efforts(cx: &Context, path: &[&str]) -> Vec<Completion> {
 
 /// The entries of the folder that is typed so far. For a `config_file`, also the TOML files one folder down.
 fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
+    const MOST_ENTRIES: usize = 2_000;
     let only_toml = path.last() == Some(&"config_file");
     let typed_folder = &typed[..typed.rfind('/').map_or(0, |at| at + 1)];
     let mut pending = vec![typed_folder.to_owned()];
     let mut found = Vec::new();
     while let Some(prefix) = pending.pop() {
         let folder = resolve(&prefix, cx.file().folder(), cx.setup.home.as_deref());
-        for (entry, kind) in cx.disk.glance(&folder) {
+        for (path, node) in cx.disk.list(&folder).iter().take(MOST_ENTRIES) {
+            let Some(entry) = path.file_name().and_then(|name| name.to_str()) else { continue };
             let is_own = entry.ends_with(CONFIG) || entry == SETTINGS;
-            if kind == FileKind::Folder {
+            if node.kind == FileKind::Folder {
                 pending.extend(
-                    (only_toml && prefix == typed_folder && ["agents", "roles"].contains(&&*entry))
+                    (only_toml && prefix == typed_folder && ["agents", "roles"].contains(&entry))
                         .then(|| format!("{prefix}{entry}/")),
                 );
                 found.push(Completion { kind: Kind::Folder, ..string(&format!("{prefix}{entry}/")) });

@@ -34,7 +34,7 @@ fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// What `tests/tools/install-editors` installs.
+/// What `tools/install-editors` installs.
 fn editors(path: &str) -> PathBuf {
     let path = repository("target/tools/editors").join(path);
     assert!(path.exists(), "{} is missing: run tests/e2e/run", path.display());

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use codex_agents_lsp::analysis::History;
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::usage::{self, History, Query, Role, Scan, Scope, Sum};
+use codex_agents_lsp::usage::{self, Query, Role, Scan, Scope, Sum};
 use serde_json::json;
 use tempfile::TempDir;
 

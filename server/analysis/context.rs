@@ -1,0 +1,238 @@
+//! One file within one set-up: all that a rule, a fix or a hover may look at.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::analysis::History;
+use crate::codex::agent::AgentFile;
+use crate::codex::config::LayerConfig;
+use crate::codex::discovery::Stray;
+use crate::codex::disk::{Disk, File};
+use crate::codex::keys::{Keys, Scope};
+use crate::codex::layers::Layer;
+use crate::codex::roster::{Definition, State};
+use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
+use crate::codex::{Catalog, Change, Release, Setup};
+use crate::pricing::{Prices, dollars};
+use crate::settings::{Settings, SettingsFile};
+use crate::syntax::{Document, Entry, Table};
+use crate::text::code;
+
+/// What a file is to a set-up.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Config(&'a LayerConfig),
+    Agent(&'a Definition, &'a AgentFile),
+    Stray(&'a Stray),
+    Settings(&'a SettingsFile),
+}
+
+/// The kinds of file that a rule can be for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Config,
+    Agent,
+    /// Something among the agent files that Codex doesn't load.
+    Stray,
+    /// `agents-lsp.toml`.
+    Settings,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub subject: Subject<'a>,
+    pub setup: &'a Setup,
+    /// The same folder on every release that must be served, `setup` among them.
+    pub team: &'a [Setup],
+    pub disk: &'a dyn Disk,
+    pub settings: &'a Settings,
+    pub prices: &'a Prices,
+    pub history: &'a History,
+    /// Whether to work out the fixes that change every file, which only an editor's menu shows.
+    pub offers_bulk: bool,
+}
+
+/// What a model is named for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Parent,
+    /// `default_subagent_model`.
+    Default,
+    Agent,
+    /// Reviews, memories and the like.
+    Other,
+}
+
+/// A key that names a model.
+#[derive(Clone, Copy)]
+pub struct ModelSite<'a> {
+    pub role: Role,
+    pub path: &'static [&'static str],
+    pub entry: &'a Entry,
+    pub name: &'a str,
+}
+
+const CONFIG_MODELS: [(Role, &[&str]); 5] = [
+    (Role::Parent, &MODEL),
+    (Role::Default, &DEFAULT_MODEL),
+    (Role::Other, &["review_model"]),
+    (Role::Other, &["memories", "extract_model"]),
+    (Role::Other, &["memories", "consolidation_model"]),
+];
+
+impl<'a> Subject<'a> {
+    pub fn kind(self) -> FileKind {
+        match self {
+            Subject::Config(_) => FileKind::Config,
+            Subject::Agent(..) => FileKind::Agent,
+            Subject::Stray(_) => FileKind::Stray,
+            Subject::Settings(_) => FileKind::Settings,
+        }
+    }
+
+    pub fn file(self) -> &'a Arc<File> {
+        match self {
+            Subject::Config(config) => &config.file,
+            Subject::Agent(_, agent) => &agent.file,
+            Subject::Stray(stray) => &stray.file,
+            Subject::Settings(settings) => &settings.file,
+        }
+    }
+
+    /// Every config and agent file of a set-up.
+    pub fn all(setup: &'a Setup) -> impl Iterator<Item = Subject<'a>> {
+        let agents = setup.roster.definitions.iter().filter_map(Subject::agent);
+        setup
+            .config
+            .parts
+            .iter()
+            .map(Subject::Config)
+            .chain(agents)
+            .chain(setup.roster.strays.iter().map(Subject::Stray))
+    }
+
+    /// What the file with this real path is to a set-up: usually one thing, or nothing.
+    pub fn of(setup: &'a Setup, real: &Path) -> Vec<Subject<'a>> {
+        let configs = setup.config.parts.iter().map(Subject::Config);
+        let agents = setup.roster.in_file(real).filter_map(Subject::agent);
+        let held = configs.chain(agents).filter(|subject| *subject.file().real == *real);
+        held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
+    }
+
+    pub fn agent(definition: &'a Definition) -> Option<Subject<'a>> {
+        Some(Subject::Agent(definition, definition.file.as_deref()?))
+    }
+
+    /// The index of its layer.
+    pub fn layer(self) -> Option<usize> {
+        match self {
+            Subject::Config(config) => Some(config.layer),
+            Subject::Agent(definition, _) => Some(definition.layer),
+            Subject::Stray(stray) => Some(stray.layer),
+            Subject::Settings(_) => None,
+        }
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn on(&self, subject: Subject<'a>) -> Context<'a> {
+        Context { subject, ..*self }
+    }
+
+    pub fn file(&self) -> &'a Arc<File> {
+        self.subject.file()
+    }
+
+    pub fn document(&self) -> &'a Document {
+        &self.file().document
+    }
+
+    pub fn root(&self) -> &'a Table {
+        &self.document().root
+    }
+
+    pub fn layer(&self) -> Option<&'a Layer> {
+        self.subject.layer().map(|index| &self.setup.layers[index])
+    }
+
+    pub fn release(&self) -> &'a Release {
+        &self.setup.facts.release
+    }
+
+    pub fn has(&self, change: Change) -> bool {
+        self.release().has(change)
+    }
+
+    pub fn catalog(&self) -> &'a Catalog {
+        &self.setup.facts.catalog
+    }
+
+    pub fn keys(&self) -> &'a Keys {
+        &self.setup.facts.keys
+    }
+
+    pub fn scope(&self) -> Scope {
+        if matches!(self.subject, Subject::Agent(..)) { Scope::Agent } else { Scope::Config }
+    }
+
+    /// The `[agents.NAME]` tables of this config.
+    pub fn declared(
+        &self,
+    ) -> impl Iterator<Item = (&'a Definition, &'a crate::codex::agent::Declaration)> + use<'a> {
+        let layer = matches!(self.subject, Subject::Config(_)).then(|| self.subject.layer()).flatten();
+        let held = self
+            .setup
+            .roster
+            .in_file(&self.file().real)
+            .filter(move |definition| Some(definition.layer) == layer);
+        held.filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
+    }
+
+    /// The agent, if a spawn can reach this file, or would once its faults are mended.
+    pub fn spawnable(&self) -> Option<(&'a Definition, &'a AgentFile)> {
+        let Subject::Agent(definition, agent) = self.subject else { return None };
+        let lends_settings = || {
+            let settings =
+                self.setup.roster.active(&definition.name).and_then(|active| active.settings.as_ref());
+            settings.is_some_and(|settings| settings.file.real == agent.file.real)
+        };
+        (self.setup.session.tries_spawns() && (definition.state != State::Replaced || lends_settings()))
+            .then_some((definition, agent))
+    }
+
+    /// The models that this file names and Codex uses.
+    pub fn model_sites(&self) -> impl Iterator<Item = ModelSite<'a>> + use<'a> {
+        let keys: &[(Role, &[&str])] = match self.subject {
+            Subject::Config(_) => &CONFIG_MODELS,
+            Subject::Agent(..) => &[(Role::Agent, &MODEL)],
+            _ => &[],
+        };
+        let root = self.root();
+        keys.iter().filter_map(move |&(role, path)| {
+            let entry = root.find(path)?;
+            Some(ModelSite { role, path, entry, name: entry.item.as_str()? })
+        })
+    }
+
+    /// Whether the catalog says anything about the models that this file names.
+    pub fn uses_openai(&self) -> bool {
+        let own = self
+            .root()
+            .string(&["model_provider"])
+            .filter(|_| self.scope() == Scope::Agent && !self.has(Change::AgentKeysLimited));
+        own.map_or_else(|| self.setup.uses_openai(), |provider| provider == "openai")
+    }
+
+    /// `` `gpt-5.6-sol` ($5 in, $30 out per million tokens) ``
+    pub fn priced(&self, model: &str) -> String {
+        match self.prices.current(model) {
+            Some(price) => format!(
+                "{} ({} in, {} out per million tokens)",
+                code(model),
+                dollars(price.input),
+                dollars(price.output)
+            ),
+            None => code(model),
+        }
+    }
+}

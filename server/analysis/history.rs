@@ -1,0 +1,36 @@
+//! Each agent's last runs, as Codex recorded them.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History(BTreeMap<String, AgentHistory>);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AgentHistory {
+    pub runs: usize,
+    pub median_cost: Option<f64>,
+    /// Newest first, and five at most.
+    pub last: Vec<Run>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub started: Timestamp,
+    pub model: String,
+    pub effort: Option<String>,
+    pub cost: Option<f64>,
+}
+
+impl History {
+    pub fn of(&self, agent: &str) -> Option<&AgentHistory> {
+        self.0.get(agent)
+    }
+}
+
+impl FromIterator<(String, AgentHistory)> for History {
+    fn from_iter<T: IntoIterator<Item = (String, AgentHistory)>>(agents: T) -> History {
+        History(agents.into_iter().collect())
+    }
+}

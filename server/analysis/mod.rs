@@ -1,0 +1,8 @@
+//! What the rules render: a file within its set-up, and the diagnoses that more than one rule needs.
+
+mod context;
+mod history;
+pub mod key_faults;
+
+pub use context::{Context, FileKind, ModelSite, Role, Subject};
+pub use history::{AgentHistory, History, Run};

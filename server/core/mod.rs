@@ -1,0 +1,5 @@
+//! What the front ends share. It takes plain values and returns them, and prints nothing.
+
+pub mod overview;
+pub mod secrets;
+pub mod session;

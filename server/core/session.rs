@@ -1,0 +1,168 @@
+//! What every command starts from: this machine, its Codex, and a workspace.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use crate::codex::layers::{CONFIG, Target};
+use crate::codex::{Basis, Facts, Release, recorded};
+use crate::host::locate::Search;
+use crate::host::{self, Environment, Installed};
+use crate::usage;
+use crate::workspace::{Inputs, View, Workspace};
+
+/// Which Codex to answer for, and with which of the user's files.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub codex: Option<PathBuf>,
+    /// Answer as these, running no Codex.
+    pub releases: Vec<Release>,
+    pub profile: Option<String>,
+    pub no_user_config: bool,
+    /// Have Codex fetch the account's models first.
+    pub refresh: bool,
+}
+
+pub struct Session {
+    pub environment: Environment,
+    pub workspace: Workspace,
+    /// `None` with `--codex-version`, or where there is no Codex.
+    pub codex: Option<Installed>,
+    /// What the user should know about the answer, until the front end takes it.
+    pub notes: Vec<String>,
+}
+
+impl Session {
+    /// `folders` are the ones that the command is about: no Codex is picked from inside their projects.
+    pub fn start(options: &Options, folders: &[PathBuf]) -> Result<Session> {
+        let environment = Environment::detect();
+        let (mut codex, mut notes) = (None, Vec::new());
+        let mut facts: Vec<Facts> =
+            options.releases.iter().map(|release| named(release, &mut notes)).collect();
+        if facts.is_empty() {
+            codex = installed(options, folders, &environment, &mut notes)?;
+            facts.extend(codex.as_ref().and_then(Installed::facts));
+        }
+        if facts.is_empty() {
+            facts.push(Facts::recorded(recorded::newest(), Basis::Assumed));
+        }
+        notes.extend(facts.iter().filter_map(Facts::too_old));
+        let machine = environment.machine(!options.no_user_config, options.profile.clone());
+        if let (Some(home), Some(name)) = (&machine.codex_home, &machine.profile)
+            && !home.join(format!("{name}.{CONFIG}")).exists()
+        {
+            notes.push(format!("there is no {name}.{CONFIG} in {}", home.display()));
+        }
+        let prices = Arc::new(host::prices::load(&environment));
+        Ok(Session {
+            workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),
+            environment,
+            codex,
+            notes,
+        })
+    }
+
+    /// For a command about one folder, which is the current one if none is given.
+    pub fn in_folder(options: &Options, folder: Option<&Path>) -> Result<Session> {
+        let folder = existing(folder.unwrap_or(Path::new(".")))?;
+        if !folder.is_dir() {
+            bail!("{} is not a folder", folder.display());
+        }
+        let mut session = Session::start(options, std::slice::from_ref(&folder))?;
+        if let [first, _, ..] = &options.releases[..] {
+            session.notes.push(format!("only `check` compares releases, so this is for Codex {first}"));
+        }
+        session.load([Target::Folder(folder)]);
+        Ok(session)
+    }
+
+    /// The first set-up that was loaded.
+    pub fn view(&self) -> &View {
+        self.workspace.views().next().expect("a command loads a target first")
+    }
+
+    /// Loads set-ups, and waits for what a Codex newer than our tables has to say about them.
+    pub fn load(&mut self, targets: impl IntoIterator<Item = Target>) {
+        for target in targets {
+            self.workspace.add(target);
+        }
+        self.ask_questions();
+        if self.workspace.views().any(|view| view.setup().facts.basis == Basis::Assumed) {
+            self.notes.push(format!(
+                "no Codex answered, so this is for Codex {}, the newest known",
+                recorded::newest()
+            ));
+        }
+    }
+
+    pub fn ask_questions(&mut self) {
+        let questions = self.workspace.questions();
+        let Some(codex) = self.codex.as_mut().filter(|_| !questions.is_empty()) else { return };
+        match codex.learn(&questions) {
+            Ok(()) => self.workspace.change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts())),
+            Err(error) => self.notes.push(format!(
+                "unknown keys are not checked, because Codex could not be asked about them: {error:#}"
+            )),
+        }
+    }
+
+    /// Reads the rollouts of the set-ups that have agents of their own.
+    pub fn load_history(&mut self) {
+        if self.workspace.inputs().machine.codex_home.is_none() {
+            return;
+        }
+        let with_agents = self.workspace.views().filter(|view| !view.setup().roster.definitions.is_empty());
+        for (target, history) in
+            usage::recent(&self.environment, with_agents.map(View::history_query).collect())
+        {
+            self.workspace.set_history(&target, history);
+        }
+    }
+}
+
+/// A release that a flag names.
+pub fn named(release: &Release, notes: &mut Vec<String>) -> Facts {
+    let newest = recorded::newest();
+    if *release > newest {
+        notes.push(format!(
+                "Codex {release} is newer than {newest}, the newest known, so unknown keys and models raise nothing"
+            ),
+        );
+    }
+    Facts::recorded(release.clone(), Basis::Named)
+}
+
+pub fn existing(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).with_context(|| format!("can't read {}", path.display()))
+}
+
+/// A bare name is looked for on the PATH. Any other path starts at the current folder.
+pub fn program(given: PathBuf) -> PathBuf {
+    std::path::absolute(&given).ok().filter(|_| given.components().count() > 1).unwrap_or(given)
+}
+
+fn installed(
+    options: &Options,
+    folders: &[PathBuf],
+    environment: &Environment,
+    notes: &mut Vec<String>,
+) -> Result<Option<Installed>> {
+    let program = options.codex.clone().map(program);
+    let working_in = folders.iter().cloned().chain(std::env::current_dir()).collect();
+    let Some(path) = Search { program, is_typed: true, working_in, ..Search::default() }.find(environment)
+    else {
+        return match &options.codex {
+            Some(given) => bail!("there is no program at {}", given.display()),
+            None => Ok(None),
+        };
+    };
+    let mut codex = Installed::at(path, environment);
+    let outcome = codex
+        .update()
+        .and_then(|()| if options.refresh && codex.is_stale() { codex.refresh() } else { Ok(()) });
+    if let Err(error) = outcome {
+        notes.push(format!("asking {} failed: {error:#}", codex.path.display()));
+    }
+    Ok(Some(codex))
+}

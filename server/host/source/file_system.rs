@@ -1,0 +1,59 @@
+//! This machine's files. A pipe or a device never blocks a read.
+
+use std::fs::{self, FileType, OpenOptions};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::Source;
+use crate::codex::disk::{Kind, Node};
+
+pub struct FileSystem;
+
+impl Source for FileSystem {
+    fn node(&self, path: &Path) -> Node {
+        node(path, fs::symlink_metadata(path).map(|own| own.file_type()))
+    }
+
+    fn real(&self, path: &Path) -> Option<PathBuf> {
+        // Where case matters, only a link needs the system's walk from the root.
+        let is_plain = cfg!(target_os = "linux") && path.file_name().is_some() && !path.is_symlink();
+        if is_plain { None } else { dunce::canonicalize(path).ok() }
+    }
+
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
+        let with_node = |entry: fs::DirEntry| {
+            let path = entry.path();
+            let node = node(&path, entry.file_type());
+            (path, node)
+        };
+        fs::read_dir(folder).into_iter().flatten().flatten().map(with_node).collect()
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            rustix::fs::OFlags::NONBLOCK.bits() as i32,
+        );
+        Ok(Box::new(options.read(true).open(path)?))
+    }
+
+    fn modified(&self, path: &Path) -> Option<Timestamp> {
+        fs::metadata(path).ok()?.modified().ok()?.try_into().ok()
+    }
+}
+
+/// What a path leads to, given the type of the path itself.
+fn node(path: &Path, own: io::Result<FileType>) -> Node {
+    let is_link = own.as_ref().is_ok_and(FileType::is_symlink);
+    let kind = match if is_link { fs::metadata(path).map(|target| target.file_type()) } else { own } {
+        Ok(kind) if kind.is_file() => Kind::File,
+        Ok(kind) if kind.is_dir() => Kind::Folder,
+        Ok(_) => Kind::Special,
+        Err(_) => Kind::Missing,
+    };
+    Node { kind, is_link }
+}

@@ -1,0 +1,91 @@
+//! Files that exist only in memory.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::Source;
+use crate::codex::disk::{Kind, Node};
+
+/// Linux gives up on a loop after as many.
+const MOST_LINKS: usize = 40;
+
+pub enum MemoryEntry {
+    File(Vec<u8>),
+    Link(PathBuf),
+    Folder,
+}
+
+pub struct MemoryFiles {
+    entries: BTreeMap<PathBuf, MemoryEntry>,
+    modified: Timestamp,
+}
+
+impl MemoryFiles {
+    /// The folders above each entry exist too.
+    pub fn new(given: impl IntoIterator<Item = (PathBuf, MemoryEntry)>, modified: Timestamp) -> MemoryFiles {
+        let mut entries = BTreeMap::new();
+        for (path, entry) in given {
+            for folder in path.ancestors().skip(1) {
+                entries.entry(folder.to_owned()).or_insert(MemoryEntry::Folder);
+            }
+            entries.insert(path, entry);
+        }
+        MemoryFiles { entries, modified }
+    }
+
+    fn resolve(&self, path: &Path, links: &mut usize) -> Option<PathBuf> {
+        let mut real = PathBuf::new();
+        for step in path.components() {
+            match step {
+                Component::ParentDir => drop(real.pop()),
+                _ => real.push(step),
+            }
+            if let Some(MemoryEntry::Link(target)) = self.entries.get(&real) {
+                *links = links.checked_sub(1)?;
+                real = self.resolve(&real.parent()?.join(target), links)?;
+            }
+        }
+        self.entries.contains_key(&real).then_some(real)
+    }
+
+    fn target(&self, path: &Path) -> Option<&MemoryEntry> {
+        self.entries.get(&self.real(path)?)
+    }
+}
+
+impl Source for MemoryFiles {
+    fn node(&self, path: &Path) -> Node {
+        let own = || self.entries.get(&self.real(path.parent()?)?.join(path.file_name()?));
+        let kind = match self.target(path) {
+            Some(MemoryEntry::File(_)) => Kind::File,
+            Some(MemoryEntry::Folder) => Kind::Folder,
+            _ => Kind::Missing,
+        };
+        Node { kind, is_link: matches!(own(), Some(MemoryEntry::Link(_))) }
+    }
+
+    fn real(&self, path: &Path) -> Option<PathBuf> {
+        self.resolve(path, &mut { MOST_LINKS })
+    }
+
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
+        let Some(real) = self.real(folder) else { return Vec::new() };
+        let below = self.entries.range(real.clone()..).map_while(|(path, _)| path.strip_prefix(&real).ok());
+        let children = below.filter(|rest| rest.components().count() == 1).map(|name| folder.join(name));
+        children.map(|path| (path.clone(), self.node(&path))).collect()
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        match self.target(path) {
+            Some(MemoryEntry::File(bytes)) => Ok(Box::new(&bytes[..])),
+            _ => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn modified(&self, path: &Path) -> Option<Timestamp> {
+        self.target(path).map(|_| self.modified)
+    }
+}

@@ -1,0 +1,25 @@
+//! Where a snapshot's files come from.
+
+mod file_system;
+mod memory;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::codex::disk::Node;
+pub use file_system::FileSystem;
+pub use memory::{MemoryEntry, MemoryFiles};
+
+/// Paths are absolute.
+pub trait Source: Send {
+    fn node(&self, path: &Path) -> Node;
+    /// The path with its links resolved, and in the case that is stored. `None` where that can't be had, or is
+    /// only its parent's real path and its own name.
+    fn real(&self, path: &Path) -> Option<PathBuf>;
+    /// A folder's entries, in any order.
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)>;
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
+    fn modified(&self, path: &Path) -> Option<Timestamp>;
+}

@@ -1,0 +1,189 @@
+use crate::analysis::key_faults::{self, Cause, REQUIRED};
+use crate::analysis::{Context, FileKind, Subject};
+use crate::codex::agent::{Declaration, INSTRUCTIONS, is_blank};
+use crate::codex::roster::Definition;
+use crate::fixes::{Fix, Safety, keys};
+use crate::rules::{Report, Rule};
+use crate::syntax::Table;
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "missing-field",
+    severity: "error",
+    explanation: "An agent lacks its `name`, `description` or `developer_instructions`, or one is blank.
+
+A file that Codex finds under `agents/` needs all three, though the description may come from a lower \
+layer's agent of the same name. A file that `config_file` names needs only a description, in the file \
+or in its table. `instructions` is another setting, and doesn't count.
+
+The fixes rename `instructions`, or add the field. Text that a fix has to make up is unsafe.",
+    bad: r#"# .codex/agents/scout.toml
+name = "scout"
+description = "Reads code."
+instructions = "Find what is asked for.""#,
+    good: r#"# .codex/agents/scout.toml
+name = "scout"
+description = "Reads code."
+developer_instructions = "Find what is asked for.""#,
+    files: &[FileKind::Config, FileKind::Agent],
+    needs_release: true,
+    check,
+};
+
+/// Whether Codex drops this agent file for want of the field.
+pub fn is_needed(cx: &Context, field: &str) -> bool {
+    let Subject::Agent(definition, _) = cx.subject else { return false };
+    match field {
+        _ if !cx.file().is_fully_read() || cx.root().get(field).is_some() => false,
+        "description" => !definition.is_described,
+        _ => definition.declaration.is_none(),
+    }
+}
+
+fn check(cx: &Context, report: &mut Report) {
+    match cx.subject {
+        Subject::Agent(definition, _) if !key_faults::is_foreign(cx) => check_file(cx, report, definition),
+        _ => cx
+            .declared()
+            .for_each(|(definition, declaration)| check_table(cx, report, definition, declaration)),
+    }
+}
+
+fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
+    let root = cx.root();
+    for field in REQUIRED {
+        let add = || fill(cx, definition, &[field]);
+        let matters = field != "name" || definition.declaration.is_none();
+        if let Some(entry) = root.get(field).filter(|_| matters && is_blank(root, field)) {
+            report.dropped(definition, entry.item.span, &format!("`{field}` is blank")).fixes(add);
+        } else if !is_needed(cx, field) || is_explained(cx, field) {
+            continue;
+        } else if let Some(entry) = root.get("instructions").filter(|_| field == INSTRUCTIONS) {
+            report
+                .dropped(
+                    definition,
+                    entry.key_span,
+                    &format!("it needs `{INSTRUCTIONS}`, and `instructions` doesn't count"),
+                )
+                .fixes(|| [keys::rename(cx, &["instructions"], entry, INSTRUCTIONS)]);
+        } else {
+            report
+                .dropped(definition, cx.document().first_line(), &format!("it has no `{field}`"))
+                .fixes(|| nested(cx, field).or_else(add));
+        }
+    }
+}
+
+/// Whether another finding's fix supplies the field.
+fn is_explained(cx: &Context, field: &str) -> bool {
+    key_faults::located(cx).any(|found| match &found.cause {
+        Cause::Wrapper => true,
+        Cause::Value => found.path == ["instructions"] && field == INSTRUCTIONS,
+        _ => found.stands_for(cx, field),
+    })
+}
+
+/// Instructions that fell into a table that takes any key, or a description in a config's `[agents.NAME]`.
+fn nested(cx: &Context, field: &str) -> Option<Fix> {
+    let mut found = None;
+    cx.root().walk(&mut |path, entry| {
+        found =
+            found.or((entry.key == field && (field == INSTRUCTIONS || path[0] == "agents")).then_some(entry))
+    });
+    keys::relocate(cx, found?, &[field])
+}
+
+fn check_table(cx: &Context, report: &mut Report, definition: &Definition, declaration: &Declaration) {
+    let path = ["agents", &declaration.entry.key, "description"];
+    let blank = declaration
+        .get("description")
+        .filter(|entry| entry.item.as_str().is_some_and(|text| text.trim().is_empty()));
+    // With a file, the finding is in that file. With a missing one, the description may be in it.
+    let has_none =
+        !definition.is_described && declaration.get("config_file").is_none() && cx.file().is_fully_read();
+    let (span, reason) = match blank {
+        Some(entry) => (entry.item.span, "`description` is blank".to_owned()),
+        None if has_none => {
+            (declaration.entry.key_span, format!("{} has no `description`", code(&definition.name)))
+        }
+        None => return,
+    };
+    report.dropped(definition, span, &reason).fixes(|| fill(cx, definition, &path));
+}
+
+fn fill(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
+    let field = *path.last()?;
+    let name = &definition.name;
+    let (text, safety) = match field {
+        "name" => (cx.file().stem(), Safety::Safe),
+        "description" => {
+            let own = first_sentence(cx.root(), INSTRUCTIONS).filter(|_| path.len() == 1);
+            (own.map_or_else(|| format!("The {name} agent."), str::to_owned), Safety::Unsafe)
+        }
+        _ => (
+            format!("You are {name}. {}", first_sentence(cx.root(), "description").unwrap_or_default()),
+            Safety::Unsafe,
+        ),
+    };
+    let edit = match path {
+        ["name" | "description"] if cx.root().get(field).is_none() => {
+            cx.document().insert_near_top(field, text.trim(), cx.root().get("name"))
+        }
+        _ => cx.document().put_string(path, text.trim())?,
+    };
+    Some(Fix::new(format!("Add `{field}`"), safety, cx.file(), [edit]))
+}
+
+fn first_sentence<'a>(root: &'a Table, key: &str) -> Option<&'a str> {
+    let line =
+        root.string(&[key])?.lines().map(str::trim).find(|line| line.starts_with(char::is_alphanumeric))?;
+    line.split_inclusive(". ").next().filter(|sentence| sentence.len() <= 200)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, fixed};
+
+    #[test]
+    fn an_empty_file_lacks_all_three() {
+        check(
+            r#"
+            # .codex/agents/scout.toml
+            # To do.
+            ^^^^^^^^ error[missing-field] no `name`
+            #  fix: Add `name`
+            ^^^^^^^^ error[missing-field] no `description`
+            ^^^^^^^^ error[missing-field] no `developer_instructions`
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_name_goes_first_and_a_description_after_it() {
+        let rest = "developer_instructions = \"Find it. Be brief.\"\n";
+        assert_eq!(
+            fixed(&format!("# .codex/agents/a.toml\n{rest}"), "`name`"),
+            format!("name = \"a\"\n{rest}")
+        );
+        let named = format!("# .codex/agents/a.toml\nname = \"a\"\n{rest}");
+        assert_eq!(
+            fixed(&named, "`description`"),
+            format!("name = \"a\"\ndescription = \"Find it.\"\n{rest}")
+        );
+    }
+
+    #[test]
+    fn a_declared_file_needs_only_a_description_from_somewhere() {
+        check(
+            r#"
+            # .codex/config.toml
+            agents.a = { description = "d", config_file = "agents/a.toml" }
+            [agents.b]
+                    ^ error[missing-field] `b` has no `description`
+            #  fix: Add `description`
+            # .codex/agents/a.toml
+            model = "gpt-6-luna"
+            "#,
+        );
+    }
+}

@@ -1,0 +1,19 @@
+//! Whether an agent loads, and what applies to it.
+
+mod agent_not_loaded;
+mod duplicate_agent;
+pub(super) mod missing_field;
+mod missing_file;
+mod project_not_trusted;
+mod sandbox_not_applied;
+mod symlinked_agent;
+
+pub(super) const RULES: &[&super::Rule] = &[
+    &missing_field::RULE,
+    &duplicate_agent::RULE,
+    &missing_file::RULE,
+    &symlinked_agent::RULE,
+    &agent_not_loaded::RULE,
+    &sandbox_not_applied::RULE,
+    &project_not_trusted::RULE,
+];

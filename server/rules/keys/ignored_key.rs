@@ -1,0 +1,278 @@
+use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::{Context, FileKind, Subject};
+use crate::codex::agent::INSTRUCTIONS;
+use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
+use crate::codex::config::V2_FEATURE;
+use crate::codex::disk::relative;
+use crate::codex::layers::LayerKind;
+use crate::codex::spawn::{AGENTS_ENABLED, DEFAULT_MODEL, MAX_DEPTH, TIER, is_fast};
+use crate::codex::{Runtime, keys::Scope};
+use crate::fixes::{Fix, Safety, keys};
+use crate::rules::agents::missing_field;
+use crate::rules::{Report, Rule, Severity};
+use crate::syntax::{Edit, Entry, Table, dotted};
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "ignored-key",
+    severity: "warning; hint where the agent inherits the same value",
+    explanation: "Codex accepts this key, and never applies it.
+
+From Codex 0.149 an agent file sets only its instructions, model, effort, reasoning summary, verbosity and \
+personality, and can switch off skills and a few features. A project's config can't set a provider, \
+`notify`, `otel` or profiles. An `[agents.NAME]` table holds no settings: those go in its file. V2 has no \
+`max_depth`, and a model's own `multi_agent_version` overrules the feature flags.
+
+The fixes move or remove the key. A key that older releases honour is never removed in bulk.",
+    bad: r#"# .codex/config.toml
+[agents.scout]
+description = "Reads code."
+model = "gpt-6-luna""#,
+    good: r#"# .codex/config.toml
+[agents.scout]
+description = "Reads code."
+config_file = "agents/scout.toml"
+# .codex/agents/scout.toml
+model = "gpt-6-luna""#,
+    files: &[FileKind::Config, FileKind::Agent],
+    needs_release: true,
+    check,
+};
+
+const OVERRULABLE: [&[&str]; 5] =
+    [&MAX_DEPTH, &AGENTS_ENABLED, &V2_FEATURE, &["features", "multi_agent"], &["features", "collab"]];
+
+fn check(cx: &Context, report: &mut Report) {
+    match cx.subject {
+        Subject::Agent(..) => check_agent(cx, report, &mut Vec::new(), cx.root()),
+        Subject::Config(_) => check_config(cx, report),
+        _ => {}
+    }
+}
+
+fn check_agent<'a>(cx: &Context<'a>, report: &mut Report, path: &mut Vec<&'a str>, table: &'a Table) {
+    for entry in table.entries.iter().filter(|entry| !entry.item.is_broken()) {
+        path.push(&entry.key);
+        let applies = in_agent_file(path, cx.release());
+        match (applies, entry.item.as_table()) {
+            (Applies::InPart, Some(inner)) => check_agent(cx, report, path, inner),
+            (Applies::Yes, _) if path[..] == TIER => check_tier(cx, report, entry),
+            (Applies::Yes | Applies::InPart, _) => {}
+            (Applies::OnlyOff, _) if entry.item.as_bool() == Some(false) => {}
+            _ if is_reported_elsewhere(cx, path) => {}
+            _ => ignored_in_agent(cx, report, path, entry, applies),
+        }
+        path.pop();
+    }
+}
+
+fn is_reported_elsewhere(cx: &Context, path: &[&str]) -> bool {
+    PERMISSION_KEYS.contains(&path[0])
+        || path == ["instructions"] && missing_field::is_needed(cx, INSTRUCTIONS)
+        || cx.keys().get(Scope::Agent, path).is_none()
+        || key_faults::located(cx).any(|found| {
+            found.path.starts_with(path) && (!found.is_moot(cx) || matches!(found.cause, Cause::Misplaced(_)))
+        })
+}
+
+fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &Entry, applies: Applies) {
+    let name = code(&dotted(path));
+    let message = match applies {
+        Applies::NoLonger(change) => {
+            format!("{name} does nothing in an agent file, from Codex {}", change.since().short())
+        }
+        Applies::OnlyOff => format!("{name} does nothing: an agent file can only switch it off"),
+        _ => format!("{name} does nothing in an agent file"),
+    };
+    let inherited = cx.setup.config.merged.find(path);
+    let is_harmless = match inherited {
+        Some(parents) => parents.item.same_as(&entry.item),
+        None => path == TIER && entry.item.as_str() == Some("default"),
+    };
+    let note = match path {
+        _ if is_harmless => "the agent inherits the same value",
+        _ if path == DEFAULT_MODEL => {
+            "this agent's own model is `model`, and the default goes in `config.toml`"
+        }
+        _ => "the agent gets the parent's, which `config.toml` sets",
+    };
+    report
+        .add(if is_harmless { Severity::Hint } else { Severity::Warning }, entry.key_span, message)
+        .note(note)
+        .related(cx.setup.config.place(path), "the parent's")
+        .fixes(|| {
+            let as_model = keys::relocate(cx, entry, &["model"]).filter(|_| path == DEFAULT_MODEL);
+            let as_model =
+                as_model.map(|fix| Fix { title: "Make it this agent's `model`".to_owned(), ..fix });
+            as_model.into_iter().chain([keys::remove(cx, path, entry).at_least(Safety::Manual)])
+        });
+}
+
+/// Where an agent's tier applies, it can only raise the parent's.
+fn check_tier(cx: &Context, report: &mut Report, entry: &Entry) {
+    let parent = &cx.setup.session.parent;
+    if parent.is_fast() && entry.item.as_str().is_some_and(|tier| !is_fast(tier)) {
+        report
+            .add(
+                Severity::Warning,
+                entry.key_span,
+                "`service_tier` does nothing here: the agent keeps the parent's fast tier, and its price",
+            )
+            .related(parent.tier.as_ref().and_then(|tier| tier.place.clone()), "the parent's");
+    }
+}
+
+fn check_config(cx: &Context, report: &mut Report) {
+    let remove = |path: &[&str], entry| [keys::remove(cx, path, entry).at_least(Safety::Manual)];
+    if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
+        for path in cx.keys().ignored_in_project() {
+            if let Some(entry) = cx.root().find(&path) {
+                let message = format!(
+                    "{} does nothing in a project's config: only your own can set it",
+                    code(&dotted(&path))
+                );
+                report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(&path, entry));
+            }
+        }
+    }
+    for found in key_faults::located(cx).filter(|found| found.cause == Cause::InDeclaration) {
+        let message = format!(
+            "{} does nothing in this table: an agent's settings go in its `config_file`",
+            code(&found.entry.key)
+        );
+        report
+            .add(Severity::Warning, found.entry.key_span, message)
+            .fixes(|| move_to_agent_file(cx, &found).into_iter().chain(remove(&found.path, found.entry)));
+    }
+    for path in OVERRULABLE {
+        if let Some((entry, reason)) = cx.root().find(path).zip(overruled(cx, path)) {
+            let message = format!("{} does nothing: {reason}", code(&dotted(path)));
+            report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(path, entry));
+        }
+    }
+}
+
+/// Why a switch in this config has no say in the parent's runtime.
+pub fn overruled(cx: &Context, path: &[&str]) -> Option<String> {
+    let session = &cx.setup.session;
+    let item = &cx.root().find(path).filter(|_| cx.setup.config.is_in_force(cx.file(), path))?.item;
+    let is_off = item.as_bool() == Some(false);
+    let cause = match session.forces_v2 {
+        true => "`features.multi_agent_v2` is on".to_owned(),
+        false => format!("{} is a {} model", code(&session.parent.model.value), session.runtime.name()),
+    };
+    match path {
+        _ if path == MAX_DEPTH && session.runtime == Runtime::V2 && item.as_integer().is_some() => {
+            Some(format!("{cause}, and V2 has no depth limit"))
+        }
+        _ if path == V2_FEATURE && is_off && session.runtime == Runtime::V2 => {
+            Some(format!("{cause}, so the parent runs V2"))
+        }
+        ["agents", "enabled"] | ["features", "multi_agent" | "collab"]
+            if is_off && session.runtime != Runtime::Disabled =>
+        {
+            let is_only_old_name =
+                path[1] == "collab" && cx.setup.config.flag(&["features", "multi_agent"]).is_some();
+            (!is_only_old_name).then(|| format!("{cause}, so subagents stay on"))
+        }
+        _ => None,
+    }
+}
+
+fn move_to_agent_file(cx: &Context, found: &Located) -> Option<Fix> {
+    let (definition, table) = cx.declared().find(|(_, table)| table.entry.key == found.path[1])?;
+    let (key, document) = (found.entry.key.as_str(), cx.document());
+    if in_agent_file(&[key], cx.release()) != Applies::Yes || !found.item.is_pair() {
+        return None;
+    }
+    let mut edits = document.remove(found.entry);
+    let file = match (&definition.file, &table.path) {
+        (Some(agent), _) => agent.file.clone(),
+        (None, Some(_)) => return None,
+        (None, None) => {
+            let is_file_name =
+                table.entry.key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+            let path = cx.file().folder().join("agents").join(format!("{}.toml", table.entry.key));
+            let written = crate::syntax::quoted(&relative(&path, cx.file().folder()));
+            edits = vec![
+                Edit::replace(found.entry.key_span, "config_file"),
+                Edit::replace(found.item.span, written),
+            ];
+            (is_file_name && definition.replaces.is_none() && cx.disk.toml(&path).is_none())
+                .then(|| cx.disk.blank(&path))?
+        }
+    };
+    let added = file
+        .document
+        .insert(&[key], document.slice(found.item.span))
+        .filter(|_| file.document.root.get(key).is_none())?;
+    Some(
+        Fix::new(
+            format!("Move {} to {}", code(key), cx.setup.show(&file.path)),
+            Safety::Unsafe,
+            cx.file(),
+            edits,
+        )
+        .and(&file, [added]),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    const OWN_SERVER: &str = "# .codex/agents/scout.toml\nAGENT\n[mcp_servers.docs]";
+
+    #[test]
+    fn an_agents_own_server_works_until_0_149() {
+        check(&format!("# codex 0.148.0\n{OWN_SERVER}\ncommand = \"docs\""));
+        check(&format!(
+            "{OWN_SERVER}\n ^^^^^^^^^^^ warning[ignored-key] from Codex 0.149\n#  fix: Comment out\ncommand = \"docs\""
+        ));
+    }
+
+    #[test]
+    fn a_feature_can_only_be_switched_off() {
+        check(
+            r#"
+            # .codex/config.toml
+            web_search = "live"
+            # .codex/agents/scout.toml
+            AGENT
+            web_search = "live"
+            ^^^^^^^^^^ hint[ignored-key] `web_search` does nothing
+            [features]
+            shell_tool = false
+            apps = true
+            ^^^^ warning[ignored-key] can only switch it off
+            "#,
+        );
+    }
+
+    #[test]
+    fn v2_overrules_depth_and_the_old_switch() {
+        check(
+            r#"
+            # .codex/config.toml
+            agents.max_depth = 1
+                   ^^^^^^^^^ warning[ignored-key] `gpt-6.3-astra` is a v2 model, and V2 has no depth limit
+            features.multi_agent = false
+                     ^^^^^^^^^^^ warning[ignored-key] subagents stay on
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_setting_in_a_table_moves_to_a_new_file() {
+        check(
+            r#"
+            # .codex/config.toml
+            [agents.scout]
+            description = "d"
+            model = "gpt-6-luna"
+            ^^^^^ warning[ignored-key] go in its `config_file`
+            #  fix: Move `model` to .codex/agents/scout.toml
+            "#,
+        );
+    }
+}

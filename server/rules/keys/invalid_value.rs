@@ -1,0 +1,239 @@
+use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::{Context, FileKind, Subject};
+use crate::codex::agent::{NICKNAMES, nickname_flaws};
+use crate::codex::config::LayerConfig;
+use crate::codex::keys::{Problem, Scope};
+use crate::codex::roster::Definition;
+use crate::codex::spawn::{Failure, V2_THREADS};
+use crate::fixes::{Fix, Safety, keys, reshape};
+use crate::rules::{Report, Rule, Severity};
+use crate::syntax::{Edit, Table, dotted};
+use crate::text::{code, list, nearest};
+
+pub const RULE: Rule = Rule {
+    name: "invalid-value",
+    severity: "error",
+    explanation: "A value has the wrong type, shape or word.
+
+At any depth, that stops Codex or drops the agent. This also covers nicknames, an MCP server with no \
+transport or with two, and one setting under two names. Layers are merged before they are checked, as \
+Codex does, but an agent file stands alone. A message never quotes the value, which may be a secret.
+
+The fixes put in the nearest word or reshape the value. Failing that, the key is commented out, which is unsafe.",
+    bad: r#"# .codex/config.toml
+sandbox_mode = "readonly""#,
+    good: r#"# .codex/config.toml
+sandbox_mode = "read-only""#,
+    files: &[FileKind::Config, FileKind::Agent, FileKind::Settings],
+    needs_release: true,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    for found in key_faults::located(cx).filter(|found| found.cause == Cause::Value && !found.is_moot(cx)) {
+        let (span, reason) = describe(&found);
+        report.key_fault(&found, span, &reason).notes(advice(cx, &found)).fixes(|| fixes(cx, &found));
+    }
+    match cx.subject {
+        Subject::Agent(definition, _) => check_details(cx, report, definition, cx.root()),
+        Subject::Config(config) => {
+            check_alone(cx, report, config);
+            check_room(cx, report);
+            for (definition, declaration) in cx.declared() {
+                declaration
+                    .entry
+                    .item
+                    .as_table()
+                    .into_iter()
+                    .for_each(|table| check_details(cx, report, definition, table));
+            }
+        }
+        Subject::Settings(settings) => {
+            for flaw in settings.flaws.iter().filter(|flaw| !flaw.is_key) {
+                let edit = |word| Edit::replace(flaw.span, crate::syntax::quoted(word));
+                let reword =
+                    |word| Fix::new(format!("Change to `{word}`"), Safety::Safe, cx.file(), [edit(word)]);
+                report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| flaw.meant.map(reword));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn describe(found: &Located) -> (crate::syntax::Span, String) {
+    let name = code(&dotted(&found.path));
+    let is_item = found.item.span != found.entry.item.span;
+    let subject = if is_item { format!("each item of {name}") } else { name.clone() };
+    let (key, value) = (found.entry.key_span, found.item.span);
+    match &found.fault.problem {
+        Problem::WrongType { expected } if expected.starts_with(found.item.type_name()) => {
+            (value, format!("{subject} must be {expected}"))
+        }
+        Problem::WrongType { expected } => {
+            (value, format!("{subject} must be {expected}, not {}", found.item.type_name()))
+        }
+        Problem::WrongWord { words } => {
+            (value, format!("{subject} must be {}", list(words.iter().map(|word| code(word)), "or")))
+        }
+        Problem::MissingKey { key: missing } => (value, format!("{name} needs {}", code(missing))),
+        Problem::TwoNames { new_name } => {
+            (key, format!("{name} is an old name for {}, which is also set", code(new_name)))
+        }
+        Problem::Other { reason } => (value, format!("in {name}, {reason}")),
+        Problem::UnknownKey | Problem::Removed { .. } => (key, format!("{name} is not a setting")),
+    }
+}
+
+fn advice(cx: &Context, found: &Located) -> Option<String> {
+    let is_list = found.item.as_array().is_some();
+    let advice = match (&found.path[..], cx.scope()) {
+        (["tools"], Scope::Agent) if found.item.as_table().is_none() => {
+            "unlike Claude Code, Codex has no list of the tools that an agent may use"
+        }
+        (["skills" | "mcp_servers"], Scope::Agent) if is_list => {
+            "an agent has all of its parent's: there is no list to pick from"
+        }
+        (["agents"], _) if is_list => "each agent is a table of its own, `[agents.NAME]`",
+        (["mcp_servers", _], Scope::Agent) => {
+            "an agent file is checked alone, without the servers in any config"
+        }
+        _ => return None,
+    };
+    Some(advice.to_owned())
+}
+
+fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
+    let better = match (&found.fault.problem, found.item.as_str()) {
+        (Problem::WrongWord { words }, Some(text)) => {
+            let words = || words.iter().map(String::as_str);
+            let overlaps = |word: &&str| text.len() > 2 && (text.starts_with(word) || word.contains(text));
+            nearest(text, words())
+                .or_else(|| words().find(overlaps))
+                .map(|word| keys::reword(cx, &found.path, found.item, word))
+        }
+        (Problem::WrongType { .. }, _) => reshape::fix(cx, &found.path, found.entry, found.item),
+        (Problem::MissingKey { key }, _) if key == "name" && found.path[0] == "model_providers" => {
+            let edit = cx.document().put_string(&[&found.path[..], &["name"]].concat(), &found.entry.key);
+            edit.map(|edit| Fix::new("Add `name`", Safety::Safe, cx.file(), [edit]))
+        }
+        _ => None,
+    };
+    let is_needed = cx.scope() == Scope::Agent
+        && (key_faults::REQUIRED.contains(&found.path[0])
+            || found.path == ["instructions"] && better.is_some());
+    // Without their provider, the user's requests would go to OpenAI.
+    let safety = if found.path[0].starts_with("model_provider") { Safety::Manual } else { Safety::Unsafe };
+    let removal = (!is_needed).then(|| keys::set_aside(cx, &found.path, found.entry).at_least(safety));
+    better.into_iter().chain(removal).collect()
+}
+
+/// What only a layer's own `[agents]` table has wrong. Codex reads that table again, alone, to find agents.
+fn check_alone(cx: &Context, report: &mut Report, config: &LayerConfig) {
+    let own = config.faults_alone.iter().filter_map(|fault| key_faults::locate(cx, fault));
+    for found in own.filter(|found| found.path[0] == "agents") {
+        let (span, reason) = describe(&found);
+        let draft = match config.unresolved.is_empty() {
+            true => report.add(
+                Severity::Error,
+                span,
+                format!("Codex drops this file's `[agents.NAME]` tables: {reason}"),
+            ),
+            false => report.refusal(span, reason),
+        };
+        draft.fixes(|| fixes(cx, &found));
+    }
+}
+
+fn check_room(cx: &Context, report: &mut Report) {
+    let is_cause = cx.setup.session.blocked == Some(Failure::NoRoom)
+        && cx.setup.config.is_in_force(cx.file(), &V2_THREADS);
+    if let Some(entry) = cx.root().find(&V2_THREADS).filter(|_| is_cause) {
+        let raise = || {
+            Fix::new(
+                "Make room for one agent",
+                Safety::Unsafe,
+                cx.file(),
+                [Edit::replace(entry.item.span, "2")],
+            )
+        };
+        report
+            .add(Severity::Error, entry.item.span, "every spawn fails: this limit counts the parent too")
+            .fixes(|| [raise()]);
+    }
+}
+
+fn check_details(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
+    for (item, reason) in nickname_flaws(table) {
+        let mend = || table.get(NICKNAMES).map(|entry| reshape::nicknames(cx, entry));
+        report.dropped(definition, item.span, reason).fixes(mend);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, fixed};
+
+    #[test]
+    fn an_agent_from_claude_code_is_told_what_codex_lacks() {
+        check(
+            r#"
+            # .codex/agents/scout.toml
+            AGENT
+            tools = ["Read", "Grep"]
+                    ^^^^^^^^^^^^^^^^ error[invalid-value] `tools` must be a table, not a list
+            #  note: unlike Claude Code
+            #  fix: Comment out `tools`
+            model_verbosity = "xhigh"
+                              ^^^^^^^ error[invalid-value] must be `low`, `medium` or `high`
+            #  fix: Change to `high`
+            nickname_candidates = ["Zoë", "Ada", "Ada "]
+                                   ^^^^^ error[invalid-value] only ASCII
+                                                 ^^^^^^ error[invalid-value] repeated
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_v2_thread_limit_of_one_fails_every_spawn() {
+        check(
+            r#"
+            # .codex/config.toml
+            features.multi_agent_v2.max_concurrent_threads_per_session = 1
+                                                                         ^ error[invalid-value] counts the parent too
+            #  fix: Make room for one agent
+            "#,
+        );
+    }
+
+    #[test]
+    fn values_are_reshaped() {
+        for (before, after) in [
+            ("features.apps = \"true\"", "features.apps = true"),
+            ("agents.max_threads = \"4\"", "agents.max_threads = 4"),
+            ("project_doc_fallback_filenames = \"A.md\"", "project_doc_fallback_filenames = [\"A.md\"]"),
+            ("[[agents]]\nname = \"a b\"\ndescription = \"d\"", "[agents.\"a b\"]\ndescription = \"d\""),
+        ] {
+            assert_eq!(fixed(&format!("# .codex/config.toml\n{before}"), ""), format!("{after}\n"));
+        }
+        let table =
+            "# .codex/agents/a.toml\nname = \"a\"\ndescription = \"d\"\n[instructions]\ntext = '''\nGo.\n'''";
+        assert_eq!(
+            fixed(table, ""),
+            "name = \"a\"\ndescription = \"d\"\ndeveloper_instructions = '''\nGo.\n'''\n"
+        );
+    }
+
+    #[test]
+    fn one_setting_under_two_names_costs_the_declared_agents() {
+        check(
+            r#"
+            # .codex/config.toml
+            [agents]
+            max_threads = 4
+            ^^^^^^^^^^^ error[invalid-value] Codex drops this file's `[agents.NAME]` tables
+            #  fix: Comment out `max_threads`
+            max_concurrent_threads_per_session = 6
+            "#,
+        );
+    }
+}

@@ -1,0 +1,74 @@
+use crate::analysis::key_faults::{self, Cause};
+use crate::analysis::{Context, FileKind};
+use crate::codex::keys::Problem;
+use crate::fixes::{Safety, keys};
+use crate::rules::{Report, Rule};
+use crate::syntax::dotted;
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "removed-setting",
+    severity: "error",
+    explanation: "Codex knows this setting only to refuse it.
+
+These are `profile`, `wire_api = \"chat\"`, from 0.149 `approval_policy = \"untrusted\"`, and a \
+`[profiles.NAME]` table when `--profile NAME` is given.
+
+The fixes replace or remove it. They are unsafe.",
+    bad: r#"# .codex/config.toml
+approval_policy = "untrusted""#,
+    good: r#"# .codex/config.toml
+approval_policy = "on-request""#,
+    files: &[FileKind::Config, FileKind::Agent],
+    needs_release: true,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    for found in key_faults::located(cx).filter(|found| found.cause == Cause::Removed) {
+        let Problem::Removed { replacement } = found.fault.problem else { continue };
+        let key = dotted(&found.path);
+        let (span, what) = match found.item.as_str().filter(|_| key != "profile") {
+            Some(word) => (found.item.span, format!("{key} = \"{word}\"")),
+            None => (found.entry.key_span, key.clone()),
+        };
+        let advice = (key == "profile")
+            .then(|| "a profile is now a file, `NAME.config.toml`, chosen with `--profile NAME`".to_owned());
+        report
+            .key_fault(&found, span, &format!("{} is no longer supported", code(&what)))
+            .notes(advice)
+            .fixes(|| {
+                let replaced = replacement.map(|word| keys::reword(cx, &found.path, found.item, word));
+                replaced
+                    .into_iter()
+                    .chain([keys::remove(cx, &found.path, found.entry)])
+                    .map(|fix| fix.at_least(Safety::Unsafe))
+            });
+    }
+    if let Some(place) = cx.setup.legacy_profile().filter(|place| place.file.real == cx.file().real) {
+        let name = cx.document().slice(place.span);
+        report
+            .refusal(
+                place.span,
+                format!(
+                    "`--profile` can't be used beside a table of its name, {}",
+                    code(&format!("[profiles.{name}]"))
+                ),
+            )
+            .fixes(|| super::deprecated_setting::move_profile(cx, cx.root().find(&["profiles", name])?));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn it_is_an_error_only_where_codex_looks() {
+        check(
+            "# ~/.codex/config.toml\nprofile = \"x\"\n^^^^^^^ error[removed-setting] `profile` is no longer\n#  fix: Remove",
+        );
+        check("# .codex/config.toml\nprofile = \"x\"\n^^^^^^^ warning[ignored-key] in a project");
+        check("# codex 0.148.0\n# .codex/config.toml\napproval_policy = \"untrusted\"");
+    }
+}

@@ -1,0 +1,204 @@
+use crate::analysis::{Context, FileKind};
+use crate::codex::disk::Unreadable;
+use crate::fixes::spelling::{drop_duplicate, mend_backslashes, mend_value, run_on_string, triple_quotes};
+use crate::rules::{Report, Rule};
+use crate::syntax::{Document, Span, SyntaxError};
+
+pub const RULE: Rule = Rule {
+    name: "toml-syntax",
+    severity: "error",
+    explanation: "A file is not TOML, or not UTF-8.
+
+A bad config stops Codex, and a bad agent file is dropped. The usual cause is a backslash in double \
+quotes, from a regular expression or a Windows path. Like Codex, this takes TOML 1.1, a BOM and CRLF. \
+One bad line costs one finding, and the rest of the file is still checked.
+
+The fixes make a string literal, or mend its quotes. Removing a duplicate key is never done in bulk.",
+    bad: r#"# .codex/config.toml
+[mcp_servers.docs]
+command = "D:\apps\serve.exe""#,
+    good: r#"# .codex/config.toml
+[mcp_servers.docs]
+command = 'D:\apps\serve.exe'"#,
+    files: &[FileKind::Config, FileKind::Agent, FileKind::Settings],
+    needs_release: false,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    let unreadable = match &cx.file().unreadable {
+        Some(Unreadable::NotUtf8(Some(line))) => {
+            Some(format!("the file is not UTF-8, from line {line}: save it as UTF-8"))
+        }
+        Some(Unreadable::NotUtf8(None)) => Some("the file is UTF-16: save it as UTF-8".to_owned()),
+        Some(Unreadable::NotAFile) => Some("this is not a regular file".to_owned()),
+        Some(Unreadable::Failed(cause)) => Some(format!("the file can't be read: {cause}")),
+        Some(Unreadable::TooLarge) | None => None,
+    };
+    if let Some(reason) = unreadable {
+        report.refusal(Span::at(0), reason);
+    }
+    let document = cx.document();
+    if let Some((span, cause)) = whole_file_flaw(document) {
+        report.refusal(span, cause);
+        return;
+    }
+    let mut told_up_to = 0;
+    for error in &document.errors {
+        if error.statement.start < told_up_to {
+            continue;
+        }
+        match run_on_string(document, error) {
+            Some(string) => {
+                let reason = "a string of several lines needs three quotes";
+                report
+                    .refusal(document.lines_of(Span::at(string.start)), reason)
+                    .fixes(|| [triple_quotes(cx, string)]);
+                told_up_to = string.end;
+            }
+            None => check_statement(cx, report, error),
+        }
+    }
+}
+
+fn check_statement(cx: &Context, report: &mut Report, error: &SyntaxError) {
+    let document = cx.document();
+    if let Some(cause) = line_flaw(document, error) {
+        report.refusal(document.lines_of(Span::at(error.statement.start)), cause);
+        return;
+    }
+    let backslashes = mend_backslashes(cx, error);
+    let reason = match backslashes {
+        Some(_) => "in double quotes, a backslash starts an escape".to_owned(),
+        None => format!("invalid TOML: {}", crate::text::printable(&error.message)),
+    };
+    // An empty range is invisible in an editor.
+    let span = if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span };
+    report
+        .refusal(span, reason)
+        .fixes(|| backslashes.or_else(|| mend_value(cx, error)).or_else(|| drop_duplicate(cx, error)));
+}
+
+/// One cause that would otherwise be an error on many lines.
+fn whole_file_flaw(document: &Document) -> Option<(Span, &'static str)> {
+    document.errors.first()?;
+    let mut statements = document.errors.iter().map(|error| error.statement);
+    if let Some(marker) = statements.find(|&statement| document.slice(statement).starts_with("<<<<<<<")) {
+        return Some((marker, "a merge conflict is not resolved"));
+    }
+    let text = &document.text[document.first_offset()..];
+    let cause = match text.trim_start() {
+        _ if text.contains('\r') && !text.contains('\n') => {
+            "its lines end in CR alone: save it with LF or CRLF"
+        }
+        start if start.starts_with("---") => "this is YAML or Markdown's front matter, not TOML",
+        start if start.starts_with('{') => "this is JSON, not TOML",
+        _ => return None,
+    };
+    Some((document.first_line(), cause))
+}
+
+/// The slips that the parser's own words would not point to.
+fn line_flaw(document: &Document, error: &SyntaxError) -> Option<&'static str> {
+    let statement = document.slice(error.statement);
+    let before_string = statement.split(['"', '\'', '#']).next()?;
+    let value = error.value.map_or("", |value| document.slice(value));
+    let is_unclosed = |quotes: &&str| value.strip_prefix(quotes).is_some_and(|rest| !rest.contains(quotes));
+    Some(match statement {
+        _ if statement.starts_with("```") => "a Markdown fence is not TOML: remove this line",
+        _ if statement.starts_with("//") => "a comment starts with `#`",
+        _ if error.key.is_none() && before_string.split(' ').next()?.ends_with(':') => {
+            "TOML has `=` between a key and its value, not `:`"
+        }
+        _ if statement.starts_with('[') && error.message == "duplicate key" => {
+            "this table is already there, further up: move these keys into it"
+        }
+        _ if ["\"\"\"", "'''"].iter().any(is_unclosed) => "this string is never closed",
+        _ if before_string.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) => {
+            "this line has a no-break or other special space: type a plain one"
+        }
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, fixed};
+
+    #[test]
+    fn a_half_typed_line_costs_one_finding() {
+        for line in [
+            "description",
+            "description =",
+            "description = \"Rea",
+            "description = [\"a\",",
+            "description = { a = 1",
+        ] {
+            let carets = "^".repeat(line.len());
+            check(&format!(
+                "# .codex/agents/scout.toml\nname = \"scout\"\n{line}\n{carets} error[toml-syntax] drops\n\
+                 developer_instructions = \"i\"\nmodel = \"sonnet\"\n        ^^^^^^^^ warning[unknown-model] sonnet"
+            ));
+        }
+    }
+
+    #[test]
+    fn the_keys_under_a_half_typed_header_raise_nothing() {
+        check(
+            "# .codex/config.toml\n[agents]\n[mcp_servers.docs\n^^^^^^^^^^^^^^^^^ error[toml-syntax] won't start\ncommand = \"x\"",
+        );
+    }
+
+    #[test]
+    fn each_fix_keeps_the_text_that_was_meant() {
+        for (before, after) in [
+            (r#""C:\new\dir""#, r"'C:\new\dir'"),
+            (r#""C:\dir\""#, r"'C:\dir\'"),
+            (r#""C:\Users\O'Neil""#, r"'''C:\Users\O'Neil'''"),
+            ("\"\"\"\nmatch \\d+\n\"\"\"", "'''\nmatch \\d+\n'''"),
+            (r#""say \"hi\" \d\b""#, r#""say \"hi\" \\d\\b""#),
+            ("two words # note", "\"two words\" # note"),
+            ("“curly”", "\"curly\""),
+            ("\"open", "\"open\""),
+            ("\"one\ntwo, three\"", "\"\"\"one\ntwo, three\"\"\""),
+            (r#""say "hi" now""#, r#""say \"hi\" now""#),
+            ("'it's'", "\"it's\""),
+            ("'a', # note", "'a' # note"),
+        ] {
+            let files = format!("# .codex/config.toml\ncompact_prompt = {before}");
+            assert_eq!(fixed(&files, ""), format!("compact_prompt = {after}\n"));
+        }
+    }
+
+    #[test]
+    fn a_slip_is_named_once() {
+        for (line, cause, rest) in [
+            ("```toml", "Markdown", ""),
+            ("model\u{a0}= 'a'", "no-break", ""),
+            ("model =\u{a0}'a'", "no-break", ""),
+            ("name: scout", "not `:`", ""),
+            ("// note", "starts with `#`", ""),
+            ("---", "front matter", "name: scout\n---\nDo it."),
+            ("{", "JSON", "\"name\": \"scout\"\n}"),
+            ("<<<<<<< HEAD", "merge conflict", "=======\n>>>>>>> main"),
+            ("compact_prompt = '''", "never closed", "Do it."),
+            ("compact_prompt = \"One.", "three quotes", "Two.\nThree.\""),
+            ("[tui]\n[tui]", "already there", ""),
+        ] {
+            let carets = "^".repeat(line.lines().last().unwrap().chars().count());
+            check(&format!("# .codex/config.toml\n{line}\n{carets} error[toml-syntax] {cause}\n{rest}"));
+        }
+    }
+
+    #[test]
+    fn a_line_whose_key_cant_be_read_may_hold_a_needed_one() {
+        check("# .codex/agents/scout.toml\nname: scout\n^^^^^^^^^^^ error[toml-syntax] drops");
+    }
+
+    #[test]
+    fn a_duplicate_key_leaves_the_first() {
+        check(
+            "# .codex/config.toml\nmodel = \"gpt-6-sol\"\nmodel = \"x\"\n^^^^^ error[toml-syntax] duplicate key\n#  fix: Remove",
+        );
+    }
+}

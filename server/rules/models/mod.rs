@@ -1,0 +1,19 @@
+//! Models and efforts: what spawns, and at what price.
+
+mod implicit_subagent_model;
+mod model_drift;
+mod model_not_spawnable;
+mod retired_model;
+mod unknown_model;
+mod unsupported_effort;
+mod v1_model;
+
+pub(super) const RULES: &[&super::Rule] = &[
+    &model_not_spawnable::RULE,
+    &unknown_model::RULE,
+    &retired_model::RULE,
+    &unsupported_effort::RULE,
+    &v1_model::RULE,
+    &implicit_subagent_model::RULE,
+    &model_drift::RULE,
+];

@@ -1,0 +1,148 @@
+//! Helpers for tests that hold several files in one string, in the format of `rules::example`, on an in-memory disk.
+//!
+//! `AGENT` stands for the three keys of a sound agent named `scout`, and `$0` for the cursor. `check` takes the
+//! expected findings from marker lines, which `markers` describes.
+
+mod markers;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::analysis::Context;
+use crate::codex::disk::Disk;
+use crate::codex::layers::Target;
+use crate::codex::{Basis, Facts};
+use crate::fixes::Fix;
+use crate::host::Environment;
+use crate::host::source::MemoryFiles;
+use crate::pricing::Prices;
+use crate::rules::example::Example;
+use crate::rules::{Finding, Severity};
+use crate::syntax::{Document, Span};
+use crate::workspace::{Fixes, Inputs, Workspace};
+use markers::Expected;
+
+pub const AGENT: &str =
+    "name = \"scout\"\ndescription = \"Reads code.\"\ndeveloper_instructions = \"Find it.\"";
+
+pub struct Fixture {
+    pub workspace: Workspace,
+    /// Where `$0` stood.
+    pub cursor: Option<(Arc<Path>, usize)>,
+    expected: Vec<Expected>,
+    root: PathBuf,
+}
+
+impl Fixture {
+    pub fn new(text: &str) -> Fixture {
+        let root = std::path::absolute("/machine").unwrap();
+        let mut example = Example::parse(&markers::unindented(text).replace("AGENT", AGENT));
+        let (mut expected, mut cursor) = (Vec::new(), None);
+        for file in &mut example.files {
+            let path = file.path(&root);
+            let kept = markers::extract(&file.text, &path, &mut expected);
+            cursor = cursor.or(kept.find("$0").map(|offset| (path.into(), offset)));
+            file.text = kept.replace("$0", "");
+        }
+        let inputs = Inputs {
+            machine: Environment::under(&root).machine(true, None),
+            facts: vec![Facts::recorded(example.release.clone(), Basis::Named)],
+            with_team: true,
+            prices: Arc::new(Prices::built_in()),
+        };
+        let mut workspace =
+            Workspace::reading(MemoryFiles::new(example.entries(&root), Timestamp::now()), inputs);
+        workspace.add(Target::Folder(root.join("project")));
+        Fixture { workspace, cursor, expected, root }
+    }
+
+    pub fn path(&self, name: &str) -> Arc<Path> {
+        self.workspace.disk.real(&self.root.join("project").join(name))
+    }
+
+    pub fn with_context<T>(&self, name: &str, look: impl FnOnce(&Context) -> T) -> T {
+        look(&self.workspace.contexts(&self.path(name))[0])
+    }
+
+    /// Looks at the file with the `$0`, at that offset.
+    pub fn at_cursor<T>(&self, look: impl FnOnce(&Context, usize) -> T) -> T {
+        let (path, offset) = self.cursor.as_ref().expect("a `$0`");
+        look(&self.workspace.contexts(path)[0], *offset)
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let everywhere = Fixes::At(Span::new(0, usize::MAX));
+        self.workspace
+            .files()
+            .iter()
+            .flat_map(|file| self.workspace.findings(&file.real, everywhere))
+            .collect()
+    }
+
+    /// Every fix must parse, settle its finding and bring no error.
+    pub fn assert_fixes_keep_their_promises(&mut self, finding: &Finding) {
+        for fix in &finding.fixes {
+            for change in &fix.changes {
+                let errors = Document::parse(change.result().expect("edits that fit together")).errors;
+                assert!(
+                    errors.len() <= change.file.document.errors.len(),
+                    "`{}` leaves {errors:?}",
+                    fix.title
+                );
+            }
+            let on_trial = Fix { is_proven: false, ..fix.clone() };
+            assert!(self.workspace.vetted(&on_trial, finding).is_some(), "`{}` fails its trial", fix.title);
+        }
+    }
+}
+
+pub fn label(finding: &Finding) -> String {
+    format!("{}[{}]", finding.severity.name(), finding.rule.name)
+}
+
+#[track_caller]
+pub fn check(text: &str) {
+    let mut fixture = Fixture::new(text);
+    let mut found = fixture.findings();
+    let is_named =
+        |rule: &str| text.contains(&format!("[{rule}]")) || text.contains(&format!("# only {rule}"));
+    found.retain(|finding| finding.severity <= Severity::Warning || is_named(finding.rule.name));
+    let show = |found: &[Finding]| {
+        let one = |finding: &Finding| {
+            let line = finding.file.document.position(finding.span.start).0;
+            let source = finding.file.document.text.lines().nth(line - 1).unwrap_or_default();
+            let titles = Vec::from_iter(finding.fixes.iter().map(|fix| &fix.title));
+            format!(
+                "\n{source}\n{} {} {:?} {titles:?}",
+                markers::marker(finding),
+                finding.message,
+                finding.notes
+            )
+        };
+        found.iter().map(one).collect::<String>()
+    };
+    for expected in std::mem::take(&mut fixture.expected) {
+        let Some(place) = found.iter().position(|finding| expected.matches(finding)) else {
+            panic!("no {expected:?} among:{}", show(&found));
+        };
+        fixture.assert_fixes_keep_their_promises(&found.remove(place));
+    }
+    assert!(found.is_empty(), "unexpected:{}", show(&found));
+}
+
+/// The text of the file that the first fix with these words in its title changes.
+#[track_caller]
+pub fn fixed(text: &str, words: &str) -> String {
+    let mut fixture = Fixture::new(text);
+    let mut found = fixture.findings();
+    found.sort_by_key(|finding| finding.severity);
+    let has_words = |fix: &&Fix| fix.title.contains(words);
+    let finding = found
+        .iter()
+        .find(|finding| finding.fixes.iter().any(|fix| has_words(&fix)))
+        .expect("a fix with those words");
+    fixture.assert_fixes_keep_their_promises(finding);
+    finding.fixes.iter().find(has_words).unwrap().changes[0].result().unwrap()
+}

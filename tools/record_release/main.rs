@@ -1,0 +1,118 @@
+//! Asks real Codex releases for their keys, features and models, and records the answers in
+//! `server/codex/data/`. See `docs/key-table.md`.
+//!
+//!     cargo run --example record-release -- 0.178.0
+
+mod binary;
+mod configs;
+mod hints;
+#[expect(dead_code, reason = "the end-to-end tests use the rest")]
+#[path = "../../tests/e2e/installed.rs"]
+mod installed;
+mod node;
+mod oracle;
+mod store;
+mod tables;
+mod values;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use codex_agents_lsp::codex::{Catalog, Model, Release};
+use codex_agents_lsp::host::app_server::Scratch;
+
+use crate::binary::Constants;
+use crate::configs::Reader;
+use crate::hints::Hints;
+use crate::oracle::Oracle;
+use crate::store::Store;
+use crate::values::Explorer;
+
+/// Records what Codex releases take in a config, and which models they ship.
+#[derive(Parser)]
+struct Arguments {
+    /// The first is searched in full, and each later one for what is new in its binary.
+    #[arg(required = true)]
+    releases: Vec<Release>,
+}
+
+/// What one release of a run passes on to the next.
+#[derive(Default)]
+struct Recorder {
+    hints: Hints,
+    routine: HashSet<String>,
+    /// By a key's path and its other facts.
+    config_facts: HashMap<(String, Vec<String>), Vec<String>>,
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let is_stable = |release: &Release| !release.to_string().contains(['-', '+']);
+    ensure!(arguments.releases.iter().all(is_stable), "only stable releases are recorded");
+    let mut store = Store::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("server/codex/data"))?;
+    let mut recorder = Recorder::default();
+    for release in arguments.releases {
+        store.files[0].keys().for_each(|row| recorder.hints.add_row(row));
+        let found = recorder.ask(&release).with_context(|| format!("can't record Codex {release}"))?;
+        store.record(&release, found);
+        store.write()?;
+    }
+    Ok(())
+}
+
+impl Recorder {
+    /// The rows of each of `store::FILES`.
+    fn ask(&mut self, release: &Release) -> Result<[Vec<String>; 3]> {
+        let codex = installed::codex(&release.to_string());
+        let scratch = Scratch::new(&codex, Duration::from_secs(1800))?;
+        let mut reader = Reader::start(&scratch)?;
+        self.hints.begin_release(Constants::read(&codex)?);
+        reader.add_printed_keys(&mut self.hints)?;
+        let features = configs::features(&scratch, &self.hints)?;
+
+        let oracle = Oracle::expecting(std::mem::take(&mut self.routine));
+        let explorer =
+            Explorer { oracle: &oracle, hints: &self.hints, features: &features, types: <_>::default() };
+        let root = oracle.run(&scratch, explorer.root())?;
+        self.routine = oracle.routine.take();
+
+        let mut keys = Vec::new();
+        for (table, name, mut facts) in root.rows() {
+            // A name with a dot in it would be read as two.
+            let key = (format!("{table}.{name}").trim_start_matches('.').to_owned(), facts.clone());
+            if !self.config_facts.contains_key(&key) && !name.contains('.') {
+                self.config_facts.insert(key.clone(), reader.facts(&key.0, &facts)?);
+            }
+            facts.extend(self.config_facts.get(&key).into_iter().flatten().cloned());
+            keys.push(format!("{table}\t{name}\t{}", facts.join("; ")));
+        }
+        let catalog: Catalog = serde_json::from_str(&scratch.output(&["debug", "models", "--bundled"])?)?;
+        let models: Vec<String> = catalog.models.iter().map(model_row).collect();
+        let ignored = reader.ignored_in_project(&root)?;
+        println!(
+            "{release}: {} keys and {} models, from {} probes",
+            keys.len(),
+            models.len(),
+            oracle.asked()
+        );
+        Ok([keys, models, ignored])
+    }
+}
+
+fn model_row(model: &Model) -> String {
+    let tiers: Vec<&str> = model.service_tiers.iter().map(|tier| tier.id.as_str()).collect();
+    [
+        model.slug.as_str(),
+        &model.visibility,
+        &model.priority.to_string(),
+        model.version_name(),
+        model.default_reasoning_level.as_deref().unwrap_or_default(),
+        &model.efforts().collect::<Vec<_>>().join(" "),
+        &tiers.join(" "),
+        model.upgrade.as_ref().map_or("", |upgrade| upgrade.model.as_str()),
+    ]
+    .join("\t")
+}
