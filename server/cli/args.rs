@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Parser, Subcommand, ValueEnum};
+use tracing::level_filters::LevelFilter;
 
 use super::{agents, check, explain, models, prices, probe, terminal, usage};
 use crate::codex::Release;
@@ -14,7 +15,6 @@ use crate::lsp::Flags;
 #[command(
     version,
     max_term_width = 110,
-    args_conflicts_with_subcommands = true,
     after_help = "\
 Examples:
   codex-agents-lsp check                       What Codex refuses or ignores here
@@ -39,11 +39,27 @@ pub struct Args {
     /// For the server: leave out your own and this machine's files
     #[arg(long)]
     no_user_config: bool,
+    /// Log which Codex, layers and files are used, on standard error. Twice for more
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
+    verbose: u8,
     #[command(subcommand)]
     pub command: Option<Command>,
 }
 
 impl Args {
+    pub fn log_level(&self) -> LevelFilter {
+        match self.verbose {
+            0 => LevelFilter::OFF,
+            1 => LevelFilter::INFO,
+            _ => LevelFilter::DEBUG,
+        }
+    }
+
+    pub fn has_server_flags(&self) -> bool {
+        let has_value = self.codex.is_some() || self.codex_version.is_some() || self.profile.is_some();
+        self.stdio || self.no_user_config || has_value
+    }
+
     pub fn server_flags(self) -> Flags {
         let Args { codex, codex_version, profile, no_user_config, .. } = self;
         Flags { codex_path: codex.map(session::program), codex_version, profile, no_user_config }

@@ -16,9 +16,10 @@ mod usage;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 
+use crate::host::log;
 use crate::lsp;
 use args::{Args, Command};
 
@@ -30,6 +31,8 @@ pub fn main() -> ExitCode {
         return lsp::serve(lsp::Flags::default());
     }
     let args = Args::parse();
+    log::set_level(args.log_level());
+    tracing::info!("codex-agents-lsp {}", env!("CARGO_PKG_VERSION"));
     if args.command.is_none() && (args.stdio || !io::stdin().is_terminal()) {
         return lsp::serve(args.server_flags());
     }
@@ -46,6 +49,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
+    ensure!(args.command.is_none() || !args.has_server_flags(), "a command's flags go after its name");
     match args.command {
         Some(Command::Check(check)) => return check::run(&check, out),
         Some(Command::Agents(agents)) => agents::run(&agents, out)?,

@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+
 use crate::codex::layers::Machine;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,21 +23,21 @@ pub struct Environment {
 impl Environment {
     pub fn detect() -> Environment {
         let home = env::home_dir().filter(|home| home.is_absolute());
-        let under_home = |path: &str| home.as_ref().map(|home| home.join(path));
         // Codex takes the real path of `CODEX_HOME`, but not of `~/.codex`.
         let moved = variable("CODEX_HOME").map(|path| dunce::canonicalize(&path).unwrap_or(path));
-        let (system, cache, data) = if cfg!(windows) {
-            let shared = variable("ProgramData").unwrap_or_else(|| r"C:\ProgramData".into());
-            (shared.join("OpenAI").join("Codex"), variable("LOCALAPPDATA"), variable("APPDATA"))
-        } else if cfg!(target_os = "macos") {
-            ("/etc/codex".into(), under_home("Library/Caches"), under_home("Library/Application Support"))
-        } else {
-            ("/etc/codex".into(), under_home(".cache"), under_home(".local/share"))
+        let system = match cfg!(windows) {
+            true => variable("ProgramData")
+                .unwrap_or_else(|| r"C:\ProgramData".into())
+                .join("OpenAI")
+                .join("Codex"),
+            false => "/etc/codex".into(),
         };
+        let usual = choose_native_strategy().ok().filter(|_| home.is_some());
+        let (cache, data) = usual.map(|usual| (usual.cache_dir(), usual.data_dir())).unzip();
         let ours =
             |name: &str, usual: Option<PathBuf>| Some(variable(name).or(usual)?.join("codex-agents-lsp"));
         Environment {
-            codex_home: moved.or_else(|| under_home(".codex")),
+            codex_home: moved.or_else(|| Some(home.as_ref()?.join(".codex"))),
             system: Some(system),
             cache: ours("XDG_CACHE_HOME", cache),
             data: ours("XDG_DATA_HOME", data),

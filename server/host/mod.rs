@@ -6,6 +6,7 @@ pub mod cache;
 mod environment;
 mod installed;
 pub mod locate;
+pub mod log;
 mod memo;
 pub mod prices;
 pub mod process;
