@@ -1,7 +1,7 @@
 //! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
 
 use super::choice::{by_price, newest_terra, price_remark, release_remark};
-use super::{Fix, Safety, titled};
+use super::{Fix, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::layers::LayerKind;
 use crate::codex::roster::State;
@@ -62,7 +62,7 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
         plain(&cx.setup.show(&config.path))
     );
     let remarks = [price_remark(cx, &model.slug, &now), release_remark(cx, &model.slug), effort];
-    let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), Safety::Unsafe, &config, [edit]);
+    let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit]);
     // The user's own config also reaches the agents of other projects, and of untrusted ones.
     Some(Fix { is_proven: layer.is_shared(), ..fix })
 }
@@ -108,5 +108,5 @@ pub fn pin_parent(cx: &Context) -> Option<Fix> {
         release_remark(cx, &model.value),
         [],
     );
-    Some(Fix::new(title, Safety::Manual, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]))
+    Some(Fix::new(title, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]).manual())
 }

@@ -40,7 +40,8 @@ pub fn safety_of(path: &[&str]) -> Safety {
 
 pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
     let safety = safety_of(path).max(safety_of(&[name]));
-    Fix::new(format!("Rename to {}", code(name)), safety, cx.file(), cx.document().rename(path, entry, name))
+    Fix::new(format!("Rename to {}", code(name)), cx.file(), cx.document().rename(path, entry, name))
+        .claim(safety)
 }
 
 /// Deletes a number, a switch or one plain word. Anything else may be the only copy, and becomes a comment.
@@ -53,7 +54,8 @@ pub fn remove(cx: &Context, path: &[&str], entry: &Entry) -> Fix {
     if !(is_short(cx, entry) && is_plain) {
         return set_aside(cx, path, entry);
     }
-    Fix::new(format!("Remove {}", code(&entry.key)), safety_of(path), cx.file(), cx.document().remove(entry))
+    Fix::new(format!("Remove {}", code(&entry.key)), cx.file(), cx.document().remove(entry))
+        .claim(safety_of(path))
 }
 
 /// Turns an entry into comments. Inside braces it can only be deleted.
@@ -64,7 +66,8 @@ pub fn set_aside(cx: &Context, path: &[&str], entry: &Entry) -> Fix {
         (false, true) => Safety::Manual,
     };
     let verb = if entry.in_braces { "Remove" } else { "Comment out" };
-    Fix::new(format!("{verb} {}", code(&entry.key)), safety, cx.file(), cx.document().comment_out(entry))
+    Fix::new(format!("{verb} {}", code(&entry.key)), cx.file(), cx.document().comment_out(entry))
+        .claim(safety)
 }
 
 fn is_short(cx: &Context, entry: &Entry) -> bool {
@@ -81,19 +84,13 @@ pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {
         (key, []) => format!("Move {} to the top level", code(key)),
         (key, table) => format!("Move {} under {}", code(key), code(&format!("[{}]", dotted(table)))),
     };
-    Some(Fix::new(
-        title,
-        safety_of_guess(to, entry.item.as_str()),
-        cx.file(),
-        cx.document().relocate(entry, to)?,
-    ))
+    Some(
+        Fix::new(title, cx.file(), cx.document().relocate(entry, to)?)
+            .claim(safety_of_guess(to, entry.item.as_str())),
+    )
 }
 
 pub fn reword(cx: &Context, path: &[&str], item: &Item, word: &str) -> Fix {
-    Fix::new(
-        format!("Change to {}", code(word)),
-        safety_of_guess(path, Some(word).filter(|_| item.as_str().map(folded) != Some(folded(word)))),
-        cx.file(),
-        [cx.document().set_string(item, word)],
-    )
+    Fix::new(format!("Change to {}", code(word)), cx.file(), [cx.document().set_string(item, word)])
+        .claim(safety_of_guess(path, Some(word).filter(|_| item.as_str().map(folded) != Some(folded(word)))))
 }

@@ -9,16 +9,20 @@ pub mod swap;
 
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use crate::codex::disk::File;
 use crate::syntax::{self, Edit};
 
-/// When a fix may be applied without a person choosing it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// When a fix may be applied without a person choosing it. A rule claims a grade, and the pipeline may lower it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Safety {
+    /// What the author wrote has one reading, and every value keeps its text and its scope.
     Safe,
-    /// It changes a model, a price or a permission, or guesses at what was meant.
+    /// The default. It guesses, or changes a model, a price or what runs.
     Unsafe,
-    /// Never in bulk.
+    /// The author must choose, so it is never applied in bulk.
     Manual,
 }
 
@@ -45,13 +49,22 @@ impl FileEdits {
 }
 
 impl Fix {
-    pub fn new(
-        title: impl Into<String>,
-        safety: Safety,
-        file: &Arc<File>,
-        edits: impl IntoIterator<Item = Edit>,
-    ) -> Fix {
-        Fix { title: title.into(), safety, changes: Vec::new(), is_proven: false }.and(file, edits)
+    /// An unsafe fix, unless the rule goes on to claim otherwise.
+    pub fn new(title: impl Into<String>, file: &Arc<File>, edits: impl IntoIterator<Item = Edit>) -> Fix {
+        Fix { title: title.into(), safety: Safety::Unsafe, changes: Vec::new(), is_proven: false }
+            .and(file, edits)
+    }
+
+    pub fn safe(self) -> Fix {
+        self.claim(Safety::Safe)
+    }
+
+    pub fn manual(self) -> Fix {
+        self.claim(Safety::Manual)
+    }
+
+    pub fn claim(self, safety: Safety) -> Fix {
+        Fix { safety, ..self }
     }
 
     pub fn and(mut self, file: &Arc<File>, edits: impl IntoIterator<Item = Edit>) -> Fix {

@@ -1,6 +1,6 @@
 //! Fixes that keep what a value says, and change its type or shape.
 
-use super::{Fix, Safety, keys};
+use super::{Fix, keys};
 use crate::analysis::Context;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES, fits_nickname};
 use crate::codex::keys::{Scope, Shape};
@@ -52,7 +52,7 @@ fn retype(cx: &Context, path: &[&str], entry: &Entry, item: &Item) -> Option<Fix
         }
         _ => return None,
     };
-    Some(Fix::new(title, keys::safety_of(path), cx.file(), [Edit::replace(item.span, text)]))
+    Some(Fix::new(title, cx.file(), [Edit::replace(item.span, text)]).claim(keys::safety_of(path)))
 }
 
 fn as_boolean(text: &str) -> Option<bool> {
@@ -79,7 +79,7 @@ fn split_command(cx: &Context, path: &[&str], entry: &Entry) -> Option<Fix> {
         words.split_first().filter(|_| !document.slice(entry.item.span).contains('#'))?;
     let added = document.insert(&[path[0], path[1], "args"], &list_of(arguments.iter().copied()));
     let edits = [Edit::replace(entry.item.span, quoted(program)), added?];
-    Some(Fix::new("Split it into `command` and `args`", Safety::Unsafe, cx.file(), edits))
+    Some(Fix::new("Split it into `command` and `args`", cx.file(), edits))
 }
 
 /// An agent's keys written as a table: `[instructions]` with a `text`, `[model]` with a `name`, `[reasoning]`
@@ -102,12 +102,10 @@ pub fn flatten(cx: &Context, table: &Entry) -> Option<Fix> {
         keys.push(key);
     }
     let safety = keys.iter().map(|key| keys::safety_of(&[key])).max()?;
-    Some(Fix::new(
-        format!("Make it {}", list(keys.iter().map(|key| code(key)), "and")),
-        safety,
-        cx.file(),
-        edits,
-    ))
+    Some(
+        Fix::new(format!("Make it {}", list(keys.iter().map(|key| code(key)), "and")), cx.file(), edits)
+            .claim(safety),
+    )
 }
 
 /// `[[agents]]` with a `name` becomes `[agents.NAME]`.
@@ -118,7 +116,7 @@ fn agents_from_array(cx: &Context, item: &Item) -> Option<Fix> {
         edits.push(Edit::replace(agent.span, format!("[{}]", dotted(&["agents", name.item.as_str()?]))));
         edits.extend(cx.document().remove(name));
     }
-    Some(Fix::new("Make each one an `[agents.NAME]` table", Safety::Safe, cx.file(), edits))
+    Some(Fix::new("Make each one an `[agents.NAME]` table", cx.file(), edits).safe())
 }
 
 /// Keeps the nicknames that Codex takes.
@@ -133,5 +131,5 @@ pub fn nicknames(cx: &Context, entry: &Entry) -> Fix {
         return keys::remove(cx, &[NICKNAMES], entry);
     }
     let edit = Edit::replace(entry.item.span, list_of(kept.into_iter()));
-    Fix::new("Keep only the nicknames that Codex takes", Safety::Unsafe, cx.file(), [edit])
+    Fix::new("Keep only the nicknames that Codex takes", cx.file(), [edit])
 }

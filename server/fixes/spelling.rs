@@ -1,6 +1,6 @@
 //! Fixes for a statement that is not TOML.
 
-use super::{Fix, Safety, keys};
+use super::{Fix, keys};
 use crate::analysis::Context;
 use crate::syntax::{Document, Edit, Span, SyntaxError, quoted};
 
@@ -16,7 +16,7 @@ pub fn mend_backslashes(cx: &Context, error: &SyntaxError) -> Option<Fix> {
         strings.into_iter().map(|span| mend_string(document, span)).collect::<Option<_>>()?;
     let is_literal = !mended.first()?.text.starts_with('"');
     let title = if is_literal { "Make it a literal string" } else { "Escape the backslashes" };
-    Some(Fix::new(title, Safety::Safe, cx.file(), mended))
+    Some(Fix::new(title, cx.file(), mended).safe())
 }
 
 fn mend_string(document: &Document, span: Span) -> Option<Edit> {
@@ -78,19 +78,15 @@ pub fn mend_value(cx: &Context, error: &SyntaxError) -> Option<Fix> {
         _ => ("Add quotes", quoted(raw)),
     };
     let safety = keys::safety_of(&[&error.key.as_ref()?.0]);
-    parses(&text).then(|| Fix::new(title, safety, cx.file(), [Edit::replace(span, text)]))
+    parses(&text).then(|| Fix::new(title, cx.file(), [Edit::replace(span, text)]).claim(safety))
 }
 
 pub fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
     let is_duplicate =
         error.message == "duplicate key" && error.key.as_ref().is_some_and(|(_, span)| *span == error.span);
     is_duplicate.then(|| {
-        Fix::new(
-            "Remove this duplicate",
-            Safety::Manual,
-            cx.file(),
-            [cx.document().remove_statement(error.statement)],
-        )
+        Fix::new("Remove this duplicate", cx.file(), [cx.document().remove_statement(error.statement)])
+            .manual()
     })
 }
 
@@ -106,5 +102,5 @@ pub fn run_on_string(document: &Document, error: &SyntaxError) -> Option<Span> {
 
 pub fn triple_quotes(cx: &Context, string: Span) -> Fix {
     let edits = [string.start, string.end].map(|at| Edit::insert(at, "\"\""));
-    Fix::new("Use three quotes", Safety::Safe, cx.file(), edits)
+    Fix::new("Use three quotes", cx.file(), edits).safe()
 }

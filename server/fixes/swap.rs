@@ -15,7 +15,7 @@ pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
         [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
     let title =
         titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
-    Fix::new(title, Safety::Unsafe, cx.file(), edits)
+    Fix::new(title, cx.file(), edits)
 }
 
 fn headline(old: &str, target: &Model) -> String {

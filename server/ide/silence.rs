@@ -1,7 +1,7 @@
 //! Fixes that silence a rule, on one line or in a whole project.
 
 use crate::analysis::{Context, Subject};
-use crate::fixes::{Fix, Safety};
+use crate::fixes::Fix;
 use crate::rules::{Finding, suppression};
 use crate::settings::SETTINGS;
 use crate::syntax::{Edit, Span};
@@ -23,7 +23,7 @@ fn on_line(cx: &Context, finding: &Finding) -> Option<Fix> {
     let indent = &text[..text.len() - text.trim_start().len()];
     let comment = format!("{indent}{}{}", suppression::comment_for(finding.rule.name), document.newline());
     let title = format!("Allow `{}` on this line", finding.rule.name);
-    Some(Fix::new(title, Safety::Manual, cx.file(), [Edit::insert(line.start, comment)]))
+    Some(Fix::new(title, cx.file(), [Edit::insert(line.start, comment)]).manual())
 }
 
 fn in_settings(cx: &Context, finding: &Finding) -> Option<Fix> {
@@ -32,5 +32,5 @@ fn in_settings(cx: &Context, finding: &Finding) -> Option<Fix> {
     let edit =
         file.document.put_string(&["rules", finding.rule.name], "off").filter(|_| file.is_fully_read())?;
     let title = format!("Turn `{}` off in {}", finding.rule.name, plain(&cx.setup.show(&path)));
-    Some(Fix::new(title, Safety::Manual, &file, [edit]))
+    Some(Fix::new(title, &file, [edit]).manual())
 }

@@ -2,7 +2,7 @@ use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::discovery::StrayKind;
 use crate::codex::disk::relative;
 use crate::codex::roster::Definition;
-use crate::fixes::{Fix, Safety};
+use crate::fixes::Fix;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Span;
 use crate::text::code;
@@ -64,16 +64,13 @@ fn adopt(cx: &Context, first: &Definition) -> Option<Fix> {
     let path = relative(&cx.file().path, table.config.folder());
     let edit = table.config.document.put_string(&["agents", &table.entry.key, "config_file"], &path)?;
     let title = format!("Point the table in {} at this file", cx.setup.show(&table.config.path));
-    Some(Fix::new(title, Safety::Unsafe, &table.config, [edit]))
+    Some(Fix::new(title, &table.config, [edit]))
 }
 
 fn name_after_file(cx: &Context) -> Option<Fix> {
     let stem = cx.file().stem();
     let edit = cx.document().set_string(&cx.root().get("name")?.item, &stem);
-    cx.setup
-        .agent(&stem)
-        .is_none()
-        .then(|| Fix::new(format!("Name it {}", code(&stem)), Safety::Unsafe, cx.file(), [edit]))
+    cx.setup.agent(&stem).is_none().then(|| Fix::new(format!("Name it {}", code(&stem)), cx.file(), [edit]))
 }
 
 #[cfg(test)]

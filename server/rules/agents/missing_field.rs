@@ -131,7 +131,7 @@ fn fill(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
         }
         _ => cx.document().put_string(path, text.trim())?,
     };
-    Some(Fix::new(format!("Add `{field}`"), safety, cx.file(), [edit]))
+    Some(Fix::new(format!("Add `{field}`"), cx.file(), [edit]).claim(safety))
 }
 
 fn first_sentence<'a>(root: &'a Table, key: &str) -> Option<&'a str> {

@@ -119,12 +119,10 @@ fn correct(cx: &Context, item: &Item, missing: &Path) -> Option<Fix> {
         Some((missing.with_file_name(nearest(name, names)?), Safety::Unsafe))
     })?;
     let path = relative(&found, folder);
-    Some(Fix::new(
-        format!("Change to {}", code(&path)),
-        safety,
-        cx.file(),
-        [cx.document().set_string(item, &path)],
-    ))
+    Some(
+        Fix::new(format!("Change to {}", code(&path)), cx.file(), [cx.document().set_string(item, &path)])
+            .claim(safety),
+    )
 }
 
 #[cfg(test)]

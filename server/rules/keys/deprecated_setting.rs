@@ -62,7 +62,7 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
             || key.name() == "multi_agent" && cx.has(Change::MultiAgentFeatureDeprecated)
     };
     let successor = key.new_name().and_then(|name| cx.keys().get(Scope::Config, &["features", name]));
-    let remove = || keys::remove(cx, &path, entry).at_least(Safety::Manual);
+    let remove = || keys::remove(cx, &path, entry).manual();
     match successor {
         Some(new) if !is_going(new) => {
             let message = format!("{name} is an old name for {}", code(new.name()));
@@ -109,13 +109,8 @@ pub fn move_profile(cx: &Context, profile: &Entry) -> Option<Fix> {
     };
     let text: String = profile.item.as_table()?.entries.iter().map(line).collect::<Option<_>>()?;
     (is_profile_name(&profile.key) && cx.disk.toml(&path).is_none()).then(|| {
-        Fix::new(
-            format!("Move it to {}", cx.setup.show(&path)),
-            Safety::Unsafe,
-            cx.file(),
-            document.remove(profile),
-        )
-        .and(&cx.disk.blank(&path), [Edit::insert(0, text)])
+        Fix::new(format!("Move it to {}", cx.setup.show(&path)), cx.file(), document.remove(profile))
+            .and(&cx.disk.blank(&path), [Edit::insert(0, text)])
     })
 }
 

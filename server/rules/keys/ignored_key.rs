@@ -7,7 +7,7 @@ use crate::codex::disk::relative;
 use crate::codex::layers::LayerKind;
 use crate::codex::spawn::{AGENTS_ENABLED, DEFAULT_MODEL, MAX_DEPTH, TIER, is_fast};
 use crate::codex::{Runtime, keys::Scope};
-use crate::fixes::{Fix, Safety, keys};
+use crate::fixes::{Fix, keys};
 use crate::rules::agents::missing_field;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Entry, Table, dotted};
@@ -104,7 +104,7 @@ fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &En
             let as_model = keys::relocate(cx, entry, &["model"]).filter(|_| path == DEFAULT_MODEL);
             let as_model =
                 as_model.map(|fix| Fix { title: "Make it this agent's `model`".to_owned(), ..fix });
-            as_model.into_iter().chain([keys::remove(cx, path, entry).at_least(Safety::Manual)])
+            as_model.into_iter().chain([keys::remove(cx, path, entry).manual()])
         });
 }
 
@@ -123,7 +123,7 @@ fn check_tier(cx: &Context, report: &mut Report, entry: &Entry) {
 }
 
 fn check_config(cx: &Context, report: &mut Report) {
-    let remove = |path: &[&str], entry| [keys::remove(cx, path, entry).at_least(Safety::Manual)];
+    let remove = |path: &[&str], entry| [keys::remove(cx, path, entry).manual()];
     if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
         for path in cx.keys().ignored_in_project() {
             if let Some(entry) = cx.root().find(&path) {
@@ -207,13 +207,8 @@ fn move_to_agent_file(cx: &Context, found: &Located) -> Option<Fix> {
         .insert(&[key], document.slice(found.item.span))
         .filter(|_| file.document.root.get(key).is_none())?;
     Some(
-        Fix::new(
-            format!("Move {} to {}", code(key), cx.setup.show(&file.path)),
-            Safety::Unsafe,
-            cx.file(),
-            edits,
-        )
-        .and(&file, [added]),
+        Fix::new(format!("Move {} to {}", code(key), cx.setup.show(&file.path)), cx.file(), edits)
+            .and(&file, [added]),
     )
 }
 

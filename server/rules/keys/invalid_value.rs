@@ -51,8 +51,7 @@ fn check(cx: &Context, report: &mut Report) {
         Subject::Settings(settings) => {
             for flaw in settings.flaws.iter().filter(|flaw| !flaw.is_key) {
                 let edit = |word| Edit::replace(flaw.span, crate::syntax::quoted(word));
-                let reword =
-                    |word| Fix::new(format!("Change to `{word}`"), Safety::Safe, cx.file(), [edit(word)]);
+                let reword = |word| Fix::new(format!("Change to `{word}`"), cx.file(), [edit(word)]).safe();
                 report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| flaw.meant.map(reword));
             }
         }
@@ -114,7 +113,7 @@ fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
         (Problem::WrongType { .. }, _) => reshape::fix(cx, &found.path, found.entry, found.item),
         (Problem::MissingKey { key }, _) if key == "name" && found.path[0] == "model_providers" => {
             let edit = cx.document().put_string(&[&found.path[..], &["name"]].concat(), &found.entry.key);
-            edit.map(|edit| Fix::new("Add `name`", Safety::Safe, cx.file(), [edit]))
+            edit.map(|edit| Fix::new("Add `name`", cx.file(), [edit]).safe())
         }
         _ => None,
     };
@@ -148,14 +147,7 @@ fn check_room(cx: &Context, report: &mut Report) {
     let is_cause = cx.setup.session.blocked == Some(Failure::NoRoom)
         && cx.setup.config.is_in_force(cx.file(), &V2_THREADS);
     if let Some(entry) = cx.root().find(&V2_THREADS).filter(|_| is_cause) {
-        let raise = || {
-            Fix::new(
-                "Make room for one agent",
-                Safety::Unsafe,
-                cx.file(),
-                [Edit::replace(entry.item.span, "2")],
-            )
-        };
+        let raise = || Fix::new("Make room for one agent", cx.file(), [Edit::replace(entry.item.span, "2")]);
         report
             .add(Severity::Error, entry.item.span, "every spawn fails: this limit counts the parent too")
             .fixes(|| [raise()]);

@@ -1,7 +1,7 @@
 use crate::analysis::key_faults::{self, Cause, Located, REQUIRED};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Scope;
-use crate::fixes::{Fix, Safety, keys};
+use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule};
 use crate::syntax::{Form, dotted};
 use crate::text::code;
@@ -74,9 +74,8 @@ fn unwrap(cx: &Context, found: &Located) -> Option<Fix> {
     let is_first = cx.root().entries.iter().find(|entry| !entry.item.is_pair())?.key == found.entry.key;
     let is_flat = inner.entries.iter().all(|entry| entry.item.is_pair());
     let title = format!("Remove the {} header", table(&found.path));
-    (is_first && is_flat).then(|| {
-        Fix::new(title, Safety::Unsafe, cx.file(), [cx.document().remove_statement(found.item.span)])
-    })
+    (is_first && is_flat)
+        .then(|| Fix::new(title, cx.file(), [cx.document().remove_statement(found.item.span)]))
 }
 
 #[cfg(test)]

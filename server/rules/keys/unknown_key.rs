@@ -57,7 +57,7 @@ fn check(cx: &Context, report: &mut Report) {
         report.key_fault(&found, found.entry.key_span, &reason).notes(origin(cx, &found)).fixes(|| {
             let removal = keys::remove(cx, &found.path, found.entry);
             match (found.meant(cx), elsewhere) {
-                (_, Some(_)) => vec![removal.at_least(Safety::Manual)],
+                (_, Some(_)) => vec![removal.manual()],
                 (Some(meant), None) if key_faults::REQUIRED.contains(&meant) => {
                     vec![keys::rename(cx, &found.path, found.entry, meant)]
                 }
@@ -93,7 +93,7 @@ fn origin(cx: &Context, found: &Located) -> Option<String> {
 fn check_own_names(cx: &Context, report: &mut Report) {
     let rename = |span, meant: Option<&str>| {
         meant.map(|meant| {
-            Fix::new(format!("Rename to `{meant}`"), Safety::Safe, cx.file(), [Edit::replace(span, meant)])
+            Fix::new(format!("Rename to `{meant}`"), cx.file(), [Edit::replace(span, meant)]).safe()
         })
     };
     if let Subject::Settings(settings) = cx.subject {

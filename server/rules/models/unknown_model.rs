@@ -4,7 +4,7 @@ use crate::analysis::{Context, FileKind, ModelSite, Role};
 use crate::codex::spawn::{EFFORT, is_refused_as_blank};
 use crate::codex::{CatalogSource, recorded};
 use crate::fixes::choice::{self, EFFORTS};
-use crate::fixes::{Fix, Safety, keys, swap};
+use crate::fixes::{Fix, keys, swap};
 use crate::rules::{Report, Rule, Severity};
 use crate::text::{code, plain};
 
@@ -85,7 +85,7 @@ fn fixes(cx: &Context, site: ModelSite) -> Vec<Fix> {
     if EFFORTS.contains(&site.name) && site.path.len() == 1 && cx.root().find(&EFFORT).is_none() {
         fixes.push(keys::rename(cx, site.path, site.entry, EFFORT[0]));
     }
-    let mut removal = keys::remove(cx, site.path, site.entry).at_least(Safety::Manual);
+    let mut removal = keys::remove(cx, site.path, site.entry).manual();
     if site.role == Role::Agent {
         let inherited = cx.setup.session.default_child(&cx.setup.facts).model.value;
         let price = cx

@@ -4,7 +4,7 @@ use crate::codex::Model;
 use crate::codex::keys::Effect;
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, Failure, MODEL, Setting, Stage};
 use crate::fixes::choice::{EFFORTS, effort_meant, nearest_effort};
-use crate::fixes::{Fix, Safety, keys};
+use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Entry;
 use crate::text::{code, list, plain};
@@ -161,7 +161,7 @@ fn has(model: &Model) -> String {
 fn set(cx: &Context, path: &[&str], model: &Model, effort: &str) -> Option<Fix> {
     let effort = nearest_effort(cx, model, effort)?;
     let title = format!("Set `{} = \"{}\"` here", path.last()?, plain(effort));
-    Some(Fix::new(title, Safety::Unsafe, cx.file(), [cx.document().put_string(path, effort)?]))
+    Some(Fix::new(title, cx.file(), [cx.document().put_string(path, effort)?]))
 }
 
 #[cfg(test)]
