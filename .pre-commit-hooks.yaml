@@ -1,9 +1,9 @@
 - id: codex-agents-lsp
   name: Check Codex agents
   description: Builds codex-agents-lsp with Cargo, and checks Codex's agent files and configs.
-  language: rust
-  entry: codex-agents-lsp check --no-user-config
-  files: &files (^|/)(\.|dot_)?codex/.*\.toml$
+  language: script
+  entry: tools/packaging/pre-commit-hook check --no-user-config
+  files: &files (^|/)(\.|dot_)?codex/(.*\.toml|hooks\.json)$
   # A link is not a `file` to pre-commit, and a linked agent is one of the faults.
   types: []
   # One run sees all the files, so it reports a finding once.

@@ -28,16 +28,16 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      BINARY: target/${{ matrix.target }}/release/codex-agents-lsp${{ matrix.suffix }}
+      BINARY: target/${{ matrix.target }}/packaged/codex-agents-lsp${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/rust
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - name: Install the C compiler for a static binary
@@ -65,7 +65,7 @@ jobs:
         run: |
           npm ci
           node package.mjs --server "../../$BINARY" --out "../../target/dist/codex-agents-lsp-$TARGET.vsix"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: target/dist
@@ -74,12 +74,12 @@ jobs:
   crate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/rust
       - run: cargo package --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: crate
           path: target/package/*.crate

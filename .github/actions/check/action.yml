@@ -6,7 +6,7 @@ inputs:
     description: Projects, folders of agent files or single files, one a line.
     default: .
   codex-versions:
-    description: The Codex releases to check for, apart by commas or spaces. By default, the newest known.
+    description: The Codex releases to check for, separated by commas or spaces. By default, the newest known.
     default: ""
   upgrade-to:
     description: Report only what changes with this Codex release.
@@ -29,7 +29,7 @@ runs:
         hash=$(find Cargo.toml Cargo.lock server -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >>"$GITHUB_OUTPUT"
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/codex-agents-lsp
         key: codex-agents-lsp-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
@@ -43,7 +43,7 @@ runs:
         cargo "+$rust" install --locked --force --path . --root "$RUNNER_TEMP/codex-agents-lsp"
     # Saved now, because a job that fails its check saves nothing at its end.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/codex-agents-lsp
         key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -4,7 +4,7 @@ description: Readies an Ubuntu runner for the tests that run real Codex and real
 runs:
   using: composite
   steps:
-    - uses: mamba-org/setup-micromamba@v2
+    - uses: mamba-org/setup-micromamba@v3
     - shell: bash
       run: sudo apt-get update && sudo apt-get install --yes tmux
     - name: Allow the private network namespace that Codex is run in
