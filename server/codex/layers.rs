@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::{Disk, File, Kind, resolve};
-use super::{Change, Release, sandbox_of_profile};
+use super::permissions::SandboxMode;
+use super::{Change, Release};
 use crate::syntax::Item;
 
 pub const CONFIG: &str = "config.toml";
@@ -203,8 +204,8 @@ impl Search<'_> {
     /// Whether Codex writes the missing entry itself as it starts.
     fn trusts_unasked(&self, start: &Path) -> bool {
         let setting = |key: &str| self.configs().find_map(|file| file.document.root.string(&[key]));
-        let sandbox =
-            setting("default_permissions").map_or(setting("sandbox_mode"), |name| sandbox_of_profile(name));
+        let sandbox = setting("default_permissions")
+            .map_or(setting("sandbox_mode"), |name| Some(SandboxMode::of_profile(name)?.name()));
         !self.release.has(Change::TrustNeedsEntry)
             && sandbox.is_some_and(|mode| mode != "read-only")
             && self.trust_level(start).is_none()

@@ -10,6 +10,7 @@ use super::disk::{Disk, Place, relative, resolve};
 use super::keys::Question;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::paths::CATALOG_FILE;
+use super::permissions::Permissions;
 use super::roster::{Definition, Roster, State};
 use super::spawn::{Session, Thread, is_refused_as_blank};
 use super::{CatalogSource, Change, Facts};
@@ -32,6 +33,7 @@ pub struct Setup {
     pub skipped: Vec<Layer>,
     pub config: Config,
     pub session: Session,
+    pub permissions: Permissions,
     pub roster: Roster,
 }
 
@@ -87,6 +89,7 @@ impl Setup {
             root,
             layers,
             skipped,
+            permissions: Permissions::resolve(&config),
             config,
             session,
             roster,
@@ -160,15 +163,6 @@ impl Setup {
             && merged.get("openai_base_url").is_none()
     }
 
-    /// The parent's sandbox in a trusted project. `None` where a permission profile of the user's decides.
-    pub fn sandbox(&self) -> Option<&str> {
-        let merged = &self.config.merged;
-        match merged.string(&["default_permissions"]) {
-            Some(profile) => sandbox_of_profile(profile),
-            None => Some(merged.string(&["sandbox_mode"]).unwrap_or("workspace-write")),
-        }
-    }
-
     /// A path as people would name it here: from the project's root, or from `~`.
     pub fn show(&self, path: &Path) -> String {
         let under = |folder: &Option<PathBuf>| {
@@ -185,15 +179,5 @@ impl Setup {
     /// `~/.codex/config.toml:2`.
     pub fn show_place(&self, place: &Place) -> String {
         format!("{}:{}", self.show(&place.file.path), place.line())
-    }
-}
-
-/// The sandbox mode that a built-in permission profile stands for.
-pub fn sandbox_of_profile(profile: &str) -> Option<&'static str> {
-    match profile {
-        ":read-only" => Some("read-only"),
-        ":workspace" => Some("workspace-write"),
-        ":danger-full-access" => Some("danger-full-access"),
-        _ => None,
     }
 }

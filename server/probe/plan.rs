@@ -101,7 +101,7 @@ impl Plan {
             profile: profile
                 .and_then(|path| path.file_name()?.to_str()?.strip_suffix(".config.toml"))
                 .map(Into::into),
-            knows_sandbox: setup.sandbox().is_some(),
+            knows_sandbox: !setup.permissions.has_custom_profile(),
             starts: setup.starts(),
             agents: chosen(candidates(setup), agents)?,
             is_open: agents.is_empty(),

@@ -1,7 +1,7 @@
 use crate::analysis::key_faults;
 use crate::analysis::{Context, FileKind};
 use crate::codex::applies::PERMISSION_KEYS;
-use crate::codex::sandbox_of_profile;
+use crate::codex::permissions::SandboxMode;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Entry;
 use crate::text::{code, plain};
@@ -52,8 +52,13 @@ fn check(cx: &Context, report: &mut Report) {
                 "--ask-for-approval",
             )
         } else {
-            let asked = if entry.key == "sandbox_mode" { asked } else { asked.and_then(sandbox_of_profile) };
-            let parents = cx.setup.sandbox();
+            let asked = if entry.key == "sandbox_mode" {
+                asked
+            } else {
+                asked.and_then(SandboxMode::of_profile).map(SandboxMode::name)
+            };
+            let permissions = &cx.setup.permissions;
+            let parents = (!permissions.has_custom_profile()).then(|| permissions.sandbox.value.name());
             if asked.is_some() && asked == parents {
                 continue;
             }
