@@ -8,6 +8,7 @@ use crate::codex::agent::AgentFile;
 use crate::codex::config::LayerConfig;
 use crate::codex::discovery::Stray;
 use crate::codex::disk::{Disk, File};
+use crate::codex::hooks::HooksFile;
 use crate::codex::keys::{Keys, Scope};
 use crate::codex::layers::Layer;
 use crate::codex::roster::{Definition, State};
@@ -23,6 +24,7 @@ use crate::text::code;
 pub enum Subject<'a> {
     Config(&'a LayerConfig),
     Agent(&'a Definition, &'a AgentFile),
+    Hooks(&'a HooksFile),
     Stray(&'a Stray),
     Settings(&'a SettingsFile),
 }
@@ -32,6 +34,8 @@ pub enum Subject<'a> {
 pub enum FileKind {
     Config,
     Agent,
+    /// `hooks.json`.
+    Hooks,
     /// Something among the agent files that Codex doesn't load.
     Stray,
     /// `agents-lsp.toml`.
@@ -85,6 +89,7 @@ impl<'a> Subject<'a> {
         match self {
             Subject::Config(_) => FileKind::Config,
             Subject::Agent(..) => FileKind::Agent,
+            Subject::Hooks(_) => FileKind::Hooks,
             Subject::Stray(_) => FileKind::Stray,
             Subject::Settings(_) => FileKind::Settings,
         }
@@ -94,12 +99,13 @@ impl<'a> Subject<'a> {
         match self {
             Subject::Config(config) => &config.file,
             Subject::Agent(_, agent) => &agent.file,
+            Subject::Hooks(hooks) => &hooks.file,
             Subject::Stray(stray) => &stray.file,
             Subject::Settings(settings) => &settings.file,
         }
     }
 
-    /// Every config and agent file of a set-up.
+    /// Every config, hooks file and agent file of a set-up.
     pub fn all(setup: &'a Setup) -> impl Iterator<Item = Subject<'a>> {
         let agents = setup.roster.definitions.iter().filter_map(Subject::agent);
         setup
@@ -107,6 +113,7 @@ impl<'a> Subject<'a> {
             .parts
             .iter()
             .map(Subject::Config)
+            .chain(setup.hooks_files.iter().map(Subject::Hooks))
             .chain(agents)
             .chain(setup.roster.strays.iter().map(Subject::Stray))
     }
@@ -115,7 +122,8 @@ impl<'a> Subject<'a> {
     pub fn of(setup: &'a Setup, real: &Path) -> Vec<Subject<'a>> {
         let configs = setup.config.parts.iter().map(Subject::Config);
         let agents = setup.roster.in_file(real).filter_map(Subject::agent);
-        let held = configs.chain(agents).filter(|subject| *subject.file().real == *real);
+        let hooks = setup.hooks_files.iter().map(Subject::Hooks);
+        let held = configs.chain(hooks).chain(agents).filter(|subject| *subject.file().real == *real);
         held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
     }
 
@@ -128,6 +136,7 @@ impl<'a> Subject<'a> {
         match self {
             Subject::Config(config) => Some(config.layer),
             Subject::Agent(definition, _) => Some(definition.layer),
+            Subject::Hooks(hooks) => Some(hooks.layer),
             Subject::Stray(stray) => Some(stray.layer),
             Subject::Settings(_) => None,
         }

@@ -154,7 +154,7 @@ fn fits(key: &Key, item: &Item) -> bool {
         Value::Boolean(_) => key.takes(Shape::Boolean),
         Value::Array(_) => key.takes(Shape::List) || key.takes(Shape::TableList),
         Value::Table(_) => key.takes(Shape::Table),
-        Value::Datetime(_) | Value::Broken => false,
+        Value::Datetime(_) | Value::Null | Value::Broken => false,
     }
 }
 

@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 use jiff::Timestamp;
 
 use super::Catalog;
-use crate::syntax::{Document, Span};
+use crate::syntax::{Document, Language, Span};
 
 pub const MOST_BYTES: u64 = 4 << 20;
 
@@ -93,7 +93,7 @@ pub trait Disk {
     fn real(&self, path: &Path) -> Arc<Path>;
     /// A folder's entries, sorted.
     fn list(&self, folder: &Path) -> Arc<[(Arc<Path>, Node)]>;
-    /// `None` where nothing is there.
+    /// A parsed file, which for `hooks.json` is JSON. `None` where nothing is there.
     fn toml(&self, path: &Path) -> Option<Arc<File>>;
     /// A file that isn't TOML. Its text must never reach a message.
     fn text(&self, path: &Path) -> Option<ArcStr>;
@@ -103,7 +103,7 @@ pub trait Disk {
 
     /// A file to report on, or to create, with no text.
     fn blank(&self, path: &Path) -> Arc<File> {
-        let (real, document) = (self.real(path), Document::default());
+        let (real, document) = (self.real(path), Document::empty(Language::of(path)));
         Arc::new(File { path: path.into(), real, document, unreadable: None, is_open: false })
     }
 }

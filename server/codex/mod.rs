@@ -7,6 +7,7 @@ pub mod config;
 pub mod discovery;
 pub mod disk;
 mod facts;
+pub mod hooks;
 pub mod keys;
 pub mod layers;
 pub mod paths;

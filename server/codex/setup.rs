@@ -7,6 +7,7 @@ use super::agent::{BUILT_IN, Reader};
 use super::config::Config;
 use super::discovery::StrayKind;
 use super::disk::{Disk, Place, relative, resolve};
+use super::hooks::HooksFile;
 use super::keys::Question;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::paths::CATALOG_FILE;
@@ -32,6 +33,7 @@ pub struct Setup {
     /// The project layers that are not.
     pub skipped: Vec<Layer>,
     pub config: Config,
+    pub hooks_files: Vec<HooksFile>,
     pub session: Session,
     pub permissions: Permissions,
     pub roster: Roster,
@@ -87,6 +89,7 @@ impl Setup {
             facts,
             home: machine.home.clone(),
             root,
+            hooks_files: HooksFile::of_layers(disk, &layers),
             layers,
             skipped,
             permissions: Permissions::resolve(&config),

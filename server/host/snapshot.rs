@@ -13,7 +13,7 @@ use super::source::Source;
 use super::watch::Interest;
 use crate::codex::Catalog;
 use crate::codex::disk::{Disk, File, Kind, MOST_BYTES, Node, Unreadable};
-use crate::syntax::Document;
+use crate::syntax::Language;
 
 type Listing = Arc<[(Arc<Path>, Node)]>;
 type Contents = Option<Result<ArcStr, Unreadable>>;
@@ -216,7 +216,8 @@ impl Disk for Snapshot {
         let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
             Some(file) if file.is_open == is_open && file.real == real => file,
             known => {
-                let document = known.map_or_else(|| Document::parse(text), |file| file.document.clone());
+                let document =
+                    known.map_or_else(|| Language::of(path).parse(text), |file| file.document.clone());
                 let path = if real.as_os_str() == path.as_os_str() { real.clone() } else { path.into() };
                 Arc::new(File { path, real, document, unreadable, is_open })
             }

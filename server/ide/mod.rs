@@ -22,7 +22,7 @@ fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
 /// What the model at a path is for, wherever one is named, even where Codex ignores it.
 fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
     match (path, cx.subject) {
-        (_, Subject::Settings(_) | Subject::Stray(_)) => None,
+        (_, Subject::Settings(_) | Subject::Hooks(_) | Subject::Stray(_)) => None,
         (["model"], Subject::Agent(..)) | (["agents", _, "model"], _) => Some(Role::Agent),
         (["model"] | ["profiles", _, "model"], _) => Some(Role::Parent),
         ([.., "default_subagent_model"], _) => Some(Role::Default),

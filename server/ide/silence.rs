@@ -13,7 +13,8 @@ pub fn options(cx: &Context, finding: &Finding) -> Vec<Fix> {
 
 fn on_line(cx: &Context, finding: &Finding) -> Option<Fix> {
     let document = cx.document();
-    let is_toml_text = !matches!(cx.subject, Subject::Stray(_)) && cx.file().unreadable.is_none();
+    let is_toml_text =
+        !matches!(cx.subject, Subject::Hooks(_) | Subject::Stray(_)) && cx.file().unreadable.is_none();
     // Inside a string that doesn't parse, a comment would become part of the text.
     if !is_toml_text || document.errors.iter().any(|error| error.statement.touches(finding.span)) {
         return None;

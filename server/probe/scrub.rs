@@ -96,7 +96,7 @@ impl<'a> Scrubber<'a> {
             Value::String(text) if is_copied || is_word(text) && takes(Shape::Word) => quoted(text),
             Value::String(text) if is_path_key(path) => self.path(text),
             Value::String(text) if text.trim().is_empty() => quoted(text),
-            Value::String(_) | Value::Broken => quoted_inside(LEFT_OUT),
+            Value::String(_) | Value::Null | Value::Broken => quoted_inside(LEFT_OUT),
             Value::Boolean(flag) => (is_copied && *flag).to_string(),
             Value::Integer(number) if takes(Shape::Integer) || takes(Shape::Float) => number.to_string(),
             Value::Integer(_) => "1".to_owned(),

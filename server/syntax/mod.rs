@@ -1,8 +1,9 @@
-//! TOML with spans, and edits to it.
+//! TOML and JSON with spans, and edits to them.
 
 mod assemble;
 mod cursor;
 mod edit;
+mod json;
 mod lines;
 mod parse;
 mod pieces;
@@ -13,6 +14,7 @@ mod tree;
 
 pub use cursor::{Cursor, Slot};
 pub use edit::{Edit, apply, difference, dotted, quoted};
+pub use json::{HOOKS_JSON, Language};
 pub use parse::{Document, SyntaxError};
 pub use pieces::Piece;
 pub use tree::{Entry, Form, Item, Span, Step, Table, Value};

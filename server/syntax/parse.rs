@@ -8,12 +8,13 @@ use toml_parser::lexer::TokenKind;
 use super::assemble::{Assembly, Clash};
 use super::read::{self, Meaning};
 use super::statement::{Statement, is_trivia, statements, tokens};
-use super::{Span, Table};
+use super::{Language, Span, Table};
 
 /// A parsed file. Where there are syntax errors, `root` holds all that could still be read.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub text: ArcStr,
+    pub language: Language,
     pub root: Table,
     pub errors: Vec<SyntaxError>,
     /// An error hid its key, or more than its own statement, so a key that seems to be missing may be there.
@@ -34,6 +35,11 @@ pub struct SyntaxError {
 }
 
 impl Document {
+    /// For a file that is not there yet.
+    pub fn empty(language: Language) -> Document {
+        Document { language, ..Document::default() }
+    }
+
     pub fn parse(text: impl Into<ArcStr>) -> Document {
         let text: ArcStr = text.into();
         let tokens = tokens(&text);
@@ -79,7 +85,7 @@ impl Document {
             }
         }
         assembly.root.entries.shrink_to_fit();
-        Document { root: assembly.root, text, errors, has_gap, line_starts: OnceLock::new() }
+        Document { root: assembly.root, text, errors, has_gap, ..Document::default() }
     }
 
     /// Every comment, with its `#`.

@@ -83,6 +83,8 @@ pub enum Value {
     Datetime(Substr),
     Array(Arc<Vec<Item>>),
     Table(Arc<Table>),
+    /// Only JSON has it.
+    Null,
     /// The key is there, but its value has a syntax error. Nothing more may be said of it.
     Broken,
 }
@@ -195,6 +197,7 @@ impl Item {
             Value::Datetime(_) => "a date",
             Value::Array(_) => "a list",
             Value::Table(_) => "a table",
+            Value::Null => "null",
             Value::Broken => "an unreadable value",
         }
     }

@@ -20,7 +20,7 @@ use crate::host::source::MemoryFiles;
 use crate::pricing::Prices;
 use crate::rules::example::Example;
 use crate::rules::{Finding, Severity};
-use crate::syntax::{Document, Span};
+use crate::syntax::Span;
 use crate::workspace::{Fixes, Inputs, Workspace};
 use markers::Expected;
 
@@ -85,7 +85,12 @@ impl Fixture {
     pub fn assert_fixes_keep_their_promises(&mut self, finding: &Finding) {
         for fix in &finding.fixes {
             for change in &fix.changes {
-                let errors = Document::parse(change.result().expect("edits that fit together")).errors;
+                let errors = change
+                    .file
+                    .document
+                    .language
+                    .parse(change.result().expect("edits that fit together"))
+                    .errors;
                 assert!(
                     errors.len() <= change.file.document.errors.len(),
                     "`{}` leaves {errors:?}",

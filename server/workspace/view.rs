@@ -129,7 +129,7 @@ impl View {
         )
     }
 
-    /// Whether it is a layer's config, and no agent's file as well.
+    /// Whether it is a layer's config or `hooks.json`, and no agent's file as well.
     pub(super) fn is_config(&self, real: &Path) -> bool {
         self.configs().any(|file| *file.real == *real)
             && self.setups().all(|setup| {
@@ -139,7 +139,8 @@ impl View {
 
     fn configs(&self) -> impl Iterator<Item = &Arc<File>> {
         let layers = self.setups().flat_map(|setup| setup.layers.iter().chain(&setup.skipped));
-        layers.filter_map(|layer| layer.config.as_ref())
+        let hooks = self.setups().flat_map(|setup| &setup.hooks_files).map(|hooks| &hooks.file);
+        layers.filter_map(|layer| layer.config.as_ref()).chain(hooks)
     }
 
     /// Those that hold its files, and its layers' own. One may come more than once.

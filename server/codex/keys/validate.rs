@@ -209,6 +209,7 @@ fn fits(key: &Key, item: &Item) -> bool {
     facts.has("any")
         || match &item.value {
             Value::Broken => true,
+            Value::Null => false,
             Value::Boolean(_) => facts.has("boolean"),
             Value::Integer(number) => {
                 key.integers().is_some_and(|range| range.contains(number)) || is_float(*number as f64)
@@ -237,6 +238,7 @@ fn is_struct_in_order(key: &Key, items: &[Item]) -> bool {
         Value::Array(_) => "list",
         Value::Table(_) => "table",
         Value::Broken => "",
+        Value::Null => "null",
     };
     items.len() >= shortest && sequence.zip(items).all(|(kinds, item)| kinds.contains(kind(item)))
 }

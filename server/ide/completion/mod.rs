@@ -44,7 +44,7 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
     let cursor = cx.document().cursor(offset)?;
     let path: Vec<&str> = cursor.path.iter().map(String::as_str).collect();
     let found = match (cursor.slot, cx.subject) {
-        (_, Subject::Stray(_)) => return None,
+        (_, Subject::Hooks(_) | Subject::Stray(_)) => return None,
         (Slot::Value { quoted: in_quotes, closed }, _) => {
             let values = values(cx, &path, cx.document().slice(cursor.word));
             values
