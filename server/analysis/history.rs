@@ -13,6 +13,8 @@ pub struct AgentHistory {
     pub median_cost: Option<f64>,
     /// Newest first, and five at most.
     pub last: Vec<Run>,
+    /// In dollars, for each of the last 30 days (UTC), ending with today. Empty if it ran on none of them.
+    pub daily_costs: Vec<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

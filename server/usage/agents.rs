@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::sum::{Spread, rounded};
-use super::{Refusal, Settings, Spend, Sum, Thread};
+use super::{RecordedThread, RefusedSpawn, RequestSettings, Spend, Sum};
 use crate::pricing::Prices;
 
 /// How many runs or refusals each word stands for.
@@ -41,17 +41,22 @@ pub struct Alternative {
 }
 
 /// Dearest first. `usable` are the models to compare with.
-pub fn by_agent(threads: &[Thread], total: &Sum, prices: &Prices, usable: &[&str]) -> Vec<AgentUsage> {
-    let mut groups: BTreeMap<String, (Vec<&Thread>, Vec<&Refusal>)> = BTreeMap::new();
+pub fn by_agent(
+    threads: &[RecordedThread],
+    total: &Sum,
+    prices: &Prices,
+    usable: &[&str],
+) -> Vec<AgentUsage> {
+    let mut groups: BTreeMap<String, (Vec<&RecordedThread>, Vec<&RefusedSpawn>)> = BTreeMap::new();
     for thread in threads {
         if !thread.spends.is_empty() {
-            groups.entry(thread.role.name()).or_default().0.push(thread);
+            groups.entry(thread.kind.name()).or_default().0.push(thread);
         }
         for refusal in &thread.refusals {
             groups.entry(refusal.agent.clone()).or_default().1.push(refusal);
         }
     }
-    let usage = |(name, (runs, refusals)): (String, (Vec<&Thread>, Vec<&Refusal>))| {
+    let usage = |(name, (runs, refusals)): (String, (Vec<&RecordedThread>, Vec<&RefusedSpawn>))| {
         let spends: Vec<_> = runs.iter().flat_map(|run| &run.spends).collect();
         let sum = Sum::of(spends.iter().copied(), prices);
         let spread = Spread::of(runs.iter().map(|run| Sum::of(&run.spends, prices).whole_cost()));
@@ -76,7 +81,7 @@ pub fn by_agent(threads: &[Thread], total: &Sum, prices: &Prices, usable: &[&str
 }
 
 /// A run that changed a setting counts under each value.
-fn runs_by(runs: &[&Thread], word: fn(&Settings) -> &str) -> Counts {
+fn runs_by(runs: &[&RecordedThread], word: fn(&RequestSettings) -> &str) -> Counts {
     counted(runs.iter().flat_map(|run| {
         let mut words: Vec<_> = run.spends.iter().map(|spend| word(&spend.settings)).collect();
         words.sort_unstable();

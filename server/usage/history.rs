@@ -4,13 +4,18 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::days::days_between;
 use super::sum::Spread;
-use super::{Role, Scope, Sum, Thread, scan};
+use super::{RecordedThread, ScanOptions, Sum, ThreadKind, scan};
 use crate::analysis::{AgentHistory, History, Run};
 use crate::host::Environment;
-use crate::pricing::Prices;
+use crate::pricing::{Prices, day_of};
 
 const LAST_RUNS: usize = 5;
+const DAYS_SHOWN: usize = 30;
 
 pub struct Query {
     /// With none, the runs in every project count.
@@ -22,40 +27,51 @@ pub struct Query {
 /// on this thread alone.
 pub fn recent<K>(environment: &Environment, mut queries: Vec<(K, Query)>) -> Vec<(K, History)> {
     queries.sort_by(|a, b| a.1.project.cmp(&b.1.project));
-    let keep = |thread: &Thread| matches!(thread.role, Role::Agent(_));
-    let mut histories = Vec::new();
+    let keep = |thread: &RecordedThread| matches!(thread.kind, ThreadKind::Agent(_));
+    let (mut histories, today) = (Vec::new(), day_of(Timestamp::now()));
     for of_project in queries.chunk_by(|a, b| a.1.project == b.1.project) {
-        let scope = Scope { project: of_project[0].1.project.as_deref(), since: None, keep, workers: 1 };
-        let threads = scan(environment, scope, &|_, _| {}).threads;
+        let project = of_project[0].1.project.as_deref();
+        let options = ScanOptions { project, since: None, until: None, keep, workers: 1 };
+        let threads = scan(environment, options, &|_| {}).threads;
         for alike in of_project.chunk_by(|a, b| Arc::ptr_eq(&a.1.prices, &b.1.prices)) {
-            histories.extend(std::iter::repeat_n(history_of(&threads, &alike[0].1.prices), alike.len()));
+            histories
+                .extend(std::iter::repeat_n(history_of(&threads, &alike[0].1.prices, today), alike.len()));
         }
     }
     queries.into_iter().map(|(key, _)| key).zip(histories).collect()
 }
 
-fn history_of(threads: &[Thread], prices: &Prices) -> History {
-    let mut runs: BTreeMap<String, Vec<Run>> = BTreeMap::new();
-    for thread in threads {
-        if let Some(run) = run_of(thread, prices) {
-            runs.entry(thread.role.name()).or_default().push(run);
-        }
-    }
-    runs.into_iter().map(|(agent, runs)| (agent, summarised(runs))).collect()
+fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> History {
+    let mut by_agent: BTreeMap<String, Vec<&RecordedThread>> = BTreeMap::new();
+    threads.iter().for_each(|thread| by_agent.entry(thread.kind.name()).or_default().push(thread));
+    let history = |threads: &[&RecordedThread]| {
+        let mut runs: Vec<Run> = threads.iter().filter_map(|thread| run_of(thread, prices)).collect();
+        runs.sort_by_key(|run| std::cmp::Reverse(run.started));
+        (!runs.is_empty()).then(|| AgentHistory {
+            runs: runs.len(),
+            median_cost: Spread::of(runs.iter().map(|run| run.cost)).median(),
+            last: runs.iter().take(LAST_RUNS).cloned().collect(),
+            daily_costs: daily_costs(threads, prices, today),
+        })
+    };
+    by_agent.into_iter().filter_map(|(agent, threads)| Some((agent, history(&threads)?))).collect()
 }
 
 /// With the model and effort that it was spawned with.
-fn run_of(thread: &Thread, prices: &Prices) -> Option<Run> {
+fn run_of(thread: &RecordedThread, prices: &Prices) -> Option<Run> {
     let first = &thread.spends.first()?.settings;
     let cost = Sum::of(&thread.spends, prices).whole_cost();
     Some(Run { started: thread.started?, model: first.model.clone()?, effort: first.effort.clone(), cost })
 }
 
-fn summarised(mut runs: Vec<Run>) -> AgentHistory {
-    runs.sort_by_key(|run| std::cmp::Reverse(run.started));
-    AgentHistory {
-        runs: runs.len(),
-        median_cost: Spread::of(runs.iter().map(|run| run.cost)).median(),
-        last: runs.iter().take(LAST_RUNS).cloned().collect(),
+fn daily_costs(threads: &[&RecordedThread], prices: &Prices, today: Date) -> Vec<f64> {
+    let mut costs = Vec::new();
+    for spend in threads.iter().flat_map(|thread| &thread.spends) {
+        let days_ago = usize::try_from(days_between(spend.day, today)).ok();
+        if let Some(days_ago) = days_ago.filter(|&days_ago| days_ago < DAYS_SHOWN) {
+            costs.resize(DAYS_SHOWN, 0.0);
+            costs[DAYS_SHOWN - 1 - days_ago] += spend.cost(prices).unwrap_or_default();
+        }
     }
+    costs
 }

@@ -1,9 +1,10 @@
 //! What each agent really ran on and cost, from Codex's rollouts.
 //!
 //! `lines` splits a rollout, `record` picks out the few records that matter, and `reader` sums them into a
-//! `Thread`, which holds nothing of the conversation. `scan` does that for a Codex home, through the cache.
+//! `RecordedThread`, which holds nothing of the conversation. `scan` does that for a Codex home, through the cache.
 
 mod agents;
+mod days;
 mod history;
 mod lines;
 mod reader;
@@ -16,9 +17,10 @@ mod tasks;
 mod thread;
 
 pub use agents::{AgentUsage, Alternative, by_agent};
+pub use days::{DayUsage, Period, by_day};
 pub use history::{Query, recent};
 pub use reader::read_rollout;
-pub use scan::{Scan, Scope, scan};
+pub use scan::{Scan, ScanOptions, scan};
 pub use sum::Sum;
 pub use tasks::{TaskUsage, by_task, roots};
-pub use thread::{Refusal, Role, Settings, Spend, Thread};
+pub use thread::{RecordedThread, RefusedSpawn, RequestSettings, Spend, ThreadKind};

@@ -8,15 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::lines::{Line, each_line};
 use super::record::{self, Awaited, Corrupt, Count, CountInfo, Meta, Payload, Record, ThreadSettings};
-use super::{Refusal, Role, Settings, Spend, Thread, refusal};
+use super::{RecordedThread, RefusedSpawn, RequestSettings, Spend, ThreadKind, refusal};
 use crate::pricing::{Tokens, day_of};
 
 /// A replay is written in one burst, and a real response takes longer than this to come.
 const REPLAY_BURST: SignedDuration = SignedDuration::from_secs(1);
 
 /// Reads a whole rollout. Any bytes will do: what makes no sense is counted as skipped.
-pub fn read_rollout(bytes: &[u8]) -> Thread {
-    let mut reader = Reader::default();
+pub fn read_rollout(bytes: &[u8]) -> RecordedThread {
+    let mut reader = RolloutReader::default();
     let _ = each_line(bytes, |line| {
         reader.read(line);
         ControlFlow::Continue(())
@@ -26,15 +26,15 @@ pub fn read_rollout(bytes: &[u8]) -> Thread {
 
 /// The cache keeps it whole, so that a rollout that grows is read on from where it was left.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reader {
-    pub thread: Thread,
-    settings: Settings,
+pub struct RolloutReader {
+    pub thread: RecordedThread,
+    settings: RequestSettings,
     replay: Option<Replay>,
     total: Tokens,
     /// A rollout that goes on from another may repeat that one's last count, until the model answers.
     inherits_count: bool,
     /// Newer releases report a response twice. This is the last one, if it has come only once.
-    unpaired: Option<(Report, Tokens)>,
+    unpaired: Option<(CountSource, Tokens)>,
     /// The call id and agent of each spawn that awaits its output.
     spawns: Vec<(String, String)>,
 }
@@ -48,15 +48,18 @@ struct Replay {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Report {
+enum CountSource {
     TokenCount,
     UsageRecord,
 }
 
-impl Reader {
+impl RolloutReader {
     /// The id in the file's name stands in for a first line that is lost.
-    pub fn of_thread(id: &str) -> Reader {
-        Reader { thread: Thread { id: id.to_owned(), ..Thread::default() }, ..Reader::default() }
+    pub fn of_thread(id: &str) -> RolloutReader {
+        RolloutReader {
+            thread: RecordedThread { id: id.to_owned(), ..RecordedThread::default() },
+            ..RolloutReader::default()
+        }
     }
 
     pub fn read(&mut self, line: Line) {
@@ -78,7 +81,7 @@ impl Reader {
         match record.payload {
             Payload::Meta(meta) => self.identify(*meta),
             Payload::TurnStarted(_) => self.spawns.clear(),
-            Payload::Context(context) => {
+            Payload::TurnContext(context) => {
                 self.thread.cwd = self.thread.cwd.take().or(context.cwd);
                 self.settings.model = context.model;
                 self.settings.effort = context.effort;
@@ -101,14 +104,14 @@ impl Reader {
                 let is_new = std::mem::replace(&mut self.total, total) != total;
                 let is_inherited = std::mem::take(&mut self.inherits_count) && total != last;
                 if is_new && is_own && !is_inherited {
-                    self.count(day, Report::TokenCount, last);
+                    self.count(day, CountSource::TokenCount, last);
                 }
             }
             Payload::Response(response) => {
-                let owner = response.thread_id.filter(|_| self.thread.role != Role::Unknown);
+                let owner = response.thread_id.filter(|_| self.thread.kind != ThreadKind::Unknown);
                 if owner.map_or(is_own, |id| id == self.thread.id) {
                     self.settings.model = response.model.or(self.settings.model.take());
-                    self.count(day, Report::UsageRecord, response.usage);
+                    self.count(day, CountSource::UsageRecord, response.usage);
                 }
             }
             Payload::Answer => self.inherits_count = false,
@@ -122,7 +125,7 @@ impl Reader {
                 if let Some(index) = self.spawns.iter().position(|(id, _)| *id == output.call_id) {
                     let (_, agent) = self.spawns.remove(index);
                     let reason = output.output.as_str().and_then(refusal::reason);
-                    self.thread.refusals.extend(reason.map(|reason| Refusal { day, agent, reason }));
+                    self.thread.refusals.extend(reason.map(|reason| RefusedSpawn { day, agent, reason }));
                 }
             }
         }
@@ -131,13 +134,14 @@ impl Reader {
 
     fn identify(&mut self, meta: Meta) {
         let thread = &mut self.thread;
-        let is_first = thread.role == Role::Unknown && self.replay.is_none();
+        let is_first = thread.kind == ThreadKind::Unknown && self.replay.is_none();
         let may_be_parents = thread.skipped_lines > 0 && !thread.id.is_empty() && meta.id != thread.id;
         if is_first && !may_be_parents {
             let spawn = &meta.source["subagent"]["thread_spawn"];
             thread.parent =
                 meta.parent_thread_id.clone().or_else(|| Some(spawn["parent_thread_id"].as_str()?.into()));
-            thread.role = role_of(&meta);
+            thread.kind = kind_of(&meta);
+            thread.is_exec = meta.originator.as_deref() == Some("codex_exec");
             thread.session = meta.session_id.filter(|session| *session != meta.id);
             (thread.id, thread.cwd) = (meta.id, meta.cwd);
             self.inherits_count = meta.history_base.is_some();
@@ -155,7 +159,7 @@ impl Reader {
         let mut is_own = replay.ends_at_ordinal.is_some_and(|first_own| record.ordinal >= Some(first_own));
         let turn = match &record.payload {
             Payload::TurnStarted(turn) => turn.turn_id.as_deref(),
-            Payload::Context(context) => context.turn_id.as_deref(),
+            Payload::TurnContext(context) => context.turn_id.as_deref(),
             _ => None,
         };
         if let Some(turn) = turn {
@@ -173,9 +177,9 @@ impl Reader {
         }
     }
 
-    fn count(&mut self, day: Date, report: Report, tokens: Tokens) {
-        let is_echo = self.unpaired.is_some_and(|(other, same)| other != report && same == tokens);
-        self.unpaired = (!is_echo).then_some((report, tokens));
+    fn count(&mut self, day: Date, source: CountSource, tokens: Tokens) {
+        let is_echo = self.unpaired.is_some_and(|(other, same)| other != source && same == tokens);
+        self.unpaired = (!is_echo).then_some((source, tokens));
         if !is_echo && tokens.total() > 0 {
             // The first turn's settings stood in until now, without the tier that is recorded after them.
             self.thread.spends.pop_if(|spend| spend.requests == 0);
@@ -204,17 +208,17 @@ impl Reader {
     }
 }
 
-fn role_of(meta: &Meta) -> Role {
+fn kind_of(meta: &Meta) -> ThreadKind {
     let subagent = &meta.source["subagent"];
     let job =
         [subagent, &subagent["other"], &meta.source["internal"]].into_iter().find_map(|job| job.as_str());
     let agent = meta.agent_role.as_deref().or(subagent["thread_spawn"]["agent_role"].as_str());
     match (agent, job) {
-        (Some(agent), _) => Role::Agent(agent.to_owned()),
-        (None, Some(job)) => Role::Internal(job.to_owned()),
-        _ if subagent.is_null() && meta.parent_thread_id.is_none() => Role::Root,
-        _ if meta.forked_from_id.is_some() => Role::Fork,
-        _ => Role::Agent("default".to_owned()),
+        (Some(agent), _) => ThreadKind::Agent(agent.to_owned()),
+        (None, Some(job)) => ThreadKind::Internal(job.to_owned()),
+        _ if subagent.is_null() && meta.parent_thread_id.is_none() => ThreadKind::Root,
+        _ if meta.forked_from_id.is_some() => ThreadKind::Fork,
+        _ => ThreadKind::Agent("default".to_owned()),
     }
 }
 

@@ -26,7 +26,7 @@ pub struct Record<P> {
 pub enum Payload {
     Meta(Box<Meta>),
     TurnStarted(TurnStarted),
-    Context(Context),
+    TurnContext(TurnContext),
     Applied(Applied),
     Count(Count),
     Response(Response),
@@ -46,6 +46,7 @@ pub struct Meta {
     /// Present where the history goes on from another rollout, which isn't copied.
     pub history_base: Option<IgnoredAny>,
     pub agent_role: Option<String>,
+    pub originator: Option<String>,
     pub cwd: Option<PathBuf>,
     #[serde(default)]
     pub source: Value,
@@ -57,7 +58,7 @@ pub struct TurnStarted {
 }
 
 #[derive(Deserialize)]
-pub struct Context {
+pub struct TurnContext {
     pub turn_id: Option<String>,
     pub cwd: Option<PathBuf>,
     pub model: Option<String>,
@@ -159,7 +160,7 @@ fn parse_as(
 ) -> Result<Option<Record<Payload>>, Corrupt> {
     match (kind, inner) {
         (b"session_meta", _) => typed(line, Payload::Meta),
-        (b"turn_context", _) => typed(line, Payload::Context),
+        (b"turn_context", _) => typed(line, Payload::TurnContext),
         (b"token_usage_record", _) => typed(line, Payload::Response),
         (b"event_msg", b"task_started" | b"turn_started") => typed(line, Payload::TurnStarted),
         (b"event_msg", b"thread_settings_applied") => typed(line, Payload::Applied),

@@ -11,9 +11,9 @@ use std::time::SystemTime;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::Thread;
+use super::RecordedThread;
 use super::lines::{Stop, each_line};
-use super::reader::Reader;
+use super::reader::RolloutReader;
 
 /// `sessions/YYYY/MM/DD` and a little more. It also ends a loop of links.
 const DEEPEST_FOLDER: usize = 5;
@@ -60,8 +60,8 @@ fn walk(folder: &Path, depth: usize, visit: &mut impl FnMut(RolloutFile)) -> usi
 
 /// How far a rollout has been read, and what it held.
 #[derive(Serialize, Deserialize)]
-pub struct Reading {
-    pub reader: Reader,
+pub struct CachedRollout {
+    pub reader: RolloutReader,
     size: u64,
     modified: Option<SystemTime>,
     /// False where only the start was read, because the thread wasn't wanted.
@@ -74,9 +74,9 @@ impl RolloutFile {
     /// The reading brought up to date, and whether it had to be.
     pub fn read(
         &self,
-        known: Option<Reading>,
-        wanted: impl Fn(&Thread) -> bool,
-    ) -> io::Result<(Reading, bool)> {
+        known: Option<CachedRollout>,
+        wanted: impl Fn(&RecordedThread) -> bool,
+    ) -> io::Result<(CachedRollout, bool)> {
         // Whose thread it is never changes, so another project's is not even looked at.
         let known = match known {
             Some(known) if known.reader.thread.cwd.is_some() && !wanted(&known.reader.thread) => {
@@ -103,7 +103,7 @@ impl RolloutFile {
             let (offset, hash) = known.bookmark?;
             (fingerprint(&mut file, offset).ok()? == hash).then_some((known.reader, offset))
         });
-        let (mut reader, start) = resumed.unwrap_or_else(|| (Reader::of_thread(self.thread_id()), 0));
+        let (mut reader, start) = resumed.unwrap_or_else(|| (RolloutReader::of_thread(self.thread_id()), 0));
         file.seek(SeekFrom::Start(start))?;
 
         let mut is_whole = None;
@@ -129,7 +129,7 @@ impl RolloutFile {
             }
             Err(error) => return Err(error),
         };
-        Ok((Reading { reader, size, modified, is_whole: is_whole.unwrap_or(true), bookmark }, true))
+        Ok((CachedRollout { reader, size, modified, is_whole: is_whole.unwrap_or(true), bookmark }, true))
     }
 
     fn path(&self) -> PathBuf {

@@ -9,39 +9,47 @@ use std::{fs, thread};
 use jiff::civil::Date;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Thread;
-use super::rollout::{self, Reading, RolloutFile};
+use super::RecordedThread;
+use super::rollout::{self, CachedRollout, RolloutFile};
 use crate::host::{Environment, cache};
 
-/// Rollouts are dealt to shards by name. A shard is a unit of work and a file of the cache, so little is
+/// Rollouts are assigned to shards by name. A shard is a unit of work and a file of the cache, so little is
 /// in memory at once, and a rollout that grows rewrites a small file.
 const SHARDS: usize = 64;
 /// A shard's first bytes. Raise the number when a rollout would be read differently, or a field changes.
-const CACHE_FORMAT: &[u8] = concat!("usage 1 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+const CACHE_FORMAT: &[u8] = concat!("usage 2 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
-/// Which threads to give, and how hard to work for them.
+/// Which threads to return, and how many workers read them.
 #[derive(Clone, Copy)]
-pub struct Scope<'a> {
+pub struct ScanOptions<'a> {
     /// Those that began in this folder or below it.
     pub project: Option<&'a Path>,
     /// Their requests from this day on.
     pub since: Option<Date>,
-    pub keep: fn(&Thread) -> bool,
+    /// And up to this day, inclusive.
+    pub until: Option<Date>,
+    pub keep: fn(&RecordedThread) -> bool,
     pub workers: usize,
 }
 
-impl Default for Scope<'_> {
+impl Default for ScanOptions<'_> {
     fn default() -> Self {
         // More than this gains little, and each may hold a long line.
         let workers = thread::available_parallelism().map_or(1, usize::from).min(8);
-        Scope { project: None, since: None, keep: |_| true, workers }
+        ScanOptions { project: None, since: None, until: None, keep: |_| true, workers }
+    }
+}
+
+impl ScanOptions<'_> {
+    fn covers(&self, day: Date) -> bool {
+        self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Scan {
     /// Sorted by id.
-    pub threads: Vec<Thread>,
+    pub threads: Vec<RecordedThread>,
     /// In any project.
     pub rollouts: usize,
     /// Those that the cache didn't hold.
@@ -51,8 +59,8 @@ pub struct Scan {
     pub unreadable: usize,
 }
 
-/// `progress` is told how many rollouts are done, and of how many.
-pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, usize) + Sync)) -> Scan {
+/// `progress` is called after each rollout, with the number that there are.
+pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(usize) + Sync)) -> Scan {
     let Some(codex_home) = &environment.codex_home else { return Scan::default() };
     let mut shards: Vec<Vec<RolloutFile>> = (0..SHARDS).map(|_| Vec::new()).collect();
     let unreadable = rollout::find(codex_home, &mut |file| {
@@ -65,8 +73,8 @@ pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, u
     }
     let rollouts = shards.iter().map(Vec::len).sum();
     let scanner = Scanner {
-        scope,
-        folders: scope
+        options,
+        folders: options
             .project
             .map(|project| [project.into(), dunce::canonicalize(project).unwrap_or(project.into())]),
         cache_folder: environment
@@ -75,17 +83,15 @@ pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, u
             .map(|cache| cache.join(format!("usage-{:016x}", FxBuildHasher.hash_one(codex_home)))),
         found: Mutex::new(Scan { rollouts, unreadable, ..Scan::default() }),
     };
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let next = AtomicUsize::new(0);
     let work = || {
         let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for index in claims.take_while(|&index| index < SHARDS).filter(|&index| !shards[index].is_empty()) {
-            scanner.shard(index, &shards[index], || {
-                progress(done.fetch_add(1, Ordering::Relaxed) + 1, rollouts)
-            });
+            scanner.shard(index, &shards[index], || progress(rollouts));
         }
     };
     thread::scope(|threads| {
-        for _ in 1..scope.workers.min(rollouts) {
+        for _ in 1..options.workers.min(rollouts) {
             threads.spawn(work);
         }
         work();
@@ -95,7 +101,7 @@ pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, u
     scan.threads.dedup_by(|later, first| {
         let is_same = later.id == first.id && !first.id.is_empty();
         if is_same {
-            first.absorb(later);
+            first.merge(later);
         }
         is_same
     });
@@ -103,7 +109,7 @@ pub fn scan(environment: &Environment, scope: Scope, progress: &(dyn Fn(usize, u
 }
 
 struct Scanner<'a> {
-    scope: Scope<'a>,
+    options: ScanOptions<'a>,
     /// The project as it was named, and its real path.
     folders: Option<[PathBuf; 2]>,
     cache_folder: Option<PathBuf>,
@@ -111,11 +117,12 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn is_wanted(&self, thread: &Thread) -> bool {
+    fn is_wanted(&self, thread: &RecordedThread) -> bool {
         let is_under = |folder: &PathBuf| {
             thread.cwd.as_ref().is_some_and(|cwd| dunce::simplified(cwd).starts_with(folder))
         };
-        (self.scope.keep)(thread) && self.folders.as_ref().is_none_or(|folders| folders.iter().any(is_under))
+        (self.options.keep)(thread)
+            && self.folders.as_ref().is_none_or(|folders| folders.iter().any(is_under))
     }
 
     fn shard(&self, index: usize, files: &[RolloutFile], file_done: impl Fn()) {
@@ -145,8 +152,8 @@ impl Scanner<'_> {
             if is_wanted || thread.cwd.is_none() {
                 found.skipped_lines += thread.skipped_lines;
             }
-            thread.spends.retain(|spend| Some(spend.day) >= self.scope.since);
-            thread.refusals.retain(|refusal| Some(refusal.day) >= self.scope.since);
+            thread.spends.retain(|spend| self.options.covers(spend.day));
+            thread.refusals.retain(|refusal| self.options.covers(refusal.day));
             if is_wanted && !(thread.spends.is_empty() && thread.refusals.is_empty()) {
                 thread.spends.shrink_to_fit();
                 found.threads.push(thread);
@@ -156,11 +163,11 @@ impl Scanner<'_> {
 }
 
 /// Shards are binary: as JSON, parsing them was most of a repeated scan.
-fn encoded(readings: &[(&str, Reading)]) -> Option<Vec<u8>> {
+fn encoded(readings: &[(&str, CachedRollout)]) -> Option<Vec<u8>> {
     postcard::to_extend(readings, CACHE_FORMAT.to_vec()).ok()
 }
 
-fn decoded(shard: &[u8]) -> Option<FxHashMap<&str, Reading>> {
+fn decoded(shard: &[u8]) -> Option<FxHashMap<&str, CachedRollout>> {
     let readings: Vec<_> = postcard::from_bytes(shard.strip_prefix(CACHE_FORMAT)?).ok()?;
     Some(readings.into_iter().collect())
 }

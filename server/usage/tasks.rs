@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Sum, Thread};
+use super::{RecordedThread, Sum};
 use crate::pricing::Prices;
 
 #[derive(Debug, Serialize)]
@@ -27,7 +27,7 @@ pub struct TaskUsage {
 }
 
 /// The id of each thread's root, in the same order.
-pub fn roots(threads: &[Thread]) -> Vec<&str> {
+pub fn roots(threads: &[RecordedThread]) -> Vec<&str> {
     /// Codex nests far less deep. The limit ends a cycle in damaged files.
     const DEEPEST: usize = 64;
     let above: HashMap<&str, &str> =
@@ -36,18 +36,18 @@ pub fn roots(threads: &[Thread]) -> Vec<&str> {
     threads.iter().map(|thread| line(thread.id.as_str()).last().unwrap_or_default()).collect()
 }
 
-/// Oldest first.
-pub fn by_task(threads: &[Thread], total: &Sum, prices: &Prices) -> Vec<TaskUsage> {
-    let mut groups: BTreeMap<&str, Vec<&Thread>> = BTreeMap::new();
+/// Dearest first, and of two that cost the same, the older.
+pub fn by_task(threads: &[RecordedThread], total: &Sum, prices: &Prices) -> Vec<TaskUsage> {
+    let mut groups: BTreeMap<&str, Vec<&RecordedThread>> = BTreeMap::new();
     for (root, thread) in roots(threads).into_iter().zip(threads) {
         groups.entry(root).or_default().push(thread);
     }
-    let sum = |threads: &[&Thread]| Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
-    let usage = |(id, all): (&str, Vec<&Thread>)| {
+    let sum = |threads: &[&RecordedThread]| Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
+    let usage = |(id, all): (&str, Vec<&RecordedThread>)| {
         let first = all.iter().min_by_key(|thread| (thread.id != id, thread.started))?;
-        let (root, below): (Vec<&Thread>, Vec<_>) = all.iter().partition(|thread| thread.id == id);
+        let (root, below): (Vec<&RecordedThread>, Vec<_>) = all.iter().partition(|thread| thread.id == id);
         let mut agents = BTreeMap::new();
-        below.iter().for_each(|child| *agents.entry(child.role.name()).or_default() += 1);
+        below.iter().for_each(|child| *agents.entry(child.kind.name()).or_default() += 1);
         let (whole, parent, children) = (sum(&all), sum(&root), sum(&below));
         Some(TaskUsage {
             id: id.to_owned(),
@@ -63,6 +63,7 @@ pub fn by_task(threads: &[Thread], total: &Sum, prices: &Prices) -> Vec<TaskUsag
         })
     };
     let mut tasks: Vec<_> = groups.into_iter().filter_map(usage).collect();
-    tasks.sort_by_key(|task| task.started);
+    let cost = |task: &TaskUsage| task.sum.cost_usd.unwrap_or_default();
+    tasks.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(a.started.cmp(&b.started)));
     tasks
 }

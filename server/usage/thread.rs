@@ -11,23 +11,25 @@ use crate::pricing::{Billing, Prices, Tokens};
 
 /// One run of an agent: a root session, or one delegated task with its follow-ups.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Thread {
+pub struct RecordedThread {
     pub id: String,
-    pub role: Role,
+    pub kind: ThreadKind,
     pub parent: Option<String>,
     /// The root thread, where Codex names it.
     pub session: Option<String>,
     pub cwd: Option<PathBuf>,
+    /// Whether it ran under `codex exec`, which doesn't apply a model's default tier.
+    pub is_exec: bool,
     pub started: Option<Timestamp>,
     /// In order of first use. A turn that got no response has one with no tokens.
     pub spends: Vec<Spend>,
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<RefusedSpawn>,
     /// Lines that were cut off, corrupt or too long.
     pub skipped_lines: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Role {
+pub enum ThreadKind {
     Root,
     Agent(String),
     /// A fork that names no agent. It is counted as `default`, but doesn't take that agent's settings.
@@ -39,22 +41,22 @@ pub enum Role {
     Unknown,
 }
 
-impl Role {
+impl ThreadKind {
     /// What isn't an agent is in brackets.
     pub fn name(&self) -> String {
         match self {
-            Role::Root => "(root)".to_owned(),
-            Role::Agent(name) => name.clone(),
-            Role::Fork => "default".to_owned(),
-            Role::Internal(job) => format!("({job})"),
-            Role::Unknown => "(unknown)".to_owned(),
+            ThreadKind::Root => "(root)".to_owned(),
+            ThreadKind::Agent(name) => name.clone(),
+            ThreadKind::Fork => "default".to_owned(),
+            ThreadKind::Internal(job) => format!("({job})"),
+            ThreadKind::Unknown => "(unknown)".to_owned(),
         }
     }
 }
 
 /// What a request ran with. `None` is what the rollout doesn't say: for an effort, the model's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
+pub struct RequestSettings {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub tier: Option<String>,
@@ -65,7 +67,7 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spend {
     pub day: Date,
-    pub settings: Settings,
+    pub settings: RequestSettings,
     pub long_context: bool,
     pub requests: u64,
     pub tokens: Tokens,
@@ -88,20 +90,20 @@ impl Spend {
 
 /// A spawn that this thread asked for and didn't get.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Refusal {
+pub struct RefusedSpawn {
     pub day: Date,
     pub agent: String,
     pub reason: String,
 }
 
-impl Thread {
+impl RecordedThread {
     /// A thread that this one works for: its root if that is known, else its parent.
     pub(super) fn above(&self) -> Option<&str> {
-        self.session.as_deref().filter(|_| self.role != Role::Root).or(self.parent.as_deref())
+        self.session.as_deref().filter(|_| self.kind != ThreadKind::Root).or(self.parent.as_deref())
     }
 
-    /// Takes in another rollout of the same thread: Codex starts one when a conversation is rewound.
-    pub(super) fn absorb(&mut self, later: &mut Thread) {
+    /// Adds another rollout of the same thread: Codex starts one when a conversation is rewound.
+    pub(super) fn merge(&mut self, later: &mut RecordedThread) {
         self.spends.append(&mut later.spends);
         self.refusals.append(&mut later.refusals);
         self.skipped_lines += later.skipped_lines;

@@ -9,7 +9,7 @@ use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::host::process::in_scratch_home;
 use codex_agents_lsp::pricing::{Prices, Tokens};
 use codex_agents_lsp::probe::{Event, Exchange, Launch, Session, message};
-use codex_agents_lsp::usage::{self, AgentUsage, Scope, Sum, Thread};
+use codex_agents_lsp::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -143,9 +143,9 @@ impl Stage {
         assert!(output.status.success(), "{output:?}");
     }
 
-    fn threads(&self) -> Vec<Thread> {
-        let scope = Scope { project: Some(&self.launch.cwd), ..Scope::default() };
-        let scan = usage::scan(&Environment::under(self.root.path()), scope, &|_, _| {});
+    fn threads(&self) -> Vec<RecordedThread> {
+        let scope = ScanOptions { project: Some(&self.launch.cwd), ..ScanOptions::default() };
+        let scan = usage::scan(&Environment::under(self.root.path()), scope, &|_| {});
         assert_eq!((scan.skipped_lines, scan.unreadable), (0, 0));
         scan.threads
     }

@@ -7,24 +7,25 @@ use anyhow::Result;
 
 use crate::pricing::Prices;
 use crate::text::printable;
-use crate::usage::{self, Sum, TaskUsage, Thread};
+use crate::usage::{self, DayUsage, RecordedThread, Sum, TaskUsage};
 
 const RUN: &str = "day,folder,task,run,agent,model,effort,tier,runtime,refused";
 const TASK: &str =
     "started,folder,task,children,parent_cost_usd,parent_share,children_cost_usd,children_share";
+const DAY: &str = "day,runs";
 const SUM: &str = "requests,input_tokens,cached_input_tokens,cache_write_tokens,output_tokens,unpriced_tokens,cost_usd,share";
 
 /// A row for each run's requests that share a day and settings, and one for each refused spawn.
 pub fn runs(
     out: &mut dyn Write,
-    threads: &[Thread],
+    threads: &[RecordedThread],
     total: &Sum,
     prices: &Prices,
     header: bool,
 ) -> Result<()> {
     let mut rows = writer(out, RUN, header)?;
     for (thread, task) in threads.iter().zip(usage::roots(threads)) {
-        let (folder, agent) = (folder(thread.cwd.as_deref()), thread.role.name());
+        let (folder, agent) = (folder(thread.cwd.as_deref()), thread.kind.name());
         for spend in &thread.spends {
             let (settings, sum) = (&spend.settings, Sum::of([spend], prices));
             let [model, effort, tier] = [&settings.model, &settings.effort, &settings.tier]
@@ -67,6 +68,15 @@ pub fn tasks(out: &mut dyn Write, tasks: &[TaskUsage], header: bool) -> Result<(
         rows.write_record(
             about.into_iter().chain(parts.map(optional)).chain(figures(&task.sum, task.share)),
         )?;
+    }
+    Ok(rows.flush()?)
+}
+
+pub fn days(out: &mut dyn Write, days: &[DayUsage], header: bool) -> Result<()> {
+    let mut rows = writer(out, DAY, header)?;
+    for day in days {
+        let about = [day.day.to_string(), day.runs.to_string()];
+        rows.write_record(about.into_iter().chain(figures(&day.sum, day.share)))?;
     }
     Ok(rows.flush()?)
 }

@@ -3,12 +3,12 @@
 mod csv;
 mod text;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::civil::Date;
 use jiff::{Span, Timestamp};
 use serde::Serialize;
@@ -20,11 +20,8 @@ use crate::core::session::existing;
 use crate::host::{self, Environment};
 use crate::pricing::day_of;
 use crate::text::count;
-use crate::usage::{self, AgentUsage, Scan, Scope, Sum, TaskUsage};
+use crate::usage::{self, AgentUsage, DayUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
 use crate::workspace::View;
-
-/// A quicker scan shows no progress bar.
-const LONG_SCAN: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
 #[command(
@@ -40,6 +37,9 @@ pub struct Args {
     /// Count from this day on (UTC): 2026-12-01, or 7d for a week ago
     #[arg(long, value_name = "DAY", value_parser = day)]
     since: Option<Date>,
+    /// Count up to and including this day, written the same way
+    #[arg(long, value_name = "DAY", value_parser = day)]
+    until: Option<Date>,
     /// A task is a session with all that it delegated
     #[arg(long, value_enum, default_value_t)]
     by: By,
@@ -57,6 +57,7 @@ enum By {
     #[default]
     Agent,
     Task,
+    Day,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -68,69 +69,72 @@ enum Format {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct UsageReport<'a> {
     project: Option<String>,
     since: Option<Date>,
+    until: Option<Date>,
+    period: Option<Period>,
     costs_are: &'a str,
     prices_seen: Option<Date>,
     total: Sum,
     agents: Vec<AgentUsage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tasks: Option<Vec<TaskUsage>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    days: Option<Vec<DayUsage>>,
     rollouts: usize,
     skipped_lines: u64,
     unreadable_files: usize,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
+    if let Some((since, until)) = args.since.zip(args.until).filter(|(since, until)| since > until) {
+        bail!("--since {since} is after --until {until}");
+    }
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let session = args.common.session_in(Some(&folder))?;
     let (view, prices) = (session.view(), &session.view().prices);
     let project = (!args.all).then(|| view.project().unwrap_or(&folder));
-    let scan =
-        scan_with_progress(&session.environment, Scope { project, since: args.since, ..Scope::default() });
-    say_what_is_left_out(&scan, &session.environment);
+    let options = ScanOptions { project, since: args.since, until: args.until, ..ScanOptions::default() };
+    let scan = scan_with_progress(&session.environment, options)?;
+    note_omissions(&scan, &session.environment);
 
     let total = Sum::of(scan.threads.iter().flat_map(|thread| &thread.spends), prices);
-    let report = Report {
+    let report = UsageReport {
         project: project.map(|project| project.to_string_lossy().into_owned()),
         since: args.since,
+        until: args.until,
+        period: Period::of(&scan.threads),
         costs_are: "estimates at reported API prices",
         prices_seen: prices.last_seen(),
         total,
         agents: usage::by_agent(&scan.threads, &total, prices, &usable_models(view)),
         tasks: (args.by == By::Task).then(|| usage::by_task(&scan.threads, &total, prices)),
+        days: (args.by == By::Day).then(|| usage::by_day(&scan.threads, &total, prices)),
         rollouts: scan.rollouts,
         skipped_lines: scan.skipped_lines,
         unreadable_files: scan.unreadable,
     };
-    match (args.format, &report.tasks) {
-        (Format::Text, _) => text::write(out, &report)?,
-        (Format::Json, _) => terminal::json(out, &report)?,
-        (Format::Csv, None) => csv::runs(out, &scan.threads, &total, prices, !args.no_header)?,
-        (Format::Csv, Some(tasks)) => csv::tasks(out, tasks, !args.no_header)?,
+    match (args.format, &report.tasks, &report.days) {
+        (Format::Text, ..) => text::write(out, &report)?,
+        (Format::Json, ..) => terminal::json(out, &report)?,
+        (Format::Csv, Some(tasks), _) => csv::tasks(out, tasks, !args.no_header)?,
+        (Format::Csv, _, Some(days)) => csv::days(out, days, !args.no_header)?,
+        (Format::Csv, ..) => csv::runs(out, &scan.threads, &total, prices, !args.no_header)?,
     }
     Ok(())
 }
 
-/// Drawn here, because the usual crate would have every start of the server load the system's maths library.
-fn scan_with_progress(environment: &Environment, scope: Scope) -> Scan {
-    let (started, is_terminal) = (Instant::now(), io::stderr().is_terminal());
-    let draw = |text: &str| {
-        if is_terminal && started.elapsed() > LONG_SCAN {
-            let _ = write!(io::stderr(), "\r{text:50}\r");
-        }
-    };
-    let scan = usage::scan(environment, scope, &|done, all| {
-        if done.is_multiple_of(all.div_ceil(200)) {
-            draw(&format!("Reading rollouts {:8} {done}/{all}", terminal::bar(done as f64, all as f64)));
-        }
-    });
-    draw("");
-    scan
+fn scan_with_progress(environment: &Environment, options: ScanOptions) -> Result<Scan> {
+    let style = ProgressStyle::with_template("Reading rollouts {bar} {pos}/{len}")?;
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    Ok(usage::scan(environment, options, &|rollouts| {
+        bar.set_length(rollouts as u64);
+        bar.inc(1);
+    }))
 }
 
-fn say_what_is_left_out(scan: &Scan, environment: &Environment) {
+fn note_omissions(scan: &Scan, environment: &Environment) {
     if scan.skipped_lines > 0 {
         say(
             "note",

@@ -3,25 +3,28 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::Report;
+use super::UsageReport;
 use crate::cli::terminal::{DIM, bar, styled, table, write_table};
 use crate::text::{count, list, plain, printable};
-use crate::usage::{AgentUsage, Sum, TaskUsage};
+use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage};
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));
-    let since = report.since.map(|day| format!(" since {day}")).unwrap_or_default();
-    if report.agents.is_empty() {
+    let Some(period) = report.period else {
+        let bounds = [("since", report.since), ("until", report.until)];
+        let asked: String =
+            bounds.iter().filter_map(|(word, day)| Some(format!(" {word} {}", (*day)?))).collect();
         return match (report.rollouts, &report.project) {
             (0, _) => writeln!(out, "No runs: Codex has written no rollouts."),
-            (_, None) => writeln!(out, "No runs{since}."),
-            (_, Some(_)) => writeln!(out, "No runs in {place}{since}. `--all` counts every project."),
+            (_, None) => writeln!(out, "No runs{asked}."),
+            (_, Some(_)) => writeln!(out, "No runs in {place}{asked}. `--all` counts every project."),
         };
-    }
-    writeln!(out, "Runs in {place}{since}\n")?;
-    let sections = match &report.tasks {
-        Some(tasks) => vec![task_costs(tasks, &report.total)],
-        None => vec![
+    };
+    writeln!(out, "Runs in {place}, {period}\n")?;
+    let sections = match (&report.tasks, &report.days) {
+        (Some(tasks), _) => vec![task_costs(tasks, &report.total)],
+        (_, Some(days)) => vec![day_costs(days, &report.total)],
+        _ => vec![
             agent_costs(report),
             ran_on(&report.agents),
             refusals(&report.agents),
@@ -45,7 +48,7 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "{}", styled(DIM, format!("Costs are {}, each on its day{seen}.", report.costs_are)))
 }
 
-fn agent_costs(report: &Report) -> Vec<String> {
+fn agent_costs(report: &UsageReport) -> Vec<String> {
     let row = |name: &str, runs: usize, sum: &Sum, per_run: [Option<f64>; 2]| {
         let [median, p90] = per_run.map(|cost| cost.map(money).unwrap_or_default());
         let share = sum.share_of(&report.total);
@@ -141,6 +144,23 @@ fn task_costs(tasks: &[TaskUsage], total: &Sum) -> Vec<String> {
         &["Started (UTC)", "Task", ">Cost", ">Share", ">Parent", ">Children", ""],
         tasks.iter().map(row).chain([total]),
     )
+}
+
+fn day_costs(days: &[DayUsage], total: &Sum) -> Vec<String> {
+    let highest_share = days.iter().filter_map(|day| day.share).fold(0.0, f64::max);
+    let figures = |sum: &Sum| {
+        let counts = [sum.input_tokens, sum.cached_input_tokens, sum.output_tokens].map(tokens);
+        counts.into_iter().chain([cost(sum)])
+    };
+    let row = |day: &DayUsage| {
+        let dearest = day.agents.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| plain(name));
+        let about = [day.day.to_string(), day.runs.to_string()];
+        let marks = [bar(day.share.unwrap_or(0.0), highest_share), dearest.unwrap_or_default()];
+        Vec::from_iter(about.into_iter().chain(figures(&day.sum)).chain(marks))
+    };
+    let total = Vec::from_iter(["Total".to_owned(), String::new()].into_iter().chain(figures(total)));
+    let header = ["Day (UTC)", ">Runs", ">In", ">Cached", ">Out", ">Cost", "", "Dearest agent"];
+    table(&header, days.iter().map(row).chain([total]))
 }
 
 fn cost(sum: &Sum) -> String {

@@ -109,6 +109,40 @@ fn all_and_since_choose_the_runs() {
 }
 
 #[test]
+fn the_period_is_named_and_until_ends_it() {
+    let team = Team::new();
+    let heading = |arguments| team.run(arguments).stdout.lines().next().unwrap().to_owned();
+    assert!(heading(&[]).ends_with("shop, from 2026-12-20 to 2026-12-25 (6 days)"));
+    assert!(heading(&["--until", "2026-12-24"]).ends_with("shop, on 2026-12-20"));
+    assert!(heading(&["--until", "2026-12-19"]).contains("shop until 2026-12-19. `--all`"));
+    assert_eq!(team.json(&["--until", "2026-12-20"])["total"]["input_tokens"], 400_000);
+    let refused = team.run(&["--since", "2026-12-21", "--until", "2026-12-20"]);
+    assert!(refused.code == 2 && refused.stderr.contains("is after --until"), "{refused:?}");
+}
+
+#[test]
+fn days_are_in_order_and_tasks_are_dearest_first() {
+    let team = Team::new();
+    Rollout::root(7, &team.project)
+        .on("2026-12-26")
+        .turn("gpt-6.3-astra")
+        .request(250_000, 0)
+        .save(team.root.path());
+    let column = |by: &str, field: &str| -> Value {
+        let rows = team.json(&["--by", by])[format!("{by}s")].take();
+        rows.as_array().unwrap().iter().map(|row| row[field].clone()).collect()
+    };
+    assert_eq!(column("task", "id"), json!([id(7), id(1), id(4)]));
+    assert_eq!(column("day", "day"), json!(["2026-12-20", "2026-12-25", "2026-12-26"]));
+    assert_eq!(
+        column("day", "agents"),
+        json!([{"(root)": 1.2, "scout": 0.3}, {"(root)": 0.5}, {"(root)": 2.0}])
+    );
+    let csv = team.run(&["--by", "day", "--format", "csv"]).stdout;
+    assert_eq!(csv.lines().nth(1), Some("2026-12-20,3,3,400000,0,0,20000,0,1.5,0.375"));
+}
+
+#[test]
 fn the_users_prices_count_and_keep_the_fast_tiers_multiple() {
     let team = Team::new();
     let settings =
@@ -122,7 +156,7 @@ fn the_users_prices_count_and_keep_the_fast_tiers_multiple() {
 fn a_task_whose_root_is_lost_keeps_its_children() {
     let team = Team::new();
     fs::remove_file(Rollout::root(1, &team.project).save(team.root.path())).unwrap();
-    let task = &team.json(&["--by", "task"])["tasks"][0];
+    let task = &team.json(&["--by", "task"])["tasks"][1];
     assert_eq!(
         json!([task["id"], task["agents"], task["children_share"]]),
         json!([id(1), {"scout": 2}, 1.0])

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::usage::{Role, Sum, read_rollout};
+use codex_agents_lsp::usage::{Sum, ThreadKind, read_rollout};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -99,10 +99,10 @@ fn each_request_has_the_price_of_its_day_tier_and_length() {
 
 #[test]
 fn threads_that_are_not_agents_are_named_apart() {
-    let role = |meta| read_rollout(Rollout::with_meta(2, Path::new("/p"), meta).text().as_bytes()).role;
-    assert_eq!(role(json!({"forked_from_id": id(1)})), Role::Root);
-    assert_eq!(role(json!({"parent_thread_id": id(1)})), Role::Agent("default".into()));
-    assert_eq!(role(json!({"parent_thread_id": id(1), "forked_from_id": id(1)})), Role::Fork);
+    let role = |meta| read_rollout(Rollout::with_meta(2, Path::new("/p"), meta).text().as_bytes()).kind;
+    assert_eq!(role(json!({"forked_from_id": id(1)})), ThreadKind::Root);
+    assert_eq!(role(json!({"parent_thread_id": id(1)})), ThreadKind::Agent("default".into()));
+    assert_eq!(role(json!({"parent_thread_id": id(1), "forked_from_id": id(1)})), ThreadKind::Fork);
     assert_eq!(role(json!({"source": {"subagent": "review"}})).name(), "(review)");
     assert_eq!(role(json!({"source": {"subagent": {"other": "guardian"}}})).name(), "(guardian)");
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub struct Rollout {
     pub id: String,
     pub lines: Vec<String>,
-    day: &'static str,
+    day: String,
     total: (u64, u64),
 }
 
@@ -22,7 +22,7 @@ impl Rollout {
     pub fn with_meta(number: u32, cwd: &Path, more: Value) -> Rollout {
         let mut meta = json!({"id": id(number), "cwd": cwd, "source": "cli"});
         meta.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-        Rollout { id: id(number), lines: Vec::new(), day: "2026-12-20", total: (0, 0) }
+        Rollout { id: id(number), lines: Vec::new(), day: "2026-12-20".into(), total: (0, 0) }
             .record("session_meta", meta)
     }
 
@@ -34,8 +34,8 @@ impl Rollout {
         Rollout::with_meta(number, cwd, json!({"parent_thread_id": id(parent), "agent_role": agent}))
     }
 
-    pub fn on(self, day: &'static str) -> Rollout {
-        Rollout { day, ..self }
+    pub fn on(self, day: impl ToString) -> Rollout {
+        Rollout { day: day.to_string(), ..self }
     }
 
     pub fn record(mut self, kind: &str, mut payload: Value) -> Rollout {

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use codex_agents_lsp::analysis::History;
 use codex_agents_lsp::host::Environment;
-use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::usage::{self, Query, Role, Scan, Scope, Sum};
+use codex_agents_lsp::pricing::{Prices, day_of};
+use codex_agents_lsp::usage::{self, Query, Scan, ScanOptions, Sum, ThreadKind};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::rollout::{Rollout, id};
 
 fn scan(root: &TempDir, project: Option<&str>) -> Scan {
-    let scope = Scope { project: project.map(Path::new), ..Scope::default() };
-    usage::scan(&Environment::under(root.path()), scope, &|_, _| {})
+    let scope = ScanOptions { project: project.map(Path::new), ..ScanOptions::default() };
+    usage::scan(&Environment::under(root.path()), scope, &|_| {})
 }
 
 /// The input tokens, and how many rollouts had to be read.
@@ -107,8 +107,8 @@ fn damaged_files_cost_only_themselves() {
 
     let scan = scan(&root, None);
     let threads: Vec<_> =
-        scan.threads.iter().map(|thread| (&thread.role, thread.spends[0].tokens.input)).collect();
-    assert_eq!(threads, [(&Role::Root, 1), (&Role::Unknown, 10)]);
+        scan.threads.iter().map(|thread| (&thread.kind, thread.spends[0].tokens.input)).collect();
+    assert_eq!(threads, [(&ThreadKind::Root, 1), (&ThreadKind::Unknown, 10)]);
     assert_eq!((scan.skipped_lines, scan.unreadable), (2, 1));
 }
 
@@ -149,6 +149,21 @@ fn the_editor_gets_each_agents_last_runs() {
     let costs: Vec<_> = scout.last.iter().map(|run| run.cost).collect();
     assert_eq!(costs, [None, Some(0.6), Some(0.5), Some(0.4), Some(0.3)]);
     assert_eq!(history.of("default"), None, "a fork doesn't take the default agent's model");
+}
+
+#[test]
+fn the_editor_gets_each_agents_cost_on_the_last_thirty_days() {
+    let root = TempDir::new().unwrap();
+    let today = day_of(jiff::Timestamp::now());
+    for (number, days_ago) in [(1, 3), (2, 3), (3, 20), (4, 40)] {
+        let day = today.checked_sub(jiff::Span::new().days(days_ago)).unwrap();
+        let rollout = Rollout::child(number, Path::new("/p"), 0, "scout").on(day);
+        rollout.turn("gpt-6.1-terra").request(250_000, 0).save(root.path());
+    }
+    let query = Query { project: None, prices: Prices::built_in().into() };
+    let history = usage::recent(&Environment::under(root.path()), vec![((), query)]).remove(0).1;
+    let costs = &history.of("scout").unwrap().daily_costs;
+    assert_eq!((costs.len(), costs[26], costs[9], costs.iter().sum()), (30, 0.5, 0.25, 0.75));
 }
 
 #[test]
