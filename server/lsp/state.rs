@@ -166,7 +166,10 @@ impl Server {
 
     pub fn close(&self, uri: &Uri) {
         let Some((closed, twin)) = self.documents.close(uri) else { return };
-        self.with(|state| state.workspace.edit(&closed.real, twin));
+        self.with(|state| match twin {
+            Some(text) => state.workspace.edit(&closed.real, Some(text)),
+            None => state.workspace.close(&closed.real),
+        });
         // It may have been saved a moment ago.
         self.note_disk_change();
     }

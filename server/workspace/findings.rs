@@ -30,7 +30,7 @@ impl Workspace {
     pub fn contexts(&self, real: &Path) -> Vec<Context<'_>> {
         let near = self.views.reading(real.parent()).into_iter().map(|index| &self.views[index]);
         let mut contexts: Vec<_> =
-            near.filter(|view| view.is_awake()).flat_map(|view| view.contexts(&self.disk, real)).collect();
+            near.filter(|view| view.is_active()).flat_map(|view| view.contexts(&self.disk, real)).collect();
         // A file belongs first to the set-up that ends with its layer.
         contexts.sort_by_key(|cx| cx.setup.layers.len());
         contexts

@@ -1,6 +1,8 @@
 //! The set-ups in use, kept up to date with buffers, the disk and what is known of Codex.
 
 mod bulk;
+mod deferred;
+mod documents;
 mod findings;
 mod targets;
 mod trial;
@@ -10,17 +12,14 @@ mod views;
 use std::path::Path;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use findings::Fixes;
 pub use view::View;
 use views::Views;
 
 use crate::analysis::History;
-use crate::analysis::{Context, Subject};
 use crate::codex::Facts;
-use crate::codex::disk::Disk;
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
 use crate::host::source::{FileSystem, Source};
@@ -41,7 +40,7 @@ pub struct Inputs {
 /// The files whose findings may have changed, by real path.
 #[derive(Default)]
 pub struct Affected {
-    /// Set-ups that were loaded again, so any of their files may have changed, come or gone.
+    /// Set-ups that were loaded, reloaded or unloaded, so any of their files may have changed, come or gone.
     pub targets: FxHashSet<Target>,
     pub files: FxHashSet<Arc<Path>>,
 }
@@ -57,6 +56,9 @@ pub struct Workspace {
     inputs: Inputs,
     views: Views,
     affected: Affected,
+    /// By the real path of each open document.
+    loaded_for: FxHashMap<Arc<Path>, Vec<Target>>,
+    defers_reloads: bool,
 }
 
 impl Workspace {
@@ -70,6 +72,8 @@ impl Workspace {
             inputs,
             views: Views::default(),
             affected: Affected::default(),
+            loaded_for: FxHashMap::default(),
+            defers_reloads: false,
         }
     }
 
@@ -79,78 +83,52 @@ impl Workspace {
 
     pub fn change_inputs(&mut self, change: impl FnOnce(&mut Inputs)) {
         change(&mut self.inputs);
+        self.defer(self.views.ids());
         self.reload();
     }
 
     /// The set-ups that findings are given for.
     pub fn views(&self) -> impl Iterator<Item = &View> {
-        self.views.iter().filter(|view| view.is_awake())
+        self.views.iter().filter(|view| view.is_active())
     }
 
-    fn view(&self, target: &Target) -> Option<&View> {
-        self.views.find(target).map(|index| &self.views[index]).filter(|view| view.is_awake())
+    pub fn view(&self, target: &Target) -> Option<&View> {
+        self.views.find(target).map(|id| &self.views[id]).filter(|view| view.is_active())
     }
 
+    /// Loads a set-up, and keeps it until `remove`.
     pub fn add(&mut self, target: Target) -> &View {
         if self.view(&target).is_none() {
             self.affected.targets.insert(target.clone());
         }
-        let index = self.views.load(&self.disk, &self.inputs, target);
-        self.views[index].waits_for.clear();
-        &self.views[index]
+        let id = self.load(target);
+        self.views[id].is_pinned = true;
+        &self.views[id]
     }
 
-    /// Takes in a document that an editor has opened, and returns its real path.
-    pub fn open(&mut self, path: &Path, text: ArcStr) -> Arc<Path> {
-        let real = self.disk.real(path);
-        self.edit(&real, Some(text));
-        self.find_views(path);
-        real
+    /// It stays for as long as an open document needs it.
+    pub fn remove(&mut self, target: &Target) {
+        self.release(target, |view| view.is_pinned = false);
     }
 
-    /// The same, but the very first document is checked before its neighbours are read, which `read_neighbours`
-    /// then does. They can only add findings, unless one of them has the description that this one lacks.
-    pub fn open_quickly(&mut self, path: &Path, text: ArcStr) {
-        self.disk.hides_neighbours |= self.views.len() == 0;
-        let real = self.open(path, text);
-        let is_sound = |cx: &Context| match cx.subject {
-            Subject::Agent(definition, _) => definition.is_described,
-            _ => cx.declared().all(|(definition, _)| definition.is_described),
-        };
-        if !self.contexts(&real).iter().all(is_sound) {
-            self.read_neighbours();
+    fn load(&mut self, target: Target) -> usize {
+        let id = self.views.load(&self.disk, &self.inputs, target);
+        self.update(id);
+        id
+    }
+
+    /// Takes away one reason to keep a set-up, and unloads it if that was the last.
+    fn release(&mut self, target: &Target, take_away: impl FnOnce(&mut View)) {
+        let Some(id) = self.views.find(target) else { return };
+        let view = &mut self.views[id];
+        let was_active = view.is_active();
+        take_away(view);
+        if was_active && !view.is_active() {
+            self.affected.add(view);
         }
-    }
-
-    pub fn read_neighbours(&mut self) {
-        if std::mem::take(&mut self.disk.hides_neighbours) {
-            self.reload();
+        if !view.is_pinned && view.documents.is_empty() {
+            self.views.remove(id);
         }
-    }
-
-    /// Loads the set-ups that a file may be part of. One that it isn't part of stays silent until it is.
-    pub fn find_views(&mut self, path: &Path) {
-        let real = self.disk.real(path);
-        for target in targets::around(&self.disk, &self.inputs.machine, path) {
-            let is_new = self.views.find(&target).is_none();
-            let index = self.views.load(&self.disk, &self.inputs, target);
-            let view = &mut self.views[index];
-            if (is_new || !view.is_awake()) && !view.waits_for.contains(&real) {
-                view.waits_for.push(real.clone());
-                view.wake();
-                self.affected.add(view);
-            }
-        }
-    }
-
-    /// With no text, the editor has closed the document.
-    pub fn edit(&mut self, real: &Arc<Path>, text: Option<ArcStr>) {
-        if text.is_none() {
-            self.views.retain(|view| {
-                view.waits_for.extract_if(.., |waited| waited == real).count() == 0 || !view.is_awake()
-            });
-        }
-        self.set_buffers([(real.clone(), text.map(|text| Buffer { text, is_open: true }))]);
     }
 
     /// Returns the buffers that were there.
@@ -197,15 +175,18 @@ impl Workspace {
     /// Reads everything from the disk again.
     pub fn reread_disk(&mut self) {
         self.disk.forget();
+        self.defer(self.views.ids());
         self.reload();
     }
 
     fn reload(&mut self) {
-        for index in 0..self.views.len() {
-            self.views[index].reload(&self.disk, &self.inputs);
-            self.affected.add(&self.views[index]);
-            self.views.refile(index);
-        }
+        self.views.ids().into_iter().for_each(|id| self.reload_view(id));
+    }
+
+    fn reload_view(&mut self, id: usize) {
+        self.views[id].reload(&self.disk, &self.inputs);
+        self.affected.add(&self.views[id]);
+        self.views.refile(id);
     }
 
     pub fn set_history(&mut self, target: &Target, history: History) {

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Inputs;
 use crate::analysis::{Context, History, Subject};
 use crate::codex::disk::{Disk, File};
@@ -22,15 +24,25 @@ pub struct View {
     actual: Vec<Setup>,
     /// The same as if the project were trusted. Empty where it is.
     assumed: Vec<Setup>,
-    /// Open files that may come to be part of it. While there are any, it gives no findings.
-    pub(super) waits_for: Vec<Arc<Path>>,
+    /// It was asked for, and not just loaded for a document.
+    pub(super) is_pinned: bool,
+    /// The open documents that it was loaded for, and whether each has been one of its files.
+    pub(super) documents: FxHashMap<Arc<Path>, bool>,
 }
 
 impl View {
     pub(super) fn load(disk: &dyn Disk, inputs: &Inputs, target: Target) -> View {
-        let (settings, history, actual, assumed, waits_for) = Default::default();
-        let mut view =
-            View { target, settings, prices: inputs.prices.clone(), history, actual, assumed, waits_for };
+        let (settings, history, actual, assumed, is_pinned, documents) = Default::default();
+        let mut view = View {
+            target,
+            settings,
+            prices: inputs.prices.clone(),
+            history,
+            actual,
+            assumed,
+            is_pinned,
+            documents,
+        };
         view.reload(disk, inputs);
         view
     }
@@ -43,7 +55,7 @@ impl View {
 
     /// For when nothing else has changed.
     pub(super) fn reload_configs(&mut self, disk: &dyn Disk, inputs: &Inputs) {
-        // A large config is let go before its new text is parsed.
+        // A large config is freed before its new text is parsed.
         let [actual, assumed] = [&mut self.actual, &mut self.assumed].map(|setups| {
             setups.drain(..).map(|setup| (setup.facts.release.clone(), setup.into_agents())).collect()
         });
@@ -67,7 +79,7 @@ impl View {
         if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
             self.assumed = load(Trust::Assumed, assumed);
         }
-        self.wake();
+        self.adopt_documents();
     }
 
     fn facts_to_serve(&self, inputs: &Inputs) -> Vec<Facts> {
@@ -88,15 +100,20 @@ impl View {
         facts
     }
 
-    pub(super) fn is_awake(&self) -> bool {
-        self.waits_for.is_empty()
+    /// Whether it gives findings. A `Cargo.toml` beside a `.codex` loads a view, in case a config comes to name
+    /// that file, but doesn't make it active.
+    pub(super) fn is_active(&self) -> bool {
+        self.is_pinned || self.documents.values().any(|&is_member| is_member)
     }
 
-    /// Stops waiting once one of the files is part of it.
-    pub(super) fn wake(&mut self) {
-        if self.waits_for.iter().any(|real| !self.subjects(real).is_empty()) {
-            self.waits_for.clear();
-        }
+    pub(super) fn has(&self, real: &Path) -> bool {
+        !self.subjects(real).is_empty()
+    }
+
+    fn adopt_documents(&mut self) {
+        let joined = self.documents.iter().filter(|&(real, &is_member)| !is_member && self.has(real));
+        let joined: Vec<_> = joined.map(|(real, _)| (real.clone(), true)).collect();
+        self.documents.extend(joined);
     }
 
     /// What the user's own Codex does.
@@ -177,7 +194,7 @@ impl View {
             .collect()
     }
 
-    /// Whether this view speaks for a file. A profile's is there only for the profile's own file.
+    /// Whether this view gives findings for a file. A profile's is there only for the profile's own file.
     fn answers_for(&self, setup: &Setup, subject: Subject, is_assumed: bool) -> bool {
         let layer = subject.layer().map(|layer| &setup.layers[layer]);
         match self.target {
@@ -227,7 +244,7 @@ impl View {
         self.subjects(real).into_iter().map(context)
     }
 
-    /// Every file that it speaks for, configs first. One may come more than once.
+    /// Every file that it gives findings for, configs first. One may come more than once.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         let in_setups = self.teams().into_iter().flat_map(move |(team, is_assumed)| {
             team.iter().flat_map(move |setup| {

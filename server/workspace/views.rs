@@ -1,6 +1,6 @@
 //! The loaded views, found by target or by file without asking each of a monorepo's hundreds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::ops::{Index, IndexMut};
 use std::path::Path;
@@ -16,22 +16,30 @@ const MOST_UNFILED: usize = 4;
 
 #[derive(Default)]
 pub struct Views {
-    /// In the order of loading. The other fields hold indices into it.
-    all: Vec<View>,
+    /// By id. Ids rise in the order of loading, and none is used twice.
+    all: BTreeMap<usize, View>,
+    next_id: usize,
     by_target: FxHashMap<Target, usize>,
-    /// A view stays under a folder that it no longer reads, which costs only a question.
+    /// An id may stay under a folder that its view no longer reads, which costs only a question.
     by_folder: FxHashMap<OsString, BTreeSet<usize>>,
     /// Loaded or reloaded since they were last filed by folder.
     unfiled: BTreeSet<usize>,
+    /// They have missed a change, and wait to be reloaded.
+    outdated: BTreeSet<usize>,
 }
 
 impl Views {
-    pub fn iter(&self) -> std::slice::Iter<'_, View> {
-        self.all.iter()
+    pub fn iter(&self) -> impl Iterator<Item = &View> {
+        self.all.values()
     }
 
     pub fn len(&self) -> usize {
         self.all.len()
+    }
+
+    /// Of those that are up to date.
+    pub fn ids(&self) -> BTreeSet<usize> {
+        self.all.keys().copied().filter(|id| !self.outdated.contains(id)).collect()
     }
 
     pub fn find(&self, target: &Target) -> Option<usize> {
@@ -39,58 +47,89 @@ impl Views {
     }
 
     pub fn load(&mut self, disk: &dyn Disk, inputs: &Inputs, target: Target) -> usize {
-        self.find(&target).unwrap_or_else(|| self.push(View::load(disk, inputs, target)))
+        self.find(&target).unwrap_or_else(|| {
+            let id = self.next_id;
+            self.next_id += 1;
+            self.by_target.insert(target.clone(), id);
+            self.all.insert(id, View::load(disk, inputs, target));
+            self.refile(id);
+            id
+        })
     }
 
-    fn push(&mut self, view: View) -> usize {
-        let index = self.all.len();
-        self.by_target.insert(view.target.clone(), index);
-        self.all.push(view);
-        self.refile(index);
-        index
-    }
-
-    pub fn retain(&mut self, keep: impl FnMut(&mut View) -> bool) {
-        let before = self.all.len();
-        self.all.retain_mut(keep);
-        // Only a removal moves the indices.
-        if self.all.len() < before {
-            for view in std::mem::take(self).all {
-                self.push(view);
+    pub fn remove(&mut self, id: usize) {
+        let Some(view) = self.all.remove(&id) else { return };
+        self.by_target.remove(&view.target);
+        self.unfiled.remove(&id);
+        self.outdated.remove(&id);
+        for folder in view.folders().map(Path::as_os_str) {
+            if self.by_folder.get_mut(folder).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+                self.by_folder.remove(folder);
             }
         }
     }
 
     /// To be called when a view may have gained files.
-    pub fn refile(&mut self, index: usize) {
-        self.unfiled.insert(index);
+    pub fn refile(&mut self, id: usize) {
+        self.unfiled.insert(id);
         if self.unfiled.len() > MOST_UNFILED {
-            for index in std::mem::take(&mut self.unfiled) {
-                for folder in self.all[index].folders() {
-                    self.by_folder.entry(folder.into()).or_default().insert(index);
-                }
+            self.file_all();
+        }
+    }
+
+    fn file_all(&mut self) {
+        for id in std::mem::take(&mut self.unfiled) {
+            for folder in self.all[&id].folders() {
+                self.by_folder.entry(folder.into()).or_default().insert(id);
             }
         }
     }
 
     /// At least every view that reads one of these folders, in the order of loading.
-    pub fn reading<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
+    pub fn filed_under<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
         let filed = folders.into_iter().filter_map(|folder| self.by_folder.get(folder.as_os_str()));
-        filed.flatten().chain(&self.unfiled).copied().collect()
+        filed.flatten().chain(&self.unfiled).copied().filter(|id| self.all.contains_key(id)).collect()
+    }
+
+    /// The same, less those that are outdated.
+    pub fn reading<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
+        let mut ids = self.filed_under(folders);
+        ids.retain(|id| !self.outdated.contains(id));
+        ids
+    }
+
+    pub fn outdate(&mut self, ids: BTreeSet<usize>) {
+        // An unfiled view would seem to hold up every file.
+        self.file_all();
+        self.outdated.extend(ids);
+    }
+
+    pub fn has_outdated(&self, folder: Option<&Path>) -> bool {
+        let filed = folder.and_then(|folder| self.by_folder.get(folder.as_os_str()));
+        filed.is_some_and(|ids| !ids.is_disjoint(&self.outdated))
+    }
+
+    pub fn next_outdated(&self) -> Option<usize> {
+        self.outdated.first().copied()
+    }
+
+    /// Returns whether it was outdated. The caller must then reload it.
+    pub fn take_outdated(&mut self, id: usize) -> bool {
+        self.outdated.remove(&id)
     }
 }
 
 impl Index<usize> for Views {
     type Output = View;
 
-    fn index(&self, index: usize) -> &View {
-        &self.all[index]
+    fn index(&self, id: usize) -> &View {
+        &self.all[&id]
     }
 }
 
 impl IndexMut<usize> for Views {
-    fn index_mut(&mut self, index: usize) -> &mut View {
-        &mut self.all[index]
+    fn index_mut(&mut self, id: usize) -> &mut View {
+        self.all.get_mut(&id).expect("the id of a loaded view")
     }
 }
 
@@ -160,7 +199,7 @@ mod tests {
             workspace.add(Target::Folder(root.join(package)));
         }
         let (views, before) = (workspace.views.len(), findings(workspace));
-        workspace.edit(&notes, None);
+        workspace.close(&notes);
         assert_eq!(workspace.views.len(), views - 1);
         assert_eq!(findings(workspace), before);
     }

@@ -148,7 +148,7 @@ impl Exercise {
         for offset in offsets.iter().map(|offset| text.floor_char_boundary(offset % (text.len() + 1))) {
             self.ask(&real, text, offset);
         }
-        self.workspace.edit(&real, None);
+        self.workspace.close(&real);
     }
 
     fn ask(&mut self, real: &Path, text: &str, offset: usize) {

@@ -1,0 +1,44 @@
+//! Keeps a request in a monorepo from waiting for every package. A change that reaches many set-ups only marks
+//! them as outdated. They then give no findings until each is loaded again, on demand or in the background.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::Workspace;
+
+/// A change reloads this many set-ups at once.
+const MOST_AT_ONCE: usize = 4;
+
+impl Workspace {
+    /// From now on the caller must see to `update_for` and `update_next`.
+    pub fn deferring(self) -> Workspace {
+        Workspace { defers_reloads: true, ..self }
+    }
+
+    pub(super) fn defer(&mut self, ids: BTreeSet<usize>) {
+        if self.defers_reloads && ids.len() > MOST_AT_ONCE {
+            self.views.outdate(ids);
+        }
+    }
+
+    /// Reloads the outdated set-ups that a file belongs to first.
+    pub fn update_for(&mut self, real: &Path) {
+        if !self.views.has_outdated(real.parent()) {
+            return;
+        }
+        let mut near = Vec::from_iter(self.views.filed_under(real.parent()));
+        near.sort_by_cached_key(|&id| (!self.views[id].is_active(), self.views[id].setup().layers.len()));
+        near.into_iter().take(MOST_AT_ONCE).for_each(|id| self.update(id));
+    }
+
+    /// Reloads one outdated set-up. Returns false if there was none.
+    pub fn update_next(&mut self) -> bool {
+        self.views.next_outdated().map(|id| self.update(id)).is_some()
+    }
+
+    pub(super) fn update(&mut self, id: usize) {
+        if self.views.take_outdated(id) {
+            self.reload_view(id);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! An editor's open documents, and the set-ups that stay loaded for them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use super::{Workspace, targets};
+use crate::analysis::{Context, Subject};
+use crate::codex::Basis;
+use crate::codex::disk::Disk;
+use crate::host::Buffer;
+
+impl Workspace {
+    /// Takes in a document that an editor has opened, and returns its real path.
+    pub fn open(&mut self, path: &Path, text: ArcStr) -> Arc<Path> {
+        let real = self.disk.real(path);
+        self.edit(&real, Some(text));
+        self.find_views(path);
+        real
+    }
+
+    /// The same, but the very first document is checked before its neighbours are read, which `read_neighbours`
+    /// then does. They can only add findings, unless one of them has the description that this one lacks.
+    pub fn open_quickly(&mut self, path: &Path, text: ArcStr) {
+        self.disk.hides_neighbours |= self.views.len() == 0;
+        let real = self.open(path, text);
+        let is_described = |cx: &Context| match cx.subject {
+            Subject::Agent(definition, _) => definition.is_described,
+            _ => cx.declared().all(|(definition, _)| definition.is_described),
+        };
+        if !self.contexts(&real).iter().all(is_described) {
+            self.read_neighbours();
+        }
+    }
+
+    pub fn read_neighbours(&mut self) {
+        if std::mem::take(&mut self.disk.hides_neighbours) {
+            self.reload();
+        }
+    }
+
+    /// Loads the set-ups that a file may be part of. One that it isn't part of stays silent until it is.
+    pub fn find_views(&mut self, path: &Path) {
+        let real = self.disk.real(path);
+        for target in targets::around(&self.disk, &self.inputs.machine, path) {
+            let id = self.load(target.clone());
+            let view = &mut self.views[id];
+            if view.documents.contains_key(&real) {
+                continue;
+            }
+            let was_active = view.is_active();
+            view.documents.insert(real.clone(), view.has(&real));
+            if !was_active {
+                self.affected.add(view);
+            }
+            self.loaded_for.entry(real.clone()).or_default().push(target);
+        }
+    }
+
+    /// With no text, the file on disk counts again.
+    pub fn edit(&mut self, real: &Arc<Path>, text: Option<ArcStr>) {
+        let appears_or_goes = text.is_some() != self.disk.is_open(real) && !self.disk.is_on_disk(real);
+        if appears_or_goes {
+            self.defer(self.views.ids());
+        } else {
+            self.defer(self.views.reading(real.ancestors()));
+        }
+        self.set_buffers([(real.clone(), text.map(|text| Buffer { text, is_open: true }))]);
+        self.update_for(real);
+    }
+
+    /// Also unloads the set-ups that were loaded for this document alone.
+    pub fn close(&mut self, real: &Arc<Path>) {
+        for target in self.loaded_for.remove(real).unwrap_or_default() {
+            self.release(&target, |view| _ = view.documents.remove(real));
+        }
+        self.edit(real, None);
+    }
+
+    /// Whether the file's findings are all that it has. If not, it is affected again once they are.
+    pub fn is_fully_checked(&self, real: &Path) -> bool {
+        let awaits_codex = || self.inputs.facts[0].basis == Basis::Pending && !self.contexts(real).is_empty();
+        !self.disk.hides_neighbours && !self.views.has_outdated(real.parent()) && !awaits_codex()
+    }
+}
