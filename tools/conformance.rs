@@ -4,23 +4,24 @@
 mod conformance;
 #[path = "../tests/e2e/installed.rs"]
 mod installed;
-#[path = "../tests/conformance/live.rs"]
+#[path = "../tests/conformance/live/mod.rs"]
 mod live;
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{collections::BTreeMap, fs};
 
 use clap::Parser;
 use codex_agents_lsp::host::Installed;
-use conformance::case::{self, Case};
-use conformance::{hold, in_parallel, observed, random};
+use conformance::case::{Case, Site};
+use conformance::observed::Observed;
+use conformance::suites::Suite;
+use conformance::{hold, in_parallel, random};
 use live::Codex;
-
-const OBSERVED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/observed.jsonl");
 
 #[derive(Parser)]
 enum Command {
-    /// Add to observed.jsonl each observation that it lacks on these releases
+    /// Add each observation that the suites lack on these releases
     Record {
         #[command(flatten)]
         cases: Cases,
@@ -30,6 +31,12 @@ enum Command {
     },
     /// Hold the product to these releases, which it need not know, and change nothing
     Compare(Cases),
+    /// Print what a session does with each case of a file, and keep nothing
+    Try {
+        file: PathBuf,
+        #[command(flatten)]
+        cases: Cases,
+    },
     /// Have Codex judge random set-ups, on the three tested releases in turn
     Random {
         #[arg(long, default_value_t = 0)]
@@ -48,14 +55,26 @@ struct Cases {
     /// Only the cases with this in their names
     #[arg(long, default_value = "")]
     only: String,
+    /// Run the cases for `codex exec` in a session too (with `compare`)
+    #[arg(long)]
+    in_session: bool,
+}
+
+impl Cases {
+    fn of(&self, suite: &Suite) -> Vec<(String, Case)> {
+        suite.cases().into_iter().filter(|(name, _)| name.contains(&self.only)).collect()
+    }
+
+    fn codexes(&self) -> impl Iterator<Item = Codex> {
+        self.releases.iter().map(|release| Codex::installed(release))
+    }
 }
 
 fn main() -> ExitCode {
     let results = match Command::parse() {
         Command::Record { cases, again } => return record(&cases, again),
-        Command::Compare(cases) => {
-            cases.releases.iter().flat_map(|release| compare(release, &cases.only)).collect()
-        }
+        Command::Try { file, cases } => return print_observations(&Suite::session(file), &cases),
+        Command::Compare(cases) => cases.codexes().flat_map(|codex| compare(&codex, &cases)).collect(),
         Command::Random { from, runs } => in_parallel(&Vec::from_iter(from..from + runs), |&seed| {
             told(Codex::installed(installed::release_for(seed)).judge_random(seed))
         }),
@@ -75,41 +94,54 @@ fn told(faults: Vec<String>) -> bool {
     faults.is_empty()
 }
 
-fn named(only: &str) -> Vec<(String, Case)> {
-    case::all().into_iter().filter(|(name, _)| name.contains(only)).collect()
+fn observe(codex: &Codex, in_session: bool, name: &str, case: &Case, site: &Site) -> Observed {
+    if in_session { codex.session(name, case, site) } else { codex.observe(name, case, site) }
+}
+
+fn observe_all(codex: &Codex, suite: &Suite, cases: &[(String, Case)]) -> Vec<Observed> {
+    in_parallel(cases, |(name, case)| observe(codex, suite.is_session, name, case, &codex.lay_out(case)))
+}
+
+fn print_observations(suite: &Suite, wanted: &Cases) -> ExitCode {
+    for row in wanted.codexes().flat_map(|codex| observe_all(&codex, suite, &wanted.of(suite))) {
+        println!("{}", serde_json::to_string(&row).unwrap());
+    }
+    ExitCode::SUCCESS
 }
 
 fn record(wanted: &Cases, again: bool) -> ExitCode {
-    for codex in wanted.releases.iter().map(|release| Codex::installed(release)) {
-        let mut rows = observed::parse(&fs::read_to_string(OBSERVED).unwrap());
-        rows.retain(|row| !(again && row.codex == codex.release && row.case.contains(&wanted.only)));
-        let mut cases = named(&wanted.only);
-        cases.retain(|(name, _)| !rows.iter().any(|row| row.case == *name && row.codex == codex.release));
-        rows.extend(in_parallel(&cases, |(name, case)| codex.observe(name, case, &codex.lay_out(case))));
-        let known = case::all();
-        rows.retain(|row| known.contains_key(&row.case));
-        rows.sort_by(|a, b| (&a.case, &a.codex).cmp(&(&b.case, &b.codex)));
-        fs::write(
-            OBSERVED,
-            rows.iter().map(|row| serde_json::to_string(row).unwrap() + "\n").collect::<String>(),
-        )
-        .unwrap();
-        println!("recorded {} on {}", cases.len(), codex.release);
+    for codex in wanted.codexes() {
+        let mut recorded = 0;
+        for suite in Suite::all() {
+            let (mut cases, mut rows) = (wanted.of(&suite), suite.observations());
+            rows.retain(|row| !(again && row.codex == codex.release && row.case.contains(&wanted.only)));
+            cases.retain(|(name, _)| !rows.iter().any(|row| row.case == *name && row.codex == codex.release));
+            if !cases.is_empty() {
+                rows.extend(observe_all(&codex, &suite, &cases));
+                suite.save(rows);
+                recorded += cases.len();
+            }
+        }
+        println!("recorded {recorded} on {}", codex.release);
     }
     ExitCode::SUCCESS
 }
 
 /// The product asks this Codex for its catalog and keys, as it would a user's.
-fn compare(release: &str, only: &str) -> Vec<bool> {
-    let (codex, cache) = (Codex::installed(release), tempfile::tempdir().unwrap());
+fn compare(codex: &Codex, wanted: &Cases) -> Vec<bool> {
+    let cache = tempfile::tempdir().unwrap();
     let environment = codex_agents_lsp::host::Environment::under(cache.path());
     Installed::at(codex.binary.clone(), &environment).update().unwrap();
-    let mut cases = named(only);
-    cases.retain(|(_, case)| case.is_decided_by_files());
-    in_parallel(&cases, |(name, case)| {
-        let (site, mut asked) = (codex.lay_out(case), Installed::at(codex.binary.clone(), &environment));
-        asked.learn(&site.workspace(asked.facts().unwrap()).questions()).unwrap();
-        let workspace = site.workspace(asked.facts().unwrap());
-        told(hold::disagreements(&workspace, case, &codex.observe(name, case, &site)))
-    })
+    let of_suite = |suite: &Suite| {
+        let mut cases = wanted.of(suite);
+        cases.retain(|(_, case)| case.is_decided_by_files());
+        in_parallel(&cases, |(name, case)| {
+            let (site, mut asked) = (codex.lay_out(case), Installed::at(codex.binary.clone(), &environment));
+            asked.learn(&site.workspace(asked.facts().unwrap()).questions()).unwrap();
+            let workspace = site.workspace(asked.facts().unwrap());
+            let seen = observe(codex, suite.is_session || wanted.in_session, name, case, &site);
+            told(hold::disagreements(&workspace, case, &seen))
+        })
+    };
+    Suite::all().iter().flat_map(of_suite).collect()
 }

@@ -85,21 +85,8 @@ impl Scratch {
     }
 
     /// Starts a server. `command` is `Scratch::command`, changed as need be.
-    pub fn serve(&self, mut command: Command) -> Result<AppServer> {
-        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut running = Running::start(&mut command).context("it could not be started")?;
-        let output = running.0.stdout.take().context("it has no output")?.take(MOST_OUTPUT);
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        let deadline = Instant::now() + self.limit;
-        let mut server = AppServer { running, lines, deadline, requests: 0, warnings: Vec::new() };
-        let client = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")});
-        server.request("initialize", json!({"clientInfo": client}))?.map_err(anyhow::Error::msg)?;
-        // The start-up warnings all come before the second answer, which may as well be an error.
-        let _ = server.request("no/such/method", json!({}))?;
-        Ok(server)
+    pub fn serve(&self, command: Command) -> Result<AppServer> {
+        AppServer::start(command, self.limit)
     }
 
     /// For each text, why Codex drops an agent file that has it beside the keys that every agent needs.
@@ -138,9 +125,29 @@ pub struct AppServer {
     requests: u64,
     /// The summary of each `configWarning` so far.
     pub warnings: Vec<String>,
+    /// Its other notifications so far.
+    pub notifications: Vec<Value>,
 }
 
 impl AppServer {
+    /// `command` is Codex with no subcommand yet. The server has `limit` for all that it is asked.
+    pub fn start(mut command: Command, limit: Duration) -> Result<AppServer> {
+        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut running = Running::start(&mut command).context("it could not be started")?;
+        let output = running.0.stdout.take().context("it has no output")?.take(MOST_OUTPUT);
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        let (deadline, warnings, notifications) = (Instant::now() + limit, Vec::new(), Vec::new());
+        let mut server = AppServer { running, lines, deadline, requests: 0, warnings, notifications };
+        let client = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")});
+        server.request("initialize", json!({"clientInfo": client}))?.map_err(anyhow::Error::msg)?;
+        // The start-up warnings all come before the second answer, which may as well be an error.
+        let _ = server.request("no/such/method", json!({}))?;
+        Ok(server)
+    }
+
     /// The result, or the message of the error that the server answered with.
     pub fn request(&mut self, method: &str, params: Value) -> Result<Result<Value, String>> {
         self.requests += 1;
@@ -148,22 +155,46 @@ impl AppServer {
         let input = self.running.0.stdin.as_mut().context("it takes no input")?;
         input.write_all(format!("{request}\n").as_bytes()).context("it stopped early")?;
         loop {
-            let line = match self.lines.recv_timeout(self.deadline.saturating_duration_since(Instant::now()))
+            if let Some(mut answer) =
+                self.receive(self.deadline)?.filter(|answer| answer["id"] == self.requests)
             {
-                Ok(line) => line,
-                Err(mpsc::RecvTimeoutError::Timeout) => bail!("it did not answer in time"),
-                Err(mpsc::RecvTimeoutError::Disconnected) => bail!("it stopped early"),
-            };
-            let Ok(mut message) = serde_json::from_str::<Value>(&line) else { continue };
-            if message["method"] == "configWarning" {
-                self.warnings.extend(message["params"]["summary"].as_str().map(str::to_owned));
-            } else if message["id"] == self.requests && message["method"].is_null() {
-                return Ok(match message["error"]["message"].as_str() {
+                return Ok(match answer["error"]["message"].as_str() {
                     Some(error) => Err(error.to_owned()),
-                    None => Ok(message["result"].take()),
+                    None => Ok(answer["result"].take()),
                 });
             }
         }
+    }
+
+    /// The first notification that is wanted, whether it has come already or comes within `limit`.
+    pub fn wait_for(&mut self, limit: Duration, is_wanted: impl Fn(&Value) -> bool) -> Option<&Value> {
+        let deadline = self.deadline.min(Instant::now() + limit);
+        let mut index = 0;
+        loop {
+            match self.notifications.get(index) {
+                Some(notification) if is_wanted(notification) => return self.notifications.get(index),
+                Some(_) => index += 1,
+                None => drop(self.receive(deadline).ok()?),
+            }
+        }
+    }
+
+    /// Reads one line. An answer is returned, and a notification is kept.
+    fn receive(&mut self, deadline: Instant) -> Result<Option<Value>> {
+        let line = match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(line) => line,
+            Err(mpsc::RecvTimeoutError::Timeout) => bail!("it did not answer in time"),
+            Err(mpsc::RecvTimeoutError::Disconnected) => bail!("it stopped early"),
+        };
+        let message: Value = serde_json::from_str(&line).unwrap_or_default();
+        match message["method"].as_str() {
+            None => return Ok(Some(message)),
+            Some("configWarning") => {
+                self.warnings.extend(message["params"]["summary"].as_str().map(Into::into))
+            }
+            Some(_) => self.notifications.push(message),
+        }
+        Ok(None)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Has a real Codex spawn agents, and reports what each one got.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::rollouts::written;
-use super::{Ending, Event, Exchange, Launch, Request, Session, message};
+use super::{Ending, Event, Events, Exchange, Exec, Launch, Request, message};
 use crate::codex::Runtime;
 use crate::pricing::Tokens;
 
@@ -17,8 +17,8 @@ use crate::pricing::Tokens;
 const BATCH: usize = 3;
 /// How often a spawn that meets the thread limit with no other child running is asked for.
 const TRIES_ALONE: usize = 3;
-const CHILD_PATIENCE: Duration = Duration::from_secs(15);
-const ROLLOUT_PATIENCE: Duration = Duration::from_secs(5);
+const CHILD_TIMEOUT: Duration = Duration::from_secs(15);
+const ROLLOUT_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(5);
 const TASK: &str = "probed_task_";
 
@@ -89,9 +89,13 @@ impl Spawned {
 
 /// Makes every spawn in one run of Codex. An error means that nothing could be learned.
 pub fn observe(launch: &Launch, spawns: &[Spawn]) -> anyhow::Result<Observation> {
-    let session = Session::start(launch)?;
+    spawn_each(&Exec::start(launch)?.events, &launch.codex_home, spawns)
+}
+
+/// Answers for the model of a Codex that has just started, until its turn ends.
+pub fn spawn_each(events: &Events, codex_home: &Path, spawns: &[Spawn]) -> anyhow::Result<Observation> {
     let mut parent = loop {
-        match session.next()? {
+        match events.next()? {
             Event::Request(exchange) => break exchange,
             Event::TurnEnded(_) => {}
             Event::Exited(Ending { warnings, errors }) => {
@@ -104,8 +108,7 @@ pub fn observe(launch: &Launch, spawns: &[Spawn]) -> anyhow::Result<Observation>
         }
     };
     let first = parent.request.clone();
-    let mut run =
-        Run { session, codex_home: launch.codex_home.clone(), tasks: Vec::new(), to_close: Vec::new() };
+    let mut run = Run { events, codex_home, tasks: Vec::new(), to_close: Vec::new() };
     let mut outcomes = vec![Spawned::Unseen; spawns.len()];
     let mut queue: VecDeque<_> = (0..spawns.len()).map(|index| (index, 0)).collect();
     let mut width = BATCH;
@@ -134,16 +137,16 @@ pub fn observe(launch: &Launch, spawns: &[Spawn]) -> anyhow::Result<Observation>
     })
 }
 
-struct Run {
-    session: Session,
-    codex_home: PathBuf,
+struct Run<'a> {
+    events: &'a Events,
+    codex_home: &'a Path,
     /// For each spawn call so far, its child's first request, until that is reported.
     tasks: Vec<Option<Request>>,
     /// A V1 child counts against the thread limit until it is closed.
     to_close: Vec<Value>,
 }
 
-impl Run {
+impl Run<'_> {
     /// Answers the parent with spawn calls, and holds its next request until their children are done.
     fn batch<'a>(
         &mut self,
@@ -177,7 +180,7 @@ impl Run {
         let thread = parent.request.thread.clone();
         parent.reply(calls, Tokens::default());
         loop {
-            match self.session.next()? {
+            match self.events.next()? {
                 Event::Request(exchange) if exchange.request.thread == thread => return Ok(exchange),
                 other => self.serve(other)?,
             }
@@ -207,12 +210,12 @@ impl Run {
             return Ok(Spawned::Refused(output));
         };
         self.to_close.extend(child.get("agent_id").cloned());
-        let deadline = Instant::now() + CHILD_PATIENCE;
+        let deadline = Instant::now() + CHILD_TIMEOUT;
         loop {
             if let Some(request) = self.tasks[task].take() {
                 return Ok(Spawned::Ran(self.seen(&request, true)));
             }
-            match self.session.next_within(deadline.saturating_duration_since(Instant::now())) {
+            match self.events.next_within(deadline.saturating_duration_since(Instant::now())) {
                 Some(event) => self.serve(event)?,
                 None => return Ok(Spawned::Unseen),
             }
@@ -221,9 +224,9 @@ impl Run {
 
     /// The rollout is written a little after the request. A child that has finished frees its thread.
     fn seen(&self, request: &Request, until_finished: bool) -> Seen {
-        let deadline = Instant::now() + ROLLOUT_PATIENCE;
+        let deadline = Instant::now() + ROLLOUT_TIMEOUT;
         let context = loop {
-            let written = written(&self.codex_home, &request.thread);
+            let written = written(self.codex_home, &request.thread);
             let is_ready = if until_finished { written.finished } else { !written.context.is_null() };
             if is_ready || Instant::now() > deadline {
                 break written.context;
@@ -252,7 +255,7 @@ impl Run {
                 Event::Request(exchange) => exchange.reply(&[message("done")], Tokens::default()),
                 Event::TurnEnded(ending) | Event::Exited(ending) => return Ok(ending.warnings),
             }
-            event = self.session.next()?;
+            event = self.events.next()?;
         }
     }
 }

@@ -12,28 +12,26 @@ use serde_json::{Value, json};
 use super::Request;
 use crate::pricing::Tokens;
 
-const MOST_HEAD: u64 = 1 << 20;
-const MOST_BODY: u64 = 64 << 20;
-const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_HEAD_BYTES: u64 = 1 << 20;
+const MAX_BODY_BYTES: u64 = 64 << 20;
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Listens until it is dropped.
-pub(super) struct Listener {
+pub struct Listener {
     pub address: SocketAddr,
     closed: Arc<AtomicBool>,
 }
 
 impl Listener {
-    pub fn start(deliver: impl Fn(Exchange) + Clone + Send + 'static) -> io::Result<Listener> {
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    /// On this port, or with 0 on any.
+    pub fn start(port: u16, deliver: impl Fn(HttpRequest) + Clone + Send + 'static) -> io::Result<Listener> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         let listener = Listener { address: socket.local_addr()?, closed: Arc::default() };
         let closed = Arc::clone(&listener.closed);
         thread::spawn(move || {
             for stream in socket.incoming().take_while(|_| !closed.load(Ordering::SeqCst)).flatten() {
                 let deliver = deliver.clone();
-                thread::spawn(move || match read_request(&stream) {
-                    Some(request) => deliver(Exchange { request, stream }),
-                    None => respond(&stream, 403, ""),
-                });
+                thread::spawn(move || HttpRequest::read(stream).map(deliver));
             }
         });
         Ok(listener)
@@ -48,33 +46,71 @@ impl Drop for Listener {
     }
 }
 
-/// `None` for anything but a model request, such as a tunnel that Codex asks of its proxy.
-fn read_request(stream: &TcpStream) -> Option<Request> {
-    stream.set_read_timeout(Some(PATIENCE)).ok()?;
-    let mut reader = BufReader::new(stream).take(MOST_HEAD);
-    let mut head = Vec::new();
-    while !head.ends_with(b"\r\n\r\n") {
-        reader.read_until(b'\n', &mut head).ok().filter(|&read| read > 0)?;
-    }
-    let mut headers = [httparse::EMPTY_HEADER; 128];
-    let mut parsed = httparse::Request::new(&mut headers);
-    parsed.parse(&head).ok()?;
-    let header = |name: &str| {
-        str::from_utf8(parsed.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?.value)
-            .ok()
-    };
-    reader.set_limit(header("content-length")?.parse().ok().filter(|&length| length <= MOST_BODY)?);
-    let mut body = Vec::new();
-    reader.read_to_end(&mut body).ok()?;
-    let is_ours = header("host")? == stream.local_addr().ok()?.to_string();
-    if !is_ours || !parsed.path?.ends_with("/responses") {
-        return None;
-    }
-    let thread = ["thread-id", "session-id", "session_id"].into_iter().find_map(header)?;
-    Some(Request { thread: thread.to_owned(), body: serde_json::from_slice(&body).ok()? })
+pub struct HttpRequest {
+    pub method: String,
+    pub path: String,
+    headers: Vec<(String, String)>,
+    body: Vec<u8>,
+    stream: TcpStream,
 }
 
-/// Codex may have gone by now, and the session reports that.
+impl HttpRequest {
+    fn read(stream: TcpStream) -> Option<HttpRequest> {
+        stream.set_read_timeout(Some(READ_TIMEOUT)).ok()?;
+        let mut reader = BufReader::new(stream.try_clone().ok()?).take(MAX_HEAD_BYTES);
+        let mut head = Vec::new();
+        while !head.ends_with(b"\r\n\r\n") {
+            reader.read_until(b'\n', &mut head).ok().filter(|&read| read > 0)?;
+        }
+        let mut headers = [httparse::EMPTY_HEADER; 128];
+        let mut parsed = httparse::Request::new(&mut headers);
+        parsed.parse(&head).ok()?;
+        let owned = |header: &httparse::Header| {
+            (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned())
+        };
+        let mut request = HttpRequest {
+            method: parsed.method?.to_owned(),
+            path: parsed.path?.to_owned(),
+            headers: parsed.headers.iter().map(owned).collect(),
+            body: Vec::new(),
+            stream,
+        };
+        let length = request.header("content-length").unwrap_or("0").parse().ok();
+        reader.set_limit(length.filter(|&length| length <= MAX_BODY_BYTES)?);
+        reader.read_to_end(&mut request.body).ok()?;
+        Some(request)
+    }
+
+    /// By its name in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn respond(&self, status: u16, body: &str) {
+        respond(&self.stream, status, body);
+    }
+
+    /// Refuses anything but a request to this model, such as a tunnel that Codex asks of its proxy.
+    pub fn into_exchange(self) -> Option<Exchange> {
+        let Some(request) = self.model_request() else {
+            self.respond(403, "");
+            return None;
+        };
+        Some(Exchange { request, stream: self.stream })
+    }
+
+    fn model_request(&self) -> Option<Request> {
+        let is_ours = self.header("host")? == self.stream.local_addr().ok()?.to_string();
+        if !is_ours || !self.path.ends_with("/responses") {
+            return None;
+        }
+        let thread =
+            ["thread-id", "session-id", "session_id"].into_iter().find_map(|name| self.header(name))?;
+        Some(Request { thread: thread.to_owned(), body: serde_json::from_slice(&self.body).ok()? })
+    }
+}
+
+/// Codex may have gone by now, and an `Event::Exited` reports that.
 fn respond(mut stream: &TcpStream, status: u16, body: &str) {
     let head = format!("HTTP/1.1 {status} Scripted\r\ncontent-type: text/event-stream\r\nconnection: close");
     let _ = stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes());

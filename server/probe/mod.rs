@@ -1,6 +1,8 @@
 //! Evidence from a real spawn: Codex runs against a scripted model on loopback. See `docs/probe.md`.
 
 mod copy;
+mod events;
+mod exec;
 mod judge;
 mod launch;
 mod loopback;
@@ -10,14 +12,14 @@ mod plan;
 mod request;
 mod rollouts;
 mod scrub;
-mod session;
 mod shim;
 mod system;
 
-pub use judge::{Observation, Seen, Spawn, Spawned, observe};
+pub use events::{Ending, Event, Events};
+pub use exec::Exec;
+pub use judge::{Observation, Seen, Spawn, Spawned, observe, spawn_each};
 pub use launch::Launch;
-pub use loopback::Exchange;
+pub use loopback::{Exchange, HttpRequest, Listener};
 pub use outcome::{Outcome, Prediction, UNTESTED};
 pub use plan::Plan;
 pub use request::{Request, message};
-pub use session::{Ending, Event, Session};

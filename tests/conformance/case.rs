@@ -1,4 +1,4 @@
-//! One set-up. The head of `cases.toml` describes the format.
+//! One set-up. The head of `cases.toml` and `sessions/README.md` describe the format.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,11 +9,14 @@ use codex_agents_lsp::codex::layers::Target;
 use codex_agents_lsp::codex::{Basis, Facts, Release, recorded};
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::pricing::Prices;
+use codex_agents_lsp::probe::Spawn;
 use codex_agents_lsp::rules::example::symlink;
 use codex_agents_lsp::workspace::{Inputs, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use super::suites::Suite;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,13 +26,34 @@ pub struct Case {
     pub codex_home: String,
     pub git: bool,
     pub args: Vec<String>,
+    #[serde(default)]
     pub spawn: Value,
     pub warn_from: Option<Release>,
     pub quiet: bool,
     pub hidden_fault: bool,
+    pub expect: Option<Gravest>,
+    pub before: BTreeMap<Release, Gravest>,
+    pub at: Option<String>,
+    pub besides: Option<String>,
+    pub asks_codex: bool,
+    pub own_provider: bool,
+    pub terminal: bool,
+    pub shell: Option<String>,
+    pub tokens: Option<u64>,
+    pub served_models: Vec<String>,
+    pub env: BTreeMap<String, String>,
     pub catalog: BTreeMap<String, BTreeMap<String, Value>>,
     pub links: BTreeMap<String, String>,
     pub files: BTreeMap<String, String>,
+}
+
+/// The gravest finding that a case gets.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Gravest {
+    Error,
+    Warning,
+    Quiet,
 }
 
 impl Default for Case {
@@ -44,6 +68,17 @@ impl Default for Case {
             warn_from: None,
             quiet: false,
             hidden_fault: false,
+            expect: None,
+            before: BTreeMap::new(),
+            at: None,
+            besides: None,
+            asks_codex: false,
+            own_provider: false,
+            terminal: false,
+            shell: None,
+            tokens: None,
+            served_models: Vec::new(),
+            env: BTreeMap::new(),
             catalog: BTreeMap::new(),
             links: BTreeMap::new(),
             files: BTreeMap::new(),
@@ -51,12 +86,9 @@ impl Default for Case {
     }
 }
 
-/// The cases that this system can lay out.
+/// The cases for `codex exec`.
 pub fn all() -> BTreeMap<String, Case> {
-    let mut cases: BTreeMap<String, Case> = toml::from_str(include_str!("cases.toml")).unwrap();
-    // The others were observed on Linux, and rest on its paths.
-    cases.retain(|_, case| cfg!(unix) || case.links.is_empty() && !case.has_system_files());
-    cases
+    Suite::exec().cases()
 }
 
 /// A case on disk, until this is dropped.
@@ -69,6 +101,27 @@ pub struct Site {
 }
 
 impl Case {
+    /// With these files, by their paths from the root.
+    pub fn of(files: &[(&str, &str)]) -> Case {
+        Case {
+            files: files.iter().map(|&(name, text)| (name.into(), text.into())).collect(),
+            ..Case::default()
+        }
+    }
+
+    pub fn expected_on(&self, release: &Release) -> Option<Gravest> {
+        self.before.iter().find(|(end, _)| release < *end).map(|(_, label)| *label).or(self.expect)
+    }
+
+    /// `codex app-server` takes no profile.
+    pub fn needs_terminal(&self) -> bool {
+        self.terminal || self.args.contains(&"--profile".into())
+    }
+
+    pub fn spawns(&self) -> Vec<Spawn> {
+        Vec::from_iter(self.spawn.is_object().then(|| Spawn(self.spawn.clone())))
+    }
+
     pub fn has_system_files(&self) -> bool {
         self.files.keys().any(|name| name.starts_with("etc/"))
     }
@@ -107,6 +160,10 @@ impl Case {
         for (name, text) in files {
             fs::create_dir_all(at(&name).parent().unwrap()).unwrap();
             fs::write(at(&name), expanded(&text, &root)).unwrap();
+            #[cfg(unix)]
+            if name.ends_with(".sh") {
+                fs::set_permissions(at(&name), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+            }
         }
         for (name, target) in &self.links {
             fs::create_dir_all(at(name).parent().unwrap()).unwrap();
@@ -147,6 +204,19 @@ fn expanded(text: &str, root: &Path) -> String {
 }
 
 impl Site {
+    pub fn codex_home(&self) -> &Path {
+        self.environment.codex_home.as_ref().unwrap()
+    }
+
+    /// The text of each `saw-NAME` that a script wrote in the root, by name.
+    pub fn marker_files(&self) -> BTreeMap<String, String> {
+        let marker = |file: fs::DirEntry| {
+            let name = file.file_name().to_str()?.strip_prefix("saw-")?.to_owned();
+            Some((name, fs::read_to_string(file.path()).ok()?.trim().to_owned()))
+        };
+        fs::read_dir(&self.root).unwrap().flatten().filter_map(marker).collect()
+    }
+
     /// As `check` has it in the case's folder, with the user's own files.
     pub fn workspace(&self, facts: Facts) -> Workspace {
         let machine = self.environment.machine(true, self.profile.clone());

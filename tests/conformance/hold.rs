@@ -3,12 +3,12 @@
 use std::fmt::Debug;
 
 use codex_agents_lsp::codex::agent::BUILT_IN;
-use codex_agents_lsp::core::overview::Overview;
+use codex_agents_lsp::core::overview::{Overview, RunsOn};
 use codex_agents_lsp::rules::{Finding, Severity};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 
-use super::case::Case;
-use super::observed::Observed;
+use super::case::{Case, Gravest};
+use super::observed::{Observed, Thread};
 
 pub fn findings(workspace: &Workspace, fixes: Fixes) -> Vec<Finding> {
     workspace.files().iter().flat_map(|file| workspace.findings(&file.real, fixes)).collect()
@@ -19,7 +19,11 @@ pub fn describe(finding: &Finding) -> String {
 }
 
 pub fn disagreements(workspace: &Workspace, case: &Case, seen: &Observed) -> Vec<String> {
-    let faults = predictions(workspace, case.agent(), seen).into_iter().chain(verdict(workspace, case, seen));
+    let verdict = match case.expected_on(&seen.codex) {
+        Some(expected) => labelled_verdict(workspace, case, expected),
+        None => verdict(workspace, case, seen),
+    };
+    let faults = predictions(workspace, case.agent(), seen).into_iter().chain(verdict);
     faults.map(|fault| format!("{} on {}: {fault}", seen.case, seen.codex)).collect()
 }
 
@@ -30,6 +34,12 @@ fn differ<T: PartialEq + Debug>(what: &str, ours: T, theirs: T) -> Option<String
 /// Codex sends another level in place of these.
 fn is_translated(effort: &Option<String>) -> bool {
     matches!(effort.as_deref(), Some("ultra" | "persistent"))
+}
+
+/// One spelling for each tier, and none for the standard one.
+fn sent_tier(tier: Option<&str>) -> Option<&str> {
+    tier.filter(|tier| !["default", "standard"].contains(tier))
+        .map(|tier| if tier == "fast" { "priority" } else { tier })
 }
 
 /// What `agents` says, where the observed spawn was of this agent.
@@ -48,6 +58,12 @@ pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) 
         differ("parent's runtime", Some(said.parent.runtime), parent.runtime),
         seen.agents.as_ref().and_then(|offered| differ("custom agents", &custom, offered)),
     ];
+    // Only a session picks the tier as people get it.
+    let tier = |whose: &str, ours: &RunsOn, theirs: &Thread| {
+        let (ours, theirs) = (sent_tier(ours.tier.as_deref()), sent_tier(theirs.service_tier.as_deref()));
+        differ(&format!("{whose}'s tier"), ours, theirs).filter(|_| seen.session.turn.is_some())
+    };
+    faults.push(tier("parent", ours, parent));
     if let Some(name) = agent {
         let row = said.agents.iter().find(|row| row.name == name && row.spawns);
         faults.push(differ(&format!("{name} spawns"), row.is_some(), seen.spawn_error.is_none()));
@@ -55,12 +71,36 @@ pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) 
             faults.push(differ(&format!("{name}'s model"), &ours.model, &child.model));
             let effort = differ(&format!("{name}'s effort"), &ours.effort, &child.effort);
             faults.push(effort.filter(|_| !is_translated(&ours.effort)));
+            faults.push(tier(name, ours, child));
         }
     }
     faults.into_iter().flatten().collect()
 }
 
-/// What `check` says.
+/// What `check` says, where the case has a label.
+fn labelled_verdict(workspace: &Workspace, case: &Case, expected: Gravest) -> Option<String> {
+    let mut loud = findings(workspace, Fixes::None);
+    loud.retain(|finding| {
+        finding.severity <= Severity::Warning && Some(finding.rule.name) != case.besides.as_deref()
+    });
+    let gravest = match loud.iter().map(|finding| finding.severity).min() {
+        Some(Severity::Error) => Gravest::Error,
+        Some(_) => Gravest::Warning,
+        None => Gravest::Quiet,
+    };
+    if gravest != expected {
+        return Some(format!(
+            "expected {expected:?}, got {:?}",
+            loud.iter().map(describe).collect::<Vec<_>>()
+        ));
+    }
+    let at = case.at.as_ref().filter(|_| !loud.is_empty())?;
+    loud.iter()
+        .all(|finding| !finding.file.path.ends_with(at))
+        .then(|| format!("nothing is reported in {at}"))
+}
+
+/// What `check` says, going by what Codex refused.
 fn verdict(workspace: &Workspace, case: &Case, seen: &Observed) -> Option<String> {
     let findings = findings(workspace, Fixes::None);
     let worst = findings.iter().min_by_key(|finding| finding.severity);

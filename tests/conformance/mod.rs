@@ -5,11 +5,11 @@
 
 pub mod case;
 pub mod hold;
-
 pub mod mendable;
 pub mod observed;
 pub mod random;
 mod spelling;
+pub mod suites;
 
 use std::sync::Mutex;
 

@@ -1,4 +1,6 @@
-//! What one release did with one case: a line of `observed.jsonl`.
+//! What one release did with one case: a line of a suite's observations.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use codex_agents_lsp::codex::{Release, Runtime};
 use serde::{Deserialize, Serialize};
@@ -23,6 +25,58 @@ pub struct Observed {
     pub child_used_another_provider: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spawn_error: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub session: Effects,
+}
+
+/// What only a session shows. The terminal interface shows `turn`, `requests`, `shell` and `saw` alone.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Effects {
+    /// `completed`, `failed` or `no end`. `None` where Codex didn't start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub turn: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub errors: BTreeSet<String>,
+    /// The path and the authorization of each POST to the scripted model's port.
+    #[serde(skip_serializing_if = "is_default")]
+    pub requests: BTreeSet<String>,
+    /// Whether the sandbox lets commands use the network.
+    #[serde(skip_serializing_if = "is_default")]
+    pub network: bool,
+    /// Each MCP server's status, such as `ready`, or `failed` and why.
+    #[serde(skip_serializing_if = "is_default")]
+    pub servers: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hooks: Vec<ListedHook>,
+    /// The event and the status of each hook that ran.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hooks_run: BTreeSet<String>,
+    /// The parent's usable context window.
+    #[serde(skip_serializing_if = "is_default")]
+    pub window: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub compacted: bool,
+    /// What the case's `shell` printed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shell: Option<String>,
+    /// The text of each `{root}/saw-NAME`, by name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub saw: BTreeMap<String, String>,
+}
+
+/// A row of `hooks/list`.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedHook {
+    pub key: String,
+    pub timeout_sec: Option<u64>,
+    pub trust_status: String,
+    pub current_hash: String,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -47,10 +101,6 @@ pub struct Thread {
 
 pub fn parse(lines: &str) -> Vec<Observed> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-pub fn all() -> Vec<Observed> {
-    parse(include_str!("observed.jsonl"))
 }
 
 impl Observed {

@@ -10,11 +10,13 @@ mod installed;
 mod judge;
 mod judging;
 mod keys;
-#[path = "../conformance/live.rs"]
+#[path = "../conformance/live/mod.rs"]
 mod live;
 mod probe;
 mod sarif;
 mod server;
+#[cfg(target_os = "linux")]
+mod sessions;
 #[path = "../support/mod.rs"]
 mod support;
 mod usage;

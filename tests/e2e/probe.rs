@@ -17,10 +17,6 @@ const SCOUT: &str = "project/.codex/agents/scout.toml";
 const CONFIG: &str = "home/.codex/config.toml";
 const NEWEST: &str = RELEASES[2];
 
-fn case_of(files: &[(&str, &str)]) -> Case {
-    Case { files: files.iter().map(|&(name, text)| (name.into(), text.into())).collect(), ..Case::default() }
-}
-
 /// Its scratch folder goes in the site's `tmp/`.
 fn command(site: &Site, codex: &Path, words: &[&str]) -> Command {
     let mut program = PathBuf::from(env!("CARGO_BIN_EXE_codex-agents-lsp"));
@@ -117,7 +113,7 @@ fn it_starts_nothing_that_a_file_names_and_copies_no_secret() {
     let agent = format!("{AGENT}{STARTERS}");
     let climbing =
         format!("agents.far.config_file = \"{}..{{root}}/far.toml\"\n{STARTERS}", "../".repeat(30));
-    let case = case_of(&[
+    let case = Case::of(&[
         (CONFIG, &format!("agents.key.config_file = '~/key.json'\n{STARTERS}")),
         ("home/.codex/auth.json", r#"{"OPENAI_API_KEY": "SECRET"}"#),
         ("home/key.json", r#"{"key": "SECRET"}"#),
@@ -151,16 +147,17 @@ fn it_starts_nothing_that_a_file_names_and_copies_no_secret() {
 fn it_starts_nothing_that_the_system_config_names() {
     let system = STARTERS.split("[[hooks").next().unwrap();
     let codex = Codex::installed(NEWEST);
-    let site = codex.lay_out(&case_of(&[("etc/codex/config.toml", system), (SCOUT, AGENT)]));
+    let site = codex.lay_out(&Case::of(&[("etc/codex/config.toml", system), (SCOUT, AGENT)]));
     assert_eq!((probe_scout(&site, &codex.binary).0, started(&site)), (Some(0), vec![]));
-    let site = codex.lay_out(&case_of(&[("etc/codex/managed_config.toml", system), (SCOUT, AGENT)]));
+    let site = codex.lay_out(&Case::of(&[("etc/codex/managed_config.toml", system), (SCOUT, AGENT)]));
     assert_eq!((probe_scout(&site, &codex.binary).0, started(&site)), (Some(2), vec![]));
 }
 
 #[test]
 fn codex_decides_where_the_prediction_is_wrong() {
-    let pinned = case_of(&[(CONFIG, "agents.default_subagent_model = 'gpt-5.6-luna'"), (SCOUT, AGENT)]);
-    let newer_key = case_of(&[(SCOUT, &format!("{AGENT}skills.max_context_tokens = 9\nbrowser_use = {{}}"))]);
+    let pinned = Case::of(&[(CONFIG, "agents.default_subagent_model = 'gpt-5.6-luna'"), (SCOUT, AGENT)]);
+    let newer_key =
+        Case::of(&[(SCOUT, &format!("{AGENT}skills.max_context_tokens = 9\nbrowser_use = {{}}"))]);
     for (case, words) in [(pinned, "Unknown model"), (newer_key, "unknown field `browser_use`")] {
         let site = Codex::installed(NEWEST).lay_out(&case);
         let poser =
@@ -177,7 +174,7 @@ fn codex_decides_where_the_prediction_is_wrong() {
 
 #[test]
 fn it_works_on_an_unknown_release_behind_a_shim_that_needs_the_users_home() {
-    let site = Codex::installed(NEWEST).lay_out(&case_of(&[(SCOUT, AGENT), ("home/.tool-versions", "")]));
+    let site = Codex::installed(NEWEST).lay_out(&Case::of(&[(SCOUT, AGENT), ("home/.tool-versions", "")]));
     let needs_home =
         "[ -e ~/.tool-versions ] || exit 1\n[ \"$1\" = --version ] && exec echo codex-cli 0.999.0";
     let (code, row) = probe_scout(&site, &shim(&site, NEWEST, needs_home));
@@ -186,7 +183,7 @@ fn it_works_on_an_unknown_release_behind_a_shim_that_needs_the_users_home() {
 
 #[test]
 fn it_refuses_a_shim_that_picks_its_own_codex_home() {
-    let site = Codex::installed(NEWEST).lay_out(&case_of(&[(SCOUT, AGENT)]));
+    let site = Codex::installed(NEWEST).lay_out(&Case::of(&[(SCOUT, AGENT)]));
     let (code, said) = probe_scout(&site, &shim(&site, NEWEST, "export CODEX_HOME=~/.codex"));
     assert!(code == Some(2) && said.to_string().contains("ignores `CODEX_HOME`"), "{said}");
 }
@@ -198,7 +195,7 @@ fn it_spawns_from_the_accounts_list() {
     (model["slug"], model["supported_in_api"]) = (json!("gpt-account-only"), json!(false));
     let list = json!({"fetched_at": "2027-01-01T00:00:00Z", "client_version": NEWEST, "models": [model]});
     let config = "agents.default_subagent_model = 'gpt-account-only'";
-    let site = codex.lay_out(&case_of(&[(CONFIG, config), (SCOUT, AGENT)]));
+    let site = codex.lay_out(&Case::of(&[(CONFIG, config), (SCOUT, AGENT)]));
     fs::write(site.root.join("home/.codex/models_cache.json"), list.to_string()).unwrap();
     let (code, row) = probe_scout(&site, &shim(&site, NEWEST, "[ \"$1\" = login ] && exit 0"));
     assert_eq!((code, &row["model"]), (Some(0), &json!("gpt-account-only")), "{row}");
@@ -206,7 +203,7 @@ fn it_spawns_from_the_accounts_list() {
 
 #[test]
 fn an_interrupt_leaves_no_process_and_no_file() {
-    let site = Codex::installed(NEWEST).lay_out(&case_of(&[(SCOUT, AGENT)]));
+    let site = Codex::installed(NEWEST).lay_out(&Case::of(&[(SCOUT, AGENT)]));
     let waiting = site.root.join("waiting");
     let stalls = format!("[ \"$1\" = exec ] && touch '{}' && sleep 30", waiting.display());
     let mut probe = command(&site, &shim(&site, NEWEST, &stalls), &["probe"]).spawn().unwrap();

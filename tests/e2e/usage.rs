@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::host::process::in_scratch_home;
 use codex_agents_lsp::pricing::{Prices, Tokens};
-use codex_agents_lsp::probe::{Event, Exchange, Launch, Session, message};
+use codex_agents_lsp::probe::{Event, Exchange, Exec, Launch, message};
 use codex_agents_lsp::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -52,10 +52,10 @@ impl Stage {
     /// Runs Codex to its end. Each of the root's first replies is a call to a tool that doesn't exist.
     fn chat(&mut self, arguments: &[&str], calls: usize) {
         let arguments = arguments.iter().map(ToString::to_string).collect();
-        let session = Session::start(&Launch { arguments, ..self.launch.clone() }).unwrap();
+        let codex = Exec::start(&Launch { arguments, ..self.launch.clone() }).unwrap();
         let before = self.replies;
         loop {
-            match session.next().unwrap() {
+            match codex.events.next().unwrap() {
                 Event::Request(exchange) => {
                     let call = exchange.request.call(&format!("idle_{}", self.replies), "idle", &json!({}));
                     let is_call = self.replies - before < calls as u64;
@@ -70,7 +70,7 @@ impl Stage {
     /// The root makes three calls and retries twice, then spawns `a0`, a full fork, `a2` and an agent that
     /// doesn't exist. `a2` spawns `a1`. Each child retries once and makes a call.
     fn delegate(&mut self) {
-        let session = Session::start(&self.launch).unwrap();
+        let codex = Exec::start(&self.launch).unwrap();
         let mut threads: HashMap<String, (&str, usize)> = HashMap::new();
         let mut held_root = None;
         let deadline = Instant::now() + PATIENCE;
@@ -80,7 +80,7 @@ impl Stage {
             if let Some(root) = held_root.take_if(|_| self.finished_rollouts() >= 4) {
                 self.reply(ROOT, root, &[message("done")]);
             }
-            let exchange = match session.next_within(Duration::from_millis(20)) {
+            let exchange = match codex.events.next_within(Duration::from_millis(20)) {
                 Some(Event::Request(exchange)) => exchange,
                 Some(Event::Exited(_)) => return,
                 Some(Event::TurnEnded(_)) | None => continue,
@@ -233,13 +233,13 @@ fn archived_and_compressed_rollouts_are_counted_once() {
             File::options().write(true).open(path).unwrap().set_modified(month_ago).unwrap();
         }
         stage.launch.arguments = ["--enable", "local_thread_store_compression"].map(String::from).into();
-        let session = Session::start(&stage.launch).unwrap();
+        let codex = Exec::start(&stage.launch).unwrap();
         let deadline = Instant::now() + PATIENCE;
         while old.iter().any(|path| path.exists()) {
             assert!(Instant::now() < deadline, "{release} did not compress {:?}", stage.rollouts());
             std::thread::sleep(Duration::from_millis(20));
         }
-        drop(session);
+        drop(codex);
         stage.check("compressed");
     }
 }

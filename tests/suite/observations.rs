@@ -4,24 +4,40 @@ use std::collections::BTreeSet;
 
 use codex_agents_lsp::codex::Change;
 
-use crate::conformance::{assert_none, case, hold, in_parallel, observed};
+use crate::conformance::suites::Suite;
+use crate::conformance::{assert_none, hold, in_parallel};
+
+/// Gives how many were compared. What needs a real Codex to ask is left to the end-to-end tests.
+#[track_caller]
+fn assert_agrees(suites: &[Suite]) -> usize {
+    let mut pairs = Vec::new();
+    for suite in suites {
+        let cases = suite.cases();
+        let rows = suite.observations().into_iter().filter(|row| row.codex.has(Change::Supported));
+        pairs.extend(rows.filter_map(|row| Some((cases.get(&row.case)?.clone(), row))));
+    }
+    pairs.retain(|(case, _)| case.is_decided_by_files() && !case.asks_codex);
+    assert_none(in_parallel(&pairs, |(case, row)| {
+        hold::disagreements(&case.lay_out(&row.codex).workspace_as(&row.codex), case, row)
+    }));
+    pairs.len()
+}
 
 #[test]
 fn every_observation_agrees() {
-    let (cases, mut rows) = (case::all(), observed::all());
-    rows.retain(|row| {
-        row.codex.has(Change::Supported)
-            && cases.get(&row.case).is_some_and(|case| case.is_decided_by_files())
-    });
-    assert!(rows.len() > 1_000);
-    assert_none(in_parallel(&rows, |row| {
-        let case = &cases[&row.case];
-        hold::disagreements(&case.lay_out(&row.codex).workspace_as(&row.codex), case, row)
-    }));
+    assert!(assert_agrees(&[Suite::exec()]) > 1_000);
+}
+
+#[test]
+#[cfg(unix)]
+fn every_session_agrees() {
+    assert!(assert_agrees(&Suite::sessions()) > 0);
 }
 
 #[test]
 fn every_case_was_observed() {
-    let seen: BTreeSet<String> = observed::all().into_iter().map(|row| row.case).collect();
-    assert_none([case::all().into_keys().filter(|name| !seen.contains(name))]);
+    assert_none(Suite::all().iter().map(|suite| {
+        let seen: BTreeSet<String> = suite.observations().into_iter().map(|row| row.case).collect();
+        suite.cases().into_keys().filter(move |name| !seen.contains(name))
+    }));
 }

@@ -1,53 +1,35 @@
-//! One running Codex, as a stream of requests for a script to answer.
+//! One run of `codex exec` against the scripted model.
 
 use std::io::{BufRead, BufReader, Read};
 use std::process::{ChildStderr, ChildStdout, Stdio};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::Sender;
 use std::thread;
-use std::time::Duration;
 
 use anyhow::Context;
 use serde_json::Value;
 
 use super::launch::Amendment;
-use super::loopback::Listener;
-use super::{Exchange, Launch};
+use super::{Ending, Event, Events, Launch, Listener};
 use crate::host::process::{MOST_OUTPUT, Running};
 
-/// How long Codex may go without a request.
-pub(super) const PATIENCE: Duration = Duration::from_secs(40);
-
-#[derive(Debug)]
-pub enum Event {
-    Request(Exchange),
-    /// The root agent's turn is over. Codex now writes out its rollouts, and exits.
-    TurnEnded(Ending),
-    Exited(Ending),
-}
-
-/// What Codex said. It may quote a line of a config.
-#[derive(Clone, Debug, Default)]
-pub struct Ending {
-    /// Sorted, and each once.
-    pub warnings: Vec<String>,
-    /// Its errors, and after an exit its stderr.
-    pub errors: String,
-}
-
 /// Dropping it ends Codex and all that it started, puts the config back, and closes the port, in that order.
-pub struct Session {
+pub struct Exec {
     _running: Running,
     _amendment: Option<Amendment>,
     _listener: Listener,
-    events: Receiver<Event>,
+    pub events: Events,
 }
 
-impl Session {
-    pub fn start(launch: &Launch) -> anyhow::Result<Session> {
-        let (sender, events) = mpsc::channel();
+impl Exec {
+    pub fn start(launch: &Launch) -> anyhow::Result<Exec> {
+        let (sender, events) = Events::channel();
         let requests = sender.clone();
-        let listener = Listener::start(move |exchange| drop(requests.send(Event::Request(exchange))))
-            .context("can't listen on loopback")?;
+        let listener = Listener::start(0, move |request| {
+            if let Some(exchange) = request.into_exchange() {
+                let _ = requests.send(Event::Request(exchange));
+            }
+        })
+        .context("can't listen on loopback")?;
         let (mut command, amendment) =
             launch.command(listener.address).context("can't write the scratch home")?;
         let mut running = Running::start(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
@@ -55,17 +37,7 @@ impl Session {
         let (stdout, stderr) =
             running.0.stdout.take().zip(running.0.stderr.take()).context("Codex has no output")?;
         thread::spawn(move || follow(stdout, stderr, &sender));
-        Ok(Session { _running: running, _amendment: amendment, _listener: listener, events })
-    }
-
-    /// The next event. The first request is the root agent's.
-    pub fn next(&self) -> anyhow::Result<Event> {
-        self.next_within(PATIENCE)
-            .with_context(|| format!("Codex did nothing for {} seconds", PATIENCE.as_secs()))
-    }
-
-    pub fn next_within(&self, limit: Duration) -> Option<Event> {
-        self.events.recv_timeout(limit).ok()
+        Ok(Exec { _running: running, _amendment: amendment, _listener: listener, events })
     }
 }
 
@@ -84,12 +56,7 @@ fn follow(stdout: ChildStdout, stderr: ChildStderr, sender: &Sender<Event>) {
         match event["type"].as_str().unwrap_or_default() {
             "error" => ending.errors += &(text(&event) + "\n"),
             "turn.completed" | "turn.failed" => drop(sender.send(Event::TurnEnded(ending.clone()))),
-            _ if event["item"]["type"] == "error" => {
-                let warning = text(&event["item"]);
-                if let Err(place) = ending.warnings.binary_search(&warning) {
-                    ending.warnings.insert(place, warning);
-                }
-            }
+            _ if event["item"]["type"] == "error" => ending.add_warning(text(&event["item"])),
             _ => {}
         }
     }

@@ -1,17 +1,28 @@
 //! Real Codex on a case.
 
+#![allow(dead_code, reason = "the end-to-end tests and the `conformance` tool each use a part")]
+
+#[cfg(target_os = "linux")]
+mod app_server;
+#[cfg(target_os = "linux")]
+mod model;
+#[cfg(target_os = "linux")]
+pub mod session;
+#[cfg(target_os = "linux")]
+mod terminal;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use codex_agents_lsp::codex::Release;
 use codex_agents_lsp::host::app_server::Scratch;
-use codex_agents_lsp::probe::{Launch, Spawn, Spawned, observe};
+use codex_agents_lsp::probe::{Launch, Observation, Spawn, Spawned, observe};
 use codex_agents_lsp::rules::{Finding, Severity};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};
-use crate::conformance::observed::{self, Observed};
+use crate::conformance::observed::{self, Effects, Observed};
 use crate::conformance::{hold, random};
 
 pub struct Codex {
@@ -34,10 +45,9 @@ impl Codex {
         case.lay_out_with(|| self.catalog())
     }
 
-    /// The case's own spawn.
+    /// Under `codex exec`, with the case's own spawn.
     pub fn observe(&self, name: &str, case: &Case, site: &Site) -> Observed {
-        let spawns = Vec::from_iter(case.spawn.is_object().then(|| Spawn(case.spawn.clone())));
-        self.observe_each(name, case, site, &spawns).remove(0)
+        self.observe_each(name, case, site, &case.spawns()).remove(0)
     }
 
     /// One observation for each spawn, or one with no spawn where there are none.
@@ -47,24 +57,14 @@ impl Codex {
             false => self.binary.clone(),
         };
         let launch = Launch {
-            codex_home: site.environment.codex_home.clone().unwrap(),
+            codex_home: site.codex_home().into(),
             profile: site.profile.clone(),
             arguments: if site.profile.is_some() { Vec::new() } else { case.args.clone() },
             ..Launch::new(&codex, &site.root.join("home"), &site.cwd)
         };
         let seen =
             observe(&launch, spawns).unwrap_or_else(|error| panic!("{name} on {}: {error:#}", self.release));
-        let row = |spawned: Option<&Spawned>| {
-            let row = json!({
-                "case": name, "codex": self.release,
-                "warnings": seen.warnings, "fatal": seen.fatal, "parent": seen.parent, "agents": seen.agents,
-                "child": spawned.and_then(Spawned::child),
-                "child_used_another_provider": (spawned == Some(&Spawned::Unseen)).then_some(true),
-                "spawn_error": spawned.and_then(Spawned::refusal),
-            });
-            observed::parse(&row.to_string().replace(&format!("{}/", site.root.display()), "")).remove(0)
-        };
-        (0..spawns.len().max(1)).map(|index| row(seen.spawns.get(index))).collect()
+        observations(name, &self.release, site, &seen, spawns.len(), &Effects::default())
     }
 
     /// Spawns every agent that a generated set-up may have, and gives each disagreement.
@@ -88,6 +88,29 @@ impl Codex {
         }
         faults.iter().map(|fault| format!("seed {seed} on {}: {fault}", self.release)).collect()
     }
+}
+
+/// One for each spawn, or one with no spawn where there are none. Paths start at the site's root.
+fn observations(
+    name: &str,
+    release: &Release,
+    site: &Site,
+    seen: &Observation,
+    spawns: usize,
+    effects: &Effects,
+) -> Vec<Observed> {
+    let row = |spawned: Option<&Spawned>| {
+        let row = json!({
+            "case": name, "codex": release,
+            "warnings": seen.warnings, "fatal": seen.fatal, "parent": seen.parent, "agents": seen.agents,
+            "child": spawned.and_then(Spawned::child),
+            "child_used_another_provider": (spawned == Some(&Spawned::Unseen)).then_some(true),
+            "spawn_error": spawned.and_then(Spawned::refusal),
+            "session": effects,
+        });
+        observed::parse(&row.to_string().replace(&format!("{}/", site.root.display()), "")).remove(0)
+    };
+    (0..spawns.max(1)).map(|index| row(seen.spawns.get(index))).collect()
 }
 
 /// `default`, and every name that a file gives, whether or not Codex loads it.

@@ -1,0 +1,124 @@
+//! An interactive session on a case: through `codex app-server`, or in the terminal interface.
+//!
+//! Each has network, mount and process namespaces of its own, so a case may name its provider, start servers and
+//! have files under `/etc`. That takes root, or `unshare --map-root-user`.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+use std::{io, thread};
+
+use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::probe::{Ending, Event, Events, Spawn, spawn_each};
+
+use super::model::{self, ScriptedModel};
+use super::{Codex, app_server, observations, terminal};
+use crate::conformance::case::{Case, Site};
+use crate::conformance::observed::{Effects, Observed};
+
+/// What would otherwise wait for a network that isn't there.
+const OFFLINE: [&str; 4] = [
+    "analytics.enabled=false",
+    "features.plugins=false",
+    "check_for_update_on_startup=false",
+    "chatgpt_base_url='http://127.0.0.1:9/'",
+];
+
+/// Runs in the new namespaces, with the case's `etc/` as `$0`.
+const ENTER: &str =
+    r#"[ ! -d "$0" ] || mount -t overlay overlay -o "lowerdir=$0:/etc" /etc || exit; exec "$@""#;
+
+impl Codex {
+    /// What a session does with the case's files, and with its spawn if it has one.
+    pub fn session(&self, name: &str, case: &Case, site: &Site) -> Observed {
+        self.session_each(name, case, site, &case.spawns()).remove(0)
+    }
+
+    /// One observation for each spawn, or one with no spawn where there are none.
+    pub fn session_each(&self, name: &str, case: &Case, site: &Site, spawns: &[Spawn]) -> Vec<Observed> {
+        let (seen, effects) =
+            self.scripted_session(case, site, |events| spawn_each(events, site.codex_home(), spawns));
+        let mut seen = seen.unwrap_or_else(|error| panic!("{name} on {}: {error:#}", self.release));
+        // Codex did start where its turn failed before it reached the model.
+        seen.fatal.take_if(|_| effects.turn.is_some());
+        observations(name, &self.release, site, &seen, spawns.len(), &effects)
+    }
+
+    /// Runs one turn, in which `script` answers for the model until Codex has exited.
+    pub fn scripted_session<T: Send>(
+        &self,
+        case: &Case,
+        site: &Site,
+        script: impl FnOnce(&Events) -> T + Send,
+    ) -> (T, Effects) {
+        let served = model::served_catalog(case, || self.catalog());
+        in_private_network(|| {
+            let (sender, events) = Events::channel();
+            let model = ScriptedModel::start(case, served, sender.clone());
+            thread::scope(|scope| {
+                let client = scope.spawn(move || {
+                    let (ending, effects) = self.run_client(case, site);
+                    let _ = sender.send(Event::Exited(ending));
+                    effects
+                });
+                let result = script(&events);
+                drop(events);
+                let mut effects = client.join().unwrap();
+                (effects.requests, effects.shell) = model.traffic();
+                // Codex adds a folder of its own to a command's `PATH`.
+                let installed_in = self.binary.canonicalize().unwrap().ancestors().nth(2).unwrap().to_owned();
+                effects.shell =
+                    effects.shell.map(|printed| printed.replace(installed_in.to_str().unwrap(), ""));
+                effects.saw = site.marker_files();
+                (result, effects)
+            })
+        })
+    }
+
+    fn run_client(&self, case: &Case, site: &Site) -> (Ending, Effects) {
+        let (temporary, log) = (site.root.join("tmp"), site.root.join("stderr"));
+        fs::create_dir_all(&temporary).unwrap();
+        let mut command = in_scratch_home(Path::new("unshare"), &site.root.join("home"));
+        command.args(["--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", ENTER]);
+        command.arg(site.root.join("etc")).current_dir(&site.cwd).stderr(File::create(&log).unwrap());
+        command.env("CODEX_HOME", site.codex_home()).env("TMPDIR", temporary).env("PATH", "/usr/bin:/bin");
+        command.envs([("MY_TOKEN", "real-value"), ("AWS_EC2_METADATA_DISABLED", "true")]).envs(&case.env);
+        let mut words = vec![self.binary.to_str().unwrap().to_owned()];
+        words.extend(settings(case).into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
+        let (mut ending, effects) = match case.needs_terminal() {
+            true => terminal::run(command, words, case, site, &log),
+            false => app_server::run(command, words, case, site),
+        };
+        if effects.turn.is_none() && ending.errors.is_empty() {
+            ending.errors = fs::read_to_string(log).unwrap();
+        }
+        (ending, effects)
+    }
+}
+
+fn settings(case: &Case) -> Vec<String> {
+    let mut settings = Vec::from(OFFLINE.map(String::from));
+    if !case.own_provider {
+        settings.push("model_provider='scripted'".into());
+        let url = format!("http://127.0.0.1:{}/v1", model::PORT);
+        settings.push(format!("model_providers.scripted={{name='scripted',base_url='{url}'}}"));
+    }
+    if case.shell.is_none() {
+        // It starts a login shell for every agent.
+        settings.push("features.shell_snapshot=false".into());
+    }
+    settings
+}
+
+/// On a thread whose sockets, threads and processes have only a loopback of their own.
+pub fn in_private_network<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let isolated = || {
+        // SAFETY: the call takes no pointer, and changes only the network that this thread sees.
+        let failed = unsafe { libc::unshare(libc::CLONE_NEWNET) } != 0;
+        assert!(!failed, "run this under `unshare --map-root-user`: {}", io::Error::last_os_error());
+        assert!(Command::new("ip").args(["link", "set", "lo", "up"]).status().unwrap().success());
+        work()
+    };
+    thread::scope(|scope| scope.spawn(isolated).join())
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
