@@ -6,7 +6,7 @@ use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
 use super::{agents, check, explain, models, prices, probe, terminal, usage};
-use crate::codex::Release;
+use crate::codex::{Os, Release};
 use crate::core::session::{self, Options, Session};
 use crate::lsp::Flags;
 
@@ -103,6 +103,9 @@ pub struct Common {
     /// Leave out your own and this machine's files, to see what a teammate gets
     #[arg(long)]
     pub no_user_config: bool,
+    /// Answer for this system's sandbox rules and file names [default: this one]
+    #[arg(long, value_name = "windows|macos|linux")]
+    pub os: Option<Os>,
     /// Have Codex fetch your account's list of models first. That may renew your sign-in
     #[arg(long, conflicts_with = "codex_version")]
     pub refresh: bool,
@@ -110,8 +113,15 @@ pub struct Common {
 
 impl Common {
     pub fn options(&self) -> Options {
-        let Common { codex, codex_version, profile, no_user_config, refresh } = self.clone();
-        Options { codex, releases: codex_version, profile, no_user_config, refresh }
+        let Common { codex, codex_version, profile, no_user_config, os, refresh } = self.clone();
+        Options {
+            codex,
+            releases: codex_version,
+            profile,
+            no_user_config,
+            os: os.unwrap_or_default(),
+            refresh,
+        }
     }
 
     /// Loads one folder, which is the current one if none is given, and prints what that brought up.

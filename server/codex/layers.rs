@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::disk::{Disk, File, Kind, resolve};
 use super::permissions::SandboxMode;
-use super::{Change, Release};
+use super::{Change, Os, Release};
 use crate::syntax::Item;
 
 pub const CONFIG: &str = "config.toml";
@@ -20,6 +20,7 @@ pub struct Machine {
     /// The real Codex home, which is never a project's layer, even where it is left out.
     pub not_a_project: Option<PathBuf>,
     pub profile: Option<String>,
+    pub os: Os,
 }
 
 /// What a set-up is of.
@@ -101,16 +102,16 @@ pub fn find(
             profile.map(|name| Layer::read(disk, LayerKind::Profile, home, &format!("{name}.{CONFIG}"))),
         );
     }
-    let managed = match cfg!(windows) {
-        true => codex_home.filter(|_| !release.has(Change::WindowsManagedConfigIgnored)),
-        false => machine.system.as_ref(),
+    let managed = match machine.os {
+        Os::Windows => codex_home.filter(|_| !release.has(Change::WindowsManagedConfigIgnored)),
+        _ => machine.system.as_ref(),
     };
     let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml"));
     let mut root = None;
     match target {
         Target::Folder(folder) => {
             let above = managed.as_ref().filter(|_| release.has(Change::ManagedConfigTrusts));
-            let search = Search { disk, release, below: &layers, above };
+            let search = Search { disk, release, os: machine.os, below: &layers, above };
             let found = search.root(folder);
             let projects = search.project_layers(machine, &found, folder);
             layers.extend(projects);
@@ -136,6 +137,7 @@ pub fn find(
 struct Search<'a> {
     disk: &'a dyn Disk,
     release: &'a Release,
+    os: Os,
     /// Only the layers around the project have a say in finding and trusting it.
     below: &'a [Layer],
     above: Option<&'a Layer>,
@@ -206,21 +208,17 @@ impl Search<'_> {
         let setting = |key: &str| self.configs().find_map(|file| file.document.root.string(&[key]));
         let sandbox = setting("default_permissions")
             .map_or(setting("sandbox_mode"), |name| Some(SandboxMode::of_profile(name)?.name()));
+        let has_sandbox =
+            self.os.has_sandbox(|path| self.configs().find_map(|file| file.document.root.find(path)));
         !self.release.has(Change::TrustNeedsEntry)
-            && sandbox.is_some_and(|mode| mode != "read-only")
+            && sandbox.is_some_and(|mode| mode == "danger-full-access" || mode != "read-only" && has_sandbox)
             && self.trust_level(start).is_none()
     }
 
     fn trust_level(&self, folder: &Path) -> Option<&str> {
         let path = folder.to_str()?;
-        // Windows paths match in any case, and Codex may have written them with the `\\?\` prefix.
-        let names_it = |key: &str| match cfg!(windows) {
-            true => key.trim_start_matches(r"\\?\").eq_ignore_ascii_case(path),
-            false => key == path,
-        };
         self.configs().find_map(|file| {
-            let entry =
-                file.document.root.table(&["projects"])?.entries.iter().find(|entry| names_it(&entry.key))?;
+            let entry = self.os.project_entry(file.document.root.table(&["projects"])?, path)?;
             entry.item.as_table()?.string(&["trust_level"])
         })
     }

@@ -10,6 +10,7 @@ mod facts;
 pub mod hooks;
 pub mod keys;
 pub mod layers;
+mod os;
 pub mod paths;
 pub mod permissions;
 pub mod recorded;
@@ -20,5 +21,6 @@ pub mod spawn;
 
 pub use catalog::{Catalog, Level, Model, Runtime, Tier, Upgrade};
 pub use facts::{Basis, CatalogSource, Facts, age};
+pub use os::Os;
 pub use release::{Change, Release};
 pub use setup::{Agent, Setup, Trust};

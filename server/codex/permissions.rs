@@ -3,6 +3,7 @@
 use arcstr::Substr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Os;
 use super::config::Config;
 use super::disk::Place;
 use crate::syntax::{Entry, Table};
@@ -70,10 +71,12 @@ pub struct Permissions {
     pub approval: Sourced<Substr>,
     /// Where commands may write besides the working folder and the temporary ones, as written.
     pub writable_paths: Vec<Substr>,
+    /// The system can't confine commands, so what was to be `workspace-write` is `read-only`.
+    pub lacks_sandbox: bool,
 }
 
 impl Permissions {
-    pub fn resolve(config: &Config) -> Permissions {
+    pub fn resolve(config: &Config, os: Os) -> Permissions {
         let approval = match config.merged.get(APPROVAL_POLICY) {
             Some(entry) => entry.item.as_str().unwrap_or("granular"),
             None => "on-request",
@@ -84,10 +87,11 @@ impl Permissions {
             network: Sourced { value: false, place: None },
             approval: Sourced { value: approval.into(), place: config.place(&[APPROVAL_POLICY]) },
             writable_paths: Vec::new(),
+            lacks_sandbox: false,
         };
         match chosen_profile(config) {
             Some(name) => permissions.apply_profile(config, name),
-            None => permissions.apply_mode(config),
+            None => permissions.apply_mode(config, os),
         }
         if permissions.sandbox.value == SandboxMode::FullAccess && !permissions.has_custom_profile() {
             permissions.network = Sourced { value: true, place: permissions.sandbox.place.clone() };
@@ -100,9 +104,14 @@ impl Permissions {
         self.profile.as_ref().is_some_and(|profile| SandboxMode::of_profile(&profile.value).is_none())
     }
 
-    fn apply_mode(&mut self, config: &Config) {
+    fn apply_mode(&mut self, config: &Config, os: Os) {
         if let Some(mode) = config.merged.string(&[SANDBOX_MODE]).and_then(SandboxMode::named) {
             self.sandbox = Sourced { value: mode, place: config.place(&[SANDBOX_MODE]) };
+        }
+        if self.sandbox.value == SandboxMode::WorkspaceWrite
+            && !os.has_sandbox(|path| config.merged.find(path))
+        {
+            (self.sandbox.value, self.lacks_sandbox) = (SandboxMode::ReadOnly, true);
         }
         if self.sandbox.value != SandboxMode::WorkspaceWrite {
             return;

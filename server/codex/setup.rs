@@ -14,7 +14,7 @@ use super::paths::CATALOG_FILE;
 use super::permissions::Permissions;
 use super::roster::{Definition, Roster, State};
 use super::spawn::{Session, Thread, is_refused_as_blank};
-use super::{CatalogSource, Change, Facts};
+use super::{CatalogSource, Change, Facts, Os};
 
 /// What to do with a project that the user's config doesn't trust.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +26,7 @@ pub enum Trust {
 pub struct Setup {
     pub target: Target,
     pub facts: Facts,
+    pub os: Os,
     pub home: Option<PathBuf>,
     pub root: Option<PathBuf>,
     /// The layers that are loaded, lowest first.
@@ -92,7 +93,8 @@ impl Setup {
             hooks_files: HooksFile::of_layers(disk, &layers),
             layers,
             skipped,
-            permissions: Permissions::resolve(&config),
+            permissions: Permissions::resolve(&config, machine.os),
+            os: machine.os,
             config,
             session,
             roster,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use crate::codex::layers::{CONFIG, Target};
-use crate::codex::{Basis, Facts, Release, recorded};
+use crate::codex::layers::{CONFIG, Machine, Target};
+use crate::codex::{Basis, Facts, Os, Release, recorded};
 use crate::host::locate::Search;
 use crate::host::{self, Environment, Installed};
 use crate::usage;
@@ -20,6 +20,7 @@ pub struct Options {
     pub releases: Vec<Release>,
     pub profile: Option<String>,
     pub no_user_config: bool,
+    pub os: Os,
     /// Have Codex fetch the account's models first.
     pub refresh: bool,
 }
@@ -48,7 +49,10 @@ impl Session {
             facts.push(Facts::recorded(recorded::newest(), Basis::Assumed));
         }
         notes.extend(facts.iter().filter_map(Facts::too_old));
-        let machine = environment.machine(!options.no_user_config, options.profile.clone());
+        let machine = Machine {
+            os: options.os,
+            ..environment.machine(!options.no_user_config, options.profile.clone())
+        };
         if let (Some(home), Some(name)) = (&machine.codex_home, &machine.profile)
             && !home.join(format!("{name}.{CONFIG}")).exists()
         {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 
+use crate::codex::Os;
 use crate::codex::layers::Machine;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +54,7 @@ impl Environment {
             system: self.system.clone().filter(|_| with_user),
             not_a_project: self.codex_home.clone(),
             profile,
+            os: Os::HOST,
         }
     }
 

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::memo::Memo;
 use super::read;
-use super::source::Source;
+use super::source::{CaseBlind, Source};
 use super::watch::Interest;
-use crate::codex::Catalog;
 use crate::codex::disk::{Disk, File, Kind, MOST_BYTES, Node, Unreadable};
+use crate::codex::{Catalog, Os};
 use crate::syntax::Language;
 
 type Listing = Arc<[(Arc<Path>, Node)]>;
@@ -50,9 +50,13 @@ struct Known {
 }
 
 impl Snapshot {
-    pub fn new(source: impl Source + 'static) -> Snapshot {
+    pub fn new(source: impl Source + 'static, os: Os) -> Snapshot {
+        let source: Box<dyn Source> = match os.ignores_case() && !source.ignores_case() {
+            true => Box::new(CaseBlind { files: Box::new(source), os }),
+            false => Box::new(source),
+        };
         let (buffers, known, earlier) = Default::default();
-        Snapshot { source: Box::new(source), hides_neighbours: false, buffers, known, earlier }
+        Snapshot { source, hides_neighbours: false, buffers, known, earlier }
     }
 
     /// Returns the buffer that was there.
@@ -168,7 +172,7 @@ impl Disk for Snapshot {
     }
 
     fn real(&self, path: &Path) -> Arc<Path> {
-        match self.known.nodes.entry(path) {
+        match self.known.nodes.entry(path).filter(|_| !self.source.ignores_case()) {
             // A plain file needs no system call, and in a folder with no links above it no allocation.
             Some((path, Node { kind: Kind::File | Kind::Missing, is_link: false })) => match path.parent() {
                 Some(parent) if self.canonical(parent).as_os_str() == parent.as_os_str() => path,
@@ -185,6 +189,13 @@ impl Disk for Snapshot {
                 entries.map(|(path, node)| (path.into(), node)).collect();
             entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
             self.known.nodes.extend(entries.iter().cloned());
+            if self.source.ignores_case() {
+                // A listed name is in its stored case already.
+                let plain = entries.iter().filter(|(_, node)| !node.is_link);
+                self.known.reals.extend(Vec::from_iter(
+                    plain.map(|(path, _)| (path.clone(), self.beside_real_parent(path))),
+                ));
+            }
             entries.into()
         };
         let stored =

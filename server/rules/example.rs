@@ -1,17 +1,19 @@
 //! Several files in one text, as the rules' examples are written.
 //!
 //! `# .codex/config.toml` starts a file in the project, `# ~/.codex/config.toml` one in the home folder, and
-//! `# PATH -> TARGET` is a symlink. A first line of `# codex 0.146.0` names the release.
+//! `# PATH -> TARGET` is a symlink. A first line of `# codex 0.146.0` names the release, and one of `# os windows`
+//! the system, which is otherwise Linux.
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::codex::{Release, recorded};
+use crate::codex::{Os, Release, recorded};
 use crate::host::source::MemoryEntry;
 
 pub struct Example {
     pub release: Release,
+    pub os: Os,
     pub files: Vec<ExampleFile>,
 }
 
@@ -32,7 +34,7 @@ impl ExampleFile {
 
 impl Example {
     pub fn parse(text: &str) -> Example {
-        let mut example = Example { release: recorded::newest(), files: Vec::new() };
+        let mut example = Example { release: recorded::newest(), os: Os::Linux, files: Vec::new() };
         for line in text.lines() {
             let comment = line.strip_prefix("# ").unwrap_or_default();
             let (name, link) = comment
@@ -40,6 +42,8 @@ impl Example {
                 .map_or((comment, None), |(name, link)| (name, Some(link.to_owned())));
             if let Some(Ok(release)) = comment.strip_prefix("codex ").map(str::parse) {
                 example.release = release;
+            } else if let Some(Ok(os)) = comment.strip_prefix("os ").map(str::parse) {
+                example.os = os;
             } else if name.contains('/') && !name.contains(' ') {
                 example.files.push(ExampleFile { name: name.to_owned(), link, text: String::new() });
             } else if let Some(file) = example.files.last_mut() {

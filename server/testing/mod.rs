@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use crate::analysis::Context;
 use crate::codex::disk::Disk;
-use crate::codex::layers::Target;
+use crate::codex::layers::{Machine, Target};
 use crate::codex::{Basis, Facts};
 use crate::fixes::Fix;
 use crate::host::Environment;
@@ -47,7 +47,7 @@ impl Fixture {
             file.text = kept.replace("$0", "");
         }
         let inputs = Inputs {
-            machine: Environment::under(&root).machine(true, None),
+            machine: Machine { os: example.os, ..Environment::under(&root).machine(true, None) },
             facts: vec![Facts::recorded(example.release.clone(), Basis::Named)],
             with_team: true,
             prices: Arc::new(Prices::built_in()),

@@ -68,7 +68,7 @@ impl Workspace {
 
     pub fn reading(source: impl Source + 'static, inputs: Inputs) -> Workspace {
         Workspace {
-            disk: Snapshot::new(source),
+            disk: Snapshot::new(source, inputs.machine.os),
             inputs,
             views: Views::default(),
             affected: Affected::default(),

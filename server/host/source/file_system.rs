@@ -7,18 +7,23 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::Source;
+use crate::codex::Os;
 use crate::codex::disk::{Kind, Node};
 
 pub struct FileSystem;
 
 impl Source for FileSystem {
+    fn ignores_case(&self) -> bool {
+        Os::HOST.ignores_case()
+    }
+
     fn node(&self, path: &Path) -> Node {
         node(path, fs::symlink_metadata(path).map(|own| own.file_type()))
     }
 
     fn real(&self, path: &Path) -> Option<PathBuf> {
         // Where case matters, only a link needs the system's walk from the root.
-        let is_plain = cfg!(target_os = "linux") && path.file_name().is_some() && !path.is_symlink();
+        let is_plain = !self.ignores_case() && path.file_name().is_some() && !path.is_symlink();
         if is_plain { None } else { dunce::canonicalize(path).ok() }
     }
 

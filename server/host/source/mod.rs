@@ -1,5 +1,6 @@
 //! Where a snapshot's files come from.
 
+mod case_blind;
 mod file_system;
 mod memory;
 
@@ -9,11 +10,16 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use crate::codex::disk::Node;
+pub use case_blind::CaseBlind;
 pub use file_system::FileSystem;
 pub use memory::{MemoryEntry, MemoryFiles};
 
 /// Paths are absolute.
 pub trait Source: Send {
+    /// Whether a file may be found by a name in another case.
+    fn ignores_case(&self) -> bool {
+        false
+    }
     fn node(&self, path: &Path) -> Node;
     /// The path with its links resolved, and in the case that is stored. `None` where that can't be had, or is
     /// only its parent's real path and its own name.

@@ -4,6 +4,7 @@ mod agent_not_loaded;
 mod duplicate_agent;
 pub(super) mod missing_field;
 mod missing_file;
+mod no_windows_sandbox;
 mod project_not_trusted;
 mod sandbox_not_applied;
 mod symlinked_agent;
@@ -15,5 +16,6 @@ pub(super) const RULES: &[&super::Rule] = &[
     &symlinked_agent::RULE,
     &agent_not_loaded::RULE,
     &sandbox_not_applied::RULE,
+    &no_windows_sandbox::RULE,
     &project_not_trusted::RULE,
 ];

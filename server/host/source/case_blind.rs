@@ -1,0 +1,71 @@
+//! Another source's files, as Windows or macOS would find them.
+
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::Source;
+use crate::codex::Os;
+use crate::codex::disk::{Kind, Node, normalized};
+
+pub struct CaseBlind {
+    pub files: Box<dyn Source>,
+    pub os: Os,
+}
+
+impl CaseBlind {
+    /// The path in the case in which it is stored, as far as it exists.
+    fn stored(&self, path: &Path) -> PathBuf {
+        let path = match path.to_str().filter(|text| self.os == Os::Windows && text.contains('\\')) {
+            Some(text) => normalized(Path::new(&text.replace('\\', "/"))),
+            None => path.to_owned(),
+        };
+        if self.exists(&path) {
+            return path;
+        }
+        let folded = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
+        path.components().fold(PathBuf::new(), |folder, step| {
+            let exact = folder.join(step);
+            let Component::Normal(name) = step else { return exact };
+            if self.exists(&exact) {
+                return exact;
+            }
+            let entries = self.files.list(&folder).into_iter().map(|(path, _)| path);
+            entries.filter(|path| path.file_name().map(folded) == Some(folded(name))).min().unwrap_or(exact)
+        })
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.files.node(path) != Node { kind: Kind::Missing, is_link: false }
+    }
+}
+
+impl Source for CaseBlind {
+    fn ignores_case(&self) -> bool {
+        true
+    }
+
+    fn node(&self, path: &Path) -> Node {
+        self.files.node(&self.stored(path))
+    }
+
+    fn real(&self, path: &Path) -> Option<PathBuf> {
+        let stored = self.stored(path);
+        let beside_real_parent = || Some(self.real(stored.parent()?)?.join(stored.file_name()?));
+        self.files.real(&stored).or_else(beside_real_parent)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
+        let entries = self.files.list(&self.stored(folder)).into_iter();
+        entries.filter_map(|(path, node)| Some((folder.join(path.file_name()?), node))).collect()
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        self.files.open(&self.stored(path))
+    }
+
+    fn modified(&self, path: &Path) -> Option<Timestamp> {
+        self.files.modified(&self.stored(path))
+    }
+}
