@@ -6,6 +6,7 @@ use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::Place;
 use crate::codex::layers::LayerKind;
 use crate::rules;
+use crate::settings::policy;
 use crate::syntax::{Entry, Span, dotted};
 use crate::text::{code, list};
 
@@ -93,6 +94,10 @@ pub(super) fn own_setting(path: &[&str]) -> Option<String> {
             "The Codex releases that your team uses. Every finding and fix is worked out for each."
         }
         ["sign_in"] => "With `chatgpt`, a model that is retired for ChatGPT sign-in is an error.",
+        ["policy"] => {
+            "Limits on what agents may run on. Breaking one is an error. Your own limits and a project's all hold."
+        }
+        ["policy", key] => policy::KEYS.iter().find(|(name, _)| name == key)?.1,
         ["rules"] => "A severity for each rule named here, or `off`.",
         ["rules", rule] => rules::named(rule)?.explanation,
         ["prices", ..] => {

@@ -1,0 +1,164 @@
+//! `[policy]`: limits on what agents may run on.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use globset::{Glob, GlobSet};
+
+use super::flaws::{Flaw, Flaws};
+use crate::codex::disk::{File, Place};
+use crate::codex::permissions::SandboxMode;
+use crate::fixes::choice::EFFORTS;
+use crate::pricing::dollars;
+use crate::syntax::{Entry, Item};
+use crate::text::{code, list, nearest};
+
+const TABLE: &str = "policy";
+
+/// Each key, with what it does.
+pub const KEYS: [(&str, &str); 5] = [
+    ("subagent_models", "The models that a subagent may run on. `*` stands for any text."),
+    (
+        "max_subagent_price",
+        "The most that a subagent may pay, in dollars per million output tokens, tier included.",
+    ),
+    ("max_effort", "The highest reasoning effort that a subagent may have."),
+    ("tiers", "The service tiers that the parent and its subagents may run on."),
+    ("sandbox_modes", "The sandboxes that a session may have. Every subagent gets its parent's."),
+];
+
+/// Cheapest first.
+const TIERS: [&str; 4] = ["flex", "standard", "fast", "ultrafast"];
+/// As `service_tier` spells two of them.
+const TIER_ALIASES: [(&str, &str); 2] = [("default", "standard"), ("priority", "fast")];
+
+/// One key of a `[policy]`.
+pub struct Limit {
+    pub allowed: Allowed,
+    /// Of its key.
+    pub place: Place,
+}
+
+pub enum Allowed {
+    Models(ModelPatterns),
+    PriceUpTo(f64),
+    EffortUpTo(&'static str),
+    Tiers(Vec<&'static str>),
+    Sandboxes(Vec<SandboxMode>),
+}
+
+pub struct ModelPatterns {
+    globs: Vec<Glob>,
+    /// Compiled when it is first needed.
+    matcher: OnceLock<GlobSet>,
+}
+
+impl ModelPatterns {
+    pub fn matches(&self, model: &str) -> bool {
+        // Patterns too large to compile match nothing, so they can't let a model pass.
+        self.matcher.get_or_init(|| GlobSet::new(&self.globs).unwrap_or_default()).is_match(model)
+    }
+}
+
+/// What follows "the policy allows".
+impl fmt::Display for Allowed {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let any_of = |words: Vec<&str>| list(words.into_iter().map(code), "or");
+        match self {
+            Allowed::Models(patterns) => {
+                write!(out, "subagents on {}", any_of(patterns.globs.iter().map(Glob::glob).collect()))
+            }
+            Allowed::PriceUpTo(most) => write!(out, "up to {} per million output tokens", dollars(*most)),
+            Allowed::EffortUpTo(most) => write!(out, "efforts up to `{most}`"),
+            Allowed::Tiers(tiers) => write!(out, "the {} tier", any_of(tiers.clone())),
+            Allowed::Sandboxes(modes) => {
+                write!(out, "the {} sandbox", any_of(modes.iter().map(|mode| mode.name()).collect()))
+            }
+        }
+    }
+}
+
+/// The words that a key takes, where they are a fixed set.
+pub fn words(key: &str) -> Vec<&'static str> {
+    match key {
+        "max_effort" => EFFORTS.to_vec(),
+        "tiers" => TIERS.to_vec(),
+        "sandbox_modes" => SandboxMode::ALL.map(SandboxMode::name).to_vec(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a part of this file that can't be read may be a limit.
+pub fn may_be_in(file: &File) -> bool {
+    let starts_with_name = |line: &str| {
+        let line = line.trim_start_matches(['\u{feff}', ' ', '\t', '[', '"', '\'']);
+        line.starts_with(TABLE) || KEYS.iter().any(|(key, _)| line.starts_with(key))
+    };
+    file.unreadable.is_some() || file.document.text.lines().any(starts_with_name)
+}
+
+/// A file's limits, and whatever was meant as one and isn't.
+pub(super) fn read(file: &Arc<File>) -> (Vec<Limit>, Vec<Flaw>) {
+    let mut flaws = Flaws::new("the policy is not enforced here");
+    let mut limits = Vec::new();
+    for entry in &file.document.root.entries {
+        if entry.key != TABLE {
+            find_misplaced(entry, &mut flaws);
+            continue;
+        }
+        for entry in flaws.table(&entry.item) {
+            let place = Place::new(file, entry.key_span);
+            limits.extend(allowed(entry, &mut flaws).map(|allowed| Limit { allowed, place }));
+        }
+    }
+    (limits, flaws.found)
+}
+
+/// A misspelt `[policy]`, or one of its keys outside it.
+fn find_misplaced(entry: &Entry, flaws: &mut Flaws) {
+    let is_limit = |entry: &&Entry| nearest(&entry.key, KEYS.map(|(key, _)| key)).is_some();
+    let inner = entry.item.as_table().map_or(&[][..], |table| &table.entries);
+    let is_unknown = !super::KEYS.contains(&entry.key.as_str());
+    if is_unknown && (nearest(&entry.key, [TABLE]).is_some() || inner.iter().any(|entry| is_limit(&entry))) {
+        return flaws.bad_key(entry, "is not a setting of this tool", Some(TABLE));
+    }
+    let per_model = inner.iter().filter_map(|model| model.item.as_table()).flat_map(|table| &table.entries);
+    for stray in std::iter::once(entry).chain(inner).chain(per_model).filter(is_limit) {
+        flaws.bad_key(stray, "belongs under `[policy]`", None);
+    }
+}
+
+fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<Allowed> {
+    let key = flaws.key(entry, &KEYS.map(|(key, _)| key), "a key of `[policy]`")?;
+    let item = &entry.item;
+    Some(match key {
+        "subagent_models" => {
+            let globs = each_of(item, flaws, |item, flaws| {
+                let glob = item.as_str().and_then(|pattern| Glob::new(pattern).ok());
+                flaws.value(item, glob, "a model's name, or a pattern such as \"gpt-*-terra\"")
+            })?;
+            Allowed::Models(ModelPatterns { globs, matcher: OnceLock::new() })
+        }
+        "max_subagent_price" => Allowed::PriceUpTo(flaws.price_per_million(item)?),
+        "max_effort" => Allowed::EffortUpTo(flaws.word(item, &EFFORTS)?),
+        "tiers" => Allowed::Tiers(each_of(item, flaws, |item, flaws| {
+            let alias = TIER_ALIASES.iter().find(|(alias, _)| item.as_str() == Some(alias));
+            alias.map(|&(_, tier)| tier).or_else(|| flaws.word(item, &TIERS))
+        })?),
+        _ => Allowed::Sandboxes(each_of(item, flaws, |item, flaws| {
+            SandboxMode::named(flaws.word(item, &words(key))?)
+        })?),
+    })
+}
+
+/// `None` if any item is wrong: the rest alone would forbid what the author meant to allow.
+fn each_of<T>(
+    item: &Item,
+    flaws: &mut Flaws,
+    read: impl Fn(&Item, &mut Flaws) -> Option<T>,
+) -> Option<Vec<T>> {
+    let items =
+        flaws.value(item, item.as_array().filter(|items| !items.is_empty()), "a list that isn't empty")?;
+    let values: Vec<Option<T>> = items.iter().map(|item| read(item, flaws)).collect();
+    values.into_iter().collect()
+}
