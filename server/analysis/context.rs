@@ -12,9 +12,9 @@ use crate::codex::hooks::HooksFile;
 use crate::codex::keys::{Keys, Scope};
 use crate::codex::layers::Layer;
 use crate::codex::roster::{Definition, State};
-use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
+use crate::codex::spawn::{DEFAULT_MODEL, MODEL, Thread};
 use crate::codex::{Catalog, Change, Release, Setup};
-use crate::pricing::{Prices, dollars};
+use crate::pricing::{Price, Prices, dollars};
 use crate::settings::{Settings, SettingsFile};
 use crate::syntax::{Document, Entry, Table};
 use crate::text::code;
@@ -232,16 +232,28 @@ impl<'a> Context<'a> {
         own.map_or_else(|| self.setup.uses_openai(), |provider| provider == "openai")
     }
 
-    /// `` `gpt-5.6-sol` ($5 in, $30 out per million tokens) ``
-    pub fn priced(&self, model: &str) -> String {
-        match self.prices.current(model) {
-            Some(price) => format!(
-                "{} ({} in, {} out per million tokens)",
-                code(model),
-                dollars(price.input),
-                dollars(price.output)
-            ),
-            None => code(model),
+    /// The thread that would run if this file named the model for this role.
+    pub fn thread_on(&self, role: Role, model: &str) -> Thread {
+        let (session, facts) = (&self.setup.session, &self.setup.facts);
+        match (role, self.subject) {
+            (Role::Parent, _) => session.parent_on(facts, model),
+            (Role::Default, _) => session.with_default_model(model).spawn(facts, None),
+            (Role::Agent, Subject::Agent(_, agent)) => session.spawn_on(facts, Some(agent), model),
+            (Role::Agent, _) => session.spawn_on(facts, None, model),
+            (Role::Other, _) => Thread { tier: None, ..session.spawn_on(facts, None, model) },
         }
+    }
+
+    /// What that thread would pay, tier included.
+    pub fn price_on(&self, role: Role, model: &str) -> Option<Price> {
+        self.prices.paid(&self.thread_on(role, model))
+    }
+
+    /// `` `gpt-6-sol` ($4 in, $20 out per million tokens at the fast tier) ``
+    pub fn priced(&self, thread: &Thread) -> String {
+        let model = code(&thread.model.value);
+        let Some(price) = self.prices.paid(thread) else { return model };
+        let (input, output) = (dollars(price.input), dollars(price.output));
+        format!("{model} ({input} in, {output} out per million tokens{})", thread.tier_phrase())
     }
 }

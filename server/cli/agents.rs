@@ -10,8 +10,7 @@ use anyhow::{Result, bail};
 use super::args::{Common, TextOrJson};
 use super::priced::{self, Row};
 use super::terminal::{self, RED, YELLOW};
-use crate::codex::Runtime;
-use crate::codex::spawn::is_fast;
+use crate::codex::{Runtime, tier};
 use crate::core::overview::{Overview, RunsOn};
 use crate::text::{code, list, nearest, plain};
 
@@ -114,7 +113,7 @@ fn row<'a>(name: String, thread: &'a RunsOn, ratio: Option<f64>, refusal: Option
         thread.retired.then_some("retired"),
         (!thread.in_catalog && !thread.retired).then_some("unknown"),
         (thread.multi_agent_version == Some(Runtime::V1)).then_some("v1"),
-        thread.tier.as_deref().is_some_and(is_fast).then_some("fast"),
+        thread.tier.as_deref().map(|id| tier::name(Some(id))),
     ];
     let effort =
         plain(thread.effort.as_deref().unwrap_or("-")) + if has_top_effort(thread) { " ▲" } else { "" };

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::args::{Common, TextOrJson};
 use super::priced;
 use super::terminal::{self, DIM, YELLOW};
-use crate::codex::{Model, Runtime};
+use crate::codex::{Model, Runtime, tier};
 use crate::core::overview::PriceRow;
 use crate::text::plain;
 
@@ -36,6 +36,8 @@ struct Row<'a> {
     default_effort: Option<&'a str>,
     upgrade: Option<&'a str>,
     retired: Option<jiff::civil::Date>,
+    /// The tier that a subagent on it gets here, which its price includes.
+    tier: Option<String>,
     price: Option<PriceRow>,
     price_multiple: Option<f64>,
 }
@@ -46,6 +48,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let parent = setup.session.parent.model.value.as_str();
     let mut models: Vec<&Model> = setup.facts.catalog.models.iter().collect();
     models.sort_by_key(|model| (!model.is_listed(), model.priority));
+    let child = |model: &Model| setup.agent_on(None, &model.slug);
     let rows = models.into_iter().map(|model| Row {
         slug: &model.slug,
         multi_agent_version: model.multi_agent_version,
@@ -59,8 +62,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
             .retirement(&model.slug)
             .filter(|retirement| retirement.confirmed)
             .map(|retirement| retirement.date),
-        price: prices.current(&model.slug).map(PriceRow::from),
-        price_multiple: prices.ratio(&model.slug, parent),
+        tier: child(model).tier().map(str::to_owned),
+        price: prices.paid(&child(model)).as_ref().map(PriceRow::from),
+        price_multiple: prices.ratio(&child(model), &setup.session.parent),
     });
     let rows: Vec<Row> = rows.collect();
     let catalog = setup.facts.describe_catalog(Timestamp::now());
@@ -69,7 +73,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         return Ok(terminal::json(out, &report)?);
     }
     let spawns = setup.session.tries_spawns();
-    let mut sentences = vec![format!("The parent runs on {}.", plain(parent))];
+    let mut sentences =
+        vec![format!("The parent runs on {}{}.", plain(parent), setup.session.parent.tier_phrase())];
+    if rows.iter().any(|row| row.tier.is_some()) {
+        sentences.push("Each price is a subagent's, with the tier that it would inherit.".to_owned());
+    }
     if spawns && rows.iter().any(|row| !row.can_be_default_subagent) {
         sentences
             .push("\"pinned\": only in an agent file's `model`, not as `default_subagent_model`.".to_owned());
@@ -91,9 +99,9 @@ impl Row<'_> {
             (false, false) => "no",
         };
         let (remark, style) = match (self.retired, self.listed) {
-            (Some(_), _) => ("retired", YELLOW),
-            (None, false) => ("hidden", DIM),
-            (None, true) => ("", anstyle::Style::new()),
+            (Some(_), _) => (Some("retired"), YELLOW),
+            (None, false) => (Some("hidden"), DIM),
+            (None, true) => (None, anstyle::Style::new()),
         };
         priced::Row {
             name: plain(self.slug),
@@ -102,7 +110,7 @@ impl Row<'_> {
             ),
             price: self.price.as_ref(),
             ratio: self.price_multiple,
-            remarks: vec![remark],
+            remarks: remark.into_iter().chain(self.tier.as_deref().map(|id| tier::name(Some(id)))).collect(),
             style,
         }
     }

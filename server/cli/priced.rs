@@ -8,7 +8,7 @@ use anstyle::Style;
 use super::terminal::{self, DIM, bar_within, styled, table, wrapped, write_table};
 use crate::core::overview::PriceRow;
 use crate::pricing::{dollars, multiple};
-use crate::text::printable;
+use crate::text::{plain, printable};
 
 const SHORTEST_NAME: usize = 22;
 
@@ -79,7 +79,7 @@ impl Row<'_> {
             true => self.name.chars().take(longest_name - 1).chain(['…']).collect(),
             false => self.name.clone(),
         };
-        let remarks = self.remarks.join(", ");
+        let remarks = plain(&self.remarks.join(", "));
         let Some([first, second]) = self.details.clone() else {
             return [name, remarks, String::new(), String::new(), String::new(), String::new()];
         };

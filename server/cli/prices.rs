@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::terminal::{self, table, write_table};
 use crate::host::Environment;
 use crate::host::prices::{FEED, Feed, TIME_LIMIT};
-use crate::pricing::{Price, dollars};
+use crate::pricing::rates;
 use crate::text::{count, printable};
 
 #[derive(clap::Subcommand)]
@@ -37,9 +37,8 @@ pub fn run(Command::Update(args): &Command, out: &mut dyn Write) -> Result<()> {
         Some(path) => feed.update_table(&std::path::absolute(path)?)?,
         None => feed.update_history(&Environment::detect())?,
     };
-    let shown = |price: &Price| format!("{}/{}", dollars(price.input), dollars(price.output));
     let changed = update.changes.iter().filter_map(|change| {
-        let (before, now) = (shown(change.before.as_ref()?), shown(&change.now));
+        let (before, now) = (rates(change.before.as_ref()?), rates(&change.now));
         let remark = if before == now { "its other rates changed" } else { "" };
         Some([change.model.clone(), before, now, remark.to_owned()])
     });

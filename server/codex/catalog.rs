@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tier::is_fast;
+
 /// Which multi-agent runtime a model asks for, or a session runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,7 +41,11 @@ pub struct Model {
     pub supported_reasoning_levels: Vec<Level>,
     #[serde(default)]
     pub service_tiers: Vec<Tier>,
+    /// What the terminal interface asks for when it is the parent and nothing says otherwise.
+    pub default_service_tier: Option<String>,
     pub upgrade: Option<Upgrade>,
+    pub context_window: Option<i64>,
+    pub max_context_window: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +70,10 @@ impl Model {
 
     pub fn has_effort(&self, effort: &str) -> bool {
         self.efforts().any(|known| known == effort)
+    }
+
+    pub fn has_tier(&self, tier: &str) -> bool {
+        self.service_tiers.iter().any(|known| known.id == tier || is_fast(&known.id) && is_fast(tier))
     }
 
     /// Whether Codex's model picker shows it.

@@ -18,6 +18,7 @@ mod release;
 pub mod roster;
 mod setup;
 pub mod spawn;
+pub mod tier;
 
 pub use catalog::{Catalog, Level, Model, Runtime, Tier, Upgrade};
 pub use facts::{Basis, CatalogSource, Facts, age};

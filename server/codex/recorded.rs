@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use super::{Catalog, Level, Model, Release, Runtime, Tier, Upgrade};
+use super::{Catalog, Change, Level, Model, Release, Runtime, Tier, Upgrade};
 
 const RELEASES: &str = include_str!("data/releases.txt");
 static MODELS: LazyLock<Vec<(&str, Range)>> =
     LazyLock::new(|| rows(include_str!("data/models.tsv")).collect());
+static PROVIDER_MODELS: LazyLock<Vec<(&str, Range)>> =
+    LazyLock::new(|| rows(include_str!("data/provider-models.tsv")).collect());
 
 /// Every recorded release, oldest first.
 pub fn releases() -> Vec<Release> {
@@ -19,11 +21,39 @@ pub fn newest() -> Release {
 
 /// The catalog that a release ships. One that isn't recorded gets that of the last before it.
 pub fn catalog(release: &Release) -> Catalog {
+    catalog_of(MODELS.iter().copied(), release)
+}
+
+/// The built-in providers for which a release ships a list of their own.
+pub fn providers_with_catalog(release: &Release) -> impl Iterator<Item = &'static str> {
+    let providers = [
+        ("amazon-bedrock", Change::Supported),
+        ("amazon-bedrock-runtime", Change::BedrockRuntimeProvider),
+        ("gcp", Change::GcpProvider),
+    ];
+    providers.into_iter().filter(|&(_, since)| release.has(since)).map(|(provider, _)| provider)
+}
+
+/// The catalog of one of `providers_with_catalog`.
+pub fn provider_catalog(provider: &str, release: &Release) -> Catalog {
+    catalog_of(provider_rows(provider), release)
+}
+
+fn catalog_of(rows: impl Iterator<Item = (&'static str, Range)>, release: &Release) -> Catalog {
     let (before, _) = neighbours(release);
-    let shipped = MODELS.iter().filter(|(_, range)| range.has(before));
+    let shipped = rows.filter(|(_, range)| range.has(before));
     let mut models: Vec<Model> = shipped.map(|(row, _)| model(row)).collect();
     models.sort_by_key(|model| model.priority);
     Catalog { models }
+}
+
+fn provider_rows(provider: &str) -> impl Iterator<Item = (&'static str, Range)> {
+    PROVIDER_MODELS.iter().filter_map(move |&(row, range)| Some((after_column(row, provider)?, range)))
+}
+
+/// The rest of a row whose first column is this.
+fn after_column<'a>(row: &'a str, first: &str) -> Option<&'a str> {
+    row.strip_prefix(first)?.strip_prefix('\t')
 }
 
 /// The first and last recorded releases that ship a model.
@@ -38,8 +68,7 @@ pub fn last_upgrade(slug: &str) -> Option<String> {
 }
 
 fn model_rows(slug: &str) -> impl Iterator<Item = (&'static str, Range)> {
-    let has_slug = move |row: &str| row.strip_prefix(slug).is_some_and(|rest| rest.starts_with('\t'));
-    MODELS.iter().copied().filter(move |(row, _)| has_slug(row))
+    MODELS.iter().copied().filter(move |(row, _)| after_column(row, slug).is_some())
 }
 
 fn model(row: &str) -> Model {
@@ -59,7 +88,10 @@ fn model(row: &str) -> Model {
             .map(|effort| Level { effort: effort.into() })
             .collect(),
         service_tiers: next().split_whitespace().map(|id| Tier { id: id.into() }).collect(),
+        default_service_tier: optional(next()),
         upgrade: optional(next()).map(|model| Upgrade { model }),
+        context_window: next().parse().ok(),
+        max_context_window: next().parse().ok(),
     }
 }
 

@@ -32,6 +32,14 @@ pub enum Change {
     UntrustedPolicyRemoved,
     /// `service_tier` in an agent file does nothing.
     AgentTierIgnored,
+    /// A child gets `service_tier` even where its parent's model is outside the catalog.
+    TierPassesUnknownParent,
+    /// The `flex` tier is sent for any model, whatever the catalog and `features.fast_mode` say.
+    FlexOnAnyModel,
+    /// `features.ultrafast_mode`, and no longer `fast_mode`, allows the `ultrafast` tier.
+    UltrafastFeature,
+    /// A `service_tier` that the parent's model lacks gives that model's default tier, not the standard one.
+    DroppedTierGivesDefault,
     /// `amazon-bedrock-runtime` is a built-in provider.
     BedrockRuntimeProvider,
     /// A key that Amazon Bedrock's provider may not have makes a file unreadable, not just unusable.
@@ -64,7 +72,10 @@ impl Change {
             Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
             Change::UntrustedPolicyRemoved => 149,
             Change::WindowsManagedConfigIgnored => 149,
-            Change::AgentTierIgnored => 152,
+            Change::AgentTierIgnored | Change::TierPassesUnknownParent => 152,
+            Change::FlexOnAnyModel => 156,
+            Change::UltrafastFeature => 162,
+            Change::DroppedTierGivesDefault => 164,
             Change::BedrockRuntimeProvider => 148,
             Change::BedrockCheckedOnReading => 156,
             Change::GcpProvider => 165,

@@ -84,7 +84,7 @@ impl Setup {
             Some(kept) => kept.roster,
             None => Roster::load(reader, &layers, &config.parts, collection),
         };
-        let session = Session::start(&config, &facts.catalog);
+        let session = Session::start(&config, &facts);
         Setup {
             target: target.clone(),
             facts,
@@ -135,6 +135,17 @@ impl Setup {
 
     pub fn spawn(&self, definition: Option<&Definition>) -> Thread {
         self.session.spawn(&self.facts, definition.and_then(|definition| definition.settings.as_deref()))
+    }
+
+    /// The agent's thread, if its file named this model.
+    pub fn agent_on(&self, definition: Option<&Definition>, model: &str) -> Thread {
+        let file = definition.and_then(|definition| definition.settings.as_deref());
+        self.session.spawn_on(&self.facts, file, model)
+    }
+
+    /// The parent's thread, if the config named this model.
+    pub fn parent_on(&self, model: &str) -> Thread {
+        self.session.parent_on(&self.facts, model)
     }
 
     pub fn agent<'a>(&'a self, name: &'a str) -> Option<Agent<'a>> {

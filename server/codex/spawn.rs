@@ -5,7 +5,10 @@ use arcstr::Substr;
 use super::agent::AgentFile;
 use super::config::{Config, V2_FEATURE};
 use super::disk::Place;
-use super::{Catalog, Change, Facts, Model, Release, Runtime};
+pub use super::tier::is_fast;
+use super::tier::{self, TierConfig};
+use super::{Change, Facts, Model, Release, Runtime};
+use crate::text::plain;
 
 pub const MODEL: [&str; 1] = ["model"];
 pub const EFFORT: [&str; 1] = ["model_reasoning_effort"];
@@ -25,6 +28,28 @@ pub struct Setting {
     pub place: Option<Place>,
 }
 
+impl Setting {
+    pub(super) fn in_config(config: &Config, path: &[&str], step: Stage) -> Option<Setting> {
+        let (file, entry) = config.find(path)?;
+        Some(Setting {
+            value: entry.item.as_str()?.into(),
+            step,
+            place: Some(Place::new(file, entry.item.span)),
+        })
+    }
+
+    fn in_agent(agent: &AgentFile, path: &[&str]) -> Option<Setting> {
+        let item = &agent.root().find(path)?.item;
+        let place = Some(Place::new(&agent.file, item.span));
+        Some(Setting { value: item.as_str()?.into(), step: Stage::Agent, place })
+    }
+
+    /// A value that no file has.
+    pub(super) fn by_default(value: &str, step: Stage) -> Setting {
+        Setting { value: value.into(), step, place: None }
+    }
+}
+
 /// The step of a spawn that set a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -39,6 +64,7 @@ pub enum Stage {
 pub struct Thread {
     pub model: Setting,
     pub effort: Option<Setting>,
+    /// The tier that its requests ask for in an interactive session. `None` is the standard tier.
     pub tier: Option<Setting>,
     /// Why its spawn fails. Codex stops at the first.
     pub failures: Vec<Failure>,
@@ -50,12 +76,22 @@ impl Thread {
     }
 
     pub fn is_fast(&self) -> bool {
-        self.tier.as_ref().is_some_and(|tier| is_fast(&tier.value))
+        self.tier().is_some_and(is_fast)
     }
-}
 
-pub fn is_fast(tier: &str) -> bool {
-    matches!(tier, "fast" | "priority")
+    pub fn tier(&self) -> Option<&str> {
+        self.tier.as_ref().map(|tier| tier.value.as_str())
+    }
+
+    /// `standard`, `fast`, `flex` or `ultrafast`.
+    pub fn tier_name(&self) -> &str {
+        tier::name(self.tier())
+    }
+
+    /// What follows its price: ` at the fast tier`, or nothing at the standard one.
+    pub fn tier_phrase(&self) -> String {
+        self.tier.as_ref().map(|_| format!(" at the {} tier", plain(self.tier_name()))).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,12 +114,12 @@ impl Failure {
         match self {
             Failure::NoSubagents => "subagents are off",
             Failure::NoRoom => "the thread limit leaves no room",
-            Failure::DefaultModel => "`default_subagent_model` is turned down",
-            Failure::DefaultEffort => "`default_subagent_reasoning_effort` is turned down",
+            Failure::DefaultModel => "`default_subagent_model` is rejected",
+            Failure::DefaultEffort => "`default_subagent_reasoning_effort` is rejected",
             Failure::Symlink => "its file is a symlink",
             Failure::Unusable => "its file is refused as a config",
             Failure::BlankModel => "its model is blank",
-            Failure::Effort => "its model lacks its effort",
+            Failure::Effort => "its model doesn't support its effort",
         }
     }
 }
@@ -97,26 +133,21 @@ pub struct Session {
     pub forces_v2: bool,
     pub default_model: Option<Setting>,
     pub default_effort: Option<Setting>,
+    pub tiers: TierConfig,
     /// Set where no spawn can be tried at all.
     pub blocked: Option<Failure>,
 }
 
 impl Session {
-    pub fn start(config: &Config, catalog: &Catalog) -> Session {
-        let setting = |path: &[&str], step| {
-            let (file, entry) = config.find(path)?;
-            Some(Setting {
-                value: entry.item.as_str()?.into(),
-                step,
-                place: Some(Place::new(file, entry.item.span)),
-            })
-        };
+    pub fn start(config: &Config, facts: &Facts) -> Session {
+        let setting = |path: &[&str], step| Setting::in_config(config, path, step);
         let model = setting(&MODEL, Stage::Parent).unwrap_or_else(|| {
-            let slug = catalog.default_model().map_or("", |model| &model.slug);
-            Setting { value: slug.into(), step: Stage::Parent, place: None }
+            Setting::by_default(facts.catalog.default_model().map_or("", |model| &model.slug), Stage::Parent)
         });
-        let known = catalog.lookup(&model.value);
+        let known = facts.catalog.lookup(&model.value);
         let effort = setting(&EFFORT, Stage::Parent).or_else(|| default_effort(known?, Stage::Parent));
+        let tiers = TierConfig::of(config);
+        let tier = tiers.for_parent(facts, &model.value);
         let runtime = runtime(config, known);
         let integer = |path: &[&str]| config.merged.find(path)?.item.as_integer();
         let v2_threads = integer(&V2_THREADS);
@@ -127,13 +158,30 @@ impl Session {
             _ => None,
         };
         Session {
-            parent: Thread { model, effort, tier: setting(&TIER, Stage::Parent), failures: Vec::new() },
+            parent: Thread { model, effort, tier, failures: Vec::new() },
             runtime,
             forces_v2: forces_v2(config),
             default_model: setting(&DEFAULT_MODEL, Stage::Default),
             default_effort: setting(&DEFAULT_EFFORT, Stage::Default),
+            tiers,
             blocked,
         }
+    }
+
+    /// The parent, if `model` named this model.
+    pub fn parent_on(&self, facts: &Facts, model: &str) -> Thread {
+        let written = self.parent.effort.clone().filter(|effort| effort.place.is_some());
+        Thread {
+            model: Setting::by_default(model, Stage::Parent),
+            effort: written.or_else(|| default_effort(facts.catalog.lookup(model)?, Stage::Parent)),
+            tier: self.tiers.for_parent(facts, model),
+            failures: Vec::new(),
+        }
+    }
+
+    /// This session, if `default_subagent_model` named this model.
+    pub fn with_default_model(&self, model: &str) -> Session {
+        Session { default_model: Some(Setting::by_default(model, Stage::Default)), ..self.clone() }
     }
 
     /// Whether a spawn can get as far as being refused for its model or effort.
@@ -175,50 +223,45 @@ impl Session {
             }
             child.effort = Some(effort.clone());
         }
+        child.tier = self.tiers.for_child(facts, &self.parent.model.value, &child.model.value, None);
         child
     }
 
     pub fn spawn(&self, facts: &Facts, agent: Option<&AgentFile>) -> Thread {
+        self.spawn_pinned(facts, agent, agent.and_then(|agent| Setting::in_agent(agent, &MODEL)))
+    }
+
+    /// The child, if its agent file named this model.
+    pub fn spawn_on(&self, facts: &Facts, agent: Option<&AgentFile>, model: &str) -> Thread {
+        self.spawn_pinned(facts, agent, Some(Setting::by_default(model, Stage::Agent)))
+    }
+
+    fn spawn_pinned(&self, facts: &Facts, agent: Option<&AgentFile>, model: Option<Setting>) -> Thread {
         let mut child = self.default_child(facts);
-        if let Some(agent) = agent {
-            apply_agent(&mut child, facts, agent);
-        }
+        apply_agent(&mut child, facts, agent, model);
         if let Some(model) = facts.catalog.lookup(&child.model.value) {
             child.effort = child.effort.or_else(|| default_effort(model, child.model.step));
-            let has_tier = |tier: &str| {
-                model
-                    .service_tiers
-                    .iter()
-                    .any(|known| known.id == tier || is_fast(&known.id) && is_fast(tier))
-            };
-            child.tier = child.tier.filter(|tier| has_tier(&tier.value));
         }
+        let own_tier = agent.and_then(|agent| Setting::in_agent(agent, &TIER));
+        child.tier = self.tiers.for_child(facts, &self.parent.model.value, &child.model.value, own_tier);
         child
     }
 }
 
-fn apply_agent(child: &mut Thread, facts: &Facts, agent: &AgentFile) {
-    let setting = |path: &[&str]| {
-        let item = &agent.root().find(path)?.item;
-        Some(Setting {
-            value: item.as_str()?.into(),
-            step: Stage::Agent,
-            place: Some(Place::new(&agent.file, item.span)),
-        })
-    };
+fn apply_agent(child: &mut Thread, facts: &Facts, agent: Option<&AgentFile>, model: Option<Setting>) {
     let before = (child.model.value.clone(), child.effort.as_ref().map(|effort| effort.value.clone()));
-    if let Some(model) = setting(&MODEL) {
+    if let Some(model) = model {
         child.model = model;
     }
-    child.effort = setting(&EFFORT).or(child.effort.take());
-    if !facts.release.has(Change::AgentTierIgnored) {
-        child.tier = setting(&TIER).filter(|tier| is_fast(&tier.value)).or(child.tier.take());
-    }
+    child.effort = agent.and_then(|agent| Setting::in_agent(agent, &EFFORT)).or(child.effort.take());
     let changed = child.model.value != before.0 || child.effort() != before.1.as_deref();
     let model = facts.catalog.lookup(&child.model.value);
     let checks = [
-        (Failure::Symlink, agent.is_link && facts.release.has(Change::SymlinkedAgentFails)),
-        (Failure::Unusable, agent.is_unusable()),
+        (
+            Failure::Symlink,
+            agent.is_some_and(|agent| agent.is_link) && facts.release.has(Change::SymlinkedAgentFails),
+        ),
+        (Failure::Unusable, agent.is_some_and(AgentFile::is_unusable)),
         (
             Failure::BlankModel,
             child.model.step == Stage::Agent && is_refused_as_blank(&child.model.value, &facts.release),
@@ -236,7 +279,7 @@ pub fn is_refused_as_blank(model: &str, release: &Release) -> bool {
 }
 
 fn default_effort(model: &Model, step: Stage) -> Option<Setting> {
-    Some(Setting { value: model.default_reasoning_level.as_deref()?.into(), step, place: None })
+    Some(Setting::by_default(model.default_reasoning_level.as_deref()?, step))
 }
 
 fn forces_v2(config: &Config) -> bool {

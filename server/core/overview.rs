@@ -67,8 +67,10 @@ pub struct Location {
 pub struct RunsOn {
     pub model: String,
     pub effort: Option<String>,
+    /// As the config or the catalog spells it. `None` is the standard tier.
     pub tier: Option<String>,
     pub multi_agent_version: Option<Runtime>,
+    /// Tier included.
     pub price: Option<PriceRow>,
     /// Whether the model has left the catalog or is retired.
     pub retired: bool,
@@ -120,7 +122,7 @@ impl Overview {
             AgentRow {
                 name: agent.name.to_owned(),
                 runs_on: RunsOn::of(setup, prices, &agent.thread),
-                price_multiple: multiple_of_parent(setup, prices, &agent.thread),
+                price_multiple: prices.ratio(&agent.thread, &setup.session.parent),
                 spawns: reason.is_none(),
                 reason,
                 built_in: agent.definition.is_none(),
@@ -176,9 +178,9 @@ impl RunsOn {
         RunsOn {
             model: name.to_owned(),
             effort: thread.effort().map(str::to_owned),
-            tier: thread.tier.as_ref().map(|tier| tier.value.to_string()),
+            tier: thread.tier().map(str::to_owned),
             multi_agent_version: known.and_then(|model| model.multi_agent_version),
-            price: prices.current(name).map(PriceRow::from),
+            price: prices.paid(thread).as_ref().map(PriceRow::from),
             retired: prices.retirement(name).is_some_and(|retirement| retirement.confirmed),
             in_catalog: known.is_some(),
             model_from: source(&thread.model),
@@ -199,14 +201,6 @@ pub fn origin(setup: &Setup, thread: &Thread, setting: &Setting) -> String {
     match (&setting.place, owner) {
         (Some(place), _) => setup.show_place(place),
         (None, Some(model)) => format!("the default of {}", model.value),
-        (None, None) => "the catalog's default".to_owned(),
+        (None, None) => "Codex's default".to_owned(),
     }
-}
-
-/// With the fast tier, where either has it.
-pub fn multiple_of_parent(setup: &Setup, prices: &Prices, thread: &Thread) -> Option<f64> {
-    let parent = &setup.session.parent;
-    let (own, parents) = (prices.current(&thread.model.value)?, prices.current(&parent.model.value)?);
-    let surcharge = |thread: &Thread, price: &Price| price.fast.filter(|_| thread.is_fast()).unwrap_or(1.0);
-    Some(own.times(parents)? * surcharge(thread, own) / surcharge(parent, parents))
 }

@@ -1,8 +1,9 @@
 //! Which model or effort to offer. Each choice holds on every release of the team.
 
 use crate::analysis::{Context, Role};
+use crate::codex::spawn::Thread;
 use crate::codex::{Model, Runtime, recorded};
-use crate::pricing::multiple;
+use crate::pricing::{multiple, rates};
 use crate::text::nearest;
 
 /// Weakest first.
@@ -43,7 +44,7 @@ fn generation(model: &Model) -> Vec<u32> {
 /// The priced candidates, cheapest first. Of two at one price, the one that Codex lists first.
 pub fn by_price<'a>(cx: &Context<'a>, role: Role) -> Vec<(&'a Model, f64)> {
     let mut priced: Vec<_> = candidates(cx, role)
-        .filter_map(|model| Some((model, cx.prices.current(&model.slug)?.input)))
+        .filter_map(|model| Some((model, cx.price_on(role, &model.slug)?.input)))
         .collect();
     priced.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.priority.cmp(&b.0.priority)));
     priced
@@ -64,7 +65,7 @@ pub fn successor<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Mod
 /// What to use for a model that has gone: its successor, else the nearest in price.
 pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let nearest_in_price = || {
-        let price = cx.prices.current(name)?.input;
+        let price = cx.price_on(role, name)?.input;
         let distance = |other: f64| (other / price).max(price / other);
         let others = by_price(cx, role).into_iter().filter(|(model, _)| model.slug != name);
         others.min_by(|a, b| distance(a.1).total_cmp(&distance(b.1))).map(|(model, _)| model)
@@ -115,19 +116,14 @@ pub fn nearest_effort<'a>(cx: &Context, model: &'a Model, effort: &str) -> Optio
     })
 }
 
-/// `about 5× the price`, `1/8 of the price`.
-pub fn price_remark(cx: &Context, new: &str, old: &str) -> Option<String> {
-    let Some(ratio) = cx.prices.ratio(new, old) else {
-        return cx
-            .prices
-            .current(new)
-            .map(|price| format!("{} per million tokens in", crate::pricing::dollars(price.input)));
+/// `5× the price`, or `2× the price at the fast tier` where the change of model brings a tier.
+pub fn price_remark(cx: &Context, new: &Thread, old: &Thread) -> Option<String> {
+    let price = match cx.prices.ratio(new, old).map(multiple) {
+        Some(same) if same == "1×" => "same price".to_owned(),
+        Some(times) => format!("{times} the price"),
+        None => format!("{} per million tokens", rates(&cx.prices.paid(new)?)),
     };
-    Some(match multiple(ratio) {
-        same if same == "1×" => "same price".to_owned(),
-        part if part.starts_with("1/") => format!("{part} of the price"),
-        times => format!("about {times} the price"),
-    })
+    Some(if new.tier_name() == old.tier_name() { price } else { price + &new.tier_phrase() })
 }
 
 /// `needs Codex 0.165`, for a shared file where the team's releases aren't listed.

@@ -5,19 +5,19 @@ use super::{Fix, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::layers::LayerKind;
 use crate::codex::roster::State;
-use crate::codex::spawn::{DEFAULT_MODEL, MODEL, Setting, Stage};
+use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
 use crate::codex::{Model, Setup};
 use crate::text::plain;
 
 /// The newest Terra and the cheapest model, where they cost no more than agents get now.
 pub fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
-    let session = &cx.setup.session;
-    let now = &session.default_model.as_ref().unwrap_or(&session.parent.model).value;
+    let now = cx.setup.spawn(None);
     let cheapest = by_price(cx, Role::Default).first().map(|&(model, _)| model);
     let mut offered: Vec<&Model> = newest_terra(cx, Role::Default).into_iter().chain(cheapest).collect();
     offered.dedup_by_key(|model| &model.slug);
     offered.retain(|model| {
-        model.slug != now.as_str() && cx.prices.ratio(&model.slug, now).is_some_and(|ratio| ratio <= 1.0)
+        let ratio = cx.prices.ratio(&cx.thread_on(Role::Default, &model.slug), &now);
+        model.slug != now.model.value.as_str() && ratio.is_some_and(|ratio| ratio <= 1.0)
     });
     offered
 }
@@ -55,13 +55,13 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
         cx.team.iter().map(|setup| outcome(setup, model)).collect::<Option<_>>()?;
     let effort =
         efforts.into_iter().flatten().next().map(|effort| format!("effort becomes {}", plain(&effort)));
-    let now = cx.setup.session.default_child(&cx.setup.facts).model.value;
+    let price = price_remark(cx, &cx.thread_on(Role::Default, &model.slug), &cx.setup.spawn(None));
     let title = format!(
         "Add default_subagent_model = \"{}\" to {}",
         plain(&model.slug),
         plain(&cx.setup.show(&config.path))
     );
-    let remarks = [price_remark(cx, &model.slug, &now), release_remark(cx, &model.slug), effort];
+    let remarks = [price, release_remark(cx, &model.slug), effort];
     let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit]);
     // The user's own config also reaches the agents of other projects, and of untrusted ones.
     Some(Fix { is_proven: layer.is_shared(), ..fix })
@@ -69,9 +69,7 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
 
 /// `None` where the default would fail a spawn that works now. Else the effort that it changes some agent's to.
 fn outcome(setup: &Setup, model: &Model) -> Option<Option<String>> {
-    let mut changed = setup.session.clone();
-    changed.default_model =
-        Some(Setting { value: model.slug.as_str().into(), step: Stage::Default, place: None });
+    let changed = setup.session.with_default_model(&model.slug);
     let files = setup.roster.definitions.iter().filter(|definition| definition.state != State::Replaced);
     // Agents that name the same model and effort fare the same.
     let mut seen = rustc_hash::FxHashSet::default();

@@ -10,12 +10,16 @@ use crate::text::{count, plain};
 
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     let (edits, effort) = edits(cx, site, target);
-    let needed = [price_remark(cx, &target.slug, site.name), release_remark(cx, &target.slug)];
+    let needed = [price_change(cx, site, target), release_remark(cx, &target.slug)];
     let optional =
         [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
     let title =
         titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
     Fix::new(title, cx.file(), edits)
+}
+
+fn price_change(cx: &Context, site: ModelSite, target: &Model) -> Option<String> {
+    price_remark(cx, &cx.thread_on(site.role, &target.slug), &cx.thread_on(site.role, site.name))
 }
 
 fn headline(old: &str, target: &Model) -> String {
@@ -62,7 +66,7 @@ fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> 
 /// The swap in every file of the set-up that names the model.
 pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
     let mut fix = Fix { title: String::new(), safety: Safety::Manual, changes: Vec::new(), is_proven: true };
-    let mut needs = None;
+    let (mut price, mut needs) = (None, None);
     let mut done = rustc_hash::FxHashSet::default();
     for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {
         let takes_it = |site: &ModelSite| {
@@ -75,17 +79,21 @@ pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
                         .is_some_and(|model| setup.session.takes_as_default(model, &setup.facts.release))
                 })
         };
-        let sites = there.model_sites().filter(|site| site.name == old).filter(takes_it);
-        let found: Vec<Edit> = sites.flat_map(|site| edits(&there, site, target).0).collect();
+        let sites: Vec<_> = there.model_sites().filter(|site| site.name == old).filter(takes_it).collect();
+        let found: Vec<Edit> = sites.iter().flat_map(|&site| edits(&there, site, target).0).collect();
         if !found.is_empty() && there.layer()?.is_editable() && done.insert(there.file().real.clone()) {
             // A config's model changes the runtime, and what other agents inherit.
             fix.is_proven &= matches!(there.subject, Subject::Agent(..));
+            // The parent's model may bring a tier that every agent then pays for, so its change is the one told.
+            if price.is_none() || sites[0].role == Role::Parent {
+                price = price_change(&there, sites[0], target);
+            }
             needs = needs.or_else(|| release_remark(&there, &target.slug));
             fix.changes.push(super::FileEdits { file: there.file().clone(), edits: found });
         }
     }
     let title = format!("{} in all {}", headline(old, target), count(fix.changes.len(), "file"));
-    fix.title = titled(title, [price_remark(cx, &target.slug, old), needs].into_iter().flatten(), []);
+    fix.title = titled(title, [price, needs].into_iter().flatten(), []);
     (!fix.changes.is_empty()).then_some(fix)
 }
 
@@ -97,7 +105,8 @@ pub fn options<'a>(
 ) -> Vec<Fix> {
     let mut targets: Vec<&Model> =
         targets.into_iter().flatten().filter(|target| target.slug != site.name).collect();
-    let price = |model: &Model| cx.prices.current(&model.slug).map_or(f64::INFINITY, |price| price.input);
+    let price =
+        |model: &Model| cx.price_on(site.role, &model.slug).map_or(f64::INFINITY, |price| price.input);
     targets.sort_by(|a, b| price(a).total_cmp(&price(b)));
     targets.dedup_by_key(|target| &target.slug);
     let here = targets.iter().map(|target| swap(cx, site, target));
@@ -112,7 +121,7 @@ pub fn rewrites(cx: &Context, site: ModelSite) -> Vec<Fix> {
     if choice::is_luna(site.name) {
         fixes = options(cx, site, [choice::newest_terra(cx, site.role)]);
     }
-    if let Some(price) = cx.prices.current(site.name) {
+    if let Some(price) = cx.price_on(site.role, site.name) {
         let cheaper: Vec<_> =
             choice::by_price(cx, site.role).into_iter().filter(|&(_, other)| other < price.input).collect();
         let terra = choice::newest_terra(cx, site.role)

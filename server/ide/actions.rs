@@ -99,7 +99,7 @@ mod tests {
     fn any_luna_can_be_swapped_for_terra() {
         assert_eq!(
             titles("# ~/.codex/agents/a.toml\nAGENT\n$0model = \"gpt-6-luna\""),
-            ["Swap gpt-6-luna for gpt-6.1-terra (about 10× the price)"]
+            ["Swap gpt-6-luna for gpt-6.1-terra (10× the price)"]
         );
     }
 

@@ -6,11 +6,11 @@ use super::obstacle;
 use crate::analysis::AgentHistory;
 use crate::analysis::{Context, Role};
 use crate::codex::roster::Definition;
-use crate::codex::spawn::{Setting, Stage, runtime};
+use crate::codex::spawn::{Setting, Stage, Thread, runtime};
 use crate::codex::{Change, Model, Runtime, age};
-use crate::core::overview::{PriceRow, multiple_of_parent, origin};
+use crate::core::overview::{PriceRow, origin};
 use crate::pricing::{dollars, share};
-use crate::text::{code, count};
+use crate::text::{code, count, plain};
 
 /// A plain word as it is, and anything that Markdown might read in a code span.
 fn word(text: &str) -> String {
@@ -22,7 +22,6 @@ fn word(text: &str) -> String {
 
 pub fn model(cx: &Context, name: &str, role: Role) -> String {
     let known = cx.catalog().lookup(name);
-    let parent = &cx.setup.session.parent.model.value;
     let mut lines = vec![match known {
         Some(model) => {
             format!("`multi_agent_version`: **{}**. {}", model.version_name(), meaning(cx, model, role))
@@ -31,7 +30,7 @@ pub fn model(cx: &Context, name: &str, role: Role) -> String {
         }
         None => "`multi_agent_version`: unknown. This model is not in the catalog.".to_owned(),
     }];
-    lines.push(price(cx, name, cx.prices.ratio(name, parent).filter(|_| role != Role::Parent)));
+    lines.push(price(cx, &cx.thread_on(role, name), role == Role::Parent));
     if let Some(model) = known {
         let effort = |effort: &str| {
             word(effort)
@@ -72,7 +71,7 @@ fn meaning(cx: &Context, model: &Model, role: Role) -> String {
         _ if !session.tries_spawns() => "Your parent has no subagents, so nothing runs on it.",
         (Role::Default, _) if !session.takes_as_default(model, cx.release()) => {
             return format!(
-                "Under your V2 parent, Codex {} turns it down as the default, so every spawn fails.",
+                "Under your V2 parent, Codex {} rejects it as the default, so every spawn fails.",
                 cx.release()
             );
         }
@@ -86,12 +85,15 @@ fn meaning(cx: &Context, model: &Model, role: Role) -> String {
     text.to_owned()
 }
 
-fn price(cx: &Context, model: &str, of_parent: Option<f64>) -> String {
-    let Some(price) = cx.prices.current(model) else { return "There is no reported price.".to_owned() };
+fn price(cx: &Context, thread: &Thread, is_parent: bool) -> String {
+    let Some(price) = cx.prices.paid(thread) else { return "There is no reported price.".to_owned() };
     let cached = price.cached.map(|cached| format!("{} cached, ", dollars(cached))).unwrap_or_default();
+    let of_parent = cx.prices.ratio(thread, &cx.setup.session.parent).filter(|_| !is_parent);
     let compared = of_parent.map(|ratio| format!(": {} the parent's", share(ratio))).unwrap_or_default();
+    let tier = thread.tier.as_ref().map(|_| format!(" at the {} tier", word(thread.tier_name())));
     format!(
-        "Reported price: {} in, {cached}{} out per million tokens{compared}.",
+        "Reported price{}: {} in, {cached}{} out per million tokens{compared}.",
+        tier.unwrap_or_default(),
         dollars(price.input),
         dollars(price.output)
     )
@@ -115,13 +117,18 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
     let thread = cx.setup.spawn(Some(definition));
     let setting = |title: &str, setting: &Setting| {
         let from = origin(cx.setup, &thread, setting);
-        let from = if setting.place.is_some() {
-            format!("from {}", code(&from))
-        } else {
-            from.rsplit_once(' ').map(|(words, last)| format!("{words} {}", word(last))).unwrap_or_default()
+        let from = match (&setting.place, from.strip_prefix("the default of ")) {
+            (Some(_), _) => code(&from),
+            (None, Some(model)) => format!("the default of {}", word(model)),
+            (None, None) => from,
         };
-        let whose = if setting.step == Stage::Parent { "the parent's, " } else { "" };
-        format!("{title}: {}, {whose}{from}.", code(&setting.value))
+        let joint = match (setting.step, &setting.place) {
+            (Stage::Parent, Some(_)) => "inherited from the parent, set in ",
+            (Stage::Parent, None) => "inherited from the parent, which uses ",
+            (_, Some(_)) => "set in ",
+            (_, None) => "",
+        };
+        format!("{title}: {}, {joint}{from}.", code(&setting.value))
     };
     let mut lines =
         vec![obstacle(cx, definition, &thread).map_or("Loads and spawns.".to_owned(), |obstacle| {
@@ -130,7 +137,7 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
     lines.push(setting("Model", &thread.model));
     lines.extend(thread.effort.as_ref().map(|effort| setting("Effort", effort)));
     lines.push(thread.tier.as_ref().map_or("Tier: standard.".to_owned(), |tier| setting("Tier", tier)));
-    lines.push(price(cx, &thread.model.value, multiple_of_parent(cx.setup, cx.prices, &thread)));
+    lines.push(price(cx, &thread, false));
     let replaced = definition.replaces.map(|lower| cx.setup.roster.definitions[lower].place());
     lines.extend(
         replaced.map(|place| format!("It replaces the agent in {}.", code(&cx.setup.show_place(&place)))),
@@ -159,19 +166,21 @@ pub fn record(history: &AgentHistory) -> String {
         + &history.median_cost.map(|cost| format!(", median {}", dollars(cost))).unwrap_or_default()
 }
 
-/// `$0.20 in, $1.20 out`.
-pub fn short_price(cx: &Context, model: &str) -> String {
-    cx.prices.current(model).map_or("no reported price".to_owned(), |price| {
+/// `$0.20 in, $1.20 out`, or `fast · $0.40 in, $2.40 out`.
+pub fn short_price(cx: &Context, thread: &Thread) -> String {
+    let tier = thread.tier.as_ref().map(|_| plain(thread.tier_name()) + " · ").unwrap_or_default();
+    let price = cx.prices.paid(thread).map_or("no reported price".to_owned(), |price| {
         format!("{} in, {} out", dollars(price.input), dollars(price.output))
-    })
+    });
+    tier + &price
 }
 
 /// `v1 · $0.20 in, $1.20 out`.
-pub fn short_model(cx: &Context, model: &str) -> String {
+pub fn short_model(cx: &Context, model: &str, role: Role) -> String {
     let version = match cx.catalog().lookup(model) {
         Some(known) if known.multi_agent_version.is_none() => "no version",
         Some(known) => known.version_name(),
         None => "not in the catalog",
     };
-    format!("{version} · {}", short_price(cx, model))
+    format!("{version} · {}", short_price(cx, &cx.thread_on(role, model)))
 }

@@ -3,23 +3,22 @@
 use super::{agents_in, cards, obstacle};
 use crate::analysis::Context;
 use crate::codex::spawn::Stage;
-use crate::core::overview::multiple_of_parent;
-use crate::pricing::{dollars, share};
+use crate::codex::tier;
+use crate::pricing::{rates, share};
 use crate::syntax::Span;
 use crate::text::plain;
 
 /// Each with the offset that it follows.
 pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
-    let mut hints: Vec<_> =
-        cx.model_sites().map(|site| (site.entry.item.span.end, cards::short_model(cx, site.name))).collect();
+    let mut hints: Vec<_> = cx
+        .model_sites()
+        .map(|site| (site.entry.item.span.end, cards::short_model(cx, site.name, site.role)))
+        .collect();
     for (definition, name) in agents_in(cx) {
         let thread = cx.setup.spawn(Some(definition));
         let model = &thread.model.value;
         // VS Code cuts a line's hints off at 43 characters.
-        let price = cx
-            .prices
-            .current(model)
-            .map(|price| format!(" ({}/{})", dollars(price.input), dollars(price.output)));
+        let price = cx.prices.paid(&thread).map(|price| format!(" ({})", rates(&price)));
         let inherited = [
             (thread.model.step != Stage::Agent).then(|| plain(model) + &price.unwrap_or_default()),
             thread
@@ -31,7 +30,7 @@ pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
                 .tier
                 .as_ref()
                 .filter(|tier| tier.step != Stage::Agent)
-                .map(|tier| format!("{} tier", plain(&tier.value))),
+                .map(|tier| format!("{} tier", plain(tier::name(Some(&tier.value))))),
         ];
         let inherited: Vec<String> = inherited.into_iter().flatten().collect();
         if !inherited.is_empty() && !cx.root().entries.is_empty() {
@@ -49,8 +48,9 @@ pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
             obstacle(cx, definition, &thread).map(|obstacle| obstacle.replace('`', "")),
             Some(plain(&thread.model.value)),
             thread.effort().map(plain),
-            Some(cards::short_price(cx, &thread.model.value)),
-            multiple_of_parent(cx.setup, cx.prices, &thread)
+            Some(cards::short_price(cx, &thread)),
+            cx.prices
+                .ratio(&thread, &cx.setup.session.parent)
                 .map(|ratio| format!("{} the parent's price", share(ratio))),
             cx.history.of(&definition.name).map(cards::record),
         ];
@@ -74,7 +74,20 @@ mod tests {
             );
             assert_eq!(
                 super::lenses(cx)[0].1,
-                "gpt-5.6-luna · low · $0.20 in, $1.20 out · 1/40 of the parent's price"
+                "gpt-5.6-luna · low · $0.20 in, $1.20 out · 0.025× the parent's price"
+            );
+        });
+    }
+
+    #[test]
+    fn the_price_includes_the_tier_that_the_parents_model_brings() {
+        let files = "# .codex/config.toml\nmodel = 'gpt-6-sol'\n# .codex/agents/a.toml\nAGENT\nmodel = 'gpt-6-luna'$0";
+        Fixture::new(files).at_cursor(|cx, _| {
+            let hints = Vec::from_iter(super::inlay_hints(cx).into_iter().map(|(_, hint)| hint));
+            assert_eq!(hints, ["v2 · fast · $0.20 in, $1 out", "inherits medium effort, fast tier"]);
+            assert_eq!(
+                super::lenses(cx)[0].1,
+                "gpt-6-luna · medium · fast · $0.20 in, $1 out · 0.05× the parent's price"
             );
         });
     }

@@ -121,7 +121,7 @@ mod tests {
         insta::assert_snapshot!(hover("# .codex/config.toml\nmodel = \"gpt-5.6-sol\"\n# .codex/agents/a.toml\nAGENT\nmodel = \"gpt-5.6-$0luna\""), @r"
         **gpt-5.6-luna**
         - `multi_agent_version`: **v1**. Runs under your V2 parent, but can't spawn agents itself.
-        - Reported price: $0.20 in, $0.02 cached, $1.20 out per million tokens: 1/25 of the parent's.
+        - Reported price: $0.20 in, $0.02 cached, $1.20 out per million tokens: 0.04× the parent's.
         - Efforts: low, medium (default), high, xhigh, max. Succeeded by `gpt-6-luna`.
 
         Catalog: built in, as Codex 0.177.4. Prices: LiteLLM, 2027-01-01.
@@ -135,10 +135,10 @@ mod tests {
         insta::assert_snapshot!(hover(files), @r"
         **a**
         - Loads and spawns.
-        - Model: `gpt-5.6-terra`, from `.codex/agents/a.toml:4`.
-        - Effort: `low`, the parent's, the default of gpt-5.6-sol.
-        - Tier: `fast`, the parent's, from `~/.codex/config.toml:1`.
-        - Reported price: $2 in, $0.20 cached, $12 out per million tokens: 0.4× the parent's.
+        - Model: `gpt-5.6-terra`, set in `.codex/agents/a.toml:4`.
+        - Effort: `low`, inherited from the parent, which uses the default of gpt-5.6-sol.
+        - Tier: `fast`, inherited from the parent, set in `~/.codex/config.toml:1`.
+        - Reported price at the fast tier: $4 in, $0.40 cached, $24 out per million tokens: 0.4× the parent's.
         - On Codex 0.146.0, a full-history fork, which is the default, can't use this agent.
 
         Catalog: built in, as Codex 0.146.0. Prices: LiteLLM, 2027-01-01.

@@ -6,7 +6,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Price, Prices};
-use crate::codex::spawn::is_fast;
+use crate::codex::spawn::Thread;
+use crate::codex::tier::{FLEX, ULTRAFAST, is_fast};
 
 /// A request with more input than this is billed whole at the long-context rate.
 const LONG_CONTEXT: u64 = 272_000;
@@ -50,20 +51,50 @@ pub struct Billing<'a> {
 }
 
 impl Prices {
-    /// In dollars, at the price on a day. A tier that the model has no price for is billed as standard,
-    /// since Codex asks only for the tiers that a model has.
+    /// The rates that a thread pays today, tier included. Every price that is shown for a thread is this one.
+    pub fn paid(&self, thread: &Thread) -> Option<Price> {
+        self.at_tier(&thread.model.value, thread.tier())
+    }
+
+    /// How many times `base`'s price a thread pays.
+    pub fn ratio(&self, thread: &Thread, base: &Thread) -> Option<f64> {
+        self.paid(thread)?.times(&self.paid(base)?)
+    }
+
+    /// A model's latest rates at a tier.
+    pub fn at_tier(&self, model: &str, tier: Option<&str>) -> Option<Price> {
+        let (price, factor) = (self.current(model)?, self.tier_factor(model, Date::MAX, tier));
+        // Without the noise of binary fractions.
+        let scaled = |rate: f64| (rate * factor * 1e9).round() / 1e9;
+        Some(Price {
+            input: scaled(price.input),
+            cached: price.cached.map(scaled),
+            cache_write: price.cache_write.map(scaled),
+            output: scaled(price.output),
+            ..price.clone()
+        })
+    }
+
+    /// In dollars, at the price on a day.
     pub fn cost(&self, model: &str, day: Date, tokens: &Tokens, billing: Billing) -> Option<f64> {
         let price = self.on(model, day)?;
-        // The user's own price replaces the rates, and keeps the multiples that are reported.
-        let reported = self.period(model, day);
-        let multiple = match billing.tier {
-            Some(tier) if is_fast(tier) => price.fast.or_else(|| reported?.price.fast),
-            Some("ultrafast") => reported.and_then(|period| period.ultrafast),
-            Some("flex") => Some(FLEX_FACTOR),
+        let has_long_rate =
+            price.long_context || self.period(model, day).is_some_and(|period| period.price.long_context);
+        let standard = price.standard_cost(tokens, billing.long_context && has_long_rate);
+        Some(standard * self.tier_factor(model, day, billing.tier))
+    }
+
+    /// A tier that the model has no price for is billed as standard, since Codex asks only for the tiers
+    /// that a model has. The user's own price replaces the rates, and keeps the multiples that are reported.
+    fn tier_factor(&self, model: &str, day: Date, tier: Option<&str>) -> f64 {
+        let reported = || self.period(model, day);
+        let factor = match tier {
+            Some(tier) if is_fast(tier) => reported().and_then(|period| period.price.fast),
+            Some(ULTRAFAST) => reported().and_then(|period| period.ultrafast),
+            Some(FLEX) => Some(FLEX_FACTOR),
             _ => None,
         };
-        let has_long_rate = price.long_context || reported.is_some_and(|period| period.price.long_context);
-        Some(price.standard_cost(tokens, billing.long_context && has_long_rate) * multiple.unwrap_or(1.0))
+        factor.unwrap_or(1.0)
     }
 }
 

@@ -14,7 +14,7 @@ use jiff::tz::Offset;
 
 pub use cost::{Billing, Tokens};
 pub use merge::PriceChange;
-pub use words::{dollars, multiple, share};
+pub use words::{dollars, multiple, rates, share};
 
 /// US dollars per million tokens.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,12 +78,7 @@ impl Prices {
         prices
     }
 
-    /// How many times the price of `base` a model costs.
-    pub fn ratio(&self, model: &str, base: &str) -> Option<f64> {
-        self.current(model)?.times(self.current(base)?)
-    }
-
-    /// The latest price of a model. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's.
+    /// The latest price of a model at the standard tier. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's.
     pub fn current(&self, model: &str) -> Option<&Price> {
         self.on(model, Date::MAX)
     }

@@ -113,7 +113,7 @@ impl<'a> Report<'a> {
             .filter(|_| definition.is_dropped() && cx.setup.facts.are_known());
         let draft = self.add(Severity::Error, span, format!("Codex drops this agent: {reason}"));
         let Some(agent) = stand_in else { return draft };
-        let (name, model) = (code(agent.name), cx.priced(&agent.thread.model.value));
+        let (name, model) = (code(agent.name), cx.priced(&agent.thread));
         match agent.definition.map(Definition::place) {
             Some(place) => draft
                 .note(format!(

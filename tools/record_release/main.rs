@@ -4,6 +4,7 @@
 //!     cargo run --example record-release -- 0.178.0
 
 mod binary;
+mod catalogs;
 mod configs;
 mod hints;
 #[expect(dead_code, reason = "the end-to-end tests use the rest")]
@@ -21,7 +22,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use codex_agents_lsp::codex::{Catalog, Model, Release};
+use codex_agents_lsp::codex::Release;
 use codex_agents_lsp::host::app_server::Scratch;
 
 use crate::binary::Constants;
@@ -37,6 +38,9 @@ struct Arguments {
     /// The first is searched in full, and each later one for what is new in its binary.
     #[arg(required = true)]
     releases: Vec<Release>,
+    /// Ask releases that are already recorded for their models alone, which takes a second each.
+    #[arg(long)]
+    models_only: bool,
 }
 
 /// What one release of a run passes on to the next.
@@ -55,21 +59,28 @@ fn main() -> Result<()> {
     let mut store = Store::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("server/codex/data"))?;
     let mut recorder = Recorder::default();
     for release in arguments.releases {
-        store.files[0].keys().for_each(|row| recorder.hints.add_row(row));
-        let found = recorder.ask(&release).with_context(|| format!("can't record Codex {release}"))?;
-        store.record(&release, found);
+        ensure!(!arguments.models_only || store.has(&release), "Codex {release} has no keys recorded yet");
+        recorder
+            .record(&mut store, &release, arguments.models_only)
+            .with_context(|| format!("can't record Codex {release}"))?;
         store.write()?;
     }
     Ok(())
 }
 
 impl Recorder {
-    /// The rows of each of `store::FILES`.
-    fn ask(&mut self, release: &Release) -> Result<[Vec<String>; 3]> {
+    fn record(&mut self, store: &mut Store, release: &Release, models_only: bool) -> Result<()> {
         let codex = installed::codex(&release.to_string());
-        let scratch = Scratch::new(&codex, Duration::from_secs(1800))?;
+        store.record(release, store::MODELS, catalogs::bundled(&codex)?);
+        store.record(release, store::PROVIDER_MODELS, catalogs::of_providers(&codex, release)?);
+        if models_only { Ok(()) } else { self.record_keys(store, release, &codex) }
+    }
+
+    fn record_keys(&mut self, store: &mut Store, release: &Release, codex: &Path) -> Result<()> {
+        store.files[store::KEYS].keys().for_each(|row| self.hints.add_row(row));
+        let scratch = Scratch::new(codex, Duration::from_secs(1800))?;
         let mut reader = Reader::start(&scratch)?;
-        self.hints.begin_release(Constants::read(&codex)?);
+        self.hints.begin_release(Constants::read(codex)?);
         reader.add_printed_keys(&mut self.hints)?;
         let features = configs::features(&scratch, &self.hints)?;
 
@@ -89,30 +100,9 @@ impl Recorder {
             facts.extend(self.config_facts.get(&key).into_iter().flatten().cloned());
             keys.push(format!("{table}\t{name}\t{}", facts.join("; ")));
         }
-        let catalog: Catalog = serde_json::from_str(&scratch.output(&["debug", "models", "--bundled"])?)?;
-        let models: Vec<String> = catalog.models.iter().map(model_row).collect();
-        let ignored = reader.ignored_in_project(&root)?;
-        println!(
-            "{release}: {} keys and {} models, from {} probes",
-            keys.len(),
-            models.len(),
-            oracle.asked()
-        );
-        Ok([keys, models, ignored])
+        println!("{release}: {} keys, from {} probes", keys.len(), oracle.asked());
+        store.record(release, store::KEYS, keys);
+        store.record(release, store::PROJECT_IGNORED, reader.ignored_in_project(&root)?);
+        Ok(())
     }
-}
-
-fn model_row(model: &Model) -> String {
-    let tiers: Vec<&str> = model.service_tiers.iter().map(|tier| tier.id.as_str()).collect();
-    [
-        model.slug.as_str(),
-        &model.visibility,
-        &model.priority.to_string(),
-        model.version_name(),
-        model.default_reasoning_level.as_deref().unwrap_or_default(),
-        &model.efforts().collect::<Vec<_>>().join(" "),
-        &tiers.join(" "),
-        model.upgrade.as_ref().map_or("", |upgrade| upgrade.model.as_str()),
-    ]
-    .join("\t")
 }

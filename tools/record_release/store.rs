@@ -7,15 +7,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use codex_agents_lsp::codex::Release;
 
-pub const FILES: [&str; 3] = ["keys.tsv", "models.tsv", "project-ignored.tsv"];
+pub const KEYS: &str = "keys.tsv";
+pub const PROJECT_IGNORED: &str = "project-ignored.tsv";
+pub const MODELS: &str = "models.tsv";
+pub const PROVIDER_MODELS: &str = "provider-models.tsv";
 
 type Rows = BTreeMap<String, BTreeSet<Release>>;
 
 pub struct Store {
     folder: PathBuf,
     releases: BTreeSet<Release>,
-    /// In the order of `FILES`.
-    pub files: Vec<Rows>,
+    /// By name.
+    pub files: BTreeMap<&'static str, Rows>,
 }
 
 fn release(text: &str) -> Result<Release> {
@@ -26,8 +29,8 @@ impl Store {
     pub fn read(folder: &Path) -> Result<Store> {
         let listed = fs::read_to_string(folder.join("releases.txt"))?;
         let releases: BTreeSet<Release> = listed.lines().map(release).collect::<Result<_>>()?;
-        let mut files = Vec::new();
-        for name in FILES {
+        let mut files = BTreeMap::new();
+        for name in [KEYS, PROJECT_IGNORED, MODELS, PROVIDER_MODELS] {
             let mut rows = Rows::new();
             for line in fs::read_to_string(folder.join(name))?.lines() {
                 let (row, range) = line.rsplit_once('\t').context("a row has no releases")?;
@@ -37,21 +40,24 @@ impl Store {
                 let holding = from_first.take_while(|at| last.as_ref().is_none_or(|last| *at <= last));
                 rows.entry(row.to_owned()).or_default().extend(holding.cloned());
             }
-            files.push(rows);
+            files.insert(name, rows);
         }
         Ok(Store { folder: folder.to_owned(), releases, files })
     }
 
-    /// Replaces what is recorded of one release.
-    pub fn record(&mut self, release: &Release, found: [Vec<String>; 3]) {
+    pub fn has(&self, release: &Release) -> bool {
+        self.releases.contains(release)
+    }
+
+    /// Replaces what one file has of one release.
+    pub fn record(&mut self, release: &Release, file: &'static str, found: Vec<String>) {
         self.releases.insert(release.clone());
-        for (rows, found) in self.files.iter_mut().zip(found) {
-            for releases in rows.values_mut() {
-                releases.remove(release);
-            }
-            for row in found {
-                rows.entry(row).or_default().insert(release.clone());
-            }
+        let rows = self.files.entry(file).or_default();
+        for releases in rows.values_mut() {
+            releases.remove(release);
+        }
+        for row in found {
+            rows.entry(row).or_default().insert(release.clone());
         }
     }
 
@@ -59,7 +65,7 @@ impl Store {
         let all: Vec<&Release> = self.releases.iter().collect();
         let listed: String = all.iter().map(|release| format!("{release}\n")).collect();
         fs::write(self.folder.join("releases.txt"), listed)?;
-        for (name, rows) in FILES.iter().zip(&self.files) {
+        for (name, rows) in &self.files {
             let mut text = String::new();
             for (row, holding) in rows {
                 for run in all.split(|release| !holding.contains(release)).filter(|run| !run.is_empty()) {

@@ -45,9 +45,13 @@ pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
         return None;
     }
     // Terra, unless the agent would inherit something cheaper.
-    let inherited = cx.setup.session.default_child(&cx.setup.facts).model.value;
+    let inherited = cx.setup.session.default_child(&cx.setup.facts);
     let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
-        cx.uses_openai() && cx.prices.ratio(&terra.slug, &inherited).is_some_and(|ratio| ratio < 1.0)
+        cx.uses_openai()
+            && cx
+                .prices
+                .ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited)
+                .is_some_and(|ratio| ratio < 1.0)
     });
     let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
     let stem = cx.file().stem();

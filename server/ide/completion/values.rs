@@ -94,7 +94,7 @@ fn models(cx: &Context, role: Role) -> Vec<Completion> {
         (model.upgrade.is_some(), if role == Role::Parent { 0 } else { cents(model) }, model.priority)
     });
     let completion = |model: &Model| Completion {
-        detail: Some(cards::short_model(cx, &model.slug)),
+        detail: Some(cards::short_model(cx, &model.slug, role)),
         about: Some(cards::model(cx, &model.slug, role)),
         ..string(&model.slug)
     };

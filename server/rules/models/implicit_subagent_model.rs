@@ -54,8 +54,8 @@ fn check(cx: &Context, report: &mut Report) {
     };
     let offer = choice::newest_terra(cx, Role::Default)
         .or_else(|| Some(choice::by_price(cx, Role::Default).first()?.0));
-    let Some((offer, ratio)) =
-        offer.and_then(|offer| Some((offer, cx.prices.ratio(&parent.value, &offer.slug)?)))
+    let Some(offer) = offer else { return };
+    let Some(ratio) = cx.prices.ratio(&cx.setup.spawn(None), &cx.thread_on(Role::Default, &offer.slug))
     else {
         return;
     };
@@ -90,8 +90,8 @@ mod tests {
             # .codex/agents/scout.toml
             name = "scout"
                    ^^^^^^^ info[implicit-subagent-model] inherits the parent's `gpt-6.3-astra`, at 8× the price of `gpt-6.1-terra`
-            #  fix: Add default_subagent_model = "gpt-6.1-terra" to .codex/config.toml (1/8 of the price, needs Codex 0.165, effort becomes low)
-            #  fix: "gpt-6-luna" to .codex/config.toml (1/80 of the price, needs Codex 0.156.1, effort becomes medium)
+            #  fix: Add default_subagent_model = "gpt-6.1-terra" to .codex/config.toml (0.13× the price, needs Codex 0.165, effort becomes low)
+            #  fix: "gpt-6-luna" to .codex/config.toml (0.013× the price, needs Codex 0.156.1, effort becomes medium)
             description = "d"
             developer_instructions = "i"
             "#,

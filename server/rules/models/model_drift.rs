@@ -1,4 +1,4 @@
-use crate::analysis::{Context, FileKind};
+use crate::analysis::{Context, FileKind, Role};
 use crate::codex::roster::State;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::code;
@@ -44,8 +44,9 @@ fn check(cx: &Context, report: &mut Report) {
             code(&model.value)
         );
         let when = last.started.strftime("%Y-%m-%d %H:%M UTC");
-        report
-            .add(Severity::Warning, span, message)
-            .note(format!("that run began at {when}, on {}", cx.priced(&last.model)));
+        report.add(Severity::Warning, span, message).note(format!(
+            "that run began at {when}, on {}",
+            cx.priced(&cx.thread_on(Role::Agent, &last.model))
+        ));
     }
 }

@@ -89,7 +89,7 @@ mod tests {
         model = "gpt-5.6-sol"
         agents.default_subagent_model = 'gpt-5.6-luna' # cheap
                                         ^^^^^^^^^^^^^^ error[model-not-spawnable] is a v1 model
-        #  fix: Swap gpt-5.6-luna for gpt-5.6-terra (about 10× the price)
+        #  fix: Swap gpt-5.6-luna for gpt-5.6-terra (10× the price)
         "#;
 
     #[test]

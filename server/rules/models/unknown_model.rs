@@ -87,13 +87,13 @@ fn fixes(cx: &Context, site: ModelSite) -> Vec<Fix> {
     }
     let mut removal = keys::remove(cx, site.path, site.entry).manual();
     if site.role == Role::Agent {
-        let inherited = cx.setup.session.default_child(&cx.setup.facts).model.value;
+        let inherited = cx.setup.spawn(None);
         let price = cx
             .prices
-            .current(&inherited)
-            .map(|price| format!("{} per million tokens in", crate::pricing::dollars(price.input)));
-        removal.title =
-            crate::fixes::titled(format!("Remove `model`, to inherit {}", plain(&inherited)), price, []);
+            .paid(&inherited)
+            .map(|price| format!("{} per million tokens", crate::pricing::rates(&price)));
+        let title = format!("Remove `model`, to inherit {}", plain(&inherited.model.value));
+        removal.title = crate::fixes::titled(title, price, []);
     }
     fixes.push(removal);
     fixes
@@ -111,7 +111,7 @@ mod tests {
             AGENT
             model = "sonnet"
                     ^^^^^^^^ warning[unknown-model] `sonnet` is not in Codex's catalog
-            #  fix: Remove `model`, to inherit gpt-6.3-astra ($8 per million tokens in)
+            #  fix: Remove `model`, to inherit gpt-6.3-astra ($8/$40 per million tokens)
             "#,
         );
     }

@@ -70,8 +70,8 @@ mod tests {
             AGENT
             model = "gpt-5.6-luna"
                     ^^^^^^^^^^^^^^ info[v1-model] can't spawn agents itself
-            #  fix: Swap gpt-5.6-luna for gpt-6-luna (1/2 of the price, needs Codex 0.156.1, can spawn agents)
-            #  fix: Swap gpt-5.6-luna for gpt-6.1-terra (about 5× the price, needs Codex 0.165, can spawn agents)
+            #  fix: Swap gpt-5.6-luna for gpt-6-luna (0.5× the price, needs Codex 0.156.1, can spawn agents)
+            #  fix: Swap gpt-5.6-luna for gpt-6.1-terra (5× the price, needs Codex 0.165, can spawn agents)
             #  fix: for gpt-6-luna in all 2 files
             #  fix: for gpt-6.1-terra in all 2 files
             # .codex/config.toml
@@ -90,7 +90,7 @@ mod tests {
             AGENT
             model = "gpt-5.6-luna"
                     ^^^^^^^^^^^^^^ info[v1-model] v1 model
-            #  fix: Swap gpt-5.6-luna for gpt-5.6-terra (about 10× the price, can spawn agents)
+            #  fix: Swap gpt-5.6-luna for gpt-5.6-terra (10× the price, can spawn agents)
             "#,
         );
     }

@@ -101,7 +101,7 @@ fn a_diff_with_nothing_masked_applies_with_patch() {
 
 const ON_SOL: &str = "
     # .codex/config.toml
-    model = 'gpt-6-sol'
+    model = 'gpt-6.1-sol'
     model_reasoning_effort = 'ultra'
     [agents]
     default_subagent_model = 'gpt-6.2-sol' # not gpt-6.2-sol-max
