@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{io, thread};
 
+use codex_agents_lsp::codex::{Model, Release, recorded};
 use codex_agents_lsp::host::process::in_scratch_home;
 use codex_agents_lsp::probe::{Ending, Event, Events, Spawn, spawn_each};
 
@@ -84,7 +85,8 @@ impl Codex {
         command.env("CODEX_HOME", site.codex_home()).env("TMPDIR", temporary).env("PATH", "/usr/bin:/bin");
         command.envs([("MY_TOKEN", "real-value"), ("AWS_EC2_METADATA_DISABLED", "true")]).envs(&case.env);
         let mut words = vec![self.binary.to_str().unwrap().to_owned()];
-        words.extend(settings(case).into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
+        words
+            .extend(settings(case, &self.release).into_iter().flat_map(|setting| ["-c".to_owned(), setting]));
         let (mut ending, effects) = match case.needs_terminal() {
             true => terminal::run(command, words, case, site, &log),
             false => app_server::run(command, words, case, site),
@@ -96,12 +98,19 @@ impl Codex {
     }
 }
 
-fn settings(case: &Case) -> Vec<String> {
+fn settings(case: &Case, release: &Release) -> Vec<String> {
     let mut settings = Vec::from(OFFLINE.map(String::from));
     if !case.own_provider {
         settings.push("model_provider='scripted'".into());
         let url = format!("http://127.0.0.1:{}/v1", model::PORT);
         settings.push(format!("model_providers.scripted={{name='scripted',base_url='{url}'}}"));
+    }
+    if case.needs_terminal() {
+        settings.push("tui.animations=false".into());
+        // As if the user had chosen to stay on each model that has an upgrade, so that it doesn't ask.
+        let declined = |model: &Model| Some(format!("'{}'='{}'", model.slug, model.upgrade.as_ref()?.model));
+        let declined: Vec<_> = recorded::catalog(release).models.iter().filter_map(declined).collect();
+        settings.push(format!("notice.model_migrations={{{}}}", declined.join(",")));
     }
     if case.shell.is_none() {
         // It starts a login shell for every agent.
