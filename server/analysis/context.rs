@@ -113,7 +113,7 @@ impl<'a> Subject<'a> {
             .parts
             .iter()
             .map(Subject::Config)
-            .chain(setup.hooks_files.iter().map(Subject::Hooks))
+            .chain(setup.hook_files.json.iter().map(Subject::Hooks))
             .chain(agents)
             .chain(setup.roster.strays.iter().map(Subject::Stray))
     }
@@ -122,7 +122,7 @@ impl<'a> Subject<'a> {
     pub fn of(setup: &'a Setup, real: &Path) -> Vec<Subject<'a>> {
         let configs = setup.config.parts.iter().map(Subject::Config);
         let agents = setup.roster.in_file(real).filter_map(Subject::agent);
-        let hooks = setup.hooks_files.iter().map(Subject::Hooks);
+        let hooks = setup.hook_files.json.iter().map(Subject::Hooks);
         let held = configs.chain(hooks).chain(agents).filter(|subject| *subject.file().real == *real);
         held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
     }
@@ -182,6 +182,17 @@ impl<'a> Context<'a> {
 
     pub fn scope(&self) -> Scope {
         if matches!(self.subject, Subject::Agent(..)) { Scope::Agent } else { Scope::Config }
+    }
+
+    /// The hooks of this `hooks.json` or config.
+    pub fn hooks_file(&self) -> Option<&'a HooksFile> {
+        match self.subject {
+            Subject::Hooks(hooks) => Some(hooks),
+            Subject::Config(config) => {
+                self.setup.hook_files.inline.iter().find(|hooks| hooks.layer == config.layer)
+            }
+            _ => None,
+        }
     }
 
     /// The `[agents.NAME]` tables of this config.

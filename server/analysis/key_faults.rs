@@ -3,6 +3,7 @@
 use crate::analysis::{Context, Subject};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, in_agent_file};
+use crate::codex::hooks::{HOOKS, STATE};
 use crate::codex::keys::{Effect, Fault, Key, Problem, Scope, Shape};
 use crate::syntax::{Entry, Item, Step, Value};
 use crate::text::nearest;
@@ -58,7 +59,7 @@ pub enum Cause<'a> {
 
 pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<'a> {
     let cx = *cx;
-    faults_of(&cx).iter().filter_map(move |fault| {
+    faults_of(&cx).iter().filter(move |fault| !is_of_hook(&cx, fault)).filter_map(move |fault| {
         let mut found = locate(&cx, fault)?;
         if let Some(table) = faults_of(&cx).iter().find(|table| lacks_for_a_typo(&cx, table, fault)) {
             found.effect = table.effect;
@@ -67,6 +68,12 @@ pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<
         }
         Some(found)
     })
+}
+
+/// The hook rules speak of these, in a config and in `hooks.json` alike.
+fn is_of_hook(cx: &Context, fault: &Fault) -> bool {
+    let key = |depth: usize| fault.path.get(depth).and_then(Step::key);
+    cx.scope() == Scope::Config && key(0) == Some(HOOKS) && key(1) != Some(STATE)
 }
 
 fn faults_of<'a>(cx: &Context<'a>) -> &'a [Fault] {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::hooks::trust::Hashes;
 use super::keys::{Keys, Learned};
 use super::{Catalog, Change, Release, recorded};
 
@@ -38,6 +39,7 @@ pub struct Facts {
     pub catalog: Arc<Catalog>,
     pub source: CatalogSource,
     pub keys: Arc<Keys>,
+    pub hook_hashes: Arc<Hashes>,
     /// The user is signed in, and the account's list, which may have more models, has not been fetched.
     pub awaits_account: bool,
 }
@@ -47,13 +49,22 @@ impl Facts {
     pub fn recorded(release: Release, basis: Basis) -> Facts {
         let catalog = Arc::new(recorded::catalog(&release));
         let keys = Arc::new(Keys::of(&release, &Learned::default()));
-        Facts { release, basis, catalog, source: CatalogSource::BuiltIn, keys, awaits_account: false }
+        Facts {
+            release,
+            basis,
+            catalog,
+            source: CatalogSource::BuiltIn,
+            keys,
+            hook_hashes: Arc::default(),
+            awaits_account: false,
+        }
     }
 
     /// Whether they would give the same answers. Keys differ only by what a new Codex has been asked.
     pub fn is_same_as(&self, other: &Facts) -> bool {
         (&self.release, self.basis, &self.catalog, &self.source, self.awaits_account)
             == (&other.release, other.basis, &other.catalog, &other.source, other.awaits_account)
+            && self.hook_hashes == other.hook_hashes
             && self.release <= recorded::newest()
     }
 

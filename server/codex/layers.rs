@@ -250,6 +250,14 @@ impl Search<'_> {
     }
 }
 
+/// For a path in a linked worktree, the same path in the main checkout.
+pub fn in_main_checkout(disk: &dyn Disk, release: &Release, path: &Path) -> Option<PathBuf> {
+    let search = Search { disk, release, os: Os::default(), below: &[], above: None };
+    let checkout = path.ancestors().skip(1).find(|step| search.has_marker(step, ".git"))?;
+    let main = search.main_checkout(checkout).filter(|main| main != checkout)?;
+    Some(main.join(path.strip_prefix(checkout).ok()?))
+}
+
 pub fn is_profile_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
 }

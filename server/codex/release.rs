@@ -22,6 +22,10 @@ pub enum Change {
     FeatureFlagMergesWithTable,
     /// A full-history fork may name an agent.
     ForkTakesAgent,
+    /// A hook may be `async`.
+    AsyncHooks,
+    /// A child inherits `--dangerously-bypass-hook-trust`. Before, it runs only the hooks that are trusted.
+    ChildBypassesHookTrust,
     /// An agent file is no longer loaded as a config: only a few of its keys apply.
     AgentKeysLimited,
     /// On Windows, `managed_config.toml` in the Codex home is no layer. Read from the builds, and not run.
@@ -67,7 +71,8 @@ impl Change {
         Release::minor(match self {
             Change::Supported => 145,
             Change::SpawnsV1Models | Change::FeatureFlagMergesWithTable => 147,
-            Change::ForkTakesAgent => 148,
+            Change::ForkTakesAgent | Change::AsyncHooks => 148,
+            Change::ChildBypassesHookTrust => 149,
             Change::GitFolderNeedsHead | Change::WorktreeVerified | Change::ManagedConfigTrusts => 149,
             Change::AgentKeysLimited | Change::SymlinkedAgentFails => 149,
             Change::UntrustedPolicyRemoved => 149,

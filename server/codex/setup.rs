@@ -7,7 +7,7 @@ use super::agent::{BUILT_IN, Reader};
 use super::config::Config;
 use super::discovery::StrayKind;
 use super::disk::{Disk, Place, relative, resolve};
-use super::hooks::HooksFile;
+use super::hooks::HookFiles;
 use super::keys::Question;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::paths::CATALOG_FILE;
@@ -34,7 +34,7 @@ pub struct Setup {
     /// The project layers that are not.
     pub skipped: Vec<Layer>,
     pub config: Config,
-    pub hooks_files: Vec<HooksFile>,
+    pub hook_files: HookFiles,
     pub session: Session,
     pub permissions: Permissions,
     pub roster: Roster,
@@ -84,13 +84,14 @@ impl Setup {
             Some(kept) => kept.roster,
             None => Roster::load(reader, &layers, &config.parts, collection),
         };
+        let hook_files = HookFiles::load(disk, &facts, &layers);
         let session = Session::start(&config, &facts);
         Setup {
             target: target.clone(),
             facts,
             home: machine.home.clone(),
             root,
-            hooks_files: HooksFile::of_layers(disk, &layers),
+            hook_files,
             layers,
             skipped,
             permissions: Permissions::resolve(&config, machine.os),
@@ -169,7 +170,8 @@ impl Setup {
     /// What a Codex newer than the key table must be asked before every finding can be told.
     pub fn questions(&self) -> impl Iterator<Item = &Question> {
         let files = self.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
-        self.config.questions.iter().chain(files.flat_map(|agent| &agent.questions))
+        let of_hooks = self.hook_files.all().flat_map(|source| &source.questions);
+        self.config.questions.iter().chain(of_hooks).chain(files.flat_map(|agent| &agent.questions))
     }
 
     /// Whether requests go to OpenAI, whose models the catalog lists.

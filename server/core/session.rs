@@ -92,6 +92,7 @@ impl Session {
             self.workspace.add(target);
         }
         self.ask_questions();
+        self.verify_hooks();
         if self.workspace.views().any(|view| view.setup().facts.basis == Basis::Assumed) {
             self.notes.push(format!(
                 "no Codex answered, so this is for Codex {}, the newest known",
@@ -109,6 +110,25 @@ impl Session {
                 "unknown keys are not checked, because Codex could not be asked about them: {error:#}"
             )),
         }
+    }
+
+    /// Asks Codex whether the trusted hooks have changed. It runs only for one that the cache doesn't know.
+    fn verify_hooks(&mut self) {
+        let hooks = self.workspace.unverified_hooks();
+        let cause = match &mut self.codex {
+            _ if hooks.is_empty() => return,
+            None => "only an installed Codex can tell".to_owned(),
+            Some(codex) => match codex.learn_hooks(&hooks) {
+                Ok(()) => {
+                    return self
+                        .workspace
+                        .change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts()));
+                }
+                Err(error) => format!("Codex could not be asked: {error:#}"),
+            },
+        };
+        self.notes
+            .push(format!("whether a hook has changed since you trusted it is not checked, because {cause}"));
     }
 
     /// Reads the rollouts of the set-ups that have agents of their own.

@@ -2,6 +2,7 @@
 
 pub mod choice;
 pub mod default_model;
+pub mod hooks;
 pub mod keys;
 pub mod reshape;
 pub mod spelling;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use tower_lsp_server::gen_lsp_types::MessageType;
 
 use super::state::{Server, State};
+use crate::codex::hooks::trust::Definition;
 use crate::codex::keys::Question;
 use crate::codex::{Basis, CatalogSource, Facts, Release, recorded};
 use crate::host::Installed;
@@ -23,6 +24,7 @@ pub struct CodexState {
     pub refreshed_for: Option<(Release, bool)>,
     /// What it was last asked, so that a question that it can't answer isn't asked for ever.
     asked: Vec<Question>,
+    asked_hooks: Vec<Definition>,
     problem: Option<String>,
 }
 
@@ -149,10 +151,15 @@ impl Server {
         } else {
             Vec::new()
         };
-        if codex.has_changed() || !questions.is_empty() && questions != state.codex.asked {
+        let hooks = state.workspace.unverified_hooks();
+        if codex.has_changed()
+            || !questions.is_empty() && questions != state.codex.asked
+            || !hooks.is_empty() && hooks != state.codex.asked_hooks
+        {
             let codex = codex.clone();
             (state.codex.is_being_asked, state.codex.asked) = (true, questions.clone());
-            tokio::spawn(self.clone().ask(codex, questions));
+            state.codex.asked_hooks = hooks.clone();
+            tokio::spawn(self.clone().ask(codex, questions, hooks));
         } else if state.config.refresh_catalog
             && codex.is_stale()
             && state.codex.refreshed_for != codex.identity()
@@ -167,10 +174,10 @@ impl Server {
         }
     }
 
-    async fn ask(self: Arc<Self>, mut codex: Installed, questions: Vec<Question>) {
+    async fn ask(self: Arc<Self>, mut codex: Installed, questions: Vec<Question>, hooks: Vec<Definition>) {
         let answered = tokio::task::spawn_blocking(move || {
             let outcome = if codex.has_changed() { codex.update() } else { Ok(()) };
-            (outcome.and_then(|()| codex.learn(&questions)), codex)
+            (outcome.and_then(|()| codex.learn(&questions)).and_then(|()| codex.learn_hooks(&hooks)), codex)
         });
         let answered = answered.await;
         self.with(|state| {

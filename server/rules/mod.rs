@@ -2,6 +2,7 @@
 
 mod agents;
 pub mod example;
+mod hooks;
 mod keys;
 mod models;
 mod over_limit;
@@ -36,7 +37,8 @@ impl Rule {
 }
 
 /// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
-const FAMILIES: &[&[&Rule]] = &[keys::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
+const FAMILIES: &[&[&Rule]] =
+    &[keys::RULES, hooks::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
     FAMILIES.iter().copied().flatten().copied()

@@ -20,6 +20,7 @@ use views::Views;
 
 use crate::analysis::History;
 use crate::codex::Facts;
+use crate::codex::hooks::trust::{self, TrustStore};
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
 use crate::host::source::{FileSystem, Source};
@@ -204,6 +205,16 @@ impl Workspace {
     pub fn files_of(&self, affected: &Affected) -> FxHashSet<Arc<Path>> {
         let reloaded = affected.targets.iter().filter_map(|target| self.view(target));
         reloaded.flat_map(View::files).map(|file| &file.real).chain(&affected.files).cloned().collect()
+    }
+
+    /// The hooks that were trusted once, and whose hash Codex has not given yet.
+    pub fn unverified_hooks(&self) -> Vec<trust::Definition> {
+        let setups = self.views().map(View::setup).filter(|setup| setup.hooks().next().is_some());
+        let mut hooks: Vec<_> =
+            setups.flat_map(|setup| TrustStore::of(setup, &self.disk).unverified()).collect();
+        hooks.sort_by_cached_key(trust::Definition::id);
+        hooks.dedup();
+        hooks
     }
 
     /// What the installed Codex must still be asked.

@@ -156,7 +156,7 @@ impl View {
 
     fn configs(&self) -> impl Iterator<Item = &Arc<File>> {
         let layers = self.setups().flat_map(|setup| setup.layers.iter().chain(&setup.skipped));
-        let hooks = self.setups().flat_map(|setup| &setup.hooks_files).map(|hooks| &hooks.file);
+        let hooks = self.setups().flat_map(|setup| &setup.hook_files.json).map(|hooks| &hooks.file);
         layers.filter_map(|layer| layer.config.as_ref()).chain(hooks)
     }
 

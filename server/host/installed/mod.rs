@@ -14,13 +14,16 @@ use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Environment, ask, cache, locate, process, read};
+use super::{Environment, ask, cache, hook_hashes, locate, process, read};
+use crate::codex::hooks::trust::{Definition, Hashes};
 use crate::codex::keys::{Keys, Learned, Question};
 use crate::codex::{Basis, Catalog, CatalogSource, Change, Facts, Release, recorded};
 use account::AccountList;
 use stamp::Stamp;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
+/// Every edit of a trusted hook adds one, so the old ones are dropped now and then.
+const MOST_HOOK_HASHES: usize = 1_000;
 const ACCOUNT_LIST: &str = "models_cache.json";
 const SIGN_IN: &str = "auth.json";
 
@@ -41,6 +44,7 @@ struct Known {
     /// With the time of asking. `None` where it printed no catalog.
     shipped: Option<(Catalog, Timestamp)>,
     learned: Learned,
+    hook_hashes: Hashes,
     /// The sign-in file and the account's list, as they were when we last looked.
     looked_at: Option<[Stamp; 2]>,
     uses_chatgpt: bool,
@@ -49,8 +53,8 @@ struct Known {
 
 impl Known {
     fn new(binary: Stamp, release: Release) -> Known {
-        let (shipped, learned, looked_at, uses_chatgpt, account) = Default::default();
-        Known { binary, release, shipped, learned, looked_at, uses_chatgpt, account }
+        let (shipped, learned, hook_hashes, looked_at, uses_chatgpt, account) = Default::default();
+        Known { binary, release, shipped, learned, hook_hashes, looked_at, uses_chatgpt, account }
     }
 }
 
@@ -134,6 +138,7 @@ impl Installed {
             catalog: Arc::new(catalog),
             source,
             keys: Arc::new(Keys::of(&known.release, &known.learned)),
+            hook_hashes: Arc::new(known.hook_hashes.clone()),
             awaits_account: known.uses_chatgpt && known.account.is_none(),
         })
     }
@@ -206,6 +211,19 @@ impl Installed {
             ask::learn(&binary, questions, &mut known.learned)?;
             self.store();
         }
+        Ok(())
+    }
+
+    /// Asks for the hashes by which Codex trusts these hooks.
+    pub fn learn_hooks(&mut self, hooks: &[Definition]) -> Result<()> {
+        let binary = self.binary();
+        let Some(known) = self.known.as_mut().filter(|_| !hooks.is_empty()) else { return Ok(()) };
+        let hashes = hook_hashes::ask(&binary, hooks)?;
+        if known.hook_hashes.len() > MOST_HOOK_HASHES {
+            known.hook_hashes.clear();
+        }
+        known.hook_hashes.extend(hashes);
+        self.store();
         Ok(())
     }
 

@@ -22,7 +22,7 @@ model = "gpt-6.2-sol""#,
 trust_level = "trusted"
 # .codex/config.toml
 model = "gpt-6.2-sol""#,
-    files: &[FileKind::Config, FileKind::Agent, FileKind::Stray],
+    files: &[FileKind::Config, FileKind::Agent, FileKind::Hooks, FileKind::Stray],
     needs_release: true,
     check,
 };

@@ -1,0 +1,19 @@
+//! Whether Codex loads and runs a hook. Each rule is for `hooks.json` and for a config's `[hooks]` alike.
+
+mod hook_matcher;
+mod hook_timeout;
+mod hooks_in_two_files;
+mod ignored_hook;
+mod invalid_hook;
+mod json_syntax;
+mod untrusted_hook;
+
+pub(super) const RULES: &[&super::Rule] = &[
+    &json_syntax::RULE,
+    &invalid_hook::RULE,
+    &ignored_hook::RULE,
+    &hook_matcher::RULE,
+    &hook_timeout::RULE,
+    &hooks_in_two_files::RULE,
+    &untrusted_hook::RULE,
+];
