@@ -61,8 +61,9 @@ impl Args {
     }
 
     pub fn server_flags(self) -> Flags {
+        let log_level = Some(self.log_level());
         let Args { codex, codex_version, profile, no_user_config, .. } = self;
-        Flags { codex_path: codex.map(session::program), codex_version, profile, no_user_config }
+        Flags { codex_path: codex.map(session::program), codex_version, profile, no_user_config, log_level }
     }
 }
 

@@ -49,14 +49,7 @@ fn all(out: &mut dyn Write) -> std::io::Result<()> {
 }
 
 fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
-    writeln!(out, "## {}\n\nSeverity: {}.", rule.name, rule.severity)?;
-    for paragraph in rule.explanation.split("\n\n") {
-        writeln!(out, "\n{}", wrapped(paragraph, 80).join("\n"))?;
-    }
-    if !rule.bad.is_empty() {
-        writeln!(out, "\nFlagged:\n\n```toml\n{}\n```\n\nMended:\n\n```toml\n{}\n```", rule.bad, rule.good)?;
-    }
-    Ok(())
+    write!(out, "{}", rule.page(|paragraph| wrapped(paragraph, 80).join("\n")))
 }
 
 fn list(out: &mut dyn Write) -> std::io::Result<()> {

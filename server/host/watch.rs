@@ -1,4 +1,4 @@
-//! Tells when a path that an answer depends on has changed on disk.
+//! Tells when a path that an answer depends on has changed on disk, or a new folder has come.
 
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -8,6 +8,9 @@ use rustc_hash::FxHashSet;
 
 type Paths = FxHashSet<Arc<Path>>;
 
+const NAMES: EventKindMask =
+    EventKindMask::CREATE.union(EventKindMask::REMOVE).union(EventKindMask::MODIFY_NAME);
+
 /// Real paths. They need not exist.
 #[derive(Clone, Default, PartialEq)]
 pub struct Interest {
@@ -16,11 +19,29 @@ pub struct Interest {
     pub folders: Paths,
 }
 
-impl Interest {
-    /// Creating a folder above a missing path may have brought that path too.
-    fn is_touched_by(&self, changed: &Path) -> bool {
-        changed.parent().is_some_and(|parent| self.folders.contains(parent))
-            || self.paths.iter().chain(&self.folders).any(|path| path.starts_with(changed))
+/// An `Interest` in the form that is quick to ask about each event.
+#[derive(Default)]
+struct Filter {
+    /// With the folders above them: creating one of those may have brought a missing path too.
+    paths: Paths,
+    folders: Paths,
+}
+
+impl Filter {
+    fn of(interest: &Interest) -> Filter {
+        let mut paths = Paths::default();
+        for path in interest.paths.iter().chain(&interest.folders) {
+            for step in path.ancestors() {
+                if !paths.insert(step.into()) {
+                    break;
+                }
+            }
+        }
+        Filter { paths, folders: interest.folders.clone() }
+    }
+
+    fn matches(&self, changed: &Path) -> bool {
+        self.paths.contains(changed) || changed.parent().is_some_and(|parent| self.folders.contains(parent))
     }
 }
 
@@ -28,70 +49,108 @@ impl Interest {
 pub struct Watcher {
     names: Watches,
     contents: Watches,
-    interest: Arc<RwLock<Interest>>,
-}
-
-struct Watches {
-    watcher: RecommendedWatcher,
-    watched: Paths,
+    interest: Interest,
+    filter: Arc<RwLock<Filter>>,
 }
 
 impl Watcher {
     pub fn new(on_change: impl Fn() + Clone + Send + 'static) -> notify::Result<Watcher> {
-        let interest = Arc::new(RwLock::new(Interest::default()));
+        let filter = Arc::new(RwLock::new(Filter::default()));
         let watches = |kinds| {
-            let (interest, on_change) = (interest.clone(), on_change.clone());
-            let handle = move |event: notify::Result<Event>| {
-                let interest = interest.read().unwrap_or_else(PoisonError::into_inner);
-                if event.is_ok_and(|event| {
-                    event.need_rescan() || event.paths.iter().any(|path| interest.is_touched_by(path))
-                }) {
-                    on_change();
-                }
-            };
-            let watcher = RecommendedWatcher::new(handle, Config::default().with_event_kinds(kinds))?;
-            notify::Result::Ok(Watches { watcher, watched: Paths::default() })
+            let filter = filter.clone();
+            let matters =
+                move |path: &Path| filter.read().unwrap_or_else(PoisonError::into_inner).matches(path);
+            Watches::new(kinds, matters, on_change.clone())
         };
-        let names = watches(EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME)?;
-        Ok(Watcher { names, contents: watches(EventKindMask::CORE)?, interest })
+        let (names, contents) = (watches(NAMES)?, watches(EventKindMask::CORE)?);
+        Ok(Watcher { names, contents, interest: Interest::default(), filter })
     }
 
-    /// Returns whether anything is watched that wasn't: it may have changed since it was read.
+    /// Returns whether anything is watched that wasn't.
     pub fn follow(&mut self, interest: Interest) -> notify::Result<bool> {
-        let temporary = std::env::temp_dir();
-        let holders = interest
-            .paths
-            .iter()
-            .chain(&interest.folders)
-            .filter_map(|path| path.ancestors().skip(1).find(|above| above.is_dir()));
-        let holders = holders
-            .filter(|folder| *folder != temporary && !interest.folders.contains(*folder))
-            .map(Arc::from)
-            .collect();
-        let is_covered = |path: &Path| path.parent().is_some_and(|parent| interest.folders.contains(parent));
-        let files = interest.paths.iter().filter(|path| !is_covered(path) && path.is_file());
-        let contents =
-            files.chain(interest.folders.iter().filter(|folder| folder.is_dir())).cloned().collect();
-        *self.interest.write().unwrap_or_else(PoisonError::into_inner) = interest;
+        if interest == self.interest {
+            return Ok(false);
+        }
+        *self.filter.write().unwrap_or_else(PoisonError::into_inner) = Filter::of(&interest);
+        self.interest = interest;
+        let (holders, contents) = self.to_watch();
         Ok(self.names.keep(holders)? | self.contents.keep(contents)?)
+    }
+
+    /// Watches every path afresh, because one that was replaced is another file under the same name.
+    pub fn renew(&mut self) -> notify::Result<()> {
+        let (holders, contents) = self.to_watch();
+        self.names.renew(holders).and_then(|()| self.contents.renew(contents))
+    }
+
+    /// The folders to watch for names, and the files and folders to watch for writes.
+    fn to_watch(&self) -> (Paths, Paths) {
+        let Interest { paths, folders } = &self.interest;
+        let temporary = std::env::temp_dir();
+        let holders = paths
+            .iter()
+            .chain(folders)
+            .filter_map(|path| path.ancestors().skip(1).find(|above| above.is_dir()));
+        let holders = holders.filter(|folder| *folder != temporary && !folders.contains(*folder));
+        let is_covered = |path: &Path| path.parent().is_some_and(|parent| folders.contains(parent));
+        let files = paths.iter().filter(|path| !is_covered(path) && path.is_file());
+        let contents = files.chain(folders.iter().filter(|folder| folder.is_dir()));
+        (holders.map(Arc::from).collect(), contents.cloned().collect())
     }
 }
 
+/// Some files and folders, none of them with what is below it.
+pub struct Watches {
+    watcher: RecommendedWatcher,
+    watched: Paths,
+}
+
 impl Watches {
-    /// Every path is watched afresh, because one that was replaced is another file under the same name.
+    /// For entries that come, go or are renamed.
+    pub fn of_names(
+        matters: impl Fn(&Path) -> bool + Send + 'static,
+        on_change: impl Fn() + Send + 'static,
+    ) -> notify::Result<Watches> {
+        Watches::new(NAMES, matters, on_change)
+    }
+
+    fn new(
+        kinds: EventKindMask,
+        matters: impl Fn(&Path) -> bool + Send + 'static,
+        on_change: impl Fn() + Send + 'static,
+    ) -> notify::Result<Watches> {
+        let handle = move |event: notify::Result<Event>| {
+            if event.is_ok_and(|event| event.need_rescan() || event.paths.iter().any(|path| matters(path))) {
+                on_change();
+            }
+        };
+        let watcher = RecommendedWatcher::new(handle, Config::default().with_event_kinds(kinds))?;
+        Ok(Watches { watcher, watched: Paths::default() })
+    }
+
+    /// Returns whether any is new.
     fn keep(&mut self, wanted: Paths) -> notify::Result<bool> {
+        let new = Vec::from_iter(wanted.difference(&self.watched).cloned());
+        self.watch(wanted, &new).map(|()| !new.is_empty())
+    }
+
+    pub fn renew(&mut self, wanted: Paths) -> notify::Result<()> {
+        let all = Vec::from_iter(wanted.iter().cloned());
+        self.watch(wanted, &all)
+    }
+
+    fn watch(&mut self, wanted: Paths, afresh: &[Arc<Path>]) -> notify::Result<()> {
         for gone in self.watched.difference(&wanted) {
             let _ = self.watcher.unwatch(gone);
         }
-        for path in &wanted {
+        self.watched = wanted;
+        for path in afresh {
             match self.watcher.watch(path, RecursiveMode::NonRecursive) {
                 Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => return Err(error),
                 // It has just gone, which its folder's watch reports, or it is not ours to read.
                 Ok(()) | Err(_) => {}
             }
         }
-        let grew = !wanted.is_subset(&self.watched);
-        self.watched = wanted;
-        Ok(grew)
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ pub mod completion;
 pub mod hints;
 pub mod hover;
 pub mod navigation;
+pub mod rename;
 mod silence;
 
 use crate::analysis::{Context, Role, Subject};

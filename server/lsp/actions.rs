@@ -6,7 +6,6 @@ use tower_lsp_server::gen_lsp_types::*;
 use super::commands::{PROBE, REMIND_TO_SAVE};
 use super::convert::Ruler;
 use super::state::{Server, State};
-use crate::fixes::FileEdits;
 use crate::ide::actions::{self, Action};
 use crate::text::{code, count};
 
@@ -20,8 +19,7 @@ pub fn kind(name: &'static str) -> CodeActionKind {
 
 impl Server {
     pub fn actions(&self, params: &CodeActionParams) -> Option<Vec<CodeActionResponse>> {
-        self.catch_up();
-        let real = self.documents.get(&params.text_document.uri)?.real;
+        let real = self.catch_up_on(&params.text_document.uri)?;
         let only: Option<Vec<String>> =
             params.context.only.clone().map(|kinds| kinds.into_iter().map(String::from).collect());
         let is_wanted = |name: &str| {
@@ -90,52 +88,11 @@ impl Server {
             diagnostics: action
                 .finding
                 .as_ref()
-                .map(|finding| self.diagnostics(std::slice::from_ref(finding), state.abilities.encoding)),
-            is_preferred: action.is_preferred.then_some(true),
+                .map(|finding| self.diagnostics(state, std::slice::from_ref(finding))),
+            is_preferred: (action.is_preferred && state.abilities.marks_preferred_actions).then_some(true),
             edit: Some(self.workspace_edit(state, &action.fix.changes)?),
             command: unseen.map(reminder),
             ..CodeAction::default()
         })
-    }
-
-    /// `None` where it needs a new file, and the editor can't make one.
-    fn workspace_edit(&self, state: &State, changes: &[FileEdits]) -> Option<WorkspaceEdit> {
-        let (mut plain, mut versioned) = (std::collections::HashMap::new(), Vec::new());
-        for FileEdits { file, edits } in changes {
-            let (uri, version) = self.documents.address(file)?;
-            let ruler = Ruler::new(file, state.abilities.encoding);
-            let mut edits: Vec<_> = edits.iter().collect();
-            edits.sort_by_key(|edit| edit.span);
-            let edits = edits
-                .into_iter()
-                .map(|edit| TextEdit { range: ruler.range(edit.span), new_text: edit.text.clone() });
-            if !file.is_open && file.document.text.is_empty() && !file.real.exists() {
-                // Without this option, Neovim and Helix empty a file that has appeared meanwhile.
-                let options = state
-                    .abilities
-                    .creates_files
-                    .then_some(CreateFileOptions { overwrite: None, ignore_if_exists: Some(true) })?;
-                versioned.push(DocumentChange::CreateFile(CreateFile {
-                    uri: uri.clone(),
-                    options: Some(options),
-                    annotation_id: None,
-                }));
-            }
-            if state.abilities.versions_edits {
-                let text_document = OptionalVersionedTextDocumentIdentifier {
-                    version,
-                    text_document_identifier: TextDocumentIdentifier { uri },
-                };
-                versioned.push(DocumentChange::TextDocumentEdit(TextDocumentEdit {
-                    text_document,
-                    edits: edits.map(Edit::TextEdit).collect(),
-                }));
-            } else {
-                plain.insert(uri, edits.collect());
-            }
-        }
-        let (changes, document_changes) =
-            if state.abilities.versions_edits { (None, Some(versioned)) } else { (Some(plain), None) };
-        Some(WorkspaceEdit { changes, document_changes, change_annotations: None })
     }
 }

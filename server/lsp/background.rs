@@ -13,15 +13,18 @@ use tower_lsp_server::gen_lsp_types::{MessageType, ProgressToken};
 use super::codex::Status;
 use super::commands::{AGENTS_CHANGED, STATUS};
 use super::state::{Server, State};
+use super::watching::Watching;
 use crate::analysis::History;
-use crate::codex::disk::Disk;
-use crate::host::watch::{Interest, Watcher};
+use crate::codex::disk::{Disk, Kind};
+use crate::codex::layers::{CONFIG, Machine};
 use crate::usage;
 use crate::{host, workspace};
 
 /// How long changes must pause before the rest of the work starts, and the longest that it waits for that.
 const PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_WAIT: Duration = Duration::from_millis(300);
+/// The longest that a request waits behind this work, unless one set-up or file takes longer.
+const SLICE: Duration = Duration::from_micros(250);
 const POLL_EVERY: Duration = Duration::from_millis(700);
 const RESCAN_USAGE_AFTER: Duration = Duration::from_secs(3);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -30,19 +33,10 @@ const HOUR: Duration = Duration::from_secs(3600);
 pub struct Background {
     /// Someone is looking at agents. Rollouts aren't watched, since Codex writes them all the time.
     pub wants_usage: bool,
-    watching: Watching,
     pub usage_read_at: Option<Instant>,
     is_reading_usage: bool,
     prices_checked: bool,
     status: Option<Status>,
-}
-
-#[derive(Default)]
-enum Watching {
-    #[default]
-    NotYet,
-    Events(Box<Watcher>, Interest),
-    Polling,
 }
 
 impl Server {
@@ -51,9 +45,9 @@ impl Server {
         // This is done while the editor reads the answer to `initialize`.
         self.with(|state| self.find_codex(state));
         let mut hour_ends = tokio::time::Instant::now() + HOUR;
+        let mut watching = Watching::NotYet;
         loop {
-            let is_polling =
-                self.with(|state| matches!(state.background.watching, Watching::Polling)) == Some(true);
+            let is_polling = matches!(watching, Watching::Polling);
             tokio::select! {
                 () = self.unsettled.notified() => self.wait_for_pause().await,
                 () = sleep(POLL_EVERY), if is_polling => self.disk_changed.store(true, Ordering::Relaxed),
@@ -62,9 +56,7 @@ impl Server {
                     self.with(|state| (state.codex.refreshed_for, state.background.prices_checked) = (None, false));
                 }
             }
-            self.catch_up();
-            self.with(|state| self.settle(state));
-            self.publish_owed().await;
+            watching = self.settle(watching).await;
         }
     }
 
@@ -79,37 +71,81 @@ impl Server {
         }
     }
 
-    fn settle(self: &Arc<Self>, state: &mut State) {
+    async fn settle(self: &Arc<Self>, mut watching: Watching) -> Watching {
         self.stop_on_signal();
-        let disk_changed = self.disk_changed.swap(false, Ordering::Relaxed);
-        if disk_changed {
-            // A folder or file that was replaced must be watched again before it is read, or a change could fall between.
-            if let Watching::Events(watcher, interest) = &mut state.background.watching {
-                let _ = watcher.follow(interest.clone());
-            }
-            self.reread_disk(state);
-            if state.codex.was_searched_for {
-                self.find_codex(state);
-            }
+        if self.disk_changed.swap(false, Ordering::Relaxed) {
+            watching = watching.renew(self).await;
+            self.catch_up();
+            self.with(|state| {
+                self.reread_disk(state);
+                if state.codex.was_searched_for {
+                    self.find_codex(state);
+                }
+            });
         }
-        let all_changed = state.owe_affected();
-        if state.workspace.views().next().is_some() {
-            self.tend_codex(state);
-            self.read_usage(state);
-            self.update_prices(state);
+        self.catch_up();
+        self.in_slices(|state| state.workspace.update_next()).await;
+        let changes = self.with(|state| {
+            if state.workspace.views().next().is_some() {
+                self.tend_codex(state);
+                self.check_profile(state);
+                self.read_usage(state);
+                self.update_prices(state);
+            }
+            state.queue_diagnostics()
+        });
+        let changes = changes.unwrap_or_default();
+        self.in_slices(|state| self.publish_next(state)).await;
+        self.with(|state| self.tell_editor(state, changes.any_loaded || changes.any_unloaded));
+        if changes.any_loaded {
+            watching = watching.follow(self).await;
         }
-        if all_changed {
-            self.watch(state);
+        watching
+    }
+
+    /// Repeats a step until it returns false, and lets requests in between.
+    async fn in_slices(&self, step: impl Fn(&mut State) -> bool) {
+        let slice = |state: &mut State| {
+            let started = Instant::now();
+            while step(state) {
+                if started.elapsed() > SLICE {
+                    return false;
+                }
+            }
+            true
+        };
+        while self.with(slice) != Some(true) {
+            tokio::task::yield_now().await;
+        }
+    }
+
+    fn tell_editor(&self, state: &mut State, setups_changed: bool) {
+        if setups_changed {
             self.ask_to_redraw(state);
         }
-        if state.config.status_notifications && state.workspace.views().next().is_some() {
+        if !state.config.status_notifications {
+            return;
+        }
+        if state.workspace.views().next().is_some() {
             let status = state.status();
             if state.background.status.replace(status.clone()).as_ref() != Some(&status) {
                 self.outbox.notify(STATUS, status);
             }
-            if std::mem::take(&mut state.agents_changed) | all_changed {
-                self.outbox.notify(AGENTS_CHANGED, json!({}));
-            }
+        }
+        if std::mem::take(&mut state.agents_changed) | setups_changed {
+            self.outbox.notify(AGENTS_CHANGED, json!({}));
+        }
+    }
+
+    fn check_profile(&self, state: &mut State) {
+        let Machine { codex_home: Some(home), profile: Some(name), .. } = &state.workspace.inputs().machine
+        else {
+            return;
+        };
+        let file = home.join(format!("{name}.{CONFIG}"));
+        if state.workspace.disk.node(&file).kind == Kind::Missing {
+            let message = format!("The profile `{name}` changes nothing: there is no {}.", file.display());
+            self.say_once(state, MessageType::Warning, &message);
         }
     }
 
@@ -118,38 +154,6 @@ impl Server {
         static HANDLER: Once = Once::new();
         let server = self.clone();
         HANDLER.call_once(|| _ = ctrlc::set_handler(move || server.stop.notify_one()));
-    }
-
-    fn watch(self: &Arc<Self>, state: &mut State) {
-        for source in self.codex_sources(state) {
-            state.workspace.disk.node(&source);
-        }
-        let interest = state.workspace.disk.interest();
-        let server = self.clone();
-        let on_change = move || server.note_disk_change();
-        let watcher = match std::mem::replace(&mut state.background.watching, Watching::Polling) {
-            Watching::Polling => return,
-            Watching::Events(watcher, old) if old == interest => {
-                return state.background.watching = Watching::Events(watcher, old);
-            }
-            Watching::Events(watcher, _) => Ok(watcher),
-            Watching::NotYet => Watcher::new(on_change).map(Box::new),
-        };
-        match watcher.and_then(|mut watcher| Ok((watcher.follow(interest.clone())?, watcher))) {
-            Ok((has_grown, watcher)) => {
-                state.background.watching = Watching::Events(watcher, interest);
-                if has_grown {
-                    self.note_disk_change();
-                }
-            }
-            Err(error) => {
-                let message = format!(
-                    "Files can't be watched, so they are read again every second: {}.",
-                    notify::Error::new(error.kind)
-                );
-                self.say_once(state, MessageType::Warning, &message);
-            }
-        }
     }
 
     fn ask_to_redraw(&self, state: &State) {

@@ -1,15 +1,33 @@
-//! The editor's settings, and what it says it can do.
+//! The editor's settings.
 
 use std::path::PathBuf;
 
 use serde_json::Value;
-use tower_lsp_server::gen_lsp_types::{ClientCapabilities, PositionEncodingKind, ResourceOperationKind};
+use tracing::level_filters::LevelFilter;
 
-use super::convert::Encoding;
 use crate::codex::Release;
 use crate::codex::layers::is_profile_name;
 
 pub const SECTION: &str = "codexAgents";
+
+const NAMES: [&str; 10] = [
+    "codexPath",
+    "codexVersion",
+    "profile",
+    "inlayHints",
+    "codeLens",
+    "refreshCatalog",
+    "updatePrices",
+    "readUsage",
+    "logLevel",
+    "statusNotifications",
+];
+
+/// Some editors send every server's settings to every server.
+pub fn are_ours(settings: &Value) -> bool {
+    settings.get(SECTION).is_some_and(Value::is_object)
+        || NAMES.iter().any(|name| settings.get(name).is_some())
+}
 
 /// What the server was started with. The editor's settings win.
 #[derive(Default)]
@@ -18,6 +36,7 @@ pub struct Flags {
     pub codex_version: Option<Release>,
     pub profile: Option<String>,
     pub no_user_config: bool,
+    pub log_level: Option<LevelFilter>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -31,12 +50,13 @@ pub struct Config {
     pub refresh_catalog: bool,
     pub update_prices: bool,
     pub read_usage: bool,
+    pub log_level: LevelFilter,
     /// The editor shows `codexAgents/status` itself.
     pub status_notifications: bool,
 }
 
 impl Config {
-    /// Settings may come bare or under their section. Returns what is wrong with any that was passed over.
+    /// Settings may come bare or under their section. Returns what is wrong with any that was ignored.
     pub fn read(flags: &Flags, layers: [&Value; 2]) -> (Config, Vec<String>) {
         let get = |name: &str| {
             let mut values =
@@ -87,63 +107,12 @@ impl Config {
             refresh_catalog: flag("refreshCatalog", true),
             update_prices: flag("updatePrices", false),
             read_usage: flag("readUsage", true),
+            log_level: text("logLevel", "off, info or debug", |text| text.parse::<LevelFilter>().is_ok())
+                .and_then(|text| text.parse().ok())
+                .or(flags.log_level)
+                .unwrap_or(LevelFilter::OFF),
             status_notifications: flag("statusNotifications", false),
         };
         (config, problems.into_inner())
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Abilities {
-    pub encoding: Encoding,
-    pub creates_files: bool,
-    pub versions_edits: bool,
-    pub takes_snippets: bool,
-    pub gives_configuration: bool,
-    pub shows_progress: bool,
-    pub refreshes_hints: bool,
-    pub refreshes_lenses: bool,
-}
-
-impl Abilities {
-    pub fn of(client: &ClientCapabilities) -> Abilities {
-        let workspace = client.workspace.as_ref();
-        let edits = workspace.and_then(|workspace| workspace.workspace_edit.as_ref());
-        let offered = client
-            .general
-            .as_ref()
-            .and_then(|general| general.position_encodings.as_deref())
-            .unwrap_or_default();
-        let encodings = [
-            (PositionEncodingKind::UTF8, Encoding::Utf8),
-            (PositionEncodingKind::UTF16, Encoding::Utf16),
-            (PositionEncodingKind::UTF32, Encoding::Utf32),
-        ];
-        // Neovim applies `documentChanges` without saying so, but it does list the operations.
-        let creates_files = edits
-            .and_then(|edits| edits.resource_operations.as_ref())
-            .is_some_and(|kinds| kinds.contains(&ResourceOperationKind::Create));
-        let is = |flag: Option<bool>| flag == Some(true);
-        Abilities {
-            encoding: encodings
-                .into_iter()
-                .find(|(kind, _)| offered.contains(kind))
-                .map(|(_, encoding)| encoding)
-                .unwrap_or_default(),
-            creates_files,
-            versions_edits: creates_files || is(edits.and_then(|edits| edits.document_changes)),
-            takes_snippets: is(client
-                .text_document
-                .as_ref()
-                .and_then(|text| text.completion.as_ref()?.completion_item.as_ref()?.snippet_support)),
-            gives_configuration: is(workspace.and_then(|workspace| workspace.configuration)),
-            shows_progress: is(client.window.as_ref().and_then(|window| window.work_done_progress)),
-            refreshes_hints: is(
-                workspace.and_then(|workspace| workspace.inlay_hint.as_ref()?.refresh_support)
-            ),
-            refreshes_lenses: is(
-                workspace.and_then(|workspace| workspace.code_lens.as_ref()?.refresh_support)
-            ),
-        }
     }
 }

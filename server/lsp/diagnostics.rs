@@ -6,61 +6,78 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tower_lsp_server::gen_lsp_types::{
-    Code, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Message,
+    Code, CodeDescription, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Message,
     PublishDiagnosticsParams, Uri,
 };
 
 use super::convert::{Encoding, Ruler};
 use super::state::{Server, State};
 use crate::codex::disk::Place;
+use crate::codex::layers::Target;
 use crate::rules::{Finding, Severity};
 use crate::workspace::Fixes;
 
-/// So many files take about a quarter of a millisecond.
-const FILES_AT_A_TIME: usize = 32;
-
 #[derive(Default)]
 pub struct Published {
-    /// By real path: each URI that has findings of that file, and a hash of them.
-    sent: FxHashMap<Arc<Path>, Vec<(Uri, u64)>>,
-    /// The files whose findings may have changed since, open ones last.
-    owed: Vec<Arc<Path>>,
+    /// By real path: each URI that has findings of that file, and a hash of them. With no hash, the document
+    /// still waits for an answer.
+    sent: FxHashMap<Arc<Path>, Vec<(Uri, Option<u64>)>>,
+    /// Each set-up's files as they last were, so that the findings of one that leaves can be cleared.
+    files: FxHashMap<Target, Vec<Arc<Path>>>,
+    /// The files whose findings may have changed, open ones last.
+    queue: Vec<Arc<Path>>,
+}
+
+/// What has happened to the set-ups since the last look.
+#[derive(Clone, Copy, Default)]
+pub struct SetupChanges {
+    pub any_loaded: bool,
+    pub any_unloaded: bool,
 }
 
 impl State {
-    /// Returns whether anything but the edited files could have changed.
-    pub fn owe_affected(&mut self) -> bool {
+    pub fn queue_diagnostics(&mut self) -> SetupChanges {
         let affected = self.workspace.take_affected();
-        let mut files = self.workspace.files_of(&affected);
-        let is_reshaped = !affected.targets.is_empty();
-        if is_reshaped {
-            files.extend(self.published.sent.keys().cloned());
+        let mut queued = self.workspace.files_of(&affected);
+        let (published, mut changes) = (&mut self.published, SetupChanges::default());
+        for target in affected.targets {
+            // One that isn't active gives no findings, but its files must be watched.
+            let is_loaded = self.workspace.is_loaded(&target);
+            changes.any_loaded |= is_loaded;
+            changes.any_unloaded |= !is_loaded;
+            let earlier = match self.workspace.view(&target) {
+                Some(view) => {
+                    published.files.insert(target, view.files().map(|file| file.real.clone()).collect())
+                }
+                None => published.files.remove(&target),
+            };
+            queued.extend(earlier.into_iter().flatten().filter(|real| published.sent.contains_key(real)));
         }
-        self.published.owed.extend(files);
-        self.published.owed.sort_by_cached_key(|real| self.workspace.disk.is_open(real));
-        is_reshaped
+        published.queue.extend(queued);
+        published.queue.sort_by_cached_key(|real| self.workspace.disk.is_open(real));
+        changes
     }
 }
 
 impl Server {
-    /// A few files at a time, so that a keystroke never waits for them all.
-    pub async fn publish_owed(&self) {
-        let publish_some = |state: &mut State| {
-            let owed = &mut state.published.owed;
-            let next = owed.split_off(owed.len().saturating_sub(FILES_AT_A_TIME));
-            next.iter().rev().for_each(|real| self.publish(state, real, false));
-            next.is_empty()
-        };
-        while self.with(publish_some).is_none_or(|is_done| !is_done) {
-            tokio::task::yield_now().await;
-        }
+    /// Returns false if the queue was empty.
+    pub fn publish_next(&self, state: &mut State) -> bool {
+        state.published.queue.pop().map(|real| self.publish(state, &real, false)).is_some()
     }
 
-    /// With `always`, an open document of Codex's gets an answer even where nothing changed.
-    pub fn publish(&self, state: &mut State, real: &Arc<Path>, always: bool) {
+    /// With `always`, an open document of Codex's gets an answer even where nothing changed. Returns false
+    /// where the answer has to wait.
+    pub fn publish(&self, state: &mut State, real: &Arc<Path>, always: bool) -> bool {
         let is_open = state.workspace.disk.is_open(real);
         let mut findings = state.workspace.findings(real, Fixes::None);
         findings.retain(|finding| is_open || finding.severity <= Severity::Warning);
+        // An early answer may name faults, but must never say that there are none.
+        let has_fault = findings.iter().any(|finding| finding.severity <= Severity::Warning);
+        if !has_fault && !state.workspace.is_fully_checked(real) {
+            let sent = state.published.sent.get_mut(real).filter(|_| always);
+            sent.into_iter().flatten().for_each(|(_, hash)| *hash = None);
+            return false;
+        }
         let addresses: Vec<(Uri, Option<i32>)> = match findings.first() {
             _ if is_open && state.workspace.contexts(real).is_empty() => Vec::new(),
             _ if is_open => self
@@ -83,10 +100,10 @@ impl Server {
             send(uri, None, Vec::new());
         }
         if addresses.is_empty() {
-            return;
+            return true;
         }
-        let diagnostics = self.diagnostics(&findings, state.abilities.encoding);
-        let hash = rustc_hash::FxBuildHasher.hash_one(&diagnostics);
+        let diagnostics = self.diagnostics(state, &findings);
+        let hash = Some(rustc_hash::FxBuildHasher.hash_one(&diagnostics));
         for (uri, version) in &addresses {
             if always || !earlier.iter().any(|known| (&known.0, known.1) == (uri, hash)) {
                 send(uri, *version, diagnostics.clone());
@@ -96,9 +113,12 @@ impl Server {
             .published
             .sent
             .insert(real.clone(), addresses.into_iter().map(|(uri, _)| (uri, hash)).collect());
+        true
     }
 
-    pub fn diagnostics(&self, findings: &[Finding], encoding: Encoding) -> Vec<Diagnostic> {
+    pub fn diagnostics(&self, state: &State, findings: &[Finding]) -> Vec<Diagnostic> {
+        let (abilities, encoding) = (state.abilities, state.abilities.encoding);
+        let link = |finding: &Finding| state.rule_pages.link(&self.environment, finding.rule);
         let related = |(place, message): &(Place, String)| {
             Some(DiagnosticRelatedInformation {
                 location: self.location(place, encoding)?,
@@ -118,9 +138,13 @@ impl Server {
             message: Message::String(
                 finding.notes.iter().fold(finding.message.clone(), |text, note| text + "\nnote: " + note),
             ),
-            related_information: (!finding.related.is_empty())
+            related_information: (abilities.shows_related_places && !finding.related.is_empty())
                 .then(|| finding.related.iter().filter_map(related).collect()),
-            code_description: None,
+            code_description: abilities
+                .links_rules
+                .then(|| link(finding))
+                .flatten()
+                .map(|href| CodeDescription { href }),
             tags: None,
             data: None,
         };

@@ -1,7 +1,7 @@
 //! The documents that the editor has open. They are kept by path, and answered with the editor's own URI.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arcstr::ArcStr;
 use dashmap::DashMap;
@@ -16,41 +16,78 @@ pub struct Document {
     pub uri: Uri,
     pub version: i32,
     pub real: Arc<Path>,
-    text: Rope,
-    /// It has changed since the analysis last took it in.
-    is_ahead: bool,
+    pub(super) text: Rope,
+    /// Its text when it last agreed with its file. A new document has none.
+    pub(super) saved: Option<Rope>,
 }
 
-pub struct Documents(DashMap<PathBuf, Document>);
+pub struct Documents {
+    by_path: DashMap<PathBuf, Document>,
+    /// Through links, one file may be open by several paths.
+    paths_by_real: DashMap<Arc<Path>, Vec<PathBuf>>,
+    /// Those that have changed since the analysis last took them in.
+    changed: Mutex<Vec<PathBuf>>,
+}
 
 /// `None` for a document that is no file, such as an old version from Git.
 pub fn path_of(uri: &Uri) -> Option<PathBuf> {
     Some(normalized(&uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?))
 }
 
+/// LSP follows RFC 3986, which allows fewer characters in a path than the `url` crate does.
+pub fn uri_of(path: &Path) -> Option<Uri> {
+    let mut uri = Uri::from_file_path(path).ok()?;
+    let escape = |path: String, mark: char| path.replace(mark, &format!("%{:02X}", u32::from(mark)));
+    if uri.path().contains(['[', ']', '^', '|']) {
+        uri.set_path(&['[', ']', '^', '|'].into_iter().fold(uri.path().to_owned(), escape));
+    }
+    Some(uri)
+}
+
 impl Documents {
     pub fn new() -> Documents {
-        Documents(DashMap::with_shard_amount(2))
+        let (by_path, paths_by_real) = (DashMap::with_shard_amount(2), DashMap::with_shard_amount(2));
+        Documents { by_path, paths_by_real, changed: Mutex::default() }
     }
 
     pub fn open(&self, path: PathBuf, uri: Uri, version: i32, real: Arc<Path>, text: &str) {
-        self.0.insert(path, Document { uri, version, real, text: Rope::from_str(text), is_ahead: false });
+        self.insert(path, Document { uri, version, real, text: Rope::from_str(text), saved: None });
     }
 
-    /// Another document of the same file, opened by another path, takes the closed one's place.
-    pub fn close(&self, uri: &Uri) -> Option<(Document, Option<ArcStr>)> {
-        let (_, closed) = self.0.remove(&path_of(uri)?)?;
-        let twin = self.showing(&closed.real).first().map(Document::text);
-        Some((closed, twin))
+    fn insert(&self, path: PathBuf, document: Document) {
+        self.remove(&path);
+        self.paths_by_real.entry(document.real.clone()).or_default().push(path.clone());
+        self.by_path.insert(path, document);
+    }
+
+    pub fn close(&self, uri: &Uri) -> Option<Document> {
+        self.remove(&path_of(uri)?)
+    }
+
+    fn remove(&self, path: &Path) -> Option<Document> {
+        let (_, document) = self.by_path.remove(path)?;
+        self.paths_by_real.remove_if_mut(&document.real, |_, paths| {
+            paths.retain(|other| other != path);
+            paths.is_empty()
+        });
+        Some(document)
     }
 
     pub fn get(&self, uri: &Uri) -> Option<Document> {
-        Some(self.0.get(&path_of(uri)?)?.clone())
+        self.at(&path_of(uri)?)
+    }
+
+    fn at(&self, path: &Path) -> Option<Document> {
+        Some(self.by_path.get(path)?.clone())
+    }
+
+    pub fn all(&self) -> Vec<(PathBuf, Document)> {
+        self.by_path.iter().map(|entry| (entry.key().clone(), entry.clone())).collect()
     }
 
     pub fn change(&self, uri: &Uri, version: i32, changes: Vec<Change>, encoding: Encoding) {
-        let Some(mut document) = path_of(uri).and_then(|path| self.0.get_mut(&path)) else { return };
-        (document.version, document.is_ahead) = (version, true);
+        let Some(mut document) = path_of(uri).and_then(|path| self.by_path.get_mut(&path)) else { return };
+        document.version = version;
         for change in changes {
             match change {
                 Change::TextDocumentContentChangeWholeDocument(whole) => {
@@ -64,36 +101,41 @@ impl Documents {
                 }
             }
         }
+        self.changed.lock().unwrap_or_else(PoisonError::into_inner).push(document.key().clone());
+    }
+
+    pub fn mark_saved(&self, uri: &Uri) {
+        if let Some(mut document) = path_of(uri).and_then(|path| self.by_path.get_mut(&path)) {
+            document.saved = Some(document.text.clone());
+        }
     }
 
     /// The documents that have changed since the last call.
     pub fn take_changed(&self) -> Vec<Document> {
-        self.0
-            .iter_mut()
-            .filter_map(|mut document| std::mem::take(&mut document.is_ahead).then(|| document.clone()))
-            .collect()
+        let mut paths = std::mem::take(&mut *self.changed.lock().unwrap_or_else(PoisonError::into_inner));
+        paths.sort();
+        paths.dedup();
+        paths.iter().filter_map(|path| self.at(path)).collect()
     }
 
     pub fn showing(&self, real: &Path) -> Vec<Document> {
-        self.0.iter().filter(|document| *document.real == *real).map(|document| document.clone()).collect()
+        let paths = self.paths_by_real.get(real);
+        paths.iter().flat_map(|paths| paths.iter()).filter_map(|path| self.at(path)).collect()
     }
 
     /// The URI by which the editor knows a file, and its version if it is open.
     pub fn address(&self, file: &File) -> Option<(Uri, Option<i32>)> {
         match file.is_open.then(|| self.showing(&file.real).pop()).flatten() {
             Some(document) => Some((document.uri, Some(document.version))),
-            None => Some((Uri::from_file_path(&file.path).ok()?, None)),
+            None => Some((uri_of(&file.path)?, None)),
         }
     }
 
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.0.iter().map(|document| document.key().clone()).collect()
-    }
-
-    /// Follows a document whose path has come to lead to another file. Returns the old real path and the text.
-    pub fn move_to(&self, path: &Path, real: &Arc<Path>) -> Option<(Arc<Path>, ArcStr)> {
-        let mut document = self.0.get_mut(path).filter(|document| document.real != *real)?;
-        Some((std::mem::replace(&mut document.real, real.clone()), document.text()))
+    /// Follows a document whose path has come to lead to another file.
+    pub fn move_to(&self, path: &Path, real: &Arc<Path>) {
+        if let Some(document) = self.at(path) {
+            self.insert(path.to_owned(), Document { real: real.clone(), ..document });
+        }
     }
 }
 
@@ -107,6 +149,15 @@ impl Document {
             let _ = self.text.write_to(bytes);
         })
         .expect("a rope holds UTF-8")
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.saved.as_ref() == Some(&self.text)
+    }
+
+    /// An editor drops a file's BOM, and may change its line endings.
+    pub fn has_lines_of(&self, stored: &str) -> bool {
+        self.text().trim_start_matches('\u{feff}').lines().eq(stored.trim_start_matches('\u{feff}').lines())
     }
 }
 

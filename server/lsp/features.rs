@@ -3,6 +3,7 @@
 use tower_lsp_server::gen_lsp_types::*;
 
 use super::convert::Ruler;
+use super::documents::uri_of;
 use super::state::{Server, State};
 use crate::analysis::Context;
 use crate::codex::roster::State as AgentState;
@@ -10,19 +11,33 @@ use crate::ide::completion::{self, Kind};
 use crate::ide::navigation::{self, Symbol};
 use crate::ide::{hints, hover};
 use crate::syntax::{Span, Value};
-use crate::text::plain;
+use crate::text::{is_abbreviation, plain};
 
-fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
+fn markup(markdown: String, is_rendered: bool) -> MarkupContent {
+    if is_rendered {
+        return MarkupContent { kind: MarkupKind::Markdown, value: markdown };
+    }
+    // Our Markdown has only lists, fences, code spans and bold. Users' text is in the spans, and stays as it is.
+    let plain_line = |line: &str| -> String {
+        let parts = line.split('`').enumerate();
+        parts
+            .map(|(index, part)| if index % 2 == 0 { part.replace("**", "") } else { part.to_owned() })
+            .collect()
+    };
+    let lines: Vec<_> = markdown.lines().filter(|line| !line.starts_with("```")).map(plain_line).collect();
+    MarkupContent { kind: MarkupKind::PlainText, value: lines.join("\n") }
 }
 
 impl Server {
     /// `None` for a document that isn't Codex's.
-    fn about<T>(&self, uri: &Uri, answer: impl FnOnce(&State, &Context, &Ruler) -> Option<T>) -> Option<T> {
-        self.catch_up();
-        let document = self.documents.get(uri)?;
+    pub fn about<T>(
+        &self,
+        uri: &Uri,
+        answer: impl FnOnce(&State, &Context, &Ruler) -> Option<T>,
+    ) -> Option<T> {
+        let real = self.catch_up_on(uri)?;
         self.with(|state| {
-            let cx = *state.workspace.contexts(&document.real).first()?;
+            let cx = *state.workspace.contexts(&real).first()?;
             answer(state, &cx, &Ruler::new(cx.file(), state.abilities.encoding))
         })?
     }
@@ -36,43 +51,56 @@ impl Server {
 
     pub fn hover(&self, at: &TextDocumentPositionParams) -> Option<Hover> {
         self.want_usage();
-        self.about(&at.text_document.uri, |_, cx, ruler| {
+        self.about(&at.text_document.uri, |state, cx, ruler| {
             let (span, text) = hover::hover(cx, ruler.offset(at.position))?;
-            Some(Hover { contents: Contents::MarkupContent(markdown(text)), range: Some(ruler.range(span)) })
+            let contents = Contents::MarkupContent(markup(text, state.abilities.markdown_in_hovers));
+            Some(Hover { contents, range: Some(ruler.range(span)) })
         })
     }
 
-    pub fn complete(&self, at: &TextDocumentPositionParams) -> Option<CompletionResponse> {
+    /// Typing a space brings a list only after `=`.
+    pub fn complete(&self, at: &TextDocumentPositionParams, typed_space: bool) -> Option<CompletionResponse> {
         self.about(&at.text_document.uri, |state, cx, ruler| {
-            let (word, found) = completion::complete(cx, ruler.offset(at.position))?;
-            let range = ruler.range(word);
-            let items = found.into_iter().enumerate().map(|(rank, found)| {
-                let snippet = found.snippet.filter(|_| state.abilities.takes_snippets);
-                CompletionItem {
-                    label: found.label,
-                    kind: Some(match found.kind {
-                        Kind::Key => CompletionItemKind::Property,
-                        Kind::Table => CompletionItemKind::Module,
-                        Kind::Value => CompletionItemKind::Value,
-                        Kind::File => CompletionItemKind::File,
-                        Kind::Folder => CompletionItemKind::Folder,
-                        Kind::Snippet => CompletionItemKind::Snippet,
-                    }),
-                    label_details: found
-                        .detail
-                        .clone()
-                        .map(|detail| CompletionItemLabelDetails { detail: None, description: Some(detail) }),
-                    detail: found.detail,
-                    documentation: found.about.map(|about| Documentation::MarkupContent(markdown(about))),
-                    sort_text: Some(format!("{rank:04}")),
-                    insert_text_format: snippet.is_some().then_some(InsertTextFormat::Snippet),
-                    text_edit: Some(CompletionItemTextEdit::TextEdit(TextEdit {
-                        range,
-                        new_text: snippet.unwrap_or(found.text),
-                    })),
-                    ..CompletionItem::default()
-                }
-            });
+            let offset = ruler.offset(at.position);
+            if typed_space && !cx.document().text[..offset].ends_with("= ") {
+                return None;
+            }
+            let (word, found) = completion::complete(cx, offset)?;
+            let (range, abilities) = (ruler.range(word), state.abilities);
+            let written = cx.document().slice(word);
+            // Editors hide whatever doesn't match the word.
+            let filter_text = completion::replaces_value(written, &found).then(|| written.to_owned());
+            let items =
+                found.into_iter().enumerate().map(|(rank, found)| {
+                    let snippet = found.snippet.filter(|_| abilities.takes_snippets);
+                    CompletionItem {
+                        label: found.label,
+                        kind: Some(match found.kind {
+                            Kind::Key => CompletionItemKind::Property,
+                            Kind::Table => CompletionItemKind::Module,
+                            Kind::Value => CompletionItemKind::Value,
+                            Kind::Folder if abilities.has_folder_completions => CompletionItemKind::Folder,
+                            Kind::File | Kind::Folder => CompletionItemKind::File,
+                            Kind::Snippet => CompletionItemKind::Snippet,
+                        }),
+                        label_details: found.detail.clone().filter(|_| abilities.shows_label_details).map(
+                            |detail| CompletionItemLabelDetails { detail: None, description: Some(detail) },
+                        ),
+                        detail: found.detail,
+                        documentation: found.about.map(|about| match abilities.markdown_in_completions {
+                            true => markup(about, true).into(),
+                            false => markup(about, false).value.into(),
+                        }),
+                        filter_text: filter_text.clone(),
+                        sort_text: Some(format!("{rank:04}")),
+                        insert_text_format: snippet.is_some().then_some(InsertTextFormat::Snippet),
+                        text_edit: Some(CompletionItemTextEdit::TextEdit(TextEdit {
+                            range,
+                            new_text: snippet.unwrap_or(found.text),
+                        })),
+                        ..CompletionItem::default()
+                    }
+                });
             Some(CompletionResponse::CompletionItemList(items.collect()))
         })
     }
@@ -128,9 +156,9 @@ impl Server {
 
     pub fn links(&self, uri: &Uri) -> Option<Vec<DocumentLink>> {
         self.about(uri, |_, cx, ruler| {
-            let link = |(span, path)| DocumentLink {
+            let link = |(span, path): (_, std::path::PathBuf)| DocumentLink {
                 range: ruler.range(span),
-                target: Uri::from_file_path(path).ok(),
+                target: uri_of(&path),
                 tooltip: None,
                 data: None,
             };
@@ -139,8 +167,13 @@ impl Server {
     }
 
     pub fn symbols(&self, uri: &Uri) -> Option<DocumentSymbolResponse> {
-        self.about(uri, |_, cx, ruler| {
-            Some(DocumentSymbolResponse::DocumentSymbolList(outline(navigation::symbols(cx.root()), ruler)))
+        self.about(uri, |state, cx, ruler| {
+            let outline = outline(navigation::symbols(cx.root()), ruler);
+            Some(if state.abilities.nests_symbols {
+                outline.into()
+            } else {
+                flattened(outline, None, uri).into()
+            })
         })
     }
 
@@ -148,7 +181,6 @@ impl Server {
         self.catch_up();
         self.with(|state| {
             self.load_editors_folders(state);
-            let query = query.to_lowercase();
             let mut seen = rustc_hash::FxHashSet::default();
             let mut symbols = Vec::new();
             for setup in state.workspace.views().map(|view| view.setup_if_trusted()) {
@@ -156,7 +188,7 @@ impl Server {
                     .roster
                     .definitions
                     .iter()
-                    .filter(|definition| is_abbreviation(&query, &definition.name))
+                    .filter(|definition| is_abbreviation(query, &definition.name))
                 {
                     let place = definition.place();
                     let state_or_model = match definition.state {
@@ -174,22 +206,12 @@ impl Server {
                     let location = self
                         .location(&place, state.abilities.encoding)
                         .filter(|_| seen.insert((place.file.real.clone(), place.span)));
-                    #[expect(deprecated, reason = "the field has no default")]
-                    symbols.extend(location.map(|location| SymbolInformation {
-                        location,
-                        base_symbol_information: base,
-                        deprecated: None,
-                    }));
+                    symbols.extend(location.map(|location| symbol_at(location, base)));
                 }
             }
             WorkspaceSymbolResponse::SymbolInformationList(symbols)
         })
     }
-}
-
-fn is_abbreviation(lower_case: &str, name: &str) -> bool {
-    let mut letters = name.chars().flat_map(char::to_lowercase);
-    lower_case.chars().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
 /// Editors refuse a symbol whose name is blank.
@@ -202,7 +224,7 @@ fn outline(symbols: Vec<Symbol>, ruler: &Ruler) -> Vec<DocumentSymbol> {
     let convert = |Symbol { entry, span, children }| DocumentSymbol {
         name: label(&entry.key),
         kind: match entry.item.value {
-            Value::Table(_) => SymbolKind::Object,
+            Value::Table(_) => SymbolKind::Namespace,
             Value::Array(_) => SymbolKind::Array,
             _ => SymbolKind::Property,
         },
@@ -214,4 +236,19 @@ fn outline(symbols: Vec<Symbol>, ruler: &Ruler) -> Vec<DocumentSymbol> {
         deprecated: None,
     };
     symbols.into_iter().map(convert).collect()
+}
+
+fn flattened(outline: Vec<DocumentSymbol>, container: Option<&str>, uri: &Uri) -> Vec<SymbolInformation> {
+    let flatten = |DocumentSymbol { name, kind, range, children, .. }| {
+        let below = flattened(children.unwrap_or_default(), Some(&name), uri);
+        let base =
+            BaseSymbolInformation { name, kind, tags: None, container_name: container.map(str::to_owned) };
+        std::iter::once(symbol_at(Location { uri: uri.clone(), range }, base)).chain(below)
+    };
+    outline.into_iter().flat_map(flatten).collect()
+}
+
+#[expect(deprecated, reason = "the field has no default")]
+fn symbol_at(location: Location, base_symbol_information: BaseSymbolInformation) -> SymbolInformation {
+    SymbolInformation { location, base_symbol_information, deprecated: None }
 }

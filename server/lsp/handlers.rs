@@ -7,10 +7,11 @@ use tower_lsp_server::LanguageServer;
 use tower_lsp_server::gen_lsp_types::*;
 use tower_lsp_server::jsonrpc::Result;
 
+use super::abilities::Abilities;
 use super::actions::{FIX_ALL, QUICK_FIX, REWRITE, kind};
 use super::codex::Status;
 use super::commands::{Agents, AgentsParams, COMMANDS};
-use super::config::{Abilities, SECTION};
+use super::config::{self, SECTION};
 use super::documents::path_of;
 use super::state::Server;
 
@@ -28,15 +29,34 @@ fn capabilities(abilities: Abilities) -> ServerCapabilities {
         code_action_kinds: Some([QUICK_FIX, REWRITE, FIX_ALL].map(kind).into()),
         ..Default::default()
     };
+    let renames = RenameOptions { prepare_provider: Some(true), ..Default::default() };
+    // A config can name any file, and a folder's move takes its files along.
+    let pattern = FileOperationPattern { glob: "**/*".to_owned(), matches: None, options: None };
+    let filters = vec![FileOperationFilter { scheme: Some("file".to_owned()), pattern }];
+    let will_rename = Some(FileOperationRegistrationOptions { filters });
+    let workspace = WorkspaceOptions {
+        workspace_folders: Some(WorkspaceFoldersServerCapabilities {
+            supported: Some(true),
+            change_notifications: Some(true.into()),
+        }),
+        file_operations: Some(FileOperationOptions { will_rename, ..Default::default() }),
+        text_document_content: None,
+    };
     ServerCapabilities {
         position_encoding: Some(PositionEncodingKind::Custom(abilities.encoding.name().into())),
         text_document_sync: Some(sync.into()),
         hover_provider: Some(true.into()),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: Some(strings(&["\"", "'", "[", ".", "/"])),
+            trigger_characters: Some(strings(&["\"", "'", "[", ".", "/", " "])),
             ..Default::default()
         }),
-        code_action_provider: Some(actions.into()),
+        code_action_provider: Some(if abilities.takes_action_literals {
+            actions.into()
+        } else {
+            true.into()
+        }),
+        rename_provider: Some(if abilities.prepares_renames { renames.into() } else { true.into() }),
+        workspace: Some(workspace),
         inlay_hint_provider: Some(true.into()),
         code_lens_provider: Some(CodeLensOptions::default()),
         definition_provider: Some(true.into()),
@@ -62,6 +82,10 @@ impl Handlers {
             self.0.unsettled.notify_one();
             state.status()
         }))
+    }
+
+    pub async fn set_trace(&self, params: SetTraceParams) {
+        self.0.set_trace(&params.value);
     }
 
     /// From a task of its own, because the answer comes in as another message.
@@ -100,6 +124,7 @@ impl LanguageServer for Handlers {
             params.initialization_options.unwrap_or_default(),
             folders.iter().filter_map(path_of).collect(),
         );
+        params.trace.iter().for_each(|trace| self.0.set_trace(trace));
         tokio::spawn(self.0.clone().keep_up());
         let server_info = ServerInfo {
             name: env!("CARGO_PKG_NAME").to_owned(),
@@ -118,8 +143,8 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        // An editor that sends no settings means "ask me".
-        match params.settings.as_object().is_some_and(|settings| !settings.is_empty()) {
+        // An editor that sends none of ours means "ask me".
+        match config::are_ours(&params.settings) {
             true => self.0.configure(&params.settings),
             false => self.pull_settings(),
         }
@@ -143,9 +168,8 @@ impl LanguageServer for Handlers {
         self.0.close(&params.text_document.uri);
     }
 
-    // The watcher sees these too, except on the network file systems that report nothing.
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {
-        self.0.note_disk_change();
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.0.save(&params.text_document.uri);
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
@@ -157,7 +181,8 @@ impl LanguageServer for Handlers {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        Ok(self.0.complete(&params.text_document_position_params))
+        let trigger = params.context.and_then(|context| context.trigger_character);
+        Ok(self.0.complete(&params.text_document_position_params, trigger.as_deref() == Some(" ")))
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<Vec<CodeActionResponse>>> {
@@ -186,6 +211,21 @@ impl LanguageServer for Handlers {
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
         Ok(self.0.find_agents(&params.query))
+    }
+
+    async fn prepare_rename(
+        &self,
+        params: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResult>> {
+        Ok(self.0.prepare_rename(&params))
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        self.0.rename(&params.text_document_position_params, &params.new_name)
+    }
+
+    async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
+        Ok(self.0.will_rename_files(&params.files))
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {

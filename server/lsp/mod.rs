@@ -1,5 +1,6 @@
 //! The language server: a thin front end, and the only part that knows LSP's types.
 
+mod abilities;
 mod actions;
 mod background;
 mod codex;
@@ -8,10 +9,15 @@ mod config;
 mod convert;
 mod diagnostics;
 mod documents;
+mod edits;
 mod features;
 mod handlers;
+mod rename;
+mod rule_pages;
 mod state;
+mod sync;
 mod transport;
+mod watching;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -42,6 +48,7 @@ pub fn serve(flags: Flags) -> ExitCode {
         LspService::build(|client| Handlers(Arc::new(Server::new(client, outbox.clone(), flags))))
             .custom_method(commands::AGENTS, Handlers::agents)
             .custom_method(commands::STATUS, Handlers::status)
+            .custom_method("$/setTrace", Handlers::set_trace)
             .finish();
     let server = service.inner().0.clone();
     let is_orderly =

@@ -1,23 +1,25 @@
-//! What the server holds, and how documents and settings change it.
+//! What the server holds, and how settings change it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 use tokio::sync::Notify;
 use tower_lsp_server::Client;
-use tower_lsp_server::gen_lsp_types::{MessageType, ShowMessageParams, TextDocumentItem, Uri};
+use tower_lsp_server::gen_lsp_types::{MessageType, ShowMessageParams, TraceValue};
+use tracing::level_filters::LevelFilter;
 
+use super::abilities::Abilities;
 use super::background::Background;
 use super::codex::CodexState;
-use super::config::{Abilities, Config, Flags};
+use super::config::{Config, Flags};
 use super::diagnostics::Published;
-use super::documents::{Documents, path_of};
+use super::documents::Documents;
+use super::rule_pages::RulePages;
 use super::transport::Outbox;
-use crate::codex::disk::Disk;
 use crate::codex::{Basis, Facts, recorded};
 use crate::host::{self, Environment};
 use crate::workspace::{Inputs, Workspace};
@@ -47,6 +49,9 @@ pub struct State {
     /// Those, and the folders of documents: no Codex is picked from inside their projects.
     pub folders: Vec<PathBuf>,
     pub published: Published,
+    pub rule_pages: RulePages,
+    /// What the editor has asked for by LSP's `trace`. The log has this or the setting's level, whichever is more.
+    trace: LevelFilter,
     pub codex: CodexState,
     pub background: Background,
     /// An edit may have changed the list of agents, which an editor may be showing.
@@ -77,8 +82,10 @@ impl Server {
             facts: vec![Facts::recorded(recorded::newest(), Basis::Pending)],
             with_team: true,
             prices: Arc::new(host::prices::load(&self.environment)),
-        });
-        let (published, codex, background, agents_changed, said) = Default::default();
+        })
+        .deferring();
+        host::log::set_level(config.log_level);
+        let (published, rule_pages, codex, background, agents_changed, said) = Default::default();
         let editors_folders = folders.clone();
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(State {
             workspace,
@@ -88,6 +95,8 @@ impl Server {
             editors_folders,
             folders,
             published,
+            rule_pages,
+            trace: LevelFilter::OFF,
             codex,
             background,
             agents_changed,
@@ -122,19 +131,6 @@ impl Server {
         }
     }
 
-    pub fn open(&self, item: TextDocumentItem) {
-        let Some(path) = path_of(&item.uri) else { return };
-        self.with(|state| {
-            self.work_in(state, path.parent().unwrap_or(&path));
-            let real = state.workspace.disk.real(&path);
-            self.documents.open(path.clone(), item.uri, item.version, real.clone(), &item.text);
-            state.workspace.open_quickly(&path, item.text.into());
-            self.publish(state, &real, true);
-            state.background.wants_usage = true;
-        });
-        self.unsettled.notify_one();
-    }
-
     /// Notes a folder that the user is working in, and picks a Codex that is not inside its project.
     pub fn work_in(&self, state: &mut State, folder: &Path) {
         if !state.folders.iter().any(|known| known == folder) {
@@ -145,53 +141,15 @@ impl Server {
         }
     }
 
-    /// Takes in the changed documents. Their findings go out at once, and other files' when the typing pauses.
-    pub fn take_in_changes(&self) {
-        for document in self.documents.take_changed() {
-            self.with(|state| {
-                state.workspace.read_neighbours();
-                state.workspace.edit(&document.real, Some(document.text()));
-                state.agents_changed = true;
-                self.publish(state, &document.real, true);
-            });
-            self.unsettled.notify_one();
-        }
-    }
-
-    /// Brings the analysis up to date, for an answer.
-    pub fn catch_up(&self) {
-        self.with(|state| state.workspace.read_neighbours());
-        self.take_in_changes();
-    }
-
-    pub fn close(&self, uri: &Uri) {
-        let Some((closed, twin)) = self.documents.close(uri) else { return };
-        self.with(|state| match twin {
-            Some(text) => state.workspace.edit(&closed.real, Some(text)),
-            None => state.workspace.close(&closed.real),
+    pub fn set_trace(&self, trace: &TraceValue) {
+        self.with(|state| {
+            state.trace = match trace {
+                TraceValue::Verbose => LevelFilter::DEBUG,
+                TraceValue::Messages => LevelFilter::INFO,
+                _ => LevelFilter::OFF,
+            };
+            host::log::set_level(state.config.log_level.max(state.trace));
         });
-        // It may have been saved a moment ago.
-        self.note_disk_change();
-    }
-
-    pub fn note_disk_change(&self) {
-        self.disk_changed.store(true, Ordering::Relaxed);
-        self.unsettled.notify_one();
-    }
-
-    /// Reads the disk again. An open document may now be another file, or part of another set-up.
-    pub fn reread_disk(&self, state: &mut State) {
-        state.workspace.reread_disk();
-        for path in self.documents.paths() {
-            let real = state.workspace.disk.real(&path);
-            if let Some((old, text)) = self.documents.move_to(&path, &real) {
-                state.workspace.edit(&old, None);
-                state.workspace.edit(&real, Some(text));
-            }
-            if state.workspace.contexts(&real).is_empty() {
-                state.workspace.find_views(&path);
-            }
-        }
     }
 
     pub fn configure(&self, settings: &Value) {
@@ -202,6 +160,7 @@ impl Server {
                 return;
             }
             state.config = config;
+            host::log::set_level(state.config.log_level.max(state.trace));
             let profile = state.config.profile.clone();
             state.workspace.change_inputs(|inputs| inputs.machine.profile = profile);
             state.background.wants_usage = true;

@@ -101,10 +101,14 @@ async fn dispatch<S: LanguageServer>(service: &mut LspService<S>, request: Reque
     if std::future::poll_fn(|context| service.poll_ready(context)).await.is_err() {
         return;
     }
+    // The router is silent on a `$/` method that it doesn't know, which is right only for a notification.
+    let unknown = request.id().cloned().map(|id| Response::from_error(id, Error::method_not_found()));
     let outbox = outbox.clone();
-    let mut answer = service
-        .call(request)
-        .map(move |response| response.into_iter().flatten().for_each(|response| outbox.send(&response)));
+    let mut answer = service.call(request).map(move |response| {
+        if let Ok(Some(response)) = response.map(|response| response.or(unknown)) {
+            outbox.send(&response);
+        }
+    });
     if (&mut answer).now_or_never().is_none() {
         tokio::spawn(answer);
     }

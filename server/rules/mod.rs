@@ -34,6 +34,20 @@ impl Rule {
     pub fn summary(&self) -> &'static str {
         self.explanation.lines().next().unwrap_or_default()
     }
+
+    /// Its whole documentation as Markdown, with each paragraph laid out by `wrap`.
+    pub fn page(&self, wrap: impl Fn(&str) -> String) -> String {
+        let paragraphs: String =
+            self.explanation.split("\n\n").map(|text| format!("\n{}\n", wrap(text))).collect();
+        let mut page = format!("## {}\n\nSeverity: {}.\n{paragraphs}", self.name, self.severity);
+        if !self.bad.is_empty() {
+            page += &format!(
+                "\nFlagged:\n\n```toml\n{}\n```\n\nUse instead:\n\n```toml\n{}\n```\n",
+                self.bad, self.good
+            );
+        }
+        page
+    }
 }
 
 /// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.

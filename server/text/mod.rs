@@ -87,6 +87,12 @@ pub fn folded(name: &str) -> String {
     name.to_lowercase().replace(['-', '_', ' '], "")
 }
 
+/// Whether a name has these letters in this order, in any case.
+pub fn is_abbreviation(typed: &str, name: &str) -> bool {
+    let mut letters = name.chars().flat_map(char::to_lowercase);
+    typed.chars().flat_map(char::to_lowercase).all(|wanted| letters.any(|letter| letter == wanted))
+}
+
 /// The candidate that a mistyped word most likely meant, if any is near.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if word.len() > LONGEST_NAME {

@@ -44,11 +44,11 @@ impl Workspace {
     pub fn find_views(&mut self, path: &Path) {
         let real = self.disk.real(path);
         for target in targets::around(&self.disk, &self.inputs.machine, path) {
-            let id = self.load(target.clone());
-            let view = &mut self.views[id];
-            if view.documents.contains_key(&real) {
+            if self.views.find(&target).is_some_and(|id| self.views[id].documents.contains_key(&real)) {
                 continue;
             }
+            let id = self.load(target.clone());
+            let view = &mut self.views[id];
             let was_active = view.is_active();
             view.documents.insert(real.clone(), view.has(&real));
             if !was_active {
@@ -60,13 +60,19 @@ impl Workspace {
 
     /// With no text, the file on disk counts again.
     pub fn edit(&mut self, real: &Arc<Path>, text: Option<ArcStr>) {
-        let appears_or_goes = text.is_some() != self.disk.is_open(real) && !self.disk.is_on_disk(real);
-        if appears_or_goes {
-            self.defer(self.views.ids());
-        } else {
-            self.defer(self.views.reading(real.ancestors()));
-        }
+        let opens_or_closes = text.is_some() != self.disk.is_open(real);
+        let appears_or_goes = opens_or_closes && !self.disk.is_on_disk(real);
+        let readers = if appears_or_goes { self.views.ids() } else { self.views.reading(real.ancestors()) };
+        self.defer(readers);
+        // Opening or closing a file that is as it is on disk changes no other file's findings.
+        let buffered = || text.clone().or_else(|| Some(self.disk.toml(real)?.document.text.clone()));
+        let is_same = opens_or_closes && !appears_or_goes && buffered() == self.disk.text(real);
+        let already_affected = is_same.then(|| self.take_affected());
         self.set_buffers([(real.clone(), text.map(|text| Buffer { text, is_open: true }))]);
+        if let Some(affected) = already_affected {
+            self.affected = affected;
+            self.affected.files.insert(real.clone());
+        }
         self.update_for(real);
     }
 

@@ -97,6 +97,11 @@ impl Workspace {
         self.views.find(target).map(|id| &self.views[id]).filter(|view| view.is_active())
     }
 
+    /// Whether it is loaded, even if it gives no findings.
+    pub fn is_loaded(&self, target: &Target) -> bool {
+        self.views.find(target).is_some()
+    }
+
     /// Loads a set-up, and keeps it until `remove`.
     pub fn add(&mut self, target: Target) -> &View {
         if self.view(&target).is_none() {

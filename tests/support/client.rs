@@ -22,6 +22,22 @@ pub struct Client {
     pub diagnostics: HashMap<String, Vec<Value>>,
     /// Every notification, and every answer to no request of ours, in order.
     pub log: Vec<Value>,
+    /// The server's own requests.
+    pub requests: Vec<Value>,
+}
+
+/// Those of an editor that counts in UTF-16, shows Markdown and can create files.
+pub fn usual_capabilities() -> Value {
+    json!({
+        "workspace": { "applyEdit": true, "workspaceEdit": { "resourceOperations": ["create"] } },
+        "window": { "workDoneProgress": true },
+        "textDocument": {
+            "hover": { "contentFormat": ["markdown"] },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+            "publishDiagnostics": { "relatedInformation": true },
+            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } }, "isPreferredSupport": true },
+        },
+    })
 }
 
 pub fn uri(path: &Path) -> String {
@@ -54,23 +70,27 @@ pub fn edited(text: &str, edits: &Value) -> String {
 }
 
 impl Client {
-    /// As an editor that counts in UTF-16 and can create files.
     pub fn start(command: Command, settings: Value) -> Client {
-        let capabilities = json!({ "workspace": { "workspaceEdit": { "resourceOperations": ["create"] } }, "window": { "workDoneProgress": true } });
-        Client::start_as(command, settings, capabilities)
+        Client::start_as(command, settings, usual_capabilities())
     }
 
-    pub fn start_as(mut command: Command, settings: Value, capabilities: Value) -> Client {
+    pub fn start_as(command: Command, settings: Value, capabilities: Value) -> Client {
+        Client::initialize(
+            command,
+            json!({ "capabilities": capabilities, "initializationOptions": settings }),
+        )
+    }
+
+    pub fn initialize(mut command: Command, params: Value) -> Client {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(process.stdout.take().unwrap());
         let (sender, incoming) = channel();
         std::thread::spawn(move || {
             std::iter::from_fn(|| read_message(&mut output)).try_for_each(|message| sender.send(message))
         });
-        let (diagnostics, log) = Default::default();
+        let (diagnostics, log, requests) = Default::default();
         let mut client =
-            Client { process, incoming, last_id: 0, capabilities: Value::Null, diagnostics, log };
-        let params = json!({ "processId": null, "rootUri": null, "capabilities": capabilities, "initializationOptions": settings });
+            Client { process, incoming, last_id: 0, capabilities: Value::Null, diagnostics, log, requests };
         client.capabilities = client.request("initialize", params)["capabilities"].take();
         client.notify("initialized", json!({}));
         client
@@ -96,6 +116,11 @@ impl Client {
 
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.try_request(method, params).unwrap_or_else(|error| panic!("{method} failed: {error}"))
+    }
+
+    #[track_caller]
+    pub fn try_request(&mut self, method: &str, params: Value) -> Result<Value, Value> {
         self.last_id += 1;
         let id = self.last_id;
         self.send(if params.is_null() {
@@ -107,8 +132,7 @@ impl Client {
             let mut message =
                 self.incoming.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer to {method}"));
             if message["id"] == id && message.get("method").is_none() {
-                assert!(message.get("error").is_none(), "{method} failed: {message}");
-                return message["result"].take();
+                return message.get("error").cloned().map_or(Ok(message["result"].take()), Err);
             }
             self.take_in(message);
         }
@@ -116,7 +140,13 @@ impl Client {
 
     fn take_in(&mut self, message: Value) {
         if message.get("method").is_some() && message.get("id").is_some() {
-            return self.send(json!({ "id": message["id"], "result": null }));
+            let result = match message["method"].as_str() {
+                Some("workspace/applyEdit") => json!({ "applied": true }),
+                Some("window/showDocument") => json!({ "success": true }),
+                _ => Value::Null,
+            };
+            self.send(json!({ "id": message["id"], "result": result }));
+            return self.requests.push(message);
         }
         if message["method"] == "textDocument/publishDiagnostics" {
             let params = &message["params"];
@@ -191,6 +221,10 @@ impl Client {
     pub fn change(&mut self, path: &Path, changes: Value) {
         self.last_id += 1;
         self.notify("textDocument/didChange", json!({ "textDocument": { "uri": uri(path), "version": self.last_id }, "contentChanges": changes }));
+    }
+
+    pub fn save(&mut self, path: &Path) {
+        self.notify("textDocument/didSave", json!({ "textDocument": { "uri": uri(path) } }));
     }
 
     pub fn close(&mut self, path: &Path) {

@@ -1,5 +1,7 @@
 //! The keys that apply in this file, table and release.
 
+use rustc_hash::FxHashSet;
+
 use super::{Completion, Kind};
 use crate::analysis::{Context, Role};
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
@@ -54,9 +56,9 @@ pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
                 .is_some_and(|ratio| ratio < 1.0)
     });
     let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
-    let stem = cx.file().stem();
+    let name = free_name(cx);
     let fields = [
-        ("name", Some(&*stem)),
+        ("name", Some(&*name)),
         ("description", Some("When the parent should use this agent.")),
         ("model", terra.map(|terra| &*terra.slug)),
         (EFFORT[0], effort),
@@ -83,6 +85,20 @@ pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
         about,
         ..Completion::new("agent", Kind::Snippet)
     })
+}
+
+/// The file's stem, with a number if another agent has that name: the placeholder would take its place.
+fn free_name(cx: &Context) -> String {
+    let others = cx
+        .setup
+        .roster
+        .definitions
+        .iter()
+        .filter(|other| other.file.as_ref().is_none_or(|agent| agent.file.real != cx.file().real));
+    let taken: FxHashSet<&str> = others.map(|other| other.name.as_str()).collect();
+    let stem = cx.file().stem();
+    let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
 }
 
 pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {

@@ -5,6 +5,7 @@ mod values;
 
 use crate::analysis::{Context, Subject};
 use crate::syntax::{Slot, Span};
+use crate::text::is_abbreviation;
 use keys::{keys, own_keys, whole_agent};
 use values::{fit_to_quotes, values};
 
@@ -56,6 +57,14 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
         _ => whole_agent(cx, &cursor).into_iter().chain(keys(cx, &path, &cursor)).collect(),
     };
     Some((cursor.word, found))
+}
+
+/// Whether the word is a value to be replaced, and not the start of one: it is whole, or nothing is like it.
+pub fn replaces_value(word: &str, found: &[Completion]) -> bool {
+    found.iter().all(|one| one.kind == Kind::Value)
+        && !word.is_empty()
+        && (found.iter().any(|one| one.label == word)
+            || !found.iter().any(|one| is_abbreviation(word, &one.label)))
 }
 
 #[cfg(test)]
@@ -129,6 +138,12 @@ mod tests {
                 + &labels("# .codex/config.toml\n#mo$0"),
             ""
         );
+    }
+
+    #[test]
+    fn a_new_agent_takes_no_other_agents_name() {
+        let snippet = complete("# .codex/agents/z.toml\nAGENT\n# .codex/agents/scout.toml\n$0").remove(0);
+        assert!(snippet.text.starts_with("name = \"scout-2\"\n"), "{}", snippet.text);
     }
 
     #[test]

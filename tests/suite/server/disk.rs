@@ -1,9 +1,10 @@
 use std::fs;
 
-use super::{CONFIG, SCOUT, serve};
+use serde_json::json;
+
+use super::{CONFIG, LUNA_AGENT, SCOUT, serve};
 use crate::support::machine::{AGENT, Machine};
 
-const LUNA_AGENT: &str = "# .codex/agents/scout.toml\nAGENT\nmodel = \"gpt-6-luna\"\n";
 const ULTRA: &str = "model_reasoning_effort = \"ultra\"\n";
 
 #[test]
@@ -46,7 +47,8 @@ fn agents_are_followed_into_new_folders_and_through_renames() {
 fn a_branch_switch_may_remove_the_whole_folder_and_bring_another() {
     let machine = Machine::new(LUNA_AGENT);
     let (scout, mut client) = (machine.path(SCOUT), serve(&machine, "0.177.4"));
-    client.open(&scout);
+    let saved = client.open(&scout);
+    client.change(&scout, json!([{ "text": saved + "# Not saved, so it outlasts its file.\n" }]));
     client.expect(&scout, &[]);
     for (text, rules) in [(ULTRA, &["unsupported-effort"][..]), ("", &[]), (ULTRA, &["unsupported-effort"])] {
         fs::remove_dir_all(machine.path(".codex")).unwrap();
@@ -73,4 +75,46 @@ fn a_missing_file_may_come_later() {
     client.expect(&machine.path(CONFIG), &["missing-file"]);
     machine.write("docs/new/base.md", "Be brief.");
     client.expect(&machine.path(CONFIG), &[]);
+}
+
+#[test]
+fn the_unchanged_tab_of_a_deleted_file_counts_only_once_it_is_edited() {
+    let declared = "# .codex/config.toml\nagents.scout.config_file = '../scout.toml'\n# ./scout.toml\nAGENT";
+    let machine = Machine::new(declared);
+    let (config, scout, mut client) =
+        (machine.path(CONFIG), machine.path("scout.toml"), serve(&machine, "0.177.4"));
+    client.open(&scout);
+    client.expect(&scout, &[]);
+    fs::remove_file(&scout).unwrap();
+    client.expect(&config, &["missing-file"]);
+    client.change(&scout, json!([{ "text": format!("{AGENT}# back\n") }]));
+    client.expect(&config, &[]);
+    client.change(&scout, json!([{ "text": AGENT }]));
+    client.expect(&config, &["missing-file"]);
+    machine.write("scout.toml", AGENT);
+    client.expect(&config, &[]);
+}
+
+#[test]
+fn a_moved_file_does_not_duplicate_its_old_tab_even_after_a_reload_or_a_restart() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
+    let (old, new, faulty) =
+        (machine.path(SCOUT), machine.path(".codex/agents/z.toml"), format!("{AGENT}color = 1\n"));
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&old);
+    // Another program changes the file, and the editor loads it again.
+    machine.write(SCOUT, faulty.replace('\n', "\r\n"));
+    machine.write(CONFIG, "modle = 1");
+    client.expect(&machine.path(CONFIG), &["unknown-key"]);
+    client.change(&old, json!([{ "text": faulty }]));
+    client.expect(&old, &["unknown-key"]);
+    fs::rename(&old, &new).unwrap();
+    client.expect(&old, &[]);
+    client.expect(&new, &["unknown-key"]);
+
+    let mut restarted = serve(&machine, "0.177.4");
+    restarted.open_as(&old, &faulty);
+    restarted.save(&old);
+    restarted.expect(&old, &[]);
+    restarted.expect(&new, &["unknown-key"]);
 }

@@ -1,10 +1,8 @@
 use serde_json::json;
 
-use super::{CONFIG, SCOUT, serve};
+use super::{CONFIG, LUNA_AGENT, SCOUT, serve};
 use crate::support::client::{Client, position_of, uri};
 use crate::support::machine::{AGENT, Machine};
-
-const LUNA_AGENT: &str = "# .codex/agents/scout.toml\nAGENT\nmodel = \"gpt-6-luna\"\n";
 
 #[test]
 fn an_unsaved_config_changes_the_findings_of_a_closed_agent_until_it_is_closed() {
@@ -235,4 +233,26 @@ fn prices_are_fetched_only_once_a_setting_asks() {
     client.wait_until("the notice", |client| {
         client.messages().iter().any(|message| message.starts_with("Prices were not updated"))
     });
+}
+
+#[test]
+fn a_duplicate_is_never_first_called_sound() {
+    let machine = Machine::new("# .codex/agents/a.toml\nAGENT\n# .codex/agents/scout.toml\nAGENT");
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&machine.path(SCOUT));
+    client.expect(&machine.path(SCOUT), &["duplicate-agent"]);
+    assert_eq!(client.log.len(), 1);
+}
+
+#[test]
+fn closing_another_repositorys_file_takes_its_findings_and_symbols_away() {
+    let machine =
+        Machine::new("# .codex/config.toml\n# .codex/agents/scout.toml\nAGENT\ncolor = 1\n# ./Cargo.toml");
+    let mut client = serve(&machine, "0.177.4");
+    client.open(&machine.path("Cargo.toml"));
+    client.open(&machine.path(CONFIG));
+    client.expect(&machine.path(SCOUT), &["unknown-key"]);
+    client.close(&machine.path(CONFIG));
+    client.expect(&machine.path(SCOUT), &[]);
+    assert_eq!(client.request("workspace/symbol", json!({ "query": "" })), json!([]));
 }

@@ -6,17 +6,25 @@ mod documents;
 #[cfg(unix)]
 mod faulty_codex;
 mod faulty_input;
+mod protocol;
 mod random;
+mod rename;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::client::Client;
 use crate::support::machine::Machine;
 
 const SCOUT: &str = ".codex/agents/scout.toml";
 const CONFIG: &str = ".codex/config.toml";
+const LUNA_AGENT: &str = "# .codex/agents/scout.toml\nAGENT\nmodel = \"gpt-6-luna\"\n";
 
 /// A server that answers as this release, and runs no Codex.
 fn serve(machine: &Machine, release: &str) -> Client {
     Client::start(machine.command(&["--stdio", "--codex-version", release]), json!({}))
+}
+
+/// The same for the newest release, to a client with these capabilities.
+fn serve_with(machine: &Machine, capabilities: Value) -> Client {
+    Client::start_as(machine.command(&[]), json!({ "codexVersion": "0.177.4" }), capabilities)
 }

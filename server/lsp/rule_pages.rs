@@ -1,0 +1,28 @@
+//! Each rule's explanation as a file in the cache, so that a link to it works offline and in any editor.
+
+use std::fs;
+
+use rustc_hash::FxHashMap;
+use tower_lsp_server::gen_lsp_types::Uri;
+
+use super::documents::uri_of;
+use crate::host::Environment;
+use crate::rules::Rule;
+
+#[derive(Default)]
+pub struct RulePages(std::cell::RefCell<FxHashMap<&'static str, Option<Uri>>>);
+
+impl RulePages {
+    /// Writes the page when it is first needed. `None` where the cache can't be written.
+    pub fn link(&self, environment: &Environment, rule: &Rule) -> Option<Uri> {
+        let write = || {
+            let folder = environment.cache.as_ref()?.join("rules");
+            let (path, page) = (folder.join(format!("{}.md", rule.name)), rule.page(str::to_owned));
+            if !path.is_file() || fs::read(&path).is_ok_and(|old| old != page.as_bytes()) {
+                fs::create_dir_all(&folder).and_then(|()| fs::write(&path, page)).ok()?;
+            }
+            uri_of(&path)
+        };
+        self.0.borrow_mut().entry(rule.name).or_insert_with(write).clone()
+    }
+}

@@ -1,0 +1,123 @@
+//! Keeps the analysis in step with the editor's documents and with the disk.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use tower_lsp_server::gen_lsp_types::{TextDocumentItem, Uri};
+
+use super::documents::{Document, path_of};
+use super::state::{Server, State};
+use crate::codex::disk::Disk;
+
+impl Server {
+    pub fn open(&self, item: TextDocumentItem) {
+        let Some(path) = path_of(&item.uri) else { return };
+        self.with(|state| {
+            self.work_in(state, path.parent().unwrap_or(&path));
+            let real = state.workspace.disk.real(&path);
+            self.documents.open(path.clone(), item.uri.clone(), item.version, real.clone(), &item.text);
+            if path.exists() {
+                self.documents.mark_saved(&item.uri);
+            }
+            state.workspace.open_quickly(&path, item.text.into());
+            tracing::debug!(?path, is_checked = !state.workspace.contexts(&real).is_empty(), "opened");
+            if !self.publish(state, &real, true) {
+                state.workspace.read_neighbours();
+                self.publish(state, &real, true);
+            }
+            state.background.wants_usage = true;
+        });
+        self.unsettled.notify_one();
+    }
+
+    /// Takes in the changed documents. Their findings go out at once, and other files' when the typing pauses.
+    pub fn take_in_changes(&self) {
+        for document in self.documents.take_changed() {
+            self.with(|state| {
+                state.workspace.read_neighbours();
+                let text = (!is_left_over(state, &document)).then(|| document.text());
+                state.workspace.edit(&document.real, text);
+                state.agents_changed = true;
+                self.publish(state, &document.real, true);
+            });
+            self.unsettled.notify_one();
+        }
+    }
+
+    /// Brings the analysis up to date, for an answer.
+    pub fn catch_up(&self) {
+        self.with(|state| state.workspace.read_neighbours());
+        self.take_in_changes();
+    }
+
+    /// The same, for an answer about one document. Returns its real path.
+    pub fn catch_up_on(&self, uri: &Uri) -> Option<Arc<Path>> {
+        self.catch_up();
+        let real = self.documents.get(uri)?.real;
+        self.with(|state| state.workspace.update_for(&real));
+        Some(real)
+    }
+
+    pub fn save(&self, uri: &Uri) {
+        self.documents.mark_saved(uri);
+        self.with(|state| self.documents.get(uri).map(|document| follow_deletion(state, &document)));
+        // The watcher sees this too, except on the network file systems that report nothing.
+        self.note_disk_change();
+    }
+
+    pub fn close(&self, uri: &Uri) {
+        let Some(closed) = self.documents.close(uri) else { return };
+        self.with(|state| self.let_go_of(state, &closed.real));
+        self.unsettled.notify_one();
+    }
+
+    /// Another document of the same file, opened by another path, takes the place of the one that has gone.
+    fn let_go_of(&self, state: &mut State, real: &Arc<Path>) {
+        match self.documents.showing(real).first() {
+            Some(other) => state.workspace.edit(real, Some(other.text())),
+            None => state.workspace.close(real),
+        }
+    }
+
+    pub fn note_disk_change(&self) {
+        self.disk_changed.store(true, Ordering::Relaxed);
+        self.unsettled.notify_one();
+    }
+
+    /// Reads the disk again. An open document may now be deleted, another file, or part of another set-up.
+    pub fn reread_disk(&self, state: &mut State) {
+        let documents = self.documents.all();
+        // An editor that loads a changed file again says only that the text has changed.
+        for (_, document) in documents.iter().filter(|(_, document)| !document.is_saved()) {
+            if state.workspace.disk.text(&document.real).is_some_and(|stored| document.has_lines_of(&stored))
+            {
+                self.documents.mark_saved(&document.uri);
+            }
+        }
+        state.workspace.reread_disk();
+        for (path, document) in self.documents.all() {
+            let real = state.workspace.disk.real(&path);
+            if real != document.real {
+                self.documents.move_to(&path, &real);
+                self.let_go_of(state, &document.real);
+            }
+            follow_deletion(state, &Document { real, ..document });
+            state.workspace.find_views(&path);
+        }
+    }
+}
+
+/// Whether it is only the tab of a file that has been deleted or moved. Codex won't see it, so nor do we. With
+/// changes that aren't saved, it is a file about to be written.
+fn is_left_over(state: &State, document: &Document) -> bool {
+    !state.workspace.disk.is_on_disk(&document.real) && document.is_saved() && !document.real.exists()
+}
+
+fn follow_deletion(state: &mut State, document: &Document) {
+    let counts = !is_left_over(state, document);
+    if counts != state.workspace.disk.is_open(&document.real) {
+        tracing::debug!(path = ?document.real, is_deleted = !counts, "an open file came or went");
+        state.workspace.edit(&document.real, counts.then(|| document.text()));
+    }
+}
