@@ -3,6 +3,7 @@
 mod context;
 mod history;
 pub mod key_faults;
+pub mod policy;
 
 pub use context::{Context, FileKind, ModelSite, Role, Subject};
 pub use history::{AgentHistory, History, Run};

@@ -1,9 +1,11 @@
 //! Edits that mend or improve a set-up, and the choices behind them.
 
 pub mod choice;
+pub mod comply;
 pub mod default_model;
 pub mod hooks;
 pub mod keys;
+pub mod pin;
 pub mod reshape;
 pub mod spelling;
 pub mod swap;

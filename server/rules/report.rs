@@ -11,6 +11,7 @@ use crate::codex::disk::{File, Place};
 use crate::codex::keys::Effect;
 use crate::codex::roster::Definition;
 use crate::fixes::Fix;
+use crate::settings::policy;
 use crate::syntax::Span;
 use crate::text::code;
 
@@ -92,6 +93,9 @@ impl<'a> Report<'a> {
         let reason = reason.as_ref();
         match self.cx.subject {
             Subject::Agent(definition, _) => self.dropped(definition, span, reason),
+            Subject::Settings(settings) if policy::may_be_in(&settings.file) => {
+                self.add(Severity::Error, span, format!("the policy may not be enforced: {reason}"))
+            }
             Subject::Settings(_) => self.add(Severity::Warning, span, format!("this is skipped: {reason}")),
             _ => self.add(Severity::Error, span, format!("Codex won't start: {reason}")),
         }

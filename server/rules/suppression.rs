@@ -56,10 +56,14 @@ impl<'a> Allowed<'a> {
     }
 
     pub fn covers(&self, finding: &Finding) -> bool {
-        let start = Span::at(finding.span.start);
-        self.0.iter().any(|allowed| {
-            allowed.rule == finding.rule.name && allowed.lines.is_none_or(|lines| lines.touches(start))
-        })
+        self.covers_span(finding.rule.name, finding.span)
+    }
+
+    pub fn covers_span(&self, rule: &str, span: Span) -> bool {
+        let start = Span::at(span.start);
+        self.0
+            .iter()
+            .any(|allowed| allowed.rule == rule && allowed.lines.is_none_or(|lines| lines.touches(start)))
     }
 }
 

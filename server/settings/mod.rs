@@ -41,6 +41,12 @@ pub struct SettingsFile {
     pub policy_flaws: Vec<Flaw>,
 }
 
+impl SettingsFile {
+    pub fn empty(file: Arc<File>) -> SettingsFile {
+        SettingsFile { file, flaws: Vec::new(), policy_flaws: Vec::new() }
+    }
+}
+
 impl Settings {
     /// From the files, lowest layer first.
     pub fn read(files: impl IntoIterator<Item = Arc<File>>, rules: &[&'static str]) -> Settings {

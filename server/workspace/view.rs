@@ -12,7 +12,7 @@ use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::{Basis, Facts, Release, Setup, Trust};
 use crate::pricing::Prices;
 use crate::rules;
-use crate::settings::{SETTINGS, Settings};
+use crate::settings::{SETTINGS, Settings, SettingsFile};
 use crate::usage::Query;
 
 pub struct View {
@@ -187,11 +187,14 @@ impl View {
     }
 
     pub(super) fn reread_agent(&mut self, disk: &dyn Disk, real: &Path) -> Vec<Arc<Path>> {
-        self.actual
-            .iter_mut()
-            .chain(&mut self.assumed)
-            .flat_map(|setup| setup.reread_agent(disk, real))
-            .collect()
+        let setups = self.actual.iter_mut().chain(&mut self.assumed);
+        let mut affected: Vec<_> = setups.flat_map(|setup| setup.reread_agent(disk, real)).collect();
+        // A policy's finding in another file names the agents that inherit what it forbids.
+        if !affected.is_empty() && !self.settings.policy.is_empty() {
+            let settings = self.settings.files.iter().map(|settings| &settings.file);
+            affected.extend(self.configs().chain(settings).map(|file| file.real.clone()));
+        }
+        affected
     }
 
     /// Whether this view gives findings for a file. A profile's is there only for the profile's own file.
@@ -230,18 +233,28 @@ impl View {
         disk: &'a dyn Disk,
         real: &Path,
     ) -> impl Iterator<Item = Context<'a>> + use<'a> {
+        self.subjects(real)
+            .into_iter()
+            .map(move |(subject, setup, team)| self.context(disk, subject, setup, team))
+    }
+
+    /// For a question about the set-up as a whole, which may have no file. The subject is an empty one.
+    pub fn with_context<T>(&self, disk: &dyn Disk, trust: Trust, look: impl FnOnce(&Context) -> T) -> T {
+        let team =
+            if trust == Trust::Assumed && !self.assumed.is_empty() { &self.assumed } else { &self.actual };
+        let empty = SettingsFile::empty(disk.blank(&self.project().unwrap_or(Path::new("")).join(SETTINGS)));
+        look(&self.context(disk, Subject::Settings(&empty), &team[0], team))
+    }
+
+    fn context<'a>(
+        &'a self,
+        disk: &'a dyn Disk,
+        subject: Subject<'a>,
+        setup: &'a Setup,
+        team: &'a [Setup],
+    ) -> Context<'a> {
         let (settings, prices, history) = (&self.settings, &*self.prices, &self.history);
-        let context = move |(subject, setup, team)| Context {
-            subject,
-            setup,
-            team,
-            disk,
-            settings,
-            prices,
-            history,
-            offers_bulk: false,
-        };
-        self.subjects(real).into_iter().map(context)
+        Context { subject, setup, team, disk, settings, prices, history, offers_bulk: false }
     }
 
     /// Every file that it gives findings for, configs first. One may come more than once.

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::UsageReport;
 use crate::cli::terminal::{DIM, bar, styled, table, write_table};
+use crate::pricing::dollars;
 use crate::text::{count, list, plain, printable};
 use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage};
 
@@ -50,7 +51,7 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
 
 fn agent_costs(report: &UsageReport) -> Vec<String> {
     let row = |name: &str, runs: usize, sum: &Sum, per_run: [Option<f64>; 2]| {
-        let [median, p90] = per_run.map(|cost| cost.map(money).unwrap_or_default());
+        let [median, p90] = per_run.map(|cost| cost.map(dollars).unwrap_or_default());
         let share = sum.share_of(&report.total);
         let counts = [sum.input_tokens, sum.cached_input_tokens, sum.output_tokens].map(tokens);
         [[plain(name), runs.to_string()].as_slice(), &counts, &[median, p90, cost(sum), percent(share)]]
@@ -114,7 +115,7 @@ fn cheaper(agents: &[AgentUsage]) -> Vec<String> {
     let row = |agent: &AgentUsage| {
         let on = |model: &&str| agent.cheaper_models.iter().find(|other| other.model == *model);
         let costs =
-            models.iter().map(|model| on(model).map(|other| money(other.cost_usd)).unwrap_or_default());
+            models.iter().map(|model| on(model).map(|other| dollars(other.cost_usd)).unwrap_or_default());
         std::iter::once(plain(&agent.name)).chain(costs).collect::<Vec<_>>()
     };
     let columns: Vec<_> = models.iter().map(|model| format!(">{}", plain(model))).collect();
@@ -166,16 +167,7 @@ fn day_costs(days: &[DayUsage], total: &Sum) -> Vec<String> {
 fn cost(sum: &Sum) -> String {
     match sum.cost_usd {
         None => "no price".to_owned(),
-        Some(cost) => money(cost) + if sum.unpriced_tokens > 0 { "+" } else { "" },
-    }
-}
-
-/// To the cent, or finer where that would hide it.
-fn money(amount: f64) -> String {
-    match amount {
-        0.0 | 0.095.. => format!("${amount:.2}"),
-        0.000_05.. => format!("${amount:.4}"),
-        _ => "<$0.0001".to_owned(),
+        Some(cost) => dollars(cost) + if sum.unpriced_tokens > 0 { "+" } else { "" },
     }
 }
 
@@ -198,11 +190,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn nothing_that_cost_something_is_shown_as_free() {
-        assert_eq!(
-            [0.0, 0.000_001, 0.004, 0.1, 1234.567].map(money),
-            ["$0.00", "<$0.0001", "$0.0040", "$0.10", "$1234.57"]
-        );
+    fn shares_and_token_counts_are_short_and_never_hide_an_amount() {
         assert_eq!([0.0, 0.001, 0.5].map(Some).map(percent), ["0%", "<1%", "50%"]);
         assert_eq!([9999, 10_000, 999_999, 2_500_000_000].map(tokens), ["9999", "10.0K", "1.0M", "2.5B"]);
     }

@@ -176,6 +176,7 @@ fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> C
 pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
     let names: Vec<&str> = match table {
         [] => settings::KEYS.to_vec(),
+        ["policy"] => settings::policy::KEYS.map(|(name, _)| name).to_vec(),
         ["rules"] => rules::all().map(|rule| rule.name).collect(),
         ["prices"] => cx.catalog().models.iter().map(|model| &*model.slug).collect(),
         ["prices", _] => settings::PRICE_KEYS.to_vec(),
@@ -185,7 +186,7 @@ pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion
         let path = [table, &[name]].concat();
         let joint = match (cursor.slot, &path[..]) {
             (Slot::Header | Slot::Key { has_value: true }, _) => "",
-            (_, ["rules" | "prices"] | ["prices", _]) => ".",
+            (_, ["policy" | "rules" | "prices"] | ["prices", _]) => ".",
             _ => " = ",
         };
         Completion {

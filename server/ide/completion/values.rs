@@ -42,6 +42,8 @@ pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
         (["codex_versions"], Subject::Settings(_)) => {
             recorded::releases().iter().rev().map(|release| string(&release.to_string())).collect()
         }
+        (["policy", "subagent_models"], Subject::Settings(_)) => models(cx, Role::Agent),
+        (["policy", key], Subject::Settings(_)) => strings(&settings::policy::words(key)),
         (_, Subject::Settings(_)) => Vec::new(),
         _ if let Some(role) = model_role(cx, path) => models(cx, role),
         _ if path.last().is_some_and(|key| key.ends_with("reasoning_effort")) => efforts(cx, path),

@@ -3,6 +3,7 @@
 mod implicit_subagent_model;
 mod model_drift;
 mod model_not_spawnable;
+mod policy;
 mod retired_model;
 mod unknown_model;
 mod unsupported_effort;
@@ -13,6 +14,7 @@ pub(super) const RULES: &[&super::Rule] = &[
     &unknown_model::RULE,
     &retired_model::RULE,
     &unsupported_effort::RULE,
+    &policy::RULE,
     &v1_model::RULE,
     &implicit_subagent_model::RULE,
     &model_drift::RULE,

@@ -1,0 +1,146 @@
+//! Judges what a thread resolves to against the limits of `[policy]`.
+
+use super::Context;
+use crate::codex::disk::Place;
+use crate::codex::spawn::{Stage, Thread};
+use crate::fixes::choice::EFFORTS;
+use crate::pricing::dollars;
+use crate::settings::policy::{Allowed, Limit};
+use crate::text::code;
+
+/// The name of the rule, which an allow comment or `[rules]` gives.
+pub const RULE_NAME: &str = "policy";
+
+/// The setting that must change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Model,
+    Effort,
+    Tier,
+    Sandbox,
+}
+
+pub struct Violation<'a> {
+    pub limit: &'a Limit,
+    pub cause: Cause,
+    /// The line that causes it. `None` where that is a default of Codex's that no file names.
+    pub place: Option<Place>,
+    pub reason: String,
+}
+
+impl Violation<'_> {
+    /// `the policy allows efforts up to `high` (.codex/agents-lsp.toml:3)`
+    pub fn what_is_allowed(&self, cx: &Context) -> String {
+        format!(
+            "the policy allows {} ({})",
+            self.limit.allowed,
+            code(&cx.setup.show_place(&self.limit.place))
+        )
+    }
+}
+
+/// The limits on the parent: its tier, and the sandbox that it shares with its subagents.
+pub fn of_parent<'a>(cx: &Context<'a>) -> Vec<Violation<'a>> {
+    let (parent, sandbox) = (&cx.setup.session.parent, &cx.setup.permissions.sandbox);
+    violations(cx, parent, |allowed| match allowed {
+        Allowed::Tiers(tiers) => check_tier(parent, tiers),
+        Allowed::Sandboxes(modes) if !modes.contains(&sandbox.value) => {
+            Some((Cause::Sandbox, format!("the `{}` sandbox is not allowed", sandbox.value.name())))
+        }
+        _ => None,
+    })
+}
+
+pub fn of_subagent<'a>(cx: &Context<'a>, thread: &Thread) -> Vec<Violation<'a>> {
+    violations(cx, thread, |allowed| match allowed {
+        Allowed::Models(patterns) if !patterns.matches(&thread.model.value) => {
+            Some((Cause::Model, format!("{} is not an allowed model", code(&thread.model.value))))
+        }
+        Allowed::PriceUpTo(most) => check_price(cx, thread, *most),
+        Allowed::EffortUpTo(most) => check_effort(thread, most),
+        Allowed::Tiers(tiers) => check_tier(thread, tiers),
+        _ => None,
+    })
+}
+
+/// Whether the thread's model may stay as it is, at the tier that the thread has.
+pub fn allows_model(cx: &Context, thread: &Thread) -> bool {
+    let is_about_model = |limit: &Limit| matches!(limit.allowed, Allowed::Models(_) | Allowed::PriceUpTo(_));
+    !of_subagent(cx, thread).iter().any(|violation| is_about_model(violation.limit))
+}
+
+pub fn allows_effort(cx: &Context, effort: &str) -> bool {
+    cx.settings.policy.iter().all(|limit| match limit.allowed {
+        Allowed::EffortUpTo(most) => is_at_most(effort, most),
+        _ => true,
+    })
+}
+
+type Breach = Option<(Cause, String)>;
+
+fn violations<'a>(
+    cx: &Context<'a>,
+    thread: &Thread,
+    check: impl Fn(&Allowed) -> Breach,
+) -> Vec<Violation<'a>> {
+    let violation = |limit: &'a Limit| {
+        let (cause, reason) = check(&limit.allowed)?;
+        Some(Violation { limit, cause, place: place_of(cx, thread, cause).cloned(), reason })
+    };
+    cx.settings.policy.iter().filter_map(violation).collect()
+}
+
+/// A value that comes with a model is caused by the line that names that model.
+fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: Cause) -> Option<&'a Place> {
+    let session = &cx.setup.session;
+    let setting = match cause {
+        Cause::Model => &thread.model,
+        Cause::Effort => thread.effort.as_ref()?,
+        Cause::Tier => thread.tier.as_ref().or(session.tiers.requested.as_ref())?,
+        Cause::Sandbox => return cx.setup.permissions.sandbox.place.as_ref(),
+    };
+    let model = match setting.step {
+        _ if cause == Cause::Model => setting,
+        Stage::Parent => &session.parent.model,
+        Stage::Default => session.default_model.as_ref()?,
+        Stage::Agent => &thread.model,
+    };
+    setting.place.as_ref().or(model.place.as_ref())
+}
+
+fn check_price(cx: &Context, thread: &Thread, most: f64) -> Breach {
+    let model = code(&thread.model.value);
+    let Some(paid) = cx.prices.paid(thread) else {
+        return Some((Cause::Model, format!("{model} has no known price")));
+    };
+    let is_by_tier = cx.prices.current(&thread.model.value).is_some_and(|standard| standard.output <= most);
+    (paid.output > most).then(|| {
+        let reason = format!(
+            "{model} costs {} per million output tokens{}",
+            dollars(paid.output),
+            thread.tier_phrase()
+        );
+        (if is_by_tier { Cause::Tier } else { Cause::Model }, reason)
+    })
+}
+
+fn check_effort(thread: &Thread, most: &str) -> Breach {
+    let effort = thread.effort()?;
+    let reason = match EFFORTS.contains(&effort) {
+        true => "is too high",
+        // A mistyped effort fails the spawn, which is a finding of its own.
+        false if !thread.failures.is_empty() => return None,
+        false => "can't be compared with the limit",
+    };
+    (!is_at_most(effort, most)).then(|| (Cause::Effort, format!("effort {} {reason}", code(effort))))
+}
+
+fn is_at_most(effort: &str, most: &str) -> bool {
+    let strength = |effort| EFFORTS.iter().position(|known| *known == effort);
+    strength(effort).is_some_and(|own| Some(own) <= strength(most))
+}
+
+fn check_tier(thread: &Thread, tiers: &[&str]) -> Breach {
+    let tier = thread.tier_name();
+    (!tiers.contains(&tier)).then(|| (Cause::Tier, format!("the {} tier is not allowed", code(tier))))
+}

@@ -1,0 +1,120 @@
+//! Judges one spawn against the policy, before Codex makes it.
+
+use crate::analysis::policy::{self, Violation};
+use crate::analysis::{Context, Role};
+use crate::codex::spawn::{Setting, Stage, Thread};
+use crate::fixes::pin;
+use crate::rules::{Severity, suppression};
+use crate::text::{code, list};
+
+/// The arguments of a `spawn_agent` call that decide what runs.
+#[derive(Clone, Copy, Default)]
+pub struct SpawnCall<'a> {
+    pub agent: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub effort: Option<&'a str>,
+    pub is_full_fork: bool,
+    /// The model that the caller really runs on, which a flag or `/model` may have chosen.
+    pub parent_model: Option<&'a str>,
+}
+
+/// Why the policy forbids the spawn, and what it allows. `None` where `check` would give no error for it.
+pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
+    let is_enforced = cx.settings.level(policy::RULE_NAME).is_none_or(|level| level == Some(Severity::Error));
+    let thread = resolve(cx, call).filter(|_| is_enforced)?;
+    let mut violations = policy::of_subagent(cx, &thread);
+    let is_from_call =
+        |violation: &Violation| violation.cause == policy::Cause::Effort && call.effort == thread.effort();
+    violations.retain(|violation| is_from_call(violation) || !is_excepted(violation));
+    let mut lines: Vec<String> = violations.iter().map(|violation| violation.reason.clone()).collect();
+    lines.extend(violations.iter().map(|violation| violation.what_is_allowed(cx)));
+    if violations.iter().any(|violation| violation.cause == policy::Cause::Model) {
+        lines.extend(remedy(cx, &thread));
+    }
+    (!lines.is_empty()).then(|| lines.join("; "))
+}
+
+/// `None` for an agent that doesn't exist, which Codex refuses itself.
+fn resolve(cx: &Context, call: SpawnCall) -> Option<Thread> {
+    let (setup, mut session) = (cx.setup, cx.setup.session.clone());
+    if let Some(model) = call.parent_model.filter(|model| session.parent.model.value != *model) {
+        session.parent = setup.parent_on(model);
+    }
+    // The call's own values take the defaults' place.
+    let in_call = |value: &str| Setting { value: value.into(), step: Stage::Default, place: None };
+    session.default_model = call.model.map(in_call).or(session.default_model);
+    session.default_effort = call.effort.map(in_call).or(session.default_effort);
+    let definition = match call.agent {
+        None if call.is_full_fork => None,
+        name => setup.agent(name.unwrap_or("default"))?.definition,
+    };
+    Some(session.spawn(&setup.facts, definition.and_then(|definition| definition.settings.as_deref())))
+}
+
+fn is_excepted(violation: &Violation) -> bool {
+    violation.place.as_ref().is_some_and(|place| {
+        suppression::Allowed::in_document(&place.file.document).covers_span(policy::RULE_NAME, place.span)
+    })
+}
+
+/// What the caller can do about a model. A call can't override an agent's file.
+fn remedy(cx: &Context, thread: &Thread) -> Option<String> {
+    if let Some(place) = thread.model.place.as_ref().filter(|_| thread.model.step == Stage::Agent) {
+        return Some(format!(
+            "that model is pinned in {}, so use another agent",
+            code(&cx.setup.show_place(place))
+        ));
+    }
+    let choices = pin::choices(cx, Role::Default);
+    let models = list(choices.iter().map(|choice| code(&choice.model.slug)), "or");
+    (!choices.is_empty()).then(|| format!("set the call's `model` to {models}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    fn judge(more: &str, call: SpawnCall) -> Option<String> {
+        let files = format!(
+            "# .codex/config.toml\nmodel = 'gpt-6.1-terra'\n# .codex/agents-lsp.toml\n\
+             policy = {{ max_subagent_price = 5, max_effort = 'high' }}\n{more}"
+        );
+        Fixture::new(&files).with_context(".codex/config.toml", |cx| denial(cx, call))
+    }
+
+    #[test]
+    fn a_call_is_judged_by_what_it_would_run_on() {
+        let dear = SpawnCall { model: Some("gpt-6.2-sol"), ..SpawnCall::default() };
+        assert_eq!(judge("", SpawnCall::default()), None);
+        assert_eq!(
+            judge("", dear).unwrap(),
+            "`gpt-6.2-sol` costs $10 per million output tokens; the policy allows up to $5 per million output \
+             tokens (`.codex/agents-lsp.toml:1`); set the call's `model` to `gpt-6-luna`, `gpt-6.1-terra` or \
+             `gpt-5.6-luna`"
+        );
+        assert!(judge("", SpawnCall { effort: Some("max"), ..SpawnCall::default() }).is_some());
+        assert!(
+            judge("", SpawnCall { parent_model: Some("gpt-6.3-astra"), ..SpawnCall::default() }).is_some()
+        );
+        let pinned = "# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6-luna'";
+        assert_eq!(judge(pinned, SpawnCall { agent: Some("scout"), ..dear }), None);
+    }
+
+    #[test]
+    fn a_fork_that_names_no_agent_skips_the_default_agents_file() {
+        let default = "# .codex/agents/default.toml\nname = 'default'\ndescription = 'd'\n\
+                       developer_instructions = 'i'\nmodel = 'gpt-6.3-astra'";
+        assert!(judge(default, SpawnCall::default()).unwrap().ends_with("so use another agent"));
+        assert_eq!(judge(default, SpawnCall { is_full_fork: true, ..SpawnCall::default() }), None);
+    }
+
+    #[test]
+    fn what_check_lets_pass_is_not_denied() {
+        let scout = SpawnCall { agent: Some("scout"), ..SpawnCall::default() };
+        let dear = "# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6.3-astra'";
+        assert!(judge(dear, scout).is_some());
+        assert_eq!(judge(&format!("{dear} # codex-agents-lsp: allow(policy)"), scout), None);
+        assert_eq!(judge(&format!("rules.policy = 'warning'\n{dear}"), scout), None);
+    }
+}

@@ -1,0 +1,114 @@
+//! Brings a setting within the policy, giving up as little as possible.
+
+use std::sync::Arc;
+
+use super::choice::{EFFORTS, has_effort, price_remark, release_remark};
+use super::pin::{self, Assignment, Choice, Pin};
+use super::{Fix, titled};
+use crate::analysis::policy::{self, Cause, Violation};
+use crate::analysis::{Context, Role, Subject};
+use crate::codex::disk::File;
+use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode};
+use crate::codex::spawn::{TIER, Thread};
+use crate::codex::tier;
+use crate::settings::policy::Allowed;
+use crate::syntax::quoted;
+use crate::text::{list, plain};
+
+/// For the violations that one line of this file causes: the dearest choice that complies, and the cheapest.
+pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
+    let role = if matches!(cx.subject, Subject::Agent(..)) { Role::Agent } else { Role::Default };
+    if !violations.iter().any(|violation| violation.cause == Cause::Model) {
+        return Vec::from_iter(fix(cx, violations, role, None));
+    }
+    let choices = pin::choices(cx, role);
+    let price = |choice: &Choice| choice.price.as_ref().map(|price| price.output);
+    // The list starts with the models that have no successor, and of two at one price with the newer.
+    let current = choices.chunk_by(|a, b| a.model.upgrade.is_some() == b.model.upgrade.is_some()).next();
+    let current = current.unwrap_or_default();
+    let highest = current.iter().rev().find_map(price);
+    let mut offered = Vec::from_iter(current.iter().find(|choice| price(choice) == highest));
+    offered.extend(current.first().filter(|cheapest| price(cheapest) != highest));
+    offered.into_iter().filter_map(|choice| fix(cx, violations, role, Some(&choice.thread))).collect()
+}
+
+/// `on_model` is what would run on the new model, if the model must change.
+fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Thread>) -> Option<Fix> {
+    let has = |cause| violations.iter().any(|violation| violation.cause == cause);
+    let now = match cx.subject {
+        Subject::Agent(_, agent) => cx.setup.session.spawn(&cx.setup.facts, Some(agent)),
+        _ => cx.setup.spawn(None),
+    };
+    let then = on_model.unwrap_or(&now);
+    let brings_higher_effort = then.effort() != now.effort()
+        && [then, &now]
+            .iter()
+            .all(|thread| thread.effort().is_some_and(|effort| !policy::allows_effort(cx, effort)));
+    let effort = match has(Cause::Effort) || brings_higher_effort {
+        true => Some(highest_effort(cx, &then.model.value)?),
+        false => None,
+    };
+    let pin = Pin { model: on_model.map(|thread| thread.model.value.as_str()), effort };
+    let mut assignments = match role {
+        Role::Agent => pin::agent_assignments(cx, then, pin),
+        _ => pin::default_assignments(cx, pin),
+    };
+    if has(Cause::Tier) {
+        assignments.push(cheaper_tier(cx)?);
+    }
+    if has(Cause::Sandbox) {
+        assignments.push(stricter_sandbox(cx)?);
+    }
+    let file = if role == Role::Agent { cx.file().clone() } else { config_to_edit(cx, violations)? };
+    let pairs = assignments
+        .iter()
+        .filter_map(|(key, value)| Some(format!("`{} = {}`", key.last()?, plain(&quoted(value)))));
+    let elsewhere =
+        (file.real != cx.file().real).then(|| format!(" in {}", plain(&cx.setup.show(&file.path))));
+    let price = on_model.filter(|_| !has(Cause::Tier)).and_then(|then| price_remark(cx, then, &now));
+    let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];
+    let title = format!("Set {}{}", list(pairs, "and"), elsewhere.unwrap_or_default());
+    let fix = pin::assign(titled(title, remarks.into_iter().flatten(), []), &file, &assignments)?;
+    // A built-in profile would drop whatever else the user's own one denies.
+    Some(if has(Cause::Sandbox) && cx.setup.permissions.has_custom_profile() { fix.manual() } else { fix })
+}
+
+/// That of the cause's layer or the policy's, whichever is higher: a project's policy is met in the project.
+fn config_to_edit(cx: &Context, violations: &[&Violation]) -> Option<Arc<File>> {
+    let layers = &cx.setup.layers;
+    let of_limit = |violation: &&Violation| {
+        layers.iter().position(|layer| *layer.folder == *violation.limit.place.file.folder())
+    };
+    let highest = violations.iter().filter_map(of_limit).chain(cx.subject.layer()).max()?;
+    pin::config_of(cx, &layers[highest])
+}
+
+fn highest_effort(cx: &Context, model: &str) -> Option<&'static str> {
+    EFFORTS.into_iter().rfind(|effort| policy::allows_effort(cx, effort) && has_effort(cx, model, effort))
+}
+
+fn cheaper_tier(cx: &Context) -> Option<Assignment> {
+    let is_allowed = |word: &&str| {
+        cx.settings.policy.iter().all(|limit| match &limit.allowed {
+            Allowed::Tiers(tiers) => tiers.contains(&tier::name(Some(word))),
+            _ => true,
+        })
+    };
+    Some((&TIER, [tier::STANDARD, tier::FLEX].into_iter().find(is_allowed)?.to_owned()))
+}
+
+fn stricter_sandbox(cx: &Context) -> Option<Assignment> {
+    let permissions = &cx.setup.permissions;
+    let is_allowed = |mode: &SandboxMode| {
+        cx.settings.policy.iter().all(|limit| match &limit.allowed {
+            Allowed::Sandboxes(modes) => modes.contains(mode),
+            _ => true,
+        })
+    };
+    let mode =
+        SandboxMode::ALL.into_iter().filter(is_allowed).rfind(|mode| *mode < permissions.sandbox.value)?;
+    Some(match permissions.profile {
+        Some(_) => (&[DEFAULT_PERMISSIONS], mode.profile().to_owned()),
+        None => (&[SANDBOX_MODE], mode.name().to_owned()),
+    })
+}

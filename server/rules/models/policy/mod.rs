@@ -1,0 +1,167 @@
+use std::collections::BTreeMap;
+
+use crate::analysis::policy::{self, Cause, Violation};
+use crate::analysis::{Context, FileKind, Subject};
+use crate::codex::disk::Place;
+use crate::codex::spawn::Stage;
+use crate::fixes::{Fix, comply};
+use crate::rules::{Report, Rule, Severity};
+use crate::settings::SettingsFile;
+use crate::syntax::{Edit, Span, quoted};
+use crate::text::{code, list};
+
+pub const RULE: Rule = Rule {
+    name: policy::RULE_NAME,
+    severity: "error",
+    explanation: "An agent would run on something that `[policy]` in `agents-lsp.toml` forbids.
+
+Each agent is judged on what it resolves to, the built-in ones too, whether its model is pinned, inherited \
+or the default. The finding is at the line that causes it, and names the agents that it affects. Where a \
+default of Codex's causes it, it is at the policy's key. A model with no known price doesn't pass \
+`max_subagent_price`. A mistake in the policy itself is an error too, because the limit is then not enforced.
+
+The first fix is the dearest choice that complies. It never changes the parent's model or effort: agents \
+that inherit them are given a default instead.",
+    bad: r#"# .codex/agents-lsp.toml
+[policy]
+max_subagent_price = 12
+# .codex/config.toml
+model = "gpt-6.3-astra""#,
+    good: r#"# .codex/agents-lsp.toml
+[policy]
+max_subagent_price = 12
+# .codex/config.toml
+model = "gpt-6.3-astra"
+[agents]
+default_subagent_model = "gpt-6.2-sol""#,
+    files: &[FileKind::Config, FileKind::Agent, FileKind::Settings],
+    needs_release: true,
+    check,
+};
+
+const MOST_NAMES: usize = 8;
+const MOST_NOTES: usize = 6;
+
+fn check(cx: &Context, report: &mut Report) {
+    if let Subject::Settings(settings) = cx.subject {
+        report_mistakes(settings, report);
+    }
+    if cx.settings.policy.is_empty() {
+        return;
+    }
+    let mut by_line: BTreeMap<Span, Vec<(String, Violation)>> = BTreeMap::new();
+    for (who, violations) in judged(cx) {
+        for violation in violations {
+            let place = place_to_report(cx, &violation);
+            if place.file.real == cx.file().real {
+                by_line.entry(place.span).or_default().push((who.clone(), violation));
+            }
+        }
+    }
+    by_line.iter().for_each(|(span, found)| report_line(cx, report, *span, found));
+}
+
+fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
+    for flaw in &settings.policy_flaws {
+        let fix = |meant: &str| {
+            let text = if flaw.is_key { meant.to_owned() } else { quoted(meant) };
+            Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(flaw.span, text)])
+        };
+        report.add(Severity::Error, flaw.span, &flaw.message).fixes(|| flaw.meant.map(fix));
+    }
+}
+
+/// Whoever this file can affect, with their violations.
+fn judged<'a>(cx: &Context<'a>) -> Vec<(String, Vec<Violation<'a>>)> {
+    let setup = cx.setup;
+    if let Subject::Agent(..) = cx.subject {
+        let own = cx.spawnable().map(|(definition, agent)| {
+            (code(&definition.name), policy::of_subagent(cx, &setup.session.spawn(&setup.facts, Some(agent))))
+        });
+        return Vec::from_iter(own);
+    }
+    let mut judged = vec![("the parent".to_owned(), policy::of_parent(cx))];
+    if setup.session.tries_spawns() {
+        let agents = setup.agents().into_iter();
+        judged.extend(agents.map(|agent| (code(agent.name), policy::of_subagent(cx, &agent.thread))));
+        // It gets the defaults, and not the `default` agent's file.
+        if setup.roster.active("default").is_some() {
+            judged
+                .push(("a fork that names no agent".to_owned(), policy::of_subagent(cx, &setup.spawn(None))));
+        }
+    }
+    judged
+}
+
+/// The policy's own key stands in for a cause that is in no file, or in an administrator's.
+fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place {
+    let is_editable = |place: &&Place| {
+        let mut configs = cx.setup.config.parts.iter().filter(|part| part.file.real == place.file.real);
+        configs.all(|part| cx.setup.layers[part.layer].is_editable())
+    };
+    violation.place.as_ref().filter(is_editable).unwrap_or(&violation.limit.place)
+}
+
+fn report_line(cx: &Context, report: &mut Report, span: Span, found: &[(String, Violation)]) {
+    let mut names: Vec<String> = found.iter().map(|(who, _)| who.clone()).collect();
+    names.dedup();
+    let verb = if names.len() == 1 { "breaks" } else { "break" };
+    if names.len() > MOST_NAMES {
+        let others = names.split_off(MOST_NAMES - 1).len();
+        names.push(format!("{others} more"));
+    }
+    let violations: Vec<&Violation> = found.iter().map(|(_, violation)| violation).collect();
+    let first = violations[0];
+    let reasons =
+        violations.iter().map(|violation| violation.reason.clone()).filter(|reason| *reason != first.reason);
+    let notes = distinct(violations.iter().filter_map(|violation| origin(cx, violation)).chain(reasons));
+    let limits = distinct(violations.iter().map(|violation| violation.what_is_allowed(cx)));
+    report
+        .add(Severity::Error, span, format!("{} {verb} the policy: {}", list(names, "and"), first.reason))
+        .notes(notes.into_iter().chain(limits))
+        .related(
+            Some(first.limit.place.clone()).filter(|place| place.file.real != cx.file().real),
+            "the limit",
+        )
+        .fixes(|| comply::fixes(cx, &violations));
+}
+
+/// How the value gets there, where the line doesn't show it.
+fn origin(cx: &Context, violation: &Violation) -> Option<String> {
+    let session = &cx.setup.session;
+    let is_on = |place: &Option<Place>| {
+        place.as_ref().map(|place| (&place.file.real, place.span))
+            == violation.place.as_ref().map(|place| (&place.file.real, place.span))
+    };
+    let parent = code(&session.parent.model.value);
+    Some(match (violation.cause, &violation.place) {
+        (_, Some(place)) if place.file.real != cx.file().real => {
+            format!("it is set in {}", code(&cx.setup.show_place(place)))
+        }
+        (Cause::Model, _) if is_on(&session.parent.model.place) => {
+            format!("agents that pin no model inherit the parent's {parent}")
+        }
+        (Cause::Tier, _) if session.parent.tier.as_ref()?.place.is_none() => {
+            format!("{parent} brings that tier as its default, and subagents inherit it")
+        }
+        (Cause::Effort, _) => {
+            let effort = cx.setup.spawn(None).effort.filter(|_| !matches!(cx.subject, Subject::Agent(..)))?;
+            match (effort.step, effort.place) {
+                (Stage::Parent, _) => "agents that set no effort inherit the parent's".to_owned(),
+                (_, None) => "it is the default effort of that model".to_owned(),
+                _ => return None,
+            }
+        }
+        (Cause::Sandbox, None) => "it is Codex's default".to_owned(),
+        _ => return None,
+    })
+}
+
+/// The first few that differ.
+fn distinct(notes: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    notes.filter(|note| seen.insert(note.clone())).take(MOST_NOTES).collect()
+}
+
+#[cfg(test)]
+mod tests;
