@@ -2,13 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
-use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
-use crate::codex::disk::relative;
+pub use crate::core::paths::shown as path;
 use crate::text::{RUNNER_MARKS, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -164,13 +162,4 @@ pub fn bar_within(cells: usize, part: f64, whole: f64) -> String {
     let share = if part > 0.0 && whole > 0.0 { part / whole } else { return String::new() };
     let eighths = ((share * 8.0 * cells as f64).round() as usize).max(1).min(8 * cells);
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
-}
-
-/// From the current folder if it is under it, else in full.
-pub fn path(path: &Path) -> String {
-    static HERE: LazyLock<Option<std::path::PathBuf>> = LazyLock::new(|| dunce::canonicalize(".").ok());
-    match HERE.as_deref().filter(|here| path.starts_with(here) && path != *here) {
-        Some(here) => relative(path, here),
-        None => path.to_string_lossy().into_owned(),
-    }
 }

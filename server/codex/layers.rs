@@ -258,6 +258,11 @@ pub fn in_main_checkout(disk: &dyn Disk, release: &Release, path: &Path) -> Opti
     Some(main.join(path.strip_prefix(checkout).ok()?))
 }
 
+/// The `NAME` of `NAME.config.toml`.
+pub fn profile_of_file(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()?.strip_suffix(CONFIG)?.strip_suffix('.').filter(|name| is_profile_name(name))
+}
+
 pub fn is_profile_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
 }

@@ -1,6 +1,12 @@
 //! What the front ends share. It takes plain values and returns them, and prints nothing.
 
+pub mod compare;
+pub mod fix;
 pub mod overview;
+pub mod paths;
 pub mod policy;
+pub mod scope;
+pub mod secret_edits;
 pub mod secrets;
 pub mod session;
+pub mod write;

@@ -18,7 +18,7 @@ use crate::codex::disk::File;
 use crate::syntax::{self, Edit};
 
 /// When a fix may be applied without a person choosing it. A rule claims a grade, and the pipeline may lower it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Safety {
     /// What the author wrote has one reading, and every value keeps its text and its scope.
@@ -33,6 +33,8 @@ pub enum Safety {
 pub struct Fix {
     pub title: String,
     pub safety: Safety,
+    /// Why it is manual, where the pipeline has made it so.
+    pub manual_because: Option<String>,
     pub changes: Vec<FileEdits>,
     /// It was worked out against every agent and release, so it needs no trial.
     pub is_proven: bool,
@@ -54,8 +56,14 @@ impl FileEdits {
 impl Fix {
     /// An unsafe fix, unless the rule goes on to claim otherwise.
     pub fn new(title: impl Into<String>, file: &Arc<File>, edits: impl IntoIterator<Item = Edit>) -> Fix {
-        Fix { title: title.into(), safety: Safety::Unsafe, changes: Vec::new(), is_proven: false }
-            .and(file, edits)
+        Fix {
+            title: title.into(),
+            safety: Safety::Unsafe,
+            manual_because: None,
+            changes: Vec::new(),
+            is_proven: false,
+        }
+        .and(file, edits)
     }
 
     pub fn safe(self) -> Fix {

@@ -65,7 +65,13 @@ fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> 
 
 /// The swap in every file of the set-up that names the model.
 pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
-    let mut fix = Fix { title: String::new(), safety: Safety::Manual, changes: Vec::new(), is_proven: true };
+    let mut fix = Fix {
+        title: String::new(),
+        safety: Safety::Manual,
+        manual_because: None,
+        changes: Vec::new(),
+        is_proven: true,
+    };
     let (mut price, mut needs) = (None, None);
     let mut done = rustc_hash::FxHashSet::default();
     for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {

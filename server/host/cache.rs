@@ -1,13 +1,14 @@
 //! The disposable cache: what can't be read or written is worked out again.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Environment;
+use super::staging::stage;
 
 pub fn read<T: DeserializeOwned>(environment: &Environment, name: &str) -> Option<T> {
     let path = environment.cache.as_ref()?.join(name);
@@ -21,29 +22,5 @@ pub fn write(environment: &Environment, name: &str, value: &impl Serialize) -> i
 
 /// Readers see the old file or the new one, never a part.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    Ok(stage(path, bytes)?.persist(path)?)
-}
-
-/// A file beside `path` that is ready to take its place, with its permissions and, if allowed, its owner.
-pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    fs::create_dir_all(folder)?;
-    let old = fs::metadata(path).ok();
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if old.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666)); // less the umask
-    }
-    let mut file = builder.prefix(".codex-agents-lsp").tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
-        }
-        file.as_file().set_permissions(old.permissions())?;
-        file.as_file().sync_data()?;
-    }
-    Ok(file.into_temp_path())
+    Ok(stage(path, bytes, path)?.persist(path)?)
 }

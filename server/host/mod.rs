@@ -6,6 +6,7 @@ pub mod cache;
 mod environment;
 mod hook_hashes;
 mod installed;
+pub mod interrupt;
 pub mod locate;
 pub mod log;
 mod memo;
@@ -14,6 +15,7 @@ pub mod process;
 pub mod read;
 mod snapshot;
 pub mod source;
+pub mod staging;
 pub mod watch;
 
 pub use environment::Environment;

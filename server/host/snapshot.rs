@@ -1,5 +1,7 @@
 //! The files as the analysis sees them: each is read once, and an open buffer overrides the disk.
 
+use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,6 +33,8 @@ pub struct Snapshot {
     pub hides_neighbours: bool,
     /// By real path.
     buffers: FxHashMap<Arc<Path>, Buffer>,
+    /// The same paths in order, which puts those below a folder together.
+    buffered: BTreeSet<Arc<Path>>,
     known: Known,
     /// The files from before the last `forget`, so that one with the same text isn't parsed again.
     earlier: Memo<Arc<File>>,
@@ -55,16 +59,18 @@ impl Snapshot {
             true => Box::new(CaseBlind { files: Box::new(source), os }),
             false => Box::new(source),
         };
-        let (buffers, known, earlier) = Default::default();
-        Snapshot { source, hides_neighbours: false, buffers, known, earlier }
+        let (buffers, buffered, known, earlier) = Default::default();
+        Snapshot { source, hides_neighbours: false, buffers, buffered, known, earlier }
     }
 
     /// Returns the buffer that was there.
     pub fn set_buffer(&mut self, real: &Arc<Path>, buffer: Option<Buffer>) -> Option<Buffer> {
-        match buffer {
-            Some(buffer) => self.buffers.insert(real.clone(), buffer),
-            None => self.buffers.remove(real),
-        }
+        let Some(buffer) = buffer else {
+            self.buffered.remove(real);
+            return self.buffers.remove(real);
+        };
+        self.buffered.insert(real.clone());
+        self.buffers.insert(real.clone(), buffer)
     }
 
     /// Spares parsing a file again whose text is about to come back.
@@ -152,8 +158,8 @@ impl Snapshot {
             return Vec::new();
         }
         let real = self.real(folder);
-        let steps =
-            self.buffers.keys().filter_map(|buffer| buffer.strip_prefix(&real).ok()?.components().next());
+        let after = self.buffered.range::<Path, _>((Bound::Excluded(&*real), Bound::Unbounded));
+        let steps = after.map_while(|buffer| buffer.strip_prefix(&real).ok()?.components().next());
         steps.map(|step| folder.join(step).into()).collect()
     }
 }

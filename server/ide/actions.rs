@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{agents_in, silence};
 use crate::analysis::Context;
+use crate::core::fix;
 use crate::fixes::{Fix, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;
@@ -31,6 +32,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     let silencers: Vec<_> = silencers.collect();
     let rewrites = rewrites(&cx, lines);
 
+    fix::grade(workspace, &mut findings);
     let mut actions: Vec<Action> = Vec::new();
     let is_new = |actions: &[Action], fix: &Fix| {
         actions.iter().all(|action| {
@@ -40,17 +42,17 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     for mut finding in findings {
         let before = actions.len();
         for fix in std::mem::take(&mut finding.fixes) {
-            if let Some(fix) = workspace.vetted(&fix, &finding).filter(|fix| is_new(&actions, fix)) {
-                actions.push(Action {
-                    fix,
-                    finding: Some(finding.clone()),
-                    is_preferred: actions.len() == before,
-                });
+            if is_new(&actions, &fix) {
+                // An editor applies the preferred one on a single key press, without showing it.
+                let is_preferred = actions.len() == before && fix.manual_because.is_none();
+                actions.push(Action { fix, finding: Some(finding.clone()), is_preferred });
             }
         }
     }
     for fix in rewrites {
-        if is_new(&actions, &fix) && workspace.passes_trial(&fix, None) {
+        if is_new(&actions, &fix)
+            && let Ok(fix) = fix::grade_one(workspace, &fix, None)
+        {
             actions.push(Action { fix, finding: None, is_preferred: false });
         }
     }

@@ -21,6 +21,7 @@ pub struct Abilities {
     pub nests_symbols: bool,
     pub takes_action_literals: bool,
     pub marks_preferred_actions: bool,
+    pub resolves_edits: bool,
     pub shows_related_places: bool,
     pub links_rules: bool,
     pub gives_configuration: bool,
@@ -66,6 +67,9 @@ impl Abilities {
             takes_action_literals: actions
                 .is_some_and(|actions| actions.code_action_literal_support.is_some()),
             marks_preferred_actions: is(actions.and_then(|actions| actions.is_preferred_support)),
+            resolves_edits: actions
+                .and_then(|actions| actions.resolve_support.as_ref())
+                .is_some_and(|support| support.properties.iter().any(|property| property == "edit")),
             shows_related_places: is(diagnostics.and_then(|diagnostics| diagnostics.related_information)),
             links_rules: is(diagnostics.and_then(|diagnostics| diagnostics.code_description_support)),
             gives_configuration: is(workspace.and_then(|workspace| workspace.configuration)),

@@ -1,11 +1,16 @@
 //! Code actions: fixes as the editor's edits.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types::*;
 
 use super::commands::{PROBE, REMIND_TO_SAVE};
 use super::convert::Ruler;
 use super::state::{Server, State};
+use crate::core::fix;
+use crate::fixes::Safety;
 use crate::ide::actions::{self, Action};
 use crate::text::{code, count};
 
@@ -42,33 +47,46 @@ impl Server {
                         ..CodeAction::default()
                     }
                 });
-            let mut found = Vec::new();
+            let (mut found, mut has_safe_fix) = (Vec::new(), false);
             if is_wanted(QUICK_FIX) || is_wanted(REWRITE) {
                 let mut offered = actions::at(&mut state.workspace, &real, place);
                 offered
                     .retain(|action| is_wanted(if action.finding.is_some() { QUICK_FIX } else { REWRITE }));
+                has_safe_fix = offered.iter().any(|action| action.fix.safety == Safety::Safe);
                 found.extend(offered.iter().filter_map(|action| self.code_action(state, &real, action)));
             }
-            // Unasked, it joins only a menu that is already about a finding.
-            if is_wanted(FIX_ALL)
-                && (only.is_some() || found.iter().any(|action| action.diagnostics.is_some()))
-            {
-                let edit = state
-                    .workspace
-                    .safe_edits(&real)
-                    .and_then(|change| self.workspace_edit(state, &[change]));
-                found.extend(edit.map(|edit| CodeAction {
-                    title: "Apply all the safe fixes in this file".to_owned(),
-                    kind: Some(kind(FIX_ALL)),
-                    edit: Some(edit),
-                    ..CodeAction::default()
-                }));
+            let fix_all = CodeAction {
+                title: "Apply all the safe fixes in this file".to_owned(),
+                kind: Some(kind(FIX_ALL)),
+                ..CodeAction::default()
+            };
+            if is_wanted(FIX_ALL) && only.is_some() {
+                found.extend(
+                    self.safe_edits(state, &real).map(|edit| CodeAction { edit: Some(edit), ..fix_all }),
+                );
+            } else if only.is_none() && has_safe_fix && state.abilities.resolves_edits {
+                // Editors ask for this menu at every move of the cursor, so the work waits until it is chosen.
+                found.push(CodeAction { data: Some(json!(params.text_document.uri)), ..fix_all });
             }
             Some(found.into_iter().chain(probe).map(CodeActionResponse::CodeAction).collect())
         })?
     }
 
-    fn code_action(&self, state: &State, real: &std::path::Path, action: &Action) -> Option<CodeAction> {
+    /// Gives "Apply all the safe fixes" its edit. Every other action came with its own.
+    pub fn resolve_action(&self, mut action: CodeAction) -> CodeAction {
+        let uri = action.data.take().and_then(|data| serde_json::from_value(data).ok());
+        if let Some(real) = uri.and_then(|uri| self.catch_up_on(&uri)) {
+            action.edit = self.with(|state| self.safe_edits(state, &real)).flatten();
+        }
+        action
+    }
+
+    fn safe_edits(&self, state: &mut State, real: &Arc<Path>) -> Option<WorkspaceEdit> {
+        let change = fix::safe_edits(&mut state.workspace, real)?;
+        self.workspace_edit(state, &[change])
+    }
+
+    fn code_action(&self, state: &State, real: &Path, action: &Action) -> Option<CodeAction> {
         let elsewhere: Vec<_> =
             action.fix.changes.iter().filter(|change| *change.file.real != *real).collect();
         let unseen = match &elsewhere[..] {

@@ -27,6 +27,7 @@ fn capabilities(abilities: Abilities) -> ServerCapabilities {
     };
     let actions = CodeActionOptions {
         code_action_kinds: Some([QUICK_FIX, REWRITE, FIX_ALL].map(kind).into()),
+        resolve_provider: Some(abilities.resolves_edits),
         ..Default::default()
     };
     let renames = RenameOptions { prepare_provider: Some(true), ..Default::default() };
@@ -187,6 +188,10 @@ impl LanguageServer for Handlers {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<Vec<CodeActionResponse>>> {
         Ok(self.0.actions(&params))
+    }
+
+    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
+        Ok(self.0.resolve_action(action))
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {

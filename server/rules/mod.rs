@@ -68,23 +68,34 @@ pub fn named(name: &str) -> Option<&'static Rule> {
 
 pub const MOST_FINDINGS: usize = 100;
 
-/// Runs every rule on one file. Fixes are worked out only where they are wanted.
+/// Runs every rule that isn't off on one file. Fixes are worked out only where they are wanted.
 pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
     let allowed = suppression::Allowed::in_document(cx.document());
-    let kind = cx.subject.kind();
-    let is_known = cx.setup.facts.are_known();
     let mut findings = Vec::new();
-    for rule in all().filter(|rule| rule.files.contains(&kind) && (is_known || !rule.needs_release)) {
+    for rule in for_file(cx) {
         let level = cx.settings.level(rule.name);
-        if level == Some(None) {
-            continue;
+        if level != Some(None) {
+            let found = Report::run(cx, rule, &|own| level.flatten().unwrap_or(own), wanted);
+            findings.extend(
+                found.into_iter().filter(|finding| finding.is_rule_failure || !allowed.covers(finding)),
+            );
         }
-        let mut found = Report::run(cx, rule, wanted);
-        found.retain(|finding| !allowed.covers(finding));
-        found.iter_mut().for_each(|finding| finding.severity = level.flatten().unwrap_or(finding.severity));
-        findings.append(&mut found);
     }
     findings
+}
+
+/// The same, whatever comments and settings silence or play down. Codex refuses those things all the same.
+pub fn check_unsilenced(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
+    let run = |rule: &'static Rule| {
+        let level = cx.settings.level(rule.name).flatten();
+        Report::run(cx, rule, &|own| level.map_or(own, |level| level.min(own)), wanted)
+    };
+    for_file(cx).flat_map(run).collect()
+}
+
+fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {
+    let (kind, is_known) = (cx.subject.kind(), cx.setup.facts.are_known());
+    all().filter(move |rule| rule.files.contains(&kind) && (is_known || !rule.needs_release))
 }
 
 /// Sorts one file's findings, and past the limit keeps the worst, with a count of the rest.

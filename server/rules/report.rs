@@ -28,6 +28,8 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// The releases that it holds on, where several were checked.
     pub releases: Vec<Release>,
+    /// The rule panicked, and this stands for what it would have found.
+    pub is_rule_failure: bool,
 }
 
 impl Finding {
@@ -38,17 +40,32 @@ impl Finding {
         span: Span,
         message: String,
     ) -> Finding {
-        let (notes, related, fixes, releases) = Default::default();
-        Finding { rule, severity, file: file.clone(), span, message, notes, related, fixes, releases }
+        let (notes, related, fixes, releases, is_rule_failure) = Default::default();
+        Finding {
+            rule,
+            severity,
+            file: file.clone(),
+            span,
+            message,
+            notes,
+            related,
+            fixes,
+            releases,
+            is_rule_failure,
+        }
     }
 }
 
-/// Whether a finding of this severity, at this place, should come with its fixes.
-pub type WantsFixes<'a> = &'a dyn Fn(Severity, Span) -> bool;
+/// Whether a finding should come with its fixes. It has no notes yet.
+pub type WantsFixes<'a> = &'a dyn Fn(&Finding) -> bool;
+
+/// The severity that a finding gets, given the one that its rule chose.
+type Level<'a> = &'a dyn Fn(Severity) -> Severity;
 
 pub struct Report<'a> {
     cx: &'a Context<'a>,
     rule: &'static Rule,
+    level: Level<'a>,
     wanted: WantsFixes<'a>,
     findings: Vec<Finding>,
 }
@@ -61,22 +78,26 @@ pub struct Draft<'a> {
 
 impl<'a> Report<'a> {
     /// A rule that panics costs its own findings, and says so.
-    pub(super) fn run(cx: &'a Context<'a>, rule: &'static Rule, wanted: WantsFixes<'a>) -> Vec<Finding> {
-        let mut report = Report { cx, rule, wanted, findings: Vec::new() };
+    pub(super) fn run(
+        cx: &'a Context<'a>,
+        rule: &'static Rule,
+        level: Level<'a>,
+        wanted: WantsFixes<'a>,
+    ) -> Vec<Finding> {
+        let mut report = Report { cx, rule, level, wanted, findings: Vec::new() };
         if catch_unwind(AssertUnwindSafe(|| (rule.check)(cx, &mut report))).is_err() {
-            report.findings.clear();
             let message =
                 format!("the rule `{}` failed on this file, which is a bug in codex-agents-lsp", rule.name);
-            report.add(Severity::Warning, cx.document().first_line(), message);
+            let finding =
+                Finding::new(rule, Severity::Warning, cx.file(), cx.document().first_line(), message);
+            return vec![Finding { is_rule_failure: true, ..finding }];
         }
         report.findings
     }
 
     pub fn add(&mut self, severity: Severity, span: Span, message: impl Into<String>) -> Draft<'_> {
-        let wants_fixes = self.findings.len() < super::MOST_FINDINGS && (self.wanted)(severity, span);
-        let finding =
-            self.findings.push_mut(Finding::new(self.rule, severity, self.cx.file(), span, message.into()));
-        Draft { finding, wants_fixes }
+        let finding = Finding::new(self.rule, (self.level)(severity), self.cx.file(), span, message.into());
+        Draft { wants_fixes: (self.wanted)(&finding), finding: self.findings.push_mut(finding) }
     }
 
     /// A fault of a key or value, with the severity and the consequence that its effect has.
@@ -162,8 +183,9 @@ mod tests {
     fn a_rule_that_panics_costs_one_warning() {
         static BROKEN: Rule = Rule { check: |_, _| panic!("on purpose"), ..super::super::over_limit::RULE };
         let fixture = Fixture::new("# .codex/agents/scout.toml\nAGENT");
-        let found =
-            fixture.with_context(".codex/agents/scout.toml", |cx| Report::run(cx, &BROKEN, &|_, _| false));
+        let found = fixture
+            .with_context(".codex/agents/scout.toml", |cx| Report::run(cx, &BROKEN, &|own| own, &|_| false));
+        assert!(found[0].is_rule_failure);
         let messages: Vec<_> = found.iter().map(|finding| finding.message.as_str()).collect();
         assert_eq!(
             messages,

@@ -1,5 +1,6 @@
 //! `agents-lsp.toml`: what a user or a team tells this tool. It can name no program and no URL.
 
+pub mod exclude;
 mod flaws;
 pub mod policy;
 mod severity;
@@ -16,7 +17,7 @@ use policy::Limit;
 pub use severity::Severity;
 
 pub const SETTINGS: &str = "agents-lsp.toml";
-pub const KEYS: [&str; 5] = ["codex_versions", "policy", "prices", "rules", "sign_in"];
+pub const KEYS: [&str; 6] = ["codex_versions", exclude::KEY, "policy", "prices", "rules", "sign_in"];
 pub const PRICE_KEYS: [&str; 4] = ["input", "cached", "cache_write", "output"];
 pub const SIGN_INS: [&str; 2] = ["chatgpt", "api-key"];
 pub const LEVELS: [&str; 5] = ["error", "warning", "info", "hint", "off"];
@@ -77,6 +78,7 @@ impl Settings {
                     self.signs_in_with_chatgpt = word == "chatgpt";
                 }
             }
+            Some(exclude::KEY) => exclude::check(&entry.item, flaws),
             Some("rules") => {
                 for rule in flaws.table(&entry.item) {
                     let name = flaws.key(rule, rules, "a rule");

@@ -98,7 +98,8 @@ impl Fixture {
                 );
             }
             let on_trial = Fix { is_proven: false, ..fix.clone() };
-            assert!(self.workspace.vetted(&on_trial, finding).is_some(), "`{}` fails its trial", fix.title);
+            let graded = crate::core::fix::grade_one(&mut self.workspace, &on_trial, Some(finding));
+            assert_eq!(graded.err(), None, "`{}` fails its trial", fix.title);
         }
     }
 }

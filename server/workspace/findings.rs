@@ -1,5 +1,6 @@
 //! A file's findings, gathered from every set-up and release that has the file.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::Workspace;
 use crate::analysis::Context;
 use crate::codex::disk::File;
 use crate::codex::layers::Target;
-use crate::rules::{self, Finding, Severity};
+use crate::rules::{self, Finding, Severity, WantsFixes};
 use crate::syntax::Span;
 use crate::text::list;
 
@@ -17,11 +18,8 @@ use crate::text::list;
 #[derive(Clone, Copy)]
 pub enum Fixes {
     None,
-    /// For every error and warning.
-    Loud,
-    /// For the findings at this place.
-    Plain(Span),
-    /// The same for a menu, which also has the fixes that change every file.
+    ErrorsAndWarnings,
+    /// For a menu at this place, which also has the fixes that change every file.
     At(Span),
 }
 
@@ -42,35 +40,44 @@ impl Workspace {
         self.views().flat_map(|view| view.files()).filter(|file| seen.insert(&*file.real)).cloned().collect()
     }
 
+    /// Sorted, and no more than a file shows.
     pub fn findings(&self, real: &Path, fixes: Fixes) -> Vec<Finding> {
-        let mut findings = self.every_finding(real, fixes);
+        let counts: [Cell<usize>; Severity::ALL.len()] = Default::default();
+        let wanted = |finding: &Finding| {
+            let is_asked_for = match fixes {
+                Fixes::None => false,
+                Fixes::ErrorsAndWarnings => finding.severity <= Severity::Warning,
+                Fixes::At(place) => place.touches(finding.span),
+            };
+            let count = &counts[finding.severity as usize];
+            is_asked_for && count.replace(count.get() + 1) < rules::MOST_FINDINGS
+        };
+        let mut findings = self.gather(real, &wanted, matches!(fixes, Fixes::At(_)));
         rules::finish(&mut findings);
         findings
     }
 
-    pub(super) fn every_finding(&self, real: &Path, fixes: Fixes) -> Vec<Finding> {
-        let wanted = |severity, span: Span| match fixes {
-            Fixes::None => false,
-            Fixes::Loud => severity <= Severity::Warning,
-            Fixes::Plain(at) | Fixes::At(at) => at.touches(span),
-        };
-        let offers_bulk = matches!(fixes, Fixes::At(_));
+    /// All of them, in the order of the rules. Their fixes have had no trial: `core::fix` gives them one.
+    pub fn findings_with(&self, real: &Path, wanted: WantsFixes) -> Vec<Finding> {
+        self.gather(real, wanted, false)
+    }
+
+    fn gather(&self, real: &Path, wanted: WantsFixes, offers_bulk: bool) -> Vec<Finding> {
         let contexts = self.contexts(real);
         let mut findings: Vec<Finding> = Vec::new();
         let mut earlier: FxHashMap<_, usize> = FxHashMap::default();
         for (index, cx) in contexts.iter().enumerate() {
             let known = findings.len();
-            for mut finding in rules::check(&Context { offers_bulk, ..*cx }, &wanted) {
-                let place = earlier
-                    .get(&(finding.rule.name, finding.span, finding.severity))
-                    .copied()
-                    .unwrap_or_else(|| {
-                        finding
-                            .notes
-                            .extend(only_from(cx).filter(|_| cx.setup.target != contexts[0].setup.target));
-                        findings.push(finding);
-                        findings.len() - 1
-                    });
+            let is_elsewhere = index > 0 && cx.setup.target != contexts[0].setup.target;
+            let known_place =
+                |found: &Finding| earlier.get(&(found.rule.name, found.span, found.severity)).copied();
+            let is_wanted = |finding: &Finding| known_place(finding).is_none() && wanted(finding);
+            for mut finding in rules::check(&Context { offers_bulk, ..*cx }, &is_wanted) {
+                let place = known_place(&finding).unwrap_or_else(|| {
+                    finding.notes.extend(is_elsewhere.then(|| only_from(cx)).flatten());
+                    findings.push(finding);
+                    findings.len() - 1
+                });
                 if cx.team.len() > 1 {
                     findings[place].releases.push(cx.release().clone());
                 }

@@ -1,20 +1,21 @@
 //! The set-ups in use, kept up to date with buffers, the disk and what is known of Codex.
 
-mod bulk;
 mod deferred;
 mod documents;
 mod findings;
+mod overlay;
 mod targets;
-mod trial;
 mod view;
 mod views;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use findings::Fixes;
+pub use overlay::{Overlay, Region};
 pub use view::View;
 use views::Views;
 
@@ -160,17 +161,25 @@ impl Workspace {
     }
 
     /// Redoes what new text in these files affects, and no more.
-    fn follow<'a>(&mut self, changed: impl Iterator<Item = &'a Path> + Clone) {
-        for index in self.views.reading(changed.clone().flat_map(Path::ancestors)) {
+    fn follow<'a>(&mut self, changed: impl Iterator<Item = &'a Path>) {
+        let mut by_view: BTreeMap<usize, Vec<&Path>> = BTreeMap::new();
+        for real in changed {
+            for index in self.views.reading(real.ancestors()) {
+                by_view.entry(index).or_default().push(real);
+            }
+        }
+        for (index, changed) in by_view {
             let view = &mut self.views[index];
-            if changed.clone().all(|real| view.is_config(real)) {
+            // Each agent that is read again settles all of its name, so many are quicker to load afresh.
+            let are_many = changed.len() > 1 + view.setup_if_trusted().roster.definitions.len() / 8;
+            if changed.iter().all(|real| view.is_config(real)) {
                 view.reload_configs(&self.disk, &self.inputs);
-            } else if changed.clone().any(|real| view.is_shaped_by(real)) {
+            } else if are_many || changed.iter().any(|real| view.is_shaped_by(real)) {
                 view.reload(&self.disk, &self.inputs);
             } else {
                 self.affected
                     .files
-                    .extend(changed.clone().flat_map(|real| view.reread_agent(&self.disk, real)));
+                    .extend(changed.iter().flat_map(|real| view.reread_agent(&self.disk, real)));
                 continue;
             }
             self.affected.add(view);

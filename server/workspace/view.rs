@@ -130,7 +130,7 @@ impl View {
         self.actual.iter().map(|setup| &setup.facts.release)
     }
 
-    pub(super) fn setups(&self) -> impl Iterator<Item = &Setup> {
+    pub fn setups(&self) -> impl Iterator<Item = &Setup> {
         self.actual.iter().chain(&self.assumed)
     }
 

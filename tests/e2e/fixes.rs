@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use codex_agents_lsp::codex::Release;
+use codex_agents_lsp::core::fix::{Fixer, grade_one};
 use codex_agents_lsp::fixes::{Fix, default_model};
 use codex_agents_lsp::probe::Spawn;
 use codex_agents_lsp::rules::{Finding, Severity};
@@ -15,7 +16,7 @@ use crate::installed::RELEASES;
 use crate::live::{Codex, agent_names};
 
 fn errors(workspace: &Workspace) -> Vec<Finding> {
-    hold::findings(workspace, Fixes::Loud)
+    hold::findings(workspace, Fixes::ErrorsAndWarnings)
         .into_iter()
         .filter(|finding| finding.severity == Severity::Error)
         .collect()
@@ -32,7 +33,7 @@ fn kind(finding: &Finding, fix: &Fix) -> String {
 fn offered(workspace: &mut Workspace) -> Vec<(String, Fix)> {
     let mut all = Vec::new();
     for finding in errors(workspace) {
-        let vetted = finding.fixes.iter().filter_map(|fix| workspace.vetted(fix, &finding));
+        let vetted = finding.fixes.iter().filter_map(|fix| grade_one(workspace, fix, Some(&finding)).ok());
         all.extend(vetted.map(|fix| (kind(&finding, &fix), fix)));
     }
     all
@@ -45,7 +46,7 @@ fn kinds(case: &Case, release: &Release) -> Vec<(String, bool)> {
         let mut workspace = site.workspace_as(release);
         // Codex never sees the errors of a project that it doesn't trust.
         let is_trusted = workspace.views().all(|view| view.setup().skipped.is_empty());
-        is_trusted && workspace.apply(fix) && errors(&workspace).is_empty()
+        is_trusted && Fixer::new(&mut workspace).apply(fix).is_ok() && errors(&workspace).is_empty()
     };
     offered(&mut site.workspace_as(release)).into_iter().map(|(kind, fix)| (kind, is_enough(&fix))).collect()
 }

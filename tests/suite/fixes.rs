@@ -1,5 +1,6 @@
 //! Every fix that an editor offers keeps its promises.
 
+use codex_agents_lsp::core::fix::{Bounds, Fixer, Selection, grade_one};
 use codex_agents_lsp::fixes::{FileEdits, Fix, Safety, default_model, swap};
 use codex_agents_lsp::rules::Finding;
 use codex_agents_lsp::syntax::{Document, Span};
@@ -73,15 +74,15 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
     let results = in_parallel(&mendable::all(RANDOM_ONES), |(name, case, release)| {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
-        let tried = candidates(&workspace).into_iter().filter_map(|(fix, finding)| match &finding {
-            Some(settled) => Some((workspace.vetted(&fix, settled)?, finding)),
-            None => workspace.passes_trial(&fix, None).then_some((fix, None)),
+        let tried = candidates(&workspace).into_iter().filter_map(|(fix, finding)| {
+            Some((grade_one(&mut workspace, &fix, finding.as_ref()).ok()?, finding))
         });
         let offered: Vec<_> = tried.collect();
         let mut faults = Vec::new();
         for (fix, finding) in &offered {
             let is_sound = !fix.is_proven
-                || workspace.passes_trial(&Fix { is_proven: false, ..fix.clone() }, finding.as_ref());
+                || grade_one(&mut workspace, &Fix { is_proven: false, ..fix.clone() }, finding.as_ref())
+                    .is_ok();
             let breaches = fix.changes.iter().filter_map(|change| broken_promise(change, &fix.title));
             let breaches = breaches.chain((!is_sound).then_some("it fails its trial"));
             faults.extend(breaches.map(|breach| format!("{name} on {release}, `{}`: {breach}", fix.title)));
@@ -98,11 +99,11 @@ fn fixing_everything_settles() {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
         let mut round = || {
-            let mut titles = Vec::new();
             let files =
                 |workspace: &Workspace| workspace.files().iter().map(|file| file.real.clone()).collect();
-            workspace.fix_all(files, Safety::Unsafe, |_| true, |fix| titles.push(fix.title.clone()));
-            titles
+            let mut fixer = Fixer::new(&mut workspace);
+            fixer.fix_all(files, &Selection::up_to(Safety::Unsafe, Bounds::within(&site.root)));
+            Vec::from_iter(fixer.finish().files.into_iter().flat_map(|file| file.titles))
         };
         let (first, second) = (round(), round());
         (first.len() > 50 || !second.is_empty())

@@ -7,16 +7,16 @@ use anstyle::Style;
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::fix::Fixed;
 use crate::cli::terminal::{self, BOLD, GREEN, RED, styled};
 use crate::codex::disk::File;
+use crate::core::fix::FixedFile;
 use crate::core::secrets::{Prose, redacted};
 use crate::text::printable;
 
 const CONTEXT: usize = 3;
 
 /// Returns whether anything is masked.
-pub fn write(out: &mut dyn Write, fixed: &Fixed) -> io::Result<bool> {
+pub fn write(out: &mut dyn Write, fixed: &FixedFile) -> io::Result<bool> {
     let (old, new) = (&*fixed.original, &*fixed.result);
     write_names(out, old)?;
     let (old_lines, new_lines) = (lines(&old.document.text), lines(&new.document.text));

@@ -1,27 +1,24 @@
 //! `check`: the findings for the set-ups under some paths, and for the user's own files.
 
-mod bounds;
-mod changes;
+pub mod changes;
 mod diff;
-mod fix;
-mod scope;
+pub mod fix;
 mod upgrade;
-mod write;
 
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::args::Common;
 use super::format::{self, Format, Report};
 use super::terminal::{say, say_notes};
 use crate::codex::Release;
+use crate::core::scope::{self, Scope};
 use crate::core::session::Session;
-use crate::rules::{Finding, Severity};
-use crate::workspace::{Fixes, Workspace};
-pub use changes::Changes;
-use scope::Scope;
+use crate::rules::{self, Finding, Severity};
+use crate::text::nearest;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,16 +39,19 @@ pub struct Args {
     /// Exit with 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,
+    /// Only these rules, also for --fix. With --unsafe-fixes, their info and hints are fixed too
+    #[arg(long, value_name = "RULE,…", value_delimiter = ',', value_parser = rule_name)]
+    select: Vec<&'static str>,
     /// Report only what changes between your Codex and this release
     #[arg(long, value_name = "X", conflicts_with_all = ["fix", "diff", "replace_model"])]
     upgrade_to: Option<Release>,
-    /// Apply the safe fixes, to your own files too, until none is left
+    /// Apply the safe fixes to the files under the paths, until none is left
     #[arg(long, help_heading = "Fixes")]
     fix: bool,
     /// Show the changes as a diff, and write nothing. Exits with 1 where there are any
     #[arg(long, conflicts_with = "format", help_heading = "Fixes")]
     diff: bool,
-    /// With --fix or --diff, include the fixes that change a model, a price or a permission
+    /// With --fix or --diff, include the fixes that guess, or that change a model, a price or what runs
     #[arg(long, help_heading = "Fixes")]
     unsafe_fixes: bool,
     /// Put one model in another's place in every file
@@ -66,6 +66,14 @@ fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
     pair.map(|(old, new)| (old.to_owned(), new.to_owned())).ok_or("write it like gpt-5.4=gpt-6-sol")
 }
 
+fn rule_name(name: &str) -> Result<&'static str, String> {
+    let advice = || match nearest(name, rules::names()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`codex-agents-lsp explain` lists the rules".to_owned(),
+    };
+    rules::named(name).map(|rule| rule.name).ok_or_else(|| format!("there is no such rule: {}", advice()))
+}
+
 /// Returns whether the check passed.
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     ensure!(
@@ -75,38 +83,55 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let paths = scope::absolute(&args.paths)?;
     let mut session = Session::start(&args.common.options(), &paths)?;
     let scope = Scope::load(&mut session, &paths, !args.paths.is_empty());
+    scope.log(&session.workspace);
     say_notes(&mut session.notes);
     if args.unsafe_fixes && !args.fix && !args.diff {
         say("note", "--unsafe-fixes does nothing without --fix or --diff");
     }
-    let report = match &args.upgrade_to {
+    let mut report = match &args.upgrade_to {
         Some(release) => upgrade::compare(&mut session, &scope, release),
         None if args.fix || args.diff || !args.replace_model.is_empty() => {
-            match fix::run(args, &mut session, &scope, out)? {
-                fix::Outcome::Shown { has_changes } => return Ok(!has_changes),
-                fix::Outcome::Written(changes) => {
-                    Report { changes: Some(changes), ..report(&session.workspace, &scope) }
-                }
+            let fixed = fix::in_memory(args, &mut session.workspace, &scope)?;
+            if args.diff {
+                fix::show(out, &fixed)?;
+                return Ok(fixed.files.is_empty());
             }
+            fix::write(&fixed, &scope)?;
+            Report { changes: Some(fixed.changes), ..report(&session.workspace, &scope) }
         }
         None => {
             session.load_history();
             report(&session.workspace, &scope)
         }
     };
+    let failed_rule =
+        report.findings.iter().find(|finding| finding.is_rule_failure).map(|finding| finding.rule.name);
+    if !args.select.is_empty() {
+        // What is past a limit may hold findings of any rule.
+        let is_selected =
+            |finding: &Finding| args.select.contains(&finding.rule.name) || finding.rule.name == "over-limit";
+        report.findings.retain(is_selected);
+        report.resolved.retain(is_selected);
+    }
     say_notes(&mut session.notes);
-    format::write(out, args.format, &report, &session.workspace)?;
+    format::write(out, args.format, &report, &mut session.workspace)?;
+    if let Some(rule) = failed_rule.filter(|rule| args.select.is_empty() || args.select.contains(rule)) {
+        out.flush()?;
+        bail!("the check is incomplete, because the rule `{rule}` failed");
+    }
     let worst_allowed = if args.deny_warnings { Severity::Info } else { Severity::Warning };
-    let passed = report.findings.iter().all(|finding| finding.severity >= worst_allowed);
-    Ok(passed)
+    Ok(report.findings.iter().all(|finding| finding.severity >= worst_allowed))
 }
 
 fn report(workspace: &Workspace, scope: &Scope) -> Report {
-    let files = scope.files(workspace);
-    let findings: Vec<Finding> =
-        files.iter().flat_map(|file| workspace.findings(&file.real, Fixes::None)).collect();
     let mut releases: Vec<Release> = workspace.views().flat_map(|view| view.releases().cloned()).collect();
     releases.sort();
     releases.dedup();
-    Report { findings, files: files.len(), releases, ..Report::default() }
+    Report {
+        findings: scope.findings(workspace),
+        files: scope.files(workspace).len(),
+        releases,
+        bounds: scope.bounds(workspace),
+        ..Report::default()
+    }
 }

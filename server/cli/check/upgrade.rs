@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::changes::{self, Changes};
-use super::{Scope, report};
+use super::report;
 use crate::cli::format::Report;
 use crate::codex::Release;
+use crate::core::compare::findings::{Renames, difference};
+use crate::core::compare::{Changes, Resolved, Status};
+use crate::core::scope::Scope;
 use crate::core::session::{self, Session};
 use crate::rules::{Finding, Severity};
 
@@ -17,39 +19,31 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
         inputs.with_team = false;
         inputs.facts = vec![own.unwrap_or_else(|| inputs.facts[0].clone())];
     });
-    let (before, agents_before) = (report(workspace, scope), changes::states(workspace));
+    let (mut before, resolved_before) = (report(workspace, scope), Resolved::of(workspace));
     workspace.change_inputs(|inputs| inputs.facts = vec![newer]);
-    let (after, agents_after) = (report(workspace, scope), changes::states(workspace));
+    let mut after = report(workspace, scope);
+    for findings in [&mut before.findings, &mut after.findings] {
+        findings.retain(|finding| finding.severity <= Severity::Warning);
+    }
 
-    let is_loud = |finding: &Finding| finding.severity <= Severity::Warning;
-    let identity =
-        |finding: &Finding| (finding.file.real.clone(), finding.span, finding.rule.name, finding.severity);
-    let known: FxHashSet<_> = before.findings.iter().map(identity).collect();
-    let still_flagged: FxHashSet<_> = after
-        .findings
-        .iter()
-        .filter(|finding| is_loud(finding))
-        .map(|finding| (finding.file.real.clone(), finding.span))
-        .collect();
-    let mut agents = changes::between(&agents_before, &agents_after);
+    let mut changes = Changes::between(&resolved_before, &Resolved::of(workspace));
     // Why an agent stops loading or spawning is in the findings.
-    agents.retain(|change| change.name.is_none() || change.after.state == "spawns");
+    changes.agents.retain(|change| change.name.is_none() || change.after.status == Status::Spawns);
+    let renames = Renames::default();
+    let changed = difference(&before.findings, &after.findings, &renames);
+    let place = |finding: &Finding| (finding.file.real.clone(), finding.span);
+    let still_flagged: FxHashSet<_> = after.findings.iter().map(place).collect();
     Report {
-        findings: after
-            .findings
+        findings: changed.new.into_iter().cloned().collect(),
+        resolved: changed
+            .gone
             .into_iter()
-            .filter(|finding| is_loud(finding) && !known.contains(&identity(finding)))
-            .collect(),
-        resolved: before
-            .findings
-            .into_iter()
-            .filter(|finding| {
-                is_loud(finding) && !still_flagged.contains(&(finding.file.real.clone(), finding.span))
-            })
+            .filter(|gone| !still_flagged.contains(&place(gone)))
+            .cloned()
             .collect(),
         releases: before.releases.into_iter().chain([release.clone()]).collect(),
-        files: after.files,
-        changes: Some(Changes { agents, ..Changes::default() }),
+        changes: Some(changes),
         is_upgrade: true,
+        ..after
     }
 }

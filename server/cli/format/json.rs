@@ -3,10 +3,15 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Position, Report, positioned};
-use crate::cli::check::Changes;
 use crate::cli::terminal;
 use crate::codex::Release;
+use crate::core::compare::Changes;
+use crate::core::fix;
+use crate::core::secret_edits::HiddenWords;
+use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::syntax::Edit;
+use crate::workspace::Workspace;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -30,6 +35,26 @@ struct Row<'a> {
     related: Vec<Related<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     releases: &'a [Release],
+    fixes: Vec<FixRow>,
+}
+
+#[derive(Serialize)]
+struct FixRow {
+    title: String,
+    safety: Safety,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    manual_because: Option<String>,
+    edits: Vec<EditRow>,
+    /// They hold what may be a secret, so `edits` is empty.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    edits_withheld: bool,
+}
+
+#[derive(Serialize)]
+struct EditRow {
+    #[serde(flatten)]
+    at: Position,
+    text: String,
 }
 
 #[derive(Serialize)]
@@ -39,9 +64,16 @@ struct Related<'a> {
     at: Position,
 }
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report, workspace: &mut Workspace) -> io::Result<()> {
+    let mut findings = rows(&report.findings);
+    let offers = fix::offers(workspace, &Vec::from_iter(&report.findings), &report.bounds);
+    let mut hidden = HiddenWords::default();
+    for ((row, finding), fixes) in findings.iter_mut().zip(&report.findings).zip(offers) {
+        row.fixes
+            .extend(fixes.into_iter().map(|fix| fix_row(hidden.are_copied_by(&fix, &finding.file), fix)));
+    }
     let document = Document {
-        findings: rows(&report.findings),
+        findings,
         files_checked: report.files,
         codex_versions: &report.releases,
         changes: report.changes.as_ref(),
@@ -63,6 +95,17 @@ fn rows(findings: &[Finding]) -> Vec<Row<'_>> {
             .map(|(place, message)| Related { message, at: Position::of(&place.file, place.span) })
             .collect(),
         releases: &finding.releases,
+        fixes: Vec::new(),
     });
     rows.collect()
+}
+
+fn fix_row(edits_withheld: bool, fix: Fix) -> FixRow {
+    let mut edits = Vec::new();
+    for mut change in fix.changes.into_iter().filter(|_| !edits_withheld) {
+        change.edits.sort_by_key(|edit| edit.span);
+        let row = |edit: Edit| EditRow { at: Position::of(&change.file, edit.span), text: edit.text };
+        edits.extend(change.edits.into_iter().map(row));
+    }
+    FixRow { title: fix.title, safety: fix.safety, manual_because: fix.manual_because, edits, edits_withheld }
 }

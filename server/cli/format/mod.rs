@@ -8,10 +8,12 @@ mod text;
 
 use std::io::{self, Write};
 
-use super::check::Changes;
+use super::check::changes;
 use super::terminal;
 use crate::codex::Release;
 use crate::codex::disk::File;
+use crate::core::compare::Changes;
+use crate::core::fix::Bounds;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::text::{count, list};
@@ -44,14 +46,21 @@ pub struct Report {
     pub changes: Option<Changes>,
     /// The findings that the upgrade settles.
     pub resolved: Vec<Finding>,
+    /// Where `--fix` would write.
+    pub bounds: Bounds,
 }
 
-pub fn write(out: &mut dyn Write, format: Format, report: &Report, workspace: &Workspace) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    format: Format,
+    report: &Report,
+    workspace: &mut Workspace,
+) -> io::Result<()> {
     match format {
         Format::Text => text::write(out, report, workspace)?,
         Format::Concise => concise::write(out, &report.findings, "")?,
         Format::Github => github::write(out, report)?,
-        Format::Json => return json::write(out, report),
+        Format::Json => return json::write(out, report, workspace),
         Format::Sarif => sarif::write(out, report)?,
     }
     if matches!(format, Format::Github | Format::Sarif) {
@@ -65,7 +74,7 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report, workspace: &W
 impl Report {
     fn write_ending(&self, out: &mut dyn Write) -> io::Result<()> {
         concise::write(out, &self.resolved, "No longer: ")?;
-        self.changes.iter().try_for_each(|changes| changes.write(out))?;
+        self.changes.iter().try_for_each(|changes| changes::write(out, changes))?;
         let counts = Severity::ALL.into_iter().zip(["error", "warning", "info", "hint"]).filter_map(
             |(severity, noun)| {
                 let found = self.findings.iter().filter(|finding| finding.severity == severity).count();

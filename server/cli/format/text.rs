@@ -6,38 +6,39 @@ use rustc_hash::FxHashMap;
 
 use super::{Position, Report};
 use crate::cli::terminal;
+use crate::codex::disk::File;
+use crate::core::fix;
 use crate::core::secrets::{Prose, redacted};
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
-use crate::syntax::{Document, Span};
+use crate::syntax::Span;
 use crate::text::{count, printable};
-use crate::workspace::{Fixes, Workspace};
+use crate::workspace::Workspace;
 
 /// A finding in fewer files than this is shown for each.
 const FEWEST_TO_FOLD: usize = 3;
 
-pub fn write(out: &mut dyn Write, report: &Report, workspace: &Workspace) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report, workspace: &mut Workspace) -> io::Result<()> {
     let width = terminal::width();
     let mut safeties = Vec::new();
-    // Excerpts and fixes are worked out once for a file, whose findings come together.
-    let mut current: Option<(&Path, String, Vec<Finding>)> = None;
-    for group in folded(&report.findings) {
-        let first = group[0];
-        let file = &first.file;
-        if current.as_ref().is_none_or(|(real, ..)| **real != *file.real) {
-            let with_fixes = workspace.findings(&file.real, Fixes::Plain(Span::new(0, usize::MAX)));
-            // Below its last finding, a config may go on for a megabyte.
-            let last =
-                with_fixes.iter().map(|finding| finding.span.start).max().unwrap_or(0).max(first.span.start);
-            let shown = Document::parse(&file.document.text[..file.document.lines_of(Span::at(last)).end]);
-            current = Some((&file.real, redacted(&shown, Prose::Hidden), with_fixes));
-        }
-        let Some((_, source, with_fixes)) = &current else { continue };
-        let same =
-            with_fixes.iter().find(|other| (other.span, &other.message) == (first.span, &first.message));
-        let finding = same.unwrap_or(first);
-        safeties.extend(finding.fixes.first().map(|fix| safety(finding, fix)));
-        writeln!(out, "{}\n", render(finding, &group[1..], source, width))?;
+    let groups = folded(&report.findings);
+    let offers = fix::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group[0])), &report.bounds);
+    // Below its last finding, a config may go on for a megabyte.
+    let mut last_shown: FxHashMap<&Path, usize> = FxHashMap::default();
+    for finding in groups.iter().map(|group| group[0]) {
+        let last = last_shown.entry(&finding.file.real).or_default();
+        *last = finding.span.start.max(*last);
+    }
+    let mut sources: FxHashMap<&Path, String> = FxHashMap::default();
+    for (group, fixes) in groups.iter().zip(offers) {
+        let File { real, document, .. } = &*group[0].file;
+        let source = sources.entry(real).or_insert_with(|| {
+            let end = document.lines_of(Span::at(last_shown[&**real])).end;
+            redacted(&document.language.parse(&document.text[..end]), Prose::Hidden)
+        });
+        let finding = Finding { fixes, ..group[0].clone() };
+        safeties.extend(finding.fixes.first().map(|fix| safety(&finding, fix)));
+        writeln!(out, "{}\n", render(&finding, &group[1..], source, width))?;
     }
     let advice = match (safeties.contains(&Safety::Safe), safeties.contains(&Safety::Unsafe)) {
         (false, false) => return Ok(()),
@@ -108,7 +109,10 @@ fn render(finding: &Finding, others: &[&Finding], source: &str, width: usize) ->
     let fixes = finding.fixes.iter().take(2).map(|fix| match safety(finding, fix) {
         Safety::Safe => message("fix", &fix.title),
         Safety::Unsafe => message("unsafe fix", &fix.title),
-        Safety::Manual => message("in an editor", &fix.title),
+        Safety::Manual => match &fix.manual_because {
+            Some(reason) => message("manual fix", &format!("{} ({reason})", fix.title)),
+            None => message("in an editor", &fix.title),
+        },
     });
     let group = group
         .elements(finding.notes.iter().map(|note| message("note", note)))

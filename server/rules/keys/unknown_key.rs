@@ -160,7 +160,7 @@ mod tests {
             crate::testing::Fixture::new("# .codex/config.toml\n[mcp_servers.docs]\ncomand = \"docs\"");
         let found = fixture.findings();
         assert_eq!(found.iter().map(crate::testing::label).collect::<Vec<_>>(), ["error[unknown-key]"]);
-        assert!(fixture.workspace.passes_trial(&found[0].fixes[0], Some(&found[0])));
+        fixture.assert_fixes_keep_their_promises(&found[0]);
     }
 
     #[test]

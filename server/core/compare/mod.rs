@@ -1,0 +1,212 @@
+//! What differs between two states of the same set-ups: around a fix, an upgrade or a commit.
+
+pub mod findings;
+pub mod settings;
+pub mod summary;
+pub mod values;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+
+use super::overview::RunsOn;
+use super::paths;
+use crate::codex::agent::INSTRUCTIONS;
+use crate::codex::keys::Keys;
+use crate::codex::layers::Target;
+use crate::codex::spawn::Thread;
+use crate::codex::{Agent, Setup};
+use crate::workspace::{View, Workspace};
+pub use settings::SettingChange;
+use settings::Settings;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    Starts,
+    WontStart,
+    Spawns,
+    WontSpawn,
+    Dropped,
+    #[default]
+    Absent,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["starts", "won't start", "spawns", "won't spawn", "dropped", "absent"][self as usize]
+    }
+
+    pub fn works(self) -> bool {
+        matches!(self, Status::Starts | Status::Spawns)
+    }
+}
+
+impl Serialize for Status {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// What the parent or one agent runs with.
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub struct AgentState {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// `None` for the standard one.
+    pub tier: Option<String>,
+    /// Dollars per million tokens, in and out.
+    pub price: Option<[f64; 2]>,
+    /// The parent's alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<&'static str>,
+    pub sandbox: Option<&'static str>,
+    pub approvals: Option<String>,
+    pub network: Option<bool>,
+    #[serde(rename = "state")]
+    pub status: Status,
+    /// A hash of its own instructions.
+    #[serde(skip)]
+    instructions: u64,
+}
+
+impl AgentState {
+    pub fn of_parent(view: &View, setup: &Setup) -> AgentState {
+        let written = [INSTRUCTIONS, "instructions", "model_instructions_file"];
+        AgentState {
+            runtime: Some(setup.session.runtime.name()),
+            status: if setup.starts() { Status::Starts } else { Status::WontStart },
+            instructions: FxBuildHasher.hash_one(written.map(|key| setup.config.merged.string(&[key]))),
+            ..AgentState::of_thread(view, setup, &setup.session.parent)
+        }
+    }
+
+    pub fn of_agent(view: &View, setup: &Setup, agent: &Agent, parent: &AgentState) -> AgentState {
+        let file = agent.definition.and_then(|definition| definition.settings.as_ref());
+        let spawns = parent.status.works() && agent.thread.failures.is_empty();
+        AgentState {
+            status: if spawns { Status::Spawns } else { Status::WontSpawn },
+            instructions: FxBuildHasher.hash_one(file.and_then(|file| file.root().string(&[INSTRUCTIONS]))),
+            ..AgentState::of_thread(view, setup, &agent.thread)
+        }
+    }
+
+    fn of_thread(view: &View, setup: &Setup, thread: &Thread) -> AgentState {
+        let RunsOn { model, effort, tier, price, .. } = RunsOn::of(setup, &view.prices, thread);
+        let permissions = &setup.permissions;
+        AgentState {
+            model: Some(model),
+            effort,
+            tier,
+            price: price.map(|price| [price.input, price.output]),
+            sandbox: Some(permissions.sandbox.value.name()),
+            approvals: Some(permissions.approval.value.to_string()),
+            network: Some(permissions.network.value),
+            ..AgentState::default()
+        }
+    }
+}
+
+/// Every set-up of a workspace as Codex resolves it, kept while the workspace changes.
+pub struct Resolved(BTreeMap<String, ResolvedSetup>);
+
+struct ResolvedSetup {
+    /// By name. The parent has none.
+    agents: BTreeMap<Option<String>, AgentState>,
+    settings: Settings,
+    keys: Arc<Keys>,
+}
+
+impl Resolved {
+    pub fn of(workspace: &Workspace) -> Resolved {
+        Resolved(workspace.views().map(|view| (label(&view.target), ResolvedSetup::of(view))).collect())
+    }
+}
+
+fn label(target: &Target) -> String {
+    let folder = |folder: &Path| paths::shown(folder);
+    match target {
+        Target::Folder(path) | Target::Home(path) => folder(path),
+        Target::Collection(files) => files[0].parent().map(folder).unwrap_or_default(),
+        Target::User { profile: None } => "~".to_owned(),
+        Target::User { profile: Some(name) } => format!("the profile {name}"),
+    }
+}
+
+impl ResolvedSetup {
+    fn of(view: &View) -> ResolvedSetup {
+        let setup = view.setup_if_trusted();
+        let parent = AgentState::of_parent(view, setup);
+        let dropped = setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
+        let dropped = dropped.map(|definition| {
+            (
+                Some(definition.name.to_string()),
+                AgentState { status: Status::Dropped, ..AgentState::default() },
+            )
+        });
+        let mut agents = BTreeMap::from_iter(dropped);
+        for agent in setup.agents() {
+            agents.insert(Some(agent.name.to_owned()), AgentState::of_agent(view, setup, &agent, &parent));
+        }
+        agents.insert(None, parent);
+        ResolvedSetup { agents, settings: Settings::of(setup), keys: setup.facts.keys.clone() }
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct AgentChange {
+    /// The folder that Codex is started in, where there are several.
+    pub folder: Option<String>,
+    /// `None` for the parent.
+    pub name: Option<String>,
+    pub before: AgentState,
+    pub after: AgentState,
+    pub instructions_changed: bool,
+}
+
+impl AgentChange {
+    /// How many times its old price it now pays for output.
+    pub fn price_ratio(&self) -> Option<f64> {
+        Some(self.after.price?[1] / self.before.price?[1]).filter(|ratio| ratio.is_finite())
+    }
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Changes {
+    /// The files that were written, each with the titles of its fixes.
+    pub fixed: BTreeMap<String, Vec<String>>,
+    pub agents: Vec<AgentChange>,
+    /// Permissions, trust, providers, MCP servers, hooks and `notify`.
+    pub settings: Vec<SettingChange>,
+}
+
+impl Changes {
+    /// Of the set-ups that both have.
+    pub fn between(before: &Resolved, after: &Resolved) -> Changes {
+        let mut changes = Changes::default();
+        for (label, new) in &after.0 {
+            let Some(old) = before.0.get(label) else { continue };
+            let folder = || (after.0.len() > 1).then(|| label.clone());
+            let absent = AgentState::default();
+            for name in BTreeSet::from_iter(old.agents.keys().chain(new.agents.keys())) {
+                let [before, after] = [old, new].map(|setup| setup.agents.get(name).unwrap_or(&absent));
+                if before != after {
+                    let are_loaded = before.model.is_some() && after.model.is_some();
+                    changes.agents.push(AgentChange {
+                        folder: folder(),
+                        name: name.clone(),
+                        before: before.clone(),
+                        after: after.clone(),
+                        instructions_changed: are_loaded && before.instructions != after.instructions,
+                    });
+                }
+            }
+            let settings = old.settings.changes_to(&new.settings, &new.keys).into_iter();
+            changes.settings.extend(settings.map(|change| SettingChange { folder: folder(), ..change }));
+        }
+        changes
+    }
+}

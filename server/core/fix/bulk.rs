@@ -1,0 +1,142 @@
+//! Applies fixes a batch at a time, until none is left.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::batch::{self, Candidate};
+use super::{Bounds, Fixer, grade, trial};
+use crate::analysis::FileKind;
+use crate::fixes::{FileEdits, Safety};
+use crate::rules::{self, Finding, Severity};
+use crate::syntax::difference;
+use crate::workspace::Workspace;
+
+/// A fix can make way for one of an earlier rule. These bounds only guard against a cycle.
+const MOST_PASSES: usize = 10;
+const MOST_BATCHES: usize = 1_000;
+
+/// Which fixes to apply.
+pub struct Selection {
+    /// `Safe` or `Unsafe`.
+    pub up_to: Safety,
+    /// With none, every rule. With `Unsafe`, the info and hints of those that are named are fixed too.
+    pub rules: Vec<&'static str>,
+    pub bounds: Bounds,
+}
+
+impl Selection {
+    pub fn up_to(safety: Safety, bounds: Bounds) -> Selection {
+        Selection { up_to: safety, rules: Vec::new(), bounds }
+    }
+
+    fn includes(&self, finding: &Finding) -> bool {
+        let is_named = self.rules.contains(&finding.rule.name);
+        match finding.severity {
+            Severity::Error | Severity::Warning => is_named || self.rules.is_empty(),
+            Severity::Info | Severity::Hint => is_named && self.up_to >= Safety::Unsafe,
+        }
+    }
+}
+
+/// The edits that all the safe fixes of one file add up to. The workspace is left as it was.
+pub fn safe_edits(workspace: &mut Workspace, real: &Arc<Path>) -> Option<FileEdits> {
+    let mut fixer = Fixer::without_summary(workspace);
+    fixer.fix_all(|_| vec![real.clone()], &Selection::up_to(Safety::Safe, Bounds::within(real)));
+    let fixed = fixer.finish_and_revert().files.pop()?;
+    let edits = difference(&fixed.original.document.text, &fixed.result.document.text);
+    Some(FileEdits { file: fixed.original, edits })
+}
+
+impl Fixer<'_> {
+    /// Applies each finding's best fix that passes its trial, where that one is safe enough. `files` gives real
+    /// paths, and is asked again after fixes, which can bring a file into a set-up.
+    pub fn fix_all(&mut self, files: impl Fn(&Workspace) -> Vec<Arc<Path>>, selection: &Selection) {
+        for _ in 0..MOST_PASSES {
+            let files = files(self.workspace);
+            let due = self.due(&files, selection);
+            let mut is_settled = true;
+            // What the author wrote is mended before what it comes to is judged, and a config before its agents.
+            for rule in rules::names() {
+                for of_agents in [false, true] {
+                    let due = due.iter().filter(|due| (due.rule, due.is_agent) == (rule, of_agents));
+                    let files = Vec::from_iter(due.map(|due| due.real));
+                    let batches = (0..MOST_BATCHES).take_while(|_| self.fix_batch(&files, rule, selection));
+                    is_settled &= batches.count() == 0;
+                }
+            }
+            if is_settled {
+                break;
+            }
+        }
+    }
+
+    fn due<'f>(&self, files: &'f [Arc<Path>], selection: &Selection) -> Vec<Due<'f>> {
+        let mut due = Vec::new();
+        for real in files {
+            let findings = self.workspace.findings_with(real, &|_| false);
+            let selected = findings.iter().filter(|finding| selection.includes(finding));
+            let rules: FxHashSet<_> = selected.map(|finding| finding.rule.name).collect();
+            let is_agent =
+                || self.workspace.contexts(real).iter().any(|cx| cx.subject.kind() == FileKind::Agent);
+            due.extend(rules.into_iter().map(|rule| Due { real, rule, is_agent: is_agent() }));
+        }
+        due
+    }
+
+    /// Returns whether it applied anything.
+    fn fix_batch(&mut self, files: &[&Path], rule: &str, selection: &Selection) -> bool {
+        let is_wanted = |finding: &Finding| finding.rule.name == rule && selection.includes(finding);
+        let found = files.iter().flat_map(|real| self.workspace.findings_with(real, &is_wanted));
+        let may_apply = |finding: &Finding| finding.fixes.iter().any(|fix| fix.safety <= selection.up_to);
+        let findings: Vec<Finding> = found.filter(may_apply).collect();
+
+        let mut chosen = best_fixes(self.workspace, &findings);
+        chosen.retain(|candidate| candidate.fix.safety <= selection.up_to);
+        chosen.retain(|candidate| {
+            let outside = selection.bounds.outside(&candidate.fix);
+            self.notes.extend(outside.map(|file| selection.bounds.refusal(file)));
+            outside.is_none()
+        });
+        let mut seen = FxHashSet::default();
+        let distinct = (0..chosen.len()).filter(|&index| seen.insert(grade::identity(&chosen[index])));
+        let Some(first) = batch::partition(&chosen, distinct).into_iter().next() else { return false };
+        let mut members: Vec<&Candidate> = first.into_iter().map(|index| &chosen[index]).collect();
+        // Each has passed, but maybe not in this company.
+        while members.len() > 1 && !self.pass_together(&members, selection.up_to) {
+            members.truncate(members.len() / 2);
+        }
+        self.commit(&Vec::from_iter(members.iter().map(|member| &member.fix)));
+        true
+    }
+
+    fn pass_together(&mut self, members: &[&Candidate], safety: Safety) -> bool {
+        trial::objections(self.workspace, members)
+            .iter()
+            .all(|objection| !objection.verdict.is_worse_than(safety))
+    }
+}
+
+/// A file that has findings of a rule.
+struct Due<'a> {
+    real: &'a Path,
+    rule: &'static str,
+    is_agent: bool,
+}
+
+/// Each finding's first fix that passes. A later one is never taken for being safer: it does something else.
+fn best_fixes<'a>(workspace: &mut Workspace, findings: &'a [Finding]) -> Vec<Candidate<'a>> {
+    let mut best: Vec<Option<Candidate>> = vec![None; findings.len()];
+    for rank in 0..findings.iter().map(|finding| finding.fixes.len()).max().unwrap_or(0) {
+        let open = findings.iter().enumerate().filter(|&(index, _)| best[index].is_none());
+        let next = open.filter_map(|(index, finding)| {
+            Some((index, Candidate { fix: finding.fixes.get(rank)?.clone(), finding: Some(finding) }))
+        });
+        let (indices, candidates): (Vec<_>, Vec<_>) = next.unzip();
+        for (index, graded) in indices.into_iter().zip(grade::all(workspace, &candidates)) {
+            best[index] = graded.ok().map(|fix| Candidate { fix, finding: Some(&findings[index]) });
+        }
+    }
+    best.into_iter().flatten().collect()
+}

@@ -1,0 +1,100 @@
+//! The one path by which a fix is shown or applied. A fix is first tried in memory: its finding must go, no
+//! error may come, and what it changes decides its grade, whatever its rule claims.
+
+mod batch;
+mod bounds;
+mod bulk;
+mod effects;
+mod fixer;
+mod follow_up;
+mod grade;
+mod guards;
+mod replace_model;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use std::fmt;
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::core::paths;
+use crate::fixes::{Fix, Safety};
+use crate::rules::{Finding, Severity};
+use crate::workspace::Workspace;
+use batch::Candidate;
+pub use bounds::Bounds;
+pub use bulk::{Selection, safe_edits};
+pub use fixer::{Fixed, FixedFile, Fixer};
+
+/// Why a fix is not applied.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rejection {
+    /// With that error's message.
+    NewError(String),
+    FindingStays,
+    Overlap,
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Rejection::NewError(message) => write!(out, "it would bring an error: {message}"),
+            Rejection::FindingStays => out.write_str("it would not help"),
+            Rejection::Overlap => out.write_str("its edits overlap"),
+        }
+    }
+}
+
+impl std::error::Error for Rejection {}
+
+/// The fix with its final grade. With no finding to settle, it only has to do no harm.
+pub fn grade_one(workspace: &mut Workspace, fix: &Fix, finding: Option<&Finding>) -> Result<Fix, Rejection> {
+    grade::all(workspace, &[Candidate { fix: fix.clone(), finding }]).remove(0)
+}
+
+/// Leaves each finding with those of its fixes that pass, and gives them their final grades.
+pub fn grade(workspace: &mut Workspace, findings: &mut [Finding]) {
+    let candidates = findings.iter().flat_map(|finding| {
+        finding.fixes.iter().map(|fix| Candidate { fix: fix.clone(), finding: Some(finding) })
+    });
+    let mut results = grade::all(workspace, &Vec::from_iter(candidates)).into_iter();
+    for finding in findings {
+        finding.fixes = results.by_ref().take(finding.fixes.len()).flatten().collect();
+    }
+}
+
+/// The fixes to show with each of these findings, graded by what a command within these bounds would apply.
+/// The work is in proportion to the findings, so pass only those whose fixes are shown.
+pub fn offers(workspace: &mut Workspace, findings: &[&Finding], bounds: &Bounds) -> Vec<Vec<Fix>> {
+    let mut by_file: FxHashMap<&Path, FxHashSet<_>> = FxHashMap::default();
+    for finding in findings {
+        by_file.entry(&finding.file.real).or_default().insert((finding.rule.name, finding.span));
+    }
+    let mut fixes = FxHashMap::default();
+    for (real, wanted) in by_file {
+        let found =
+            workspace.findings_with(real, &|finding| wanted.contains(&(finding.rule.name, finding.span)));
+        fixes.extend(
+            found.into_iter().map(|found| ((real, found.rule.name, found.span, found.message), found.fixes)),
+        );
+    }
+    let with_fixes = findings.iter().map(|&finding| {
+        let identity = (&*finding.file.real, finding.rule.name, finding.span, finding.message.clone());
+        Finding { fixes: fixes.remove(&identity).unwrap_or_default(), ..finding.clone() }
+    });
+    let mut with_fixes: Vec<Finding> = with_fixes.collect();
+    grade(workspace, &mut with_fixes);
+    let offer = |fix: Fix, severity| match bounds.outside(&fix).filter(|_| fix.safety < Safety::Manual) {
+        Some(file) => {
+            let reason = format!("{} is outside the paths that were given", paths::shown(&file.real));
+            Fix { manual_because: Some(reason), ..fix.manual() }
+        }
+        // Info and hints are fixed only with `--select` and `--unsafe-fixes`.
+        None if severity > Severity::Warning => fix.at_least(Safety::Unsafe),
+        None => fix,
+    };
+    let of_finding = |found: Finding| found.fixes.into_iter().map(|fix| offer(fix, found.severity)).collect();
+    with_fixes.into_iter().map(of_finding).collect()
+}

@@ -1,0 +1,78 @@
+use super::*;
+use crate::codex::disk::Disk;
+use crate::testing::{AGENT, Fixture};
+
+/// Under a parent whose effort Luna lacks.
+#[track_caller]
+fn assert_mended(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
+    for (before, after) in cases {
+        let mut fixture = Fixture::new(&format!(
+            "# ~/.codex/config.toml\nmodel_reasoning_effort = 'ultra'\n# {name}\n{before}"
+        ));
+        let real = fixture.workspace.files().pop().unwrap().real.clone();
+        let selection = Selection::up_to(allowed, Bounds::within(&real));
+        Fixer::new(&mut fixture.workspace).fix_all(|_| vec![real.clone()], &selection);
+        let mended = fixture.workspace.disk.toml(&real).unwrap();
+        // The user's config ends in the fixture's own entry.
+        let own = mended.document.text.split("[projects.\"").next().unwrap();
+        assert_eq!(own.trim_end(), after.replace("AGENT", AGENT), "{before}");
+    }
+}
+
+#[test]
+fn an_agent_ends_on_the_model_and_effort_that_its_author_meant() {
+    let meant = "AGENT\nmodel = \"gpt-6-luna\"\nmodel_reasoning_effort = \"low\"";
+    let cases = [
+        "AGENT\nmodel = \"gpt-6-luna\"\nreasoning_effort = \"low\"",
+        "AGENT\nmodel = gpt-6-luna\neffort = low",
+        "AGENT\nModel = \"gpt-6-luna\"\nmodelReasoningEffort = \"minimal\"",
+        "AGENT\nmodel = \"gpt-6-luna-low\"\nmodel_reasoning_effort = \"lowest\"",
+        "AGENT\n[model]\nname = \"gpt-6-luna\"\nreasoning_effort = \"low\"",
+        "AGENT\nmodel = \"gpt-6-luna\"\n[reasoning]\neffort = \"low\"",
+    ];
+    assert_mended(".codex/agents/scout.toml", Safety::Unsafe, &cases.map(|before| (before, meant)));
+}
+
+#[test]
+fn a_value_keeps_its_meaning_or_stays_as_a_comment() {
+    let server = "[mcp_servers.x]\ncommand = \"npx\"\nargs = [\"-y\", \"x\"]";
+    let cases = [
+        ("[mcp_servers.x]\ncommand = ['npx', '-y', 'x']", server),
+        ("[mcp_servers.x]\ncommand = \"npx\"\nargs = '-y x'", server),
+        ("[mcp_servers.x]\nurl = 'u'\nheaders = {}", "[mcp_servers.x]\nurl = 'u'\nhttp_headers = {}"),
+        ("[agents]\nmax_thread = 4", "[agents]\nmax_concurrent_threads_per_session = 4"),
+        (
+            "[agents]\nmodel = 'gpt-6-luna'\nreasoning_effort = 'extra high'",
+            "[agents]\ndefault_subagent_model = 'gpt-6-luna'\ndefault_subagent_reasoning_effort = 'xhigh'",
+        ),
+        ("model = ['a', 'b']", "# model = ['a', 'b']"),
+        ("api_key = 'abc'", "# api_key = 'abc'"),
+        ("[mcp.servers.x]", "# [mcp.servers.x]"),
+    ];
+    assert_mended(".codex/config.toml", Safety::Unsafe, &cases);
+}
+
+#[test]
+fn no_guess_grants_trust_or_full_access_or_drops_a_provider() {
+    let (misplaced, misspelt) =
+        ("[projects.a]\nsandbox_mode = 'danger-full-access'", "model_provider = 'opnai'");
+    let cases = [
+        ("[projects.a]\ntrust_level = 'not trusted'", "[projects.a]\n# trust_level = 'not trusted'"),
+        ("sandbox_mode = 'access'", "# sandbox_mode = 'access'"),
+        ("approval_policy = 'Never'", "approval_policy = 'never'"),
+        (misplaced, misplaced),
+        (misspelt, misspelt),
+        ("[model_providers.x]", "[model_providers.x]\nname = \"x\""),
+    ];
+    assert_mended("~/.codex/config.toml", Safety::Unsafe, &cases);
+}
+
+#[test]
+fn a_safe_fix_waits_where_it_needs_an_unsafe_one() {
+    let unquoted = "AGENT\nthinking = low";
+    assert_mended(
+        ".codex/agents/scout.toml",
+        Safety::Safe,
+        &[(unquoted, unquoted), ("AGENT\ncolor = red", "AGENT")],
+    );
+}

@@ -1,0 +1,15 @@
+//! Paths as a command's user would write them.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::codex::disk::relative;
+
+/// From the current folder if it is under it, else in full.
+pub fn shown(path: &Path) -> String {
+    static HERE: LazyLock<Option<PathBuf>> = LazyLock::new(|| dunce::canonicalize(".").ok());
+    match HERE.as_deref().filter(|here| path.starts_with(here) && path != *here) {
+        Some(here) => relative(path, here),
+        None => path.to_string_lossy().into_owned(),
+    }
+}

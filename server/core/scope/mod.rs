@@ -1,0 +1,207 @@
+//! Which set-ups some paths lead to, which of their files to report on, and which may be written.
+
+mod exclusions;
+mod loose;
+pub mod walk;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use tracing::info;
+
+use super::fix::Bounds;
+use super::paths;
+use super::session::{Session, existing};
+use crate::analysis::Subject;
+use crate::codex::disk::{Disk, File, Kind};
+use crate::codex::layers::{DOT_CODEX, Target, profile_of_file};
+use crate::rules::Finding;
+use crate::workspace::{Fixes, View, Workspace};
+pub use exclusions::Exclusions;
+
+#[derive(Default)]
+pub struct Scope {
+    /// The paths that were given, made absolute.
+    pub paths: Vec<PathBuf>,
+    /// A folder was given, so every file of every set-up counts.
+    has_folder: bool,
+    /// Else, the real paths of the files that count.
+    files: FxHashSet<Arc<Path>>,
+    exclusions: Exclusions,
+}
+
+/// Only the folders above a path are resolved: a link that is named may be the fault.
+pub fn absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let one = |path: &PathBuf| match (std::path::absolute(path)?.parent(), path.file_name()) {
+        (Some(parent), Some(name))
+            if path.is_symlink() && (!path.is_dir() || name == DOT_CODEX || name == "agents") =>
+        {
+            Ok(existing(parent)?.join(name))
+        }
+        _ if path.ancestors().any(|step| step.ends_with(DOT_CODEX)) => {
+            existing(path).and(Ok(crate::codex::disk::normalized(&std::path::absolute(path)?)))
+        }
+        _ => existing(path),
+    };
+    if paths.is_empty() { Ok(vec![existing(Path::new("."))?]) } else { paths.iter().map(one).collect() }
+}
+
+/// The nearest folder at or above this one that has a `.git`.
+pub fn repository_of<'a>(disk: &dyn Disk, folder: &'a Path) -> Option<&'a Path> {
+    folder.ancestors().find(|step| disk.node(&step.join(".git")).kind != Kind::Missing)
+}
+
+impl Scope {
+    /// Loads the set-ups of some absolute paths. `are_named` is false for a current folder that nobody named.
+    pub fn load(session: &mut Session, paths: &[PathBuf], are_named: bool) -> Scope {
+        let mut scope = Scope { paths: paths.to_vec(), ..Scope::default() };
+        let workspace = &mut session.workspace;
+        let codex_home = workspace.inputs().machine.codex_home.clone();
+        let mut loose = Vec::new();
+        for path in paths {
+            let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
+            scope.exclusions.read_above(&workspace.disk, codex_home.as_deref(), folder);
+            if path.is_dir() {
+                scope.has_folder = true;
+                scope.exclusions.spare(path);
+                loose.extend(scope.add_folder(workspace, path, are_named));
+            } else if scope.exclusions.cover(path, false) {
+                session.notes.push(format!("{} is not checked: `exclude` covers it", paths::shown(path)));
+            } else {
+                workspace.find_views(path);
+                loose.extend(workspace.contexts(&workspace.disk.real(path)).is_empty().then(|| path.clone()));
+            }
+        }
+        let targets = loose::targets(&workspace.disk, &loose, paths);
+        session.load(targets);
+        for path in loose.iter().filter(|_| tracing::enabled!(tracing::Level::INFO)) {
+            if session.workspace.contexts(&session.workspace.disk.real(path)).is_empty() {
+                info!(?path, "not checked: no set-up loads it, and it has the keys of no agent or config");
+            }
+        }
+        for path in paths {
+            if !scope.exclusions.cover(path, false) && !scope.take_in(&session.workspace, path) {
+                let path = paths::shown(path);
+                session
+                    .notes
+                    .push(format!("nothing to check in {path}: it has no Codex config and no agent"));
+            }
+        }
+        scope
+    }
+
+    /// Loads the set-ups at and below a folder. Returns the TOML files that may be Codex's, outside any `.codex`.
+    fn add_folder(&mut self, workspace: &mut Workspace, folder: &Path, is_named: bool) -> Vec<PathBuf> {
+        let codex_home =
+            workspace.inputs().machine.not_a_project.as_ref().map(|home| workspace.disk.real(home));
+        let real = workspace.disk.real(folder);
+        if let Some(home) =
+            codex_home.as_ref().filter(|&home| real == *home || real.starts_with(home.join("agents")))
+        {
+            let entries = workspace.disk.list(home);
+            let profiles =
+                entries.iter().filter(|_| real == *home).filter_map(|(path, _)| profile_of_file(path));
+            for profile in std::iter::once(None).chain(profiles.map(|name| Some(name.to_owned()))) {
+                workspace.add(Target::User { profile });
+            }
+            return Vec::new();
+        }
+        let is_layer = |dot: &Path| dot.ends_with(DOT_CODEX) && Some(workspace.disk.real(dot)) != codex_home;
+        if let Some(project) = folder.ancestors().find(|step| is_layer(step)).and_then(Path::parent) {
+            workspace.add(Target::Folder(workspace.disk.real(project).to_path_buf()));
+            return Vec::new();
+        }
+        let walk::Found { mut projects, mut tomls, .. } =
+            walk::below(&workspace.disk, &real, &mut self.exclusions, usize::MAX);
+        projects.retain(|project| is_layer(&project.join(DOT_CODEX)));
+        let is_in_project = has_project_files(workspace.add(Target::Folder(real.to_path_buf())));
+        let mut has_projects = false;
+        for project in projects {
+            has_projects |= has_project_files(workspace.add(Target::Folder(project)));
+        }
+        tomls.retain(|path| {
+            let reason = if !workspace.contexts(&workspace.disk.real(path)).is_empty() {
+                return false;
+            } else if has_projects || is_in_project && !is_named {
+                "beside a `.codex`, it is taken for a template or another tool's file: name its folder to check it"
+            } else if loose::is_another_tools(path.strip_prefix(&real).unwrap_or(path)) {
+                "it is in another tool's hidden folder"
+            } else {
+                return true;
+            };
+            info!(?path, "not checked: {reason}");
+            false
+        });
+        tomls
+    }
+
+    /// Returns whether there is anything to check at a path. A config decides what the agents above it do, so
+    /// naming one brings in their files.
+    fn take_in(&mut self, workspace: &Workspace, path: &Path) -> bool {
+        let real = workspace.disk.real(path);
+        let contexts = workspace.contexts(&real);
+        for cx in contexts.iter().filter(|cx| matches!(cx.subject, Subject::Config(_))) {
+            let from_here_up = Subject::all(cx.setup).filter(|subject| subject.layer() >= cx.subject.layer());
+            self.files.extend(from_here_up.map(|subject| subject.file().real.clone()));
+        }
+        self.files.insert(real.clone());
+        let is_project = |view: &View| {
+            matches!(&view.target, Target::Folder(folder) if path.starts_with(folder))
+                && view.setup_if_trusted().layers.iter().any(|layer| layer.is_shared())
+        };
+        let mut files = workspace.views().flat_map(View::files);
+        !contexts.is_empty()
+            || files.any(|file| file.path.starts_with(path) || file.real.starts_with(&real))
+            || path.is_dir() && workspace.views().any(is_project)
+    }
+
+    pub fn files(&self, workspace: &Workspace) -> Vec<Arc<File>> {
+        let mut files = workspace.files();
+        files.retain(|file| self.reason_to_skip(file).is_none());
+        files
+    }
+
+    fn reason_to_skip(&self, file: &File) -> Option<&'static str> {
+        if !self.has_folder && !self.files.contains(&file.real) {
+            Some("it was not named")
+        } else {
+            self.exclusions.cover(&file.path, false).then_some("`exclude` covers it")
+        }
+    }
+
+    /// Says in the log what becomes of each file that a set-up has.
+    pub fn log(&self, workspace: &Workspace) {
+        if tracing::enabled!(tracing::Level::INFO) {
+            for file in workspace.files() {
+                match self.reason_to_skip(&file) {
+                    Some(reason) => info!(path = ?file.path, "not checked: {reason}"),
+                    None => info!(path = ?file.path, "checked"),
+                }
+            }
+        }
+    }
+
+    /// Those of one file are together.
+    pub fn findings(&self, workspace: &Workspace) -> Vec<Finding> {
+        self.files(workspace).iter().flat_map(|file| workspace.findings(&file.real, Fixes::None)).collect()
+    }
+
+    pub fn bounds(&self, workspace: &Workspace) -> Bounds {
+        Bounds::of(workspace, &self.paths, self.exclusions.clone())
+    }
+
+    /// The `.codex` that holds a file, if it lies deeper than a folder that was given, as a fixture's does.
+    pub fn nested_layer<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let layer = path.ancestors().find(|step| step.ends_with(DOT_CODEX))?;
+        let project = layer.parent()?;
+        self.paths.iter().all(|given| !given.starts_with(project)).then_some(layer)
+    }
+}
+
+/// A `.codex` that has only `agents-lsp.toml` makes no project.
+fn has_project_files(view: &View) -> bool {
+    let setup = view.setup_if_trusted();
+    Subject::all(setup).filter_map(Subject::layer).any(|layer| setup.layers[layer].is_shared())
+}

@@ -1,0 +1,27 @@
+//! `exclude`: gitignore patterns for what is neither checked nor fixed.
+
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::flaws::Flaws;
+use crate::codex::disk::File;
+use crate::syntax::Item;
+
+pub const KEY: &str = "exclude";
+
+/// A settings file's patterns, from this folder. Those that can't be read are left out.
+pub fn patterns(file: &File, root: &Path) -> Option<Gitignore> {
+    let mut builder = GitignoreBuilder::new(root);
+    for pattern in file.document.root.get(KEY)?.item.as_array()?.iter().filter_map(Item::as_str) {
+        let _ = builder.add_line(None, pattern.strip_prefix("./").unwrap_or(pattern));
+    }
+    builder.build().ok()
+}
+
+pub(super) fn check(item: &Item, flaws: &mut Flaws) {
+    for item in flaws.value(item, item.as_array(), "a list of gitignore patterns").unwrap_or_default() {
+        let is_pattern = |text: &&str| GitignoreBuilder::new("").add_line(None, text).is_ok();
+        flaws.value(item, item.as_str().filter(is_pattern), "a gitignore pattern");
+    }
+}
