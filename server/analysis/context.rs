@@ -195,6 +195,14 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Whether a layer above this file's decides a key.
+    pub fn is_set_above(&self, path: &[&str]) -> bool {
+        let parts = self.setup.config.parts.iter();
+        parts
+            .filter(|part| Some(part.layer) > self.subject.layer())
+            .any(|part| part.kept.find(path).is_some())
+    }
+
     /// The `[agents.NAME]` tables of this config.
     pub fn declared(
         &self,

@@ -4,6 +4,8 @@ mod context;
 mod history;
 pub mod key_faults;
 pub mod policy;
+pub mod section;
+pub mod services;
 
 pub use context::{Context, FileKind, ModelSite, Role, Subject};
 pub use history::{AgentHistory, History, Run};

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::disk::{Disk, File, Place};
+use super::catalog_file::BadCatalog;
+use super::disk::{Disk, File, Place, resolve};
 use super::keys::{Effect, Fault, Problem, Question, Scope};
 use super::layers::{Layer, LayerKind};
-use super::paths::{BadFile, bad_files, written_paths};
+use super::paths::{BadFile, CATALOG_FILE, bad_files, written_paths};
 use super::{Change, Facts};
 use crate::syntax::{Entry, Form, Item, Step, Table, Value};
 
@@ -49,6 +50,7 @@ pub struct Config {
     pub parts: Vec<LayerConfig>,
     pub merged: Table,
     pub questions: Vec<Question>,
+    pub bad_catalog: Option<BadCatalog>,
 }
 
 impl Config {
@@ -78,6 +80,10 @@ impl Config {
         }
         if facts.are_known() {
             config.validate(facts);
+            config.bad_catalog = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
+                let catalog = disk.json(&resolve(entry.item.as_str()?, file.folder(), home))?;
+                BadCatalog::check(catalog, &facts.release)
+            });
             config.check_files(disk, home);
         }
         config
@@ -147,6 +153,7 @@ impl Config {
             let part = &self.parts[index];
             let mut found = bad_files(disk, &part.kept, part.file.folder(), home);
             found.retain(|bad| self.is_in_force(&part.file, &[&bad.entry.key]));
+            found.retain(|bad| bad.entry.key != CATALOG_FILE || self.bad_catalog.is_none());
             self.parts[index].bad_files = found;
         }
     }
@@ -176,12 +183,13 @@ impl Config {
     }
 
     pub fn stops_codex(&self) -> bool {
-        self.parts.iter().any(|part| {
-            part.file.is_malformed()
-                || part.faults.iter().any(|fault| fault.effect != Effect::Ignored)
-                || !part.bad_files.is_empty()
-                || !part.unresolved.is_empty()
-        })
+        self.bad_catalog.is_some()
+            || self.parts.iter().any(|part| {
+                part.file.is_malformed()
+                    || part.faults.iter().any(|fault| fault.effect != Effect::Ignored)
+                    || !part.bad_files.is_empty()
+                    || !part.unresolved.is_empty()
+            })
     }
 }
 

@@ -95,6 +95,10 @@ pub trait Disk {
     fn list(&self, folder: &Path) -> Arc<[(Arc<Path>, Node)]>;
     /// A parsed file, which for `hooks.json` is JSON. `None` where nothing is there.
     fn toml(&self, path: &Path) -> Option<Arc<File>>;
+    /// A file that Codex reads as JSON, whatever its name.
+    fn json(&self, path: &Path) -> Option<Arc<File>>;
+    /// True where that can't be told.
+    fn is_executable(&self, path: &Path) -> bool;
     /// A file that isn't TOML. Its text must never reach a message.
     fn text(&self, path: &Path) -> Option<ArcStr>;
     /// A `model_catalog_json` file, or what is wrong with it.

@@ -21,6 +21,8 @@ pub struct Machine {
     pub not_a_project: Option<PathBuf>,
     pub profile: Option<String>,
     pub os: Os,
+    /// The folders on `PATH`. An editor's are often not Codex's, so the server leaves them out.
+    pub search_path: Option<Arc<[PathBuf]>>,
 }
 
 /// What a set-up is of.

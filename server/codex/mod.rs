@@ -3,6 +3,8 @@
 pub mod agent;
 pub mod applies;
 mod catalog;
+pub mod catalog_file;
+pub mod commands;
 pub mod config;
 pub mod discovery;
 pub mod disk;
@@ -12,13 +14,17 @@ pub mod keys;
 pub mod layers;
 mod os;
 pub mod paths;
+pub mod permission_paths;
 pub mod permissions;
 pub mod recorded;
 mod release;
 pub mod roster;
+pub mod servers;
 mod setup;
 pub mod spawn;
 pub mod tier;
+pub mod urls;
+pub mod variables;
 
 pub use catalog::{Catalog, Level, Model, Runtime, Tier, Upgrade};
 pub use facts::{Basis, CatalogSource, Facts, age};

@@ -62,6 +62,18 @@ pub enum Change {
     EmptyModelFails,
     /// `features.multi_agent` is deprecated.
     MultiAgentFeatureDeprecated,
+    /// A catalog's entry may have `model_messages.instructions_template` in place of `base_instructions`.
+    CatalogTemplateSuffices,
+    /// A catalog's entry no longer needs `supports_parallel_tool_calls`.
+    CatalogDropsParallelCalls,
+    /// In a permission profile, `:project_roots` is another name for `:workspace_roots`.
+    ProjectRootsAlias,
+    /// On Linux, a `deny` glob that starts at `/` keeps a session from starting.
+    RootGlobRefused,
+    /// An MCP server's name may have `.`, `:`, `@` and `/`.
+    ServerNamesWidened,
+    /// `project_doc_fallback_filenames` no longer takes a path.
+    FallbackNamesOnly,
     /// A sandbox that may write no longer makes Codex trust a project that has no entry.
     TrustNeedsEntry,
 }
@@ -88,6 +100,11 @@ impl Change {
             Change::EmptyModelFails => 160,
             Change::MultiAgentFeatureDeprecated => 168,
             Change::TrustNeedsEntry => 169,
+            Change::CatalogTemplateSuffices => 147,
+            Change::CatalogDropsParallelCalls => 148,
+            Change::ProjectRootsAlias | Change::RootGlobRefused => 149,
+            Change::ServerNamesWidened => 152,
+            Change::FallbackNamesOnly => 156,
         })
     }
 }

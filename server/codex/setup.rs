@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::agent::{BUILT_IN, Reader};
+use super::commands::Surroundings;
 use super::config::Config;
 use super::discovery::StrayKind;
 use super::disk::{Disk, Place, relative, resolve};
@@ -11,8 +12,10 @@ use super::hooks::HookFiles;
 use super::keys::Question;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::paths::CATALOG_FILE;
+use super::permission_paths::{self, BadPath};
 use super::permissions::Permissions;
 use super::roster::{Definition, Roster, State};
+use super::servers::Server;
 use super::spawn::{Session, Thread, is_refused_as_blank};
 use super::{CatalogSource, Change, Facts, Os};
 
@@ -37,7 +40,13 @@ pub struct Setup {
     pub hook_files: HookFiles,
     pub session: Session,
     pub permissions: Permissions,
+    /// Of the permission profile in force.
+    pub bad_permission_paths: Vec<BadPath>,
     pub roster: Roster,
+    /// Whether files outside the project, and `search_path`, are those that Codex will find.
+    pub is_on_users_machine: bool,
+    search_path: Option<Arc<[PathBuf]>>,
+    required_server_fails: bool,
 }
 
 /// What outlasts a change to configs alone, for as long as the same ones are loaded.
@@ -86,7 +95,19 @@ impl Setup {
         };
         let hook_files = HookFiles::load(disk, &facts, &layers);
         let session = Session::start(&config, &facts);
-        Setup {
+        let permissions = Permissions::resolve(&config, machine.os);
+        let bad_permission_paths = match &permissions.profile {
+            Some(profile) => {
+                permission_paths::check(&config.merged, &profile.value, &facts.release, machine.os)
+            }
+            None => Vec::new(),
+        };
+        let is_users_own =
+            |layer: &Layer| layer.config.is_some() && Some(&layer.folder) == machine.codex_home.as_ref();
+        let mut setup = Setup {
+            is_on_users_machine: machine.os == Os::HOST && layers.iter().any(is_users_own),
+            search_path: machine.search_path.clone(),
+            required_server_fails: false,
             target: target.clone(),
             facts,
             home: machine.home.clone(),
@@ -94,11 +115,30 @@ impl Setup {
             hook_files,
             layers,
             skipped,
-            permissions: Permissions::resolve(&config, machine.os),
+            permissions,
+            bad_permission_paths,
             os: machine.os,
             config,
             session,
             roster,
+        };
+        let around = setup.surroundings(disk);
+        let fails = Server::all(&setup.config.merged).any(|server| {
+            server.is_required() && server.is_started() && server.fails(&setup.facts.release, &around)
+        });
+        setup.required_server_fails = fails;
+        setup
+    }
+
+    /// Where the session starts its MCP servers and `notify`.
+    pub fn surroundings<'a>(&'a self, disk: &'a dyn Disk) -> Surroundings<'a> {
+        Surroundings {
+            disk,
+            os: self.os,
+            working_folder: if let Target::Folder(folder) = &self.target { Some(folder) } else { None },
+            project: self.root.as_deref(),
+            is_users_machine: self.is_on_users_machine,
+            search_path: self.search_path.as_deref(),
         }
     }
 
@@ -121,6 +161,8 @@ impl Setup {
         let is_blank = model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release);
         !self.config.stops_codex()
             && !is_blank
+            && !self.required_server_fails
+            && !self.bad_permission_paths.iter().any(|bad| bad.fault.stops_codex())
             && self.legacy_profile().is_none()
             && self.roster.strays.iter().all(|stray| stray.kind != StrayKind::NotAFolder)
     }

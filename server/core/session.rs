@@ -49,10 +49,11 @@ impl Session {
             facts.push(Facts::recorded(recorded::newest(), Basis::Assumed));
         }
         notes.extend(facts.iter().filter_map(Facts::too_old));
-        let machine = Machine {
+        let mut machine = Machine {
             os: options.os,
             ..environment.machine(!options.no_user_config, options.profile.clone())
         };
+        machine.search_path = std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect());
         if let (Some(home), Some(name)) = (&machine.codex_home, &machine.profile)
             && !home.join(format!("{name}.{CONFIG}")).exists()
         {

@@ -1,14 +1,17 @@
 //! Edits that mend or improve a set-up, and the choices behind them.
 
 pub mod choice;
+pub mod commands;
 pub mod comply;
 pub mod default_model;
 pub mod hooks;
 pub mod keys;
 pub mod pin;
 pub mod reshape;
+pub mod sandbox;
 pub mod spelling;
 pub mod swap;
+pub mod variables;
 
 use std::sync::Arc;
 

@@ -49,6 +49,7 @@ struct Known {
     reals: Memo<Arc<Path>>,
     listings: Memo<Listing>,
     catalogs: Memo<Result<Arc<Catalog>, String>>,
+    executables: Memo<bool>,
     times: Memo<Option<Timestamp>>,
     files: Memo<Arc<File>>,
 }
@@ -152,6 +153,29 @@ impl Snapshot {
         }
     }
 
+    fn parsed(&self, path: &Path, language: Language) -> Option<Arc<File>> {
+        self.stored_node(path);
+        let real = self.real(path);
+        let contents = self.current_contents(path, &real)?;
+        let is_open = self.is_open(&real);
+        let (text, unreadable) = match contents {
+            Ok(text) => (text, None),
+            Err(why) => (ArcStr::new(), Some(why)),
+        };
+        let known = self.known.files.take(path).or_else(|| self.earlier.take(path));
+        let known = known.filter(|file| file.document.language == language);
+        let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
+            Some(file) if file.is_open == is_open && file.real == real => file,
+            known => {
+                let document = known.map_or_else(|| language.parse(text), |file| file.document.clone());
+                let path = if real.as_os_str() == path.as_os_str() { real.clone() } else { path.into() };
+                Arc::new(File { path, real, document, unreadable, is_open })
+            }
+        };
+        self.recall(&file);
+        Some(file)
+    }
+
     /// The buffers below a folder, each as the path of its first step from there.
     fn buffers_below(&self, folder: &Path) -> Vec<Arc<Path>> {
         if self.buffers.is_empty() {
@@ -221,26 +245,15 @@ impl Disk for Snapshot {
     }
 
     fn toml(&self, path: &Path) -> Option<Arc<File>> {
-        self.stored_node(path);
-        let real = self.real(path);
-        let contents = self.current_contents(path, &real)?;
-        let is_open = self.is_open(&real);
-        let (text, unreadable) = match contents {
-            Ok(text) => (text, None),
-            Err(why) => (ArcStr::new(), Some(why)),
-        };
-        let known = self.known.files.take(path).or_else(|| self.earlier.take(path));
-        let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
-            Some(file) if file.is_open == is_open && file.real == real => file,
-            known => {
-                let document =
-                    known.map_or_else(|| Language::of(path).parse(text), |file| file.document.clone());
-                let path = if real.as_os_str() == path.as_os_str() { real.clone() } else { path.into() };
-                Arc::new(File { path, real, document, unreadable, is_open })
-            }
-        };
-        self.recall(&file);
-        Some(file)
+        self.parsed(path, Language::of(path))
+    }
+
+    fn json(&self, path: &Path) -> Option<Arc<File>> {
+        self.parsed(path, Language::Json)
+    }
+
+    fn is_executable(&self, path: &Path) -> bool {
+        self.known.executables.get_or(path, || self.source.is_executable(path))
     }
 
     fn text(&self, path: &Path) -> Option<ArcStr> {
@@ -249,6 +262,9 @@ impl Disk for Snapshot {
     }
 
     fn catalog(&self, path: &Path) -> Result<Arc<Catalog>, String> {
+        if let Some(buffer) = self.buffers.get(&self.real(path)) {
+            return read::catalog(buffer.text.as_bytes()).map(Arc::new);
+        }
         self.known.catalogs.get_or(path, || {
             let file =
                 (self.stored_node(path).kind == Kind::File).then(|| self.source.open(path).ok()).flatten();

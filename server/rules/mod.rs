@@ -1,6 +1,7 @@
 //! One file a rule: its explanation, check, fixes and tests. To add one, add its file to its family's list.
 
 mod agents;
+mod config;
 pub mod example;
 mod hooks;
 mod keys;
@@ -52,7 +53,7 @@ impl Rule {
 
 /// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
 const FAMILIES: &[&[&Rule]] =
-    &[keys::RULES, hooks::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
+    &[keys::RULES, config::RULES, hooks::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
     FAMILIES.iter().copied().flatten().copied()

@@ -41,7 +41,7 @@ fn bystanders<'a>(document: &'a Document, edited: &[Span]) -> Vec<(Vec<&'a str>,
 }
 
 fn broken_promise(change: &FileEdits, title: &str) -> Option<&'static str> {
-    let (before, after) = (&change.file.document, Document::parse(change.result()?));
+    let (before, after) = (&change.file.document, change.file.document.language.parse(change.result()?));
     let line_ends = |text: &str| {
         let windows = text.matches("\r\n").count();
         (windows > 0, text.matches('\n').count() > windows)

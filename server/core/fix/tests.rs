@@ -39,7 +39,10 @@ fn a_value_keeps_its_meaning_or_stays_as_a_comment() {
     let cases = [
         ("[mcp_servers.x]\ncommand = ['npx', '-y', 'x']", server),
         ("[mcp_servers.x]\ncommand = \"npx\"\nargs = '-y x'", server),
-        ("[mcp_servers.x]\nurl = 'u'\nheaders = {}", "[mcp_servers.x]\nurl = 'u'\nhttp_headers = {}"),
+        (
+            "[mcp_servers.x]\nurl = 'http://u'\nheaders = {}",
+            "[mcp_servers.x]\nurl = 'http://u'\nhttp_headers = {}",
+        ),
         ("[agents]\nmax_thread = 4", "[agents]\nmax_concurrent_threads_per_session = 4"),
         (
             "[agents]\nmodel = 'gpt-6-luna'\nreasoning_effort = 'extra high'",

@@ -46,6 +46,11 @@ impl Source for FileSystem {
         Ok(Box::new(options.read(true).open(path)?))
     }
 
+    #[cfg(unix)]
+    fn is_executable(&self, path: &Path) -> bool {
+        rustix::fs::access(path, rustix::fs::Access::EXEC_OK) != Err(rustix::io::Errno::ACCESS)
+    }
+
     fn modified(&self, path: &Path) -> Option<Timestamp> {
         fs::metadata(path).ok()?.modified().ok()?.try_into().ok()
     }

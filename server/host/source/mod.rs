@@ -27,5 +27,9 @@ pub trait Source: Send {
     /// A folder's entries, in any order.
     fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)>;
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
+    /// True where the source keeps no such thing.
+    fn is_executable(&self, _path: &Path) -> bool {
+        true
+    }
     fn modified(&self, path: &Path) -> Option<Timestamp>;
 }

@@ -52,7 +52,10 @@ fn concise_and_github_give_a_line_a_finding() {
 #[test]
 fn json_and_sarif_count_columns_in_characters() {
     let machine = Machine::new("");
-    machine.write("a b/.codex/config.toml", "\u{feff}mcp_servers = { \"é😀\" = { command = 1 } }\r\n");
+    machine.write(
+        "a b/.codex/config.toml",
+        "\u{feff}mcp_servers = { \"é😀\" = { command = 1, enabled = false } }\r\n",
+    );
     let report = machine.json(&arguments("check"));
     let finding = &report["findings"][0];
     let fields = ["rule", "severity", "file", "line", "column"].map(|field| finding[field].clone());

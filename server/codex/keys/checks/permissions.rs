@@ -1,10 +1,11 @@
 //! Permission profiles. Codex looks into the chosen one, and those that it extends.
+//! Which one is in force depends on the layers, so its paths are checked in `codex::permission_paths`.
 
 use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::codex::keys::{Effect, Problem};
-use crate::syntax::{Item, Table};
+use crate::syntax::Item;
 
 const BUILT_IN: [&str; 3] = [":read-only", ":workspace", ":danger-full-access"];
 
@@ -32,6 +33,10 @@ impl Checker<'_> {
     }
 
     fn chosen_profile(&mut self, chosen: &str) {
+        let depth = ["permissions", chosen, "filesystem", "glob_scan_max_depth"];
+        if self.root.find(&depth).and_then(|depth| depth.item.as_integer()) == Some(0) {
+            self.out_of_range(&depth, "an integer of 1 or more");
+        }
         let entries = self.entries(&["permissions"]).iter();
         // A profile's value is taken out as it is visited.
         let mut profiles: FxHashMap<&str, Option<&Item>> =
@@ -46,28 +51,12 @@ impl Checker<'_> {
                 None => return self.unusable(&named_at, "no profile of this name is under `[permissions]`"),
             };
             let Some(profile) = profile else { return };
-            self.filesystem(name, profile, name == chosen);
             let Some(parent) = profile.string(&["extends"]) else { return };
             (named_at, name, built_in) = (vec!["permissions", name, "extends"], parent, &BUILT_IN[..2]);
         }
         if !built_in.contains(&name) && self.knows_built_ins() {
             let words = built_in.iter().map(|word| (*word).to_owned()).collect();
             self.add(&named_at, Problem::WrongWord { words }, Effect::Unusable);
-        }
-    }
-
-    /// A profile that is only extended may have its values replaced, but not its paths.
-    fn filesystem(&mut self, name: &str, profile: &Table, is_chosen: bool) {
-        for entry in profile.table(&["filesystem"]).iter().flat_map(|table| &table.entries) {
-            let path = ["permissions", name, "filesystem", &entry.key];
-            let is_rooted = entry.key.starts_with([':', '~', '/', '\\']) || entry.key.get(1..2) == Some(":");
-            if entry.key == "glob_scan_max_depth" {
-                if is_chosen && entry.item.as_integer() == Some(0) {
-                    self.out_of_range(&path, "an integer of 1 or more");
-                }
-            } else if !is_rooted && entry.item.as_str().is_some() {
-                self.unusable(&path, "a path here is absolute, or starts with `~/` or `:`");
-            }
         }
     }
 }

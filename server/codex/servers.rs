@@ -1,0 +1,59 @@
+//! The MCP servers that a session starts, and what is sure to keep one from starting.
+
+use super::commands::{Command, Surroundings};
+use super::urls::UrlFault;
+use super::variables::NotAName;
+use super::{Change, Release};
+use crate::syntax::Table;
+
+pub const SERVERS: &str = "mcp_servers";
+pub const BEARER_VARIABLE: &str = "bearer_token_env_var";
+
+#[derive(Clone, Copy)]
+pub struct Server<'a> {
+    pub name: &'a str,
+    /// Merged from every layer.
+    pub table: &'a Table,
+}
+
+impl<'a> Server<'a> {
+    pub fn all(config: &'a Table) -> impl Iterator<Item = Server<'a>> {
+        let entries = config.table(&[SERVERS]).into_iter().flat_map(|servers| &servers.entries);
+        entries.filter_map(|entry| Some(Server { name: &entry.key, table: entry.item.as_table()? }))
+    }
+
+    /// Whether it is enabled, and runs on this machine.
+    pub fn is_started(&self) -> bool {
+        self.flag("enabled") != Some(false)
+            && self.table.string(&["environment_id"]).is_none_or(|environment| environment == "local")
+    }
+
+    /// Whether a session can't start without it.
+    pub fn is_required(&self) -> bool {
+        self.flag("required") == Some(true)
+    }
+
+    fn flag(&self, key: &str) -> Option<bool> {
+        self.table.get(key)?.item.as_bool()
+    }
+
+    pub fn has_valid_name(&self, release: &Release) -> bool {
+        !self.name.is_empty() && self.name.chars().all(|letter| is_name_letter(letter, release))
+    }
+
+    pub fn fails(&self, release: &Release, around: &Surroundings) -> bool {
+        !self.has_valid_name(release)
+            || Command::in_table(self.table).is_some_and(|command| command.fault(around).is_some())
+            || self.table.string(&["url"]).and_then(UrlFault::of).is_some()
+            || self.table.string(&[BEARER_VARIABLE]).and_then(NotAName::of).is_some_and(NotAName::is_certain)
+    }
+}
+
+/// The marks that a server's name may have besides ASCII letters and digits.
+pub fn name_marks(release: &Release) -> &'static str {
+    if release.has(Change::ServerNamesWidened) { "_-.:@/" } else { "_-" }
+}
+
+pub fn is_name_letter(letter: char, release: &Release) -> bool {
+    letter.is_ascii_alphanumeric() || name_marks(release).contains(letter)
+}

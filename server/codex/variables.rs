@@ -1,0 +1,183 @@
+//! Environment variables in a config. Codex expands none: some keys take a variable's name, and the rest are text.
+
+use std::ops::Range;
+
+use crate::text::{SHORTEST_TOKEN, likely_tokens};
+
+/// An MCP server gets these without being named in `env_vars`.
+pub const ALWAYS_FORWARDED: [&str; 10] =
+    ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
+
+const SECRET_PREFIXES: [&str; 12] =
+    ["sk-", "sk_", "pk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "hf_", "gsk_", "AIza", "eyJ"];
+
+/// `$NAME`, `${NAME}`, `${env:NAME}`, `{env:NAME}` or `%NAME%`, as shells and other tools write a variable.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reference<'a> {
+    pub range: Range<usize>,
+    pub meaning: Meaning<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning<'a> {
+    Variable(&'a str),
+    /// An editor's name for the project's folder.
+    Workspace,
+    /// Something that only another tool knows, such as `${input:token}`.
+    Foreign,
+}
+
+pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
+    let mut next = 0;
+    text.match_indices(['$', '%', '{']).filter_map(move |(start, _)| {
+        let (length, meaning) = (start >= next).then(|| reference_at(text, start))??;
+        next = start + length;
+        Some(Reference { range: start..next, meaning })
+    })
+}
+
+fn reference_at(text: &str, start: usize) -> Option<(usize, Meaning<'_>)> {
+    const LONGEST: usize = 200;
+    let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
+    if let Some(inner) = ["${env:", "{env:", "${"].iter().find_map(|opening| rest.strip_prefix(opening)) {
+        let (body, after) = inner.split_once('}')?;
+        let name = body.split_once(":-").map_or(body, |(name, _default)| name);
+        let meaning = match name {
+            "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => Meaning::Workspace,
+            "userHome" => Meaning::Variable("HOME"),
+            "CLAUDE_PLUGIN_ROOT" => Meaning::Foreign,
+            _ if is_name(name) => Meaning::Variable(name),
+            _ if name.starts_with(|first: char| first.is_ascii_alphabetic()) => Meaning::Foreign,
+            _ => return None,
+        };
+        return Some((rest.len() - after.len(), meaning));
+    }
+    // Without braces, only a name in capitals counts: passwords, patterns and encoded URLs have these marks too.
+    let inner = rest.strip_prefix("$env:").unwrap_or(&rest[1..]);
+    let (name, after) = inner.split_at(inner.find(|letter| !is_name_letter(letter)).unwrap_or(inner.len()));
+    let is_usual = is_name(name) && name.len() > 2 && !name.contains(char::is_lowercase);
+    let length = rest.len() - after.len();
+    match &rest[..1] {
+        "$" if is_usual && !text[..start].ends_with(|last: char| last.is_alphanumeric() || last == '$') => {
+            Some((length, Meaning::Variable(name)))
+        }
+        "%" if is_usual && after.starts_with('%') && u8::from_str_radix(&name[..2], 16).is_err() => {
+            Some((length + 1, Meaning::Variable(name)))
+        }
+        _ => None,
+    }
+}
+
+/// The variable that a text consists of.
+pub fn sole_variable(text: &str) -> Option<&str> {
+    match references(text).next()? {
+        Reference { range, meaning: Meaning::Variable(name) } if range.len() == text.len() => Some(name),
+        _ => None,
+    }
+}
+
+pub fn starts_at_home(path: &str) -> bool {
+    path == "~" || path.starts_with("~/") || path.starts_with("~\\")
+}
+
+fn is_name_letter(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+pub fn is_name(text: &str) -> bool {
+    text.chars().all(is_name_letter) && text.starts_with(|first: char| !first.is_ascii_digit())
+}
+
+/// What is written where Codex wants only the name of a variable.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NotAName<'a> {
+    Blank,
+    /// The name, with a `$`, braces or spaces around it.
+    Decorated(&'a str),
+    /// `Bearer NAME`.
+    WithScheme(&'a str),
+    /// `NAME=value`.
+    Assignment(&'a str, &'a str),
+    /// The variable's value, which must never be shown.
+    Secret,
+    /// No shell could export it, though a program could.
+    Unusual,
+}
+
+impl NotAName<'_> {
+    pub fn of(text: &str) -> Option<NotAName<'_>> {
+        let name_in = |text| {
+            let bare = str::trim(text);
+            let name = sole_variable(bare).unwrap_or(bare.strip_prefix('$').unwrap_or(bare));
+            (is_name(name) && !looks_secret(name)).then_some(name)
+        };
+        Some(match (name_in(text), text.split_once('=')) {
+            (Some(name), _) if name == text => return None,
+            (Some(name), _) => NotAName::Decorated(name),
+            _ if text.trim().is_empty() => NotAName::Blank,
+            _ if let Some(name) = text.strip_prefix("Bearer ").and_then(name_in) => {
+                NotAName::WithScheme(name)
+            }
+            (_, Some((name, value))) if name_in(name) == Some(name) => NotAName::Assignment(name, value),
+            _ if looks_secret(text) || text.contains([' ', '$', '=']) => NotAName::Secret,
+            _ => NotAName::Unusual,
+        })
+    }
+
+    /// Whether no variable can be expected to have this name.
+    pub fn is_certain(self) -> bool {
+        self != NotAName::Unusual
+    }
+}
+
+fn looks_secret(text: &str) -> bool {
+    let is_prefixed = SECRET_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+    let has_digit = text.contains(|letter: char| letter.is_ascii_digit());
+    match is_name(text) {
+        // `hf_token` is a name.
+        true => {
+            is_prefixed && has_digit && text.len() > 12 || likely_tokens(text, SHORTEST_TOKEN).count() > 0
+        }
+        false => is_prefixed || likely_tokens(text, 8).count() > 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_is_found_in_each_tools_spelling() {
+        for text in ["$A_B", "x=${A_B}/y", "${A_B:-z}", "${env:A_B}", "{env:A_B}", "%A_B%\\x", "$env:A_B"] {
+            let found = Vec::from_iter(references(text).map(|reference| reference.meaning));
+            assert_eq!(found, [Meaning::Variable("A_B")], "in {text}");
+        }
+    }
+
+    #[test]
+    fn other_uses_of_the_same_marks_are_not_variables() {
+        for text in
+            ["^a+$", "pa$$WORD", "p$WORD", "$2b$10$ABC", "$ref", "$5", "%E4%BDAB%", "{A_B}", "${", "é$é"]
+        {
+            assert_eq!(references(text).next(), None, "in {text}");
+        }
+    }
+
+    #[test]
+    fn a_name_is_told_from_what_people_write_in_its_place() {
+        for (text, expected) in [
+            ("OPENAI_API_KEY_2", None),
+            ("hf_token", None),
+            ("${KEY}", Some(NotAName::Decorated("KEY"))),
+            ("$key ", Some(NotAName::Decorated("key"))),
+            ("Bearer $KEY", Some(NotAName::WithScheme("KEY"))),
+            ("KEY=a", Some(NotAName::Assignment("KEY", "a"))),
+            ("sk-made-up", Some(NotAName::Secret)),
+            ("ghp_madeUp123456", Some(NotAName::Secret)),
+            ("a1b2c3d4e5f6a7b8c9d0e1f2", Some(NotAName::Secret)),
+            ("lm-studio", Some(NotAName::Unusual)),
+        ] {
+            assert_eq!(NotAName::of(text), expected, "for {text}");
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Fixes for a command that needs what only a shell does: splitting words, and expanding `~` and variables.
+
+use std::path::Path;
+
+use super::Fix;
+use super::variables::{forward, remove_from_map};
+use crate::analysis::Context;
+use crate::analysis::section::Section;
+use crate::codex::Os;
+use crate::codex::commands::{Command, is_unexpanded};
+use crate::codex::disk::relative;
+use crate::codex::servers::SERVERS;
+use crate::codex::variables::{Meaning, is_name, references, sole_variable, starts_at_home};
+use crate::syntax::{Edit, Entry, Item, string_list};
+use crate::text::code;
+
+const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '`', '$', '('];
+
+/// A command that this file writes.
+pub struct WrittenCommand<'a> {
+    pub command: Command<'a>,
+    /// The table with `command` and `args`, or the top level for `notify`.
+    pub section: Section<'a>,
+    /// `command` or `notify`.
+    pub entry: &'a Entry,
+}
+
+impl<'a> WrittenCommand<'a> {
+    pub fn in_table(section: &Section<'a>) -> Option<WrittenCommand<'a>> {
+        let command = Command::in_table(section.merged)?;
+        Some(WrittenCommand { command, entry: section.get("command")?, section: section.clone() })
+    }
+
+    pub fn notify(cx: &Context<'a>) -> Option<WrittenCommand<'a>> {
+        let section = Section::root(cx);
+        let entry = section.get("notify")?;
+        Some(WrittenCommand { command: Command::in_list(&entry.item)?, section, entry })
+    }
+
+    fn is_list(&self) -> bool {
+        self.entry.item.as_array().is_some()
+    }
+
+    /// Moves the arguments out of the program's name.
+    pub fn split(&self, cx: &Context) -> Option<Fix> {
+        let line = self.command.name();
+        let words: Vec<String> = match line.contains('\\') {
+            true => shlex::split(&line.replace('\\', r"\\"))?,
+            false => shlex::split(line)?,
+        };
+        let (program, leading) = words.split_first()?;
+        if line.contains(SHELL_SYNTAX)
+            || program.contains('=')
+            || words.iter().any(|word| starts_at_home(word))
+        {
+            return self.in_shell(cx, line.trim().to_owned());
+        }
+        let document = cx.document();
+        let title =
+            if leading.is_empty() { "Keep only the program's path" } else { "Split off the arguments" };
+        if self.is_list() {
+            return Some(Fix::new(title, cx.file(), [document.splice(self.command.program, &words)]));
+        }
+        let mut edits = vec![document.set_string(self.command.program, program)];
+        if !leading.is_empty() {
+            edits.push(match self.own_args()? {
+                Some(args) => document.prepend_strings(args, leading)?,
+                None => document.insert_after(self.entry, "args", &string_list(leading)),
+            });
+        }
+        Some(Fix::new(title, cx.file(), edits))
+    }
+
+    /// Has a shell expand the program, the arguments and the `env` values.
+    pub fn expand_in_shell(&self, cx: &Context) -> Option<Fix> {
+        self.in_shell(cx, format!("exec {}", expanding(self.command.name())?))
+    }
+
+    /// For a program or script at this path from the repository's root, wherever Codex is started.
+    pub fn start_at_root(&self, cx: &Context) -> Option<Fix> {
+        let program = expanding(self.command.name())?;
+        let fix = self.in_shell(cx, format!("cd \"$(git rev-parse --show-toplevel)\" && exec {program}"))?;
+        Some(Fix { title: "Start it at the repository's root, through `sh`".to_owned(), ..fix })
+    }
+
+    fn in_shell(&self, cx: &Context, mut script: String) -> Option<Fix> {
+        let literal = self.command.literal_args().len();
+        for (index, arg) in self.command.args.iter().enumerate() {
+            let text = arg.as_str()?;
+            let word = if index < literal { expanding(text)? } else { shlex::try_quote(text).ok()?.into() };
+            script = format!("{script} {word}");
+        }
+        let mut assigned = self.section.strings_under("env");
+        assigned.retain(|(entry, value)| is_name(&entry.key) && references(value).next().is_some());
+        // A variable that is passed on under its own name needs only `env_vars`.
+        for (entry, value) in
+            assigned.iter().rev().filter(|(entry, value)| sole_variable(value) != Some(&entry.key))
+        {
+            script = format!("export {}={}; {script}", entry.key, expanding(value)?);
+        }
+        let document = cx.document();
+        let edits = if self.is_list() {
+            vec![document.set_strings(&self.entry.item, &["sh", "-c", &format!("{script} \"$@\""), "sh"])?]
+        } else {
+            let args = ["-c", &script];
+            let mut edits = vec![document.set_string(self.command.program, "sh")];
+            edits.push(match self.own_args()? {
+                Some(own) => document.set_strings(own, &args)?,
+                None => document.insert_after(self.entry, "args", &string_list(&args)),
+            });
+            edits.extend(self.forward_variables(cx, &assigned)?);
+            edits
+        };
+        (cx.setup.os != Os::Windows).then(|| Fix::new("Run it through `sh`", cx.file(), edits))
+    }
+
+    /// An MCP server's shell sees only the variables that `env` sets and `env_vars` names.
+    fn forward_variables(&self, cx: &Context, assigned: &[(&Entry, &str)]) -> Option<Vec<Edit>> {
+        if self.section.path[0] != SERVERS {
+            return Some(Vec::new());
+        }
+        let words = [self.command.program].into_iter().chain(self.command.literal_args());
+        let texts = words.filter_map(Item::as_str).chain(assigned.iter().map(|(_, value)| *value));
+        let is_set = |name| self.section.merged.string(&["env", name]).is_some_and(|set| !is_unexpanded(set));
+        let names = texts.flat_map(references).filter_map(|reference| match reference.meaning {
+            Meaning::Variable(name) if !is_set(name) => Some(name),
+            _ => None,
+        });
+        let mut edits = forward(cx, &self.section, names)?;
+        edits.extend(remove_from_map(cx, &self.section, "env", assigned.iter().map(|(entry, _)| *entry)));
+        Some(edits)
+    }
+
+    /// `None` where another layer has them, and `Some(None)` where none does.
+    fn own_args(&self) -> Option<Option<&'a Item>> {
+        match self.section.merged.get("args") {
+            Some(_) => Some(Some(&self.section.get("args")?.item)),
+            None => Some(None),
+        }
+    }
+}
+
+/// A shell word that expands the text's `~` and variables, and nothing else.
+fn expanding(text: &str) -> Option<String> {
+    if !is_unexpanded(text) {
+        return shlex::try_quote(text).ok().map(Into::into);
+    }
+    let escaped = |part: &str| {
+        ["\\", "\"", "`", "$"]
+            .iter()
+            .fold(part.to_owned(), |part, mark| part.replace(mark, &format!("\\{mark}")))
+    };
+    let (mut word, mut done) =
+        if starts_at_home(text) { ("$HOME".to_owned(), 1) } else { (String::new(), 0) };
+    for reference in references(text) {
+        word += &escaped(&text[done..reference.range.start]);
+        let written = &text[reference.range.clone()];
+        word += &match reference.meaning {
+            Meaning::Variable(name) if written.starts_with(&format!("${{{name}:-")) => written.to_owned(),
+            Meaning::Variable(name) => format!("${{{name}}}"),
+            Meaning::Workspace => "$PWD".to_owned(),
+            Meaning::Foreign => return None,
+        };
+        done = reference.range.end;
+    }
+    Some(format!("\"{word}{}\"", escaped(&text[done..])))
+}
+
+/// Writes out a path that starts at the home folder or at the project, where that holds for all who use this file.
+pub fn write_out(cx: &Context, item: &Item, starts_in_project: bool) -> Option<Fix> {
+    let text = item.as_str()?;
+    let (meaning, rest) = match references(text).next().filter(|first| first.range.start == 0) {
+        Some(first) => (first.meaning, &text[first.range.end..]),
+        None => (Meaning::Variable("HOME"), text.strip_prefix('~').filter(|_| starts_at_home(text))?),
+    };
+    let (title, start) = match meaning {
+        _ if references(rest).next().is_some() => return None,
+        Meaning::Variable("HOME" | "USERPROFILE") if is_personal(cx) => {
+            ("Write out the home folder", cx.setup.home.as_ref()?.to_str()?)
+        }
+        Meaning::Workspace if starts_in_project => ("Start the path at the working folder", "."),
+        _ => return None,
+    };
+    Some(Fix::new(title, cx.file(), [cx.document().set_string(item, &format!("{start}{rest}"))]))
+}
+
+/// Points a path at a file: from `folder` in a file that others use too, else in full.
+pub fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
+    let path = match relative(file, folder) {
+        _ if is_personal(cx) => file.to_string_lossy().into_owned(),
+        path if path.starts_with("..") => path,
+        path => format!("./{path}"),
+    };
+    Fix::new(format!("Change to {}", code(&path)), cx.file(), [cx.document().set_string(item, &path)])
+}
+
+/// Whether this file is used on this machine alone, so that it may name this machine's paths.
+pub fn is_personal(cx: &Context) -> bool {
+    cx.setup.is_on_users_machine && cx.layer().is_some_and(|layer| !layer.is_shared())
+}

@@ -1,0 +1,96 @@
+//! Fixes that use the keys by which Codex does read the environment.
+
+use rustc_hash::FxHashSet;
+
+use super::Fix;
+use crate::analysis::Context;
+use crate::analysis::section::Section;
+use crate::analysis::services::Service;
+use crate::codex::variables::{ALWAYS_FORWARDED, sole_variable};
+use crate::syntax::{Edit, Entry, dotted, quoted, string_list};
+use crate::text::code;
+
+/// Adds the names that a server's `env_vars` lacks. `None` where another layer has that list.
+pub fn forward<'a>(
+    cx: &Context,
+    server: &Section,
+    names: impl Iterator<Item = &'a str>,
+) -> Option<Vec<Edit>> {
+    let list = server.merged.get("env_vars").and_then(|list| list.item.as_array());
+    let listed =
+        list.into_iter().flatten().filter_map(|item| item.as_str().or(item.as_table()?.string(&["name"])));
+    let mut known: FxHashSet<&str> = ALWAYS_FORWARDED.into_iter().collect();
+    known.extend(listed);
+    let names: Vec<&str> = names.filter(|name| known.insert(name)).collect();
+    let edit = match (list, server.get("args").or(server.get("command"))) {
+        _ if names.is_empty() => return Some(Vec::new()),
+        (Some(_), _) => cx.document().append_strings(&server.get("env_vars")?.item, &names)?,
+        (None, Some(pair)) => cx.document().insert_after(pair, "env_vars", &string_list(&names)),
+        (None, None) => cx.document().insert(&server.path_to("env_vars"), &string_list(&names))?,
+    };
+    Some(vec![edit])
+}
+
+/// Removes entries of the map under a key, and the map if that leaves it empty.
+pub fn remove_from_map<'a>(
+    cx: &Context,
+    section: &Section,
+    key: &str,
+    entries: impl ExactSizeIterator<Item = &'a Entry>,
+) -> Vec<Edit> {
+    let Some(map) = section.own.get(key).filter(|_| entries.len() > 0) else { return Vec::new() };
+    if map.item.as_table().is_some_and(|table| table.entries.len() == entries.len()) {
+        return cx.document().remove(map);
+    }
+    let mut edits: Vec<Edit> = entries.flat_map(|entry| cx.document().remove(entry)).collect();
+    // Neighbours in braces may both claim the comma between them.
+    edits.dedup_by(|next, kept| {
+        let overlaps = next.span.start < kept.span.end;
+        if overlaps {
+            kept.span.end = next.span.end;
+        }
+        overlaps
+    });
+    edits
+}
+
+/// Replaces every `NAME = "${NAME}"` in a server's `env`.
+pub fn forward_same_names(cx: &Context, server: &Section) -> Option<Fix> {
+    let mut same = server.strings_under("env");
+    same.retain(|(entry, value)| sole_variable(value) == Some(&entry.key));
+    let mut edits = forward(cx, server, same.iter().map(|(entry, _)| entry.key.as_str()))?;
+    let title = if edits.is_empty() {
+        "Remove it, as the server gets it anyway"
+    } else {
+        "Pass it on with `env_vars`"
+    };
+    edits.extend(remove_from_map(cx, server, "env", same.iter().map(|(entry, _)| *entry)));
+    Some(Fix::new(title, cx.file(), edits))
+}
+
+/// Replaces a header in the map under `key` by the setting that reads it from a variable.
+pub fn read_header(
+    cx: &Context,
+    service: &Service,
+    key: &str,
+    header: &Entry,
+    variable: &str,
+    is_bearer: bool,
+) -> Option<Fix> {
+    let section = &service.section;
+    let setting = if is_bearer { service.token_variable_key() } else { "env_http_headers" };
+    let value = match is_bearer {
+        true => quoted(variable),
+        false => format!("{{ {} = {} }}", dotted(&[&header.key]), quoted(variable)),
+    };
+    let added = match (section.own.get(setting), section.get(service.url_key())) {
+        (Some(_), _) if is_bearer => return None,
+        (Some(_), _) => {
+            cx.document().insert(&[&section.path[..], &[setting, &header.key]].concat(), &quoted(variable))?
+        }
+        (None, Some(url)) => cx.document().insert_after(url, setting, &value),
+        (None, None) => cx.document().insert(&section.path_to(setting), &value)?,
+    };
+    let edits = remove_from_map(cx, section, key, [header].into_iter()).into_iter().chain([added]);
+    Some(Fix::new(format!("Read it with {}", code(setting)), cx.file(), edits))
+}

@@ -1,0 +1,90 @@
+use globset::{GlobBuilder, GlobSet};
+
+use crate::analysis::section::Section;
+use crate::analysis::{Context, FileKind};
+use crate::fixes::Fix;
+use crate::rules::{Report, Rule, Severity};
+use crate::syntax::{Item, Table, quoted};
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "filtered-variable",
+    severity: "warning",
+    explanation: "A variable in `shell_environment_policy.set` never reaches a command.
+
+Codex applies `include_only`, or the `include` patterns of `filters`, after `set`. So they must match the \
+variables that are set there too.
+
+The fix adds the variable to the patterns.",
+    bad: r#"# .codex/config.toml
+[shell_environment_policy]
+include_only = ["PATH", "HOME"]
+set = { CI = "1" }"#,
+    good: r#"# .codex/config.toml
+[shell_environment_policy]
+include_only = ["PATH", "HOME", "CI"]
+set = { CI = "1" }"#,
+    files: &[FileKind::Config],
+    needs_release: true,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    let Some(policy) = Section::root(cx).section("shell_environment_policy") else { return };
+    let mut dropped = policy.strings_under("set");
+    let Some((key, kept)) = (!dropped.is_empty()).then(|| included(cx, policy.merged)).flatten() else {
+        return;
+    };
+    dropped.retain(|(entry, _)| !kept.is_match(entry.key.as_str()));
+    let names: Vec<&str> = dropped.iter().map(|(entry, _)| entry.key.as_str()).collect();
+    for (entry, _) in &dropped {
+        let message = format!("commands don't get {}: `{key}` is applied after `set`", code(&entry.key));
+        report
+            .add(Severity::Warning, entry.key_span, message)
+            .related(cx.setup.config.place(&policy.path_to(key)), "only these are kept")
+            .fixes(|| {
+                let edit = match key {
+                    "filters" => cx.document().insert(&[policy.name(), key, &entry.key], &quoted("include")),
+                    _ => cx.document().append_strings(&policy.get(key)?.item, &names),
+                };
+                Some(Fix::new(format!("Add it to `{key}`"), cx.file(), [edit?]))
+            });
+    }
+}
+
+/// The key that limits the environment, and its patterns.
+fn included(cx: &Context, policy: &Table) -> Option<(&'static str, GlobSet)> {
+    let has_filters = cx.keys().get(cx.scope(), &["shell_environment_policy", "filters"]).is_some();
+    let (key, patterns): (_, Vec<&str>) = match policy.table(&["filters"]).filter(|_| has_filters) {
+        // Which of two layers' forms wins is not modelled.
+        Some(_) if policy.get("include_only").is_some() => return None,
+        Some(filters) => {
+            let includes = filters.entries.iter().filter(|entry| entry.item.as_str() == Some("include"));
+            ("filters", includes.map(|entry| entry.key.as_str()).collect())
+        }
+        None => (
+            "include_only",
+            policy.get("include_only")?.item.as_array()?.iter().filter_map(Item::as_str).collect(),
+        ),
+    };
+    let globs = patterns.iter().map(|pattern| GlobBuilder::new(pattern).case_insensitive(true).build());
+    let globs = globs.collect::<Result<Vec<_>, _>>().ok().filter(|globs| !globs.is_empty())?;
+    Some((key, GlobSet::new(globs).ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn patterns_match_in_any_case() {
+        crate::testing::check(
+            r#"
+            # .codex/config.toml
+            [shell_environment_policy]
+            filters = { "build_*" = "include", A = "exclude" }
+            set = { BUILD_KIND = "dev", CI = "1" }
+                                        ^^ warning[filtered-variable] commands don't get `CI`: `filters`
+            #  fix: Add it to `filters`
+            "#,
+        );
+    }
+}

@@ -1,0 +1,220 @@
+use crate::analysis::section::Section;
+use crate::analysis::{Context, FileKind};
+use crate::codex::permissions::{
+    DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode, WORKSPACE_WRITE, profile_chain,
+};
+use crate::fixes::{Fix, keys, sandbox};
+use crate::rules::{Report, Rule, Severity};
+use crate::syntax::{Entry, quoted};
+use crate::text::{code, list};
+
+pub const RULE: Rule = Rule {
+    name: "ignored-permission",
+    severity: "warning; info where a higher layer decides",
+    explanation: "The session's sandbox is not the one that this setting describes.
+
+Codex has two ways to set a sandbox, and uses one. The highest layer with `sandbox_mode` or `default_permissions` \
+chooses, and where one file has both, `default_permissions` wins. `[sandbox_workspace_write]` counts only under \
+`sandbox_mode = \"workspace-write\"`, or with neither key. A profile's `network.domains` limit nothing unless \
+`features.network_proxy` is on, and a profile that neither extends another nor lists a path lets no command run.
+
+The fixes say the same thing in the way that is in force. One that widens the sandbox is never applied in bulk.",
+    bad: r#"# .codex/config.toml
+sandbox_mode = "read-only"
+default_permissions = ":workspace""#,
+    good: r#"# .codex/config.toml
+default_permissions = ":read-only""#,
+    files: &[FileKind::Config],
+    needs_release: true,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    let root = Section::root(cx);
+    if let Some(profile) = &cx.setup.permissions.profile {
+        check_mode(cx, report, &root, &profile.value);
+        check_profile(cx, report, &root, &profile.value);
+    }
+    check_workspace_table(cx, report, &root);
+}
+
+fn check_mode(cx: &Context, report: &mut Report, root: &Section, profile: &str) {
+    let Some((entry, word)) = root.string(SANDBOX_MODE) else { return };
+    let (permissions, own_choice) = (&cx.setup.permissions, root.get(DEFAULT_PERMISSIONS));
+    let actual = permissions.sandbox.value;
+    let Some(asked) = SandboxMode::named(word).filter(|asked| *asked != actual) else { return };
+    // An undefined profile is an error, and a stricter one in a higher layer is no surprise.
+    let is_defined =
+        !permissions.has_custom_profile() || root.merged.find(&["permissions", profile]).is_some();
+    if !is_defined || own_choice.is_none() && actual < asked {
+        return;
+    }
+    let message = format!(
+        "the sandbox is {}, not {}: the profile {} wins over `{SANDBOX_MODE}`",
+        actual.name(),
+        asked.name(),
+        code(profile)
+    );
+    report
+        .add(if own_choice.is_some() { Severity::Warning } else { Severity::Info }, entry.item.span, message)
+        .related(permissions.sandbox.place.clone(), "the profile is chosen here")
+        .fixes(|| {
+            let Some(choice) = own_choice else { return Vec::new() };
+            let edit = cx.document().set_string(&choice.item, asked.profile());
+            let apply = Fix::new(format!("Choose the profile `{}`", asked.profile()), cx.file(), [edit]);
+            // A profile of the user's own may deny what the built-in one allows.
+            let apply =
+                if permissions.has_custom_profile() || actual < asked { apply.manual() } else { apply };
+            vec![apply, keys::remove(cx, &[SANDBOX_MODE], entry).manual()]
+        });
+}
+
+fn check_profile(cx: &Context, report: &mut Report, root: &Section, name: &str) {
+    let chain = profile_chain(root.merged, name);
+    let own = |name: &str| root.section("permissions")?.section(name);
+    let has =
+        |key| chain.iter().any(|(_, profile)| profile.table(&[key]).is_some_and(|it| !it.entries.is_empty()));
+    if let Some(last) = chain.last().filter(|(_, last)| last.get("extends").is_none() && !has("filesystem"))
+        && let Some(profile) =
+            own(last.0).filter(|_| cx.setup.config.is_in_force(cx.file(), &["permissions", last.0]))
+    {
+        let message = "no command can run: this profile gives access to no file";
+        report.add(Severity::Warning, profile.key_span, message).fixes(|| {
+            [SandboxMode::WorkspaceWrite, SandboxMode::ReadOnly].into_iter().filter_map(|mode| {
+                let edit = cx.document().insert(&profile.path_to("extends"), &quoted(mode.profile()))?;
+                Some(Fix::new(format!("Extend `{}`", mode.profile()), cx.file(), [edit]).manual())
+            })
+        });
+    }
+    let domains = chain.iter().find_map(|(name, _)| own(name)?.section("network")?.section("domains"));
+    if let Some(domains) = domains.filter(|domains| !domains.own.entries.is_empty()) {
+        check_domains(cx, report, &domains, name);
+    }
+}
+
+fn check_domains(cx: &Context, report: &mut Report, domains: &Section, profile: &str) {
+    const PROXY: [&str; 2] = ["features", "network_proxy"];
+    let config = &cx.setup.config;
+    let has_proxy = config.flag(&PROXY).or(config.flag(&[PROXY[0], PROXY[1], "enabled"])) == Some(true);
+    let allows = |word: &str| domains.own.entries.iter().any(|entry| entry.item.as_str() == Some(word));
+    let is_unlimited = domains.own.string(&["*"]) == Some("allow") && !allows("deny");
+    let network = &cx.setup.permissions.network;
+    let (message, switch) = match (network.value, has_proxy) {
+        (true, false) if !is_unlimited => {
+            ("commands can reach any host: `domains` needs `features.network_proxy`", PROXY.to_vec())
+        }
+        (false, _) if network.place.is_none() && allows("allow") => (
+            "commands can't reach these hosts: the network is off without `enabled = true`",
+            vec!["permissions", profile, "network", "enabled"],
+        ),
+        _ => return,
+    };
+    report.add(Severity::Warning, domains.key_span, message).fixes(|| {
+        let mut switches = vec![switch];
+        switches.extend((!network.value && !has_proxy).then(|| PROXY.to_vec()));
+        let title =
+            if network.value { "Turn on `network_proxy`" } else { "Turn on the network for these hosts" };
+        sandbox::switch_on(cx, title, &switches)
+    });
+}
+
+fn check_workspace_table(cx: &Context, report: &mut Report, root: &Section) {
+    let permissions = &cx.setup.permissions;
+    let Some(table) = root.section(WORKSPACE_WRITE) else { return };
+    let mode = permissions.sandbox.value;
+    let (chooser, cause) = match &permissions.profile {
+        Some(profile) => (DEFAULT_PERMISSIONS, format!("the profile {}", code(&profile.value))),
+        None if mode == SandboxMode::WorkspaceWrite || permissions.lacks_sandbox => return,
+        None => (SANDBOX_MODE, format!("`{SANDBOX_MODE} = \"{}\"`", mode.name())),
+    };
+    // A higher layer chose another sandbox on purpose, or the fault is the beaten `sandbox_mode`.
+    let is_mode_beaten = root.string(SANDBOX_MODE).is_some_and(|(_, word)| word != mode.name());
+    if cx.is_set_above(&[chooser]) || is_mode_beaten {
+        return;
+    }
+    let unmet: Vec<&Entry> = table
+        .own
+        .entries
+        .iter()
+        .filter(|entry| table.get(&entry.key).is_some() && is_unmet(cx, entry))
+        .collect();
+    let Some(first) = unmet.first() else { return };
+    let names = list(unmet.iter().map(|entry| code(&entry.key)), "and");
+    let verb = if unmet.len() == 1 { "does" } else { "do" };
+    let network = table.get("network_access").filter(|entry| is_unmet(cx, entry));
+    let state = if permissions.network.value { "on" } else { "off" };
+    report
+        .add(Severity::Warning, first.key_span, format!("{names} {verb} nothing under {cause}"))
+        .notes(network.map(|_| format!("the network stays {state}")))
+        .related(permissions.sandbox.place.clone(), "the sandbox is chosen here")
+        .fixes(|| sandbox::apply_workspace_table(cx, &unmet));
+}
+
+/// Whether the session differs from what a key of `[sandbox_workspace_write]` asks for.
+fn is_unmet(cx: &Context, entry: &Entry) -> bool {
+    let permissions = &cx.setup.permissions;
+    let mode = permissions.sandbox.value;
+    match entry.key.as_str() {
+        "network_access" => entry.item.as_bool().is_some_and(|asked| asked != permissions.network.value),
+        "writable_roots" if mode != SandboxMode::FullAccess => {
+            let is_writable = |root| permissions.writable_paths.iter().any(|path| path.as_str() == root);
+            entry
+                .item
+                .as_array()
+                .unwrap_or_default()
+                .iter()
+                .any(|root| !root.as_str().is_none_or(is_writable))
+        }
+        key if mode == SandboxMode::WorkspaceWrite && entry.item.as_bool() == Some(true) => {
+            sandbox::excluded_path(key).zip(permissions.profile.as_ref()).is_some_and(|(path, profile)| {
+                let chain = profile_chain(&cx.setup.config.merged, &profile.value);
+                chain.iter().all(|(_, profile)| profile.find(&["filesystem", path]).is_none())
+            })
+        }
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, fixed};
+
+    #[test]
+    fn another_layers_choice_is_no_warning() {
+        let (mode, profile) = ("sandbox_mode = 'read-only'", "default_permissions = ':workspace'");
+        check(&format!(
+            "# ~/.codex/config.toml\n{profile}\n# .codex/config.toml\n{mode}\n# only ignored-permission"
+        ));
+        check(&format!(
+            "# ~/.codex/config.toml\n{mode}\n               ^^^^^^^^^^^ info[ignored-permission] is workspace-write\n\
+             # .codex/config.toml\n{profile}"
+        ));
+    }
+
+    #[test]
+    fn the_workspace_table_moves_into_the_profile() {
+        let profile = "default_permissions = 'a'\n\n[permissions.a]\nextends = ':workspace'\n";
+        let table = "[sandbox_workspace_write]\nnetwork_access = true\nwritable_roots = ['~/data']";
+        assert_eq!(
+            fixed(&format!("# .codex/config.toml\n{profile}{table}"), "Move"),
+            format!(
+                "{profile}\n[permissions.a.network]\nenabled = true\n\n[permissions.a.workspace_roots]\n\"~/data\" = true\n"
+            )
+        );
+    }
+
+    #[test]
+    fn domains_need_the_proxy() {
+        check(
+            r#"
+            # .codex/config.toml
+            default_permissions = "a"
+            [permissions.a]
+            extends = ":workspace"
+            network = { enabled = true, domains = { "example.com" = "allow" } }
+                                        ^^^^^^^ warning[ignored-permission] commands can reach any host
+            #  fix: Turn on `network_proxy`
+            "#,
+        );
+    }
+}

@@ -1,0 +1,164 @@
+use std::path::{Path, PathBuf};
+
+use crate::analysis::{Context, FileKind};
+use crate::codex::disk::{Kind, resolve};
+use crate::codex::layers::LayerKind;
+use crate::codex::variables::references;
+use crate::fixes::{Fix, keys};
+use crate::rules::{Report, Rule, Severity};
+use crate::syntax::{Edit, Entry, Item, Table, quoted};
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "ignored-skill-config",
+    severity: "warning where a skill stays on, else hint",
+    explanation: "A `[[skills.config]]` entry does nothing.
+
+An entry has either the skill's `name`, or the `path` of its `SKILL.md`, not of its folder. It only switches a \
+skill that Codex has found, and adds none. In a project's config, Codex ignores every entry.
+
+The fixes complete the path, keep one of the two keys, or move the entries to your own config.",
+    bad: r#"# ~/.codex/config.toml
+[[skills.config]]
+path = "~/.agents/skills/tidy"
+enabled = false"#,
+    good: r#"# ~/.codex/config.toml
+[[skills.config]]
+path = "~/.agents/skills/tidy/SKILL.md"
+enabled = false
+# ~/.agents/skills/tidy/SKILL.md
+Tidy up."#,
+    files: &[FileKind::Config, FileKind::Agent],
+    needs_release: true,
+    check,
+};
+
+const SKILL_FILE: &str = "SKILL.md";
+
+fn check(cx: &Context, report: &mut Report) {
+    let Some(list) = cx.root().find(&["skills", "config"]) else { return };
+    let items = list.item.as_array().unwrap_or_default();
+    let is_config = cx.subject.kind() == FileKind::Config;
+    if is_config && !items.is_empty() && cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
+        let severity = items.iter().map(severity).min().unwrap_or(Severity::Hint);
+        let message =
+            "`[[skills.config]]` does nothing in a project's config: only your own can switch a skill";
+        report.add(severity, list.key_span, message).fixes(|| move_to_users_config(cx, list, items));
+        return;
+    }
+    for item in items {
+        let Some(table) = item.as_table().filter(|table| table.get("enabled").is_some()) else { continue };
+        let mut add = |span, reason: &str, fix: &dyn Fn() -> Option<Fix>| {
+            report.add(severity(item), span, format!("this entry does nothing: {reason}")).fixes(fix);
+        };
+        match (table.get("name"), table.get("path")) {
+            (Some(_), Some(path)) => add(path.key_span, "it may have `name` or `path`, not both", &|| {
+                Some(keys::remove(cx, &["skills", "config", "path"], path))
+            }),
+            (Some(name), None) if name.item.as_str().is_some_and(|name| name.trim().is_empty()) => {
+                add(name.item.span, "its `name` is blank", &|| None);
+            }
+            // A misspelt key has a finding of its own.
+            (None, None) if table.entries.len() == 1 => {
+                add(item.span, "it has no `name` or `path`", &|| None)
+            }
+            (None, Some(path)) => check_path(cx, report, &path.item, severity(item)),
+            _ => {}
+        }
+    }
+}
+
+/// A skill is on unless it is switched off, so an ignored `enabled = true` does no harm.
+fn severity(entry: &Item) -> Severity {
+    let enabled = entry.as_table().and_then(|table| table.get("enabled")?.item.as_bool());
+    if enabled == Some(false) { Severity::Warning } else { Severity::Hint }
+}
+
+fn resolved(cx: &Context, path: &str) -> PathBuf {
+    resolve(path, cx.file().folder(), cx.setup.home.as_deref())
+}
+
+fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity) {
+    let Some(written) = item.as_str().filter(|path| references(path).next().is_none()) else { return };
+    let path = resolved(cx, written);
+    let change_to = |path: &str| {
+        Fix::new(format!("Change to {}", code(path)), cx.file(), [cx.document().set_string(item, path)])
+    };
+    if !written.to_lowercase().ends_with("skill.md") && cx.disk.node(&path).kind != Kind::File {
+        let message = format!("this entry does nothing: `path` must lead to the skill's `{SKILL_FILE}`");
+        let file = format!("{}/{SKILL_FILE}", written.trim_end_matches(['/', '\\']));
+        report
+            .add(severity, item.span, message)
+            .fixes(|| (!written.ends_with(".md")).then(|| change_to(&file)));
+    } else if cx.setup.is_on_users_machine && cx.disk.node(&path).kind == Kind::Missing {
+        // Unless the skill is somewhere else, the entry is only left over.
+        let found = path.parent().and_then(Path::file_name).and_then(|name| installed(cx, name.as_ref()));
+        let message = format!("this entry does nothing: {} doesn't exist", code(&cx.setup.show(&path)));
+        report
+            .add(if found.is_some() { severity } else { Severity::Hint }, item.span, message)
+            .fixes(|| Some(change_to(found?.to_str()?)));
+    }
+}
+
+fn installed(cx: &Context, name: &Path) -> Option<PathBuf> {
+    let beside = [&cx.setup.home, &cx.setup.root].into_iter().flatten().map(|folder| folder.join(".agents"));
+    let folders = beside.chain(cx.setup.layers.iter().map(|layer| layer.folder.clone()));
+    let mut files = folders.map(|folder| folder.join("skills").join(name).join(SKILL_FILE));
+    files.find(|file| cx.disk.node(file).kind == Kind::File)
+}
+
+/// There they hold in every project, and for this user alone.
+fn move_to_users_config(cx: &Context, list: &Entry, items: &[Item]) -> Option<Fix> {
+    let user = cx.setup.layers.iter().find(|layer| layer.kind == LayerKind::User)?.config.as_ref()?;
+    let entry = |table: &Table| {
+        let selector = match table.string(&["path"]) {
+            Some(path) => format!("path = {}", quoted(resolved(cx, path).to_str()?)),
+            None => format!("name = {}", quoted(table.string(&["name"])?)),
+        };
+        Some(format!(
+            "\n[[skills.config]]\n{selector}\nenabled = {}\n",
+            table.get("enabled")?.item.as_bool()?
+        ))
+    };
+    let entries: String = items.iter().map(|item| entry(item.as_table()?)).collect::<Option<_>>()?;
+    let added = Edit::insert(user.document.text.len(), entries.replace('\n', user.document.newline()));
+    let title = format!("Move the entries to {}", cx.setup.show(&user.path));
+    Some(Fix::new(title, cx.file(), cx.document().remove(list)).and(user, [added]).manual())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_projects_entries_move_to_the_users_config() {
+        check(
+            r#"
+            # ~/.codex/config.toml
+            # .codex/config.toml
+            [[skills.config]]
+                     ^^^^^^ warning[ignored-skill-config] does nothing in a project's config
+            #  fix: Move the entries to ~/.codex/config.toml
+            name = "tidy"
+            enabled = false
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_missing_path_is_a_warning_only_where_the_skill_is_elsewhere() {
+        check(
+            r#"
+            # ~/.codex/config.toml
+            skills.config = [
+            { enabled = false, path = "skills/tidy/SKILL.md" },
+                                      ^^^^^^^^^^^^^^^^^^^^^^ warning[ignored-skill-config] doesn't exist
+            #  fix: tidy
+            { enabled = false, path = "skills/gone/SKILL.md" },
+                                      ^^^^^^^^^^^^^^^^^^^^^^ hint[ignored-skill-config] doesn't exist
+            ]
+            # ~/.agents/skills/tidy/SKILL.md
+            "#,
+        );
+    }
+}

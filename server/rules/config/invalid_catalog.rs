@@ -1,0 +1,143 @@
+use std::sync::Arc;
+
+use crate::analysis::section::Section;
+use crate::analysis::{Context, FileKind};
+use crate::codex::catalog_file::{BadCatalog, CatalogFault, CatalogProblem};
+use crate::codex::disk::{File, Place};
+use crate::codex::paths::CATALOG_FILE;
+use crate::fixes::Fix;
+use crate::rules::{Report, Rule};
+use crate::syntax::Edit;
+use crate::text::{code, count, list};
+
+pub const RULE: Rule = Rule {
+    name: "invalid-catalog",
+    severity: "error",
+    explanation: "Codex can't load the file that `model_catalog_json` names, and won't start.
+
+It refuses the whole file if one entry lacks a field, or has a wrong type or word. An entry needs about a dozen \
+fields, its instructions among them, and which ones depends on the release. The finding names the first bad entry, \
+and points to it.
+
+The fix adds the missing fields that have a neutral value. Otherwise start from an entry that \
+`codex debug models --bundled` prints.",
+    bad: r#"# .codex/config.toml
+model_catalog_json = "models.json"
+# .codex/models.json
+{"models": [{"slug": "house", "base_instructions": "You write code."}]}"#,
+    good: r#"# .codex/config.toml
+model_catalog_json = "models.json"
+# .codex/models.json
+{"models": [{
+  "slug": "house", "display_name": "House", "base_instructions": "You write code.",
+  "supported_reasoning_levels": [], "shell_type": "shell_command", "visibility": "list",
+  "supported_in_api": true, "priority": 1, "support_verbosity": false,
+  "truncation_policy": {"mode": "bytes", "limit": 10000}, "experimental_supported_tools": []
+}]}"#,
+    files: &[FileKind::Config],
+    needs_release: true,
+    check,
+};
+
+/// Values that claim nothing about a model.
+const NEUTRAL: [(&str, &str); 10] = [
+    ("description", "\"\""),
+    ("experimental_supported_tools", "[]"),
+    ("priority", "99"),
+    ("shell_type", "\"shell_command\""),
+    ("support_verbosity", "false"),
+    ("supported_in_api", "true"),
+    ("supported_reasoning_levels", "[]"),
+    ("supports_parallel_tool_calls", "false"),
+    ("truncation_policy", r#"{"mode": "bytes", "limit": 10000}"#),
+    ("visibility", "\"list\""),
+];
+
+fn check(cx: &Context, report: &mut Report) {
+    let Some((entry, BadCatalog { file, faults })) =
+        Section::root(cx).get(CATALOG_FILE).zip(cx.setup.config.bad_catalog.as_ref())
+    else {
+        return;
+    };
+    let fault = &faults[0];
+    let place = Place::new(file, fault.span);
+    let whole = code(&cx.setup.show(&file.path));
+    let subject = fault
+        .model
+        .as_ref()
+        .map_or(format!("an entry of {whole}"), |slug| format!("{} in {whole}", code(slug)));
+    let reason = match &fault.problem {
+        CatalogProblem::Syntax(why) => format!("{whole} is not a JSON catalog: {why}"),
+        CatalogProblem::NoModels => format!("{whole} needs a list of one or more entries under `models`"),
+        CatalogProblem::Missing { within, fields } => {
+            let within = within.map(|field| format!(" under `{field}`")).unwrap_or_default();
+            format!("{subject} lacks {}{within}", list(fields.iter().map(|field| code(field)), "and"))
+        }
+        CatalogProblem::Repeated(field) => format!("{subject} has `{field}` twice"),
+        CatalogProblem::WrongType { field, expected } => format!("{subject} needs {expected} for `{field}`"),
+        CatalogProblem::WrongWord { field, words } => {
+            format!(
+                "{subject} may have only {} for `{field}`",
+                list(words.iter().map(|word| code(word)), "or")
+            )
+        }
+    };
+    report
+        .refusal(entry.item.span, reason)
+        .notes((faults.len() > 1).then(|| format!("the file has {}", count(faults.len() - 1, "more fault"))))
+        .note("`codex debug models --bundled` prints a catalog to start from")
+        .related(place, "the fault is here")
+        .fixes(|| mend(file, faults));
+}
+
+fn mend(file: &Arc<File>, faults: &[CatalogFault]) -> Option<Fix> {
+    if file.document.slice(faults[0].span) == "\u{feff}" {
+        return Some(Fix::new("Remove the byte order mark", file, [Edit::delete(faults[0].span)]).safe());
+    }
+    let edits: Vec<Edit> = faults.iter().map(|fault| add_missing(file, fault)).collect::<Option<_>>()?;
+    Some(Fix::new("Add the missing fields", file, edits))
+}
+
+fn add_missing(file: &File, fault: &CatalogFault) -> Option<Edit> {
+    let CatalogProblem::Missing { fields, .. } = &fault.problem else { return None };
+    let inside = &file.document.text[fault.span.start + 1..];
+    let gap = Some(&inside[..inside.len() - inside.trim_start().len()]).filter(|gap| !gap.is_empty());
+    let pair = |field: &&str| {
+        let value = match *field {
+            "display_name" => serde_json::to_string(fault.model.as_ref()?).ok()?,
+            _ => NEUTRAL.iter().find(|(name, _)| name == field)?.1.to_owned(),
+        };
+        Some(format!(
+            "{}\"{field}\": {value},{}",
+            gap.unwrap_or_default(),
+            if gap.is_none() { " " } else { "" }
+        ))
+    };
+    Some(Edit::insert(fault.span.start + 1, fields.iter().map(pair).collect::<Option<String>>()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn the_finding_names_the_entry_and_the_field() {
+        let good = super::RULE.good.split_once(".json\"\n").unwrap().1;
+        for (release, catalog, words) in [
+            (
+                "0.147.0",
+                good.to_owned(),
+                "`house` in `.codex/models.json` lacks `supports_parallel_tool_calls`",
+            ),
+            ("0.177.4", good.replace("bytes", "chars"), "only `bytes` or `tokens` for `mode`"),
+            ("0.177.4", good.replace("true", "\"yes\""), "needs a boolean for `supported_in_api`"),
+            ("0.177.4", good.replace("[]\n}", "[],\n}"), "is not a JSON catalog"),
+        ] {
+            check(&format!(
+                "# codex {release}\n# .codex/config.toml\nmodel_catalog_json = 'models.json'\n\
+                 {:21}^^^^^^^^^^^^^ error[invalid-catalog] {words}\n{catalog}",
+                ""
+            ));
+        }
+    }
+}

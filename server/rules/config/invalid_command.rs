@@ -1,0 +1,256 @@
+use std::path::Path;
+
+use crate::analysis::section::Section;
+use crate::analysis::services::Service;
+use crate::analysis::{Context, FileKind};
+use crate::codex::commands::{Command, CommandFault, Part, Surroundings};
+use crate::codex::disk::{Kind, normalized};
+use crate::codex::variables::starts_at_home;
+use crate::fixes::commands::{WrittenCommand, is_personal, point_at, write_out};
+use crate::fixes::{Fix, keys};
+use crate::rules::{Report, Rule, Severity};
+use crate::syntax::Item;
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "invalid-command",
+    severity: "warning; error for a server with `required = true`",
+    explanation: "An MCP server, `notify` or a provider's `auth.command` names a program that can't start.
+
+Codex starts these with no shell. So it doesn't split arguments off the program, and it expands neither `~` nor \
+variables, in `cwd` either. A relative path starts at the folder that Codex is started in, not at the config. A \
+failed `notify` is never reported.
+
+Files outside the project, and those that a build makes, are looked for only where your own config is read. \
+`PATH` is searched only by the command line.
+
+The fixes split the arguments off, correct the path, or run the command through `sh`.",
+    bad: r#"# .codex/config.toml
+[mcp_servers.docs]
+command = "npx -y @acme/docs-server""#,
+    good: r#"# .codex/config.toml
+[mcp_servers.docs]
+command = "npx"
+args = ["-y", "@acme/docs-server"]"#,
+    files: &[FileKind::Config],
+    needs_release: false,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    let around = cx.setup.surroundings(cx.disk);
+    for server in Service::servers(cx) {
+        let Some(command) = server.command() else { continue };
+        let site = Site { command, written: WrittenCommand::in_table(&server.section), around };
+        site.check(cx, report, &server.section, |reason| server.broken(reason));
+    }
+    if let Some(notify) = WrittenCommand::notify(cx) {
+        let section = notify.section.clone();
+        Site { command: notify.command, written: Some(notify), around }.check(
+            cx,
+            report,
+            &section,
+            |reason| (Severity::Warning, format!("`notify` never runs: {reason}")),
+        );
+    }
+    for provider in Service::providers(cx) {
+        let Some(written) = provider.section.section("auth").as_ref().and_then(WrittenCommand::in_table)
+        else {
+            continue;
+        };
+        // Codex resolves this `cwd` as it does a config's other paths, and a blank command is an invalid value.
+        let (command, section) = (Command { cwd: None, ..written.command }, written.section.clone());
+        if !command.name().trim().is_empty() {
+            let around = Surroundings { working_folder: None, ..around };
+            Site { command, written: Some(written), around }.check(cx, report, &section, |reason| {
+                (provider.severity(), format!("requests to {} carry no token: {reason}", provider.name()))
+            });
+        }
+    }
+}
+
+struct Site<'a> {
+    command: Command<'a>,
+    /// `None` where another layer names the program.
+    written: Option<WrittenCommand<'a>>,
+    around: Surroundings<'a>,
+}
+
+impl<'a> Site<'a> {
+    fn check(
+        &self,
+        cx: &Context,
+        report: &mut Report,
+        section: &Section<'a>,
+        outcome: impl Fn(&str) -> (Severity, String),
+    ) {
+        let Some((part, fault)) = self.command.fault(&self.around) else { return };
+        let Some((item, reason)) = self.own_item(section, part).zip(reason(cx, &self.command, part, &fault))
+        else {
+            return;
+        };
+        let (severity, message) = outcome(&reason);
+        report
+            .add(severity, item.span, message)
+            .notes(self.note(cx, item, part, &fault))
+            .fixes(|| self.fixes(cx, item, part, &fault).into_iter().flatten());
+    }
+
+    fn own_item(&self, section: &Section<'a>, part: Part) -> Option<&'a Item> {
+        match part {
+            Part::Program => self.written.as_ref().map(|_| self.command.program),
+            Part::Script if section.path.is_empty() || section.get("args").is_some() => {
+                self.command.args.first()
+            }
+            Part::Script => None,
+            Part::Cwd => Some(&section.get("cwd")?.item),
+        }
+    }
+
+    fn note(&self, cx: &Context, item: &Item, part: Part, fault: &CommandFault) -> Option<String> {
+        let is_relative =
+            item.as_str().is_some_and(|path| Path::new(path).is_relative() && !path.contains(':'));
+        Some(match fault {
+            CommandFault::Missing(_) if is_relative && part != Part::Cwd && self.command.cwd.is_some() => {
+                "a relative path starts at `cwd`".to_owned()
+            }
+            CommandFault::Missing(_) if is_relative => {
+                "a relative path starts at the folder that Codex is started in".to_owned()
+            }
+            CommandFault::NotOnPath => "install it, or give its full path".to_owned(),
+            CommandFault::NotExecutable(path) => {
+                format!("run {}", code(&format!("chmod +x {}", cx.setup.show(path))))
+            }
+            CommandFault::Url => {
+                "a server that is reached over HTTP has `url` in place of `command`".to_owned()
+            }
+            CommandFault::Unexpanded if part == Part::Cwd => "write the folder's full path".to_owned(),
+            _ => return None,
+        })
+    }
+
+    fn fixes(&self, cx: &Context, item: &Item, part: Part, fault: &CommandFault) -> [Option<Fix>; 2] {
+        let written = self.written.as_ref();
+        match fault {
+            CommandFault::Url => {
+                [written.map(|it| keys::rename(cx, &it.section.path_to("command"), it.entry, "url")), None]
+            }
+            CommandFault::CommandLine => [written.and_then(|written| written.split(cx)), None],
+            CommandFault::Unexpanded => [
+                write_out(cx, item, part == Part::Cwd || self.command.cwd.is_none()),
+                written.filter(|_| part != Part::Cwd).and_then(|written| written.expand_in_shell(cx)),
+            ],
+            CommandFault::Missing(_) | CommandFault::NotOnPath => [self.nearby(cx, item, part), None],
+            _ => [None, None],
+        }
+    }
+
+    /// The path may have been written from the project's root, or from the config.
+    fn nearby(&self, cx: &Context, item: &Item, part: Part) -> Option<Fix> {
+        let (path, start) = (item.as_str()?, self.around.working_folder?);
+        let folder = normalized(&start.join(self.command.cwd.filter(|_| part != Part::Cwd).unwrap_or(".")));
+        let wanted = if part == Part::Cwd { Kind::Folder } else { Kind::File };
+        let bases =
+            [Some(&*folder), cx.setup.root.as_deref(), cx.file().folder().parent(), Some(cx.file().folder())];
+        let base = bases
+            .into_iter()
+            .flatten()
+            .find(|base| cx.disk.node(&normalized(&base.join(path))).kind == wanted)?;
+        // No one relative path is right for every folder of the project.
+        if !is_personal(cx) && cx.file().folder().parent() != Some(start) {
+            let is_at_root =
+                Some(base) == cx.setup.root.as_deref() && self.command.cwd.is_none() && path.contains('/');
+            return self.written.as_ref().filter(|_| is_at_root)?.start_at_root(cx);
+        }
+        Some(point_at(cx, item, &normalized(&base.join(path)), &folder))
+    }
+}
+
+/// Only a path or a bare name is quoted: the rest of a command line may hold a secret.
+fn reason(cx: &Context, command: &Command, part: Part, fault: &CommandFault) -> Option<String> {
+    let (what, text) = match part {
+        Part::Program => ("the program", command.name()),
+        Part::Script => ("the script's path", command.script()?),
+        Part::Cwd => ("`cwd`", command.cwd?),
+    };
+    let is_plain = !text.contains([' ', '=', '@', '?']) && (part != Part::Cwd || text.contains('/'));
+    let shown = |path| if is_plain { code(&cx.setup.show(path)) } else { what.to_owned() };
+    Some(match fault {
+        CommandFault::Blank => format!("{what} is blank"),
+        CommandFault::Url => "a URL is not a program".to_owned(),
+        CommandFault::Unexpanded if starts_at_home(text) => format!("Codex doesn't expand `~` in {what}"),
+        CommandFault::Unexpanded => format!("Codex doesn't expand variables in {what}"),
+        CommandFault::CommandLine => "Codex takes this whole string for the program's name".to_owned(),
+        CommandFault::NotOnPath if command.search_path.is_some() => {
+            format!("{} is not on the `PATH` that `env` sets", shown(Path::new(text)))
+        }
+        CommandFault::NotOnPath => format!("{} is not on your `PATH`", shown(Path::new(text))),
+        // The place to edit is that `PATH`, where `unexpanded-variable` reports it.
+        CommandFault::LostPath => return None,
+        CommandFault::Missing(path) => format!("{} doesn't exist", shown(path)),
+        CommandFault::WrongKind(path) if part == Part::Cwd => format!("{} is not a folder", shown(path)),
+        CommandFault::WrongKind(path) => format!("{} is not a file", shown(path)),
+        CommandFault::NotExecutable(path) => format!("{} is not executable", shown(path)),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, fixed};
+
+    const SERVER: &str = "# .codex/config.toml\n[mcp_servers.a]";
+
+    #[test]
+    fn arguments_are_split_off_ahead_of_those_that_are_there() {
+        assert_eq!(
+            fixed(&format!("{SERVER}\ncommand = 'npx -y \"a b\"' # ours\nargs = ['c']"), "Split"),
+            "[mcp_servers.a]\ncommand = 'npx' # ours\nargs = [\"-y\", \"a b\", 'c']\n"
+        );
+        assert_eq!(
+            fixed("# .codex/config.toml\nmcp_servers.a.command = 'uvx a'", "Split"),
+            "mcp_servers.a.command = 'uvx'\nmcp_servers.a.args = [\"a\"]\n"
+        );
+    }
+
+    #[test]
+    fn a_shared_file_gets_no_path_of_this_machine() {
+        assert_eq!(
+            fixed(&format!("{SERVER}\ncommand = '~/bin/a'\nargs = ['b c']"), "`sh`"),
+            "[mcp_servers.a]\ncommand = 'sh'\nargs = [\"-c\", \"exec \\\"$HOME/bin/a\\\" 'b c'\"]\n"
+        );
+    }
+
+    #[test]
+    fn a_path_from_the_config_is_corrected_and_a_required_server_is_an_error() {
+        check(
+            r#"
+            # .codex/config.toml
+            [mcp_servers.a]
+            command = "node"
+            args = ["tools/a.js"]
+                    ^^^^^^^^^^^^ error[invalid-command] it requires the MCP server `a`: `tools/a.js` doesn't exist
+            #  fix: Change to `./.codex/tools/a.js`
+            required = true
+            # .codex/tools/a.js
+            "#,
+        );
+    }
+
+    #[test]
+    fn what_depends_on_this_machine_needs_the_users_config() {
+        for command in ["/opt/a", "./node_modules/.bin/a", r"C:\Program Files\a.exe", "/opt/My Tools/a"] {
+            let project = format!("{SERVER}\ncommand = '{command}'");
+            check(&project);
+            let marker =
+                format!("{:10}{} warning[invalid-command] doesn't exist", "", "^".repeat(command.len() + 2));
+            check(&format!("# ~/.codex/config.toml\n{project}\n{marker}"));
+        }
+    }
+
+    #[test]
+    fn a_value_that_a_higher_layer_replaces_or_disables_is_not_judged() {
+        for project in ["enabled = false", "command = 'npx'"] {
+            check(&format!("# ~/.codex/config.toml\nmcp_servers.a.command = 'npx a'\n{SERVER}\n{project}"));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+use crate::analysis::services::Service;
+use crate::analysis::{Context, FileKind};
+use crate::codex::variables::NotAName;
+use crate::fixes::commands::is_personal;
+use crate::fixes::variables::read_header;
+use crate::fixes::{Fix, keys};
+use crate::rules::{Report, Rule};
+use crate::syntax::{Edit, Entry, Item, quoted};
+use crate::text::code;
+
+pub const RULE: Rule = Rule {
+    name: "invalid-variable-name",
+    severity: "error where every turn fails or a required server can't start, else warning",
+    explanation: "A key that takes the name of an environment variable holds `$NAME`, or the secret itself.
+
+These are `env_key`, `bearer_token_env_var`, `env_vars` and `env_http_headers`. Codex looks for a variable of \
+exactly that name, and finds none. The value is never shown. If a secret was committed, replace it with a new one.
+
+The fixes leave the bare name, or move the value to the key that takes it as it is. A variable that is merely \
+unset is not reported.",
+    bad: r#"# .codex/config.toml
+[mcp_servers.docs]
+url = "https://docs.example/mcp"
+bearer_token_env_var = "$DOCS_TOKEN""#,
+    good: r#"# .codex/config.toml
+[mcp_servers.docs]
+url = "https://docs.example/mcp"
+bearer_token_env_var = "DOCS_TOKEN""#,
+    files: &[FileKind::Config],
+    needs_release: false,
+    check,
+};
+
+fn check(cx: &Context, report: &mut Report) {
+    for service in Service::all(cx) {
+        check_token(cx, report, &service);
+        check_headers(cx, report, &service);
+        if service.is_server() {
+            check_forwarded(cx, report, &service);
+        }
+    }
+}
+
+fn check_token(cx: &Context, report: &mut Report, service: &Service) {
+    let Some((entry, text)) = service.section.string(service.token_variable_key()) else { return };
+    let Some(fault) = NotAName::of(text) else { return };
+    let reason = reason(&entry.key, fault);
+    let (severity, message) =
+        if fault.is_certain() { service.broken(&reason) } else { (service.severity(), reason) };
+    report.add(severity, entry.item.span, message).notes(advice(fault)).fixes(|| match fault {
+        NotAName::Blank => vec![keys::remove(cx, &service.section.path_to(&entry.key), entry).manual()],
+        NotAName::Decorated(name) | NotAName::WithScheme(name) => vec![bare(cx, &entry.item, name)],
+        _ => use_as_token(cx, service, entry)
+            .into_iter()
+            .chain([name_one(cx, service, &entry.item, "API_KEY")])
+            .collect(),
+    });
+}
+
+fn check_headers(cx: &Context, report: &mut Report, service: &Service) {
+    for (header, text) in service.section.strings_under("env_http_headers") {
+        let Some(fault) = NotAName::of(text) else { continue };
+        let message =
+            format!("the header {} is never sent: {}", code(&header.key), reason("env_http_headers", fault));
+        report.add(service.severity(), header.item.span, message).notes(advice(fault)).fixes(
+            || match fault {
+                NotAName::Blank => None,
+                NotAName::Decorated(name) => Some(bare(cx, &header.item, name)),
+                NotAName::WithScheme(name) if header.key.eq_ignore_ascii_case("authorization") => {
+                    read_header(cx, service, "env_http_headers", header, name, true)
+                }
+                _ => Some(name_one(cx, service, &header.item, &header.key)),
+            },
+        );
+    }
+}
+
+fn check_forwarded(cx: &Context, report: &mut Report, server: &Service) {
+    let Some(list) = server.section.get("env_vars") else { return };
+    for item in list.item.as_array().unwrap_or_default() {
+        let name = item.as_table().and_then(|table| table.get("name")).map_or(item, |name| &name.item);
+        let Some(fault) = name.as_str().and_then(NotAName::of) else { continue };
+        let message = format!("{} doesn't get this variable: {}", server.name(), reason("env_vars", fault));
+        report.add(server.severity(), name.span, message).notes(advice(fault)).fixes(|| match fault {
+            NotAName::Decorated(bare_name) => Some(bare(cx, name, bare_name)),
+            NotAName::Assignment(key, value) => {
+                let set = cx
+                    .document()
+                    .insert(&[&server.section.path[..], &["env", key]].concat(), &quoted(value))?;
+                Some(Fix::new(
+                    "Set the value in `env`",
+                    cx.file(),
+                    [cx.document().set_string(name, key), set],
+                ))
+            }
+            _ => None,
+        });
+    }
+}
+
+fn reason(key: &str, fault: NotAName) -> String {
+    let found = match fault {
+        NotAName::Blank => "and this is blank",
+        NotAName::Decorated(_) => "with no `$`, braces or spaces",
+        NotAName::WithScheme(_) => "with no `Bearer`",
+        NotAName::Assignment(..) => "with no value",
+        NotAName::Secret => "and this looks like the secret itself",
+        NotAName::Unusual => "and no shell can export this one",
+    };
+    format!("{} takes the name of a variable, {found}", code(key))
+}
+
+fn advice(fault: NotAName) -> Option<String> {
+    (fault == NotAName::Secret)
+        .then(|| "export it under a name, and replace it if this file was ever shared".into())
+}
+
+fn bare(cx: &Context, item: &Item, name: &str) -> Fix {
+    Fix::new("Keep only the variable's name", cx.file(), [cx.document().set_string(item, name)])
+}
+
+/// The file may hold the only copy of the secret, so this is never done in bulk.
+fn name_one(cx: &Context, service: &Service, item: &Item, suffix: &str) -> Fix {
+    let words = format!("{} {suffix}", service.section.name()).to_ascii_uppercase();
+    let words = words.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = Vec::from_iter(words).join("_");
+    let name = name.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
+    let title = format!("Replace it with the name {}, for you to export", code(name));
+    Fix::new(title, cx.file(), [cx.document().set_string(item, name)]).manual()
+}
+
+/// Leaves the secret where it is, so that no edit holds it. A file that others read is no place for it.
+fn use_as_token(cx: &Context, service: &Service, entry: &Entry) -> Option<Fix> {
+    let text = entry.item.as_str().filter(|text| is_personal(cx) && !text.contains([' ', '$']))?;
+    if NotAName::of(text).is_some_and(|fault| matches!(fault, NotAName::Assignment(..))) {
+        return None;
+    }
+    if !service.is_server() {
+        return Some(keys::rename(
+            cx,
+            &service.section.path_to(&entry.key),
+            entry,
+            "experimental_bearer_token",
+        ));
+    }
+    let inside_quotes = entry.item.span.start + cx.document().slice(entry.item.span).find(text)?;
+    let edits =
+        [Edit::replace(entry.key_span, "http_headers.Authorization"), Edit::insert(inside_quotes, "Bearer ")];
+    (service.section.own.get("http_headers").is_none())
+        .then(|| Fix::new("Send it as a header", cx.file(), edits))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Fixture, check};
+
+    #[test]
+    fn a_pasted_secret_is_in_no_message_title_or_edit() {
+        let secret = "sk-made-up";
+        let fixture = Fixture::new(&format!(
+            "# ~/.codex/config.toml\nmodel_provider = 'a'\nmodel_providers.a = {{ name = 'A', env_key = '{secret}' }}\n\
+             mcp_servers.b = {{ command = 'b', env_vars = ['{secret}'] }}\n[mcp_servers.c]\nurl = 'https://c.example'\n\
+             bearer_token_env_var = '{secret}'\nenv_http_headers.X-Key = '{secret}'"
+        ));
+        let found = fixture.findings().into_iter().filter(|finding| finding.rule.name == super::RULE.name);
+        let said = Vec::from_iter(found.map(|finding| {
+            let fixes = Vec::from_iter(finding.fixes.iter().map(|fix| (&fix.title, &fix.changes[0].edits)));
+            format!("{} {:?} {fixes:?}", finding.message, finding.notes)
+        }));
+        assert_eq!(said.len(), 4);
+        assert!(
+            said.iter().all(|text| text.contains("the secret itself") && !text.contains("made")),
+            "{said:#?}"
+        );
+    }
+
+    #[test]
+    fn a_bearer_header_becomes_the_token_variable() {
+        check(
+            r#"
+            # .codex/config.toml
+            [mcp_servers.a]
+            url = "https://a.example"
+            env_http_headers = { Authorization = "Bearer A_TOKEN" }
+                                                 ^^^^^^^^^^^^^^^^ warning[invalid-variable-name] is never sent
+            #  fix: Read it with `bearer_token_env_var`
+            "#,
+        );
+    }
+}
