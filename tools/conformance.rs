@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use codex_agents_lsp::codex::Os;
 use codex_agents_lsp::host::Installed;
 use conformance::case::{Case, Site};
 use conformance::observed::Observed;
@@ -52,9 +53,9 @@ enum Command {
 struct Cases {
     #[arg(required = true)]
     releases: Vec<String>,
-    /// Only the cases with this in their names
-    #[arg(long, default_value = "")]
-    only: String,
+    /// Only the cases with one of these in their names
+    #[arg(long, default_value = "", value_delimiter = ',')]
+    only: Vec<String>,
     /// Run the cases for `codex exec` in a session too (with `compare`)
     #[arg(long)]
     in_session: bool,
@@ -62,7 +63,12 @@ struct Cases {
 
 impl Cases {
     fn of(&self, suite: &Suite) -> Vec<(String, Case)> {
-        suite.cases().into_iter().filter(|(name, _)| name.contains(&self.only)).collect()
+        let wanted = suite.cases().into_iter().filter(|(name, _)| self.has(name));
+        wanted.map(|(name, case)| (name, Case { os: Os::HOST, ..case })).collect()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.only.iter().any(|part| name.contains(part))
     }
 
     fn codexes(&self) -> impl Iterator<Item = Codex> {
@@ -95,7 +101,13 @@ fn told(faults: Vec<String>) -> bool {
 }
 
 fn observe(codex: &Codex, in_session: bool, name: &str, case: &Case, site: &Site) -> Observed {
-    if in_session { codex.session(name, case, site) } else { codex.observe(name, case, site) }
+    match in_session {
+        false => codex.observe(name, case, site),
+        #[cfg(target_os = "linux")]
+        true => codex.session(name, case, site),
+        #[cfg(not(target_os = "linux"))]
+        true => panic!("sessions are judged on Linux alone"),
+    }
 }
 
 fn observe_all(codex: &Codex, suite: &Suite, cases: &[(String, Case)]) -> Vec<Observed> {
@@ -112,9 +124,9 @@ fn print_observations(suite: &Suite, wanted: &Cases) -> ExitCode {
 fn record(wanted: &Cases, again: bool) -> ExitCode {
     for codex in wanted.codexes() {
         let mut recorded = 0;
-        for suite in Suite::all() {
+        for suite in Suite::all().into_iter().filter(|suite| suite.os == Os::HOST) {
             let (mut cases, mut rows) = (wanted.of(&suite), suite.observations());
-            rows.retain(|row| !(again && row.codex == codex.release && row.case.contains(&wanted.only)));
+            rows.retain(|row| !(again && row.codex == codex.release && wanted.has(&row.case)));
             cases.retain(|(name, _)| !rows.iter().any(|row| row.case == *name && row.codex == codex.release));
             if !cases.is_empty() {
                 rows.extend(observe_all(&codex, &suite, &cases));

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use codex_agents_lsp::codex::layers::Target;
-use codex_agents_lsp::codex::{Basis, Facts, Release, recorded};
+use codex_agents_lsp::codex::layers::{Machine, Target};
+use codex_agents_lsp::codex::{Basis, Facts, Os, Release, recorded};
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::pricing::Prices;
 use codex_agents_lsp::probe::Spawn;
@@ -21,6 +21,8 @@ use super::suites::Suite;
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Case {
+    #[serde(skip)]
+    pub os: Os,
     pub trust: String,
     pub cwd: String,
     pub codex_home: String,
@@ -59,6 +61,7 @@ pub enum Gravest {
 impl Default for Case {
     fn default() -> Case {
         Case {
+            os: Os::HOST,
             trust: "trusted".into(),
             cwd: "project".into(),
             codex_home: "home/.codex".into(),
@@ -97,6 +100,7 @@ pub struct Site {
     pub cwd: PathBuf,
     pub environment: Environment,
     pub profile: Option<String>,
+    pub os: Os,
     _folder: TempDir,
 }
 
@@ -154,6 +158,13 @@ impl Case {
             *files.entry(format!("{}/config.toml", self.codex_home)).or_default() +=
                 &format!("\n[projects.\"{{project}}\"]\ntrust_level = \"{}\"\n", self.trust);
         }
+        if cfg!(windows) {
+            // Under Wine, Codex 0.177 fails to make this file.
+            files.insert(
+                format!("{}/installation_id", self.codex_home),
+                "00000000-0000-4000-8000-000000000000".into(),
+            );
+        }
         if !self.catalog.is_empty() {
             files.insert(format!("{}/catalog.json", self.codex_home), self.changed(catalog()).to_string());
         }
@@ -176,6 +187,7 @@ impl Case {
             cwd: dunce::canonicalize(at(&self.cwd)).unwrap(),
             environment: Environment { codex_home: Some(at(&self.codex_home)), ..Environment::under(&root) },
             profile: self.args.iter().skip_while(|word| *word != "--profile").nth(1).cloned(),
+            os: self.os,
             root,
             _folder: folder,
         }
@@ -193,6 +205,10 @@ impl Case {
 
 /// Windows has its own separator in what follows a folder, which is doubled in a TOML string.
 fn expanded(text: &str, root: &Path) -> String {
+    let project = root.join("project").to_string_lossy().replace('\\', r"\\");
+    let text = text
+        .replace("{PROJECT}", &project.to_uppercase())
+        .replace("{lower project}", &project.to_lowercase());
     let text = text.replace("{home}", "{root}/home").replace("{project}", "{root}/project");
     let mut parts = text.split("{root}");
     let first = parts.next().unwrap_or_default().to_owned();
@@ -219,7 +235,7 @@ impl Site {
 
     /// As `check` has it in the case's folder, with the user's own files.
     pub fn workspace(&self, facts: Facts) -> Workspace {
-        let machine = self.environment.machine(true, self.profile.clone());
+        let machine = Machine { os: self.os, ..self.environment.machine(true, self.profile.clone()) };
         let prices = Arc::new(Prices::built_in());
         let mut workspace = Workspace::new(Inputs { machine, facts: vec![facts], with_team: true, prices });
         workspace.add(Target::Folder(self.cwd.clone()));

@@ -64,6 +64,12 @@ pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) 
         differ(&format!("{whose}'s tier"), ours, theirs).filter(|_| seen.session.turn.is_some())
     };
     faults.push(tier("parent", ours, parent));
+    // `codex exec` has a default of its own.
+    let permissions = &view.setup().permissions;
+    if let Some(theirs) = parent.sandbox.as_deref().filter(|_| permissions.sandbox.place.is_some()) {
+        let sandbox = differ("parent's sandbox", permissions.sandbox.value.name(), theirs);
+        faults.push(sandbox.filter(|_| !permissions.has_custom_profile()));
+    }
     if let Some(name) = agent {
         let row = said.agents.iter().find(|row| row.name == name && row.spawns);
         faults.push(differ(&format!("{name} spawns"), row.is_some(), seen.spawn_error.is_none()));

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use codex_agents_lsp::codex::Os;
+
 use super::case::Case;
 use super::observed::{self, Observed};
 
@@ -12,6 +14,8 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance");
 pub struct Suite {
     /// Whether its cases run in an interactive session, and not under `codex exec`.
     pub is_session: bool,
+    /// The system that its cases are observed on.
+    pub os: Os,
     cases: PathBuf,
     observations: PathBuf,
 }
@@ -19,7 +23,11 @@ pub struct Suite {
 impl Suite {
     pub fn exec() -> Suite {
         let [cases, observations] = ["cases.toml", "observed.jsonl"].map(|name| Path::new(FOLDER).join(name));
-        Suite { is_session: false, cases, observations }
+        Suite { is_session: false, os: Os::Linux, cases, observations }
+    }
+
+    pub fn windows() -> Suite {
+        Suite { is_session: false, os: Os::Windows, ..Suite::session(Path::new(FOLDER).join("windows.toml")) }
     }
 
     /// Each `sessions/NAME.toml`, with `sessions/NAME.jsonl`.
@@ -38,11 +46,13 @@ impl Suite {
     }
 
     pub fn session(cases: PathBuf) -> Suite {
-        Suite { is_session: true, observations: cases.with_extension("jsonl"), cases }
+        Suite { is_session: true, os: Os::Linux, observations: cases.with_extension("jsonl"), cases }
     }
 
+    /// Those that this system's Codex can judge.
     pub fn all() -> Vec<Suite> {
-        std::iter::once(Suite::exec()).chain(Suite::sessions()).collect()
+        let own = if Os::HOST == Os::Windows { vec![Suite::windows()] } else { Suite::sessions() };
+        std::iter::once(Suite::exec()).chain(own).collect()
     }
 
     /// The cases that this system can lay out.
@@ -52,6 +62,7 @@ impl Suite {
         for case in cases.values_mut().filter(|case| case.spawn.is_null()) {
             case.spawn = if self.is_session { false.into() } else { serde_json::json!({}) };
         }
+        cases.values_mut().for_each(|case| case.os = self.os);
         // The others were observed on Linux, and rest on its paths.
         cases.retain(|_, case| {
             cfg!(unix) || !self.is_session && case.links.is_empty() && !case.has_system_files()

@@ -29,6 +29,11 @@ fn every_observation_agrees() {
 }
 
 #[test]
+fn every_observation_on_windows_agrees() {
+    assert!(assert_agrees(&[Suite::windows()]) > 20);
+}
+
+#[test]
 #[cfg(unix)]
 fn every_session_agrees() {
     assert!(assert_agrees(&Suite::sessions()) > 0);

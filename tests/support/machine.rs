@@ -1,7 +1,7 @@
 //! A scratch machine with a home and a project, written from one text as the rules' examples are.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use codex_agents_lsp::rules::example::Example;
@@ -71,7 +71,7 @@ impl Machine {
 
     /// Makes `bin/codex` a link to a program, in one step, as an upgrade does.
     #[cfg(unix)]
-    pub fn link_codex(&self, program: &Path) {
+    pub fn link_codex(&self, program: &std::path::Path) {
         std::os::unix::fs::symlink(program, self.root.join("bin/next")).unwrap();
         fs::rename(self.root.join("bin/next"), self.root.join("bin/codex")).unwrap();
     }
@@ -79,7 +79,7 @@ impl Machine {
 
 /// A shell script, ready to run. A shell writes it, so that no other test's fork holds it open.
 #[cfg(unix)]
-pub fn write_script(path: &Path, body: &str) {
+pub fn write_script(path: &std::path::Path, body: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     let write = r#"printf '#!/bin/sh\nPATH=/usr/bin:/bin\n%s\n' "$2" >"$1.new" && chmod +x "$1.new" && mv "$1.new" "$1""#;
     assert!(Command::new("sh").args(["-c", write, "sh"]).arg(path).arg(body).status().unwrap().success());

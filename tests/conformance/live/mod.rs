@@ -108,7 +108,8 @@ fn observations(
             "spawn_error": spawned.and_then(Spawned::refusal),
             "session": effects,
         });
-        observed::parse(&row.to_string().replace(&format!("{}/", site.root.display()), "")).remove(0)
+        let root = site.root.join("").to_string_lossy().replace('\\', r"\\");
+        observed::parse(&row.to_string().replace(&root, "")).remove(0)
     };
     (0..spawns.max(1)).map(|index| row(seen.spawns.get(index))).collect()
 }

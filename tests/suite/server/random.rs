@@ -139,6 +139,7 @@ fn random_use_leaves_no_stale_finding_and_no_growth() {
         run.client.open_as(&run.machine.path(name), AGENT);
         run.buffers.insert(name, AGENT.to_owned());
     }
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     let mut memory = Vec::<u64>::new();
     for _ in 0..steps / 100 {
         (0..100).for_each(|_| run.step());
