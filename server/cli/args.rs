@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
-use super::{agents, check, explain, models, prices, probe, terminal, usage};
+use super::{agents, check, explain, models, prices, probe, set, terminal, usage};
 use crate::codex::{Os, Release};
 use crate::core::session::{self, Options, Session};
 use crate::lsp::Flags;
@@ -21,7 +21,8 @@ Examples:
   codex-agents-lsp check --fix                 Apply the safe fixes
   codex-agents-lsp check --upgrade-to 0.177.4  What changes with that release
   codex-agents-lsp agents                      Each agent's model and price
-  codex-agents-lsp usage                       What each really ran on and cost"
+  codex-agents-lsp usage                       What each really cost, and what would save most
+  codex-agents-lsp set NAME --model MODEL      Move one agent"
 )]
 pub struct Args {
     /// Run the language server, as an editor does
@@ -77,6 +78,8 @@ pub enum Command {
     Models(models::Args),
     /// Show what each agent really ran on and cost, from Codex's rollouts
     Usage(usage::Args),
+    /// Move agents to another model or effort, or set the default or the tier
+    Set(set::Args),
     /// Keep prices current
     #[command(subcommand)]
     Prices(prices::Command),
@@ -123,6 +126,15 @@ impl Common {
             os: os.unwrap_or_default(),
             refresh,
         }
+    }
+
+    /// The flags that make another command answer for the same Codex and files.
+    pub fn arguments(&self) -> Vec<String> {
+        let codex = self.codex.iter().map(|path| ("--codex", path.to_string_lossy().into_owned()));
+        let releases = self.codex_version.iter().map(|release| ("--codex-version", release.to_string()));
+        let profile = self.profile.iter().map(|name| ("--profile", name.clone()));
+        let pairs = codex.chain(releases).chain(profile).flat_map(|(flag, value)| [flag.to_owned(), value]);
+        pairs.chain(self.no_user_config.then(|| "--no-user-config".to_owned())).collect()
     }
 
     /// Loads one folder, which is the current one if none is given, and prints what that brought up.

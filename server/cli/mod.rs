@@ -10,6 +10,7 @@ mod models;
 mod priced;
 mod prices;
 mod probe;
+mod set;
 mod terminal;
 mod usage;
 
@@ -55,6 +56,7 @@ fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
         Some(Command::Agents(agents)) => agents::run(&agents, out)?,
         Some(Command::Models(models)) => models::run(&models, out)?,
         Some(Command::Usage(usage)) => usage::run(&usage, out)?,
+        Some(Command::Set(set)) => set::run(&set, out)?,
         Some(Command::Prices(prices)) => prices::run(&prices, out)?,
         Some(Command::Probe(probe)) => return probe::run(&probe, out),
         Some(Command::Explain(explain)) => explain::run(&explain, out)?,

@@ -12,8 +12,7 @@ use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode};
 use crate::codex::spawn::{TIER, Thread};
 use crate::codex::tier;
 use crate::settings::policy::Allowed;
-use crate::syntax::quoted;
-use crate::text::{list, plain};
+use crate::text::plain;
 
 /// For the violations that one line of this file causes: the dearest choice that complies, and the cheapest.
 pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
@@ -60,14 +59,11 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
         assignments.push(stricter_sandbox(cx)?);
     }
     let file = if role == Role::Agent { cx.file().clone() } else { config_to_edit(cx, violations)? };
-    let pairs = assignments
-        .iter()
-        .filter_map(|(key, value)| Some(format!("`{} = {}`", key.last()?, plain(&quoted(value)))));
     let elsewhere =
         (file.real != cx.file().real).then(|| format!(" in {}", plain(&cx.setup.show(&file.path))));
     let price = on_model.filter(|_| !has(Cause::Tier)).and_then(|then| price_remark(cx, then, &now));
     let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];
-    let title = format!("Set {}{}", list(pairs, "and"), elsewhere.unwrap_or_default());
+    let title = format!("Set {}{}", pin::describe(&assignments), elsewhere.unwrap_or_default());
     let fix = pin::assign(titled(title, remarks.into_iter().flatten(), []), &file, &assignments)?;
     // A built-in profile would drop whatever else the user's own one denies.
     Some(if has(Cause::Sandbox) && cx.setup.permissions.has_custom_profile() { fix.manual() } else { fix })

@@ -11,8 +11,8 @@ use crate::codex::layers::{Layer, LayerKind};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{DEFAULT_EFFORT, DEFAULT_MODEL, EFFORT, MODEL, Thread};
 use crate::pricing::Price;
-use crate::syntax::{Document, Edit, difference};
-use crate::text::plain;
+use crate::syntax::{Document, Edit, difference, quoted};
+use crate::text::{code, list, plain};
 
 /// What to write. What is `None` stays as it is, except for an effort that the new model doesn't support.
 #[derive(Clone, Copy, Default)]
@@ -92,6 +92,12 @@ pub fn default_assignments(cx: &Context, pin: Pin) -> Vec<Assignment> {
 
 fn assignments(values: [(&'static [&'static str], Option<&str>); 2]) -> Vec<Assignment> {
     values.into_iter().filter_map(|(key, value)| Some((key, value?.to_owned()))).collect()
+}
+
+/// `` `model = "gpt-6-luna"` and `model_reasoning_effort = "low"` ``
+pub fn describe(assignments: &[Assignment]) -> String {
+    let pair = |(key, value): &Assignment| Some(code(&format!("{} = {}", key.last()?, quoted(value))));
+    list(assignments.iter().filter_map(pair), "and")
 }
 
 /// The effort itself if the model has it, or else the nearest that it has.

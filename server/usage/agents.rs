@@ -9,6 +9,9 @@ use super::sum::{Spread, rounded};
 use super::{RecordedThread, RefusedSpawn, RequestSettings, Spend, Sum};
 use crate::pricing::Prices;
 
+/// A model, tier or runtime that a rollout doesn't name.
+pub const UNKNOWN: &str = "unknown";
+
 /// How many runs or refusals each word stands for.
 type Counts = BTreeMap<String, usize>;
 
@@ -23,6 +26,8 @@ pub struct AgentUsage {
     #[serde(flatten)]
     pub sum: Sum,
     pub share: Option<f64>,
+    /// The same tokens under today's files. The caller fills it in, since it depends on the set-up.
+    pub projected_cost_usd: Option<f64>,
     pub median_cost_usd: Option<f64>,
     pub p90_cost_usd: Option<f64>,
     /// By reason.
@@ -45,7 +50,7 @@ pub fn by_agent(
     threads: &[RecordedThread],
     total: &Sum,
     prices: &Prices,
-    usable: &[&str],
+    usable: &[String],
 ) -> Vec<AgentUsage> {
     let mut groups: BTreeMap<String, (Vec<&RecordedThread>, Vec<&RefusedSpawn>)> = BTreeMap::new();
     for thread in threads {
@@ -63,12 +68,13 @@ pub fn by_agent(
         AgentUsage {
             name,
             runs: runs.len(),
-            models: runs_by(&runs, |settings| settings.model.as_deref().unwrap_or("unknown")),
+            models: runs_by(&runs, |settings| settings.model.as_deref().unwrap_or(UNKNOWN)),
             efforts: runs_by(&runs, |settings| settings.effort.as_deref().unwrap_or("default")),
-            tiers: runs_by(&runs, |settings| settings.tier.as_deref().unwrap_or("unknown")),
-            runtimes: runs_by(&runs, |settings| settings.runtime.map_or("unknown", |runtime| runtime.name())),
+            tiers: runs_by(&runs, |settings| settings.tier.as_deref().unwrap_or(UNKNOWN)),
+            runtimes: runs_by(&runs, |settings| settings.runtime.map_or(UNKNOWN, |runtime| runtime.name())),
             sum,
             share: sum.share_of(total),
+            projected_cost_usd: None,
             median_cost_usd: spread.median(),
             p90_cost_usd: spread.ninetieth_percentile(),
             refused_spawns: counted(refusals.iter().map(|refusal| refusal.reason.as_str())),
@@ -96,7 +102,7 @@ fn counted<'a>(words: impl Iterator<Item = &'a str>) -> Counts {
     counts.into_iter().map(|(word, count)| (word.to_owned(), count)).collect()
 }
 
-fn cheaper(spends: &[&Spend], prices: &Prices, usable: &[&str]) -> Vec<Alternative> {
+fn cheaper(spends: &[&Spend], prices: &Prices, usable: &[String]) -> Vec<Alternative> {
     // Only tokens that have a price can be compared. Summing those billed alike makes each model cheap to try.
     let (mut as_run, mut alike) = (0.0, Vec::<Spend>::new());
     for &spend in spends {
@@ -108,11 +114,11 @@ fn cheaper(spends: &[&Spend], prices: &Prices, usable: &[&str]) -> Vec<Alternati
             None => alike.push(spend.clone()),
         }
     }
-    let alternative = |model: &&str| {
+    let alternative = |model: &String| {
         let cost: f64 =
             alike.iter().map(|spend| spend.cost_on(model, Date::MAX, prices)).sum::<Option<_>>()?;
         let ratio = rounded(cost / as_run);
-        (ratio < 1.0).then(|| Alternative { model: (*model).to_owned(), cost_usd: rounded(cost), ratio })
+        (ratio < 1.0).then(|| Alternative { model: model.clone(), cost_usd: rounded(cost), ratio })
     };
     let mut cheaper: Vec<_> = usable.iter().filter_map(alternative).collect();
     cheaper.sort_by(|a, b| b.cost_usd.total_cmp(&a.cost_usd));

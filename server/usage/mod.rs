@@ -16,11 +16,11 @@ mod sum;
 mod tasks;
 mod thread;
 
-pub use agents::{AgentUsage, Alternative, by_agent};
+pub use agents::{AgentUsage, Alternative, UNKNOWN, by_agent};
 pub use days::{DayUsage, Period, by_day};
 pub use history::{Query, recent};
 pub use reader::read_rollout;
 pub use scan::{Scan, ScanOptions, scan};
-pub use sum::Sum;
+pub use sum::{Sum, rounded};
 pub use tasks::{TaskUsage, by_task, roots};
 pub use thread::{RecordedThread, RefusedSpawn, RequestSettings, Spend, ThreadKind};

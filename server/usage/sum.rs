@@ -50,7 +50,7 @@ impl Sum {
 }
 
 /// Without the noise of binary fractions.
-pub(super) fn rounded(amount: f64) -> f64 {
+pub fn rounded(amount: f64) -> f64 {
     (amount * 1e9).round() / 1e9
 }
 

@@ -28,7 +28,7 @@ pub struct RecordedThread {
     pub skipped_lines: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum ThreadKind {
     Root,
     Agent(String),

@@ -1,12 +1,13 @@
-//! `usage`: what each agent really ran on and cost.
+//! `usage`: what each agent really ran on and cost, and what would save most.
 
 mod csv;
+mod savings;
 mod text;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::civil::Date;
@@ -15,13 +16,20 @@ use serde::Serialize;
 
 use super::args::Common;
 use super::terminal::{self, say};
-use crate::codex::{Model, Runtime};
-use crate::core::session::existing;
+use crate::analysis::Role;
+use crate::codex::Trust;
+use crate::codex::disk::relative;
+use crate::core;
+use crate::core::savings::{Unused, Workload};
+use crate::core::session::{Session, existing};
+use crate::fixes::pin;
 use crate::host::{self, Environment};
 use crate::pricing::day_of;
-use crate::text::count;
+use crate::text::{count, printable};
 use crate::usage::{self, AgentUsage, DayUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
-use crate::workspace::View;
+use savings::Saving;
+
+pub(super) const MAY_DO_WORSE: &str = "Another model may need more tokens, or do worse.";
 
 #[derive(clap::Args)]
 #[command(
@@ -48,6 +56,9 @@ pub struct Args {
     /// Leave out the CSV header, to append to another file
     #[arg(long)]
     no_header: bool,
+    /// Print only the files of the project's agents that never ran, one a line
+    #[arg(long, conflicts_with_all = ["all", "by", "format"])]
+    unused: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -77,11 +88,15 @@ struct UsageReport<'a> {
     costs_are: &'a str,
     prices_seen: Option<Date>,
     total: Sum,
+    /// The same tokens under today's files, at today's prices.
+    projected: Sum,
     agents: Vec<AgentUsage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tasks: Option<Vec<TaskUsage>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     days: Option<Vec<DayUsage>>,
+    savings: Vec<Saving>,
+    savings_caveat: &'a str,
     rollouts: usize,
     skipped_lines: u64,
     unreadable_files: usize,
@@ -92,40 +107,73 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         bail!("--since {since} is after --until {until}");
     }
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
-    let session = args.common.session_in(Some(&folder))?;
-    let (view, prices) = (session.view(), &session.view().prices);
-    let project = (!args.all).then(|| view.project().unwrap_or(&folder));
-    let options = ScanOptions { project, since: args.since, until: args.until, ..ScanOptions::default() };
-    let scan = scan_with_progress(&session.environment, options)?;
-    note_omissions(&scan, &session.environment);
-
-    let total = Sum::of(scan.threads.iter().flat_map(|thread| &thread.spends), prices);
-    let report = UsageReport {
-        project: project.map(|project| project.to_string_lossy().into_owned()),
+    let mut session = args.common.session_in(Some(&folder))?;
+    let prices = &*session.view().prices.clone();
+    let project = (!args.all).then(|| session.view().project().unwrap_or(&folder).to_owned());
+    let options = ScanOptions {
+        project: project.as_deref(),
         since: args.since,
         until: args.until,
-        period: Period::of(&scan.threads),
+        ..ScanOptions::default()
+    };
+    let scan = scan_with_progress(&session.environment, options)?;
+    note_omissions(&scan, &session.environment);
+    let threads = &scan.threads;
+    let total = Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
+    let tasks = (args.by == By::Task).then(|| usage::by_task(threads, &total, prices));
+    let days = (args.by == By::Day).then(|| usage::by_day(threads, &total, prices));
+    if args.format == Format::Csv {
+        return match (tasks, days) {
+            (Some(tasks), _) => csv::tasks(out, &tasks, !args.no_header),
+            (_, Some(days)) => csv::days(out, &days, !args.no_header),
+            _ => csv::runs(out, threads, &total, prices, !args.no_header),
+        };
+    }
+
+    let workload = Workload::load(&mut session.workspace, &folder, threads);
+    let unused = project.as_deref().filter(|root| root.join(".git").exists()).map(|root| {
+        (Unused::find(&session.workspace, session.view().setup(), threads, &workload, prices), root)
+    });
+    if args.unused {
+        ensure!(!threads.is_empty(), "there are no runs on record, so no agent can be called unused");
+        return write_unused(out, unused.context("this folder is in no git repository")?);
+    }
+    let projection = workload.project(&session.workspace, prices);
+    let mut agents = usage::by_agent(threads, &total, prices, &usable_models(&session));
+    for agent in &mut agents {
+        agent.projected_cost_usd = projection.agents.get(&agent.name).and_then(Sum::whole_cost);
+    }
+    let steps = core::savings::steps(&mut session.workspace, &workload, &projection, prices);
+    let report = UsageReport {
+        project: project.as_ref().map(|project| project.to_string_lossy().into_owned()),
+        since: args.since,
+        until: args.until,
+        period: Period::of(threads),
         costs_are: "estimates at reported API prices",
         prices_seen: prices.last_seen(),
         total,
-        agents: usage::by_agent(&scan.threads, &total, prices, &usable_models(view)),
-        tasks: (args.by == By::Task).then(|| usage::by_task(&scan.threads, &total, prices)),
-        days: (args.by == By::Day).then(|| usage::by_day(&scan.threads, &total, prices)),
+        projected: projection.total,
+        agents,
+        tasks,
+        days,
+        savings: savings::ranked(args, steps, unused, projection.total.cost_usd.unwrap_or_default()),
+        savings_caveat: MAY_DO_WORSE,
         rollouts: scan.rollouts,
         skipped_lines: scan.skipped_lines,
         unreadable_files: scan.unreadable,
     };
-    match (args.format, &report.tasks, &report.days) {
-        (Format::Text, ..) => text::write(out, &report)?,
-        (Format::Json, ..) => terminal::json(out, &report)?,
-        (Format::Csv, Some(tasks), _) => csv::tasks(out, tasks, !args.no_header)?,
-        (Format::Csv, _, Some(days)) => csv::days(out, days, !args.no_header)?,
-        (Format::Csv, ..) => csv::runs(out, &scan.threads, &total, prices, !args.no_header)?,
+    match args.format {
+        Format::Json => terminal::json(out, &report)?,
+        _ => text::write(out, &report)?,
     }
     Ok(())
 }
 
-fn scan_with_progress(environment: &Environment, options: ScanOptions) -> Result<Scan> {
+fn write_unused(out: &mut dyn Write, (unused, root): (Unused, &Path)) -> Result<()> {
+    Ok(unused.files.iter().try_for_each(|file| writeln!(out, "{}", printable(&relative(file, root))))?)
+}
+
+pub(super) fn scan_with_progress(environment: &Environment, options: ScanOptions) -> Result<Scan> {
     let style = ProgressStyle::with_template("Reading rollouts {bar} {pos}/{len}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     Ok(usage::scan(environment, options, &|rollouts| {
@@ -150,16 +198,11 @@ fn note_omissions(scan: &Scan, environment: &Environment) {
 }
 
 /// The current models that an agent file could pin.
-fn usable_models(view: &View) -> Vec<&str> {
-    let is_usable = |model: &&Model| {
-        let is_retired = view.prices.retirement(&model.slug).is_some_and(|retirement| retirement.confirmed);
-        model.is_listed()
-            && model.upgrade.is_none()
-            && !is_retired
-            && model.multi_agent_version != Some(Runtime::Disabled)
-    };
-    let models = view.setup().facts.catalog.models.iter().filter(|_| view.setup().uses_openai());
-    models.filter(is_usable).map(|model| model.slug.as_str()).collect()
+fn usable_models(session: &Session) -> Vec<String> {
+    session.view().with_context(&session.workspace.disk, Trust::AsCodexDoes, |cx| {
+        let models = pin::choices(cx, Role::Agent).into_iter().map(|choice| choice.model);
+        models.filter(|model| model.upgrade.is_none()).map(|model| model.slug.clone()).collect()
+    })
 }
 
 fn day(text: &str) -> Result<Date, &'static str> {

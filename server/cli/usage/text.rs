@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::UsageReport;
-use crate::cli::terminal::{DIM, bar, styled, table, write_table};
+use super::{MAY_DO_WORSE, UsageReport};
+use crate::cli::terminal::{BOLD, DIM, bar, styled, table, width, wrapped, write_table};
 use crate::pricing::dollars;
 use crate::text::{count, list, plain, printable};
-use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage};
+use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN};
 
 pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));
@@ -30,6 +30,7 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
             ran_on(&report.agents),
             refusals(&report.agents),
             cheaper(&report.agents),
+            changed(&report.agents),
         ],
     };
     // A table with no rows has only its header.
@@ -41,12 +42,64 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
         writeln!(
             out,
             "{} tokens have no reported price, and are in no cost or share. A + marks a cost that lacks some.\n\
-             Run `codex-agents-lsp prices update`, or price the model in agents-lsp.toml.",
+             Run `codex-agents-lsp prices update`, or price the model in agents-lsp.toml.\n",
             tokens(report.total.unpriced_tokens)
         )?;
     }
+    write_projection(out, report)?;
+    write_savings(out, report)?;
+    let untiered: usize = report.agents.iter().filter_map(|agent| agent.tiers.get(UNKNOWN)).sum();
+    if untiered > 0 {
+        let note = format!("Codex recorded no tier for {}, priced here as standard.", count(untiered, "run"));
+        writeln!(out, "{}", styled(DIM, note))?;
+    }
     let seen = report.prices_seen.map(|day| format!(" (prices as of {day})")).unwrap_or_default();
     writeln!(out, "{}", styled(DIM, format!("Costs are {}, each on its day{seen}.", report.costs_are)))
+}
+
+fn write_projection(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
+    let (total, projected) = (&report.total, &report.projected);
+    let Some((was, would_be)) = total.cost_usd.zip(projected.cost_usd) else { return Ok(()) };
+    let outcome = match change(was, would_be) {
+        _ if total.unpriced_tokens != projected.unpriced_tokens => cost(projected),
+        Some(change) => format!("{} ({change})", cost(projected)),
+        None => "the same".to_owned(),
+    };
+    writeln!(out, "Under today's files and prices, the same tokens would cost {outcome}.\n")
+}
+
+fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
+    if report.savings.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{}", styled(BOLD, "What would save most on these tokens"))?;
+    let amounts = Vec::from_iter(report.savings.iter().map(|saving| dollars(saving.saving_usd)));
+    let column = amounts.iter().map(String::len).max().unwrap_or(0);
+    for (saving, amount) in report.savings.iter().zip(amounts) {
+        let mut margin = styled(BOLD, format!("{amount:>column$}"));
+        for line in wrapped(&saving.title, width().saturating_sub(column + 2)) {
+            writeln!(out, "{margin}  {line}")?;
+            margin = " ".repeat(column);
+        }
+        // Never wrapped, so that it can be pasted.
+        writeln!(out, "{margin}    {}", saving.command)?;
+    }
+    writeln!(out, "\nEach amount is for that step alone. {MAY_DO_WORSE}")
+}
+
+/// `$28 less`. `None` where the two would be shown as the same.
+fn change(was: f64, would_be: f64) -> Option<String> {
+    let direction = if would_be < was { "less" } else { "more" };
+    (dollars(was) != dollars(would_be)).then(|| format!("{} {direction}", dollars((would_be - was).abs())))
+}
+
+/// The agents whose tokens would cost something else under today's files.
+fn changed(agents: &[AgentUsage]) -> Vec<String> {
+    let row = |agent: &AgentUsage| {
+        let (was, would_be) = agent.sum.whole_cost().zip(agent.projected_cost_usd)?;
+        Some([plain(&agent.name), dollars(was), dollars(would_be), change(was, would_be)?])
+    };
+    table(&["Under today's files", ">Was", ">Would be", ""], agents.iter().filter_map(row))
 }
 
 fn agent_costs(report: &UsageReport) -> Vec<String> {

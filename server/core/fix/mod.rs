@@ -27,6 +27,7 @@ use batch::Candidate;
 pub use bounds::Bounds;
 pub use bulk::{Selection, safe_edits};
 pub use fixer::{Fixed, FixedFile, Fixer};
+pub use replace_model::model_named;
 
 /// Why a fix is not applied.
 #[derive(Clone, Debug, PartialEq)]

@@ -57,7 +57,8 @@ impl Fixer<'_> {
     }
 }
 
-fn model_named(cx: &Context, name: &str) -> Result<Model> {
+/// The model that a user typed, which must be in the catalog if that says anything about the provider.
+pub fn model_named(cx: &Context, name: &str) -> Result<Model> {
     let slugs = cx.catalog().models.iter().map(|model| &*model.slug);
     match (cx.catalog().get(name), nearest(name, slugs)) {
         (Some(model), _) => Ok(model.clone()),

@@ -6,6 +6,7 @@ mod listings;
 mod releases;
 mod safety;
 mod scope;
+mod set;
 #[cfg(unix)]
 mod writing;
 

@@ -3,4 +3,5 @@
 mod command;
 mod reading;
 mod rollout;
+mod savings;
 mod scanning;

@@ -1,0 +1,126 @@
+//! `set`: moves agents to another model or effort.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::ArgGroup;
+use clap::builder::NonEmptyStringValueParser;
+
+use super::args::Common;
+use super::check::{changes, fix};
+use super::terminal::{self, say};
+use super::usage::{MAY_DO_WORSE, scan_with_progress};
+use crate::core::savings::{Projection, Workload};
+use crate::core::session::existing;
+use crate::core::set::{self, Request};
+use crate::core::write;
+use crate::pricing::dollars;
+use crate::usage::{Period, ScanOptions};
+
+#[derive(clap::Args)]
+#[command(
+    group(ArgGroup::new("whom").required(true).args(["agents", "default", "tier"])),
+    group(ArgGroup::new("what").required(true).multiple(true).args(["model", "effort", "tier"])),
+    after_help = "Examples:\n  codex-agents-lsp set reviewer --model gpt-6.1-terra\n  \
+codex-agents-lsp set scout tester --effort low --diff\n  codex-agents-lsp set --default --model gpt-6-luna\n  \
+codex-agents-lsp set --tier standard"
+)]
+pub struct Args {
+    /// The agents to move. No other is changed
+    #[arg(value_name = "AGENT")]
+    agents: Vec<String>,
+    /// An effort that this model doesn't support becomes the nearest that it does
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    model: Option<String>,
+    /// The reasoning effort
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    effort: Option<String>,
+    /// Set the default for every agent that pins none, the built-in ones too
+    #[arg(long)]
+    default: bool,
+    /// Set the service tier of the whole session
+    #[arg(long, value_parser = ["standard", "fast", "flex"], conflicts_with_all = ["model", "effort"])]
+    tier: Option<String>,
+    /// Show the change as a diff, and write nothing
+    #[arg(long)]
+    diff: bool,
+    /// Write in your Codex home: an agent of your own, or your own default or tier
+    #[arg(long, conflicts_with = "no_user_config")]
+    user: bool,
+    /// A folder of the project [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
+    let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
+    let mut session = args.common.session_in(Some(&folder))?;
+    let (view, prices) = (session.view(), session.view().prices.clone());
+    if let Some(layer) = view.setup().skipped.first().filter(|_| !args.user) {
+        say(
+            "note",
+            &format!("Codex doesn't load {} until you trust the project", terminal::path(&layer.folder)),
+        );
+    }
+    let options = ScanOptions { project: view.project(), ..ScanOptions::default() };
+    let threads = scan_with_progress(&session.environment, options)?.threads;
+    let workspace = &mut session.workspace;
+    let workload = Workload::load(workspace, &folder, &threads);
+    let before = workload.project(workspace, &prices);
+
+    let (agents, model, effort, tier) =
+        (args.agents.clone(), args.model.clone(), args.effort.clone(), args.tier.clone());
+    let request = Request { agents, model, effort, tier, in_codex_home: args.user };
+    let (fixed, after) =
+        set::preview(workspace, &folder, &request, |workspace| workload.project(workspace, &prices))?;
+    let saving = Period::of(&threads).and_then(|period| describe_saving(&before, &after, period, &request));
+    fixed.notes.iter().for_each(|note| say("note", note));
+    if args.diff || fixed.files.is_empty() {
+        fix::show(out, &fixed)?;
+        saving.inspect(|saving| say("note", saving));
+        return Ok(());
+    }
+    write::files(&fixed.files)?;
+    changes::write(out, &fixed.changes)?;
+    if let Some(saving) = saving {
+        writeln!(out, "\n{}", terminal::wrapped(&saving, terminal::width()).join("\n"))?;
+    }
+    Ok(())
+}
+
+fn describe_saving(
+    before: &Projection,
+    after: &Projection,
+    period: Period,
+    request: &Request,
+) -> Option<String> {
+    let saving = before.saving(after).filter(|&saving| saving != 0.0)?;
+    let (amount, total) = (dollars(saving.abs()), dollars(after.total.cost_usd?));
+    let outcome = if saving > 0.0 { format!("saves {amount}") } else { format!("costs {amount} more") };
+    let caveat = request.model.as_ref().map(|_| format!(" {MAY_DO_WORSE}")).unwrap_or_default();
+    Some(format!("This {outcome} on the project's runs {period}, which would now cost {total}.{caveat}"))
+}
+
+/// The arguments that ask for a request. Those of `more` are flags.
+pub(super) fn arguments(request: &Request, more: Vec<String>) -> Vec<String> {
+    let is_default = request.agents.is_empty() && request.tier.is_none();
+    let values = [("--model", &request.model), ("--effort", &request.effort), ("--tier", &request.tier)];
+    let values =
+        values.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten();
+    let switch = |flag: &str, is_on: bool| is_on.then(|| flag.to_owned());
+    let flags = switch("--default", is_default)
+        .into_iter()
+        .chain(values)
+        .chain(switch("--user", request.in_codex_home))
+        .chain(more);
+    let mut words = vec!["set".to_owned()];
+    if request.agents.iter().any(|name| name.starts_with('-')) {
+        words.extend(flags.chain(["--".to_owned()]).chain(request.agents.clone()));
+    } else {
+        words.extend(request.agents.iter().cloned().chain(flags));
+    }
+    words
+}

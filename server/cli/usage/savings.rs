@@ -1,0 +1,104 @@
+//! The steps that would save most, each with a command to paste.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Args;
+use crate::cli::{set, terminal};
+use crate::codex::disk::relative;
+use crate::core::savings::{Step, Unused};
+use crate::core::session::existing;
+use crate::text::{code, count, list};
+use crate::usage::rounded;
+
+const PROGRAM: &str = env!("CARGO_PKG_NAME");
+/// More files than this are piped, so that the command stays short.
+const MOST_FILES_NAMED: usize = 3;
+/// Of the projected cost. A smaller saving isn't worth a reader's time.
+const SMALLEST_SHARE: f64 = 0.001;
+
+#[derive(Serialize)]
+pub struct Saving {
+    /// `agent`, `default`, `tier` or `unused`.
+    kind: &'static str,
+    pub title: String,
+    /// Those that it names.
+    agents: Vec<String>,
+    pub saving_usd: f64,
+    pub command: String,
+}
+
+/// Best first. `unused` comes with the root of its repository.
+pub fn ranked(args: &Args, steps: Vec<Step>, unused: Option<(Unused, &Path)>, total: f64) -> Vec<Saving> {
+    let steps = steps.into_iter().filter_map(|step| of_step(args, step));
+    let mut savings: Vec<Saving> =
+        steps.chain(unused.and_then(|(unused, root)| of_unused(args, unused, root))).collect();
+    savings.retain(|saving| saving.saving_usd > total * SMALLEST_SHARE);
+    savings.sort_by(|a, b| b.saving_usd.total_cmp(&a.saving_usd));
+    savings
+}
+
+fn of_step(args: &Args, Step { folder, request, from, saving }: Step) -> Option<Saving> {
+    let elsewhere = (!is_current(&folder)).then(|| ["--dir".to_owned(), terminal::path(&folder)]);
+    let flags = elsewhere.into_iter().flatten().chain(args.common.arguments()).collect();
+    let command = shell_line(PROGRAM, &set::arguments(&request, flags))?;
+    let from = code(&from);
+    let (kind, title) = match (&request.agents[..], &request.model) {
+        (_, None) => ("tier", format!("Leave the {from} tier for the standard one, which is slower")),
+        ([], Some(model)) => {
+            ("default", format!("Move the agents that pin no model from {from} to {}", code(model)))
+        }
+        (names, Some(model)) => (
+            "agent",
+            format!(
+                "Move {} from {from} to {}",
+                list(names.iter().map(|name| code(name)), "and"),
+                code(model)
+            ),
+        ),
+    };
+    Some(Saving { kind, title, agents: request.agents, saving_usd: rounded(saving), command })
+}
+
+/// By `git rm`, which refuses a file that git couldn't bring back.
+fn of_unused(args: &Args, unused: Unused, root: &Path) -> Option<Saving> {
+    let elsewhere = (!is_current(root)).then(|| terminal::path(root));
+    let mut remove = Vec::from_iter(elsewhere.iter().flat_map(|root| ["-C".to_owned(), root.clone()]));
+    let files: Vec<String> = unused.files.iter().map(|file| relative(file, root)).collect();
+    let has_pattern = files.iter().any(|file| file.contains(['*', '?', '[']));
+    remove.extend(has_pattern.then(|| "--literal-pathspecs".to_owned()));
+    remove.push("rm".to_owned());
+    let (who, command) = if files.len() <= MOST_FILES_NAMED {
+        remove.extend(files);
+        (list(unused.names.iter().map(|name| code(name)), "and"), shell_line("git", &remove)?)
+    } else {
+        remove.push("--pathspec-from-file=-".to_owned());
+        let period = [("--since", args.since), ("--until", args.until)].into_iter();
+        let period = period.filter_map(|(flag, day)| Some([flag.to_owned(), day?.to_string()])).flatten();
+        let words = ["usage", "--unused"].map(str::to_owned).into_iter();
+        let folder = args.dir.iter().map(|folder| folder.to_string_lossy().into_owned());
+        let listing = shell_line(
+            PROGRAM,
+            &Vec::from_iter(words.chain(folder).chain(period).chain(args.common.arguments())),
+        )?;
+        (count(files.len(), "agent"), format!("{listing} | {}", shell_line("git", &remove)?))
+    };
+    let title = format!("Remove {who}, listed in every request and never run by you: ask your team first");
+    Some(Saving { kind: "unused", title, agents: unused.names, saving_usd: rounded(unused.saving), command })
+}
+
+fn is_current(folder: &Path) -> bool {
+    existing(Path::new(".")).is_ok_and(|current| current == folder)
+}
+
+/// `None` where a word would not survive being shown.
+fn shell_line(program: &str, words: &[String]) -> Option<String> {
+    let is_plain =
+        |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || "-_./=".contains(letter));
+    let mut line = program.to_owned();
+    for word in words {
+        line = format!("{line} {}", if is_plain(word) { word.into() } else { shlex::try_quote(word).ok()? });
+    }
+    (crate::text::printable(&line) == line).then_some(line)
+}

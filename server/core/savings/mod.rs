@@ -1,0 +1,148 @@
+//! The few changes that would have saved most on the recorded tokens. Each is tried in memory, as `set` would
+//! make it, so its amount is what `usage` shows afterwards.
+
+mod unused;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::set::{self, Request};
+use crate::analysis::{Context, Role};
+use crate::codex::layers::{LayerKind, Target};
+use crate::codex::spawn::{Stage, Thread};
+use crate::codex::{Setup, Trust, tier};
+use crate::fixes::{choice, pin};
+use crate::pricing::Prices;
+use crate::usage::{Sum, ThreadKind};
+use crate::workspace::Workspace;
+pub use unused::Unused;
+use workload::Group;
+pub use workload::{Projection, Workload};
+
+const MOST_AGENTS: usize = 3;
+/// Each try reloads set-ups, and a few more than are shown make up for those that are refused.
+const MOST_TRIES: usize = 3 * MOST_AGENTS;
+
+/// A `set` that would save money.
+pub struct Step {
+    /// Where to run it.
+    pub folder: PathBuf,
+    pub request: Request,
+    /// What the agent, the default or the session has now: a model, or a tier.
+    pub from: String,
+    /// In dollars, if this alone is done.
+    pub saving: f64,
+}
+
+/// Up to a few agents' moves, the default and the tier, in no order. `now` is the workload's projection.
+pub fn steps(workspace: &mut Workspace, workload: &Workload, now: &Projection, prices: &Prices) -> Vec<Step> {
+    let (moves, for_all) = candidates(workspace, workload, prices);
+    let mut tried = |step: Step| {
+        let project = |workspace: &Workspace| workload.project(workspace, prices);
+        let (_, after) = set::preview(workspace, &step.folder, &step.request, project)
+            .inspect_err(|refusal| tracing::debug!("a saving is not offered: {refusal:#}"))
+            .ok()?;
+        Some(Step { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, ..step })
+    };
+    let mut steps: Vec<Step> =
+        moves.into_iter().take(MOST_TRIES).filter_map(&mut tried).take(MOST_AGENTS).collect();
+    for step in for_all.into_iter().filter_map(tried) {
+        // A default that helps just one agent would move the others for nothing.
+        let is_one_move = |other: &Step| {
+            other.request.model == step.request.model && (other.saving - step.saving).abs() < 1e-9
+        };
+        if !steps.iter().any(is_one_move) {
+            steps.push(step);
+        }
+    }
+    steps
+}
+
+/// Agents' moves by their estimate, best first, and the default and tier of the set-up that costs most.
+fn candidates(workspace: &Workspace, workload: &Workload, prices: &Prices) -> (Vec<Step>, Vec<Step>) {
+    let (mut moves, mut dearest) = (BTreeMap::new(), (0.0, Vec::new()));
+    for groups in workload.groups.chunk_by(|a, b| a.folder == b.folder) {
+        let Some(folder) = &groups[0].folder else { continue };
+        let Some(view) = workspace.view(&Target::Folder(folder.clone())) else { continue };
+        view.with_context(&workspace.disk, Trust::AsCodexDoes, |cx| {
+            for group in groups {
+                let Some((file, step)) = agent_move(cx, folder, group, prices) else { continue };
+                // The user's own agent runs in many projects.
+                let saving = step.saving;
+                moves
+                    .entry((file, step.request.agents.clone()))
+                    .or_insert(Step { saving: 0.0, ..step })
+                    .saving += saving;
+            }
+            let cost: f64 =
+                groups.iter().filter_map(|group| cost_on(group, &group.thread_in(cx.setup)?, prices)).sum();
+            if cost > dearest.0 {
+                dearest = (
+                    cost,
+                    [default_move(cx, folder), tier_move(cx.setup, folder)].into_iter().flatten().collect(),
+                );
+            }
+        });
+    }
+    let mut moves: Vec<Step> = moves.into_values().collect();
+    moves.sort_by(|a, b| b.saving.total_cmp(&a.saving));
+    (moves, dearest.1)
+}
+
+fn cost_on(group: &Group, thread: &Thread, prices: &Prices) -> Option<f64> {
+    Sum::of(&group.spends_on(Some(thread)), prices).whole_cost()
+}
+
+/// With the file that defines the agent.
+fn agent_move(cx: &Context, folder: &Path, group: &Group, prices: &Prices) -> Option<(PathBuf, Step)> {
+    let ThreadKind::Agent(name) = &group.kind else { return None };
+    let definition = cx.setup.roster.active(name)?;
+    let now = group.thread_in(cx.setup)?;
+    let then = next_cheaper(&pin::context_of(cx, definition), Role::Agent, &now)?;
+    let file =
+        definition.settings.as_ref().map_or_else(|| definition.place().file, |agent| agent.file.clone());
+    let mut own_layers = cx.setup.layers.iter().filter(|layer| layer.kind == LayerKind::User);
+    let request = Request {
+        agents: vec![name.clone()],
+        model: Some(then.model.value.to_string()),
+        in_codex_home: own_layers.any(|layer| file.path.starts_with(&layer.folder)),
+        ..Request::default()
+    };
+    let saving = cost_on(group, &now, prices)? - cost_on(group, &then, prices)?;
+    Some((
+        file.real.to_path_buf(),
+        Step { folder: folder.into(), request, from: now.model.value.to_string(), saving },
+    ))
+}
+
+fn default_move(cx: &Context, folder: &Path) -> Option<Step> {
+    let now = cx.setup.spawn(None);
+    let model = Some(next_cheaper(cx, Role::Default, &now)?.model.value.to_string());
+    let request = Request { model, ..request_for_all(cx.setup) };
+    Some(Step { folder: folder.into(), request, from: now.model.value.to_string(), saving: 0.0 })
+}
+
+fn tier_move(setup: &Setup, folder: &Path) -> Option<Step> {
+    let parent = &setup.session.parent;
+    parent.tier.as_ref().filter(|own| own.step == Stage::Parent && own.value != tier::FLEX)?;
+    let request = Request { tier: Some(tier::name(None).to_owned()), ..request_for_all(setup) };
+    Some(Step { folder: folder.into(), request, from: parent.tier_name().to_owned(), saving: 0.0 })
+}
+
+/// In the project's config, or in the user's where Codex loads no project's.
+fn request_for_all(setup: &Setup) -> Request {
+    Request {
+        in_codex_home: setup.layers.iter().all(|layer| layer.kind != LayerKind::Project),
+        ..Request::default()
+    }
+}
+
+/// One step down: to the newest Terra from anything dearer, and from there to the cheapest model.
+fn next_cheaper(cx: &Context, role: Role, now: &Thread) -> Option<Thread> {
+    let terra = choice::newest_terra(cx, role);
+    let mut cheaper = pin::choices(cx, role);
+    cheaper.retain(|choice| cx.prices.ratio(&choice.thread, now).is_some_and(|ratio| ratio < 1.0));
+    let index = cheaper.iter().position(|choice| Some(choice.model) == terra).unwrap_or(0);
+    cheaper.into_iter().nth(index).map(|choice| choice.thread)
+}

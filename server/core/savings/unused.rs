@@ -1,0 +1,85 @@
+//! Agents that never ran, and what it cost to list them in the parent's requests.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::Workload;
+use crate::codex::Setup;
+use crate::codex::agent::BUILT_IN;
+use crate::codex::layers::LayerKind;
+use crate::codex::roster::{Definition, State};
+use crate::pricing::{Prices, Tokens};
+use crate::usage::{RecordedThread, ThreadKind};
+use crate::workspace::Workspace;
+
+/// The project's own agents that no recorded session asked for, and whose files could simply be removed.
+pub struct Unused {
+    pub names: Vec<String>,
+    pub files: Vec<PathBuf>,
+    /// In dollars.
+    pub saving: f64,
+}
+
+impl Unused {
+    pub fn find(
+        workspace: &Workspace,
+        setup: &Setup,
+        threads: &[RecordedThread],
+        workload: &Workload,
+        prices: &Prices,
+    ) -> Unused {
+        let mut asked_for = FxHashSet::default();
+        for thread in threads {
+            asked_for.extend(thread.refusals.iter().map(|refusal| refusal.agent.as_str()));
+            if let ThreadKind::Agent(name) = &thread.kind {
+                asked_for.insert(name);
+            }
+        }
+        let definitions = setup.roster.definitions.iter();
+        let unused: Vec<(&Definition, &Path)> = definitions
+            .filter(|definition| !asked_for.contains(definition.name.as_str()))
+            .filter_map(|definition| Some((definition, removable_file(setup, definition)?)))
+            .collect();
+        let mut saving = 0.0;
+        for group in workload.groups.iter().filter(|group| group.kind == ThreadKind::Root) {
+            let Some(there) = group.setup(workspace).filter(|there| there.session.tries_spawns()) else {
+                continue;
+            };
+            let listed = unused.iter().filter_map(|(definition, path)| {
+                there.roster.active(&definition.name).filter(|own| removable_file(there, own) == Some(path))
+            });
+            let listing: u64 = listed.map(listing_tokens).sum();
+            // The listing is at the start of each request, so after a session's first it comes from the cache.
+            let mut first_requests = group.runs;
+            for mut spend in group.spends_on(group.thread_in(there).as_ref()) {
+                let uncached = first_requests.min(spend.requests);
+                first_requests -= uncached;
+                let input = listing.saturating_mul(spend.requests).min(spend.tokens.input);
+                let cached = listing.saturating_mul(spend.requests - uncached).min(input);
+                spend.tokens = Tokens { input, cached, ..Tokens::default() };
+                saving += spend.cost(prices).unwrap_or_default();
+            }
+        }
+        Unused {
+            names: unused.iter().map(|(definition, _)| definition.name.to_string()).collect(),
+            files: unused.iter().map(|(_, path)| path.to_path_buf()).collect(),
+            saving,
+        }
+    }
+}
+
+fn listing_tokens(definition: &Definition) -> u64 {
+    let description = definition.own_description().and_then(|entry| entry.item.as_str());
+    (definition.name.len() + description.map_or(0, str::len)) as u64 / 4
+}
+
+/// Not one that a table names, nor one that hides another agent, which would come back.
+fn removable_file<'a>(setup: &Setup, definition: &'a Definition) -> Option<&'a Path> {
+    let is_removable = definition.state == State::Active
+        && setup.layers[definition.layer].kind == LayerKind::Project
+        && definition.declaration.is_none()
+        && definition.replaces.is_none()
+        && !BUILT_IN.contains(&definition.name.as_str());
+    definition.file.as_ref().filter(|_| is_removable).map(|agent| &*agent.file.path)
+}

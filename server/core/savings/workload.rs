@@ -1,0 +1,164 @@
+//! Recorded tokens, and what they would cost under the files as they are now.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jiff::civil::Date;
+use rustc_hash::FxHashMap;
+
+use crate::codex::Setup;
+use crate::codex::disk::{Disk, Kind};
+use crate::codex::layers::{self, LayerKind, Target};
+use crate::codex::spawn::Thread;
+use crate::pricing::Prices;
+use crate::usage::{RecordedThread, RequestSettings, Spend, Sum, ThreadKind};
+use crate::workspace::Workspace;
+
+/// Threads summed by whose they are, so that pricing them again costs little.
+pub struct Workload {
+    pub(super) groups: Vec<Group>,
+}
+
+/// One agent's threads in one set-up.
+pub(super) struct Group {
+    /// A folder whose set-up is loaded. `None` where the session's folder is gone.
+    pub folder: Option<PathBuf>,
+    pub kind: ThreadKind,
+    is_exec: bool,
+    pub runs: u64,
+    /// One for each model, tier and rate, all dated today.
+    spends: Vec<Spend>,
+}
+
+/// What a workload would cost, at today's prices.
+pub struct Projection {
+    pub total: Sum,
+    pub agents: BTreeMap<String, Sum>,
+}
+
+impl Projection {
+    /// Negative where `after` costs more. `None` where the two don't price the same tokens.
+    pub fn saving(&self, after: &Projection) -> Option<f64> {
+        let is_comparable = self.total.unpriced_tokens == after.total.unpriced_tokens;
+        Some(self.total.cost_usd? - after.total.cost_usd?).filter(|_| is_comparable)
+    }
+}
+
+impl Workload {
+    /// Loads the set-up of each folder that a thread ran in. `current` stands for every folder that shares its set-up.
+    pub fn load(workspace: &mut Workspace, current: &Path, threads: &[RecordedThread]) -> Workload {
+        let mut folders = Folders::new(workspace, current);
+        let mut groups: FxHashMap<_, Group> = FxHashMap::default();
+        for thread in threads.iter().filter(|thread| thread.spends.iter().any(|spend| spend.requests > 0)) {
+            let folder = thread.cwd.as_deref().and_then(|cwd| folders.index_of(cwd));
+            let group = groups.entry((folder, &thread.kind, thread.is_exec)).or_insert_with(|| Group {
+                folder: folder.map(|index| folders.distinct[index].clone()),
+                kind: thread.kind.clone(),
+                is_exec: thread.is_exec,
+                runs: 0,
+                spends: Vec::new(),
+            });
+            group.runs += 1;
+            thread.spends.iter().for_each(|spend| group.add(spend));
+        }
+        let mut groups: Vec<Group> = groups.into_values().collect();
+        groups.sort_by(|a, b| (&a.folder, &a.kind, a.is_exec).cmp(&(&b.folder, &b.kind, b.is_exec)));
+        for folder in folders.distinct {
+            workspace.add(Target::Folder(folder));
+        }
+        Workload { groups }
+    }
+
+    pub fn project(&self, workspace: &Workspace, prices: &Prices) -> Projection {
+        let mut agents: BTreeMap<String, Vec<Spend>> = BTreeMap::new();
+        for group in &self.groups {
+            let thread = group.setup(workspace).and_then(|setup| group.thread_in(setup));
+            agents.entry(group.kind.name()).or_default().extend(group.spends_on(thread.as_ref()));
+        }
+        Projection {
+            total: Sum::of(agents.values().flatten(), prices),
+            agents: agents.into_iter().map(|(name, spends)| (name, Sum::of(&spends, prices))).collect(),
+        }
+    }
+}
+
+impl Group {
+    fn add(&mut self, spend: &Spend) {
+        let is_alike =
+            |sum: &&mut Spend| sum.settings.model == spend.settings.model && sum.billing() == spend.billing();
+        match self.spends.iter_mut().find(is_alike) {
+            Some(sum) => {
+                sum.requests = sum.requests.saturating_add(spend.requests);
+                sum.tokens += spend.tokens;
+            }
+            None => self.spends.push(Spend { day: Date::MAX, ..spend.clone() }),
+        }
+    }
+
+    pub fn setup<'a>(&self, workspace: &'a Workspace) -> Option<&'a Setup> {
+        Some(workspace.view(&Target::Folder(self.folder.clone()?))?.setup())
+    }
+
+    /// What would run it today. `None` where the files don't decide that, or it could not run.
+    pub fn thread_in(&self, setup: &Setup) -> Option<Thread> {
+        let thread = match &self.kind {
+            ThreadKind::Root => setup.session.parent.clone(),
+            ThreadKind::Agent(name) => setup.agent(name)?.thread,
+            ThreadKind::Fork => setup.spawn(None),
+            ThreadKind::Internal(_) | ThreadKind::Unknown => return None,
+        };
+        thread.failures.is_empty().then_some(thread)
+    }
+
+    /// Its tokens on a thread's model and tier, or with none, on those that they had.
+    pub fn spends_on(&self, thread: Option<&Thread>) -> Vec<Spend> {
+        let Some(thread) = thread else { return self.spends.clone() };
+        // Only an interactive session takes a tier that no file asks for.
+        let tier = thread.tier.as_ref().filter(|tier| tier.place.is_some() || !self.is_exec);
+        let settings = RequestSettings {
+            model: Some(thread.model.value.to_string()),
+            tier: tier.map(|tier| tier.value.to_string()),
+            ..RequestSettings::default()
+        };
+        self.spends.iter().map(|spend| Spend { settings: settings.clone(), ..*spend }).collect()
+    }
+}
+
+/// Sessions start in many folders, and most of those share a set-up.
+struct Folders<'a> {
+    workspace: &'a Workspace,
+    distinct: Vec<PathBuf>,
+    /// By the highest project layer, if there is one.
+    by_layer: FxHashMap<Option<PathBuf>, usize>,
+    by_cwd: FxHashMap<PathBuf, Option<usize>>,
+}
+
+impl<'a> Folders<'a> {
+    fn new(workspace: &'a Workspace, current: &Path) -> Folders<'a> {
+        let (distinct, by_layer, by_cwd) = Default::default();
+        let mut folders = Folders { workspace, distinct, by_layer, by_cwd };
+        folders.index_of(current);
+        folders
+    }
+
+    fn index_of(&mut self, cwd: &Path) -> Option<usize> {
+        if let Some(&known) = self.by_cwd.get(cwd) {
+            return known;
+        }
+        let (disk, inputs) = (&self.workspace.disk, self.workspace.inputs());
+        let folder = disk.real(cwd).to_path_buf();
+        let (layers, root) =
+            layers::find(disk, &inputs.machine, &inputs.facts[0].release, &Target::Folder(folder.clone()));
+        let index = root.filter(|root| disk.node(root).kind == Kind::Folder).map(|root| {
+            let top =
+                layers.iter().rfind(|layer| layer.kind == LayerKind::Project).map(|layer| &layer.folder);
+            *self.by_layer.entry(top.cloned()).or_insert_with(|| {
+                let holder = top.and_then(|top| top.parent()).map_or(root, Path::to_owned);
+                self.distinct.push(if self.distinct.is_empty() { folder } else { holder });
+                self.distinct.len() - 1
+            })
+        });
+        self.by_cwd.insert(cwd.to_owned(), index);
+        index
+    }
+}
