@@ -1,37 +1,19 @@
 //! Sorts the key table's faults by the rule that reports each, so that one cause gives one finding.
 
+use rustc_hash::FxHashMap;
+
+use crate::analysis::intended_key::{self, Intended};
 use crate::analysis::{Context, Subject};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::hooks::{HOOKS, STATE};
-use crate::codex::keys::{Effect, Fault, Key, Problem, Scope, Shape};
-use crate::syntax::{Entry, Item, Step, Value};
-use crate::text::nearest;
+use crate::codex::keys::{Effect, Fault, Problem, Scope};
+use crate::syntax::{Entry, Item, Step, Table};
 
-pub const REQUIRED: [&str; 3] = ["name", "description", INSTRUCTIONS];
+/// No file shows more, and each costs a search. The gravest come first.
+const MOST_FAULTS: usize = 1_000;
 
-/// What other tools, and people's memories, call Codex's keys.
-const OTHER_NAMES: [(&[&str], &str); 12] = [
-    (&["effort", "reasoning", "thinking", "reasoning_level"], "model_reasoning_effort"),
-    (
-        &["prompt", "system", "system_prompt", "systemPrompt", "developer_prompt", "system_instructions"],
-        INSTRUCTIONS,
-    ),
-    (&["summary", "desc", "purpose", "when_to_use"], "description"),
-    (&["id", "agent_name"], "name"),
-    (&["nickname", "nicknames"], "nickname_candidates"),
-    (&["sandbox"], "sandbox_mode"),
-    (&["approval", "approvals", "approval_mode", "ask_for_approval"], "approval_policy"),
-    (&["headers"], "http_headers"),
-    (&["model_name", "model_id", "default_model"], "model"),
-    (&["model", "default_model", "subagent_model"], "default_subagent_model"),
-    (
-        &["model_reasoning_effort", "default_reasoning_effort", "reasoning_effort", "effort"],
-        "default_subagent_reasoning_effort",
-    ),
-    (&["path", "file", "config"], "config_file"),
-];
-
+/// A fault, with the text that it is about.
 pub struct Located<'a> {
     pub fault: &'a Fault,
     pub path: Vec<&'a str>,
@@ -49,25 +31,26 @@ pub enum Cause<'a> {
     Misplaced(Vec<&'a str>),
     /// A table that holds all of an agent's keys.
     Wrapper,
-    /// A setting of the agent, written in its `[agents.NAME]` table.
-    InDeclaration,
+    /// This setting of the agent, written in its `[agents.NAME]` table.
+    InDeclaration(&'a str),
+    /// `[permissions.network]`, written as a switch. To Codex it is a profile named `network`.
+    NetworkAsProfile,
     Removed,
-    /// A table that lacks a key only because that key is misspelt in it.
-    Misspelling,
+    /// It follows from another fault, whose finding speaks for both.
+    Consequence,
     Value,
 }
 
 pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<'a> {
-    let cx = *cx;
-    faults_of(&cx).iter().filter(move |fault| !is_of_hook(&cx, fault)).filter_map(move |fault| {
-        let mut found = locate(&cx, fault)?;
-        if let Some(table) = faults_of(&cx).iter().find(|table| lacks_for_a_typo(&cx, table, fault)) {
-            found.effect = table.effect;
-        } else if faults_of(&cx).iter().any(|key| lacks_for_a_typo(&cx, fault, key)) {
-            found.cause = Cause::Misspelling;
-        }
-        Some(found)
-    })
+    let faults: &[Fault] = match cx.subject {
+        Subject::Config(config) => &config.faults,
+        Subject::Agent(_, agent) => &agent.faults,
+        _ => &[],
+    };
+    let faults = faults.iter().filter(|fault| !is_of_hook(cx, fault));
+    let mut all: Vec<Located> = faults.take(MOST_FAULTS).filter_map(|fault| locate(cx, fault)).collect();
+    mark_consequences(cx, &mut all);
+    all.into_iter()
 }
 
 /// The hook rules speak of these, in a config and in `hooks.json` alike.
@@ -76,149 +59,146 @@ fn is_of_hook(cx: &Context, fault: &Fault) -> bool {
     cx.scope() == Scope::Config && key(0) == Some(HOOKS) && key(1) != Some(STATE)
 }
 
-fn faults_of<'a>(cx: &Context<'a>) -> &'a [Fault] {
-    let faults: &[Fault] = match cx.subject {
-        Subject::Config(config) => &config.faults,
-        Subject::Agent(_, agent) => &agent.faults,
-        _ => &[],
-    };
-    // No file shows more, and each costs a search.
-    &faults[..faults.len().min(1_000)]
-}
-
-fn lacks_for_a_typo<'a>(cx: &Context<'a>, table: &Fault, key: &'a Fault) -> bool {
-    let needed: &[&str] = match &table.problem {
-        _ if key.problem != Problem::UnknownKey => return false,
-        Problem::MissingKey { key } => &[key],
-        Problem::Other { .. } => &["command", "url"],
-        _ => return false,
-    };
-    key.path[..key.path.len() - 1] == table.path
-        && locate(cx, key).and_then(|found| found.meant(cx)).is_some_and(|meant| needed.contains(&meant))
+/// A fault that causes another takes on its effect.
+fn mark_consequences<'a>(cx: &Context<'a>, all: &mut [Located<'a>]) {
+    let is_incomplete =
+        |fault: &Fault| matches!(fault.problem, Problem::MissingKey { .. } | Problem::Other { .. });
+    let incomplete = all.iter().enumerate().filter(|(_, found)| is_incomplete(found.fault));
+    let incomplete: FxHashMap<&[Step], usize> =
+        incomplete.map(|(at, found)| (&found.fault.path[..], at)).collect();
+    let mut has_network_profile = false;
+    for at in 0..all.len() {
+        let path = &all[at].fault.path;
+        let table = match all[at].cause {
+            Cause::NetworkAsProfile if std::mem::replace(&mut has_network_profile, true) => {
+                all[at].cause = Cause::Consequence;
+                None
+            }
+            Cause::NetworkAsProfile => incomplete.get(&path[..1]),
+            Cause::Unknown => incomplete
+                .get(&path[..path.len() - 1])
+                .filter(|&&table| all[at].completes(cx, all[table].fault)),
+            _ => None,
+        };
+        if let Some(&table) = table {
+            all[at].effect = all[table].effect;
+            all[table].cause = Cause::Consequence;
+        }
+    }
 }
 
 pub fn locate<'a>(cx: &Context<'a>, fault: &'a Fault) -> Option<Located<'a>> {
     let (entry, item) = cx.root().follow(&fault.path)?;
     let path = Step::keys(&fault.path);
-    let is_unknown = fault.problem == Problem::UnknownKey;
-    let is_wrapper = || {
-        item.as_table().is_some_and(|table| table.get(INSTRUCTIONS).or(table.get("description")).is_some())
-    };
-    let cause = match (&fault.problem, &path[..], cx.scope()) {
-        (Problem::Removed { .. }, ..) => Cause::Removed,
-        (_, ["agents", _, key], Scope::Config) if is_unknown && is_agent_setting(cx, key) => {
-            Cause::InDeclaration
-        }
-        (_, [_], Scope::Agent) if is_unknown && is_wrapper() && cx.root().get("description").is_none() => {
-            Cause::Wrapper
-        }
-        (Problem::UnknownKey | Problem::WrongType { .. }, ..)
-            if let Some(home) = home_of(cx, &path, entry, is_unknown) =>
-        {
-            Cause::Misplaced(home)
-        }
-        _ if is_unknown => Cause::Unknown,
-        _ => Cause::Value,
-    };
-    let mut found = Located { fault, path, entry, item, cause, effect: fault.effect };
-    // `reasoning_effort` is far more often a slip for its neighbour than a feature's setting out of place.
-    if matches!(&found.cause, Cause::Misplaced(home) if home.len() > 2) && found.meant(cx).is_some() {
-        found.cause = Cause::Unknown;
-    }
+    let mut found = Located { fault, path, entry, item, cause: Cause::Value, effect: fault.effect };
+    found.cause = found.diagnose(cx);
     Some(found)
 }
 
-fn is_agent_setting(cx: &Context, key: &str) -> bool {
-    key != "name" && cx.keys().get(Scope::Agent, &[key]).is_some()
-}
-
-/// The one free place where this key and value would be right.
-fn home_of<'a>(cx: &Context<'a>, path: &[&str], entry: &'a Entry, is_unknown: bool) -> Option<Vec<&'a str>> {
-    let key = entry.key.as_str();
-    let is_free = |home: &[&str]| home != path && cx.root().find(home).is_none();
-    if cx.keys().get(cx.scope(), &[key]).is_some_and(|known| fits(known, &entry.item)) {
-        return is_free(&[key]).then(|| vec![key]);
-    }
-    if !is_unknown || cx.scope() == Scope::Agent {
-        return None;
-    }
-    let homes = cx.keys().named(key);
-    let home = match homes[..] {
-        [only] => only,
-        _ => homes.into_iter().find(|known| known.path()[0] == "agents" && key != "enabled")?,
-    };
-    let is_known_there =
-        |inner: &Entry| cx.keys().get(cx.scope(), &[&home.path()[..], &[&inner.key]].concat()).is_some();
-    let holds_its_keys = entry.item.as_table().is_none_or(|table| table.entries.iter().all(is_known_there));
-    (fits(home, &entry.item) && holds_its_keys && is_free(&home.path())).then(|| home.path())
-}
-
-fn fits(key: &Key, item: &Item) -> bool {
-    match &item.value {
-        Value::String(text) => key.takes(Shape::Text) || key.words().contains(&text.as_str()),
-        Value::Integer(_) => key.takes(Shape::Integer) || key.takes(Shape::Float),
-        Value::Float(_) => key.takes(Shape::Float),
-        Value::Boolean(_) => key.takes(Shape::Boolean),
-        Value::Array(_) => key.takes(Shape::List) || key.takes(Shape::TableList),
-        Value::Table(_) => key.takes(Shape::Table),
-        Value::Datetime(_) | Value::Null | Value::Broken => false,
-    }
-}
-
 impl<'a> Located<'a> {
+    fn diagnose(&self, cx: &Context<'a>) -> Cause<'a> {
+        let is_unknown = self.fault.problem == Problem::UnknownKey;
+        let is_wrapper = || {
+            let table = self.item.as_table();
+            table.is_some_and(|table| table.get(INSTRUCTIONS).or(table.get("description")).is_some())
+                && cx.root().get("description").is_none()
+        };
+        let is_network_switch = |key| {
+            cx.keys().get(Scope::Config, &["permissions", "network", "network", key]).is_some()
+                && cx.setup.config.merged.string(&["default_permissions"]) != Some("network")
+        };
+        match (&self.fault.problem, &self.path[..], cx.scope()) {
+            (Problem::Removed { .. }, ..) => Cause::Removed,
+            (Problem::UnknownKey, ["agents", _, _], Scope::Config)
+                if let Some(key) = self.agent_setting(cx) =>
+            {
+                Cause::InDeclaration(key)
+            }
+            (Problem::UnknownKey, ["permissions", "network", key], Scope::Config)
+                if is_network_switch(key) =>
+            {
+                Cause::NetworkAsProfile
+            }
+            (Problem::UnknownKey, [_], Scope::Agent) if is_wrapper() => Cause::Wrapper,
+            (Problem::UnknownKey | Problem::WrongType { .. }, ..)
+                if let Some(home) = intended_key::home(cx, &self.path, self.entry, is_unknown)
+                    // `reasoning_effort` is far more often a slip for its neighbour than a feature's setting out of place.
+                    && (home.len() != 3 || self.intended(cx).is_none()) =>
+            {
+                Cause::Misplaced(home)
+            }
+            (Problem::UnknownKey, ..) => Cause::Unknown,
+            _ => Cause::Value,
+        }
+    }
+
+    /// The key of an agent file that a key of an `[agents.NAME]` table stands for.
+    fn agent_setting(&self, cx: &Context<'a>) -> Option<&'a str> {
+        let key = self.entry.key.as_str();
+        let applies = |name: &&str| {
+            let known = cx.keys().get(Scope::Config, &[name]);
+            known.is_some_and(|known| intended_key::fits(known, self.item))
+        };
+        match key {
+            "instructions" => Some(INSTRUCTIONS),
+            "reasoning_effort" => Some("model_reasoning_effort"),
+            _ if cx.keys().get(Scope::Config, &[key]).is_some() => Some(key),
+            _ => intended_key::other_names(key).find(applies),
+        }
+    }
+
+    /// Whether this is the key that its table lacks, misspelt or one table too deep.
+    fn completes(&self, cx: &Context<'a>, table: &Fault) -> bool {
+        let needed: &[&str] = match &table.problem {
+            Problem::MissingKey { key } => &[key],
+            _ => &["command", "url"],
+        };
+        let holds = |key: &&str| self.item.as_table().is_some_and(|inner| inner.get(key).is_some());
+        needed.iter().any(holds) || self.free_intended(cx).is_some_and(|name| needed.contains(&name))
+    }
+
+    /// The path of the table that it is in.
+    pub fn table_path(&self) -> &[&'a str] {
+        &self.path[..self.path.len() - 1]
+    }
+
+    /// The table that it is in.
+    pub fn table(&self, cx: &Context<'a>) -> &'a Table {
+        let holder = cx.root().follow(&self.fault.path[..self.fault.path.len() - 1]);
+        holder.and_then(|(_, item)| item.as_table()).unwrap_or(cx.root())
+    }
+
+    /// The key of the same table that an unknown one was most likely meant to be.
+    pub fn intended(&self, cx: &Context<'a>) -> Option<Intended<'a>> {
+        intended_key::in_table(cx, self.table_path(), self.table(cx), self.entry)
+    }
+
+    /// The same, unless the table already sets it.
+    pub fn free_intended(&self, cx: &Context<'a>) -> Option<&'a str> {
+        self.intended(cx).filter(|intended| intended.set_by.is_none()).map(|intended| intended.name)
+    }
+
     /// Whether this is the top-level `key`, misspelt or under a table.
     pub fn stands_for(&self, cx: &Context<'a>, key: &str) -> bool {
         match &self.cause {
             Cause::Misplaced(home) => home[..] == [key],
-            Cause::Unknown => self.path.len() == 1 && self.meant(cx) == Some(key),
+            Cause::Unknown => self.path.len() == 1 && self.free_intended(cx) == Some(key),
             _ => false,
         }
     }
 
-    /// The free sibling key that an unknown one most likely meant.
-    pub fn meant(&self, cx: &Context<'a>) -> Option<&'a str> {
-        let (key, table) = self.path.split_last()?;
-        let holder = cx
-            .root()
-            .follow(&self.fault.path[..self.fault.path.len() - 1])
-            .and_then(|(_, item)| item.as_table());
-        let holder = holder.unwrap_or(cx.root());
-        let siblings = cx.keys().children(cx.scope(), table);
-        let free = || {
-            siblings
-                .iter()
-                .filter(|known| holder.get(known.name()).is_none() && known.new_name().is_none())
-                .map(|known| known.name())
-        };
-        let renamed = OTHER_NAMES.iter().filter(|(names, _)| names.contains(key)).map(|&(_, name)| name);
-        let by_affix = || {
-            let (suffix, prefix) = (format!("_{key}"), format!("{key}_"));
-            let mut longer = free().filter(|name| name.ends_with(&suffix) || name.starts_with(&prefix));
-            longer.find(|name| name.starts_with("model_") || !table.is_empty())
-        };
-        let by_old_name = || {
-            let old = nearest(key, siblings.iter().map(|known| known.name()))?;
-            let new =
-                siblings.iter().find(|known| known.name() == old && holder.get(old).is_none())?.new_name()?;
-            free().find(|free| *free == new)
-        };
-        let meant = renamed
-            .filter_map(|name| free().find(|free| *free == name))
-            .next()
-            .or_else(|| nearest(key, free()))
-            .or_else(by_old_name)
-            .or_else(by_affix)?;
-        siblings
-            .iter()
-            .any(|known| known.name() == meant && (fits(known, self.item) || known.takes(Shape::Word)))
-            .then_some(meant)
-    }
-
-    /// Whether the whole table that it is in does nothing, which `ignored-key` says.
-    pub fn is_moot(&self, cx: &Context) -> bool {
+    /// Whether the whole table that it is in does nothing, which another rule says.
+    pub fn is_in_ignored_table(&self, cx: &Context) -> bool {
         self.effect == Effect::Ignored
-            && cx.scope() == Scope::Agent
-            && matches!(in_agent_file(&self.path[..1], cx.release()), Applies::NoLonger(_) | Applies::Never)
+            && match cx.scope() {
+                Scope::Config => self.path[0] == "profiles",
+                Scope::Agent => {
+                    matches!(
+                        in_agent_file(&self.path[..1], cx.release()),
+                        Applies::NoLonger(_) | Applies::Never
+                    )
+                }
+            }
     }
 }
 

@@ -1,9 +1,14 @@
 //! What the rules render: a file within its set-up, and the diagnoses that more than one rule needs.
 
+pub mod alternatives;
 mod context;
+pub mod git_ignored;
 mod history;
+pub mod intended_key;
 pub mod key_faults;
+pub mod overruled;
 pub mod policy;
+pub mod required;
 pub mod section;
 pub mod services;
 

@@ -24,6 +24,8 @@ pub struct LayerConfig {
     pub bad_files: Vec<BadFile>,
     /// Faults that it has only when read alone. Codex does that to resolve its paths and to find its agents.
     pub faults_alone: Vec<Fault>,
+    /// A project's faults that the user's config would settle, where there is none to read.
+    pub faults_without_user: Vec<Fault>,
     /// Relative paths that stop Codex, because the layer can't be read alone.
     pub unresolved: Vec<Item>,
 }
@@ -67,7 +69,7 @@ impl Config {
                 }
             }
             config.merge(facts, &kept);
-            let (faults, bad_files, faults_alone, unresolved) = Default::default();
+            let (faults, bad_files, faults_alone, faults_without_user, unresolved) = Default::default();
             config.parts.push(LayerConfig {
                 layer: index,
                 file,
@@ -75,11 +77,12 @@ impl Config {
                 faults,
                 bad_files,
                 faults_alone,
+                faults_without_user,
                 unresolved,
             });
         }
         if facts.are_known() {
-            config.validate(facts);
+            config.validate(facts, layers);
             config.bad_catalog = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
                 let catalog = disk.json(&resolve(entry.item.as_str()?, file.folder(), home))?;
                 BadCatalog::check(catalog, &facts.release)
@@ -100,8 +103,8 @@ impl Config {
         };
     }
 
-    fn validate(&mut self, facts: &Facts) {
-        let verdict = facts.keys.validate(Scope::Config, &self.merged);
+    fn validate(&mut self, facts: &Facts, layers: &[Layer]) {
+        let verdict = facts.keys.validate(Scope::Config, &self.merged).gravest_first();
         self.questions = verdict.questions;
         let is_only_layer = self.parts.len() == 1;
         for part in &mut self.parts {
@@ -124,6 +127,7 @@ impl Config {
             let holders = self.parts.iter_mut().rev().filter(|part| part.kept.follow(&fault.path).is_some());
             holders.take(owners).for_each(|part| part.faults.push(fault.clone()));
         }
+        self.defer_to_user(layers);
         for index in 0..self.parts.len() {
             let stops_anyway = self
                 .parts
@@ -135,6 +139,24 @@ impl Config {
             if !self.parts[index].faults_alone.is_empty() {
                 self.parts[index].unresolved = self.relative_paths_in_force(index);
             }
+        }
+    }
+
+    /// A project may only adjust a server, as with `enabled = true`, and leave each user to define it.
+    fn defer_to_user(&mut self, layers: &[Layer]) {
+        if self.parts.iter().any(|part| layers[part.layer].kind == LayerKind::User) {
+            return;
+        }
+        for part in self.parts.iter_mut().filter(|part| layers[part.layer].kind == LayerKind::Project) {
+            let only_adjusts = |fault: &mut Fault| {
+                let path = Step::keys(&fault.path);
+                let server = part.kept.table(&path).filter(|_| matches!(path[..], ["mcp_servers", _]));
+                server.is_some_and(|server| {
+                    let adjusts = |entry: &Entry| SERVER_ADJUSTMENTS.contains(&&*entry.key);
+                    !server.entries.is_empty() && server.entries.iter().all(adjusts)
+                })
+            };
+            part.faults_without_user = part.faults.extract_if(.., only_adjusts).collect();
         }
     }
 
@@ -192,6 +214,18 @@ impl Config {
             })
     }
 }
+
+/// The keys of an MCP server that say nothing of how to reach it.
+const SERVER_ADJUSTMENTS: [&str; 8] = [
+    "enabled",
+    "required",
+    "enabled_tools",
+    "disabled_tools",
+    "tools",
+    "default_tools_approval_mode",
+    "startup_timeout_sec",
+    "tool_timeout_sec",
+];
 
 /// Each fault costs a search for its layer, and no file shows this many.
 const MOST_FAULTS: usize = 2_000;

@@ -196,6 +196,12 @@ impl Roster {
         Some(&self.definitions[self.by_name.get(name)?.active?])
     }
 
+    /// Every definition of a name, in the order in which Codex loads them.
+    pub fn namesakes(&self, name: &str) -> impl Iterator<Item = &Definition> + use<'_> {
+        let members = self.by_name.get(name).into_iter().flat_map(|namesakes| &namesakes.members);
+        members.map(|&id| &self.definitions[id])
+    }
+
     /// The definition that keeps its name from this one, or will once this file's other faults are mended.
     pub fn rival(&self, definition: &Definition) -> Option<&Definition> {
         if let State::Duplicate(first) = definition.state {

@@ -1,145 +1,290 @@
-//! A file's text as it may be printed. Any value may be a secret, so only those of known harmless keys show.
+//! A file's text as it may be printed. How much of a value shows depends on its key, and on whether it reads as
+//! words. Keys, quotes and spaces always show.
 
 use std::ops::Range;
 
-use crate::syntax::{Document, Piece};
-use crate::text::{RUNNER_MARKS, SECRET, SHORTEST_TOKEN, is_unprintable, likely_tokens, mentions, nearest};
+use crate::syntax::{Document, Piece, Span};
+use crate::text::secret::{self, has_token_prefix, is_secret_name, likely_tokens, runs};
+use crate::text::{RUNNER_MARKS, is_prose_key, is_unprintable, mentions, nearest};
 
-/// Keys whose strings may show, mistyped or not, outside the tables below.
-const HARMLESS: [&str; 36] = [
+/// Keys whose strings are names, which may have digits in them.
+const NAMING_KEYS: [&str; 14] = [
     "name",
-    "description",
     "nickname_candidates",
     "config_file",
     "model",
     "model_catalog_json",
     "model_instructions_file",
     "model_provider",
-    "model_reasoning_effort",
-    "model_reasoning_summary",
-    "model_verbosity",
-    "review_model",
-    "extract_model",
-    "consolidation_model",
-    "default_subagent_model",
-    "default_subagent_reasoning_effort",
-    "plan_mode_reasoning_effort",
-    "reasoning_effort",
-    "reasoning_summary",
-    "effort",
-    "verbosity",
-    "service_tier",
-    "sandbox",
-    "sandbox_mode",
-    "approval_policy",
     "default_permissions",
-    "web_search",
-    "personality",
     "profile",
-    "wire_api",
-    "trust_level",
     "tools",
     "skills",
     "color",
-    "sign_in",
     "codex_versions",
+    "subagent_models",
 ];
 
-/// Keys whose text is written for a model to read.
-const INSTRUCTIONS: [&str; 4] = ["developer_instructions", "instructions", "prompt", "system_prompt"];
+/// The second key under each of these is a name of the user's, and says nothing of what its table holds.
+const MAPS: [&str; 7] =
+    ["agents", "mcp_servers", "model_providers", "permissions", "profiles", "projects", "prices"];
+
+/// Endings of the keys that mention a secret and hold none.
+const ABOUT_SECRETS: [&str; 7] = ["_limit", "_scope", "_store", "_method", "_tokens", "_policy", "keymap"];
 
 /// Parts of the names of keys whose long numbers are amounts, and no PINs.
-const AMOUNTS: [&str; 6] = ["max", "limit", "timeout", "window", "_ms", "_sec"];
+const AMOUNTS: [&str; 8] = ["max", "limit", "timeout", "window", "_ms", "_sec", "port", "bytes"];
 
-/// Whether comments and instructions show, less what looks like a secret in them.
+/// Whether comments show, less what looks like a secret in them.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Prose {
     Hidden,
     Shown,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 enum Shows {
     All,
+    /// Each line, up to where it turns to a secret.
+    Sentences,
+    /// The same, and of that only what reads as words, paths and addresses.
     Words,
-    Nothing,
+    /// Words too, less the values of the options that may take a secret.
+    CommandLine,
+    /// `NAME_LIKE_THIS`.
+    VariableName,
+    /// `$NAME` and `${NAME}`.
+    Variables,
 }
 
-fn shows(path: &[String], raw: &str, prose: Prose) -> Shows {
-    let Some(key) = path.last() else { return Shows::Nothing };
-    // The name in `[agents.NAME]` says nothing of what the table holds.
-    let keys = &path[if path[0] == "agents" && path.len() > 2 { 2 } else { 0 }..];
-    let is_secret = keys.iter().any(|key| mentions(&SECRET, key) && !key.ends_with("_limit"));
+fn shows(path: &[String], raw: &str) -> Shows {
+    let Some(key) = path.last().map(String::as_str) else { return Shows::Words };
+    let keys = &path[if MAPS.contains(&&*path[0]) && path.len() > 2 { 2 } else { 0 }..];
+    let holds_secrets = |key: &String| {
+        let is_variable = !key.contains(char::is_lowercase) && key.contains(char::is_uppercase);
+        is_variable
+            || key == "set"
+            || is_secret_name(key) && !ABOUT_SECRETS.iter().any(|ending| key.ends_with(ending))
+    };
+    let names_variables = |key: &String| {
+        key.ends_with("env_var") || ["env_key", "env_vars", "env_http_headers"].contains(&&**key)
+    };
     let is_number = raw.bytes().all(|byte| byte.is_ascii_digit() || b"_.-".contains(&byte));
-    match raw {
-        "true" | "false" => Shows::All,
-        _ if is_secret => Shows::Nothing,
-        _ if is_number && (raw.len() <= 3 || mentions(&AMOUNTS, key)) => Shows::All,
-        _ if INSTRUCTIONS.contains(&&**key) && prose == Prose::Hidden => Shows::Nothing,
-        _ if HARMLESS.contains(&&**key) || INSTRUCTIONS.contains(&&**key) => Shows::Words,
-        _ if path[0] == "rules" || nearest(key, HARMLESS).is_some() => Shows::Words,
-        _ => Shows::Nothing,
+    match key {
+        _ if matches!(raw, "true" | "false") => Shows::All,
+        _ if keys.iter().any(names_variables) => Shows::VariableName,
+        _ if keys.iter().any(holds_secrets) => Shows::Variables,
+        _ if is_number && mentions(&AMOUNTS, key) => Shows::All,
+        _ if path[0] == "hooks" || is_prose_key(key) || key.ends_with("_model") => Shows::Sentences,
+        "command" | "args" | "notify" | "arguments" | "http_headers_helper" => Shows::CommandLine,
+        _ if key.ends_with("url") && !raw.contains(['/', '.', ':']) => Shows::Variables,
+        _ if nearest(key, NAMING_KEYS).is_some() => Shows::Sentences,
+        _ => Shows::Words,
     }
 }
 
-/// Where a line of prose turns to what may be a secret.
+/// The parts of one value to mask.
+fn hidden_in<'a>(raw: &'a str, shows: Shows) -> Vec<Range<usize>> {
+    let mut previous = "";
+    let in_word = |(place, word): (Range<usize>, &'a str)| {
+        let from = |start| Vec::from_iter(Some(start..word.len()));
+        let is_variable_name = word.contains('_')
+            && word.chars().all(|letter| letter.is_ascii_uppercase() || "_${}".contains(letter));
+        let hidden = match shows {
+            Shows::CommandLine if takes_secret(std::mem::replace(&mut previous, word)) => {
+                from(variable_length(word))
+            }
+            Shows::CommandLine if let Some(at) = attached_value(word) => {
+                from(at + variable_length(&word[at..]))
+            }
+            Shows::Words | Shows::CommandLine => unreadable_in(word),
+            Shows::VariableName if is_variable_name => Vec::new(),
+            _ => from(variable_length(word)),
+        };
+        hidden.into_iter().map(move |range| place.start + range.start..place.start + range.end)
+    };
+    let words = runs(raw, |letter| !letter.is_whitespace() && !"\"'".contains(letter))
+        .filter(|(_, word)| *word != ",");
+    let ends_of_lines = runs(raw, |letter| letter != '\n')
+        .filter_map(|(place, line)| Some(place.start + secret_in(line)?..place.end));
+    match shows {
+        Shows::All => Vec::new(),
+        Shows::Sentences => ends_of_lines.collect(),
+        Shows::Words => words.flat_map(in_word).chain(ends_of_lines).collect(),
+        _ => words.flat_map(in_word).collect(),
+    }
+}
+
+/// Whether the word after this one, on a command line, may be a secret.
+fn takes_secret(word: &str) -> bool {
+    let name = word.trim_start_matches('-');
+    let is_option = name.len() < word.len() && !name.contains('=');
+    is_option && ["p", "u", "k", "t", "H"].contains(&name)
+        || (is_option || word.ends_with(':')) && is_secret_name(name)
+        || ["bearer", "basic"].iter().any(|scheme| word.eq_ignore_ascii_case(scheme))
+}
+
+/// Where the value starts in `--token=value`, `NAME=value` or `-pvalue`.
+fn attached_value(word: &str) -> Option<usize> {
+    match word.split_once(['=', ':']) {
+        Some((name, _)) if is_secret_name(name) && !name.contains('/') => Some(name.len() + 1),
+        Some((name, _)) if word[name.len()..].starts_with('=') && !name.contains(char::is_lowercase) => {
+            Some(name.len() + 1)
+        }
+        _ => word.starts_with("-p").then_some(2),
+    }
+}
+
+/// The length of the `$NAME` or `${NAME}` that a word starts with, or zero.
+fn variable_length(word: &str) -> usize {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
+    };
+    let Some(rest) = word.strip_prefix('$') else { return 0 };
+    match rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+        Some((name, _)) if is_name(name.trim_start_matches("env:")) => name.len() + 3,
+        _ => rest.split([':', '/']).next().filter(|name| is_name(name)).map_or(0, |name| name.len() + 1),
+    }
+}
+
+/// A word that may be made up goes whole. In a path or an address, only its made-up steps go.
+fn unreadable_in(word: &str) -> Vec<Range<usize>> {
+    let is_path = word.contains(['/', '\\', '@']) || word.starts_with("gpt-");
+    let has_letters = word.contains(char::is_alphabetic);
+    let is_readable = |run: &str| {
+        let letters =
+            if is_path { run.trim_end_matches(|letter: char| letter.is_ascii_digit()) } else { run };
+        let humps = letters.split(char::is_uppercase).skip(1);
+        match letters.chars().all(char::is_alphabetic) && !letters.is_empty() {
+            true if mentions(&["secret", "passw"], letters) || run.len() - letters.len() > 2 => false,
+            true => {
+                letters.len() <= 4
+                    || (letters.len() <= 20 || !letters.is_ascii())
+                        && humps.into_iter().all(|hump| hump.len() >= 2)
+            }
+            false => {
+                run.bytes().all(|byte| byte.is_ascii_digit()) && run.len() <= 5 && (is_path || !has_letters)
+            }
+        }
+    };
+    let start = variable_length(word);
+    let steps =
+        runs(word, char::is_alphanumeric).filter(|(place, run)| place.start >= start && !is_readable(run));
+    let mut hidden: Vec<_> = steps.map(|(place, _)| place).collect();
+    if has_token_prefix(word) || !is_path && !hidden.is_empty() {
+        hidden = Vec::from_iter(Some(0..word.len()));
+    }
+    hidden
+}
+
+/// Where a line of prose or a command line turns to what may be a secret.
 fn secret_in(line: &str) -> Option<usize> {
     let mut end = 0;
     line.split_inclusive([' ', '\t']).find_map(|word| {
         let start = end;
         end += word.len();
-        let bare = word.trim_start_matches(|letter: char| !letter.is_alphanumeric());
-        let is_private_address = word.contains("://") && word.contains(['@', '?']);
-        if is_private_address || ["sk-", "ghp_", "xoxb-"].iter().any(|prefix| bare.starts_with(prefix)) {
+        if has_token_prefix(word.trim_start_matches(|letter: char| !letter.is_alphanumeric())) {
             return Some(start);
         }
-        let is_assigned = line[end..].starts_with('=') || word.contains([':', '=']);
-        let is_announced =
-            mentions(&["bearer"], word) || line[end..].starts_with("is ") && mentions(&["passw"], word);
         let label = word.split_inclusive([':', '=']).next()?;
-        (is_announced || is_assigned && mentions(&SECRET, label)).then_some(start + label.len())
+        let is_assigned = line[end..].starts_with('=') || word.contains([':', '=']) || word.starts_with('-');
+        let is_announced = mentions(&["bearer"], word)
+            || word == "-u "
+            || line[end..].starts_with("is ") && mentions(&["passw"], word);
+        (is_announced || is_assigned && is_secret_name(label)).then_some(start + label.len())
     })
 }
 
 /// A comment may be a setting that was put aside, or a note on a secret.
 fn is_plain_remark(comment: &str) -> bool {
     let is_code = comment.contains(['=', '"']) || comment.contains(" '") || comment.contains("://");
-    !is_code && !mentions(&SECRET, comment) && likely_tokens(comment, 4).next().is_none()
+    !is_code && !is_secret_name(comment) && likely_tokens(comment, 4).next().is_none()
+}
+
+/// The comments, and the values with what shows of each. Words that lack their quotes count as one value.
+fn read(document: &Document) -> (Vec<Span>, Vec<(Span, Shows)>) {
+    let (mut comments, mut values) = (Vec::new(), Vec::<(Span, Shows)>::new());
+    let (mut last_path, mut is_near_secret) = (Vec::new(), false);
+    document.pieces(&mut |piece| {
+        let (path, span) = match piece {
+            Piece::Comment(span) => return comments.push(span),
+            Piece::Value { path, span } => (path, span),
+        };
+        let (raw, is_same_key) = (document.slice(span), path == last_path);
+        let before = &document.text[values.last().map_or(0, |(last, _)| last.end)..span.start];
+        let shows = match shows(path, raw) {
+            // Where a syntax error hides the key, any value may be a secret's.
+            _ if path.is_empty() && (is_near_secret || before.contains('=')) => Shows::Variables,
+            // A comment parts it from the option that it may belong to.
+            Shows::CommandLine if is_same_key && before.contains('#') && !before.contains('=') => {
+                Shows::Variables
+            }
+            shows => shows,
+        };
+        is_near_secret |= path.is_empty() && (is_secret_name(raw) || has_token_prefix(raw));
+        let goes_on = is_same_key
+            && before.chars().all(|letter| {
+                " \t.".contains(letter) || shows == Shows::CommandLine && ",\r\n".contains(letter)
+            });
+        match values
+            .last_mut()
+            .filter(|(_, last)| goes_on && *last == shows && !matches!(shows, Shows::Variables))
+        {
+            Some((last, _)) => last.end = span.end,
+            None => values.push((span, shows)),
+        }
+        path.clone_into(&mut last_path);
+    });
+    (comments, values)
 }
 
 fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {
-    let (mut ranges, mut comments, mut secret_ends) = (Vec::new(), Vec::new(), Vec::new());
-    let in_words = |whole: Range<usize>| {
-        document.text[whole.clone()].split_inclusive('\n').scan(whole.start, |next, line| {
-            let start = std::mem::replace(next, *next + line.len());
-            Some(start + secret_in(line).unwrap_or(line.len())..*next)
-        })
+    let hidden = |span: Span, shows| {
+        let ranges = hidden_in(document.slice(span), shows).into_iter().filter(|range| !range.is_empty());
+        ranges.map(move |range| span.start + range.start..span.start + range.end)
     };
-    document.pieces(&mut |piece| match piece {
-        Piece::Comment(span) => comments.push(span),
-        Piece::Value { path, span } => match shows(path, document.slice(span), prose) {
-            Shows::All => {}
-            Shows::Words => ranges.extend(in_words(span.range())),
-            Shows::Nothing => {
-                ranges.push(span.range());
-                secret_ends.push(span.end);
-            }
-        },
-    });
+    let (comments, values) = read(document);
+    let mut ranges: Vec<_> = values.into_iter().flat_map(|(span, shows)| hidden(span, shows)).collect();
+    let mut secret_ends: Vec<usize> = ranges.iter().map(|range| range.end).collect();
+    secret_ends.sort_unstable();
     for span in comments {
         let comment = document.slice(span);
-        let line = document.lines_of(span);
         let before = secret_ends.partition_point(|&end| end <= span.start);
-        let follows_secret = secret_ends[..before].last().is_some_and(|&end| end > line.start);
+        let follows_secret =
+            secret_ends[..before].last().is_some_and(|&end| end > document.lines_of(span).start);
         if prose == Prose::Shown && !follows_secret && is_plain_remark(comment) {
-            ranges.extend(in_words(span.range()));
+            ranges.extend(hidden(span, Shows::Sentences));
         } else {
             let is_ours = comment.trim_start_matches(['#', ' ']).starts_with("codex-agents-lsp: allow");
             let ours = comment.find(')').filter(|_| is_ours).map_or(0, |at| at + 1);
             ranges.push(span.start + ours..span.end);
         }
     }
-    ranges.extend(likely_tokens(&document.text, SHORTEST_TOKEN));
+    ranges.extend(secret::in_any_text(&document.text));
     ranges
+}
+
+/// One string or number of a key that Codex knows, with `***` for each secret. In a list, `previous` is the string before it.
+pub fn masked(path: &[&str], text: &str, previous: &str) -> String {
+    let path: Vec<String> = path.iter().map(|&key| key.to_owned()).collect();
+    let shows = match shows(&path, text) {
+        Shows::CommandLine if previous.split_whitespace().last().is_some_and(takes_secret) => {
+            Shows::Variables
+        }
+        Shows::Words if !text.contains("://") => Shows::Sentences,
+        shows => shows,
+    };
+    let mut is_hidden = vec![false; text.len()];
+    hidden_in(text, shows)
+        .into_iter()
+        .chain(secret::in_any_text(text))
+        .for_each(|range| is_hidden[range].fill(true));
+    let letter = |(at, letter): (usize, char)| match is_hidden[at] {
+        true if at > 0 && is_hidden[at - 1] => "",
+        true => "***",
+        false => &text[at..at + letter.len_utf8()],
+    };
+    text.char_indices().map(letter).collect()
 }
 
 /// Every offset and line stays where it is.
@@ -171,7 +316,7 @@ mod tests {
     }
 
     #[test]
-    fn only_harmless_values_show() {
+    fn what_may_be_a_secret_is_masked() {
         check(
             Prose::Hidden,
             &[
@@ -184,7 +329,7 @@ mod tests {
                 ("pin = 4711\ntimeout = 4711", "pin = ****\ntimeout = 4711"),
                 ("[x.env]\nname = \"é\"\non = true", "[x.env]\nname = \"**\"\non = true"),
                 ("[agents.auth]\nconfig_file = 'a'", "[agents.auth]\nconfig_file = 'a'"),
-                ("args = [\"--k\", \"sk\\d\"]", "args = [\"***\", \"****\"]"),
+                ("args = [\"--k\", \"sk\\d\"]", "args = [\"--k\", \"****\"]"),
                 ("token = sk-1.2 b", "token = ****.* *"),
                 ("sk-pasted.here", "*********.****"),
                 ("a1b2c3d4e5f6g7h8i9j0=", "********************="),
@@ -192,6 +337,44 @@ mod tests {
                 ("# codex-agents-lsp: allow(x) pw", "# codex-agents-lsp: allow(x) **"),
             ],
         );
+    }
+
+    #[test]
+    fn the_fault_stays_in_sight() {
+        let whole = [
+            r#"developer_instructions = "Rules:\n1. Match \d+""#,
+            "developer_instructions = Fix the 2 bugs",
+            "[history]\npersistence = 'saveall'",
+            "[shell_environment_policy]\ninherit = 'al'",
+            "---\nname: scout\n---",
+            "name = 'Vue3ComponentArchitect'\nllm = 'gpt-6.2-sol'",
+            r#"mcp_servers.auth = { command = "D:\apps\serve.exe", args = ["~/x.js", "${HOME}/y"] }"#,
+            "base_url = '127.0.0.1:18080/v1/responses'\nenv_key = '$MY_TOKEN'\nenv = { A = '${B}' }",
+        ];
+        check(Prose::Hidden, &whole.map(|text| (text, text)));
+        check(
+            Prose::Hidden,
+            &[
+                (
+                    "url = 'https://b:pw@a.example/T0X9Y/mcp?k=v'",
+                    "url = 'https://****@a.example/*****/mcp?***'",
+                ),
+                ("command = 'npx -p abc'\nenv_key = 'abc'", "command = 'npx -p ***'\nenv_key = '***'"),
+                (
+                    "args = ['a@1.2', '--key',\n'abc', 'B=c']\nDB = 'abc'",
+                    "args = ['a@1.2', '--key',\n'***', 'B=*']\nDB = '***'",
+                ),
+                ("prompt = Use password: abc", "prompt = Use password: ***"),
+                ("token: abc\nexport K=abc", "token: ***\n****** *=***"),
+            ],
+        );
+    }
+
+    #[test]
+    fn json_is_masked_by_its_keys_too() {
+        let text = r#"{"hooks": [{"command": "run.sh --token abc", "env": {"a": "bc"}, "timeout":60000}]}"#;
+        let shown = r#"{"hooks": [{"command": "run.sh --token ***", "env": {"a": "**"}, "timeout":60000}]}"#;
+        assert_eq!(redacted(&crate::syntax::Language::Json.parse(text), Prose::Hidden), shown);
     }
 
     #[test]
@@ -205,7 +388,7 @@ mod tests {
                 ("prompt = 'Key facts. Be brief: yes'", "prompt = 'Key facts. Be brief: yes'"),
                 ("prompt = '''\nTOKEN=é b\nGo.'''", "prompt = '''\nTOKEN=** *\nGo.'''"),
                 ("prompt = 'Send Bearer abc'", "prompt = 'Send Bearer ***'"),
-                ("prompt = 'See a://b@c'", "prompt = 'See *******'"),
+                ("prompt = 'See a://b@c'", "prompt = 'See a://*@c'"),
             ],
         );
     }

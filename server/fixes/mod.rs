@@ -1,16 +1,20 @@
 //! Edits that mend or improve a set-up, and the choices behind them.
 
+pub mod backslashes;
 pub mod choice;
 pub mod commands;
 pub mod comply;
+pub mod declaration;
 pub mod default_model;
 pub mod hooks;
 pub mod keys;
 pub mod pin;
+pub mod profiles;
 pub mod reshape;
 pub mod sandbox;
 pub mod spelling;
 pub mod swap;
+pub mod translate;
 pub mod variables;
 
 use std::sync::Arc;

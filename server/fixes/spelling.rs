@@ -1,93 +1,113 @@
 //! Fixes for a statement that is not TOML.
 
-use super::{Fix, keys};
+use super::{Fix, Safety};
 use crate::analysis::Context;
-use crate::syntax::{Document, Edit, Span, SyntaxError, quoted};
+use crate::syntax::{Document, Edit, Span, SyntaxError, is_value, quoted};
+use crate::text::is_prose_key;
 
-fn parses(value: &str) -> bool {
-    toml_edit::Document::parse(format!("a = {value}")).is_ok()
-}
+const CURLY_QUOTES: [char; 5] = ['“', '”', '‘', '’', '„'];
 
-pub fn mend_backslashes(cx: &Context, error: &SyntaxError) -> Option<Fix> {
-    let document = cx.document();
-    let mut strings = document.basic_strings(error.statement);
-    strings.retain(|&span| document.slice(span).contains('\\') && !parses(document.slice(span)));
-    let mended: Vec<_> =
-        strings.into_iter().map(|span| mend_string(document, span)).collect::<Option<_>>()?;
-    let is_literal = !mended.first()?.text.starts_with('"');
-    let title = if is_literal { "Make it a literal string" } else { "Escape the backslashes" };
-    Some(Fix::new(title, cx.file(), mended).safe())
-}
-
-fn mend_string(document: &Document, span: Span) -> Option<Edit> {
-    let raw = document.slice(span).trim_end();
-    let quotes = if raw.starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
-    let inner = raw.strip_prefix(quotes)?.strip_suffix(quotes)?;
-    // Where the author wrote escapes on purpose, a literal string would change the text.
-    let body = inner.strip_prefix(r"\\").unwrap_or(inner);
-    let escapes_on_purpose = [r"\\", "\\\"", "\\\n", "\\\r"].iter().any(|escape| body.contains(escape));
-    let literal = ["'", "'''"]
-        .iter()
-        .filter(|mark| mark.len() >= quotes.len())
-        .map(|mark| format!("{mark}{inner}{mark}"));
-    let escaped = || format!("{quotes}{}{quotes}", double_stray_backslashes(inner));
-    let text = literal.filter(|_| !escapes_on_purpose).chain([escaped()]).find(|text| parses(text))?;
-    Some(Edit::replace(Span::new(span.start, span.start + raw.len()), text))
-}
-
-fn double_stray_backslashes(text: &str) -> String {
-    let mut result = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        let is_hex = |digits: usize| {
-            after.get(1..=digits).is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        };
-        let is_escape = match after.chars().next() {
-            Some('\\' | '"' | 'n' | 't' | 'r' | '\n' | '\r') => true,
-            Some('u') => is_hex(4),
-            Some('U') => is_hex(8),
-            _ => false,
-        };
-        result.extend([before, "\\", if is_escape { &after[..1] } else { "\\" }]);
-        rest = &after[usize::from(is_escape)..];
+/// Safe where the value's text is all there, and its end is plain.
+pub fn mend_value(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
+    let (document, Some(value), Some((key, _))) = (cx.document(), error.value, &error.key) else {
+        return Vec::new();
+    };
+    let raw = document.slice(value).trim_end();
+    if raw.contains('\n') || is_value(raw) {
+        return Vec::new();
     }
-    result + rest
+    let span = Span::new(value.start, value.start + raw.len());
+    let is_prose = is_prose_key(key);
+    let readings = match requoted(raw, is_prose) {
+        Some((title, text, safety)) => vec![(title, Edit::replace(span, text), safety)],
+        None if raw.starts_with(['[', '{', '"', '\'', '=']) || raw.starts_with(CURLY_QUOTES) => Vec::new(),
+        None => add_quotes(document, span, is_prose),
+    };
+    // The line below may be more of the same text.
+    let next = document.errors.partition_point(|other| other.statement.start <= error.statement.start);
+    let goes_on = document.errors.get(next).is_some_and(|next| next.value.is_none());
+    let fix = |(title, edit, safety): (&str, Edit, Safety)| {
+        Fix::new(title, cx.file(), [edit]).claim(if goes_on { Safety::Manual } else { safety })
+    };
+    readings.into_iter().filter(|(_, edit, _)| is_value(&edit.text)).map(fix).collect()
 }
 
-pub fn mend_value(cx: &Context, error: &SyntaxError) -> Option<Fix> {
-    let span = error.value?;
-    let raw = cx.document().slice(span).trim_end();
-    let span = Span::new(span.start, span.start + raw.len());
-    let (title, text) = match raw.chars().next()? {
-        _ if raw.contains('\n') || parses(raw) => return None,
-        _ if let Some(value) = raw.strip_suffix([',', ';']).filter(|value| parses(value)) => {
-            ("Remove the mark at the end", value.to_owned())
+/// For a value that has quotes of a kind, or is right but for a detail.
+fn requoted(raw: &str, is_prose: bool) -> Option<(&'static str, String, Safety)> {
+    let safe_if = |is_certain| if is_certain { Safety::Safe } else { Safety::Unsafe };
+    Some(match raw.chars().next()? {
+        _ if let Some(value) = raw.strip_suffix([',', ';']).filter(|value| is_value(value)) => {
+            ("Remove the mark at the end", value.to_owned(), Safety::Safe)
         }
-        '[' | '{' => return None,
         quote @ ('"' | '\'') if let Some(inner) = raw[1..].strip_suffix(quote) => {
-            let is_list = inner.contains(&format!("{quote},"));
-            ("Escape the inner quotes", (!is_list && !inner.contains('\\')).then(|| quoted(inner))?)
+            let is_several = [",", " ="].iter().any(|mark| inner.contains(&format!("{quote}{mark}")))
+                || inner.ends_with("= ")
+                || inner.contains(&format!("= {quote}"));
+            let text = (!is_several && !inner.contains('\\')).then(|| quoted(inner))?;
+            let is_paired = quote == '\'' || inner.matches(quote).count() % 2 == 0;
+            ("Escape the inner quotes", text, safe_if(is_prose && is_paired))
         }
-        quote @ ('"' | '\'') => ("Close the string", format!("{raw}{quote}")),
-        '“' | '‘' | '„' => {
-            ("Use straight quotes", quoted(raw.trim_matches(['“', '”', '‘', '’', '„', '"'])))
+        quote @ ('"' | '\'')
+            if let Some(open) = raw.strip_suffix(['"', '\'', '”', '’']).filter(|open| open.len() > 1) =>
+        {
+            ("Close it with the quote that opens it", format!("{open}{quote}"), Safety::Unsafe)
+        }
+        quote @ ('"' | '\'') => {
+            ("Close the string", format!("{raw}{quote}"), safe_if(!raw.contains('#') && !raw.ends_with(',')))
+        }
+        quote if CURLY_QUOTES.contains(&quote) => {
+            let inner =
+                raw[quote.len_utf8()..].strip_suffix(|last| CURLY_QUOTES.contains(&last) || last == '"')?;
+            ("Use straight quotes", quoted(inner), safe_if(!inner.contains('\\')))
         }
         _ if ["true", "false"].contains(&&*raw.to_lowercase()) => {
-            ("Write it in lower case", raw.to_lowercase())
+            ("Write it in lower case", raw.to_lowercase(), Safety::Safe)
         }
-        _ => ("Add quotes", quoted(raw)),
-    };
-    let safety = keys::safety_of(&[&error.key.as_ref()?.0]);
-    parses(&text).then(|| Fix::new(title, cx.file(), [Edit::replace(span, text)]).claim(safety))
+        _ => return None,
+    })
+}
+
+/// A `#` in the line may be part of the text, or start a comment.
+fn add_quotes(document: &Document, value: Span, is_prose: bool) -> Vec<(&'static str, Edit, Safety)> {
+    let after_equals = &document.text[value.start..document.lines_of(value).end];
+    let line = after_equals.trim();
+    let start = value.start + after_equals.len() - after_equals.trim_start().len();
+    let quote = |text: &str| Edit::replace(Span::new(start, start + text.len()), quoted(text));
+    let comment =
+        line.match_indices('#').map(|(at, _)| at).find(|&at| line[..at].ends_with(char::is_whitespace));
+    let bare = line[..comment.unwrap_or(line.len())].trim_end();
+    let whole = |safety| ("Add quotes", quote(line), safety);
+    // A backslash may have been an escape.
+    let is_plain = !bare.contains('\\') && !bare.contains(" = ") && (is_prose || !bare.ends_with([',', ';']));
+    let safety = if is_plain { Safety::Safe } else { Safety::Unsafe };
+    match comment.map(|at| &line[at + 1..]) {
+        // Other languages' words for no value.
+        _ if ["", "null", "None", "nil"].contains(&bare) => Vec::new(),
+        _ if bare.starts_with('#') => {
+            let is_color = line.len() > 3 && line[1..].bytes().all(|byte| byte.is_ascii_hexdigit());
+            Vec::from_iter(is_color.then(|| whole(Safety::Unsafe)))
+        }
+        None => vec![whole(safety)],
+        Some(rest) if is_prose && rest.starts_with(|first: char| first.is_ascii_digit()) => {
+            vec![whole(safety)]
+        }
+        Some(_) if !is_prose && !bare.contains(' ') => vec![("Add quotes", quote(bare), safety)],
+        Some(_) => {
+            let mut both = vec![
+                ("Add quotes, and leave the rest a comment", quote(bare), Safety::Unsafe),
+                ("Add quotes around the whole line", quote(line), Safety::Unsafe),
+            ];
+            both.rotate_left(usize::from(is_prose));
+            both
+        }
+    }
 }
 
 pub fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
     let is_duplicate =
         error.message == "duplicate key" && error.key.as_ref().is_some_and(|(_, span)| *span == error.span);
-    is_duplicate.then(|| {
-        Fix::new("Remove this duplicate", cx.file(), [cx.document().remove_statement(error.statement)])
-            .manual()
-    })
+    let edit = || cx.document().remove_statement(error.statement);
+    is_duplicate.then(|| Fix::new("Remove this duplicate", cx.file(), [edit()]).manual())
 }
 
 /// A string in single `"` that runs over several lines, from its opening quote to its closing one.
@@ -100,7 +120,10 @@ pub fn run_on_string(document: &Document, error: &SyntaxError) -> Option<Span> {
     (body.contains('\n') && ends_line && !body.trim_end().ends_with('=')).then_some(Span::new(start, end))
 }
 
+/// Safe unless one of the lines looks like a setting, which a lost quote would have drawn in.
 pub fn triple_quotes(cx: &Context, string: Span) -> Fix {
     let edits = [string.start, string.end].map(|at| Edit::insert(at, "\"\""));
-    Fix::new("Use three quotes", cx.file(), edits).safe()
+    let is_pair = |line: &str| line.split_once('=').is_some_and(|(key, _)| !key.trim().contains(' '));
+    let fix = Fix::new("Use three quotes", cx.file(), edits);
+    if cx.document().slice(string).lines().skip(1).any(is_pair) { fix.manual() } else { fix.safe() }
 }

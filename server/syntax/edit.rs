@@ -1,6 +1,6 @@
 //! Byte-range edits, and text made safe to write as TOML.
 
-use std::fmt::Write;
+use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
 use super::Span;
 
@@ -55,26 +55,21 @@ pub fn difference(old: &str, new: &str) -> Vec<Edit> {
     edits
 }
 
-/// A TOML string that holds exactly this text.
+/// A TOML string in double quotes that holds exactly this text.
 pub fn quoted(text: &str) -> String {
-    let mut written = String::from('"');
-    for letter in text.chars() {
-        match letter {
-            '"' | '\\' => written.extend(['\\', letter]),
-            '\n' => written.push_str("\\n"),
-            _ if letter.is_control() => drop(write!(written, "\\u{:04X}", u32::from(letter))),
-            _ => written.push(letter),
-        }
-    }
-    written + "\""
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
+}
+
+/// Whether this text can stand after an `=`.
+pub fn is_value(text: &str) -> bool {
+    toml_edit::Document::parse(format!("a = {text}")).is_ok()
 }
 
 /// A path as a TOML key, quoted only where it must be.
 pub fn dotted(path: &[&str]) -> String {
-    let is_bare = |key: &str| {
-        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    let written = |key: &&str| {
+        let key = TomlKeyBuilder::new(key);
+        key.as_unquoted().unwrap_or_else(|| key.as_basic()).to_toml_key()
     };
-    let keys: Vec<_> =
-        path.iter().map(|&key| if is_bare(key) { key.to_owned() } else { quoted(key) }).collect();
-    keys.join(".")
+    Vec::from_iter(path.iter().map(written)).join(".")
 }

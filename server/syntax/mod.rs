@@ -3,6 +3,7 @@
 mod assemble;
 mod cursor;
 mod edit;
+mod insertion;
 mod json;
 mod lines;
 mod lists;
@@ -10,12 +11,14 @@ mod literal;
 mod parse;
 mod pieces;
 mod read;
+mod removal;
 mod rewrite;
 mod statement;
 mod tree;
 
 pub use cursor::{Cursor, Slot};
-pub use edit::{Edit, apply, difference, dotted, quoted};
+pub use edit::{Edit, apply, difference, dotted, is_value, quoted};
+pub use insertion::Pair;
 pub use json::{HOOKS_JSON, Language};
 pub use lists::string_list;
 pub use literal::{Brackets, Literal};

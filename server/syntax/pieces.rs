@@ -2,8 +2,8 @@
 
 use toml_parser::lexer::TokenKind as Kind;
 
-use super::statement::{Statement, decode_key, is_word, statements, tokens};
-use super::{Document, Span};
+use super::statement::{Statement, Token, decode_key, is_word, statements, tokens};
+use super::{Document, Language, Span};
 
 pub enum Piece<'a> {
     Comment(Span),
@@ -17,6 +17,9 @@ pub enum Piece<'a> {
 impl Document {
     pub fn pieces(&self, visit: &mut dyn FnMut(Piece)) {
         let tokens = tokens(&self.text);
+        if self.language == Language::Json {
+            return json_values(&self.text, &tokens, visit);
+        }
         tokens
             .iter()
             .filter(|token| token.kind == Kind::Comment)
@@ -36,6 +39,31 @@ impl Document {
             let named = if is_whole_header { keys.last().map_or(0, |(_, span)| span.end) } else { 0 };
             let stray = statement.0.iter().filter(|token| is_value(token.kind) && token.span.start >= named);
             stray.for_each(|token| visit(Piece::Value { path: &[], span: token.span }));
+        }
+    }
+}
+
+/// TOML's lexer finds JSON's strings and brackets too, and goes on past any error.
+fn json_values(text: &str, tokens: &[Token], visit: &mut dyn FnMut(Piece)) {
+    // For each open brace, how long the path was when it opened.
+    let (mut path, mut open) = (Vec::new(), Vec::new());
+    for (place, token) in tokens.iter().enumerate() {
+        let is_key = || tokens.get(place + 1).is_some_and(|next| text[next.span.range()].starts_with(':'));
+        match token.kind {
+            Kind::LeftCurlyBracket => open.push(path.len()),
+            Kind::RightCurlyBracket => path.truncate(open.pop().unwrap_or(0)),
+            Kind::BasicString if is_key() => {
+                path.truncate(open.last().copied().unwrap_or(0));
+                path.push(text[token.span.range()].trim_matches('"').to_owned());
+            }
+            Kind::Comment => visit(Piece::Comment(token.span)),
+            kind if is_value(kind) => {
+                let start = token.span.start + usize::from(text[token.span.range()].starts_with(':'));
+                if start < token.span.end {
+                    visit(Piece::Value { path: &path, span: Span::new(start, token.span.end) });
+                }
+            }
+            _ => {}
         }
     }
 }

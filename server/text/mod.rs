@@ -1,19 +1,16 @@
 //! Small pieces of English, and users' text made fit to show.
 
+pub mod secret;
+
 use std::borrow::Cow;
-use std::ops::Range;
+
+pub use secret::{SHORTEST_TOKEN, likely_tokens};
 
 /// Longer names are cut: a message must stay readable whatever a file holds.
 const LONGEST_NAME: usize = 120;
 
-pub const SHORTEST_TOKEN: usize = 20;
-
 /// GitHub's and Azure's runners obey these anywhere in a line.
 pub const RUNNER_MARKS: [&str; 2] = ["##[", "##vso["];
-
-/// Parts of the names of keys that hold secrets under any name and in any type.
-pub const SECRET: [&str; 10] =
-    ["env", "header", "token", "secret", "passw", "key", "param", "auth", "credential", "bearer"];
 
 /// Whether a text has any of these lower-case parts, in any case.
 pub fn mentions(parts: &[&str], text: &str) -> bool {
@@ -50,28 +47,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     RUNNER_MARKS.iter().fold(text, |text, mark| text.replace(mark, &mark.replace('[', "\\["))).into()
 }
 
-/// Unbroken runs that mix letters and digits, as keys and tokens do and names don't.
-pub fn likely_tokens(text: &str, shortest: usize) -> impl Iterator<Item = Range<usize>> {
-    let runs = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
-    let placed = runs.scan(0, |next, run| Some((std::mem::replace(next, *next + run.len() + 1), run)));
-    placed
-        .filter(move |(_, run)| run.len() >= shortest)
-        .filter(|(_, run)| run.iter().any(u8::is_ascii_digit) && run.iter().any(u8::is_ascii_alphabetic))
-        .map(|(start, run)| start..start + run.len())
-}
-
 pub fn is_unprintable(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A user's name or value on one line, cut if it is very long, and less any token pasted into it.
+/// A user's name or value on one line, cut if it is very long, and less any token, or password or query of a URL.
 pub fn plain(text: &str) -> String {
-    let end = text.floor_char_boundary(LONGEST_NAME);
-    let mut shown = text[..end].to_owned();
-    for token in Vec::from_iter(likely_tokens(&shown, SHORTEST_TOKEN)).into_iter().rev() {
-        shown.replace_range(token, "…");
+    // A secret that straddles the cut must be whole to be seen as one.
+    let mut shown = text[..text.floor_char_boundary(8 * LONGEST_NAME)].to_owned();
+    for range in secret::in_any_text(&shown).into_iter().rev() {
+        shown.replace_range(range, "…");
     }
-    format!("{}{}", printable(&shown), if end < text.len() { "…" } else { "" })
+    let end = shown.floor_char_boundary(LONGEST_NAME);
+    let is_cut = end < shown.len() || text.len() > 8 * LONGEST_NAME;
+    format!("{}{}", printable(&shown[..end]), if is_cut { "…" } else { "" })
 }
 
 /// The same in backticks. It is one code span in Markdown, whatever it holds.
@@ -80,6 +69,12 @@ pub fn code(text: &str) -> String {
         "" => "`\"\"`".to_owned(),
         _ => format!("`{}`", plain(text).replace('`', "'")),
     }
+}
+
+/// Whether a key of this name holds sentences, written for a person or a model to read.
+pub fn is_prose_key(key: &str) -> bool {
+    let key = folded(key);
+    ["description", "instructions", "instruction", "prompt"].iter().any(|ending| key.ends_with(ending))
 }
 
 /// A name without its case and the marks between its words.
@@ -117,6 +112,25 @@ mod tests {
     #[test]
     fn a_name_cannot_leave_its_code_span() {
         assert_eq!(code("a`](x)\n\u{1b}[2J"), r"`a'](x)\n\u{1b}[2J`");
+    }
+
+    #[test]
+    fn a_name_shows_whole_and_a_secret_does_not() {
+        for name in
+            ["Vue3ComponentArchitect", "K8sClusterAdministrator", "oauth2integrationspecialist", "npm:a@1.2"]
+        {
+            assert_eq!(plain(name), name);
+        }
+        for (text, shown) in [
+            ("key Zq7xWv2LmN4pRt8YbC1dEf6G", "key …"),
+            ("sk-proj-abcdefghijklmnopqrst", "…"),
+            ("0123456789abcdef01234567", "…"),
+            ("https://bob:pw@git.example/x.md?token=t", "https://…@git.example/x.md?…"),
+            (".codex/https:/bob:pw@git.example/x.md", ".codex/https:/…@git.example/x.md"),
+            ("bob:pw@git.example", "…@git.example"),
+        ] {
+            assert_eq!(plain(text), shown);
+        }
     }
 
     #[test]

@@ -57,3 +57,11 @@ pub struct Verdict {
     pub faults: Vec<Fault>,
     pub questions: Vec<Question>,
 }
+
+impl Verdict {
+    /// Only so many faults are looked at, so those that Codex carries on after come last.
+    pub fn gravest_first(mut self) -> Verdict {
+        self.faults.sort_by_key(|fault| fault.effect == Effect::Ignored);
+        self
+    }
+}

@@ -49,8 +49,8 @@ fn a_value_keeps_its_meaning_or_stays_as_a_comment() {
             "[agents]\ndefault_subagent_model = 'gpt-6-luna'\ndefault_subagent_reasoning_effort = 'xhigh'",
         ),
         ("model = ['a', 'b']", "# model = ['a', 'b']"),
-        ("api_key = 'abc'", "# api_key = 'abc'"),
-        ("[mcp.servers.x]", "# [mcp.servers.x]"),
+        ("api_key = 'abc'", "api_key = 'abc'"),
+        ("[mcp.servers.x]\ncommand = 'x'", "[mcp_servers.x]\ncommand = 'x'"),
     ];
     assert_mended(".codex/config.toml", Safety::Unsafe, &cases);
 }
@@ -60,8 +60,8 @@ fn no_guess_grants_trust_or_full_access_or_drops_a_provider() {
     let (misplaced, misspelt) =
         ("[projects.a]\nsandbox_mode = 'danger-full-access'", "model_provider = 'opnai'");
     let cases = [
-        ("[projects.a]\ntrust_level = 'not trusted'", "[projects.a]\n# trust_level = 'not trusted'"),
-        ("sandbox_mode = 'access'", "# sandbox_mode = 'access'"),
+        ("[projects.a]\ntrust_level = 'not trusted'", "[projects.a]\ntrust_level = 'not trusted'"),
+        ("sandbox_mode = 'access'", "sandbox_mode = 'access'"),
         ("approval_policy = 'Never'", "approval_policy = 'never'"),
         (misplaced, misplaced),
         (misspelt, misspelt),

@@ -1,6 +1,6 @@
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::discovery::StrayKind;
-use crate::fixes::{Safety, keys};
+use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::code;
 
@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
 Codex reads the files under `agents/` that end in `.toml`, in lower case, and those that a `config_file` \
 names. A declared file's own `name` beats the name of its table.
 
-The fix renames the table to the name that Codex uses.",
+The fix renames the table to the name that Codex uses. It is unsafe, since it may be the file's `name` that is wrong.",
     bad: r#"# .codex/agents/scout.md
 ---
 name: scout
@@ -46,10 +46,7 @@ fn check(cx: &Context, report: &mut Report) {
     {
         let (own, declared) = (definition.name.as_str(), table.entry.key.as_str());
         let is_free = cx.root().find(&["agents", own]).is_none();
-        let rename = || crate::fixes::Fix {
-            safety: Safety::Safe,
-            ..keys::rename(cx, &["agents", declared], &table.entry, own)
-        };
+        let rename = || keys::rename(cx, &["agents", declared], &table.entry, own);
         report
             .add(
                 Severity::Warning,

@@ -1,8 +1,7 @@
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::discovery::StrayKind;
-use crate::codex::disk::relative;
 use crate::codex::roster::Definition;
-use crate::fixes::Fix;
+use crate::fixes::{Fix, declaration};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Span;
 use crate::text::code;
@@ -57,14 +56,8 @@ fn duplicate(cx: &Context, report: &mut Report, definition: &Definition, span: S
 }
 
 fn adopt(cx: &Context, first: &Definition) -> Option<Fix> {
-    let table = first
-        .declaration
-        .as_ref()
-        .filter(|table| table.path.is_none() && matches!(cx.subject, Subject::Agent(..)))?;
-    let path = relative(&cx.file().path, table.config.folder());
-    let edit = table.config.document.put_string(&["agents", &table.entry.key, "config_file"], &path)?;
-    let title = format!("Point the table in {} at this file", cx.setup.show(&table.config.path));
-    Some(Fix::new(title, &table.config, [edit]))
+    let table = first.declaration.as_ref().filter(|_| matches!(cx.subject, Subject::Agent(..)))?;
+    declaration::point_at(cx, table, &cx.file().path)
 }
 
 fn name_after_file(cx: &Context) -> Option<Fix> {

@@ -1,8 +1,8 @@
-use crate::analysis::key_faults::{self, Cause, REQUIRED};
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::key_faults::{self, Cause};
+use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{Declaration, INSTRUCTIONS, is_blank};
 use crate::codex::roster::Definition;
-use crate::fixes::{Fix, Safety, keys};
+use crate::fixes::{Fix, Safety, declaration, keys};
 use crate::rules::{Report, Rule};
 use crate::syntax::Table;
 use crate::text::code;
@@ -16,7 +16,9 @@ A file that Codex finds under `agents/` needs all three, though the description 
 layer's agent of the same name. A file that `config_file` names needs only a description, in the file \
 or in its table. `instructions` is another setting, and doesn't count.
 
-The fixes rename `instructions`, or add the field. Text that a fix has to make up is unsafe.",
+Renaming `instructions` is safe, and so is naming an agent after its file where no other has that name. Pointing \
+an `[agents.NAME]` table at `agents/NAME.toml`, and taking a description from the instructions, are unsafe. Adding \
+placeholder text is manual.",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"
 description = "Reads code."
@@ -30,16 +32,6 @@ developer_instructions = "Find what is asked for.""#,
     check,
 };
 
-/// Whether Codex drops this agent file for want of the field.
-pub fn is_needed(cx: &Context, field: &str) -> bool {
-    let Subject::Agent(definition, _) = cx.subject else { return false };
-    match field {
-        _ if !cx.file().is_fully_read() || cx.root().get(field).is_some() => false,
-        "description" => !definition.is_described,
-        _ => definition.declaration.is_none(),
-    }
-}
-
 fn check(cx: &Context, report: &mut Report) {
     match cx.subject {
         Subject::Agent(definition, _) if !key_faults::is_foreign(cx) => check_file(cx, report, definition),
@@ -51,12 +43,22 @@ fn check(cx: &Context, report: &mut Report) {
 
 fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
     let root = cx.root();
-    for field in REQUIRED {
+    if let Some(table) = table_for(cx, definition) {
+        let reason = format!(
+            "it has no `name`, and {} has no `config_file` to name it",
+            code(&format!("[agents.{}]", definition.name))
+        );
+        report
+            .dropped(definition, cx.document().first_line(), &reason)
+            .fixes(|| declaration::point_at(cx, table, &cx.file().path));
+        return;
+    }
+    for field in required::FIELDS {
         let add = || fill(cx, definition, &[field]);
         let matters = field != "name" || definition.declaration.is_none();
         if let Some(entry) = root.get(field).filter(|_| matters && is_blank(root, field)) {
             report.dropped(definition, entry.item.span, &format!("`{field}` is blank")).fixes(add);
-        } else if !is_needed(cx, field) || is_explained(cx, field) {
+        } else if !required::is_missing(cx, field) || is_explained(cx, field) {
             continue;
         } else if let Some(entry) = root.get("instructions").filter(|_| field == INSTRUCTIONS) {
             report
@@ -65,13 +67,22 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
                     entry.key_span,
                     &format!("it needs `{INSTRUCTIONS}`, and `instructions` doesn't count"),
                 )
-                .fixes(|| [keys::rename(cx, &["instructions"], entry, INSTRUCTIONS)]);
+                .fixes(|| [keys::rename(cx, &["instructions"], entry, INSTRUCTIONS).safe()]);
         } else {
             report
                 .dropped(definition, cx.document().first_line(), &format!("it has no `{field}`"))
                 .fixes(|| nested(cx, field).or_else(add));
         }
     }
+}
+
+/// The table with no `config_file` that a nameless file was written for: the one of its stem, in its layer.
+fn table_for<'a>(cx: &Context<'a>, definition: &Definition) -> Option<&'a Declaration> {
+    let mut namesakes =
+        required::is_missing(cx, "name").then(|| cx.setup.roster.namesakes(&definition.name))?;
+    // A layer's tables come before its files.
+    let first = namesakes.find(|other| other.layer == definition.layer)?;
+    first.declaration.as_deref().filter(|table| table.path.is_none())
 }
 
 /// Whether another finding's fix supplies the field.
@@ -108,21 +119,30 @@ fn check_table(cx: &Context, report: &mut Report, definition: &Definition, decla
         }
         None => return,
     };
-    report.dropped(definition, span, &reason).fixes(|| fill(cx, definition, &path));
+    report.dropped(definition, span, &reason).fixes(|| {
+        let namesakes = cx.setup.roster.namesakes(&definition.name);
+        let mut files =
+            namesakes.filter(|other| other.layer == definition.layer).filter_map(|other| other.file.as_ref());
+        let adopted =
+            files.next().filter(|agent| blank.is_none() && agent.root().get("description").is_some());
+        let adopted = adopted.and_then(|agent| declaration::point_at(cx, declaration, &agent.file.path));
+        adopted.or_else(|| fill(cx, definition, &path))
+    });
 }
 
 fn fill(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
     let field = *path.last()?;
     let name = &definition.name;
     let (text, safety) = match field {
+        "name" if cx.setup.agent(&cx.file().stem()).is_some() => (cx.file().stem(), Safety::Unsafe),
         "name" => (cx.file().stem(), Safety::Safe),
-        "description" => {
-            let own = first_sentence(cx.root(), INSTRUCTIONS).filter(|_| path.len() == 1);
-            (own.map_or_else(|| format!("The {name} agent."), str::to_owned), Safety::Unsafe)
-        }
+        "description" => match first_sentence(cx.root(), INSTRUCTIONS).filter(|_| path.len() == 1) {
+            Some(sentence) => (sentence.to_owned(), Safety::Unsafe),
+            None => (format!("The {name} agent."), Safety::Manual),
+        },
         _ => (
             format!("You are {name}. {}", first_sentence(cx.root(), "description").unwrap_or_default()),
-            Safety::Unsafe,
+            Safety::Manual,
         ),
     };
     let edit = match path {
@@ -156,6 +176,15 @@ mod tests {
             ^^^^^^^^ error[missing-field] no `developer_instructions`
             "#,
         );
+    }
+
+    #[test]
+    fn a_table_and_the_file_of_its_name_are_joined() {
+        let files = "# .codex/config.toml\n[agents.a]\ndescription = 'd'\n# .codex/agents/a.toml\ndeveloper_instructions = 'i'";
+        check(&format!(
+            "{files}\n^^^^^^^^^^^^^^^^^^^^^^^^^^^^ error[missing-field] `[agents.a]` has no `config_file`"
+        ));
+        assert_eq!(fixed(files, ""), "[agents.a]\ndescription = 'd'\nconfig_file = \"agents/a.toml\"\n");
     }
 
     #[test]

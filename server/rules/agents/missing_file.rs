@@ -1,26 +1,31 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::key_faults;
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::{Context, FileKind, Subject, git_ignored};
 use crate::codex::config::LayerConfig;
 use crate::codex::discovery::StrayKind;
 use crate::codex::disk::{Kind, Place, normalized, relative};
+use crate::codex::layers::{Layer, LayerKind, Target};
 use crate::codex::paths::BadFile;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Item, Span, dotted};
-use crate::text::{code, nearest};
+use crate::syntax::{Entry, Item, Span, dotted};
+use crate::text::{code, count, list, nearest};
 
 pub const RULE: Rule = Rule {
     name: "missing-file",
-    severity: "error; warning for a dangling link",
+    severity: "error; warning for a dangling link, or a file that git ignores",
     explanation: "A path leads to nothing that Codex can use.
 
 A relative path starts at the folder of the file that it is in, so in `.codex/config.toml` it starts at \
 `.codex/`, not at the project's root. Codex resolves it only if that file is valid on its own: beside a \
 partial table such as `[mcp_servers.x] enabled = false`, any relative path stops Codex.
 
-The fix corrects the path, where a file of that name is near.",
+A missing file that git ignores may be generated, or private to each developer. All such agents of a config make \
+one finding, which is a warning where no user config is read, as in CI.
+
+The fix corrects the path. It is safe where the same relative path leads to a file from the project's root. A file \
+that only has the same or a similar name is a guess, and unsafe. If that file names another agent, it is manual.",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."
@@ -57,26 +62,75 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 fn check_declared(cx: &Context, report: &mut Report) {
+    let mut ignored = Vec::new();
     for (definition, declaration) in cx.declared().filter(|(definition, _)| definition.file.is_none()) {
         let Some((entry, path)) = declaration.get("config_file").zip(declaration.path.as_ref()) else {
             continue;
         };
-        let flaw = if cx.disk.node(path).kind == Kind::Missing { "doesn't exist" } else { "is not a file" };
+        let is_missing = cx.disk.node(path).kind == Kind::Missing;
+        if is_missing && git_ignored::is_ignored(cx.disk, path) {
+            ignored.push((code(&definition.name), entry.item.span));
+            continue;
+        }
+        let reason = reason(cx, entry, path, if is_missing { "doesn't exist" } else { "is not a file" });
         report
-            .dropped(definition, entry.item.span, &format!("{} {flaw}", code(&cx.setup.show(path))))
+            .dropped(definition, entry.item.span, &reason)
             .notes(starts_here(cx, &entry.item))
-            .fixes(|| correct(cx, &entry.item, path));
+            .fixes(|| correct(cx, &entry.item, path, Some(&definition.name)));
     }
+    if let Some(first) = ignored.iter().map(|&(_, span)| span).min() {
+        const MOST_NAMED: usize = 3;
+        let agents = match ignored.len() {
+            1..=MOST_NAMED => list(ignored.iter().map(|(name, _)| name), "and"),
+            many => count(many, "agent"),
+        };
+        let files = if ignored.len() == 1 { "its file is" } else { "their files are" };
+        let message = format!("Codex drops {agents} in this checkout: {files} missing, and ignored by git");
+        report
+            .add(severity_if_ignored(cx), first, message)
+            .note("generate what is missing before Codex starts, or commit it");
+    }
+}
+
+/// On a developer's machine the file is needed now. A fresh checkout can't tell whether it will be made.
+fn severity_if_ignored(cx: &Context) -> Severity {
+    let is_own = |layer: &Layer| layer.kind == LayerKind::User && layer.config.is_some();
+    let is_dotfiles = matches!(cx.setup.target, Target::Home(_));
+    if !is_dotfiles && cx.setup.layers.iter().any(is_own) { Severity::Error } else { Severity::Warning }
 }
 
 fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
     for bad in bad_files {
-        let reason =
-            format!("{} {}", code(&cx.setup.show(&bad.path)), bad.flaw.as_deref().unwrap_or("doesn't exist"));
-        let draft = report.unusable(bad.entry.item.span, reason);
-        if bad.flaw.is_none() {
-            draft.notes(starts_here(cx, &bad.entry.item)).fixes(|| correct(cx, &bad.entry.item, &bad.path));
+        let (item, reason) = (
+            &bad.entry.item,
+            reason(cx, &bad.entry, &bad.path, bad.flaw.as_deref().unwrap_or("doesn't exist")),
+        );
+        if bad.flaw.is_some() {
+            report.unusable(item.span, reason);
+        } else if severity_if_ignored(cx) == Severity::Warning && git_ignored::is_ignored(cx.disk, &bad.path)
+        {
+            report.add(
+                Severity::Warning,
+                item.span,
+                format!("Codex needs a file that git ignores: {reason}"),
+            );
+        } else {
+            report
+                .unusable(item.span, reason)
+                .notes(starts_here(cx, item))
+                .fixes(|| correct(cx, item, &bad.path, None));
         }
+    }
+}
+
+fn reason(cx: &Context, entry: &Entry, path: &Path, flaw: &str) -> String {
+    let (written, shown) = (entry.item.as_str().unwrap_or_default(), cx.setup.show(path));
+    match written {
+        _ if written.contains("://") => {
+            format!("{} takes a path on this machine, not a URL", code(&entry.key))
+        }
+        _ if Path::new(&shown).is_absolute() => format!("{} {flaw}", code(written)),
+        _ => format!("{} {flaw}", code(&shown)),
     }
 }
 
@@ -94,30 +148,49 @@ fn check_unresolved(cx: &Context, report: &mut Report, config: &LayerConfig) {
         .related(Place::new(cx.file(), cause.entry.key_span), "not valid on its own");
 }
 
-fn starts_here(cx: &Context, item: &Item) -> Option<String> {
-    let is_relative =
-        item.as_str().is_some_and(|path| Path::new(path).is_relative() && !path.starts_with('~'));
-    is_relative.then(|| format!("a relative path starts at {}", code(&cx.setup.show(cx.file().folder()))))
+fn is_relative(path: &str) -> bool {
+    Path::new(path).is_relative() && !path.starts_with(['~', '/']) && !path.contains(':')
 }
 
-fn correct(cx: &Context, item: &Item, missing: &Path) -> Option<Fix> {
+fn starts_here(cx: &Context, item: &Item) -> Option<String> {
+    let folder = cx.setup.show(cx.file().folder());
+    let folder =
+        if Path::new(&folder).is_absolute() { "this file's folder".to_owned() } else { code(&folder) };
+    item.as_str().is_some_and(is_relative).then(|| format!("a relative path starts at {folder}"))
+}
+
+fn correct(cx: &Context, item: &Item, missing: &Path, agent: Option<&str>) -> Option<Fix> {
     let folder = cx.file().folder();
-    let written = item.as_str()?.replace('\\', "/");
+    // In double quotes, `roles\new.toml` holds a line break.
+    let written =
+        item.as_str()?.replace('\\', "/").replace('\n', "/n").replace('\t', "/t").replace('\r', "/r");
     let name = written.rsplit('/').next()?;
+    let existing =
+        |path: PathBuf| Some(normalized(&path)).filter(|path| cx.disk.node(path).kind == Kind::File);
     let bases = [Some(folder), folder.parent(), cx.setup.root.as_deref()].into_iter().flatten();
-    let same_name = bases
-        .map(|base| base.join(&written))
-        .chain([folder.join("agents").join(name), folder.join(format!("{written}.toml"))]);
-    let is_file = |path: &PathBuf| cx.disk.node(path).kind == Kind::File;
-    let exact = same_name.map(|path| normalized(&path)).find(is_file).map(|path| (path, Safety::Safe));
-    let (found, safety) = exact.or_else(|| {
+    let from_other_base =
+        bases.filter(|_| is_relative(&written)).find_map(|base| existing(base.join(&written)));
+    let similar = || {
         let beside = cx.disk.list(missing.parent()?);
-        let names = beside
-            .iter()
-            .filter(|(_, node)| node.kind == Kind::File)
-            .filter_map(|(path, _)| path.file_name()?.to_str());
-        Some((missing.with_file_name(nearest(name, names)?), Safety::Unsafe))
-    })?;
+        let names = beside.iter().filter_map(|(path, _)| path.file_name()?.to_str());
+        existing(missing.with_file_name(nearest(name, names)?))
+    };
+    let guess = || {
+        let same_name = [folder.join("agents").join(name), folder.join(format!("{written}.toml"))];
+        same_name.into_iter().find_map(existing).or_else(similar)
+    };
+    let is_certain = from_other_base.is_some();
+    let found = from_other_base.or_else(guess)?;
+    let is_another = |agent: &str| {
+        cx.disk
+            .toml(&found)
+            .is_some_and(|file| file.document.root.string(&["name"]).is_some_and(|name| name.trim() != agent))
+    };
+    let safety = match is_certain {
+        true => Safety::Safe,
+        false if agent.is_some_and(is_another) => Safety::Manual,
+        false => Safety::Unsafe,
+    };
     let path = relative(&found, folder);
     Some(
         Fix::new(format!("Change to {}", code(&path)), cx.file(), [cx.document().set_string(item, &path)])
@@ -139,6 +212,28 @@ mod tests {
             #  fix: Change to `../docs/base.md`
             # docs/base.md
             Be brief.
+            "#,
+        );
+    }
+
+    #[test]
+    fn files_that_git_ignores_are_one_finding() {
+        let table = "[agents.a]\nconfig_file = 'made/a.toml'\n              ^^^^^^^^^^^^^";
+        let (files, rest) = (
+            format!("# .codex/.gitignore\nmade/\n# .codex/config.toml\n{table}"),
+            "[agents.b]\nconfig_file = 'made/b.toml'",
+        );
+        check(&format!("{files} warning[missing-file] drops `a` and `b` in this checkout\n{rest}"));
+        check(&format!("# ~/.codex/config.toml\n{files} error[missing-file] ignored by git\n{rest}"));
+    }
+
+    #[test]
+    fn a_url_is_not_shown() {
+        check(
+            r#"
+            # .codex/config.toml
+            model_instructions_file = "https://b:pw@a.example/x?t=1"
+                                      ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ error[missing-file] start: `model_instructions_file` takes a path on this machine, not a URL
             "#,
         );
     }

@@ -2,7 +2,7 @@
 
 mod agent_not_loaded;
 mod duplicate_agent;
-pub(super) mod missing_field;
+mod missing_field;
 mod missing_file;
 mod no_windows_sandbox;
 mod project_not_trusted;

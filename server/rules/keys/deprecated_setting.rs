@@ -1,11 +1,10 @@
-use super::ignored_key;
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::{Context, FileKind, Subject, overruled};
 use crate::codex::Change;
 use crate::codex::keys::Scope;
-use crate::codex::layers::{CONFIG, LayerKind, is_profile_name};
-use crate::fixes::{Fix, Safety, keys};
+use crate::codex::layers::CONFIG;
+use crate::fixes::{keys, profiles, translate};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Edit, Entry, dotted};
+use crate::syntax::{Entry, dotted};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -15,8 +14,8 @@ pub const RULE: Rule = Rule {
 
 Codex no longer reads `[profiles.NAME]`: a profile is a file, `NAME.config.toml`, beside `config.toml`.
 
-The fixes rename or remove a feature, and move a profile to its file. A key that older releases honour \
-is never removed in bulk.",
+Giving a feature its new name is safe, since Codex reads both alike. Moving a profile to its file, and \
+replacing a web search feature by `web_search`, are unsafe. Removing a feature is manual, since older releases honour it.",
     bad: r#"# .codex/config.toml
 [features]
 codex_hooks = true"#,
@@ -45,14 +44,13 @@ fn check(cx: &Context, report: &mut Report) {
                 profile.key_span,
                 format!("Codex no longer reads {}: a profile is now a file, {}", code(&table), code(&file)),
             )
-            .fixes(|| move_profile(cx, profile));
+            .fixes(|| profiles::move_to_file(cx, profile));
     }
 }
 
 fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
     let path = ["features", entry.key.as_str()];
-    let Some(key) =
-        cx.keys().get(Scope::Config, &path).filter(|_| ignored_key::overruled(cx, &path).is_none())
+    let Some(key) = cx.keys().get(Scope::Config, &path).filter(|_| overruled::reason(cx, &path).is_none())
     else {
         return;
     };
@@ -67,7 +65,7 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
         Some(new) if !is_going(new) => {
             let message = format!("{name} is an old name for {}", code(new.name()));
             let is_free = cx.root().find(&["features", new.name()]).is_none();
-            let rename = || Fix { safety: Safety::Safe, ..keys::rename(cx, &path, entry, new.name()) };
+            let rename = || keys::rename(cx, &path, entry, new.name()).safe();
             report
                 .add(Severity::Warning, entry.key_span, message)
                 .fixes(|| [if is_free { rename() } else { remove() }]);
@@ -77,7 +75,11 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
             report
                 .add(Severity::Warning, entry.key_span, format!("{name} is deprecated"))
                 .notes(advice)
-                .fixes(|| [remove()]);
+                .fixes(|| {
+                    // Off, such a feature leaves web search at its default.
+                    let is_on = entry.item.as_bool() == Some(true);
+                    translate::setting(cx, entry).filter(|_| is_on).into_iter().chain([remove()])
+                });
         }
         _ if key.stage() == Some("removed") => {
             report
@@ -96,22 +98,6 @@ fn advice(feature: &str) -> Option<String> {
         "web_search_request" | "web_search_cached" => Some("set `web_search` at the top level".to_owned()),
         _ => None,
     }
-}
-
-pub fn move_profile(cx: &Context, profile: &Entry) -> Option<Fix> {
-    let layer = cx.layer().filter(|layer| layer.kind == LayerKind::User)?;
-    let path = layer.folder.join(format!("{}.{CONFIG}", profile.key));
-    let document = cx.document();
-    let line = |entry: &Entry| {
-        let line =
-            format!("{} = {}{}", dotted(&[&entry.key]), document.slice(entry.item.span), document.newline());
-        entry.item.is_pair().then_some(line)
-    };
-    let text: String = profile.item.as_table()?.entries.iter().map(line).collect::<Option<_>>()?;
-    (is_profile_name(&profile.key) && cx.disk.toml(&path).is_none()).then(|| {
-        Fix::new(format!("Move it to {}", cx.setup.show(&path)), cx.file(), document.remove(profile))
-            .and(&cx.disk.blank(&path), [Edit::insert(0, text)])
-    })
 }
 
 #[cfg(test)]

@@ -1,16 +1,13 @@
-use crate::analysis::key_faults::{self, Cause, Located};
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::key_faults::{self, Cause};
+use crate::analysis::{Context, FileKind, Subject, overruled, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
-use crate::codex::config::V2_FEATURE;
-use crate::codex::disk::relative;
+use crate::codex::keys::Scope;
 use crate::codex::layers::LayerKind;
-use crate::codex::spawn::{AGENTS_ENABLED, DEFAULT_MODEL, MAX_DEPTH, TIER, is_fast};
-use crate::codex::{Runtime, keys::Scope};
-use crate::fixes::{Fix, keys};
-use crate::rules::agents::missing_field;
+use crate::codex::spawn::{DEFAULT_MODEL, TIER, is_fast};
+use crate::fixes::{Fix, declaration, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Edit, Entry, Table, dotted};
+use crate::syntax::{Entry, Table, dotted};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -23,7 +20,8 @@ personality, and can switch off skills and a few features. A project's config ca
 `notify`, `otel` or profiles. An `[agents.NAME]` table holds no settings: those go in its file. V2 has no \
 `max_depth`, and a model's own `multi_agent_version` overrules the feature flags.
 
-The fixes move or remove the key. A key that older releases honour is never removed in bulk.",
+Moving a setting to the agent's file is unsafe, since it then starts to apply. Removing a key is manual: \
+it would hide that the key does nothing, and older releases may honour it.",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."
@@ -38,9 +36,6 @@ model = "gpt-6-luna""#,
     needs_release: true,
     check,
 };
-
-const OVERRULABLE: [&[&str]; 5] =
-    [&MAX_DEPTH, &AGENTS_ENABLED, &V2_FEATURE, &["features", "multi_agent"], &["features", "collab"]];
 
 fn check(cx: &Context, report: &mut Report) {
     match cx.subject {
@@ -68,10 +63,11 @@ fn check_agent<'a>(cx: &Context<'a>, report: &mut Report, path: &mut Vec<&'a str
 
 fn is_reported_elsewhere(cx: &Context, path: &[&str]) -> bool {
     PERMISSION_KEYS.contains(&path[0])
-        || path == ["instructions"] && missing_field::is_needed(cx, INSTRUCTIONS)
+        || path == ["instructions"] && required::is_missing(cx, INSTRUCTIONS)
         || cx.keys().get(Scope::Agent, path).is_none()
         || key_faults::located(cx).any(|found| {
-            found.path.starts_with(path) && (!found.is_moot(cx) || matches!(found.cause, Cause::Misplaced(_)))
+            found.path.starts_with(path)
+                && (!found.is_in_ignored_table(cx) || matches!(found.cause, Cause::Misplaced(_)))
         })
 }
 
@@ -135,81 +131,22 @@ fn check_config(cx: &Context, report: &mut Report) {
             }
         }
     }
-    for found in key_faults::located(cx).filter(|found| found.cause == Cause::InDeclaration) {
+    for found in key_faults::located(cx) {
+        let Cause::InDeclaration(key) = found.cause else { continue };
         let message = format!(
             "{} does nothing in this table: an agent's settings go in its `config_file`",
             code(&found.entry.key)
         );
-        report
-            .add(Severity::Warning, found.entry.key_span, message)
-            .fixes(|| move_to_agent_file(cx, &found).into_iter().chain(remove(&found.path, found.entry)));
+        report.add(Severity::Warning, found.entry.key_span, message).fixes(|| {
+            declaration::move_setting(cx, &found, key).into_iter().chain(remove(&found.path, found.entry))
+        });
     }
-    for path in OVERRULABLE {
-        if let Some((entry, reason)) = cx.root().find(path).zip(overruled(cx, path)) {
+    for path in overruled::SWITCHES {
+        if let Some((entry, reason)) = cx.root().find(path).zip(overruled::reason(cx, path)) {
             let message = format!("{} does nothing: {reason}", code(&dotted(path)));
             report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(path, entry));
         }
     }
-}
-
-/// Why a switch in this config has no say in the parent's runtime.
-pub fn overruled(cx: &Context, path: &[&str]) -> Option<String> {
-    let session = &cx.setup.session;
-    let item = &cx.root().find(path).filter(|_| cx.setup.config.is_in_force(cx.file(), path))?.item;
-    let is_off = item.as_bool() == Some(false);
-    let cause = match session.forces_v2 {
-        true => "`features.multi_agent_v2` is on".to_owned(),
-        false => format!("{} is a {} model", code(&session.parent.model.value), session.runtime.name()),
-    };
-    match path {
-        _ if path == MAX_DEPTH && session.runtime == Runtime::V2 && item.as_integer().is_some() => {
-            Some(format!("{cause}, and V2 has no depth limit"))
-        }
-        _ if path == V2_FEATURE && is_off && session.runtime == Runtime::V2 => {
-            Some(format!("{cause}, so the parent runs V2"))
-        }
-        ["agents", "enabled"] | ["features", "multi_agent" | "collab"]
-            if is_off && session.runtime != Runtime::Disabled =>
-        {
-            let is_only_old_name =
-                path[1] == "collab" && cx.setup.config.flag(&["features", "multi_agent"]).is_some();
-            (!is_only_old_name).then(|| format!("{cause}, so subagents stay on"))
-        }
-        _ => None,
-    }
-}
-
-fn move_to_agent_file(cx: &Context, found: &Located) -> Option<Fix> {
-    let (definition, table) = cx.declared().find(|(_, table)| table.entry.key == found.path[1])?;
-    let (key, document) = (found.entry.key.as_str(), cx.document());
-    if in_agent_file(&[key], cx.release()) != Applies::Yes || !found.item.is_pair() {
-        return None;
-    }
-    let mut edits = document.remove(found.entry);
-    let file = match (&definition.file, &table.path) {
-        (Some(agent), _) => agent.file.clone(),
-        (None, Some(_)) => return None,
-        (None, None) => {
-            let is_file_name =
-                table.entry.key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
-            let path = cx.file().folder().join("agents").join(format!("{}.toml", table.entry.key));
-            let written = crate::syntax::quoted(&relative(&path, cx.file().folder()));
-            edits = vec![
-                Edit::replace(found.entry.key_span, "config_file"),
-                Edit::replace(found.item.span, written),
-            ];
-            (is_file_name && definition.replaces.is_none() && cx.disk.toml(&path).is_none())
-                .then(|| cx.disk.blank(&path))?
-        }
-    };
-    let added = file
-        .document
-        .insert(&[key], document.slice(found.item.span))
-        .filter(|_| file.document.root.get(key).is_none())?;
-    Some(
-        Fix::new(format!("Move {} to {}", code(key), cx.setup.show(&file.path)), cx.file(), edits)
-            .and(&file, [added]),
-    )
 }
 
 #[cfg(test)]

@@ -1,25 +1,27 @@
 use crate::analysis::key_faults::{self, Cause, Located};
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{NICKNAMES, nickname_flaws};
 use crate::codex::config::LayerConfig;
 use crate::codex::keys::{Problem, Scope};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Failure, V2_THREADS};
-use crate::fixes::{Fix, Safety, keys, reshape};
+use crate::fixes::{Fix, Safety, keys, reshape, translate};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Table, dotted};
 use crate::text::{code, list, nearest};
 
 pub const RULE: Rule = Rule {
     name: "invalid-value",
-    severity: "error",
+    severity: "error; info where only a missing user config can tell",
     explanation: "A value has the wrong type, shape or word.
 
 At any depth, that stops Codex or drops the agent. This also covers nicknames, an MCP server with no \
 transport or with two, and one setting under two names. Layers are merged before they are checked, as \
 Codex does, but an agent file stands alone. A message never quotes the value, which may be a secret.
 
-The fixes put in the nearest word or reshape the value. Failing that, the key is commented out, which is unsafe.",
+A fix that changes only quotes or brackets is safe. Putting in the nearest word, or another shape, is a guess and \
+unsafe. With no near word, each allowed one is offered as a manual fix. Commenting the key out is the last resort, \
+and manual for a server, a provider, a permission or a whole table.",
     bad: r#"# .codex/config.toml
 sandbox_mode = "readonly""#,
     good: r#"# .codex/config.toml
@@ -29,8 +31,23 @@ sandbox_mode = "read-only""#,
     check,
 };
 
+const RELIED_ON: [&str; 7] = [
+    "mcp_servers",
+    "model_provider",
+    "model_providers",
+    "permissions",
+    "default_permissions",
+    "shell_environment_policy",
+    "notify",
+];
+
+/// A longer list of words is for completion to show.
+const MOST_CHOICES: usize = 5;
+
 fn check(cx: &Context, report: &mut Report) {
-    for found in key_faults::located(cx).filter(|found| found.cause == Cause::Value && !found.is_moot(cx)) {
+    for found in
+        key_faults::located(cx).filter(|found| found.cause == Cause::Value && !found.is_in_ignored_table(cx))
+    {
         let (span, reason) = describe(&found);
         report.key_fault(&found, span, &reason).notes(advice(cx, &found)).fixes(|| fixes(cx, &found));
     }
@@ -38,6 +55,7 @@ fn check(cx: &Context, report: &mut Report) {
         Subject::Agent(definition, _) => check_details(cx, report, definition, cx.root()),
         Subject::Config(config) => {
             check_alone(cx, report, config);
+            check_deferred(cx, report, config);
             check_room(cx, report);
             for (definition, declaration) in cx.declared() {
                 declaration
@@ -102,28 +120,55 @@ fn advice(cx: &Context, found: &Located) -> Option<String> {
 }
 
 fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
-    let better = match (&found.fault.problem, found.item.as_str()) {
+    let mut fixes = translate::fixes(cx, found);
+    if fixes.is_empty() {
+        fixes = repairs(cx, found);
+    }
+    let is_needed = cx.scope() == Scope::Agent
+        && (required::FIELDS.contains(&found.path[0]) || found.path == ["instructions"] && !fixes.is_empty());
+    // Codex would start without these, and not as their author meant.
+    let is_relied_on = RELIED_ON.contains(&found.path[0])
+        && (cx.scope() == Scope::Config || found.path.len() > 1)
+        || found.item.as_table().is_some();
+    let safety = if is_relied_on || !fixes.is_empty() { Safety::Manual } else { Safety::Unsafe };
+    fixes.extend((!is_needed).then(|| keys::comment_out(cx, found.entry).at_least(safety)));
+    fixes
+}
+
+fn repairs(cx: &Context, found: &Located) -> Vec<Fix> {
+    let reword = |word: &str| keys::reword(cx, &found.path, found.item, word);
+    let fix = match (&found.fault.problem, found.item.as_str()) {
         (Problem::WrongWord { words }, Some(text)) => {
             let words = || words.iter().map(String::as_str);
             let overlaps = |word: &&str| text.len() > 2 && (text.starts_with(word) || word.contains(text));
-            nearest(text, words())
-                .or_else(|| words().find(overlaps))
-                .map(|word| keys::reword(cx, &found.path, found.item, word))
+            let switch = || translate::setting(cx, found.entry).filter(|_| found.path.len() == 1);
+            let near = nearest(text, words()).or_else(|| words().find(overlaps)).map(reword).or_else(switch);
+            if near.is_none() && words().len() <= MOST_CHOICES {
+                return words().map(|word| reword(word).manual()).collect();
+            }
+            near
         }
-        (Problem::WrongType { .. }, _) => reshape::fix(cx, &found.path, found.entry, found.item),
+        (Problem::WrongType { .. }, _) => reshape::retype(cx, &found.path, found.entry, found.item),
         (Problem::MissingKey { key }, _) if key == "name" && found.path[0] == "model_providers" => {
             let edit = cx.document().put_string(&[&found.path[..], &["name"]].concat(), &found.entry.key);
             edit.map(|edit| Fix::new("Add `name`", cx.file(), [edit]).safe())
         }
         _ => None,
     };
-    let is_needed = cx.scope() == Scope::Agent
-        && (key_faults::REQUIRED.contains(&found.path[0])
-            || found.path == ["instructions"] && better.is_some());
-    // Without their provider, the user's requests would go to OpenAI.
-    let safety = if found.path[0].starts_with("model_provider") { Safety::Manual } else { Safety::Unsafe };
-    let removal = (!is_needed).then(|| keys::set_aside(cx, &found.path, found.entry).at_least(safety));
-    better.into_iter().chain(removal).collect()
+    fix.into_iter().collect()
+}
+
+/// What a project's config leaves to the user's, where there is none to read.
+fn check_deferred(cx: &Context, report: &mut Report, config: &LayerConfig) {
+    for found in config.faults_without_user.iter().filter_map(|fault| key_faults::locate(cx, fault)) {
+        let name = code(&dotted(&found.path));
+        let message = format!(
+            "{name} has no `command` or `url` here, so Codex starts only for users whose own config defines it"
+        );
+        report
+            .add(Severity::Info, found.entry.key_span, message)
+            .note("no user config was read, so that couldn't be checked");
+    }
 }
 
 /// What only a layer's own `[agents]` table has wrong. Codex reads that table again, alone, to find agents.
@@ -195,6 +240,20 @@ mod tests {
             #  fix: Make room for one agent
             "#,
         );
+    }
+
+    #[test]
+    fn a_project_may_switch_a_server_that_only_its_users_define() {
+        let server = "# .codex/config.toml\n[mcp_servers.a]";
+        check(&format!(
+            "{server}\n             ^ info[invalid-value] whose own config defines it\nenabled = true"
+        ));
+        check(&format!(
+            "{server}\n^^^^^^^^^^^^^^^ error[invalid-value] needs `command` or `url`\nargs = ['x']"
+        ));
+        check(&format!(
+            "# ~/.codex/config.toml\n{server}\n^^^^^^^^^^^^^^^ error[invalid-value] needs `command` or `url`\nenabled = true"
+        ));
     }
 
     #[test]

@@ -1,10 +1,10 @@
-use crate::analysis::key_faults::{self, Cause, Located, REQUIRED};
-use crate::analysis::{Context, FileKind};
-use crate::codex::keys::Scope;
-use crate::fixes::{Fix, keys};
+use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::{Context, FileKind, required};
+use crate::codex::agent::INSTRUCTIONS;
+use crate::fixes::{Fix, Safety, keys};
 use crate::rules::{Report, Rule};
 use crate::syntax::{Form, dotted};
-use crate::text::code;
+use crate::text::{code, is_prose_key};
 
 pub const RULE: Rule = Rule {
     name: "misplaced-key",
@@ -14,7 +14,9 @@ pub const RULE: Rule = Rule {
 In TOML, every key below a `[table]` header belongs to that table, so a line added at the end of a file \
 is often not at the top level.
 
-The fix moves the key. It is unsafe where the key decides a model, a price or a permission.",
+The fix moves the key, with its comment. Lifting a key out of a table widens what it applies to, so that is unsafe. \
+It is manual where the key looks written for that one project, server or provider. It is safe only for the \
+instructions that an agent lacks, and for a key such as `animations` that has one table to go in.",
     bad: r#"# .codex/config.toml
 [features]
 apps = false
@@ -53,19 +55,41 @@ fn misplaced(cx: &Context, report: &mut Report, found: &Located, home: &[&str]) 
     };
     let reason =
         format!("{} belongs {}, not {}", code(&found.entry.key), position(home), position(&found.path));
-    let is_needed = cx.scope() == Scope::Agent
-        && REQUIRED.contains(&home[0])
-        && crate::rules::agents::missing_field::is_needed(cx, home[0]);
     let span = found.entry.key_span;
-    let draft = if is_needed { report.refusal(span, reason) } else { report.key_fault(found, span, &reason) };
-    draft.fixes(|| {
-        let renamed = found.meant(cx).map(|meant| keys::rename(cx, &found.path, found.entry, meant));
-        let moved = keys::relocate(cx, found.entry, home);
+    let draft = match required::is_missing(cx, home[0]) {
+        true => report.refusal(span, reason),
+        false => report.key_fault(found, span, &reason),
+    };
+    let advice = (found.path[0] == "projects")
+        .then(|| "for that project alone, set it in its own `.codex/config.toml`".to_owned());
+    draft.notes(advice).fixes(|| {
+        let renamed = found.free_intended(cx).map(|name| keys::rename(cx, &found.path, found.entry, name));
+        let moved = keys::relocate(cx, found.entry, home).map(|fix| match safety_of_move(cx, found, home) {
+            Safety::Safe => fix.safe(),
+            safety => fix.at_least(safety),
+        });
         // A key that opens its table was put there on purpose.
-        let holder = cx.root().table(&found.path[..found.path.len() - 1]).filter(|_| found.path.len() > 1);
-        let opens_table = holder.is_some_and(|holder| holder.entries[0].key == found.entry.key);
-        if opens_table { [renamed, moved] } else { [moved, renamed] }.into_iter().flatten()
+        let opens_table = found.path.len() > 1 && found.table(cx).entries[0].key == found.entry.key;
+        let is_moved_first = !opens_table && moved.as_ref().is_some_and(|fix| fix.safety != Safety::Manual);
+        if is_moved_first { [moved, renamed] } else { [renamed, moved] }.into_iter().flatten()
     });
+}
+
+fn safety_of_move(cx: &Context, found: &Located, home: &[&str]) -> Safety {
+    // A line that was appended to the file has none of the table's own keys below it.
+    let is_appended = || {
+        let mut below =
+            found.table(cx).entries.iter().skip_while(|entry| entry.key != found.entry.key).skip(1);
+        let is_own = |key| cx.keys().get(cx.scope(), &[found.table_path(), &[key]].concat()).is_some();
+        !below.any(|entry| is_own(&entry.key))
+    };
+    match found.path[..] {
+        [_] if keys::is_low_risk(home) => Safety::Safe,
+        [.., INSTRUCTIONS] if required::is_missing(cx, INSTRUCTIONS) => Safety::Safe,
+        ["projects", ..] => Safety::Manual,
+        [_, _, _, ..] if home.len() == 1 && (is_prose_key(home[0]) || !is_appended()) => Safety::Manual,
+        _ => Safety::Unsafe,
+    }
 }
 
 /// Only the first table can lose its header: the keys of a later one would fall into the table above.

@@ -1,7 +1,7 @@
-use crate::analysis::key_faults::{self, Cause};
+use crate::analysis::key_faults::{self, Cause, Located};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Problem;
-use crate::fixes::{Safety, keys};
+use crate::fixes::{Fix, Safety, keys, profiles};
 use crate::rules::{Report, Rule};
 use crate::syntax::dotted;
 use crate::text::code;
@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
 These are `profile`, `wire_api = \"chat\"`, from 0.149 `approval_policy = \"untrusted\"`, and a \
 `[profiles.NAME]` table when `--profile NAME` is given.
 
-The fixes replace or remove it. They are unsafe.",
+The fixes replace or remove it. They are unsafe. Removing a `profile` that names a real profile is manual, since \
+Codex then runs without that profile's model, provider and sandbox.",
     bad: r#"# .codex/config.toml
 approval_policy = "untrusted""#,
     good: r#"# .codex/config.toml
@@ -37,13 +38,7 @@ fn check(cx: &Context, report: &mut Report) {
         report
             .key_fault(&found, span, &format!("{} is no longer supported", code(&what)))
             .notes(advice)
-            .fixes(|| {
-                let replaced = replacement.map(|word| keys::reword(cx, &found.path, found.item, word));
-                replaced
-                    .into_iter()
-                    .chain([keys::remove(cx, &found.path, found.entry)])
-                    .map(|fix| fix.at_least(Safety::Unsafe))
-            });
+            .fixes(|| fixes(cx, &found, replacement));
     }
     if let Some(place) = cx.setup.legacy_profile().filter(|place| place.file.real == cx.file().real) {
         let name = cx.document().slice(place.span);
@@ -55,8 +50,24 @@ fn check(cx: &Context, report: &mut Report) {
                     code(&format!("[profiles.{name}]"))
                 ),
             )
-            .fixes(|| super::deprecated_setting::move_profile(cx, cx.root().find(&["profiles", name])?));
+            .fixes(|| profiles::move_to_file(cx, cx.root().find(&["profiles", name])?));
     }
+}
+
+fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
+    let replaced = replacement.map(|word| keys::reword(cx, &found.path, found.item, word));
+    let is_profile = |name| {
+        cx.root().find(&["profiles", name]).is_some()
+            || profiles::file_of(cx, name).is_some_and(|path| cx.disk.toml(&path).is_some())
+    };
+    let is_kept =
+        replaced.is_some() || found.path == ["profile"] && found.item.as_str().is_some_and(is_profile);
+    let removal = keys::remove(cx, &found.path, found.entry).at_least(if is_kept {
+        Safety::Manual
+    } else {
+        Safety::Unsafe
+    });
+    replaced.into_iter().chain([removal]).collect()
 }
 
 #[cfg(test)]

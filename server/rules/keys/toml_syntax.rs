@@ -1,6 +1,7 @@
 use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Unreadable;
-use crate::fixes::spelling::{drop_duplicate, mend_backslashes, mend_value, run_on_string, triple_quotes};
+use crate::fixes::backslashes;
+use crate::fixes::spelling::{drop_duplicate, mend_value, run_on_string, triple_quotes};
 use crate::rules::{Report, Rule};
 use crate::syntax::{Document, Span, SyntaxError};
 
@@ -13,7 +14,9 @@ A bad config stops Codex, and a bad agent file is dropped. The usual cause is a 
 quotes, from a regular expression or a Windows path. Like Codex, this takes TOML 1.1, a BOM and CRLF. \
 One bad line costs one finding, and the rest of the file is still checked.
 
-The fixes make a string literal, or mend its quotes. Removing a duplicate key is never done in bulk.",
+The fixes escape a stray backslash, or add or mend quotes. They are safe where the text has one reading. \
+They are unsafe where it has two: a `\\n` in what may be a Windows path, or a `#` that may start a comment. \
+Removing a duplicate key is manual.",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 command = "D:\apps\serve.exe""#,
@@ -67,16 +70,17 @@ fn check_statement(cx: &Context, report: &mut Report, error: &SyntaxError) {
         report.refusal(document.lines_of(Span::at(error.statement.start)), cause);
         return;
     }
-    let backslashes = mend_backslashes(cx, error);
-    let reason = match backslashes {
-        Some(_) => "in double quotes, a backslash starts an escape".to_owned(),
-        None => format!("invalid TOML: {}", crate::text::printable(&error.message)),
+    let backslashes = backslashes::fixes(cx, error);
+    let reason = match backslashes.is_empty() {
+        false => "in double quotes, a backslash starts an escape".to_owned(),
+        true => format!("invalid TOML: {}", crate::text::printable(&error.message)),
     };
     // An empty range is invisible in an editor.
     let span = if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span };
-    report
-        .refusal(span, reason)
-        .fixes(|| backslashes.or_else(|| mend_value(cx, error)).or_else(|| drop_duplicate(cx, error)));
+    report.refusal(span, reason).fixes(|| {
+        let mended = if backslashes.is_empty() { mend_value(cx, error) } else { backslashes };
+        mended.into_iter().chain(drop_duplicate(cx, error))
+    });
 }
 
 /// One cause that would otherwise be an error on many lines.
@@ -157,7 +161,6 @@ mod tests {
             (r#""C:\Users\O'Neil""#, r"'''C:\Users\O'Neil'''"),
             ("\"\"\"\nmatch \\d+\n\"\"\"", "'''\nmatch \\d+\n'''"),
             (r#""say \"hi\" \d\b""#, r#""say \"hi\" \\d\\b""#),
-            ("two words # note", "\"two words\" # note"),
             ("“curly”", "\"curly\""),
             ("\"open", "\"open\""),
             ("\"one\ntwo, three\"", "\"\"\"one\ntwo, three\"\"\""),
@@ -167,6 +170,33 @@ mod tests {
         ] {
             let files = format!("# .codex/config.toml\ncompact_prompt = {before}");
             assert_eq!(fixed(&files, ""), format!("compact_prompt = {after}\n"));
+        }
+    }
+
+    #[test]
+    fn only_a_text_with_one_reading_is_mended_as_safe() {
+        use crate::fixes::Safety::{Manual, Safe, Unsafe};
+        for (key, before, after, safety) in [
+            ("compact_prompt", r#""Rules:\n1. Match \d+""#, r#""Rules:\n1. Match \\d+""#, Safe),
+            ("compact_prompt", r#""Go.\nOpen C:\new\dir now""#, r#""Go.\nOpen C:\\new\\dir now""#, Unsafe),
+            ("compact_prompt", r#""Run src\tools\dump.py""#, r"'Run src\tools\dump.py'", Unsafe),
+            ("log_dir", r#""C:\Program Files\nodejs""#, r"'C:\Program Files\nodejs'", Safe),
+            ("log_dir", r#""logs\new\day""#, r"'logs\new\day'", Safe),
+            ("log_dir", r#""\\host\share\new""#, r"'\\host\share\new'", Safe),
+            ("compact_prompt", "Fix issue #12 only", "\"Fix issue #12 only\"", Safe),
+            ("compact_prompt", "Write C# only", "\"Write C# only\"", Safe),
+            ("compact_prompt", "Count the # of lines", "\"Count the # of lines\"", Unsafe),
+            ("model_verbosity", "low # note", "\"low\" # note", Safe),
+            ("log_dir", "two words # note", "\"two words\" # note", Unsafe),
+            ("compact_prompt", "\"open # note", "\"open # note\"", Unsafe),
+            ("compact_prompt", "One.\nAnd two.", "\"One.\"\nAnd two.", Manual),
+        ] {
+            let files = format!("# .codex/config.toml\n{key} = {before}");
+            let fix = crate::testing::Fixture::new(&files).findings().remove(0).fixes.remove(0);
+            assert_eq!(
+                (fix.changes[0].result().unwrap(), fix.safety),
+                (format!("{key} = {after}\n"), safety)
+            );
         }
     }
 

@@ -1,22 +1,26 @@
+use crate::analysis::intended_key::{self, Evidence, Intended};
 use crate::analysis::key_faults::{self, Cause, Located};
-use crate::analysis::{Context, FileKind, Subject};
-use crate::codex::keys::{Scope, lifetime};
-use crate::fixes::{Fix, Safety, keys, reshape};
+use crate::analysis::{Context, FileKind, Subject, alternatives, required};
+use crate::codex::keys::{Effect, Scope, lifetime};
+use crate::fixes::{Fix, Safety, keys, translate};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::syntax::{Edit, dotted};
-use crate::text::{code, nearest};
+use crate::text::{code, is_prose_key, nearest};
 
 pub const RULE: Rule = Rule {
     name: "unknown-key",
-    severity: "error or warning, by what Codex does",
+    severity: "error or warning, by what Codex does; hint for an MCP server's `type`",
     explanation: "This release of Codex has no such key.
 
 An unknown top-level key drops a whole agent, so one `color` from Claude Code is enough. In a config, \
 most unknown keys are ignored, but one under `[agents]` stops Codex. A Codex that is newer than this \
 tool is asked about a key before anything is said of it.
 
-The fixes rename or remove the key. Any value but a number or one plain word is commented out, so no text is lost. A key that \
-another release honours is never removed in bulk.",
+The fixes write what was meant in Codex's own keys: `[sandbox] mode` becomes `sandbox_mode`, `[mcp.servers.x]` \
+becomes `[mcp_servers.x]`, and a server's `disabled = true` becomes `enabled = false`. Two are safe: renaming to a \
+key that decides no model, price or permission, and removing `color`, `icon` or `emoji`. Where Codex has no \
+such setting, a note says what would work. Taking a key away is the last resort. It is manual where the key's aim \
+is known, where it holds a table or instructions, and where another release honours it.",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"
 description = "Reads code."
@@ -37,56 +41,99 @@ const CLAUDE_KEYS: [&str; 7] =
 
 fn check(cx: &Context, report: &mut Report) {
     check_own_names(cx, report);
-    let mut unknown = key_faults::located(cx)
-        .filter(|found| found.cause == Cause::Unknown && !found.is_moot(cx))
-        .peekable();
-    if let Some(first) = unknown.peek().filter(|_| key_faults::is_foreign(cx)) {
-        report
-            .refusal(first.entry.key_span, format!("{} is not a setting", code(&first.entry.key)))
-            .note("Codex reads every `.toml` under `agents/` as an agent: if this isn't one, move it out");
-        return;
-    }
-    for found in unknown {
-        let name = code(&dotted(&found.path));
-        let elsewhere = lifetime(&found.path);
-        let reason = match &elsewhere {
-            Some((first, _)) if first > cx.release() => format!("{name} needs Codex {}", first.short()),
-            Some((_, last)) if last < cx.release() => format!("{name} is not a setting after Codex {last}"),
-            _ => format!("{name} is not a setting"),
-        };
-        report.key_fault(&found, found.entry.key_span, &reason).notes(origin(cx, &found)).fixes(|| {
-            let removal = keys::remove(cx, &found.path, found.entry);
-            match (found.meant(cx), elsewhere) {
-                (_, Some(_)) => vec![removal.manual()],
-                (Some(meant), None) if key_faults::REQUIRED.contains(&meant) => {
-                    vec![keys::rename(cx, &found.path, found.entry, meant)]
-                }
-                (Some(meant), None) => {
-                    vec![keys::rename(cx, &found.path, found.entry, meant), removal.at_least(Safety::Unsafe)]
-                }
-                (None, None) => {
-                    let is_agents = cx.scope() == Scope::Agent && found.path.len() == 1;
-                    reshape::flatten(cx, found.entry)
-                        .filter(|_| is_agents)
-                        .into_iter()
-                        .chain([removal])
-                        .collect()
-                }
+    let is_foreign = key_faults::is_foreign(cx);
+    for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
+        match found.cause {
+            Cause::Unknown if is_foreign => {
+                report
+                    .refusal(found.entry.key_span, format!("{} is not a setting", code(&found.entry.key)))
+                    .note("Codex reads every `.toml` under `agents/` as an agent: if this isn't one, move it out");
+                return;
             }
-        });
+            Cause::Unknown if let Some(key) = implied_by(cx, &found) => {
+                let message =
+                    format!("{} is not needed: `{key}` tells Codex the transport", code(&found.entry.key));
+                let remove = || keys::remove(cx, &found.path, found.entry).safe();
+                report.add(Severity::Hint, found.entry.key_span, message).fixes(|| [remove()]);
+            }
+            Cause::Unknown => unknown(cx, report, &found),
+            Cause::NetworkAsProfile => {
+                let reason = "`[permissions.network]` defines a permission profile named `network`, and sets no network access";
+                report
+                    .key_fault(&found, found.entry.key_span, reason)
+                    .note(translate::network::shape_that_works(cx))
+                    .fixes(|| translate::network::fix(cx));
+            }
+            _ => {}
+        }
     }
 }
 
-fn origin(cx: &Context, found: &Located) -> Option<String> {
-    match found.path[..] {
-        [key] if cx.scope() == Scope::Agent && CLAUDE_KEYS.contains(&key) => {
-            Some("it is a key of Claude Code's agents".to_owned())
+/// The key of an MCP server that already says what its `type` does.
+fn implied_by(cx: &Context, found: &Located) -> Option<&'static str> {
+    let ["mcp_servers", _, "type" | "transport"] = found.path[..] else { return None };
+    let key = match &*crate::text::folded(found.item.as_str()?) {
+        "stdio" | "local" => "command",
+        "http" | "streamablehttp" | "remote" => "url",
+        _ => return None,
+    };
+    let server = found.table(cx);
+    let other = if key == "url" { "command" } else { "url" };
+    (server.get(other).is_none() && found.effect == Effect::Ignored).then_some(key)
+}
+
+fn unknown(cx: &Context, report: &mut Report, found: &Located) {
+    let name = code(&dotted(&found.path));
+    let releases = lifetime(&found.path);
+    let reason = match &releases {
+        Some((first, _)) if first > cx.release() => format!("{name} needs Codex {}", first.short()),
+        Some((_, last)) if last < cx.release() => format!("{name} is not a setting after Codex {last}"),
+        _ => format!("{name} is not a setting"),
+    };
+    let alternative = alternatives::for_unknown_key(cx, found);
+    let is_kept = alternative.is_some() || releases.is_some();
+    let is_claudes =
+        cx.scope() == Scope::Agent && matches!(found.path[..], [key] if CLAUDE_KEYS.contains(&key));
+    let origin = is_claudes.then(|| "it is a key of Claude Code's agents".to_owned());
+    report.key_fault(found, found.entry.key_span, &reason).notes(origin).notes(alternative).fixes(|| {
+        let mut fixes = if releases.is_none() { replacements(cx, found) } else { Vec::new() };
+        let removal = keys::remove(cx, &found.path, found.entry);
+        let is_kept = is_kept || !fixes.is_empty() || is_substantial(cx, found);
+        fixes.push(if is_kept { removal.manual() } else { removal });
+        fixes
+    });
+}
+
+fn replacements(cx: &Context, found: &Located) -> Vec<Fix> {
+    let translated = translate::fixes(cx, found);
+    match found.intended(cx).filter(|intended| intended.set_by.is_none() && translated.is_empty()) {
+        Some(intended) => {
+            let rename = keys::rename(cx, &found.path, found.entry, intended.name);
+            vec![if is_certain(cx, found, intended) { rename.claim(Safety::Safe) } else { rename }]
         }
-        [.., "multi_agent_version"] => {
-            Some("it is a fact of each model in the catalog, and no config sets it".to_owned())
-        }
-        _ => None,
+        None => translated,
     }
+}
+
+/// A misspelling of a low-risk key, or the only key here that can be a field that the agent lacks.
+fn is_certain(cx: &Context, found: &Located, intended: Intended) -> bool {
+    let means_it = |key: &str| intended_key::other_names(key).any(|name| name == intended.name);
+    let has_rival =
+        || found.table(cx).entries.iter().any(|other| other.key != found.entry.key && means_it(&other.key));
+    match intended.evidence {
+        Evidence::Spelling => keys::is_low_risk(&[found.table_path(), &[intended.name]].concat()),
+        Evidence::OtherName => {
+            found.path.len() == 1 && required::is_missing(cx, intended.name) && !has_rival()
+        }
+        Evidence::Guess => false,
+    }
+}
+
+/// Instructions, or a table that Codex starts without. Commenting those out would only hide that they do nothing.
+fn is_substantial(cx: &Context, found: &Located) -> bool {
+    let is_table = found.item.as_table().is_some() || !found.item.is_pair();
+    is_table && found.effect == Effect::Ignored
+        || cx.scope() == Scope::Agent && is_prose_key(&found.entry.key)
 }
 
 /// This tool's own names: the keys of `agents-lsp.toml`, and the rules that comments allow.
@@ -177,6 +224,45 @@ mod tests {
         let text = "Always run the tests before you answer.";
         let files = format!("# .codex/config.toml\nnotes = '''\n{text}\n'''");
         assert_eq!(fixed(&files, "Comment out"), format!("# notes = '''\n# {text}\n# '''\n"));
+    }
+
+    #[test]
+    fn a_servers_type_is_a_hint_unless_it_asks_for_what_codex_lacks() {
+        check(
+            r#"
+            # .codex/config.toml
+            mcp_servers.a = { type = "http", url = "https://a.example/mcp" }
+                              ^^^^ hint[unknown-key] `url` tells Codex the transport
+            mcp_servers.b = { type = "sse", url = "https://b.example/sse" }
+                              ^^^^ warning[unknown-key] is not a setting
+            #  note: not SSE
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_network_switch_under_permissions_is_one_finding_with_the_shape_that_works() {
+        check(
+            r#"
+            # ~/.codex/config.toml
+            [permissions.network]
+            enabled = true
+            ^^^^^^^ error[unknown-key] a permission profile named `network`
+            #  note: `[permissions.NAME.network]`
+            #  fix: Move it to a new profile
+            allow_local_binding = true
+            "#,
+        );
+    }
+
+    #[test]
+    fn an_error_is_found_behind_any_number_of_unknown_keys() {
+        let keys: String = (0..2_100).map(|number| format!("key{number} = 1\n")).collect();
+        let fixture =
+            crate::testing::Fixture::new(&format!("# .codex/config.toml\n{keys}[tui]\nanimations = 7"));
+        let found =
+            fixture.workspace.findings(&fixture.path(".codex/config.toml"), crate::workspace::Fixes::None);
+        assert!(found.iter().any(|finding| crate::testing::label(finding) == "error[invalid-value]"));
     }
 
     #[test]

@@ -1,0 +1,95 @@
+//! What would work, for a key whose aim is plain and that no rename can give it.
+
+use crate::analysis::Context;
+use crate::analysis::intended_key::{Evidence, fits};
+use crate::analysis::key_faults::Located;
+use crate::codex::keys::Scope;
+use crate::text::{code, folded};
+
+/// Keys of other tools' agents, folded, with what Codex has in their place.
+const IN_AGENTS: [(&[&str], &str); 5] = [
+    (
+        &["readonly"],
+        "no key makes an agent read-only: it gets the parent's sandbox, which `sandbox_mode` in `config.toml` sets",
+    ),
+    (
+        &["disabled", "disable", "enabled"],
+        "Codex has no switch for one agent: to turn it off, move its file out of `agents/`",
+    ),
+    (
+        &["disallowedtools", "allowedtools", "excludetools"],
+        "Codex has no list of the tools that an agent may use: it can only switch off `features.shell_tool` and `features.apps`",
+    ),
+    (
+        &["permissionmode", "permission"],
+        "an agent gets the parent's sandbox and approvals, which `config.toml` sets",
+    ),
+    (
+        &["promptfile", "instructionsfile", "systempromptfile"],
+        "an agent's instructions can't be in another file: put the text in `developer_instructions`",
+    ),
+];
+
+/// The same for other tools' MCP servers.
+const IN_SERVERS: [(&[&str], &str); 3] = [
+    (
+        &["autoapprove", "alwaysallow", "trust"],
+        "approvals are set by `default_tools_approval_mode`, or for one tool by `tools.NAME.approval_mode`",
+    ),
+    (&["envfile"], "Codex reads no file of variables: set them in `env`, or pass yours on with `env_vars`"),
+    (
+        &["apikey", "token", "authtoken", "accesstoken"],
+        "a server with `url` takes a variable's name in `bearer_token_env_var`, and one with `command` takes `env`",
+    ),
+];
+
+/// Folded names for the address of a model's API.
+pub const BASE_URL_NAMES: [&str; 5] = ["baseurl", "apibase", "apibaseurl", "apiurl", "openaiapibase"];
+
+/// For an unknown key. Where there is such a note, only its author can decide to remove the key.
+pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
+    let key = folded(&found.entry.key);
+    let listed = |rows: &[(&[&str], &'static str)]| {
+        rows.iter().find(|(keys, _)| keys.contains(&&*key)).map(|row| row.1)
+    };
+    let fits_at = |path: &[&str]| {
+        let path = [path, &[&found.entry.key]].concat();
+        cx.keys().get(Scope::Config, &path).is_some_and(|known| fits(known, found.item))
+    };
+    let note = match (&found.path[..], cx.scope()) {
+        ([_], Scope::Agent) | (["agents", _, _], _) if let Some(note) = listed(&IN_AGENTS) => note,
+        (["mcp_servers", _, _], _) if let Some(note) = listed(&IN_SERVERS) => note,
+        (["mcp_servers", _, "type" | "transport"], _) if found.item.as_str() == Some("sse") => {
+            "Codex speaks streamable HTTP to a `url`, not SSE: check that the server does too"
+        }
+        ([_], Scope::Config) if BASE_URL_NAMES.contains(&&*key) => {
+            "to send OpenAI's models elsewhere, set `openai_base_url`; for another provider, set `base_url` under \
+             `[model_providers.NAME]` and choose it with `model_provider`. Both go in your own config"
+        }
+        ([_] | ["model_providers", _, _], Scope::Config) if matches!(&*key, "apikey" | "openaiapikey") => {
+            "a provider's `env_key` names the variable that holds its key; for OpenAI's, run `codex login`"
+        }
+        ([_], Scope::Config) if key != "name" && fits_at(&["model_providers", "name"]) => {
+            "it is a provider's setting, which goes under `[model_providers.NAME]`"
+        }
+        ([_], Scope::Config) if fits_at(&["projects", "path"]) => {
+            "it goes under `[projects.\"PATH\"]`, in your own config"
+        }
+        ([.., "multi_agent_version"], _) => {
+            "it is a fact of each model in the catalog, and no config sets it"
+        }
+        (["computer_use", .., "always_allowed_app_ids"], _) => {
+            "the desktop app is reported to write and read it"
+        }
+        ([_, _, ..], _) if fits_at(&[]) => "it is a top-level setting, and this file already sets it there",
+        _ => return already_set(cx, found),
+    };
+    Some(note.to_owned())
+}
+
+fn already_set(cx: &Context, found: &Located) -> Option<String> {
+    let intended = found.intended(cx)?;
+    let other = intended.set_by.filter(|other| !other.item.same_as(found.item))?;
+    let verb = if intended.evidence == Evidence::Guess { "may stand" } else { "stands" };
+    Some(format!("it {verb} for {}, which is also set: merge the two", code(&other.key)))
+}

@@ -1,0 +1,112 @@
+//! Fixes for a backslash in double quotes that starts no escape.
+//!
+//! The same string may hold a `\n`, `\t` or `\r`. In prose that is an escape, and in a Windows path it is not.
+
+use super::{Fix, Safety};
+use crate::analysis::Context;
+use crate::syntax::{Edit, Span, SyntaxError, is_value};
+use crate::text::is_prose_key;
+
+/// One fix, which is safe, or one for each reading.
+pub fn fixes(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
+    let document = cx.document();
+    let is_prose = error.key.as_ref().is_some_and(|(key, _)| is_prose_key(key));
+    let mut strings = document.basic_strings(error.statement);
+    strings.retain(|&span| document.slice(span).contains('\\') && !is_value(document.slice(span)));
+    let read = |span: Span| {
+        let raw = document.slice(span).trim_end();
+        Some((Span::new(span.start, span.start + raw.len()), readings(raw, is_prose)?))
+    };
+    let Some(strings) = strings.into_iter().map(read).collect::<Option<Vec<_>>>() else { return Vec::new() };
+    let count = strings.iter().map(|(_, readings)| readings.len()).max().unwrap_or(0);
+    let fix = |nth: usize| {
+        let edits = strings
+            .iter()
+            .map(|(span, readings)| Edit::replace(*span, &readings[nth.min(readings.len() - 1)]));
+        let edits: Vec<Edit> = edits.collect();
+        let title = match nth {
+            0 if !edits[0].text.starts_with('"') => "Make it a literal string",
+            0 => "Escape the backslashes",
+            _ => r"Escape only the stray backslashes, and keep `\n` and `\t` as escapes",
+        };
+        Fix::new(title, cx.file(), edits).claim(if count == 1 { Safety::Safe } else { Safety::Unsafe })
+    };
+    (0..count).map(fix).collect()
+}
+
+/// What the string may have meant, as TOML, the likeliest first.
+fn readings(raw: &str, is_prose: bool) -> Option<Vec<String>> {
+    let quotes = if raw.starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
+    let inner = raw.strip_prefix(quotes)?.strip_suffix(quotes)?;
+    let written = |body: String| {
+        // Where every backslash is doubled, a literal string says the same and reads better.
+        let is_verbatim = body == inner.replace('\\', r"\\");
+        let marks = ["'", "'''"].into_iter().filter(|mark| is_verbatim && mark.len() >= quotes.len());
+        let literal = marks.map(|mark| format!("{mark}{inner}{mark}"));
+        literal.chain([format!("{quotes}{body}{quotes}")]).find(|text| is_value(text))
+    };
+    let as_text = escaped(inner, false);
+    let is_one_word = !inner.contains(char::is_whitespace);
+    let is_file_path = |letter: char| letter.is_alphanumeric() || r"\/._-".contains(letter);
+    let is_path = match is_prose {
+        true => starts_path(inner) && is_one_word,
+        false => starts_path(inner) || inner.chars().all(is_file_path),
+    };
+    let mut bodies = match inner {
+        _ if is_path => vec![escaped(inner, true)],
+        // With real line breaks at hand, `\n` is more likely about a newline than meant as one.
+        _ if inner.contains('\n') => vec![escaped(inner, true), as_text],
+        _ => {
+            let word = |word: &str| escaped(word, may_be_path(word));
+            vec![inner.split_inclusive(' ').map(word).collect(), as_text]
+        }
+    };
+    bodies.dedup();
+    bodies.into_iter().map(written).collect()
+}
+
+/// `C:\`, `\\server`, `.\`, `~\` or `%APPDATA%\`.
+fn starts_path(text: &str) -> bool {
+    let Some((first, rest)) = text.split_once('\\') else { return false };
+    let is_drive = first.len() == 2 && first.starts_with(char::is_alphabetic) && first.ends_with(':');
+    is_drive
+        || matches!(first, "." | ".." | "~")
+        || first.ends_with('%')
+        || first.is_empty() && rest.starts_with('\\')
+}
+
+/// A word of prose such as `C:\new` or `src\tools\dump.py`.
+fn may_be_path(word: &str) -> bool {
+    let is_step = |step: &str| {
+        step.len() > 1
+            && step.starts_with(char::is_alphabetic)
+            && step.chars().nth(1).is_some_and(char::is_lowercase)
+    };
+    starts_path(word.trim_start_matches(['`', '\'', '(']))
+        || escaped(word, false) != word && word.split('\\').skip(1).all(is_step)
+}
+
+/// Doubles each backslash that starts no escape. In a path, only `\\` and `\"` are escapes.
+fn escaped(text: &str, is_path: bool) -> String {
+    // A share's name starts with two backslashes.
+    let (mut result, mut rest) =
+        match text.strip_prefix(r"\\").filter(|rest| is_path && !rest.contains(r"\\")) {
+            Some(rest) => (r"\\\\".to_owned(), rest),
+            None => (String::new(), text),
+        };
+    while let Some((before, after)) = rest.split_once('\\') {
+        let is_hex = |digits: usize| {
+            after.get(1..=digits).is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        };
+        let is_escape = match after.chars().next() {
+            Some('\\' | '"' | '\n' | '\r') => true,
+            Some('n' | 't' | 'r') => !is_path,
+            Some('u') => !is_path && is_hex(4),
+            Some('U') => !is_path && is_hex(8),
+            _ => false,
+        };
+        result.extend([before, "\\", if is_escape { &after[..1] } else { "\\" }]);
+        rest = &after[usize::from(is_escape)..];
+    }
+    result + rest
+}

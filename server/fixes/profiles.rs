@@ -1,0 +1,23 @@
+//! Moves a `[profiles.NAME]` table to the file that Codex reads a profile from.
+
+use std::path::PathBuf;
+
+use super::Fix;
+use crate::analysis::Context;
+use crate::codex::layers::{CONFIG, LayerKind, is_profile_name};
+use crate::syntax::{Edit, Entry};
+
+/// Where the profile of this name is or would be, beside the user's config.
+pub fn file_of(cx: &Context, name: &str) -> Option<PathBuf> {
+    let layer = cx.layer().filter(|layer| layer.kind == LayerKind::User && is_profile_name(name))?;
+    Some(layer.folder.join(format!("{name}.{CONFIG}")))
+}
+
+/// All of its keys, subtables and comments go along.
+pub fn move_to_file(cx: &Context, profile: &Entry) -> Option<Fix> {
+    let path = file_of(cx, &profile.key).filter(|path| cx.disk.toml(path).is_none())?;
+    let document = cx.document();
+    profile.item.as_table().filter(|_| document.errors.is_empty())?;
+    let fix = Fix::new(format!("Move it to {}", cx.setup.show(&path)), cx.file(), document.remove(profile));
+    Some(fix.and(&cx.disk.blank(&path), [Edit::insert(0, document.extract(profile))]))
+}
