@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::Style;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use super::args::{Common, TextOrJson};
 use super::terminal::{self, DIM, RED, YELLOW, styled, table, write_table};
-use crate::codex::Setup;
+use crate::codex::{Setup, tier};
 use crate::host::process;
 use crate::probe::{Outcome, Plan, UNTESTED};
 use crate::text::{code, count, plain, printable};
+use crate::workspace::missing_agent;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -44,6 +45,13 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let codex =
         session.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
     let setup = session.view().setup();
+    let is_defined = |name: &&String| {
+        setup.agent(name).is_some()
+            || setup.roster.definitions.iter().any(|definition| definition.name == **name)
+    };
+    if let Some(name) = args.agents.iter().find(|name| !is_defined(name)) {
+        bail!(missing_agent::reason(session.view(), name));
+    }
     let outcomes = Plan::new(setup, &session.workspace.disk, &args.agents)?.run(&codex.path);
     ensure!(!INTERRUPTED.load(Ordering::SeqCst), "interrupted");
     let outcomes = outcomes?;
@@ -81,8 +89,10 @@ fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<
 }
 
 fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<()> {
-    let lines =
-        table(&["Agent", "Result", "Model", "Effort", "Sandbox", "As predicted"], outcomes.iter().map(cells));
+    let lines = table(
+        &["Agent", "Result", "Model", "Effort", "Tier", "Sandbox", "As predicted"],
+        outcomes.iter().map(cells),
+    );
     write_table(out, &lines, outcomes.iter().map(style))?;
     writeln!(out)?;
     for outcome in outcomes {
@@ -113,7 +123,7 @@ fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Resul
     )
 }
 
-fn cells(outcome: &Outcome) -> [String; 6] {
+fn cells(outcome: &Outcome) -> [String; 7] {
     let result = match (outcome.dropped, outcome.spawns) {
         (false, true) => "spawned",
         (false, false) => "refused",
@@ -126,6 +136,7 @@ fn cells(outcome: &Outcome) -> [String; 6] {
         result.to_owned(),
         or_dash(&outcome.model),
         or_dash(&outcome.effort),
+        plain(outcome.model.as_ref().map_or("-", |_| tier::name(outcome.tier.as_deref()))),
         or_dash(&outcome.sandbox),
         if outcome.as_predicted { "yes" } else { "NO" }.to_owned(),
     ]

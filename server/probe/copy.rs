@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
-use super::mirror::{Mirror, SCRATCH, Twin, inside};
+use super::mirror::{Mirror, SCRATCH, ScratchCopy, inside};
 use super::scrub::{MARKERS, Scrubber, stays_below};
 use crate::codex::Setup;
+use crate::codex::agent::NICKNAMES;
 use crate::codex::discovery::MOST_AGENTS;
 use crate::codex::disk::{Disk, File, Kind, Unreadable, resolve};
 use crate::codex::keys::{Effect, Fault};
@@ -18,11 +19,23 @@ use crate::syntax::{Item, Table};
 const GIT: &str = ".git";
 
 /// An agent file is first shown to Codex whole, with no spawn. One that it keeps is then cut down to this.
-pub struct Lean {
+pub struct MinimalAgent {
     pub path: PathBuf,
     pub real: PathBuf,
-    pub twin: Twin,
-    pub seems_sound: bool,
+    pub scratch_copy: ScratchCopy,
+    pub seems_valid: bool,
+}
+
+impl MinimalAgent {
+    /// Its lines, in one order and less its names.
+    pub fn settings(&self) -> Option<Vec<&str>> {
+        let ScratchCopy::Toml(text) = &self.scratch_copy else { return None };
+        let is_name =
+            |line: &&str| line.split_once(" = ").is_some_and(|(key, _)| ["name", NICKNAMES].contains(&key));
+        let mut lines: Vec<&str> = text.lines().filter(|line| !is_name(line)).collect();
+        lines.sort_unstable();
+        Some(lines)
+    }
 }
 
 pub struct Copier<'a> {
@@ -31,7 +44,7 @@ pub struct Copier<'a> {
     /// The top-level keys to write with stand-ins: at first, those that stop Codex going by the key table.
     pub also: FxHashSet<&'a str>,
     pub mirror: Mirror,
-    pub lean: Vec<Lean>,
+    pub minimal: Vec<MinimalAgent>,
     walked: FxHashSet<PathBuf>,
 }
 
@@ -48,15 +61,15 @@ impl<'a> Copier<'a> {
                 faulty.extend(written_paths(&part.kept).iter().map(|(path, _)| path[0]));
             }
         }
-        let (mirror, lean, walked) = Default::default();
-        Copier { setup, disk, also: faulty, mirror, lean, walked }
+        let (mirror, minimal, walked) = Default::default();
+        Copier { setup, disk, also: faulty, mirror, minimal, walked }
     }
 
     /// The real path, if it is a file that is still to be copied.
     fn pending(&mut self, path: &Path) -> Option<PathBuf> {
         let real = self.mirror.reach(self.disk, path);
         match self.disk.node(path).kind {
-            Kind::Folder => drop(self.mirror.0.entry(real).or_insert(Twin::Folder)),
+            Kind::Folder => drop(self.mirror.0.entry(real).or_insert(ScratchCopy::Folder)),
             Kind::File if !self.mirror.0.contains_key(&real) => return Some(real),
             _ => {}
         }
@@ -67,17 +80,17 @@ impl<'a> Copier<'a> {
     pub fn stand_in(&mut self, path: &Path) {
         if let Some(real) = self.pending(path) {
             let is_blank = self.disk.text(path).is_some_and(|text| text.trim().is_empty());
-            self.mirror.0.insert(real, Twin::Text(if is_blank { "" } else { "text" }.into()));
+            self.mirror.0.insert(real, ScratchCopy::Text(if is_blank { "" } else { "text" }.into()));
         }
     }
 
-    fn scrubbed(&self, file: &File, root: &Table, also: &dyn Fn(&str) -> bool) -> Result<Twin> {
+    fn scrubbed(&self, file: &File, root: &Table, also: &dyn Fn(&str) -> bool) -> Result<ScratchCopy> {
         if file.unreadable == Some(Unreadable::TooLarge) {
             bail!("{} is too large to read", self.setup.show(&file.path));
         }
         let scrubber =
             Scrubber { file, keys: &self.setup.facts.keys, home: self.setup.home.as_deref(), also };
-        Ok(Twin::Toml(scrubber.text(root)))
+        Ok(ScratchCopy::Toml(scrubber.text(root)))
     }
 
     /// Copies a config, with `under` and `over` merged below and above it.
@@ -93,8 +106,8 @@ impl<'a> Copier<'a> {
         }
         let file = file.unwrap_or_else(|| self.disk.blank(path));
         let root = under.merged(&file.document.root).merged(over);
-        let twin = self.scrubbed(&file, &root, &|key| self.also.contains(key))?;
-        self.mirror.0.insert(real, twin);
+        let scratch_copy = self.scrubbed(&file, &root, &|key| self.also.contains(key))?;
+        self.mirror.0.insert(real, scratch_copy);
         self.named_files(&file, &root)
     }
 
@@ -106,10 +119,10 @@ impl<'a> Copier<'a> {
         let root = &file.document.root;
         let known = self.setup.roster.in_file(&real).find_map(|definition| definition.file.as_ref());
         let faulty: Vec<&str> = top_keys(known.iter().flat_map(|agent| &agent.faults)).collect();
-        let seems_sound = known.is_none_or(|agent| agent.is_sound(true));
-        let twin = self.scrubbed(&file, root, &|key| !seems_sound || faulty.contains(&key))?;
+        let seems_valid = known.is_none_or(|agent| agent.is_sound(true));
+        let scratch_copy = self.scrubbed(&file, root, &|key| !seems_valid || faulty.contains(&key))?;
         self.mirror.0.insert(real.clone(), self.scrubbed(&file, root, &|_| true)?);
-        self.lean.push(Lean { path: path.into(), real, twin, seems_sound });
+        self.minimal.push(MinimalAgent { path: path.into(), real, scratch_copy, seems_valid });
         self.named_files(&file, root)
     }
 
@@ -123,7 +136,7 @@ impl<'a> Copier<'a> {
                         self.mirror
                             .0
                             .entry(real)
-                            .or_insert(Twin::Catalog { source: path, is_accounts: false });
+                            .or_insert(ScratchCopy::Catalog { source: path, is_accounts: false });
                     }
                 }
                 key if NEEDED_FILES.contains(&key) => self.stand_in(&path),
@@ -142,7 +155,7 @@ impl<'a> Copier<'a> {
             return Ok(());
         }
         for (path, node) in self.disk.list(folder).iter() {
-            if self.lean.len() + self.walked.len() > 2 * MOST_AGENTS {
+            if self.minimal.len() + self.walked.len() > 2 * MOST_AGENTS {
                 bail!("{} holds too many files to probe", self.setup.show(folder));
             }
             if node.kind == Kind::Folder {
@@ -183,7 +196,9 @@ impl<'a> Copier<'a> {
             kind => kind != Kind::Missing,
         };
         for marker in markers.into_iter().filter(|marker| !folder.ancestors().any(|step| has(step, marker))) {
-            self.mirror.0.insert(end.join(marker).join("HEAD"), Twin::Text("ref: refs/heads/main".into()));
+            self.mirror
+                .0
+                .insert(end.join(marker).join("HEAD"), ScratchCopy::Text("ref: refs/heads/main".into()));
         }
         Ok(())
     }
@@ -208,7 +223,7 @@ impl<'a> Copier<'a> {
         let text = self.disk.text(path).filter(|text| text.trim().lines().count() == 1)?;
         let target = resolve(text.trim().strip_prefix(label.trim())?.trim(), path.parent()?, None);
         let real = self.pending(path)?;
-        self.mirror.0.insert(real, Twin::Text(format!("{label}{SCRATCH}{}\n", inside(&target))));
+        self.mirror.0.insert(real, ScratchCopy::Text(format!("{label}{SCRATCH}{}\n", inside(&target))));
         Some(target)
     }
 }

@@ -1,4 +1,4 @@
-//! A file system in miniature: each real path has a twin under a scratch folder, and no link leads out of it.
+//! A file system in miniature: each real path has a copy under a scratch folder, and no link leads out of it.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -14,7 +14,7 @@ use crate::syntax::quoted;
 /// Stands for the scratch folder in a file's text. `quoted` never lets one through.
 pub const SCRATCH: char = '\0';
 
-pub enum Twin {
+pub enum ScratchCopy {
     Folder,
     /// To this real path, or to nothing.
     Link(Option<PathBuf>),
@@ -31,7 +31,7 @@ pub enum Twin {
 
 /// By real path.
 #[derive(Default)]
-pub struct Mirror(pub BTreeMap<PathBuf, Twin>);
+pub struct Mirror(pub BTreeMap<PathBuf, ScratchCopy>);
 
 /// A path from the scratch folder, with `/` before each step.
 pub fn inside(path: &Path) -> String {
@@ -44,8 +44,8 @@ pub fn inside(path: &Path) -> String {
     if cfg!(windows) { whole.replace([':', '?', '\\'], "") } else { whole }
 }
 
-pub fn twin(scratch: &Path, path: &Path) -> PathBuf {
-    inside(path).split('/').skip(1).fold(scratch.to_owned(), |twin, step| twin.join(step))
+pub fn scratch_path(scratch: &Path, path: &Path) -> PathBuf {
+    inside(path).split('/').skip(1).fold(scratch.to_owned(), |path, step| path.join(step))
 }
 
 /// A TOML string that holds the scratch folder, and then this.
@@ -61,9 +61,9 @@ impl Mirror {
             if let (true, Some(parent), Some(name)) = (node.is_link, step.parent(), step.file_name()) {
                 let target = (node.kind != Kind::Missing).then(|| disk.real(step).to_path_buf());
                 if node.kind == Kind::Folder {
-                    self.0.entry(disk.real(step).to_path_buf()).or_insert(Twin::Folder);
+                    self.0.entry(disk.real(step).to_path_buf()).or_insert(ScratchCopy::Folder);
                 }
-                self.0.insert(disk.real(parent).join(name), Twin::Link(target));
+                self.0.insert(disk.real(parent).join(name), ScratchCopy::Link(target));
             }
         }
         disk.real(path).to_path_buf()
@@ -72,25 +72,26 @@ impl Mirror {
     pub fn write(&self, scratch: &Path) -> Result<()> {
         // Links come last, so that nothing is written through one.
         let (links, others): (Vec<_>, Vec<_>) =
-            self.0.iter().partition(|(_, twin)| matches!(twin, Twin::Link(_)));
-        others.into_iter().chain(links).try_for_each(|(path, twin)| twin.write(scratch, path))
+            self.0.iter().partition(|(_, scratch_copy)| matches!(scratch_copy, ScratchCopy::Link(_)));
+        others.into_iter().chain(links).try_for_each(|(path, scratch_copy)| scratch_copy.write(scratch, path))
     }
 }
 
-impl Twin {
+impl ScratchCopy {
     pub fn write(&self, scratch: &Path, real: &Path) -> Result<()> {
-        let (path, folder) = (twin(scratch, real), scratch.to_string_lossy());
+        let (path, folder) = (scratch_path(scratch, real), scratch.to_string_lossy());
         let write = || match self {
-            Twin::Folder => fs::create_dir_all(&path),
-            Twin::Link(target) => {
-                link(&target.as_ref().map_or(scratch.join("nothing"), |target| twin(scratch, target)), &path)
-            }
-            Twin::Text(text) => fs::write(&path, text.replace(SCRATCH, &folder)),
-            Twin::Toml(text) => {
+            ScratchCopy::Folder => fs::create_dir_all(&path),
+            ScratchCopy::Link(target) => link(
+                &target.as_ref().map_or(scratch.join("nothing"), |target| scratch_path(scratch, target)),
+                &path,
+            ),
+            ScratchCopy::Text(text) => fs::write(&path, text.replace(SCRATCH, &folder)),
+            ScratchCopy::Toml(text) => {
                 let escaped = quoted(&folder);
                 fs::write(&path, text.replace(SCRATCH, &escaped[1..escaped.len() - 1]))
             }
-            Twin::Catalog { source, is_accounts } => fs::write(&path, catalog(source, *is_accounts)?),
+            ScratchCopy::Catalog { source, is_accounts } => fs::write(&path, catalog(source, *is_accounts)?),
         };
         fs::create_dir_all(path.parent().unwrap_or(scratch))
             .and_then(|()| write())

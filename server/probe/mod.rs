@@ -1,5 +1,6 @@
 //! Evidence from a real spawn: Codex runs against a scripted model on loopback. See `docs/probe.md`.
 
+mod candidates;
 mod copy;
 mod events;
 mod exec;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::codex::tier;
 use crate::text::{code, plain};
 
 pub const UNTESTED: &str = "A probe can't test whether your account may use a model.";
@@ -11,6 +12,8 @@ pub struct Prediction {
     pub spawns: bool,
     pub model: Option<String>,
     pub effort: Option<String>,
+    /// As a request spells it: `priority` for fast, and none for standard.
+    pub tier: Option<String>,
     /// Whether Codex drops a definition of this name. Another may take its place.
     pub dropped: bool,
 }
@@ -34,15 +37,17 @@ pub struct Outcome {
     pub starts: bool,
 }
 
-fn running(model: Option<&str>, effort: Option<&str>) -> String {
+fn running(model: Option<&str>, effort: Option<&str>, tier: Option<&str>) -> String {
+    let tier = Some(tier::name(tier)).filter(|name| *name != tier::name(None));
+    let tier = tier.map(|name| format!(" on the {} tier", plain(name))).unwrap_or_default();
     let effort = effort.map(|effort| format!(" at {} effort", plain(effort))).unwrap_or_default();
-    format!("on {}{effort}", plain(model.unwrap_or_default()))
+    format!("on {}{effort}{tier}", plain(model.unwrap_or_default()))
 }
 
 impl Prediction {
     /// `it spawns on gpt-6-sol at low effort`.
     pub fn describe(&self) -> String {
-        let runs = running(self.model.as_deref(), self.effort.as_deref());
+        let runs = running(self.model.as_deref(), self.effort.as_deref(), self.tier.as_deref());
         match (self.dropped, self.spawns) {
             (false, true) => format!("it spawns {runs}"),
             (false, false) => "it doesn't spawn".to_owned(),
@@ -57,7 +62,8 @@ impl Outcome {
     pub fn summary(&self) -> String {
         let name = code(&self.name);
         let sandbox = self.sandbox.as_ref().map(|mode| format!(" in a {} sandbox", plain(mode)));
-        let runs = running(self.model.as_deref(), self.effort.as_deref()) + &sandbox.unwrap_or_default();
+        let runs = running(self.model.as_deref(), self.effort.as_deref(), self.tier.as_deref())
+            + &sandbox.unwrap_or_default();
         let why = self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         let happened = match (self.dropped, self.spawns) {
             _ if !self.starts => format!("Codex did not start{why}"),

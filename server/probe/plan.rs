@@ -2,35 +2,35 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{Copier, Lean};
+use super::candidates::{self, Candidate};
+use super::copy::{Copier, MinimalAgent};
 use super::launch::PROVIDER;
-use super::mirror::{Mirror, Twin, twin};
+use super::mirror::{Mirror, ScratchCopy, scratch_path};
 use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
-use super::{Launch, Observation, Outcome, Prediction, Spawn, observe, shim, system};
-use crate::codex::agent::AgentFile;
+use super::{Launch, Observation, Outcome, Prediction, Spawn, Spawned, observe, shim, system};
 use crate::codex::disk::Disk;
 use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
-use crate::codex::roster::Definition;
+use crate::codex::spawn::TIER;
 use crate::codex::{CatalogSource, Change, Setup};
 use crate::host::{Environment, locate};
 use crate::syntax::{Document, Table, dotted, quoted};
-use crate::text::{code, nearest};
 
 /// In the mirror, for what the set-up has no folder for.
 const SPARE: &str = "/.probe";
 
 pub struct Plan {
     mirror: Mirror,
-    lean: Vec<Lean>,
+    minimal: Vec<MinimalAgent>,
     codex_home: PathBuf,
     cwd: PathBuf,
     profile: Option<String>,
+    arguments: Vec<String>,
     has_provider: bool,
     knows_sandbox: bool,
     starts: bool,
@@ -39,16 +39,12 @@ pub struct Plan {
     is_open: bool,
 }
 
-#[derive(Clone, Default)]
-struct Candidate {
-    name: String,
-    files: Vec<PathBuf>,
-    predicted: Prediction,
-}
-
 impl Plan {
     /// For these agents, or with none for all. It reads files, and runs nothing.
     pub fn new(setup: &Setup, disk: &dyn Disk, agents: &[String]) -> Result<Plan> {
+        let mut candidates = candidates::of(setup);
+        candidates.retain(|candidate| agents.is_empty() || agents.contains(&candidate.name));
+        ensure!(!candidates.is_empty(), "Codex doesn't load this agent");
         let layer = |kind| setup.layers.iter().find(|layer| layer.kind == kind);
         let codex_home =
             layer(LayerKind::User).map_or(Path::new(SPARE).join("home"), |user| user.folder.clone());
@@ -64,10 +60,10 @@ impl Plan {
         {
             let home = layer(LayerKind::User).map(|user| &user.folder).or(environment.codex_home.as_ref());
             let source = home.context("there is no Codex home")?.join("models_cache.json");
-            copier
-                .mirror
-                .0
-                .insert(Path::new(SPARE).join("models.json"), Twin::Catalog { source, is_accounts: true });
+            copier.mirror.0.insert(
+                Path::new(SPARE).join("models.json"),
+                ScratchCopy::Catalog { source, is_accounts: true },
+            );
             let path = super::mirror::quoted_inside(&format!("{SPARE}/models.json"));
             additions += &format!("{CATALOG_FILE} = {path}\n");
         }
@@ -87,23 +83,27 @@ impl Plan {
             Target::Collection(_) => bail!("Codex loads agents only from a `.codex` folder"),
         };
         copier.project(&cwd, &codex_home)?;
-        let config =
-            copier.mirror.0.entry(disk.real(&config).to_path_buf()).or_insert(Twin::Toml(String::new()));
-        if let Twin::Toml(text) = config {
+        let config = copier
+            .mirror
+            .0
+            .entry(disk.real(&config).to_path_buf())
+            .or_insert(ScratchCopy::Toml(String::new()));
+        if let ScratchCopy::Toml(text) = config {
             text.insert_str(0, &additions);
         }
         Ok(Plan {
             has_provider: !copier.also.contains("model_provider"),
             mirror: copier.mirror,
-            lean: copier.lean,
+            minimal: copier.minimal,
             codex_home,
             cwd,
             profile: profile
                 .and_then(|path| path.file_name()?.to_str()?.strip_suffix(".config.toml"))
                 .map(Into::into),
+            arguments: interface_settings(setup),
             knows_sandbox: !setup.permissions.has_custom_profile(),
             starts: setup.starts(),
-            agents: chosen(candidates(setup), agents)?,
+            agents: candidates,
             is_open: agents.is_empty(),
         })
     }
@@ -118,30 +118,41 @@ impl Plan {
         // With no spawn, nothing in an agent file takes effect, so Codex can be shown all of its keys.
         let loaded = observe(&launch, &[])?;
         let mut agents = self.agents.clone();
-        let unexpected = loaded.agents.iter().flatten().filter(|_| self.is_open);
-        let unexpected = unexpected.filter(|name| self.agents.iter().all(|agent| agent.name != **name));
+        if loaded.fatal.is_some() {
+            return Ok(agents
+                .into_iter()
+                .map(|agent| self.outcome(agent, None, &loaded, &scratch))
+                .collect());
+        }
+        let offered: Option<FxHashSet<&String>> = loaded.agents.as_ref().map(|names| names.iter().collect());
+        let expected: FxHashSet<&String> = self.agents.iter().map(|agent| &agent.name).collect();
+        let unexpected =
+            loaded.agents.iter().flatten().filter(|name| self.is_open && !expected.contains(name));
         agents.extend(unexpected.map(|name| Candidate { name: name.clone(), ..Candidate::default() }));
-        let seen = if loaded.fatal.is_some() {
-            loaded
-        } else {
-            for lean in self.lean.iter().filter(|lean| !is_refused(lean, &loaded, &scratch)) {
-                lean.twin.write(&scratch, &lean.real)?;
-            }
-            observe(&launch, &agents.iter().map(|agent| Spawn::agent(&agent.name)).collect::<Vec<_>>())?
-        };
-        Ok(agents
-            .into_iter()
-            .enumerate()
-            .map(|(index, agent)| self.outcome(agent, index, &seen, &scratch))
-            .collect())
+
+        let kept = self.minimal.iter().filter(|minimal| !is_refused(minimal, &loaded, &scratch));
+        let kept: FxHashMap<&Path, &MinimalAgent> = kept.map(|minimal| (&*minimal.path, minimal)).collect();
+        kept.values().try_for_each(|minimal| minimal.scratch_copy.write(&scratch, &minimal.real))?;
+        let firsts = candidates::first_alike(&agents, |agent| {
+            let is_offered = offered.as_ref().is_none_or(|offered| offered.contains(&agent.name));
+            kept.get(&*agent.files[0]).filter(|_| is_offered)?.settings()
+        });
+        let distinct: Vec<usize> = (0..agents.len()).filter(|&index| firsts[index] == index).collect();
+        let spawns: Vec<_> = distinct.iter().map(|&index| Spawn::agent(&agents[index].name)).collect();
+        let seen = observe(&launch, &spawns)?;
+        let spawned = |first: usize| seen.spawns.get(distinct.binary_search(&first).ok()?);
+        let outcome = |(agent, first)| self.outcome(agent, spawned(first), &seen, &scratch);
+        Ok(agents.into_iter().zip(firsts).map(outcome).collect())
     }
 
     fn launch(&self, codex: &Path, scratch: &Path) -> Result<Launch> {
-        let [home, temporary] = ["user", "tmp"].map(|name| twin(scratch, &Path::new(SPARE).join(name)));
-        let launch = Launch::new(&locate::behind_launcher(codex), &home, &twin(scratch, &self.cwd));
+        let [home, temporary] =
+            ["user", "tmp"].map(|name| scratch_path(scratch, &Path::new(SPARE).join(name)));
+        let launch = Launch::new(&locate::behind_launcher(codex), &home, &scratch_path(scratch, &self.cwd));
         let mut launch = Launch {
-            codex_home: twin(scratch, &self.codex_home),
+            codex_home: scratch_path(scratch, &self.codex_home),
             profile: self.profile.clone(),
+            arguments: self.arguments.clone(),
             provider: if self.has_provider { PROVIDER } else { "undefined" },
             variables: ["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), temporary.clone().into())).into(),
             ..launch
@@ -153,8 +164,13 @@ impl Plan {
         Ok(launch)
     }
 
-    fn outcome(&self, agent: Candidate, index: usize, seen: &Observation, scratch: &Path) -> Outcome {
-        let spawned = seen.spawns.get(index);
+    fn outcome(
+        &self,
+        agent: Candidate,
+        spawned: Option<&Spawned>,
+        seen: &Observation,
+        scratch: &Path,
+    ) -> Outcome {
         let child = spawned.and_then(|spawned| spawned.child());
         let refusal = spawned.and_then(|spawned| spawned.refusal());
         let complaints = || seen.warnings.iter().filter(|warning| warning.contains("malformed agent"));
@@ -175,6 +191,7 @@ impl Plan {
             spawns: spawned.is_some() && refusal.is_none(),
             model: child.map(|child| child.model.clone()),
             effort: child.and_then(|child| child.chosen_effort.clone().or_else(|| child.effort.clone())),
+            tier: child.and_then(|child| child.service_tier.clone()),
             dropped: complaint.is_some() || is_unknown,
         };
         let has_parents_sandbox = child.zip(seen.parent.as_ref()).is_none_or(|(a, b)| a.sandbox == b.sandbox);
@@ -186,7 +203,7 @@ impl Plan {
             spawns: got.spawns,
             model: got.model,
             effort: got.effort,
-            tier: child.and_then(|child| child.service_tier.clone()),
+            tier: got.tier,
             sandbox: child.and_then(|child| child.sandbox.clone()).filter(|_| self.knows_sandbox),
             dropped: got.dropped,
             reason: reason.map(|words| tidied(words, &scratch.to_string_lossy())),
@@ -197,59 +214,25 @@ impl Plan {
 }
 
 fn names_file(warning: &str, scratch: &Path, file: &Path) -> bool {
-    warning.contains(&*twin(scratch, file).to_string_lossy())
+    warning.contains(&*scratch_path(scratch, file).to_string_lossy())
 }
 
 /// A stand-in is no word of a list that we don't know of, so that refusal says nothing of the real file.
-fn is_refused(lean: &Lean, loaded: &Observation, scratch: &Path) -> bool {
+fn is_refused(minimal: &MinimalAgent, loaded: &Observation, scratch: &Path) -> bool {
     let blames_stand_in = |warning: &str| warning.contains(&format!("{}`", &LEFT_OUT[1..]));
-    let mut about_it = loaded.warnings.iter().filter(|warning| names_file(warning, scratch, &lean.path));
-    about_it.any(|warning| warning.contains("malformed") && !(lean.seems_sound && blames_stand_in(warning)))
+    let mut about_it = loaded.warnings.iter().filter(|warning| names_file(warning, scratch, &minimal.path));
+    about_it
+        .any(|warning| warning.contains("malformed") && !(minimal.seems_valid && blames_stand_in(warning)))
 }
 
-/// Every agent that Codex should offer, and then those that it should drop.
-fn candidates(setup: &Setup) -> Vec<Candidate> {
-    let starts = setup.starts();
-    let offered = setup.agents().into_iter().map(|agent| {
-        let thread = Some(&agent.thread).filter(|thread| starts && thread.failures.is_empty());
-        let predicted = Prediction {
-            spawns: thread.is_some(),
-            model: thread.map(|thread| thread.model.value.to_string()),
-            effort: thread.and_then(|thread| thread.effort()).map(str::to_owned),
-            dropped: false,
-        };
-        Candidate { name: agent.name.to_owned(), files: Vec::new(), predicted }
-    });
-    let mut all: Vec<Candidate> = offered.collect();
-    for definition in &setup.roster.definitions {
-        let place = all.iter().position(|agent| agent.name == *definition.name).unwrap_or_else(|| {
-            all.push(Candidate { name: definition.name.to_string(), ..Candidate::default() });
-            all.len() - 1
-        });
-        // Under a profile, a file can load as declared and be dropped as discovered, under another name.
-        let is_own = |agent: &&Arc<AgentFile>| {
-            let others_drop = |other: &Definition| other.is_dropped() && other.name != definition.name;
-            definition.is_dropped() || !setup.roster.in_file(&agent.file.real).any(others_drop)
-        };
-        all[place]
-            .files
-            .extend(definition.file.iter().filter(is_own).map(|agent| agent.file.path.to_path_buf()));
-        all[place].predicted.dropped |= starts && definition.is_dropped();
-    }
-    all
+/// What the terminal interface adds to the configs when it starts a thread, and `codex exec` doesn't.
+fn interface_settings(setup: &Setup) -> Vec<String> {
+    let tier = setup.session.parent.tier.as_ref().filter(|tier| tier.place.is_none());
+    let flag = |(key, value): (&str, &str)| ["-c".to_owned(), format!("{key}={}", quoted(value))];
+    tier.map(|tier| (TIER[0], tier.value.as_str())).into_iter().flat_map(flag).collect()
 }
 
-fn chosen(mut all: Vec<Candidate>, names: &[String]) -> Result<Vec<Candidate>> {
-    if let Some(name) = names.iter().find(|name| all.iter().all(|agent| agent.name != **name)) {
-        let meant = nearest(name, all.iter().map(|agent| &*agent.name));
-        let hint = meant.map(|meant| format!(": did you mean {}?", code(meant))).unwrap_or_default();
-        bail!("there is no agent {} here{hint}", code(name));
-    }
-    all.retain(|agent| names.is_empty() || names.contains(&agent.name));
-    Ok(all)
-}
-
-/// An administrator's trust entries name real folders, so the scratch config repeats them for their twins.
+/// An administrator's trust entries name real folders, so the scratch config repeats them for their scratch copies.
 fn trust_in(setup: &Setup, kind: LayerKind) -> Table {
     let counts = kind != LayerKind::Managed || setup.facts.release.has(Change::ManagedConfigTrusts);
     let parts = setup.config.parts.iter().filter(|part| counts && setup.layers[part.layer].kind == kind);

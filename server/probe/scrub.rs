@@ -17,7 +17,7 @@ pub const MARKERS: &str = "project_root_markers";
 const PERMISSIONS: &str = "default_permissions";
 
 /// The only values that are copied, but for numbers and for the words of a fixed list.
-const COPIED: [&[&str]; 21] = [
+const COPIED: [&[&str]; 22] = [
     &["name"],
     &[NICKNAMES],
     &["model"],
@@ -34,6 +34,7 @@ const COPIED: [&[&str]; 21] = [
     &["agents", "*", NICKNAMES],
     &["features", "collab"],
     &["features", "fast_mode"],
+    &["features", "ultrafast_mode"],
     &["features", "multi_agent"],
     &["features", "multi_agent_v2"],
     &["features", "multi_agent_v2", "enabled"],
@@ -113,7 +114,7 @@ impl<'a> Scrubber<'a> {
         }
     }
 
-    /// The twin of a path. A relative one stays relative, but can no longer climb out of the scratch folder.
+    /// The scratch copy of a path. A relative one stays relative, but can no longer climb out of the scratch folder.
     fn path(&self, written: &str) -> String {
         let target = inside(&resolve(written, self.file.folder(), self.home));
         match Path::new(written).is_absolute() {
@@ -126,7 +127,7 @@ impl<'a> Scrubber<'a> {
     }
 }
 
-/// The twin of a `[projects]` key. Codex compares these as text, so an odd spelling must stay odd.
+/// The scratch copy of a `[projects]` key. Codex compares these as text, so an odd spelling must stay odd.
 fn project(key: &str) -> String {
     let path = Path::new(key);
     let is_plain = path.is_absolute()

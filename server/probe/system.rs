@@ -16,6 +16,9 @@ const ACTIVE: [&str; 4] = ["hooks", "otel", "log_dir", "sqlite_home"];
 /// The same, but a higher layer can turn these off.
 const OVERRIDABLE: [&str; 3] = ["mcp_servers", "notify", "model_provider"];
 
+/// Requirements that keep Codex from the scripted model, or have it reach a server.
+const REQUIRED: [&str; 4] = ["model_provider", "allowed_model_providers", "config_server", "gateway"];
+
 /// The lines that switch off what the files in `system` start. An error where that can't be done.
 pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<String> {
     let refuse = |file: &File, keys: &[&str]| {
@@ -37,7 +40,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
         return Ok(String::new());
     }
     disk.toml(&system.join("managed_config.toml")).map_or(Ok(()), |file| refuse(&file, &OVERRIDABLE))?;
-    disk.toml(&system.join("requirements.toml")).map_or(Ok(()), |file| refuse(&file, &["model_provider"]))?;
+    disk.toml(&system.join("requirements.toml")).map_or(Ok(()), |file| refuse(&file, &REQUIRED))?;
     if disk.node(&system.join("hooks.json")).kind != Kind::Missing {
         bail!("{} has hooks, which a probe can't switch off", system.display());
     }

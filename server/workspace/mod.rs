@@ -3,6 +3,7 @@
 mod deferred;
 mod documents;
 mod findings;
+pub mod missing_agent;
 mod overlay;
 mod targets;
 mod view;

@@ -214,3 +214,35 @@ fn an_interrupt_leaves_no_process_and_no_file() {
     assert!(Command::new("kill").args(["-INT", &probe.id().to_string()]).status().unwrap().success());
     assert_eq!((probe.wait().unwrap().code(), leftovers(&site)), (Some(2), vec![]));
 }
+
+#[test]
+fn it_agrees_with_the_terminal_interface_on_a_models_default_tier() {
+    let codex = Codex::installed(NEWEST);
+    for (config, tier) in [("", Some("priority")), ("notice.fast_default_opt_out = true", None)] {
+        let mut case = Case::of(&[(CONFIG, &format!("model = 'gpt-6-sol'\n{config}")), (SCOUT, AGENT)]);
+        (case.terminal, case.spawn) = (true, json!({"agent_type": "scout"}));
+        let site = codex.lay_out(&case);
+        let (code, row) = probe_scout(&site, &codex.binary);
+        let child = codex.session("tier", &case, &site).child.unwrap();
+        assert_eq!(
+            (code, row["tier"].as_str(), child.service_tier.as_deref()),
+            (Some(0), tier, tier),
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn agents_that_share_a_spawn_each_get_their_own_answer() {
+    let mut case = Case::default();
+    for (name, model) in [("a", "gpt-6-luna"), ("b", "gpt-6.1-terra"), ("c", "gpt-6-luna")] {
+        let text = format!("model = '{model}'\n{}", AGENT.replace("scout", name));
+        case.files.insert(format!("project/.codex/agents/{name}.toml"), text);
+    }
+    let site = Codex::installed(NEWEST).lay_out(&case);
+    let output =
+        command(&site, &installed::codex(NEWEST), &["probe", "a", "b", "c", "--format", "json"]).output();
+    let said = json_of(&output.unwrap());
+    let models: Vec<_> = said["agents"].as_array().unwrap().iter().map(|row| &row["model"]).collect();
+    assert_eq!(models, ["gpt-6-luna", "gpt-6.1-terra", "gpt-6-luna"]);
+}

@@ -1,0 +1,79 @@
+//! Why a name that the user typed is not one of the agents that Codex offers.
+
+use std::path::Path;
+
+use super::View;
+use crate::codex::layers::Distrust;
+use crate::codex::roster::Definition;
+use crate::text::{code, nearest};
+
+const SEE_CHECK: &str = "`codex-agents-lsp check` says why";
+
+pub fn reason(view: &View, name: &str) -> String {
+    let (setup, shown) = (view.setup_if_trusted(), code(name));
+    let definitions = || setup.roster.definitions.iter();
+    let is_in_file =
+        |definition: &&Definition| definition.file.as_ref().is_some_and(|agent| agent.file.stem() == name);
+    let definition = definitions().rfind(|definition| definition.name == name);
+    if let Some(definition) = definition.or_else(|| definitions().rfind(is_in_file)) {
+        let place = setup.show_place(&definition.place());
+        return match setup.layers[definition.layer].distrust {
+            Some(Distrust::NoEntry) => {
+                format!(
+                    "Codex doesn't load {shown} ({place}): your config has no trust entry for this project"
+                )
+            }
+            Some(Distrust::Refused) => {
+                format!("Codex doesn't load {shown} ({place}): your config marks this project as untrusted")
+            }
+            None if definition.is_dropped() => format!("Codex drops {shown} ({place}): {SEE_CHECK}"),
+            None => {
+                format!("there is no agent {shown}: the one in {place} is named {}", code(&definition.name))
+            }
+        };
+    }
+    let has_stem = |path: &Path| path.file_prefix().is_some_and(|stem| stem == name);
+    if let Some(stray) = setup.roster.strays.iter().find(|stray| has_stem(&stray.file.path)) {
+        return format!("Codex doesn't load {} as an agent: {SEE_CHECK}", setup.show(&stray.file.path));
+    }
+    let agents = setup.agents();
+    match nearest(name, agents.iter().map(|agent| agent.name)) {
+        Some(meant) => format!("there is no agent {shown} here: did you mean {}?", code(meant)),
+        None => format!("there is no agent {shown} here: `codex-agents-lsp agents` lists them"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Fixture;
+
+    fn reason(files: &str, name: &str) -> String {
+        super::reason(Fixture::new(files).workspace.views().next().unwrap(), name)
+    }
+
+    #[test]
+    fn it_says_what_keeps_codex_from_offering_the_name() {
+        let untrusted = "# ~/.codex/config.toml\n#{project}\n# .codex/agents/a.toml\nAGENT";
+        assert_eq!(
+            reason(untrusted, "scout"),
+            "Codex doesn't load `scout` (.codex/agents/a.toml:1): your config has no trust entry for this project"
+        );
+        let sound = "# .codex/agents/a.toml\nAGENT";
+        for (files, name, start) in [
+            (
+                "# .codex/agents/a.toml\nAGENT\ncolor = 1",
+                "scout",
+                "Codex drops `scout` (.codex/agents/a.toml:1)",
+            ),
+            (
+                "# .codex/agents/a.toml.txt\nAGENT",
+                "a",
+                "Codex doesn't load .codex/agents/a.toml.txt as an agent",
+            ),
+            (sound, "a", "there is no agent `a`: the one in .codex/agents/a.toml:1 is named `scout`"),
+            (sound, "scuot", "there is no agent `scuot` here: did you mean `scout`?"),
+        ] {
+            assert!(reason(files, name).starts_with(start), "{}", reason(files, name));
+        }
+    }
+}
