@@ -13,7 +13,7 @@ use crate::codex::keys::{Keys, Scope};
 use crate::codex::layers::Layer;
 use crate::codex::roster::{Definition, State};
 use crate::codex::spawn::{DEFAULT_MODEL, MODEL, Thread};
-use crate::codex::{Catalog, Change, Release, Setup};
+use crate::codex::{Catalog, CatalogSource, Change, Release, Setup};
 use crate::pricing::{Price, Prices, dollars};
 use crate::settings::{Settings, SettingsFile};
 use crate::syntax::{Document, Entry, Table};
@@ -242,7 +242,13 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// Whether the catalog says anything about the models that this file names.
+    /// Whether the catalog lists the models that the provider serves, so that one can be picked from it.
+    pub fn catalog_lists_provider(&self) -> bool {
+        let facts = &self.setup.facts;
+        facts.has_providers_catalog() || self.uses_openai() && facts.source != CatalogSource::Unknown
+    }
+
+    /// Whether the models that this file names are asked of OpenAI.
     pub fn uses_openai(&self) -> bool {
         let own = self
             .root()

@@ -11,6 +11,8 @@ pub struct History(BTreeMap<String, AgentHistory>);
 pub struct AgentHistory {
     pub runs: usize,
     pub median_cost: Option<f64>,
+    /// By the model that they were spawned with, since one model's cost says little about another's.
+    pub median_cost_by_model: BTreeMap<String, f64>,
     /// Newest first, and five at most.
     pub last: Vec<Run>,
     /// In dollars, for each of the last 30 days (UTC), ending with today. Empty if it ran on none of them.

@@ -6,6 +6,7 @@ pub mod git_ignored;
 mod history;
 pub mod intended_key;
 pub mod key_faults;
+pub mod model_verdict;
 pub mod overruled;
 pub mod policy;
 pub mod required;

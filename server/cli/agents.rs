@@ -12,7 +12,7 @@ use super::priced::{self, Row};
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::{Runtime, tier};
 use crate::core::overview::{Overview, RunsOn};
-use crate::text::{code, list, nearest, plain};
+use crate::text::{about, code, list, nearest, plain};
 
 /// The efforts that cost the most.
 const TOP_EFFORTS: [&str; 4] = ["xhigh", "max", "ultra", "persistent"];
@@ -89,6 +89,19 @@ fn sentences(overview: &Overview) -> Vec<String> {
     }
     if !reasons.is_empty() || !overview.dropped.is_empty() {
         sentences.push("`codex-agents-lsp check` says what Codex refuses, and why.".to_owned());
+    }
+    let parent = &overview.parent.runs_on;
+    if parent.tier_is_implicit {
+        sentences.push(format!(
+            "The {} tier is the default of {} in the terminal interface, and the prices include it. \
+             `codex exec` uses the standard tier.",
+            plain(tier::name(parent.tier.as_deref())),
+            plain(&parent.model)
+        ));
+    }
+    if overview.listing_tokens > 0 {
+        let tokens = about(overview.listing_tokens);
+        sentences.push(format!("Listing your agents adds {tokens} tokens to each of the parent's requests."));
     }
     let skipped = overview.untrusted.iter().map(|folder| terminal::path(folder.as_ref()));
     sentences.extend(skipped.map(|folder| format!("Codex skips {folder}: your config doesn't trust it.")));

@@ -1,7 +1,9 @@
 //! The list of models that a Codex can use.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Release;
 use super::tier::is_fast;
 
 /// Which multi-agent runtime a model asks for, or a session runs.
@@ -86,13 +88,37 @@ impl Model {
     }
 }
 
-/// Reads and writes as `codex debug models` prints it.
+/// Reads and writes as `codex debug models` prints it, and as Codex caches a list that it has fetched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
     pub models: Vec<Model>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fetched_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_version: Option<String>,
+}
+
+impl FromIterator<Model> for Catalog {
+    fn from_iter<T: IntoIterator<Item = Model>>(models: T) -> Catalog {
+        Catalog { models: models.into_iter().collect(), ..Catalog::default() }
+    }
 }
 
 impl Catalog {
+    /// When it was fetched, if this release did that. Codex ignores a list that another release cached.
+    pub fn fetched_by(&self, release: &Release) -> Option<Timestamp> {
+        // Codex writes its version without the pre-release part.
+        let is_same =
+            release.to_string().split('-').next() == self.client_version.as_ref()?.split('-').next();
+        self.fetched_at.as_ref().filter(|_| is_same)?.parse().ok()
+    }
+
+    /// These models and another list's, which win where both have one.
+    pub fn overlaid(&self, other: &Catalog) -> Catalog {
+        let kept = self.models.iter().filter(|model| other.get(&model.slug).is_none());
+        kept.chain(&other.models).cloned().collect()
+    }
+
     pub fn get(&self, slug: &str) -> Option<&Model> {
         self.models.iter().find(|model| model.slug == slug)
     }

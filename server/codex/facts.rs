@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::hooks::trust::Hashes;
 use super::keys::{Keys, Learned};
@@ -15,9 +16,55 @@ pub enum CatalogSource {
     File,
     /// The signed-in account's list, and when Codex fetched it.
     Account(Timestamp),
-    /// What the installed Codex ships, and when it was asked.
-    Installed(Timestamp),
+    /// A gateway's own list, and when Codex fetched it.
+    Provider(Timestamp),
+    /// What the installed Codex ships.
+    Installed,
+    /// What the release ships, as we recorded it.
     BuiltIn,
+    /// What the release ships for this provider, as we recorded it.
+    BuiltInFor(&'static str),
+    /// The provider has a list of its own, which we lack.
+    Unknown,
+}
+
+/// Why a finding may not hold. No error depends on what is in doubt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The release is newer than our tables, and can't be asked.
+    NewerRelease,
+    AccountListMissing,
+    ProviderListMissing,
+    /// The cached list may be another provider's.
+    ProviderListUnconfirmed,
+}
+
+impl Doubt {
+    /// The doubt about what our tables say of a release.
+    pub fn about_recorded(release: &Release) -> Option<Doubt> {
+        (*release > recorded::newest()).then_some(Doubt::NewerRelease)
+    }
+
+    pub fn reason(self) -> String {
+        match self {
+            Doubt::NewerRelease => format!("going by Codex {}, the newest release known", recorded::newest()),
+            Doubt::AccountListMissing => "your account's list of models hasn't been fetched".to_owned(),
+            Doubt::ProviderListMissing => {
+                "your provider's list of models isn't known until Codex has fetched it".to_owned()
+            }
+            Doubt::ProviderListUnconfirmed => {
+                "Codex may have fetched that list for another provider".to_owned()
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SignIn {
+    #[default]
+    None,
+    ChatGpt,
+    ApiKey,
 }
 
 /// Why we answer for this release.
@@ -38,32 +85,52 @@ pub struct Facts {
     pub basis: Basis,
     pub catalog: Arc<Catalog>,
     pub source: CatalogSource,
+    /// About the catalog.
+    pub doubt: Option<Doubt>,
+    /// The list that the release ships, which an account's or a provider's may replace.
+    pub bundled: Arc<Catalog>,
+    pub sign_in: SignIn,
     pub keys: Arc<Keys>,
+    /// About the keys.
+    pub keys_doubt: Option<Doubt>,
     pub hook_hashes: Arc<Hashes>,
-    /// The user is signed in, and the account's list, which may have more models, has not been fetched.
-    pub awaits_account: bool,
 }
 
 impl Facts {
-    /// A release as it was recorded.
+    /// A release as it was recorded. A newer one is taken to be like the newest.
     pub fn recorded(release: Release, basis: Basis) -> Facts {
         let catalog = Arc::new(recorded::catalog(&release));
-        let keys = Arc::new(Keys::of(&release, &Learned::default()));
+        let keys = Arc::new(Keys::of(&release.clone().min(recorded::newest()), &Learned::default()));
+        let doubt = Doubt::about_recorded(&release);
         Facts {
             release,
             basis,
-            catalog,
+            catalog: catalog.clone(),
             source: CatalogSource::BuiltIn,
+            doubt,
+            bundled: catalog,
+            sign_in: SignIn::None,
             keys,
+            keys_doubt: doubt,
             hook_hashes: Arc::default(),
-            awaits_account: false,
+        }
+    }
+
+    /// For a config under which Codex doesn't use the account's list.
+    pub(super) fn without_account(&self) -> Facts {
+        let is_accounts = matches!(self.source, CatalogSource::Account(_));
+        Facts {
+            catalog: self.bundled.clone(),
+            source: if is_accounts { CatalogSource::Installed } else { self.source.clone() },
+            doubt: self.doubt_about_listed_models(),
+            ..self.clone()
         }
     }
 
     /// Whether they would give the same answers. Keys differ only by what a new Codex has been asked.
     pub fn is_same_as(&self, other: &Facts) -> bool {
-        (&self.release, self.basis, &self.catalog, &self.source, self.awaits_account)
-            == (&other.release, other.basis, &other.catalog, &other.source, other.awaits_account)
+        (&self.release, self.basis, &self.catalog, &self.source, self.doubt, self.sign_in)
+            == (&other.release, other.basis, &other.catalog, &other.source, other.doubt, other.sign_in)
             && self.hook_hashes == other.hook_hashes
             && self.release <= recorded::newest()
     }
@@ -84,25 +151,45 @@ impl Facts {
         })
     }
 
-    /// Whether a model that isn't in the catalog is unknown to Codex too.
-    pub fn catalog_is_complete(&self) -> bool {
-        self.source != CatalogSource::BuiltIn || self.release <= recorded::newest()
+    /// Whether to predict that Codex rejects a default model which this catalog lacks.
+    pub fn rejects_unlisted_models(&self) -> bool {
+        matches!(self.doubt, None | Some(Doubt::NewerRelease))
     }
 
-    /// Whether that is sure enough for an error.
-    pub fn catalog_is_certain(&self) -> bool {
-        self.catalog_is_complete() && (!self.awaits_account || self.source == CatalogSource::File)
+    /// The doubt about a model that the catalog has. An account's list says the same of it as the bundled one.
+    pub fn doubt_about_listed_models(&self) -> Option<Doubt> {
+        self.doubt.filter(|doubt| *doubt != Doubt::AccountListMissing)
     }
 
-    /// `Codex 0.177.4, refreshed 2 minutes ago`.
+    /// Whether the catalog is that of a provider other than OpenAI.
+    pub fn has_providers_catalog(&self) -> bool {
+        matches!(self.source, CatalogSource::Provider(_) | CatalogSource::BuiltInFor(_))
+    }
+
+    /// What follows "is not in".
+    pub fn catalog_name(&self) -> String {
+        match self.source {
+            CatalogSource::File => "your `model_catalog_json`".to_owned(),
+            CatalogSource::Account(_) => "your account's list of models".to_owned(),
+            CatalogSource::Provider(_) => "your provider's list of models".to_owned(),
+            CatalogSource::BuiltInFor(provider) => format!("Codex's catalog for `{provider}`"),
+            _ if self.doubt == Some(Doubt::NewerRelease) => "Codex's catalog".to_owned(),
+            _ => format!("the catalog of Codex {}", self.release),
+        }
+    }
+
+    /// `your account's list from Codex 0.177.4, refreshed 2 minutes ago`.
     pub fn describe_catalog(&self, now: Timestamp) -> String {
         let release = &self.release;
-        match (&self.source, self.basis) {
+        let fetched =
+            |whose, at| format!("your {whose}'s list from Codex {release}, refreshed {}", age(at, now));
+        let source = match (&self.source, self.basis) {
             (CatalogSource::File, _) => format!("`model_catalog_json`, for Codex {release}"),
-            (CatalogSource::Account(at), _) => {
-                format!("your account's list from Codex {release}, refreshed {}", age(*at, now))
-            }
-            (CatalogSource::Installed(at), _) => format!("Codex {release}, refreshed {}", age(*at, now)),
+            (CatalogSource::Account(at), _) => fetched("account", *at),
+            (CatalogSource::Provider(at), _) => fetched("provider", *at),
+            (CatalogSource::Unknown, _) => format!("unknown, for Codex {release}"),
+            (CatalogSource::Installed, _) => format!("bundled with Codex {release}"),
+            (CatalogSource::BuiltInFor(provider), _) => format!("that of `{provider}` in Codex {release}"),
             (CatalogSource::BuiltIn, Basis::Pending) => {
                 format!("built in, as Codex {release}, until your Codex answers")
             }
@@ -110,7 +197,8 @@ impl Facts {
                 format!("built in, as Codex {release}, since no Codex answered")
             }
             (CatalogSource::BuiltIn, _) => format!("built in, as Codex {release}"),
-        }
+        };
+        self.doubt.iter().fold(source, |source, doubt| format!("{source} ({})", doubt.reason()))
     }
 }
 

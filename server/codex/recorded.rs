@@ -44,7 +44,7 @@ fn catalog_of(rows: impl Iterator<Item = (&'static str, Range)>, release: &Relea
     let shipped = rows.filter(|(_, range)| range.has(before));
     let mut models: Vec<Model> = shipped.map(|(row, _)| model(row)).collect();
     models.sort_by_key(|model| model.priority);
-    Catalog { models }
+    Catalog::from_iter(models)
 }
 
 fn provider_rows(provider: &str) -> impl Iterator<Item = (&'static str, Range)> {

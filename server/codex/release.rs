@@ -50,6 +50,10 @@ pub enum Change {
     BedrockCheckedOnReading,
     /// `gcp` is a built-in provider.
     GcpProvider,
+    /// A provider's `model_catalog_url` gives the catalog.
+    ProviderCatalogUrl,
+    /// With an API key, Codex fetches that account's list unless it is told not to.
+    ApiKeyCatalog,
     /// `[model_providers.openai]` may be there, to set `model_catalog_url`.
     OpenAiCatalogUrl,
     /// A `.git` folder marks a project's root only if it holds `HEAD`.
@@ -95,6 +99,8 @@ impl Change {
             Change::DroppedTierGivesDefault => 164,
             Change::BedrockRuntimeProvider => 148,
             Change::BedrockCheckedOnReading => 156,
+            Change::ProviderCatalogUrl => 156,
+            Change::ApiKeyCatalog => 161,
             Change::GcpProvider => 165,
             Change::OpenAiCatalogUrl => 166,
             Change::EmptyModelFails => 160,

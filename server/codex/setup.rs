@@ -7,17 +7,16 @@ use super::agent::{BUILT_IN, Reader};
 use super::commands::Surroundings;
 use super::config::Config;
 use super::discovery::StrayKind;
-use super::disk::{Disk, Place, relative, resolve};
+use super::disk::{Disk, Place, relative};
 use super::hooks::HookFiles;
 use super::keys::Question;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
-use super::paths::CATALOG_FILE;
 use super::permission_paths::{self, BadPath};
 use super::permissions::Permissions;
 use super::roster::{Definition, Roster, State};
 use super::servers::Server;
 use super::spawn::{Session, Thread, is_refused_as_blank};
-use super::{CatalogSource, Change, Facts, Os};
+use super::{Change, Facts, Os, provider};
 
 /// What to do with a project that the user's config doesn't trust.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,13 +76,7 @@ impl Setup {
         let (layers, skipped): (Vec<_>, _) =
             layers.into_iter().partition(|layer| layer.distrust.is_none() || trust == Trust::Assumed);
         let config = Config::load(disk, facts, &layers, home);
-        let mut facts = facts.clone();
-        if let Some((file, entry)) = config.find(&[CATALOG_FILE])
-            && let Some(Ok(catalog)) =
-                entry.item.as_str().map(|path| disk.catalog(&resolve(path, file.folder(), home)))
-        {
-            (facts.catalog, facts.source) = (catalog, CatalogSource::File);
-        }
+        let facts = provider::with_catalog_in_use(disk, machine, &config, facts);
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
         let reader = Reader { disk, facts: &facts, merged: &config.merged, home };
         let still_holds = |kept: &KeptAgents| {

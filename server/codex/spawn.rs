@@ -7,7 +7,7 @@ use super::config::{Config, V2_FEATURE};
 use super::disk::Place;
 pub use super::tier::is_fast;
 use super::tier::{self, TierConfig};
-use super::{Change, Facts, Model, Release, Runtime};
+use super::{CatalogSource, Change, Facts, Model, Release, Runtime};
 use crate::text::plain;
 
 pub const MODEL: [&str; 1] = ["model"];
@@ -148,7 +148,9 @@ impl Session {
         let effort = setting(&EFFORT, Stage::Parent).or_else(|| default_effort(known?, Stage::Parent));
         let tiers = TierConfig::of(config);
         let tier = tiers.for_parent(facts, &model.value);
-        let runtime = runtime(config, known);
+        // The provider's list, which we lack, has the model's `multi_agent_version`.
+        let unseen = Model { multi_agent_version: Some(Runtime::Unknown), ..Model::default() };
+        let runtime = runtime(config, known.or((facts.source == CatalogSource::Unknown).then_some(&unseen)));
         let integer = |path: &[&str]| config.merged.find(path)?.item.as_integer();
         let v2_threads = integer(&V2_THREADS);
         let blocked = match runtime {
@@ -204,8 +206,9 @@ impl Session {
         child.failures.extend(self.blocked);
         if let Some(default) = &self.default_model {
             let model = facts.catalog.get(&default.value);
-            if model.map_or(facts.catalog_is_certain(), |model| !self.takes_as_default(model, &facts.release))
-            {
+            if model.map_or(facts.rejects_unlisted_models(), |model| {
+                !self.takes_as_default(model, &facts.release)
+            }) {
                 child.failures.push(Failure::DefaultModel);
             }
             child.model = default.clone();
@@ -213,7 +216,7 @@ impl Session {
         }
         if let Some(effort) = &self.default_effort {
             // A parent that Codex doesn't know has no efforts at all.
-            let is_unknown_parent = self.default_model.is_none() && facts.catalog_is_certain();
+            let is_unknown_parent = self.default_model.is_none() && facts.rejects_unlisted_models();
             if facts
                 .catalog
                 .lookup(&child.model.value)

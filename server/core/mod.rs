@@ -1,5 +1,6 @@
 //! What the front ends share. It takes plain values and returns them, and prints nothing.
 
+pub mod caveats;
 pub mod compare;
 pub mod fix;
 pub mod overview;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::codex::disk::Place;
 use crate::codex::roster::State;
 use crate::codex::spawn::{Setting, Stage, Thread};
-use crate::codex::{Agent, Runtime, Setup};
+use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
 use crate::pricing::{Price, Prices};
 use crate::workspace::View;
 
@@ -20,6 +20,8 @@ pub struct Overview {
     pub parent: ParentRow,
     pub agents: Vec<AgentRow>,
     pub dropped: Vec<DroppedRow>,
+    /// About how many tokens the list of the user's agents adds to each of the parent's requests.
+    pub listing_tokens: usize,
     /// The `.codex` folders that Codex skips.
     pub untrusted: Vec<String>,
 }
@@ -45,6 +47,7 @@ pub struct AgentRow {
     #[serde(flatten)]
     pub location: Option<Location>,
     pub runs: usize,
+    /// Of the runs on the model that it has now.
     pub median_cost_usd: Option<f64>,
 }
 
@@ -74,10 +77,13 @@ pub struct RunsOn {
     pub price: Option<PriceRow>,
     /// Whether the model has left the catalog or is retired.
     pub retired: bool,
+    /// Also true where the catalog is unknown.
     pub in_catalog: bool,
     pub model_from: String,
     pub effort_from: Option<String>,
     pub tier_from: Option<String>,
+    /// Whether the tier is the default of the parent's model, which `codex exec` doesn't apply.
+    pub tier_is_implicit: bool,
 }
 
 /// US dollars per million tokens.
@@ -128,7 +134,9 @@ impl Overview {
                 built_in: agent.definition.is_none(),
                 location: agent.definition.map(|definition| Location::of(&definition.place())),
                 runs: history.map_or(0, |history| history.runs),
-                median_cost_usd: history.and_then(|history| history.median_cost),
+                median_cost_usd: history.and_then(|history| {
+                    history.median_cost_by_model.get(&*agent.thread.model.value).copied()
+                }),
             }
         };
         let dropped = setup
@@ -145,6 +153,7 @@ impl Overview {
                 runtime: setup.session.runtime,
             },
             agents: setup.agents().into_iter().map(row).collect(),
+            listing_tokens: listing::tokens(setup),
             dropped: dropped
                 .map(|definition| DroppedRow {
                     name: definition.name.to_string(),
@@ -182,9 +191,10 @@ impl RunsOn {
             multi_agent_version: known.and_then(|model| model.multi_agent_version),
             price: prices.paid(thread).as_ref().map(PriceRow::from),
             retired: prices.retirement(name).is_some_and(|retirement| retirement.confirmed),
-            in_catalog: known.is_some(),
+            in_catalog: known.is_some() || setup.facts.source == CatalogSource::Unknown,
             model_from: source(&thread.model),
             effort_from: thread.effort.as_ref().map(source),
+            tier_is_implicit: thread.tier.as_ref().is_some_and(|tier| tier.place.is_none()),
             tier_from: thread.tier.as_ref().map(source),
         }
     }

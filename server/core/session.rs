@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::caveats;
 use crate::codex::layers::{CONFIG, Machine, Target};
-use crate::codex::{Basis, Facts, Os, Release, recorded};
+use crate::codex::{Basis, Doubt, Facts, Os, Release, recorded};
 use crate::host::locate::Search;
 use crate::host::{self, Environment, Installed};
 use crate::usage;
@@ -59,7 +60,7 @@ impl Session {
         {
             notes.push(format!("there is no {name}.{CONFIG} in {}", home.display()));
         }
-        let prices = Arc::new(host::prices::load(&environment));
+        let prices = Arc::new(host::prices::load_or_say(&environment, |problem| notes.push(problem)));
         Ok(Session {
             workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),
             environment,
@@ -79,6 +80,8 @@ impl Session {
             session.notes.push(format!("only `check` compares releases, so this is for Codex {first}"));
         }
         session.load([Target::Folder(folder)]);
+        caveats::require_configs(session.view())?;
+        session.notes.extend(caveats::of(session.view()));
         Ok(session)
     }
 
@@ -105,12 +108,12 @@ impl Session {
     pub fn ask_questions(&mut self) {
         let questions = self.workspace.questions();
         let Some(codex) = self.codex.as_mut().filter(|_| !questions.is_empty()) else { return };
-        match codex.learn(&questions) {
-            Ok(()) => self.workspace.change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts())),
-            Err(error) => self.notes.push(format!(
-                "unknown keys are not checked, because Codex could not be asked about them: {error:#}"
-            )),
+        if let Err(error) = codex.learn(&questions) {
+            let assumed = Doubt::NewerRelease.reason();
+            self.notes
+                .push(format!("Codex could not be asked about its keys, so this is {assumed}: {error:#}"));
         }
+        self.workspace.change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts()));
     }
 
     /// Asks Codex whether the trusted hooks have changed. It runs only for one that the cache doesn't know.
@@ -151,7 +154,7 @@ pub fn named(release: &Release, notes: &mut Vec<String>) -> Facts {
     let newest = recorded::newest();
     if *release > newest {
         notes.push(format!(
-                "Codex {release} is newer than {newest}, the newest known, so unknown keys and models raise nothing"
+                "Codex {release} is newer than {newest}, the newest known, so it is taken to be the same, and what may be new in it is a warning"
             ),
         );
     }

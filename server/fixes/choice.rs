@@ -1,44 +1,94 @@
 //! Which model or effort to offer. Each choice holds on every release of the team.
 
+use std::cmp::Reverse;
+
 use crate::analysis::{Context, Role};
 use crate::codex::spawn::Thread;
-use crate::codex::{Model, Runtime, recorded};
+use crate::codex::{Change, Model, Runtime, Setup, recorded};
 use crate::pricing::{multiple, rates};
-use crate::text::nearest;
+use crate::text::{code, list, nearest};
 
 /// Weakest first.
 pub const EFFORTS: [&str; 9] =
     ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
 
+/// The classes of OpenAI's models, each with the words that mean it in older names and in Claude's.
+const CLASSES: [(&str, &[&str]); 4] = [
+    ("luna", &["haiku", "spark", "mini", "nano"]),
+    ("terra", &["sonnet"]),
+    ("sol", &["opus"]),
+    ("astra", &[]),
+];
+
+fn class_of(name: &str) -> Option<&'static str> {
+    let mut words = name.split(|letter: char| !letter.is_ascii_alphabetic());
+    words.find_map(|word| {
+        let is_word = |known: &&str| word.eq_ignore_ascii_case(known);
+        CLASSES
+            .iter()
+            .find(|(class, others)| is_word(class) || others.iter().any(is_word))
+            .map(|(class, _)| *class)
+    })
+}
+
 pub fn is_luna(name: &str) -> bool {
     name.split('-').any(|part| part == "luna")
+}
+
+/// Bedrock's name for a model, as `us.openai.` and OpenAI's own name.
+fn split_prefix(name: &str) -> (&str, &str) {
+    name.split_at(name.find("openai.").map_or(0, |at| at + "openai.".len()))
 }
 
 /// The models that a person could pick for a role.
 pub fn candidates<'a>(cx: &Context<'a>, role: Role) -> impl Iterator<Item = &'a Model> + use<'a> {
     let cx = *cx;
+    // Bedrock lists a model once for each region, and a fix must not move requests out of the parent's.
+    let region = cx
+        .catalog()
+        .get(&cx.setup.session.parent.model.value)
+        .map_or("", |model| split_prefix(&model.slug).0);
     cx.catalog().models.iter().filter(move |model| {
-        let works_on = |setup: &crate::codex::Setup| {
+        let works_on = |setup: &Setup| {
             let there = setup.facts.catalog.get(&model.slug);
             there.is_some_and(|there| {
                 role != Role::Default || setup.session.takes_as_default(there, &setup.facts.release)
             })
         };
-        let is_retired = cx.prices.retirement(&model.slug).is_some_and(|retirement| retirement.confirmed);
         model.is_listed()
-            && !is_retired
+            && model.slug.starts_with(region)
             && model.multi_agent_version != Some(Runtime::Disabled)
+            && !cx.prices.retirement(&model.slug).is_some_and(|retirement| retirement.confirmed)
             && cx.team.iter().all(works_on)
     })
 }
 
 pub fn newest_terra<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
-    candidates(cx, role).filter(|model| model.slug.ends_with("-terra")).max_by_key(|model| generation(model))
+    current_of_class(cx, role, "terra")
+}
+
+/// The newest model of the class that a name has a word for.
+pub fn current_of_class<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
+    let class = class_of(name)?;
+    let of_class = candidates(cx, role).filter(|model| model.slug.rsplit('-').next() == Some(class));
+    of_class.max_by_key(|model| (generation(model), Reverse(model.priority)))
 }
 
 /// `[6, 1]` for `gpt-6.1-terra`.
 fn generation(model: &Model) -> Vec<u32> {
     model.slug.split(['-', '.']).filter_map(|part| part.parse().ok()).collect()
+}
+
+pub fn cheaper_first<'a>(
+    cx: &Context,
+    role: Role,
+    mut pair: [Option<&'a Model>; 2],
+) -> [Option<&'a Model>; 2] {
+    let price = |model: &Option<&Model>| {
+        model.and_then(|model| cx.price_on(role, &model.slug)).map_or(f64::INFINITY, |price| price.input)
+    };
+    pair.sort_by(|a, b| price(a).total_cmp(&price(b)));
+    pair
 }
 
 /// The priced candidates, cheapest first. Of two at one price, the one that Codex lists first.
@@ -62,7 +112,8 @@ pub fn successor<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Mod
     chain.filter_map(|slug| candidates(cx, role).find(|model| model.slug == slug && slug != name)).last()
 }
 
-/// What to use for a model that has gone: its successor, else the nearest in price.
+/// What to use for a model that has gone: its successor within its class, else that class's current model,
+/// else the nearest in price.
 pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let nearest_in_price = || {
         let price = cx.price_on(role, name)?.input;
@@ -70,23 +121,39 @@ pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a M
         let others = by_price(cx, role).into_iter().filter(|(model, _)| model.slug != name);
         others.min_by(|a, b| distance(a.1).total_cmp(&distance(b.1))).map(|(model, _)| model)
     };
-    successor(cx, role, name).or_else(nearest_in_price).or_else(|| newest_terra(cx, role))
+    let successor = successor(cx, role, name);
+    successor
+        .filter(|model| class_of(&model.slug) == class_of(name))
+        .or_else(|| current_of_class(cx, role, name))
+        .or(successor)
+        .or_else(nearest_in_price)
+        .or_else(|| newest_terra(cx, role))
 }
 
-/// The model that a mistyped or shortened name most likely meant.
-pub fn nearest_model<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
+/// The model that a name outside the catalog most likely stands for.
+pub fn meant<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
+    let completed = || {
+        let start = core_of(name) + "-";
+        let longer = candidates(cx, role).filter(|model| split_prefix(&model.slug).1.starts_with(&start));
+        let model = longer.min_by_key(|model| model.priority)?;
+        model.upgrade.as_ref().and_then(|_| current_of_class(cx, role, &model.slug)).or(Some(model))
+    };
+    respelt(cx, role, name).or_else(|| current_of_class(cx, role, name)).or_else(completed)
+}
+
+/// The model whose name this is, but for a typo or a provider's prefix.
+pub fn respelt<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
+    let own_name = |model: &'a Model| split_prefix(&model.slug).1;
+    let found = nearest(&core_of(name), candidates(cx, role).map(own_name))?;
+    candidates(cx, role).find(|&model| own_name(model) == found)
+}
+
+/// A name in lower case, with no provider before it and no effort after it.
+fn core_of(name: &str) -> String {
     let name = name.trim().to_lowercase();
-    let name = name.rsplit('/').next().filter(|name| name.len() > 2)?;
-    let name =
-        EFFORTS.iter().find_map(|effort| name.strip_suffix(effort)?.strip_suffix(['-', ' '])).unwrap_or(name);
-    let by_spelling = nearest(name, candidates(cx, role).map(|model| model.slug.as_str()))
-        .and_then(|slug| cx.catalog().get(slug));
-    by_spelling.or_else(|| {
-        let extends = |model: &&Model| {
-            model.slug.starts_with(&format!("{name}-")) || model.slug.ends_with(&format!("-{name}"))
-        };
-        candidates(cx, role).filter(extends).min_by_key(|model| model.priority)
-    })
+    let name = split_prefix(name.rsplit('/').next().unwrap_or(&name)).1;
+    let without_effort = |effort: &&str| name.strip_suffix(effort)?.strip_suffix(['-', ' ']);
+    EFFORTS.iter().find_map(without_effort).unwrap_or(name).to_owned()
 }
 
 /// Whether the model has the effort on every release that knows the model.
@@ -126,11 +193,24 @@ pub fn price_remark(cx: &Context, new: &Thread, old: &Thread) -> Option<String> 
     Some(if new.tier_name() == old.tier_name() { price } else { price + &new.tier_phrase() })
 }
 
-/// `needs Codex 0.165`, for a shared file where the team's releases aren't listed.
+/// `needs Codex 0.165`, where the user's release or one of the team's is older.
 pub fn release_remark(cx: &Context, model: &str) -> Option<String> {
+    let (first, _) = recorded::shipped(model)?;
+    let lacks_it = |setup: &Setup| setup.facts.release < first && setup.facts.catalog.get(model).is_none();
+    cx.team.iter().any(lacks_it).then(|| format!("needs Codex {}", first.short()))
+}
+
+/// The releases that these models need, for a shared file whose team's releases aren't listed.
+pub fn release_note<'a>(cx: &Context, models: impl IntoIterator<Item = Option<&'a Model>>) -> Option<String> {
     if !cx.settings.releases.is_empty() || !cx.layer()?.is_shared() {
         return None;
     }
-    let first = recorded::shipped(model).map_or_else(|| cx.release().clone(), |(first, _)| first);
-    (first > crate::codex::Change::Supported.since()).then(|| format!("needs Codex {}", first.short()))
+    let need = |model: &Model| {
+        let (first, _) = recorded::shipped(&model.slug)?;
+        (first > Change::Supported.since())
+            .then(|| format!("{} needs Codex {}", code(&model.slug), first.short()))
+    };
+    let mut needs: Vec<String> = models.into_iter().flatten().filter_map(need).collect();
+    needs.dedup();
+    (!needs.is_empty()).then(|| list(needs, "and"))
 }

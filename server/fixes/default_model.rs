@@ -1,6 +1,6 @@
 //! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
 
-use super::choice::{by_price, newest_terra, price_remark, release_remark};
+use super::choice::{by_price, newest_terra, price_remark};
 use super::{Fix, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::layers::LayerKind;
@@ -34,7 +34,7 @@ pub fn applies_here(cx: &Context) -> bool {
         && layer.is_editable()
         && layer.kind != LayerKind::Collection
         && cx.setup.session.tries_spawns()
-        && cx.setup.uses_openai()
+        && cx.catalog_lists_provider()
         && cx.team.iter().all(|setup| setup.facts.are_known())
         && from_here_up.all(|part| part.kept.find(&DEFAULT_MODEL).is_none() && part.file.is_fully_read())
 }
@@ -61,7 +61,7 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
         plain(&model.slug),
         plain(&cx.setup.show(&config.path))
     );
-    let remarks = [price, release_remark(cx, &model.slug), effort];
+    let remarks = [price, effort];
     let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit]);
     // The user's own config also reaches the agents of other projects, and of untrusted ones.
     Some(Fix { is_proven: layer.is_shared(), ..fix })
@@ -98,13 +98,13 @@ pub fn pin_parent(cx: &Context) -> Option<Fix> {
         .team
         .iter()
         .all(|setup| setup.facts.are_known() && setup.facts.catalog.get(&model.value).is_some());
-    if !(is_unpinned && is_everywhere && cx.setup.uses_openai() && matches!(cx.subject, Subject::Config(_))) {
+    if !(is_unpinned
+        && is_everywhere
+        && cx.catalog_lists_provider()
+        && matches!(cx.subject, Subject::Config(_)))
+    {
         return None;
     }
-    let title = titled(
-        format!("Pin the parent's model, {}", plain(&model.value)),
-        release_remark(cx, &model.value),
-        [],
-    );
+    let title = format!("Pin the parent's model, {}", plain(&model.value));
     Some(Fix::new(title, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]).manual())
 }

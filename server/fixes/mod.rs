@@ -8,6 +8,7 @@ pub mod declaration;
 pub mod default_model;
 pub mod hooks;
 pub mod keys;
+pub mod opt_out;
 pub mod pin;
 pub mod profiles;
 pub mod reshape;

@@ -1,7 +1,7 @@
 //! Puts one model in another's place, with an effort that the new one has.
 
 use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
-use super::{Fix, Safety, titled};
+use super::{Fix, Safety, opt_out, titled};
 use crate::analysis::{Context, ModelSite, Role, Subject};
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
 use crate::codex::{Change, Model, Runtime};
@@ -10,7 +10,8 @@ use crate::text::{count, plain};
 
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     let (edits, effort) = edits(cx, site, target);
-    let needed = [price_change(cx, site, target), release_remark(cx, &target.slug)];
+    let opts_out = brings_default_tier(cx, site, target).then(|| "opts out of its fast tier".to_owned());
+    let needed = [price_change(cx, site, target), opts_out, release_remark(cx, &target.slug)];
     let optional =
         [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
     let title =
@@ -18,8 +19,16 @@ pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     Fix::new(title, cx.file(), edits)
 }
 
+/// Whether the new model would put the parent on a tier that nobody asked for.
+fn brings_default_tier(cx: &Context, site: ModelSite, target: &Model) -> bool {
+    let has_default_tier = |model| cx.setup.parent_on(model).tier.is_some_and(|tier| tier.place.is_none());
+    site.role == Role::Parent && has_default_tier(&target.slug) && !has_default_tier(site.name)
+}
+
 fn price_change(cx: &Context, site: ModelSite, target: &Model) -> Option<String> {
-    price_remark(cx, &cx.thread_on(site.role, &target.slug), &cx.thread_on(site.role, site.name))
+    let mut after = cx.thread_on(site.role, &target.slug);
+    after.tier.take_if(|_| brings_default_tier(cx, site, target));
+    price_remark(cx, &after, &cx.thread_on(site.role, site.name))
 }
 
 fn headline(old: &str, target: &Model) -> String {
@@ -42,6 +51,9 @@ fn edits<'a>(cx: &Context, site: ModelSite, target: &'a Model) -> (Vec<Edit>, Op
     let effort = lacking.and_then(|effort| nearest_effort(cx, target, &effort.value));
     let mut edits = vec![cx.document().set_string(&site.entry.item, &target.slug)];
     edits.extend(effort.and_then(|effort| cx.document().put_string(key, effort)));
+    if brings_default_tier(cx, site, target) {
+        edits.extend(opt_out::of_default_tier(cx).map(|(edit, _)| edit));
+    }
     (edits, effort)
 }
 
@@ -103,7 +115,7 @@ pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
     (!fix.changes.is_empty()).then_some(fix)
 }
 
-/// A swap for each target, the cheapest first, and then each of them in every file.
+/// A swap for each target, and then each of them in every file.
 pub fn options<'a>(
     cx: &Context,
     site: ModelSite,
@@ -111,9 +123,6 @@ pub fn options<'a>(
 ) -> Vec<Fix> {
     let mut targets: Vec<&Model> =
         targets.into_iter().flatten().filter(|target| target.slug != site.name).collect();
-    let price =
-        |model: &Model| cx.price_on(site.role, &model.slug).map_or(f64::INFINITY, |price| price.input);
-    targets.sort_by(|a, b| price(a).total_cmp(&price(b)));
     targets.dedup_by_key(|target| &target.slug);
     let here = targets.iter().map(|target| swap(cx, site, target));
     let in_all =
@@ -124,6 +133,9 @@ pub fn options<'a>(
 /// Swaps that no finding asks for: Luna for Terra, and anything for a cheaper model.
 pub fn rewrites(cx: &Context, site: ModelSite) -> Vec<Fix> {
     let mut fixes = Vec::new();
+    if !cx.catalog_lists_provider() {
+        return fixes;
+    }
     if choice::is_luna(site.name) {
         fixes = options(cx, site, [choice::newest_terra(cx, site.role)]);
     }

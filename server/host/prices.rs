@@ -21,12 +21,20 @@ const MOST_FEED: u64 = 32 << 20;
 
 /// The built-in prices, with those that `prices update` fetched.
 pub fn load(environment: &Environment) -> Prices {
+    load_or_say(environment, |problem| tracing::warn!("{problem}"))
+}
+
+/// The same, and tells the caller if the fetched prices can't be read.
+pub fn load_or_say(environment: &Environment, say: impl FnOnce(String)) -> Prices {
     let mut prices = Prices::built_in();
-    prices.extend(fetched(environment).unwrap_or_default());
+    match fetched(environment) {
+        Ok(history) => prices.extend(history),
+        Err(error) => say(format!("these are the built-in prices: {error:#}")),
+    }
     prices
 }
 
-/// The history of fetched prices alone. `load` does without one that can't be read, and this says why.
+/// The history of fetched prices alone.
 pub fn fetched(environment: &Environment) -> anyhow::Result<Prices> {
     history_path(environment).map_or(Ok(Prices::default()), |path| read(&path))
 }
@@ -34,7 +42,7 @@ pub fn fetched(environment: &Environment) -> anyhow::Result<Prices> {
 /// Whether today's prices (UTC) have yet to be fetched. A history that can't be read can't be updated.
 pub fn is_stale(environment: &Environment) -> bool {
     environment.data.is_some()
-        && fetched(environment).is_ok_and(|history| history.last_seen() < Some(today()))
+        && fetched(environment).is_ok_and(|history| history.last_seen() != Some(today()))
 }
 
 #[derive(Debug)]
@@ -60,15 +68,21 @@ pub fn update(environment: &Environment) -> anyhow::Result<Update> {
 impl Feed<'_> {
     pub fn update_history(self, environment: &Environment) -> anyhow::Result<Update> {
         let path = history_path(environment).context("there is no home folder to keep prices in")?;
-        let history = read(&path)?;
-        let mut known = Prices::built_in();
+        let (mut history, mut known, today) = (read(&path)?, Prices::built_in(), today());
+        if let Some(built) = known.last_seen().filter(|built| today < *built) {
+            bail!("this computer's date, {today}, is before that of the built-in prices, {built}");
+        }
+        history.clamp_dates(today);
         known.extend(history.clone());
         save(&path, history, self.fetch()?, &known)
     }
 
     /// Updates the built-in table's file. It is read at every start, so it gains only what Codex ships.
     pub fn update_table(self, path: &Path) -> anyhow::Result<Update> {
-        let (table, shipped) = (read(path)?, recorded::catalog(&recorded::newest()));
+        let (table, newest) = (read(path)?, recorded::newest());
+        let of_providers =
+            recorded::providers_with_catalog(&newest).map(|name| recorded::provider_catalog(name, &newest));
+        let shipped = of_providers.fold(recorded::catalog(&newest), |all, catalog| all.overlaid(&catalog));
         let mut feed = self.fetch()?;
         feed.retain(|model| shipped.get(model).is_some() || table.current(model).is_some());
         save(path, table.clone(), feed, &table)

@@ -68,7 +68,7 @@ fn rewrites(cx: &Context, lines: Span) -> Vec<Fix> {
     if !cx.setup.facts.are_known() {
         return Vec::new();
     }
-    let sites = cx.model_sites().filter(|site| site.entry.item.span.touches(lines) && cx.uses_openai());
+    let sites = cx.model_sites().filter(|site| site.entry.item.span.touches(lines));
     sites
         .flat_map(|site| swap::rewrites(cx, site))
         .chain(default_model::add(cx))

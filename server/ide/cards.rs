@@ -148,22 +148,29 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
             cx.release()
         ));
     }
-    lines.extend(cx.history.of(&definition.name).into_iter().flat_map(runs));
+    lines.extend(
+        cx.history.of(&definition.name).into_iter().flat_map(|history| runs(history, &thread.model.value)),
+    );
     card(cx, &definition.name, &lines, &thread.model.value)
 }
 
-fn runs(history: &AgentHistory) -> Vec<String> {
+fn runs(history: &AgentHistory, model: &str) -> Vec<String> {
     let last = history.last.iter().take(3).map(|run| {
         let cost = run.cost.map(|cost| format!(", about {}", dollars(cost))).unwrap_or_default();
         format!("Ran {} on {}{cost}.", age(run.started, Timestamp::now()), code(&run.model))
     });
-    std::iter::once(format!("So far: {}.", record(history))).chain(last).collect()
+    std::iter::once(format!("So far: {}.", record(history, model))).chain(last).collect()
 }
 
-/// `3 runs, median $0.12`.
-pub fn record(history: &AgentHistory) -> String {
-    count(history.runs, "run")
-        + &history.median_cost.map(|cost| format!(", median {}", dollars(cost))).unwrap_or_default()
+/// `3 runs, median $0.12`, beside the model that the agent has now.
+pub fn record(history: &AgentHistory, model: &str) -> String {
+    let (runs, medians) = (count(history.runs, "run"), &history.median_cost_by_model);
+    match medians.get(model).map(|&cost| dollars(cost)) {
+        Some(median) if medians.len() == 1 => format!("{runs}, median {median}"),
+        Some(median) => format!("{runs}, median {median} on this model"),
+        None if medians.is_empty() => runs,
+        None => format!("{runs}, no cost yet on this model"),
+    }
 }
 
 /// `$0.20 in, $1.20 out`, or `fast · $0.40 in, $2.40 out`.

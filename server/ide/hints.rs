@@ -52,7 +52,7 @@ pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
             cx.prices
                 .ratio(&thread, &cx.setup.session.parent)
                 .map(|ratio| format!("{} the parent's price", share(ratio))),
-            cx.history.of(&definition.name).map(cards::record),
+            cx.history.of(&definition.name).map(|history| cards::record(history, &thread.model.value)),
         ];
         // VS Code reads `$(name)` in a lens as an icon.
         (name, parts.into_iter().flatten().collect::<Vec<_>>().join(" · ").replace("$(", "$ ("))
@@ -62,6 +62,7 @@ pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
 
 #[cfg(test)]
 mod tests {
+    use crate::analysis::{AgentHistory, Context, History};
     use crate::testing::Fixture;
 
     #[test]
@@ -77,6 +78,24 @@ mod tests {
                 "gpt-5.6-luna · low · $0.20 in, $1.20 out · 0.025× the parent's price"
             );
         });
+    }
+
+    #[test]
+    fn a_median_cost_is_shown_only_beside_the_model_that_it_was_paid_on() {
+        let lens = |medians: &[(&str, f64)]| {
+            let median_cost_by_model =
+                medians.iter().map(|&(model, cost)| (model.to_owned(), cost)).collect();
+            let runs = AgentHistory { runs: 3, median_cost_by_model, ..AgentHistory::default() };
+            let history = History::from_iter([("scout".to_owned(), runs)]);
+            Fixture::new("# .codex/agents/a.toml\nAGENT\nmodel = 'gpt-6-luna'$0").at_cursor(|cx, _| {
+                let lenses = super::lenses(&Context { history: &history, ..*cx });
+                lenses[0].1.rsplit(" · ").next().unwrap().to_owned()
+            })
+        };
+        let (now, before) = (("gpt-6-luna", 0.05), ("gpt-6.3-astra", 2.1805));
+        assert_eq!(lens(&[now]), "3 runs, median $0.05");
+        assert_eq!(lens(&[before]), "3 runs, no cost yet on this model");
+        assert_eq!(lens(&[now, before]), "3 runs, median $0.05 on this model");
     }
 
     #[test]

@@ -68,8 +68,8 @@ impl State {
         let facts = &self.workspace.inputs().facts[0];
         let (catalog_source, catalog_time) = match facts.source {
             CatalogSource::Account(time) => ("account", Some(time)),
-            CatalogSource::Installed(time) => ("installed", Some(time)),
-            CatalogSource::File | CatalogSource::BuiltIn => ("built-in", None),
+            CatalogSource::Installed => ("installed", None),
+            _ => ("built-in", None),
         };
         Status {
             codex_version: facts.release.to_string(),

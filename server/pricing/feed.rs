@@ -13,10 +13,14 @@ use super::{Period, Price, Prices, Retirement, without_date};
 
 /// Dollars per million tokens. A figure above this is a slip of units.
 const DEAREST: f64 = 10_000.0;
+/// The feed's name for a model of the `amazon-bedrock` provider starts with this.
+const BEDROCK_PREFIX: &str = "bedrock_mantle/";
+/// The names of the `amazon-bedrock-runtime` provider, which are the feed's too.
+const BEDROCK_REGIONS: [&str; 2] = ["global.openai.", "us.openai."];
 const SIGN_IN_PREFIX: &str = "chatgpt/";
 
 impl Prices {
-    /// The feed's OpenAI text models, as seen on a day. It is read as a stream, since most of it is others'.
+    /// The feed's OpenAI text models, at OpenAI and on Bedrock, as seen on a day. It is read as a stream, since most of it is others'.
     pub fn from_feed(feed: impl Read, today: Date) -> anyhow::Result<Prices> {
         let mut json = serde_json::Deserializer::from_reader(std::io::BufReader::new(feed));
         let read = json
@@ -57,9 +61,9 @@ impl<'de> Visitor<'de> for Entries {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Prices, A::Error> {
         while let Some(name) = entries.next_key::<String>()? {
-            if is_slug(&name) {
-                let period = period(&entries.next_value()?, self.today);
-                self.prices.periods.extend(period.map(|period| (name, vec![period])));
+            if let Some((model, provider)) = priced_as(&name) {
+                let period = period(&entries.next_value()?, provider, self.today);
+                self.prices.periods.extend(period.map(|period| (model.to_owned(), vec![period])));
             } else if let Some(model) = name.strip_prefix(SIGN_IN_PREFIX).filter(|model| is_slug(model)) {
                 let retirement = retirement(&entries.next_value()?);
                 self.prices.retirements.extend(retirement.map(|retirement| (model.to_owned(), retirement)));
@@ -71,6 +75,16 @@ impl<'de> Visitor<'de> for Entries {
     }
 }
 
+/// Codex's name for an entry of the feed, and the `litellm_provider` that the entry must have.
+fn priced_as(name: &str) -> Option<(&str, &'static str)> {
+    let priced = match name.strip_prefix(BEDROCK_PREFIX).filter(|model| model.starts_with("openai.")) {
+        Some(model) => (model, "bedrock_mantle"),
+        None if BEDROCK_REGIONS.iter().any(|region| name.starts_with(region)) => (name, "bedrock_converse"),
+        None => (name, "openai"),
+    };
+    is_slug(priced.0).then_some(priced)
+}
+
 /// Names from the feed reach the terminal, the history and fixes, so they are plain or left out.
 fn is_slug(name: &str) -> bool {
     name.len() <= 64
@@ -78,8 +92,8 @@ fn is_slug(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
-fn period(entry: &Value, today: Date) -> Option<Period> {
-    if entry["litellm_provider"] != "openai" || !(entry["mode"] == "chat" || entry["mode"] == "responses") {
+fn period(entry: &Value, provider: &str, today: Date) -> Option<Period> {
+    if entry["litellm_provider"] != provider || !(entry["mode"] == "chat" || entry["mode"] == "responses") {
         return None;
     }
     let tidy = |amount: f64| (amount * 1e6).round() / 1e6;

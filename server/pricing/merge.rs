@@ -44,6 +44,19 @@ impl Prices {
         }
     }
 
+    /// Brings dates after today back to today. They come from a clock that ran fast, and would keep every
+    /// later price out.
+    pub fn clamp_dates(&mut self, today: Date) {
+        for periods in self.periods.values_mut() {
+            for mut period in std::mem::take(periods) {
+                period.from = period.from.min(Some(today));
+                period.price.seen = period.price.seen.min(Some(today));
+                periods.pop_if(|last| last.from == period.from);
+                periods.push(period);
+            }
+        }
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.periods.retain(|model, _| keep(model));
         self.retirements.retain(|model, _| keep(model));
@@ -112,6 +125,20 @@ mod tests {
     #[test]
     fn a_second_fetch_on_one_day_replaces_the_first() {
         check(&[(1, 5, 2), (9, 9, 3)], &[(9, 9, 4)], &[(1, 5, 2), (9, 9, 4)]);
+    }
+
+    #[test]
+    fn a_fetch_with_a_fast_clock_gives_way_to_the_next() {
+        let today = jiff::civil::date(2027, 1, 9);
+        for (known, expected) in [
+            (table(&[(1, 30, 2)]), table(&[(1, 9, 2), (9, 9, 4)])),
+            (table(&[(1, 5, 2), (29, 29, 7), (30, 30, 3)]), table(&[(1, 5, 2), (9, 9, 4)])),
+        ] {
+            let mut prices = known;
+            prices.clamp_dates(today);
+            prices.extend(table(&[(9, 9, 4)]));
+            assert_eq!(prices, expected);
+        }
     }
 
     #[test]

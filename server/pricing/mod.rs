@@ -108,7 +108,7 @@ fn find<'a, T>(by_model: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> 
 }
 
 /// The model that a dated snapshot is of.
-fn without_date(snapshot: &str) -> Option<&str> {
+pub fn without_date(snapshot: &str) -> Option<&str> {
     let (model, date) = snapshot.split_at_checked(snapshot.len().checked_sub("2026-07-09".len())?)?;
     model.strip_suffix('-').filter(|_| date.parse::<Date>().is_ok())
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::{Rule, Severity};
 use crate::analysis::key_faults::Located;
 use crate::analysis::{Context, Subject};
-use crate::codex::Release;
 use crate::codex::disk::{File, Place};
-use crate::codex::keys::Effect;
+use crate::codex::keys::{Effect, Problem};
 use crate::codex::roster::Definition;
+use crate::codex::{Doubt, Release};
 use crate::fixes::Fix;
 use crate::settings::policy;
 use crate::syntax::Span;
@@ -102,11 +102,18 @@ impl<'a> Report<'a> {
 
     /// A fault of a key or value, with the severity and the consequence that its effect has.
     pub fn key_fault(&mut self, fault: &Located, span: Span, reason: &str) -> Draft<'_> {
-        match fault.effect {
+        // A newer Codex may have gained a key, a word or a built-in name, but a key keeps its type.
+        let may_be_new = matches!(
+            fault.fault.problem,
+            Problem::UnknownKey | Problem::WrongWord { .. } | Problem::Other { .. }
+        );
+        let doubt = self.cx.setup.facts.keys_doubt.filter(|_| may_be_new);
+        let draft = match fault.effect {
             Effect::Unreadable => self.refusal(span, reason),
             Effect::Unusable => self.unusable(span, reason),
             Effect::Ignored => self.add(Severity::Warning, span, format!("Codex ignores this: {reason}")),
-        }
+        };
+        draft.in_doubt(doubt)
     }
 
     /// An error that keeps Codex from reading this file, with what follows from that.
@@ -152,6 +159,15 @@ impl<'a> Report<'a> {
 }
 
 impl Draft<'_> {
+    /// Where there is a doubt, the message gives it, and an error becomes a warning.
+    pub fn in_doubt(self, doubt: Option<Doubt>) -> Self {
+        if let Some(doubt) = doubt {
+            self.finding.severity = self.finding.severity.max(Severity::Warning);
+            self.finding.message += &format!(" ({})", doubt.reason());
+        }
+        self
+    }
+
     pub fn note(self, note: impl Into<String>) -> Self {
         self.notes([note.into()])
     }

@@ -7,8 +7,8 @@ mod severity;
 
 use std::sync::Arc;
 
-use crate::codex::Release;
 use crate::codex::disk::File;
+use crate::codex::{Release, SignIn};
 use crate::pricing::Price;
 use crate::syntax::Entry;
 pub use flaws::Flaw;
@@ -25,7 +25,7 @@ pub const LEVELS: [&str; 5] = ["error", "warning", "info", "hint", "off"];
 #[derive(Default)]
 pub struct Settings {
     pub releases: Vec<Release>,
-    pub signs_in_with_chatgpt: bool,
+    pub sign_in: Option<SignIn>,
     pub prices: Vec<(String, Price)>,
     /// The limits of every file. All of them hold, so no file can loosen another's.
     pub policy: Vec<Limit>,
@@ -75,7 +75,7 @@ impl Settings {
             Some("codex_versions") => self.releases = flaws.releases(&entry.item),
             Some("sign_in") => {
                 if let Some(word) = flaws.word(&entry.item, &SIGN_INS) {
-                    self.signs_in_with_chatgpt = word == "chatgpt";
+                    self.sign_in = Some(if word == "chatgpt" { SignIn::ChatGpt } else { SignIn::ApiKey });
                 }
             }
             Some(exclude::KEY) => exclude::check(&entry.item, flaws),

@@ -30,6 +30,14 @@ impl Document {
         Edit::replace(item.span, literal.map_or_else(|| quoted(text), |literal| literal.to_toml_value()))
     }
 
+    /// Gives the key at a path a boolean value, adding the key if need be.
+    pub fn put_bool(&self, path: &[&str], value: bool) -> Option<Edit> {
+        match self.root.find(path) {
+            Some(entry) => entry.item.is_pair().then(|| Edit::replace(entry.item.span, value.to_string())),
+            None => self.insert(path, &value.to_string()),
+        }
+    }
+
     /// Gives the key at a path a string value, adding the key if need be.
     pub fn put_string(&self, path: &[&str], text: &str) -> Option<Edit> {
         match self.root.find(path) {

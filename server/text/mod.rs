@@ -23,6 +23,16 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// An estimate, to two digits: `about 46`, `about 11,000`.
+pub fn about(number: usize) -> String {
+    let unit = 10_usize.pow(number.max(10).ilog10() - 1);
+    let mut digits = ((number + unit / 2) / unit * unit).to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("about {digits}")
+}
+
 /// `a, b or c`.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, last_joint: &str) -> String {
     let items: Vec<T> = items.into_iter().collect();
@@ -131,6 +141,12 @@ mod tests {
         ] {
             assert_eq!(plain(text), shown);
         }
+    }
+
+    #[test]
+    fn an_estimate_has_two_digits() {
+        let expected = ["about 7", "about 460", "about 1,000", "about 11,000", "about 1,200,000"];
+        assert_eq!([7, 456, 996, 11_454, 1_234_567].map(about), expected);
     }
 
     #[test]

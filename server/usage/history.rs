@@ -50,11 +50,20 @@ fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> Histo
         (!runs.is_empty()).then(|| AgentHistory {
             runs: runs.len(),
             median_cost: Spread::of(runs.iter().map(|run| run.cost)).median(),
+            median_cost_by_model: median_cost_by_model(&runs),
             last: runs.iter().take(LAST_RUNS).cloned().collect(),
             daily_costs: daily_costs(threads, prices, today),
         })
     };
     by_agent.into_iter().filter_map(|(agent, threads)| Some((agent, history(&threads)?))).collect()
+}
+
+fn median_cost_by_model(runs: &[Run]) -> BTreeMap<String, f64> {
+    let mut costs: BTreeMap<&str, Vec<Option<f64>>> = BTreeMap::new();
+    runs.iter().for_each(|run| costs.entry(&run.model).or_default().push(run.cost));
+    let median =
+        |(model, costs): (&str, Vec<_>)| Some((model.to_owned(), Spread::of(costs.into_iter()).median()?));
+    costs.into_iter().filter_map(median).collect()
 }
 
 /// With the model and effort that it was spawned with.

@@ -7,22 +7,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
 
-use super::{ACCOUNT_LIST, Installed, SIGN_IN, Stamp, TIME_LIMIT};
-use crate::codex::{Model, Release};
+use super::{Installed, SIGN_IN, Stamp, TIME_LIMIT};
+use crate::codex::provider::MODELS_CACHE;
+use crate::codex::{Catalog, Release, SignIn, recorded};
 use crate::host::process::{self, Running};
+use crate::host::read;
+use crate::host::source::{FileSystem, Source};
 
 const REFRESH_LIMIT: Duration = Duration::from_secs(60);
 /// Codex fetches the account's list again after this long.
 const FRESH_FOR: SignedDuration = SignedDuration::from_secs(300);
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct AccountList {
-    pub fetched_at: Timestamp,
-    client_version: String,
-    pub models: Vec<Model>,
-}
 
 impl Installed {
     /// Codex with the user's own home, started where no project is.
@@ -38,24 +33,31 @@ impl Installed {
     }
 
     pub(super) fn look_at_account(&mut self) {
-        let stamps = [SIGN_IN, ACCOUNT_LIST].map(|name| Stamp::of(&self.in_home(name)));
+        let stamps = [SIGN_IN, MODELS_CACHE].map(|name| Stamp::of(&self.in_home(name)));
         let Some(mut known) = self.known.take() else { return };
-        let [sign_in, list] = stamps.each_ref().map(Stamp::exists);
+        let [has_sign_in_file, has_list] = stamps.each_ref().map(Stamp::exists);
         // A sign-in that is kept in the system's keyring has no file to show a change.
-        if known.looked_at.as_ref() != Some(&stamps) || !sign_in && known.uses_chatgpt {
-            if known.looked_at.as_ref().is_none_or(|old| old[0] != stamps[0]) || !sign_in {
-                known.uses_chatgpt = (sign_in || list) && self.ask_sign_in().unwrap_or(sign_in);
+        if known.looked_at.as_ref() != Some(&stamps) || !has_sign_in_file && known.sign_in != SignIn::None {
+            let before = known.sign_in;
+            if known.looked_at.as_ref().is_none_or(|old| old[0] != stamps[0]) || !has_sign_in_file {
+                let asked = (has_sign_in_file || has_list).then(|| self.ask_sign_in()).flatten();
+                known.sign_in = asked.unwrap_or_else(|| self.likely_sign_in());
             }
             // A list that is missing or half written never replaces a good one.
-            let read = self.read_account_list(&known.release);
-            known.account = read.or(known.account.take()).filter(|_| known.uses_chatgpt);
+            let kept = known.account.take().filter(|_| known.sign_in == before && before == SignIn::ChatGpt);
+            known.account = self.read_account_list(&known.release, known.sign_in).or(kept);
             known.looked_at = Some(stamps);
         }
         self.known = Some(known);
     }
 
+    /// For as long as Codex hasn't said.
+    pub(super) fn likely_sign_in(&self) -> SignIn {
+        if self.in_home(SIGN_IN).exists() { SignIn::ChatGpt } else { SignIn::None }
+    }
+
     /// `None` where Codex can't say, as when a config is broken. What it prints is never kept.
-    fn ask_sign_in(&self) -> Option<bool> {
+    fn ask_sign_in(&self) -> Option<SignIn> {
         let mut running =
             Running::start(self.in_users_home(&["login", "status"]).stderr(Stdio::piped())).ok()?;
         let stderr = running.0.stderr.take()?;
@@ -64,33 +66,39 @@ impl Installed {
             (said.contains("API key"), said.contains("Not logged in"))
         };
         match process::read_to_exit(running, stderr, TIME_LIMIT, classify).ok()? {
-            (status, (uses_key, _)) if status.success() => Some(!uses_key),
-            (_, (_, is_signed_out)) => is_signed_out.then_some(false),
+            (status, (true, _)) if status.success() => Some(SignIn::ApiKey),
+            (status, _) if status.success() => Some(SignIn::ChatGpt),
+            (_, (_, is_signed_out)) => is_signed_out.then_some(SignIn::None),
         }
     }
 
-    fn read_account_list(&self, release: &Release) -> Option<AccountList> {
-        let path = Some(self.in_home(ACCOUNT_LIST)).filter(|path| path.is_file())?;
-        let list: AccountList = serde_json::from_reader(io::BufReader::new(
-            fs::File::open(path).ok()?.take(process::MOST_OUTPUT),
-        ))
-        .ok()?;
-        // Codex writes its version without the pre-release part.
-        let is_ours = release.to_string().split('-').next() == list.client_version.split('-').next();
-        (is_ours && !list.models.is_empty()).then_some(list)
+    /// The cache's identity is a digest of credentials, so whose list it holds is told from other signs.
+    fn read_account_list(&self, release: &Release, sign_in: SignIn) -> Option<(Catalog, Timestamp)> {
+        let path =
+            Some(self.in_home(MODELS_CACHE)).filter(|path| path.is_file() && sign_in != SignIn::None)?;
+        let list = read::catalog(fs::File::open(path).ok()?).ok()?;
+        let fetched_at = list.fetched_by(release)?;
+        let is_openais = list.models.iter().any(|model| recorded::shipped(&model.slug).is_some());
+        // A key's file changes only with the key. ChatGPT's also changes whenever its token is renewed.
+        let is_earlier_keys = sign_in == SignIn::ApiKey
+            && FileSystem
+                .modified(&self.in_home(SIGN_IN))
+                .is_some_and(|signed_in_at| signed_in_at > fetched_at);
+        (is_openais && !is_earlier_keys).then_some((list, fetched_at))
     }
 
     /// What a new refresh is due for, when it changes.
     pub fn identity(&self) -> Option<(Release, bool)> {
-        self.known.as_ref().map(|known| (known.release.clone(), known.uses_chatgpt))
+        self.known.as_ref().map(|known| (known.release.clone(), known.sign_in == SignIn::ChatGpt))
     }
 
-    /// Whether there is an account's list to fetch, and Codex would fetch it now.
+    /// Whether there is a ChatGPT account's list to fetch, and Codex would fetch it now.
     pub fn is_stale(&self) -> bool {
-        let is_fresh = |list: &AccountList| Timestamp::now().duration_since(list.fetched_at) < FRESH_FOR;
-        self.known
-            .as_ref()
-            .is_some_and(|known| known.uses_chatgpt && !known.account.as_ref().is_some_and(is_fresh))
+        let is_fresh =
+            |(_, fetched_at): &(Catalog, Timestamp)| Timestamp::now().duration_since(*fetched_at) < FRESH_FOR;
+        self.known.as_ref().is_some_and(|known| {
+            known.sign_in == SignIn::ChatGpt && !known.account.as_ref().is_some_and(is_fresh)
+        })
     }
 
     /// Has Codex fetch the account's list. It may renew the user's token on the way, so it runs alone,

@@ -17,14 +17,13 @@ use serde::{Deserialize, Serialize};
 use super::{Environment, ask, cache, hook_hashes, locate, process, read};
 use crate::codex::hooks::trust::{Definition, Hashes};
 use crate::codex::keys::{Keys, Learned, Question};
-use crate::codex::{Basis, Catalog, CatalogSource, Change, Facts, Release, recorded};
-use account::AccountList;
+use crate::codex::provider::MODELS_CACHE;
+use crate::codex::{Basis, Catalog, CatalogSource, Change, Doubt, Facts, Release, SignIn, recorded};
 use stamp::Stamp;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// Every edit of a trusted hook adds one, so the old ones are dropped now and then.
 const MOST_HOOK_HASHES: usize = 1_000;
-const ACCOUNT_LIST: &str = "models_cache.json";
 const SIGN_IN: &str = "auth.json";
 
 #[derive(Clone)]
@@ -41,20 +40,34 @@ pub struct Installed {
 struct Known {
     binary: Stamp,
     release: Release,
-    /// With the time of asking. `None` where it printed no catalog.
-    shipped: Option<(Catalog, Timestamp)>,
+    /// `None` where it printed no catalog.
+    shipped: Option<Catalog>,
     learned: Learned,
+    /// Asking it about keys has failed, in this run.
+    #[serde(skip)]
+    cannot_learn: bool,
     hook_hashes: Hashes,
     /// The sign-in file and the account's list, as they were when we last looked.
     looked_at: Option<[Stamp; 2]>,
-    uses_chatgpt: bool,
-    account: Option<AccountList>,
+    sign_in: SignIn,
+    /// With the time that Codex fetched it.
+    account: Option<(Catalog, Timestamp)>,
 }
 
 impl Known {
     fn new(binary: Stamp, release: Release) -> Known {
-        let (shipped, learned, hook_hashes, looked_at, uses_chatgpt, account) = Default::default();
-        Known { binary, release, shipped, learned, hook_hashes, looked_at, uses_chatgpt, account }
+        let (shipped, learned, hook_hashes, looked_at, sign_in, account) = Default::default();
+        Known {
+            binary,
+            release,
+            shipped,
+            learned,
+            cannot_learn: false,
+            hook_hashes,
+            looked_at,
+            sign_in,
+            account,
+        }
     }
 }
 
@@ -67,9 +80,8 @@ impl Installed {
             cache::read(environment, &installed.cache_name()).filter(|known: &Known| known.binary == binary);
         if installed.known.is_none() {
             installed.known = installed.packaged_release().map(|release| Known {
-                shipped: Some((recorded::catalog(&release), Timestamp::now())),
-                // Until Codex says otherwise.
-                uses_chatgpt: installed.in_home(SIGN_IN).exists(),
+                shipped: Some(recorded::catalog(&release)),
+                sign_in: installed.likely_sign_in(),
                 ..Known::new(binary, release)
             });
         }
@@ -111,7 +123,7 @@ impl Installed {
 
     /// The files whose change calls for `update`.
     pub fn sources(&self) -> [PathBuf; 4] {
-        [self.path.clone(), self.binary(), self.in_home(SIGN_IN), self.in_home(ACCOUNT_LIST)]
+        [self.path.clone(), self.binary(), self.in_home(SIGN_IN), self.in_home(MODELS_CACHE)]
     }
 
     pub fn has_changed(&self) -> bool {
@@ -125,22 +137,23 @@ impl Installed {
 
     pub fn facts(&self) -> Option<Facts> {
         let known = self.known.as_ref()?;
-        let (catalog, source) = match (&known.account, &known.shipped) {
-            (Some(list), _) => {
-                (Catalog { models: list.models.clone() }, CatalogSource::Account(list.fetched_at))
-            }
-            (None, Some((catalog, asked_at))) => (catalog.clone(), CatalogSource::Installed(*asked_at)),
-            (None, None) => (recorded::catalog(&known.release), CatalogSource::BuiltIn),
-        };
-        Some(Facts {
-            release: known.release.clone(),
-            basis: Basis::Installed,
-            catalog: Arc::new(catalog),
-            source,
-            keys: Arc::new(Keys::of(&known.release, &known.learned)),
-            hook_hashes: Arc::new(known.hook_hashes.clone()),
-            awaits_account: known.uses_chatgpt && known.account.is_none(),
-        })
+        let mut facts = Facts::recorded(known.release.clone(), Basis::Installed);
+        (facts.sign_in, facts.hook_hashes) = (known.sign_in, Arc::new(known.hook_hashes.clone()));
+        if facts.keys_doubt.is_some() && !known.cannot_learn {
+            (facts.keys, facts.keys_doubt) = (Arc::new(Keys::of(&known.release, &known.learned)), None);
+        }
+        if let Some(shipped) = &known.shipped {
+            facts.bundled = Arc::new(shipped.clone());
+            (facts.catalog, facts.source, facts.doubt) =
+                (facts.bundled.clone(), CatalogSource::Installed, None);
+        }
+        if let Some((list, fetched_at)) = &known.account {
+            (facts.catalog, facts.source) = (Arc::new(list.clone()), CatalogSource::Account(*fetched_at));
+            facts.doubt = None;
+        } else if known.sign_in != SignIn::None {
+            facts.doubt = facts.doubt.or(Some(Doubt::AccountListMissing));
+        }
+        Some(facts)
     }
 
     /// Asks Codex whatever the cache can't answer. After an error, `facts` has the best that is left.
@@ -149,8 +162,7 @@ impl Installed {
         self.seen = Some(self.sources().map(|path| Stamp::of(&path)));
         let outcome = self.identify().and_then(|()| {
             self.look_at_account();
-            self.ask_catalog()?;
-            self.learn(&[])
+            self.ask_catalog().and(self.learn(&[]))
         });
         if self.known != before {
             self.store();
@@ -196,7 +208,7 @@ impl Installed {
             let read =
                 |output: &mut dyn Read| read::catalog(output).map_err(|flaw| anyhow!("its catalog {flaw}"));
             let catalog = self.in_empty_home(&["debug", "models", "--bundled"], read)?;
-            self.known.iter_mut().for_each(|known| known.shipped = Some((catalog.clone(), Timestamp::now())));
+            self.known.iter_mut().for_each(|known| known.shipped = Some(catalog.clone()));
         }
         Ok(())
     }
@@ -208,7 +220,9 @@ impl Installed {
             return Ok(());
         };
         if !questions.is_empty() || known.learned == Learned::default() {
-            ask::learn(&binary, questions, &mut known.learned)?;
+            let outcome = ask::learn(&binary, questions, &mut known.learned);
+            known.cannot_learn = outcome.is_err();
+            outcome?;
             self.store();
         }
         Ok(())

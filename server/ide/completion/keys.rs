@@ -49,7 +49,7 @@ pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
     // Terra, unless the agent would inherit something cheaper.
     let inherited = cx.setup.session.default_child(&cx.setup.facts);
     let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
-        cx.uses_openai()
+        cx.catalog_lists_provider()
             && cx
                 .prices
                 .ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited)

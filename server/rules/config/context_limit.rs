@@ -44,7 +44,7 @@ fn check(cx: &Context, report: &mut Report) {
     let (usual, most) = match model {
         Some(model) => (model.context_window.or(model.max_context_window), model.max_context_window),
         // With OpenAI as the provider, the unknown model is the finding.
-        None if cx.setup.uses_openai() || !cx.setup.facts.catalog_is_certain() => return,
+        None if cx.setup.uses_openai() || cx.setup.facts.doubt.is_some() => return,
         None => (Some(FALLBACK_WINDOW), Some(FALLBACK_WINDOW)),
     };
     let Some(asked) = integer(WINDOW).or(usual) else { return };

@@ -228,7 +228,7 @@ mod tests {
     #[test]
     fn a_duplicate_key_leaves_the_first() {
         check(
-            "# .codex/config.toml\nmodel = \"gpt-6-sol\"\nmodel = \"x\"\n^^^^^ error[toml-syntax] duplicate key\n#  fix: Remove",
+            "# .codex/config.toml\nmodel = \"gpt-6.2-sol\"\nmodel = \"x\"\n^^^^^ error[toml-syntax] duplicate key\n#  fix: Remove",
         );
     }
 }

@@ -16,7 +16,7 @@ That includes the built-in agents, and every spawn that names no agent.
 
 The fixes add the default to the `config.toml` of the same layer: the newest Terra, or the cheapest \
 model that can be spawned. A default also resets an inherited effort to that model's own, and the \
-title says so where that changes an agent. They are never applied in bulk.",
+title says so where that changes an agent. They are unsafe.",
     bad: r#"# .codex/config.toml
 model = "gpt-6.3-astra""#,
     good: r#"# .codex/config.toml
@@ -66,7 +66,10 @@ fn check(cx: &Context, report: &mut Report) {
             multiple(ratio),
             code(&offer.slug)
         );
-        report.add(Severity::Info, span, message).fixes(|| default_model::add(cx));
+        report
+            .add(Severity::Info, span, message)
+            .notes(choice::release_note(cx, [Some(offer)]))
+            .fixes(|| default_model::add(cx));
     }
 }
 
@@ -90,8 +93,8 @@ mod tests {
             # .codex/agents/scout.toml
             name = "scout"
                    ^^^^^^^ info[implicit-subagent-model] inherits the parent's `gpt-6.3-astra`, at 8× the price of `gpt-6.1-terra`
-            #  fix: Add default_subagent_model = "gpt-6.1-terra" to .codex/config.toml (0.13× the price, needs Codex 0.165, effort becomes low)
-            #  fix: "gpt-6-luna" to .codex/config.toml (0.013× the price, needs Codex 0.156.1, effort becomes medium)
+            #  fix: Add default_subagent_model = "gpt-6.1-terra" to .codex/config.toml (0.13× the price, effort becomes low)
+            #  fix: "gpt-6-luna" to .codex/config.toml (0.013× the price, effort becomes medium)
             description = "d"
             developer_instructions = "i"
             "#,
@@ -124,7 +127,7 @@ mod tests {
     #[test]
     fn a_cheap_parent_is_left_alone() {
         check(
-            "# only implicit-subagent-model\n# .codex/config.toml\nmodel = \"gpt-6-luna\"\n# .codex/agents/scout.toml\nAGENT",
+            "# only implicit-subagent-model\n# .codex/config.toml\nmodel = \"gpt-6-luna\"\nservice_tier = \"default\"\n# .codex/agents/scout.toml\nAGENT",
         );
     }
 }

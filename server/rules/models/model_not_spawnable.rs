@@ -1,19 +1,21 @@
-use super::retired_model;
-use crate::analysis::{Context, FileKind, ModelSite, Role};
-use crate::codex::spawn::Failure;
-use crate::codex::{Change, Runtime, recorded};
-use crate::fixes::{choice, swap};
+use crate::analysis::model_verdict::{ModelVerdict, Rejection, verdicts};
+use crate::analysis::{Context, FileKind, ModelSite};
+use crate::codex::{Change, Model, Runtime, recorded};
+use crate::fixes::{choice, keys, swap};
 use crate::rules::{Report, Rule, Severity};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "model-not-spawnable",
-    severity: "error",
-    explanation: "Codex turns down `default_subagent_model`.
+    severity: "error; warning or info where the catalog isn't known for sure",
+    explanation: "Codex rejects `default_subagent_model`.
 
 The default must be in the catalog, spelt exactly. Under a V2 parent it must not be a `disabled` model, \
 and before Codex 0.147 it must be a `v2` one. Otherwise every spawn that names no model fails, even the \
 spawn of an agent that pins another model.
+
+The catalog depends on the provider. Amazon Bedrock has its own names, and a provider with no \
+`model_catalog_url` has only OpenAI's.
 
 The fixes swap the model, so they are unsafe.",
     bad: r#"# codex 0.146.0
@@ -26,57 +28,80 @@ default_subagent_model = "gpt-5.6-luna""#,
 model = "gpt-5.6-sol"
 [agents]
 default_subagent_model = "gpt-5.6-terra""#,
-    files: &[FileKind::Config, FileKind::Agent],
+    files: &[FileKind::Config],
     needs_release: true,
     check,
 };
 
-pub fn holds(cx: &Context, site: ModelSite) -> bool {
-    site.role == Role::Default
-        && cx.setup.session.tries_spawns()
-        && cx.setup.config.is_in_force(cx.file(), site.path)
-        && cx.setup.session.default_child(&cx.setup.facts).failures.contains(&Failure::DefaultModel)
+fn check(cx: &Context, report: &mut Report) {
+    for (site, verdict) in verdicts(cx) {
+        match verdict {
+            ModelVerdict::RejectedDefault(rejection) => rejected(cx, report, site, rejection),
+            ModelVerdict::UncheckedDefault => {
+                let message = format!("can't tell whether {} can be spawned", code(site.name));
+                report.add(Severity::Info, site.entry.item.span, message).in_doubt(cx.setup.facts.doubt);
+            }
+            _ => {}
+        }
+    }
 }
 
-fn check(cx: &Context, report: &mut Report) {
-    let Some(site) = cx.model_sites().find(|&site| holds(cx, site)) else { return };
-    let (name, release) = (code(site.name), cx.release());
-    let known = cx.catalog().get(site.name);
-    let reason = match known.map(|model| model.multi_agent_version) {
-        Some(Some(Runtime::Disabled)) => format!("{name} has multi-agent work disabled"),
-        Some(Some(version)) => {
-            format!("{name} is a {} model, and a V2 parent on Codex {release} takes only v2", version.name())
-        }
-        Some(None) => {
-            format!("{name} has no `multi_agent_version`, and a V2 parent on Codex {release} takes only v2")
-        }
-        None => format!("{name} is not in the catalog of Codex {release}"),
+fn rejected(cx: &Context, report: &mut Report, site: ModelSite, rejection: Rejection) {
+    let (name, facts) = (code(site.name), &cx.setup.facts);
+    let (reason, accepted_from) = match rejection {
+        Rejection::WrongVersion(model) => (
+            wrong_version(cx, model),
+            (model.multi_agent_version != Some(Runtime::Disabled)).then_some(Change::SpawnsV1Models.since()),
+        ),
+        Rejection::LeftCatalog | Rejection::NotInCatalog => (
+            format!("{name} is not in {}", facts.catalog_name()),
+            recorded::shipped(site.name).map(|(first, _)| first).filter(|first| first > cx.release()),
+        ),
     };
-    let later = match known {
-        Some(model) if model.multi_agent_version == Some(Runtime::Disabled) => None,
-        Some(_) => Some(Change::SpawnsV1Models.since()),
-        None => recorded::shipped(site.name).map(|(first, _)| first).filter(|first| first > release),
-    };
+    let is_listed = matches!(rejection, Rejection::WrongVersion(_));
+    let is_providers_own = !is_listed && !cx.catalog_lists_provider();
+    let targets = targets(cx, site, rejection);
     report
         .add(Severity::Error, site.entry.item.span, format!("every spawn fails: {reason}"))
+        .in_doubt(facts.doubt.filter(|_| !is_listed))
         .note("agents that pin another model fail too")
-        .notes(later.map(|release| format!("Codex {} takes it", release.short())))
-        .related(known.and(cx.setup.session.parent.model.place.clone()), "the parent's model")
+        .notes(accepted_from.map(|release| format!("Codex {} accepts it", release.short())))
+        .notes(is_providers_own.then(|| {
+            "Codex doesn't ask this provider for its models: pin it in each agent's `model`, or list it in a \
+             `model_catalog_json`"
+                .to_owned()
+        }))
+        .notes(choice::release_note(cx, targets))
+        .related(cx.setup.session.parent.model.place.clone().filter(|_| is_listed), "the parent's model")
         .fixes(|| {
-            let terra = || choice::newest_terra(cx, site.role);
-            if known.is_some() {
-                let cheapest = || Some(choice::by_price(cx, site.role).first()?.0);
-                swap::options(
-                    cx,
-                    site,
-                    [terra().or_else(cheapest), choice::successor(cx, site.role, site.name)],
-                )
-            } else if retired_model::has_left(cx, site.name) {
-                swap::options(cx, site, [choice::replacement(cx, site.role, site.name)])
-            } else {
-                swap::options(cx, site, [choice::nearest_model(cx, site.role, site.name).or_else(terra)])
-            }
+            let removal = is_providers_own.then(|| keys::remove(cx, site.path, site.entry).manual());
+            swap::options(cx, site, targets).into_iter().chain(removal)
         });
+}
+
+fn wrong_version(cx: &Context, model: &Model) -> String {
+    let name = code(&model.slug);
+    let what = match model.multi_agent_version {
+        Some(Runtime::Disabled) => return format!("{name} has multi-agent work disabled"),
+        Some(version) => format!("is a {} model", version.name()),
+        None => "has no `multi_agent_version`".to_owned(),
+    };
+    format!("{name} {what}, and a V2 parent on Codex {} accepts only v2", cx.release())
+}
+
+/// Where the catalog isn't the provider's, it may not serve another model, so only a spelling is mended.
+fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: Rejection) -> [Option<&'a Model>; 2] {
+    let (role, name) = (site.role, site.name);
+    let terra = || choice::newest_terra(cx, role);
+    match rejection {
+        Rejection::WrongVersion(_) => {
+            let cheap = terra().or_else(|| Some(choice::by_price(cx, role).first()?.0));
+            choice::cheaper_first(cx, role, [cheap, choice::successor(cx, role, name)])
+        }
+        _ if !cx.catalog_lists_provider() => [choice::respelt(cx, role, name), None],
+        Rejection::LeftCatalog => [choice::replacement(cx, role, name), None],
+        Rejection::NotInCatalog => [choice::meant(cx, role, name).or_else(terra), None],
+    }
 }
 
 #[cfg(test)]
@@ -109,6 +134,32 @@ mod tests {
             agents.default_subagent_model = "GPT-6.1-tera"
                                             ^^^^^^^^^^^^^^ error[model-not-spawnable] is not in the catalog
             #  fix: for gpt-6.1-terra
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_plain_providers_own_model_is_not_swapped_for_one_of_openais() {
+        check(
+            r#"
+            # ~/.codex/config.toml
+            model_provider = "ollama"
+            agents.default_subagent_model = "house-small"
+                                            ^^^^^^^^^^^^^ error[model-not-spawnable] is not in the catalog
+            #  note: pin it in each agent's `model`
+            #  fix: default_subagent_model`
+            "#,
+        );
+    }
+
+    #[test]
+    fn on_a_release_past_the_table_it_is_a_warning_that_says_why() {
+        check(
+            r#"
+            # codex 0.178.0
+            # .codex/config.toml
+            agents.default_subagent_model = "gpt-6-lunna"
+                                            ^^^^^^^^^^^^^ warning[model-not-spawnable] the newest release known
             "#,
         );
     }

@@ -1,10 +1,10 @@
-use super::model_not_spawnable;
-use super::retired_model;
+use crate::analysis::model_verdict::{ModelVerdict, verdicts};
 use crate::analysis::{Context, FileKind, ModelSite, Role};
-use crate::codex::spawn::{EFFORT, is_refused_as_blank};
-use crate::codex::{CatalogSource, recorded};
+use crate::codex::spawn::EFFORT;
+use crate::codex::{Model, recorded};
 use crate::fixes::choice::{self, EFFORTS};
-use crate::fixes::{Fix, keys, swap};
+use crate::fixes::{Fix, keys, swap, titled};
+use crate::pricing::rates;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::{code, plain};
 
@@ -14,10 +14,11 @@ pub const RULE: Rule = Rule {
     explanation: "A model is not in the catalog.
 
 Codex doesn't check an agent's model: it sends the name as it is. `inherit` and `sonnet` mean nothing to \
-it. To inherit, leave the key out. The rule is silent under another `model_provider` or an \
-`openai_base_url`, and for a dated snapshot of a known model.
+it. To inherit, leave the key out. The rule is silent for a dated snapshot of a known model, and under a \
+provider or an `openai_base_url` whose models the catalog doesn't list.
 
-Swapping in the nearest model is unsafe. Removing the key is never done in bulk.",
+The fix swaps in the nearest name, or the current model of the same class: Luna for `haiku`, Terra for \
+`sonnet`, Sol for `opus`. It is unsafe. Removing the key is never done in bulk.",
     bad: r#"# .codex/config.toml
 model = "gpt-6.2-slo""#,
     good: r#"# .codex/config.toml
@@ -28,72 +29,56 @@ model = "gpt-6.2-sol""#,
 };
 
 fn check(cx: &Context, report: &mut Report) {
-    for site in cx.model_sites().filter(|site| cx.catalog().get(site.name).is_none()) {
-        let (span, name) = (site.entry.item.span, code(site.name));
-        let is_used = cx.spawnable().is_some()
-            || site.role == Role::Parent && cx.setup.config.is_in_force(cx.file(), site.path);
-        let draft = if is_used && is_refused_as_blank(site.name, cx.release()) {
-            report.unusable(span, "the model is blank")
-        } else if is_unknown(cx, site) {
-            report.add(
-                Severity::Warning,
-                span,
-                format!("{name} is not in Codex's catalog: Codex sends the name as it is"),
-            )
-        } else {
-            continue;
+    let facts = &cx.setup.facts;
+    for (site, verdict) in verdicts(cx) {
+        let span = site.entry.item.span;
+        let draft = match verdict {
+            ModelVerdict::Blank => report.unusable(span, "the model is blank"),
+            ModelVerdict::Unknown => {
+                let (name, catalog) = (code(site.name), facts.catalog_name());
+                let consequence = match site.role {
+                    Role::Default => "as the default, it would fail every spawn",
+                    _ => "Codex sends the name as it is",
+                };
+                let message = format!("{name} is not in {catalog}: {consequence}");
+                report.add(Severity::Warning, span, message).in_doubt(facts.doubt)
+            }
+            _ => continue,
         };
-        draft.notes(hint(cx, site.name)).fixes(|| fixes(cx, site));
+        let meant = choice::meant(cx, site.role, site.name);
+        draft
+            .notes(advice(cx, site.name))
+            .notes(choice::release_note(cx, [meant]))
+            .fixes(|| fixes(cx, site, meant));
     }
 }
 
-fn is_unknown(cx: &Context, site: ModelSite) -> bool {
-    let is_snapshot =
-        cx.catalog().lookup(site.name).and_then(|model| site.name.strip_prefix(&model.slug)).is_some_and(
-            |suffix| {
-                suffix.len() == "-2026-07-09".len()
-                    && suffix.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
-            },
-        );
-    cx.uses_openai()
-        && cx.setup.facts.catalog_is_complete()
-        && !is_snapshot
-        && !retired_model::has_left(cx, site.name)
-        && !model_not_spawnable::holds(cx, site)
-}
-
-fn hint(cx: &Context, name: &str) -> Option<String> {
+fn advice(cx: &Context, name: &str) -> Option<String> {
     let lower = name.to_lowercase();
     Some(match recorded::shipped(name) {
         Some((first, _)) if first > *cx.release() => format!("it needs Codex {}", first.short()),
-        Some(_) if matches!(cx.setup.facts.source, CatalogSource::Account(_)) => {
-            "your account's list doesn't have it".to_owned()
-        }
         _ if ["inherit", "default", "auto"].contains(&&*lower) => {
             "to inherit a model, leave the key out".to_owned()
         }
         _ if ["sonnet", "opus", "haiku", "claude"].iter().any(|word| lower.contains(word)) => {
-            "it is a model of Claude's".to_owned()
+            "it is a Claude model".to_owned()
         }
         _ if EFFORTS.contains(&name) => format!("it is an effort, which goes in `{}`", EFFORT[0]),
         _ => return None,
     })
 }
 
-fn fixes(cx: &Context, site: ModelSite) -> Vec<Fix> {
-    let mut fixes = swap::options(cx, site, [choice::nearest_model(cx, site.role, site.name)]);
+fn fixes(cx: &Context, site: ModelSite, meant: Option<&Model>) -> Vec<Fix> {
+    let mut fixes = swap::options(cx, site, [meant]);
     if EFFORTS.contains(&site.name) && site.path.len() == 1 && cx.root().find(&EFFORT).is_none() {
         fixes.push(keys::rename(cx, site.path, site.entry, EFFORT[0]));
     }
     let mut removal = keys::remove(cx, site.path, site.entry).manual();
     if site.role == Role::Agent {
         let inherited = cx.setup.spawn(None);
-        let price = cx
-            .prices
-            .paid(&inherited)
-            .map(|price| format!("{} per million tokens", crate::pricing::rates(&price)));
+        let price = cx.prices.paid(&inherited).map(|price| format!("{} per million tokens", rates(&price)));
         let title = format!("Remove `model`, to inherit {}", plain(&inherited.model.value));
-        removal.title = crate::fixes::titled(title, price, []);
+        removal.title = titled(title, price, []);
     }
     fixes.push(removal);
     fixes
@@ -101,7 +86,7 @@ fn fixes(cx: &Context, site: ModelSite) -> Vec<Fix> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::check;
+    use crate::testing::{check, fixed};
 
     #[test]
     fn removing_a_claude_model_says_what_is_inherited() {
@@ -110,10 +95,29 @@ mod tests {
             # .codex/agents/scout.toml
             AGENT
             model = "sonnet"
-                    ^^^^^^^^ warning[unknown-model] `sonnet` is not in Codex's catalog
+                    ^^^^^^^^ warning[unknown-model] `sonnet` is not in the catalog of Codex 0.177.4
+            #  fix: Swap sonnet for gpt-6.1-terra ($1/$5 per million tokens)
             #  fix: Remove `model`, to inherit gpt-6.3-astra ($8/$40 per million tokens)
             "#,
         );
+    }
+
+    #[test]
+    fn a_name_of_a_class_gets_the_current_model_of_that_class() {
+        for (name, meant) in [
+            ("haiku", "gpt-6-luna"),
+            ("claude-haiku-4-5", "gpt-6-luna"),
+            ("Sonnet", "gpt-6.1-terra"),
+            ("opus", "gpt-6.2-sol"),
+            ("luna", "gpt-6-luna"),
+            ("gpt-5-nano", "gpt-6-luna"),
+            ("gpt-5.6", "gpt-6.2-sol"),
+            ("gpt-5.6-tera", "gpt-5.6-terra"),
+            ("openai.gpt-6.1-sol", "gpt-6.1-sol"),
+        ] {
+            let text = fixed(&format!("# .codex/agents/scout.toml\nAGENT\nmodel = '{name}'"), "Swap");
+            assert!(text.ends_with(&format!("model = '{meant}'\n")), "{name}: {text}");
+        }
     }
 
     #[test]

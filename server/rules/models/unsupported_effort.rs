@@ -12,7 +12,7 @@ use crate::text::{code, list, plain};
 pub const RULE: Rule = Rule {
     name: "unsupported-effort",
     severity: "error; warning on the parent",
-    explanation: "The model that a thread resolves to lacks the reasoning effort that it resolves to.
+    explanation: "The parent's or an agent's model doesn't support the reasoning effort that it ends up with.
 
 An agent that names only a model keeps the effort that it inherits, so a parent's `ultra` fails the spawn \
 of a Luna agent. Codex takes any string as an effort, and checks it only at the spawn. The parent's is \
@@ -65,8 +65,9 @@ fn check_agent(cx: &Context, report: &mut Report) {
         format!("spawning {} fails: {}", code(&definition.name), lacks(&child.model.value, &effort.value));
     report
         .add(Severity::Error, place.span, message)
+        .in_doubt(cx.setup.facts.doubt_about_listed_models())
         .notes(inherited.iter().map(|from| format!("{what} is inherited from {}", cx.setup.show_place(from))))
-        .note(has(model))
+        .note(supported(model))
         .related(inherited, "inherited from here")
         .fixes(|| set(cx, &EFFORT, model, &effort.value));
 }
@@ -113,7 +114,8 @@ fn check_default(cx: &Context, report: &mut Report) {
             entry.item.span,
             format!("every spawn fails: {}", lacks(&child.model.value, effort)),
         )
-        .note(model.map_or("Codex knows no efforts for a model outside its catalog".to_owned(), has))
+        .in_doubt(cx.setup.facts.doubt_about_listed_models())
+        .note(model.map_or("Codex knows no efforts for a model outside its catalog".to_owned(), supported))
         .related(child.model.place.clone(), "the model")
         .fixes(|| {
             model.map_or_else(
@@ -125,7 +127,9 @@ fn check_default(cx: &Context, report: &mut Report) {
 
 fn check_parent(cx: &Context, report: &mut Report) {
     let parent = &cx.setup.session.parent.model;
-    let Some(model) = cx.catalog().lookup(&parent.value).filter(|_| cx.uses_openai()) else { return };
+    let Some(model) = cx.catalog().lookup(&parent.value).filter(|_| cx.catalog_lists_provider()) else {
+        return;
+    };
     for key in [EFFORT[0], "plan_mode_reasoning_effort"] {
         let Some(entry) = cx.root().get(key).filter(|_| cx.setup.config.is_in_force(cx.file(), &[key]))
         else {
@@ -140,7 +144,7 @@ fn check_parent(cx: &Context, report: &mut Report) {
                     entry.item.span,
                     format!("Codex sends this as it is, though {}", lacks(&parent.value, effort)),
                 )
-                .note(has(model))
+                .note(supported(model))
                 .related(parent.place.clone(), "the parent's model")
                 .fixes(|| set(cx, &[key], model, effort));
         }
@@ -148,13 +152,13 @@ fn check_parent(cx: &Context, report: &mut Report) {
 }
 
 fn lacks(model: &str, effort: &str) -> String {
-    format!("{} has no {} effort", code(model), code(effort))
+    format!("{} doesn't support effort {}", code(model), code(effort))
 }
 
-fn has(model: &Model) -> String {
+fn supported(model: &Model) -> String {
     match list(model.efforts().map(plain), "and") {
-        none if none.is_empty() => "it has no efforts".to_owned(),
-        efforts => format!("it has {efforts}"),
+        none if none.is_empty() => "it supports no efforts".to_owned(),
+        efforts => format!("it supports {efforts}"),
     }
 }
 
@@ -177,7 +181,7 @@ mod tests {
             # .codex/agents/scout.toml
             AGENT
             model = "gpt-6-luna"
-                    ^^^^^^^^^^^^ error[unsupported-effort] spawning `scout` fails: `gpt-6-luna` has no `ultra` effort
+                    ^^^^^^^^^^^^ error[unsupported-effort] spawning `scout` fails: `gpt-6-luna` doesn't support effort `ultra`
             #  note: the effort is inherited from ~/.codex/config.toml:1
             #  fix: Set `model_reasoning_effort = "max"` here
             "#,
@@ -205,13 +209,13 @@ mod tests {
         check(
             r#"
             # .codex/config.toml
-            model = "gpt-6-sol"
+            model = "gpt-6.2-sol"
             model_reasoning_effort = "hgih"
                                      ^^^^^^ warning[unsupported-effort] sends this as it is
             #  fix: "high"
             # .codex/agents/scout.toml
             AGENT
-            model = "gpt-6-sol"
+            model = "gpt-6.2-sol"
             "#,
         );
     }
