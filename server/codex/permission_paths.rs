@@ -24,7 +24,7 @@ pub enum PathFault {
     /// Subpaths under a special path other than `:workspace_roots`.
     NoSubpaths,
     UnknownSpecial,
-    /// A glob with subpaths, a variable, or `~` in a subpath: each is taken for a file's name.
+    /// A variable, or a glob that has subpaths: each is taken for a file's name.
     Literal,
 }
 
@@ -104,7 +104,7 @@ fn subpath_fault(rule: &Entry) -> Option<PathFault> {
         _ if path == "." || path == "./**" && !denies(rule) => return None,
         _ if grants_by_glob(rule) => PathFault::GrantingGlob,
         _ if !is_below => PathFault::NotBelow,
-        _ if path.starts_with("~/") || references(path).next().is_some() => PathFault::Literal,
+        _ if references(path).next().is_some() => PathFault::Literal,
         _ => return None,
     })
 }

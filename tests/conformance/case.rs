@@ -141,9 +141,8 @@ impl Case {
             && !self.args.contains(&"--strict-config".into())
     }
 
-    /// With the few fields of the release's catalog that the product reads.
     pub fn lay_out(&self, release: &Release) -> Site {
-        self.lay_out_with(|| json!(recorded::catalog(release)))
+        self.lay_out_with(|| loadable_catalog(release))
     }
 
     pub fn lay_out_with(&self, catalog: impl FnOnce() -> Value) -> Site {
@@ -203,12 +202,38 @@ impl Case {
     }
 }
 
+/// The recorded fields of a release's catalog, and filler for the others that Codex needs.
+fn loadable_catalog(release: &Release) -> Value {
+    let fill = |object: &mut Value, filler: Value| {
+        object.as_object_mut().unwrap().extend(filler.as_object().unwrap().clone());
+    };
+    let mut catalog = json!(recorded::catalog(release));
+    for model in catalog["models"].as_array_mut().unwrap() {
+        let filler = json!({
+            "display_name": "", "base_instructions": "", "shell_type": "default", "supported_in_api": true,
+            "support_verbosity": true, "supports_parallel_tool_calls": true, "experimental_supported_tools": [],
+            "truncation_policy": {"mode": "bytes", "limit": 1},
+        });
+        fill(model, filler);
+        for list in ["supported_reasoning_levels", "service_tiers"] {
+            for item in model[list].as_array_mut().unwrap() {
+                fill(item, json!({"name": "", "description": ""}));
+            }
+        }
+        if model["upgrade"].is_object() {
+            model["upgrade"]["migration_markdown"] = json!("");
+        }
+    }
+    catalog
+}
+
 /// Windows has its own separator in what follows a folder, which is doubled in a TOML string.
 fn expanded(text: &str, root: &Path) -> String {
     let project = root.join("project").to_string_lossy().replace('\\', r"\\");
     let text = text
         .replace("{PROJECT}", &project.to_uppercase())
         .replace("{lower project}", &project.to_lowercase());
+    let text = text.replace("{mcp-server}", include_str!("sessions/mcp-server.sh"));
     let text = text.replace("{home}", "{root}/home").replace("{project}", "{root}/project");
     let mut parts = text.split("{root}");
     let first = parts.next().unwrap_or_default().to_owned();
@@ -235,7 +260,9 @@ impl Site {
 
     /// As `check` has it in the case's folder, with the user's own files.
     pub fn workspace(&self, facts: Facts) -> Workspace {
-        let machine = Machine { os: self.os, ..self.environment.machine(true, self.profile.clone()) };
+        let search_path = cfg!(unix).then(|| ["/usr/bin".into(), "/bin".into()].into());
+        let machine =
+            Machine { os: self.os, search_path, ..self.environment.machine(true, self.profile.clone()) };
         let prices = Arc::new(Prices::built_in());
         let mut workspace = Workspace::new(Inputs { machine, facts: vec![facts], with_team: true, prices });
         workspace.add(Target::Folder(self.cwd.clone()));

@@ -1,5 +1,8 @@
 //! Tests against real Codex releases and real editors. `tests/e2e/run` installs those and runs these.
 
+mod catalog_file;
+#[cfg(target_os = "linux")]
+mod config_fixes;
 #[path = "../conformance/mod.rs"]
 mod conformance;
 #[cfg(target_os = "linux")]

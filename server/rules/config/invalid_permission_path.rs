@@ -61,7 +61,7 @@ fn check(cx: &Context, report: &mut Report) {
             }
             PathFault::NoSubpaths => "of the special paths, only `:workspace_roots` takes subpaths",
             PathFault::UnknownSpecial => "there is no such special path",
-            PathFault::Literal => "no variable, `~` or glob is expanded in this place",
+            PathFault::Literal => "it expands no variable, and no glob that has subpaths",
         };
         let specials = || format!("the special paths are {}", list(SPECIAL_PATHS.map(code), "and"));
         match fault.stops_codex() {
@@ -106,9 +106,7 @@ fn mend(cx: &Context, path: &[&str], entry: &Entry, fault: PathFault) -> Option<
             move_to(&[WORKSPACE_ROOTS, key.trim_start_matches("./")])
         }
         PathFault::RootGlob => move_to(&[WORKSPACE_ROOTS, rest]).map(Fix::manual),
-        PathFault::NotBelow | PathFault::Literal if is_subpath && key.starts_with(['/', '~']) => {
-            move_to(&[key])
-        }
+        PathFault::NotBelow if key.starts_with('/') => move_to(&[key]),
         PathFault::NotBelow => {
             rename(Some(key.strip_prefix("./")?).filter(|rest| !rest.is_empty()).unwrap_or("."))
         }

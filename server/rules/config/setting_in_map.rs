@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
 A line added at the end of a file belongs to the last `[table]`. Where that holds variables, headers or query \
 parameters, Codex takes the setting for one more of them, and says nothing.
 
-The fix moves the key to where it is a setting.",
+The fix moves the key to where it is a setting. It is applied in bulk only for a value that Codex knows.",
     bad: r#"# .codex/config.toml
 [shell_environment_policy.set]
 CI = "1"
@@ -62,7 +62,10 @@ fn check(cx: &Context, report: &mut Report) {
                     entry.key_span,
                     format!("{key} is no setting here: under {header} it is {taken_for}"),
                 )
-                .fixes(|| keys::relocate(cx, entry, &home));
+                .fixes(|| {
+                    let fix = keys::relocate(cx, entry, &home)?;
+                    Some(if is_known_value(cx, &home, entry) { fix } else { fix.manual() })
+                });
         }
     });
 }
@@ -78,6 +81,14 @@ fn home<'a>(cx: &Context, beside: &[&'a str], entry: &'a Entry) -> Option<Vec<&'
         let setting = cx.keys().get(cx.scope(), home);
         setting.is_some_and(|setting| setting.takes(Shape::Text) || setting.words().contains(&value))
     })
+}
+
+/// Any other value may be a variable's after all, and a secret.
+fn is_known_value(cx: &Context, home: &[&str], entry: &Entry) -> bool {
+    let value = entry.item.as_str().unwrap_or_default();
+    cx.keys().get(cx.scope(), home).is_some_and(|setting| setting.words().contains(&value))
+        || cx.catalog().models.iter().any(|model| model.slug == value || model.has_effort(value))
+        || cx.setup.config.merged.find(&["model_providers", value]).is_some()
 }
 
 #[cfg(test)]
