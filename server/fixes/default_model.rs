@@ -4,12 +4,11 @@ use super::choice::{by_price, newest_terra, price_remark};
 use super::{Fix, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::layers::LayerKind;
-use crate::codex::roster::State;
 use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
-use crate::codex::{Model, Setup};
+use crate::codex::Model;
 use crate::text::plain;
 
-/// The newest Terra and the cheapest model, where they cost no more than agents get now.
+/// The newest Terra and the cheapest model, unless they cost more than what agents get now.
 pub fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
     let now = cx.setup.spawn(None);
     let cheapest = by_price(cx, Role::Default).first().map(|&(model, _)| model);
@@ -17,7 +16,7 @@ pub fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
     offered.dedup_by_key(|model| &model.slug);
     offered.retain(|model| {
         let ratio = cx.prices.ratio(&cx.thread_on(Role::Default, &model.slug), &now);
-        model.slug != now.model.value.as_str() && ratio.is_some_and(|ratio| ratio <= 1.0)
+        model.slug != now.model.value.as_str() && ratio.is_none_or(|ratio| ratio <= 1.0)
     });
     offered
 }
@@ -51,43 +50,15 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
     let layer = cx.layer()?;
     let config = layer.config.clone().unwrap_or_else(|| cx.disk.blank(&layer.config_path));
     let edit = config.document.put_string(&DEFAULT_MODEL, &model.slug)?;
-    let efforts: Vec<Option<String>> =
-        cx.team.iter().map(|setup| outcome(setup, model)).collect::<Option<_>>()?;
-    let effort =
-        efforts.into_iter().flatten().next().map(|effort| format!("effort becomes {}", plain(&effort)));
-    let price = price_remark(cx, &cx.thread_on(Role::Default, &model.slug), &cx.setup.spawn(None));
+    let (before, after) = (cx.setup.spawn(None), cx.thread_on(Role::Default, &model.slug));
+    let effort = after.effort().filter(|_| after.effort() != before.effort());
+    let remarks = [price_remark(cx, &after, &before), effort.map(|effort| format!("effort becomes {}", plain(effort)))];
     let title = format!(
         "Add default_subagent_model = \"{}\" to {}",
         plain(&model.slug),
         plain(&cx.setup.show(&config.path))
     );
-    let remarks = [price, effort];
-    let fix = Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit]);
-    // The user's own config also reaches the agents of other projects, and of untrusted ones.
-    Some(Fix { is_proven: layer.is_shared(), ..fix })
-}
-
-/// `None` where the default would fail a spawn that works now. Else the effort that it changes some agent's to.
-fn outcome(setup: &Setup, model: &Model) -> Option<Option<String>> {
-    let changed = setup.session.with_default_model(&model.slug);
-    let files = setup.roster.definitions.iter().filter(|definition| definition.state != State::Replaced);
-    // Agents that name the same model and effort fare the same.
-    let mut seen = rustc_hash::FxHashSet::default();
-    let files = files.filter_map(|definition| definition.settings.as_deref());
-    let distinct = files.filter(|agent| {
-        seen.insert((agent.root().string(&MODEL), agent.root().string(&crate::codex::spawn::EFFORT)))
-    });
-    let mut new_effort = None;
-    for agent in distinct.map(Some).chain([None]) {
-        let (before, after) = (setup.session.spawn(&setup.facts, agent), changed.spawn(&setup.facts, agent));
-        if after.failures.iter().any(|failure| !before.failures.contains(failure)) {
-            return None;
-        }
-        if after.effort() != before.effort() {
-            new_effort = after.effort().map(str::to_owned);
-        }
-    }
-    Some(new_effort)
+    Some(Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit]))
 }
 
 /// Writes down the model that the parent has now, so that the next release's default can't change it.

@@ -36,6 +36,8 @@ fn feed(input: f64) -> String {
         "per-million-by-mistake": model(3.0),
         "new-latest": {"alias_of": "new-model"},
         "another-makers": {"litellm_provider": "other", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-6},
+        "bedrock_mantle/openai.new-model": {"litellm_provider": "bedrock_mantle", "mode": "responses", "input_cost_per_token": 4e-6, "output_cost_per_token": 1e-5},
+        "openai.new-model": {"litellm_provider": "bedrock_converse", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5},
         "chatgpt/new-model": {"deprecation_date": "2027-06-01", "successor_model": "chatgpt/newer-model"},
         "chatgpt/gpt-5.5": {"deprecation_date": "2030-01-01"},
     })
@@ -182,6 +184,25 @@ fn a_history_that_cant_be_read_is_left_alone() {
         assert_eq!(fs::read_to_string(user.history()).unwrap(), text);
         assert_eq!(prices::load(&user.environment()), Prices::built_in());
     }
+}
+
+#[test]
+fn bedrocks_name_for_a_model_has_only_the_price_that_is_reported_for_it() {
+    let user = User::new();
+    assert_eq!(user.update(&sending(response(200, &feed(3e-6))), &[]).code, 0);
+    let prices = prices::load(&user.environment());
+    let names = ["new-model", "openai.new-model", "us.openai.new-model", "openai.gpt-6.1-terra", "openai.gpt-6.3-astra"];
+    let inputs = names.map(|name| Some(prices.current(name)?.input));
+    assert_eq!(inputs, [Some(3.0), Some(4.0), None, Some(1.1), None]);
+}
+
+#[test]
+fn an_update_corrects_one_that_was_made_with_a_fast_clock() {
+    let user = User::with_history("codex-agents-lsp prices 1\nprice new-model 2999-01-01 2999-01-01 7 - - 30 - - no LiteLLM\n");
+    assert!(prices::is_stale(&user.environment()));
+    assert_eq!(user.update(&sending(response(200, &feed(3e-6))), &[]).code, 0);
+    let price = prices::load(&user.environment()).current("new-model").unwrap().clone();
+    assert_eq!((price.input, price.seen), (3.0, Some(day_of(Timestamp::now()))));
 }
 
 #[test]
