@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::caveats;
 use crate::codex::layers::{CONFIG, Machine, Target};
-use crate::codex::{Basis, Doubt, Facts, Os, Release, recorded};
+use crate::codex::{Basis, CatalogSource, Doubt, Facts, Os, Release, recorded};
 use crate::host::locate::Search;
 use crate::host::{self, Environment, Installed};
 use crate::usage;
@@ -97,6 +97,10 @@ impl Session {
         }
         self.ask_questions();
         self.verify_hooks();
+        if self.workspace.views().any(|view| view.setup().facts.source == CatalogSource::Unknown) {
+            self.notes
+                .push(format!("models and efforts are not checked: {}", Doubt::ProviderListMissing.reason()));
+        }
         if self.workspace.views().any(|view| view.setup().facts.basis == Basis::Assumed) {
             self.notes.push(format!(
                 "no Codex answered, so this is for Codex {}, the newest known",

@@ -3,9 +3,9 @@
 use super::choice::{by_price, newest_terra, price_remark};
 use super::{Fix, titled};
 use crate::analysis::{Context, Role, Subject};
+use crate::codex::Model;
 use crate::codex::layers::LayerKind;
 use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
-use crate::codex::Model;
 use crate::text::plain;
 
 /// The newest Terra and the cheapest model, unless they cost more than what agents get now.
@@ -52,7 +52,8 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
     let edit = config.document.put_string(&DEFAULT_MODEL, &model.slug)?;
     let (before, after) = (cx.setup.spawn(None), cx.thread_on(Role::Default, &model.slug));
     let effort = after.effort().filter(|_| after.effort() != before.effort());
-    let remarks = [price_remark(cx, &after, &before), effort.map(|effort| format!("effort becomes {}", plain(effort)))];
+    let remarks =
+        [price_remark(cx, &after, &before), effort.map(|effort| format!("effort becomes {}", plain(effort)))];
     let title = format!(
         "Add default_subagent_model = \"{}\" to {}",
         plain(&model.slug),

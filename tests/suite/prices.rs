@@ -191,14 +191,22 @@ fn bedrocks_name_for_a_model_has_only_the_price_that_is_reported_for_it() {
     let user = User::new();
     assert_eq!(user.update(&sending(response(200, &feed(3e-6))), &[]).code, 0);
     let prices = prices::load(&user.environment());
-    let names = ["new-model", "openai.new-model", "us.openai.new-model", "openai.gpt-6.1-terra", "openai.gpt-6.3-astra"];
+    let names = [
+        "new-model",
+        "openai.new-model",
+        "us.openai.new-model",
+        "openai.gpt-6.1-terra",
+        "openai.gpt-6.3-astra",
+    ];
     let inputs = names.map(|name| Some(prices.current(name)?.input));
     assert_eq!(inputs, [Some(3.0), Some(4.0), None, Some(1.1), None]);
 }
 
 #[test]
 fn an_update_corrects_one_that_was_made_with_a_fast_clock() {
-    let user = User::with_history("codex-agents-lsp prices 1\nprice new-model 2999-01-01 2999-01-01 7 - - 30 - - no LiteLLM\n");
+    let user = User::with_history(
+        "codex-agents-lsp prices 1\nprice new-model 2999-01-01 2999-01-01 7 - - 30 - - no LiteLLM\n",
+    );
     assert!(prices::is_stale(&user.environment()));
     assert_eq!(user.update(&sending(response(200, &feed(3e-6))), &[]).code, 0);
     let price = prices::load(&user.environment()).current("new-model").unwrap().clone();

@@ -33,8 +33,14 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
     let changed = difference(&before.findings, &after.findings, &renames);
     let place = |finding: &Finding| (finding.file.real.clone(), finding.span);
     let still_flagged: FxHashSet<_> = after.findings.iter().map(place).collect();
+    // An error that is only a warning on a release that we don't know is no new finding.
+    let errors = before.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let errors: FxHashSet<_> = errors.map(|error| (place(error), error.rule.name)).collect();
+    let is_new = |finding: &&Finding| {
+        finding.severity == Severity::Error || !errors.contains(&(place(finding), finding.rule.name))
+    };
     Report {
-        findings: changed.new.into_iter().cloned().collect(),
+        findings: changed.new.into_iter().filter(is_new).cloned().collect(),
         resolved: changed
             .gone
             .into_iter()
