@@ -62,7 +62,7 @@ fn no_guess_grants_trust_or_full_access_or_drops_a_provider() {
     let cases = [
         ("[projects.a]\ntrust_level = 'not trusted'", "[projects.a]\ntrust_level = 'not trusted'"),
         ("sandbox_mode = 'access'", "sandbox_mode = 'access'"),
-        ("approval_policy = 'Never'", "approval_policy = 'never'"),
+        ("approval_policy = 'Never'", "approval_policy = 'Never'"),
         (misplaced, misplaced),
         (misspelt, misspelt),
         ("[model_providers.x]", "[model_providers.x]\nname = \"x\""),

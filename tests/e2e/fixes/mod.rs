@@ -1,5 +1,8 @@
 //! Real Codex takes what the fixes write.
 
+#[cfg(target_os = "linux")]
+mod intent;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 

@@ -1,5 +1,8 @@
 //! Every fix that an editor offers keeps its promises.
 
+mod intent;
+mod mutations;
+
 use codex_agents_lsp::core::fix::{Bounds, Fixer, Selection, grade_one};
 use codex_agents_lsp::fixes::{FileEdits, Fix, Safety, default_model, swap};
 use codex_agents_lsp::rules::Finding;
@@ -7,8 +10,19 @@ use codex_agents_lsp::syntax::{Document, Span};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 
 use crate::conformance::{assert_none, hold, in_parallel, mendable};
+use crate::support::machine::Machine;
+use crate::support::program::Outcome;
 
 const RANDOM_ONES: u64 = 60;
+
+/// Runs `check` on the project, and with `names_home` on the user's Codex home too.
+fn check(machine: &Machine, flags: &str, names_home: bool) -> Outcome {
+    let home = machine.path("~/.codex");
+    let words = ["check", "--codex-version", "0.177.4", "."].into_iter().chain(flags.split_whitespace());
+    let outcome = machine.run(&Vec::from_iter(words.chain(home.to_str().filter(|_| names_home))));
+    assert!(outcome.code < 2, "{outcome:?}");
+    outcome
+}
 
 /// The fixes of each finding, and the rewrites that need no finding.
 fn candidates(workspace: &Workspace) -> Vec<(Fix, Option<Finding>)> {
@@ -59,7 +73,7 @@ fn broken_promise(change: &FileEdits, title: &str) -> Option<&'static str> {
     let promises = [
         (after.errors.len() <= before.errors.len(), "it no longer parses"),
         (
-            before.comments().iter().all(|&comment| after.text.contains(before.slice(comment))),
+            title.starts_with("Remove") || before.comments().iter().all(|&comment| after.text.contains(before.slice(comment))),
             "a comment is lost",
         ),
         (before.first_offset() == after.first_offset(), "the BOM is lost or moved"),

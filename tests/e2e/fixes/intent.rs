@@ -1,0 +1,99 @@
+//! After a fix, real Codex does what the author of the faulty text wanted.
+
+use std::fs;
+
+use codex_agents_lsp::rules::Severity;
+use codex_agents_lsp::workspace::Fixes;
+use serde_json::json;
+
+use crate::conformance::case::{Case, Site};
+use crate::conformance::observed::Observed;
+use crate::conformance::{assert_none, hold, in_parallel};
+use crate::installed::RELEASES;
+use crate::live::Codex;
+use crate::support::program::run_under;
+
+/// A server that leaves `saw-server` behind, with what it got in `MY_PATH`.
+const SERVER: &str = "command = 'sh'\nargs = ['-c', 'echo \"path=$MY_PATH\" > ../saw-server']";
+const RELAY: &str = "name = 'Relay'\nbase_url = 'http://127.0.0.1:18080/relay/v1'";
+
+/// The user's config, and whether Codex does what its author wanted.
+type Row = (&'static str, fn(&Observed) -> bool);
+
+const IN_BULK: [Row; 9] = [
+    ("[sandbox]\nmode = 'read-only'", |seen| sandbox(seen) == Some("read-only")),
+    ("[mcp.servers.x]\nSERVER", |seen| seen.session.saw.contains_key("server")),
+    ("[mcp_servers.x]\nSERVER\ndisabled = true", |seen| seen.fatal.is_none() && seen.session.saw.is_empty()),
+    ("[mcp_servers.x]\nSERVER\nMY_PATH = '/data'", |seen| seen.session.saw["server"] == "path=/data"),
+    ("[mcp_servers.x]\ncommand = 'sleep'\nargs = ['5']\nstartup_timeout = 1", |seen| {
+        seen.session.servers.get("x").is_some_and(|status| status.contains("after 1"))
+    }),
+    ("[mcp_servers.x]\ncommand = ['http://127.0.0.1:18080/mcp']", |seen| posted_to(seen, "/mcp")),
+    ("web_search_request = true", |seen| seen.fatal.is_none() && seen.warnings.is_empty()),
+    ("[[hooks]]\nevent = 'Stop'\ncommand = 'true'", |seen| seen.session.hooks.len() == 1),
+    ("[[hooks.Stop]]\ntype = 'command'\ncommand = 'true'", |seen| seen.session.hooks.len() == 1),
+];
+
+const BY_HAND: [Row; 5] = [
+    ("[permissions.network]\nenabled = true\nallow_local_binding = true", |seen| seen.session.network),
+    ("sandbox_mode = 'workspace-write'\n[permissions.network]\nenabled = true", |seen| seen.session.network),
+    ("network_access = 'enabled'", |seen| seen.session.network),
+    ("[model_providers.openai]\nRELAY", |seen| posted_to(seen, "/relay/v1")),
+    ("model_provider = 'rleay'\n[model_providers.relay]\nRELAY", |seen| posted_to(seen, "/relay/v1")),
+];
+
+fn sandbox(seen: &Observed) -> Option<&str> {
+    seen.parent.as_ref()?.sandbox.as_deref()
+}
+
+fn posted_to(seen: &Observed, path: &str) -> bool {
+    seen.session.requests.iter().any(|request| request.contains(path))
+}
+
+fn case_of(config: &str) -> Case {
+    let text = config.replace("SERVER", SERVER).replace("RELAY", RELAY);
+    Case { own_provider: config.contains("model_provider"), ..Case::of(&[("home/.codex/config.toml", &text)]) }
+}
+
+fn fix_in_bulk(site: &Site) {
+    let home = site.codex_home().to_str().unwrap();
+    let words = ["check", "--fix", "--unsafe-fixes", "--codex-version", RELEASES[2], ".", home];
+    let outcome = run_under(&site.root, &site.cwd, &words);
+    assert_eq!(outcome.code, 0, "{outcome:?}");
+}
+
+fn fix_by_hand(site: &Site) {
+    let findings = hold::findings(&site.workspace_as(&RELEASES[2].parse().unwrap()), Fixes::ErrorsAndWarnings);
+    let loud = findings.iter().find(|finding| finding.severity <= Severity::Warning).unwrap();
+    loud.fixes[0].changes.iter().for_each(|change| fs::write(&change.file.path, change.result().unwrap()).unwrap());
+}
+
+/// Whether Codex does it before the fix, and after. A session leaves files behind, so each has its own site.
+fn fault(name: &str, case: &Case, fix: fn(&Site), is_as_wanted: fn(&Observed) -> bool) -> Option<String> {
+    let codex = Codex::installed(RELEASES[2]);
+    let (broken, mended) = (codex.lay_out(case), codex.lay_out(case));
+    fix(&mended);
+    let [before, after] = [broken, mended].map(|site| codex.session(name, case, &site));
+    (is_as_wanted(&before) || !is_as_wanted(&after)).then(|| format!("{name}\nbefore: {before:?}\nafter: {after:?}"))
+}
+
+#[test]
+fn a_bulk_fix_gives_the_author_what_they_wanted() {
+    assert_none(in_parallel(&IN_BULK, |&(config, wanted)| fault(config, &case_of(config), fix_in_bulk, wanted)));
+}
+
+#[test]
+fn so_does_the_first_manual_fix() {
+    assert_none(in_parallel(&BY_HAND, |&(config, wanted)| fault(config, &case_of(config), fix_by_hand, wanted)));
+}
+
+#[test]
+fn a_table_that_is_joined_to_its_file_spawns_with_that_files_settings() {
+    let files = [
+        ("project/.codex/config.toml", "[agents.a]\ndescription = 'Reads.'"),
+        ("project/.codex/agents/a.toml", "developer_instructions = 'Read.'\nllm = 'gpt-6-luna'"),
+    ];
+    let case = Case { spawn: json!({ "agent_type": "a" }), ..Case::of(&files) };
+    let is_on_luna = |seen: &Observed| seen.child.as_ref().is_some_and(|child| child.model == "gpt-6-luna");
+    assert_none([fault("joined", &case, fix_in_bulk, is_on_luna)]);
+}

@@ -1,0 +1,234 @@
+//! A fix does what its author was trying to do, or leaves the text alone.
+
+use codex_agents_lsp::codex::layers::Target;
+use codex_agents_lsp::codex::{Basis, Facts};
+use codex_agents_lsp::host::Environment;
+use codex_agents_lsp::pricing::Prices;
+use codex_agents_lsp::workspace::{Fixes, Inputs, Workspace};
+
+use super::check;
+use crate::support::machine::{AGENT, Machine};
+
+const USER: &str = "~/.codex/config.toml";
+const PROJECT: &str = ".codex/config.toml";
+const SCOUT: &str = ".codex/agents/scout.toml";
+
+/// Which flags it takes to change the file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum By {
+    Fix,
+    UnsafeFixes,
+    /// Neither does. The result is that of the first fix on offer.
+    Hand,
+}
+
+fn machine_with(file: &str, text: &str) -> Machine {
+    let machine = Machine::new("");
+    machine.write(file, text.replace("AGENT\n", AGENT) + "\n");
+    machine
+}
+
+fn fix(machine: &Machine, file: &str, flags: &str) -> String {
+    check(machine, flags, file == USER);
+    machine.read(file).trim_end().replace(AGENT, "AGENT\n")
+}
+
+fn first_offered(machine: &Machine, file: &str) -> String {
+    let inputs = Inputs {
+        machine: Environment::under(&machine.root).machine(true, None),
+        facts: vec![Facts::recorded("0.177.4".parse().unwrap(), Basis::Named)],
+        with_team: true,
+        prices: Prices::built_in().into(),
+    };
+    let mut workspace = Workspace::new(inputs);
+    workspace.add(Target::Folder(machine.path("")));
+    let mut findings = workspace.findings(&machine.path(file), Fixes::ErrorsAndWarnings);
+    findings.sort_by_key(|finding| finding.severity);
+    findings[0].fixes[0].changes[0].result().unwrap().trim_end().replace(AGENT, "AGENT\n")
+}
+
+#[track_caller]
+fn assert_mended(file: &str, by: By, cases: &[(&str, &str)]) {
+    for &(before, after) in cases {
+        let machine = machine_with(file, before);
+        assert_eq!(fix(&machine, file, "--fix"), if by == By::Fix { after } else { before });
+        match by {
+            By::Fix => {}
+            By::UnsafeFixes => assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), after),
+            By::Hand => {
+                assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), before);
+                assert_eq!(first_offered(&machine, file), after);
+            }
+        }
+    }
+}
+
+/// No bulk fix touches it, and the report says what would work.
+#[track_caller]
+fn assert_explained(file: &str, cases: &[(&str, &str)]) {
+    for &(text, said) in cases {
+        let machine = machine_with(file, text);
+        assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), text);
+        let report = check(&machine, "--format json", file == USER).stdout;
+        assert!(report.contains(said), "no {said:?} in {report}");
+    }
+}
+
+#[test]
+fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
+    assert_mended(
+        SCOUT,
+        By::Fix,
+        &[
+            ("AGENT\n# For the list.\ncolor = '#f00' # Red.\nmodel = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
+            (
+                "AGENT\n\n# Looks and cost.\ncolor = 'red'\nmodel = 'gpt-6-luna'",
+                "AGENT\n\n# Looks and cost.\n# color = 'red'\nmodel = 'gpt-6-luna'",
+            ),
+        ],
+    );
+    assert_mended(
+        SCOUT,
+        By::UnsafeFixes,
+        &[
+            ("AGENT\nmodel = 'gpt-6-luna'\nretries = 3", "AGENT\nmodel = 'gpt-6-luna'"),
+            ("AGENT\nmodel = 'gpt-6-luna'\nauthor = 'A. B.'", "AGENT\nmodel = 'gpt-6-luna'\n# author = 'A. B.'"),
+        ],
+    );
+}
+
+#[test]
+fn an_agents_model_and_sandbox_get_the_keys_that_codex_has() {
+    assert_mended(
+        SCOUT,
+        By::UnsafeFixes,
+        &[
+            ("AGENT\nllm = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
+            ("AGENT\nengine = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
+            ("AGENT\n\n# No edits.\n[sandbox]\nmode = 'read-only' # Ever.", "AGENT\n# No edits.\nsandbox_mode = 'read-only' # Ever."),
+        ],
+    );
+}
+
+#[test]
+fn what_codex_has_no_key_for_stays_and_is_explained() {
+    assert_explained(
+        SCOUT,
+        &[
+            ("AGENT\nreadonly = true", "it gets the parent's sandbox"),
+            ("AGENT\ndisabled = true", "move its file out of `agents/`"),
+            ("AGENT\nsystem_prompt = 'Never push.'", "`developer_instructions`, which is also set"),
+            ("AGENT\nmodel = 'gpt-6.2-sol'\nllm = 'gpt-6-luna'", "`model`, which is also set"),
+            ("AGENT\npermissionMode = 'plan'", "the parent's sandbox and approvals"),
+        ],
+    );
+    assert_explained(
+        USER,
+        &[
+            ("base_url = 'https://relay.example/v1'", "`openai_base_url`; for another provider, set `base_url` under `[model_providers.NAME]`"),
+            ("wire_api = 'responses'", "under `[model_providers.NAME]`"),
+            ("[computer_use.windows]\nalways_allowed_app_ids = ['a']", "the desktop app"),
+            ("[mcp_servers.x]\nurl = 'https://x.example'\nautoApprove = ['read']", "`tools.NAME.approval_mode`"),
+            ("[mcp_servers.x]\nurl = 'https://x.example'\ndisabled_tools = ['a']\ndisable_tools = ['b']", "merge the two"),
+        ],
+    );
+}
+
+#[test]
+fn a_server_from_another_tool_is_translated() {
+    let (command, url) = ("[mcp_servers.x]\ncommand = './x'\nenabled = false", "[mcp_servers.x]\nurl = 'https://x.example'");
+    let cases = [
+        (format!("{url}\ndisabled = true # For now."), format!("{url}\nenabled = false # For now.")),
+        (format!("{url}\ntimeout = 600"), format!("{url}\ntool_timeout_sec = 600")),
+        (format!("{url}\ntimeout = 30000"), format!("{url}\ntool_timeout_sec = 30")),
+        (format!("{url}\ntool_timeout_ms = 1500"), format!("{url}\ntool_timeout_sec = 1.5")),
+        (format!("{url}\nstartupTimeout = '2m'"), format!("{url}\nstartup_timeout_sec = 120")),
+        (format!("{url}\nexcludeTools = ['rm']"), format!("{url}\ndisabled_tools = ['rm']")),
+        (format!("{command}\n# Ours.\nMY_PATH = '/data'"), format!("{command}\n\n[mcp_servers.x.env]\n# Ours.\nMY_PATH = '/data'")),
+        (format!("{command}\nenv = {{ A = 'b' }}\nPORT = 80"), format!("{command}\nenv = {{ A = 'b', PORT = \"80\" }}")),
+        (format!("{command}\nenv = ['A=b=c']"), format!("{command}\nenv = {{ A = \"b=c\" }}")),
+        (format!("{command}\nargs = '-m \"a b\"'"), format!("{command}\nargs = [\"-m\", \"a b\"]")),
+        ("[mcp_servers.x]\ncommand = ['https://x.example']".into(), url.replace('\'', "\"")),
+        (url.replace("url", "httpUrl"), url.into()),
+        (url.replace("mcp_servers", "mcp.servers"), url.into()),
+        (format!("[mcp]\n{}", url.replace("mcp_servers", "mcp.servers")), url.into()),
+        (url.replace("mcp_servers", "mcp"), url.into()),
+        ("[[mcp_servers]]\nname = 'x'\nurl = 'https://x.example'".into(), url.into()),
+        (format!("{command}\n[mcpServers.y]\nurl = 'https://y.example'"), format!("{command}\n[mcp_servers.y]\nurl = 'https://y.example'")),
+    ];
+    assert_mended(PROJECT, By::UnsafeFixes, &cases.each_ref().map(|(before, after)| (&**before, &**after)));
+}
+
+#[test]
+fn a_setting_in_another_shape_gets_codexs() {
+    assert_mended(
+        PROJECT,
+        By::UnsafeFixes,
+        &[
+            ("[sandbox]\nmode = 'read-only'", "sandbox_mode = 'read-only'"),
+            ("sandbox.mode = 'read-only'\n[tui]", "sandbox_mode = 'read-only'\n[tui]"),
+            ("[approval]\npolicy = 'on-request'\n\n[tui]", "approval_policy = 'on-request'\n\n[tui]"),
+            ("web_search_request = true", "web_search = \"live\""),
+            ("web_search = false", "web_search = \"disabled\""),
+            ("[features]\nweb_search_request = true", "web_search = \"live\"\n\n[features]"),
+            ("[features]\napps = false\n# Short.\nmodel_verbosity = 'low'", "# Short.\nmodel_verbosity = 'low'\n\n[features]\napps = false"),
+        ],
+    );
+}
+
+#[test]
+fn what_widens_a_permission_or_moves_an_endpoint_is_left_to_its_author() {
+    let relay = "[model_providers.relay]\nname = 'Relay'\nbase_url = 'https://relay.example/v1'";
+    let (mistyped, chosen) = (format!("model_provider = 'rleay'\n{relay}"), format!("model_provider = 'relay'\n{relay}"));
+    let renamed = format!("model_provider = \"openai-custom\"\n\n{}", relay.replace(".relay", ".openai-custom"));
+    assert_mended(
+        USER,
+        By::Hand,
+        &[
+            ("sandbox = 'danger-full-access'", "sandbox_mode = 'danger-full-access'"),
+            ("approval = 'never'", "approval_policy = 'never'"),
+            ("[projects.'/a']\ntrust = 'trusted'", "[projects.'/a']\ntrust_level = 'trusted'"),
+            ("sandbox_mode = 'strict'", "sandbox_mode = 'read-only'"),
+            ("network_access = 'enabled'", "[sandbox_workspace_write]\nnetwork_access = true"),
+            ("base_url = 'https://relay.example/v1'", "openai_base_url = 'https://relay.example/v1'"),
+            (&mistyped, &chosen),
+            (&relay.replace(".relay", ".openai"), &renamed),
+            ("[projects.'/a']\nmodel = 'gpt-6-luna'", "model = 'gpt-6-luna'\n\n[projects.'/a']"),
+            (
+                "sandbox_mode = 'workspace-write'\n[permissions.network]\nenabled = true",
+                "sandbox_mode = 'workspace-write'\n\n[sandbox_workspace_write]\nnetwork_access = true",
+            ),
+            (
+                "[permissions.network]\nenabled = true",
+                "default_permissions = \"workspace\"\n\n[permissions.workspace]\nextends = \":workspace\"\n\n\
+                 [permissions.workspace.network]\nenabled = true",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_profile_goes_to_its_file_whole() {
+    let keys = "openai_base_url = 'https://relay.example/v1' # Theirs.\ndeveloper_instructions = 'Review.'";
+    let text = format!("model_verbosity = 'low'\n\n# For reviews.\n[profiles.review]\n{keys}\n[profiles.review.features]\napps = false");
+    let machine = machine_with(USER, &text);
+    assert_eq!(fix(&machine, USER, "--fix"), text);
+    assert_eq!(fix(&machine, USER, "--fix --unsafe-fixes"), "model_verbosity = 'low'");
+    assert_eq!(machine.read("~/.codex/review.config.toml"), format!("# For reviews.\n{keys}\n\n[features]\napps = false\n"));
+}
+
+#[test]
+fn a_missing_file_is_not_swapped_for_another_agents() {
+    let config = "[agents.cheap]\ndescription = 'd'\nconfig_file = '~/team/scout.toml'";
+    let machine = machine_with(PROJECT, config);
+    machine.write(SCOUT, AGENT);
+    assert_eq!(fix(&machine, PROJECT, "--fix --unsafe-fixes"), config);
+}
+
+#[test]
+fn a_setting_in_an_agents_table_moves_to_its_file_with_its_comment() {
+    let machine = machine_with(PROJECT, "[agents.a]\ndescription = 'd'\n# Cheap.\nmodel = 'gpt-6-luna'\nprompt = 'Go.'");
+    assert_eq!(fix(&machine, PROJECT, "--fix --unsafe-fixes"), "[agents.a]\ndescription = 'd'\nconfig_file = \"agents/a.toml\"");
+    assert_eq!(machine.read(".codex/agents/a.toml"), "# Cheap.\nmodel = 'gpt-6-luna'\ndeveloper_instructions = 'Go.'\n");
+    assert_eq!(check(&machine, "--deny-warnings", false).code, 0);
+}
