@@ -75,6 +75,12 @@ pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
         ([_], Scope::Config) if fits_at(&["projects", "path"]) => {
             "it goes under `[projects.\"PATH\"]`, in your own config"
         }
+        (["sandbox"], _) if found.item.as_str().is_none() => {
+            "Codex's key is `sandbox_mode`, which takes `read-only`, `workspace-write` or `danger-full-access`"
+        }
+        (["env"], Scope::Config) => {
+            "variables for the model's commands go under `[shell_environment_policy.set]`"
+        }
         ([.., "multi_agent_version"], _) => {
             "it is a fact of each model in the catalog, and no config sets it"
         }
@@ -88,7 +94,8 @@ pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
 }
 
 fn already_set(cx: &Context, found: &Located) -> Option<String> {
-    let intended = found.intended(cx)?;
+    // A second name or description costs nothing to lose.
+    let intended = found.intended(cx).filter(|intended| !["name", "description"].contains(&intended.name))?;
     let other = intended.set_by.filter(|other| !other.item.same_as(found.item))?;
     let verb = if intended.evidence == Evidence::Guess { "may stand" } else { "stands" };
     Some(format!("it {verb} for {}, which is also set: merge the two", code(&other.key)))

@@ -3,6 +3,7 @@
 use crate::analysis::{Context, required};
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::codex::keys::{Key, Scope, Shape};
+use crate::codex::permissions::SandboxMode;
 use crate::syntax::{Entry, Item, Table, Value};
 use crate::text::{folded, nearest};
 
@@ -60,8 +61,11 @@ const OTHER_NAMES: [(&[&str], &str); 25] = [
 /// A name that starts with one of these means the opposite of its nearest neighbour without it.
 const NEGATIONS: [&str; 5] = ["dis", "no_", "un", "exclude", "hide"];
 
-/// A longer string, in an agent that has no instructions, most likely holds them.
-const SHORTEST_INSTRUCTIONS: usize = 80;
+/// Keys of other tools that are one letter from one of Codex's, and mean something else.
+const LOOK_ALIKES: [&str; 2] = ["mode", "permission"];
+
+/// A key of one word is too common a name to be looked for in any other table.
+const FAMILIAR_TABLES: [&str; 5] = ["agents", "features", "history", "tui", "windows"];
 
 /// Why a key is taken to mean another, from the surest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +97,9 @@ pub fn in_table<'a>(
     let takes_it = |known: &&Key| fits(known, item) || known.takes(Shape::Word) && item.as_str().is_some();
     let by_other_name = || other_names(key).filter_map(named).find(takes_it);
     let by_spelling = || {
+        if path.is_empty() && LOOK_ALIKES.contains(&key) {
+            return None;
+        }
         let is_negated =
             |name: &str| NEGATIONS.iter().position(|prefix| name.to_lowercase().starts_with(prefix));
         let names = siblings.iter().map(|known| known.name());
@@ -109,7 +116,7 @@ pub fn in_table<'a>(
             longer.filter(|known| known.name().starts_with("model_") || !path.is_empty()).filter(takes_it);
         longer.next().filter(|_| path.is_empty() || longer.next().is_none())
     };
-    let by_value = || named(by_value(cx, item.as_str()?).filter(|_| path.is_empty())?);
+    let by_value = || named(by_value(cx, key, item.as_str()?).filter(|_| path.is_empty())?);
     let (known, evidence) = (by_other_name().map(|known| (known, Evidence::OtherName)))
         .or_else(|| Some((by_spelling()?, Evidence::Spelling)))
         .or_else(|| Some((by_affix().or_else(by_value)?, Evidence::Guess)))?;
@@ -126,14 +133,19 @@ pub fn other_names(key: &str) -> impl Iterator<Item = &'static str> + use<> {
     rows.map(|&(_, name)| name)
 }
 
-fn by_value(cx: &Context, value: &str) -> Option<&'static str> {
-    let is_word_of =
-        |key| cx.keys().get(cx.scope(), &[key]).is_some_and(|known| known.words().contains(&value));
+fn by_value(cx: &Context, key: &str, value: &str) -> Option<&'static str> {
+    let is_model = ["haiku", "sonnet", "opus"].contains(&value)
+        || value.starts_with("claude-")
+        || cx.catalog().lookup(value).is_some();
+    let is_sentence = value.split_whitespace().nth(4).is_some();
     match value {
-        _ if cx.scope() == Scope::Agent && cx.catalog().lookup(value).is_some() => Some("model"),
-        _ if is_word_of("sandbox_mode") => Some("sandbox_mode"),
+        _ if is_model && cx.scope() == Scope::Agent && !key.contains("fallback") => Some("model"),
+        _ if SandboxMode::named(value).is_some() => Some("sandbox_mode"),
         "on-request" => Some("approval_policy"),
-        _ if value.len() > SHORTEST_INSTRUCTIONS && required::is_missing(cx, INSTRUCTIONS) => {
+        _ if is_sentence
+            && required::is_missing(cx, INSTRUCTIONS)
+            && !required::is_missing(cx, "description") =>
+        {
             Some(INSTRUCTIONS)
         }
         _ => None,
@@ -157,6 +169,12 @@ pub fn home<'a>(
         ["permissions", profile, _] if is_unknown && fits_at(&["permissions", profile, "network", key]) => {
             return Some(vec!["permissions", profile, "network", key]).filter(|home| is_free(home));
         }
+        // Appended below a map of strings, such as `env`. What stands in braces was put there on purpose.
+        [ref owner @ .., _, _]
+            if !is_unknown && !entry.in_braces && !owner.is_empty() && fits_at(&[owner, &[key]].concat()) =>
+        {
+            return Some([owner, &[key]].concat()).filter(|home| is_free(home));
+        }
         _ if fits_at(&[key]) => return is_free(&[key]).then(|| vec![key]),
         _ if !is_unknown || cx.scope() == Scope::Agent => return None,
         _ => {}
@@ -164,6 +182,11 @@ pub fn home<'a>(
     let mut homes = cx.keys().named(key);
     homes.retain(|known| known.new_name().is_none() || known.path()[0] != "features");
     homes.retain(|known| !matches!(known.stage(), Some("deprecated" | "removed")));
+    homes.retain(|known| match known.path()[..] {
+        ["tui", "keymap", ..] => false,
+        [table, _] if FAMILIAR_TABLES.contains(&table) => true,
+        _ => key.contains('_'),
+    });
     let home = match homes[..] {
         [only] => only,
         _ => homes.into_iter().find(|known| known.path()[0] == "agents" && key != "enabled")?,

@@ -154,7 +154,9 @@ impl<'a> Located<'a> {
             _ => &["command", "url"],
         };
         let holds = |key: &&str| self.item.as_table().is_some_and(|inner| inner.get(key).is_some());
-        needed.iter().any(holds) || self.free_intended(cx).is_some_and(|name| needed.contains(&name))
+        needed.iter().any(holds)
+            || needed == ["enabled"] && self.entry.key == "disabled"
+            || self.free_intended(cx).is_some_and(|name| needed.contains(&name))
     }
 
     /// The path of the table that it is in.

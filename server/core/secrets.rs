@@ -72,6 +72,7 @@ fn shows(path: &[String], raw: &str) -> Shows {
     let is_number = raw.bytes().all(|byte| byte.is_ascii_digit() || b"_.-".contains(&byte));
     match key {
         _ if matches!(raw, "true" | "false") => Shows::All,
+        _ if path[0] == "permissions" && keys.first().is_some_and(|key| key == "filesystem") => Shows::Words,
         _ if keys.iter().any(names_variables) => Shows::VariableName,
         _ if keys.iter().any(holds_secrets) => Shows::Variables,
         _ if is_number && mentions(&AMOUNTS, key) => Shows::All,
@@ -97,6 +98,7 @@ fn hidden_in<'a>(raw: &'a str, shows: Shows) -> Vec<Range<usize>> {
             Shows::CommandLine if let Some(at) = attached_value(word) => {
                 from(at + variable_length(&word[at..]))
             }
+            Shows::CommandLine if word.starts_with("python") => Vec::new(),
             Shows::Words | Shows::CommandLine => unreadable_in(word),
             Shows::VariableName if is_variable_name => Vec::new(),
             _ => from(variable_length(word)),

@@ -5,8 +5,8 @@ mod provider;
 mod server;
 mod table;
 
-use super::Fix;
 use super::reshape::{as_switch, name_each_table};
+use super::{Fix, Safety};
 use crate::analysis::Context;
 use crate::analysis::key_faults::Located;
 use crate::codex::keys::{Problem, Scope};
@@ -25,6 +25,7 @@ pub fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
         _ if !is_misread || found.item.span != found.entry.item.span => None,
         ["agents" | "mcp_servers" | "model_providers"] => name_each_table(cx, found.entry),
         _ if found.item.as_table().is_some() => table::fix(cx, found),
+        [_, .., "disabled" | "disable"] => invert(cx, found),
         [_] | ["features", _] => setting(cx, found.entry),
         _ => None,
     };
@@ -33,9 +34,15 @@ pub fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
 
 /// Replaces a switch by the setting that Codex has for it.
 pub fn setting(cx: &Context, entry: &Entry) -> Option<Fix> {
-    let is_free =
-        |pair: &Pair| cx.root().find(&pair.path).is_none_or(|other| other.key_span == entry.key_span);
-    replace(cx, entry, equivalent(cx, entry).filter(is_free)?)
+    let is_this = |other: &Entry| other.key_span == entry.key_span;
+    let pair = equivalent(cx, entry).filter(|pair| cx.root().find(&pair.path).is_none_or(is_this))?;
+    if let [key] = pair.path[..]
+        && cx.root().get(&entry.key).is_some_and(is_this)
+    {
+        return Some(replace_in_place(cx, entry, key, &pair.value));
+    }
+    let title = format!("Change to {}", code(&format!("{} = {}", dotted(&pair.path), pair.value)));
+    Some(Fix::new(title, cx.file(), cx.document().replace_entries(&[entry], vec![pair])?))
 }
 
 fn equivalent<'a>(cx: &Context<'a>, entry: &Entry) -> Option<Pair<'a>> {
@@ -54,16 +61,30 @@ fn equivalent<'a>(cx: &Context<'a>, entry: &Entry) -> Option<Pair<'a>> {
     Some(cx.document().pair_at(entry, path).with_value(value))
 }
 
-/// Puts a pair in place of an entry: on the same line, if both are in one table. The title shows the value.
-fn replace(cx: &Context, entry: &Entry, pair: Pair) -> Option<Fix> {
-    let (key, table) = pair.path.split_last()?;
-    let neighbour = cx.root().table(table).and_then(|table| table.get(&entry.key));
-    let is_in_place = neighbour.is_some_and(|neighbour| neighbour.key_span == entry.key_span);
-    let written = if is_in_place { dotted(&[key]) } else { dotted(&pair.path) };
-    let title = format!("Change to {}", code(&format!("{written} = {}", pair.value)));
-    let edits = match is_in_place {
-        true => vec![Edit::replace(entry.key_span, written), Edit::replace(entry.item.span, pair.value)],
-        false => cx.document().replace_entries(&[entry], vec![pair])?,
-    };
-    Some(Fix::new(title, cx.file(), edits))
+/// `disabled = true`, in a table that has `enabled`.
+fn invert(cx: &Context, found: &Located) -> Option<Fix> {
+    cx.keys()
+        .get(cx.scope(), &[found.table_path(), &["enabled"]].concat())
+        .filter(|key| key.name() == "enabled")?;
+    let is_enabled = !as_switch(found.item)?;
+    let mut fix = replace_in_place(cx, found.entry, "enabled", &is_enabled.to_string());
+    if let Some(other) = found.table(cx).get("enabled") {
+        let edits = cx
+            .document()
+            .remove(found.entry)
+            .into_iter()
+            .chain([Edit::replace(other.item.span, is_enabled.to_string())]);
+        let is_agreed = other.item.as_bool() == Some(is_enabled);
+        fix = Fix::new(fix.title, cx.file(), edits).claim(if is_agreed {
+            Safety::Unsafe
+        } else {
+            Safety::Manual
+        });
+    }
+    Some(fix)
+}
+
+fn replace_in_place(cx: &Context, entry: &Entry, key: &str, value: &str) -> Fix {
+    let edits = [Edit::replace(entry.key_span, key), Edit::replace(entry.item.span, value)];
+    Fix::new(format!("Change to {}", code(&format!("{key} = {value}"))), cx.file(), edits)
 }

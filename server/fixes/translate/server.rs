@@ -1,17 +1,16 @@
 //! An MCP server, as Claude Code, Cursor, Cline, Gemini or OpenCode write one.
 
-use super::replace;
+use super::replace_in_place;
 use crate::analysis::Context;
 use crate::analysis::key_faults::Located;
-use crate::fixes::reshape::{as_switch, list_of};
+use crate::fixes::reshape::list_of;
 use crate::fixes::{Fix, keys};
-use crate::syntax::{Edit, Item, Pair, Value, dotted, quoted};
+use crate::syntax::{Edit, Item, Value, dotted, quoted};
 use crate::text::folded;
 
 pub(super) fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
     let key = folded(&found.entry.key);
     let fix = match &*key {
-        "disabled" | "disable" => invert(cx, found),
         _ if key.contains("timeout") => return timeouts(cx, found, &key),
         _ if is_variable_name(&found.entry.key) && found.intended(cx).is_none() => move_to_env(cx, found),
         "command" => split_command(cx, found),
@@ -20,21 +19,6 @@ pub(super) fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
         _ => None,
     };
     fix.into_iter().collect()
-}
-
-fn sibling<'a>(found: &Located<'a>, key: &'a str) -> Vec<&'a str> {
-    [found.table_path(), &[key]].concat()
-}
-
-fn invert(cx: &Context, found: &Located) -> Option<Fix> {
-    let is_enabled = !as_switch(found.item)?;
-    let Some(other) = found.table(cx).get("enabled") else {
-        return replace(cx, found.entry, Pair::new(&sibling(found, "enabled"), is_enabled.to_string()));
-    };
-    let edits = cx.document().remove(found.entry);
-    let edits = edits.into_iter().chain([Edit::replace(other.item.span, is_enabled.to_string())]);
-    let fix = Fix::new(format!("Change to `enabled = {is_enabled}`"), cx.file(), edits);
-    Some(if other.item.as_bool() == Some(is_enabled) { fix } else { fix.manual() })
 }
 
 /// Codex has one timeout for the start and one for each tool call, both in seconds.
@@ -48,8 +32,8 @@ fn timeouts(cx: &Context, found: &Located, key: &str) -> Vec<Fix> {
         _ => &[CALL, START],
     };
     let is_free = |name: &&&str| **name == &*found.entry.key || found.table(cx).get(name).is_none();
-    let fix = |name: &&str| replace(cx, found.entry, Pair::new(&sibling(found, name), seconds.to_string()));
-    names.iter().filter(is_free).filter_map(fix).collect()
+    let fix = |name: &&str| replace_in_place(cx, found.entry, name, &seconds.to_string());
+    names.iter().filter(is_free).map(fix).collect()
 }
 
 /// Cline counts a bare `timeout` in seconds, up to an hour. Gemini and OpenCode count it in milliseconds.
@@ -109,7 +93,7 @@ fn split_command(cx: &Context, found: &Located) -> Option<Fix> {
             let all = arguments.iter().copied().chain(strings(cx, &rest.item)?);
             edits.push(Edit::replace(rest.item.span, list_of(all)));
         }
-        None => edits.push(document.insert(&sibling(found, "args"), &list_of(arguments.iter().copied()))?),
+        None => edits.push(document.insert_after(found.entry, "args", &list_of(arguments.iter().copied()))),
     }
     Some(Fix::new("Split it into `command` and `args`", cx.file(), edits))
 }

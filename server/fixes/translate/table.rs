@@ -12,7 +12,8 @@ use crate::syntax::{Edit, Entry, Pair, dotted};
 use crate::text::{code, is_prose_key, list};
 
 /// Tables whose name gives their keys no other meaning. In any other, `model` may be something else's model.
-const GROUPINGS: [&str; 13] = [
+const GROUPINGS: [&str; 14] = [
+    "prompts",
     "sandbox",
     "approval",
     "approvals",
@@ -94,7 +95,7 @@ fn map_of<'a>(cx: &Context<'a>, name: &str, entries: &[Entry]) -> Option<&'a str
         {
             "mcp_servers"
         }
-        _ if name.contains("provider") && all_have(&["base_url"]) => "model_providers",
+        _ if name.contains("provider") && all_have(&["base_url", "baseURL"]) => "model_providers",
         _ => return None,
     };
     entries.iter().all(|entry| cx.root().find(&[map, &entry.key]).is_none()).then_some(map)
@@ -109,6 +110,9 @@ fn destination<'a>(cx: &Context<'a>, found: &Located<'a>, entry: &'a Entry) -> O
             .find(|name| cx.keys().get(cx.scope(), &[parent, &[name]].concat()).is_some())
             .unwrap_or(table),
     };
+    if (table, key) == ("transport", "type") {
+        return Some(cx.document().pair_at(entry, &[parent, &[key]].concat()));
+    }
     let is_grouping = GROUPINGS.contains(&table);
     let is_only = found.item.as_table()?.entries.len() == 1;
     let is_value = VALUE_KEYS.contains(&key)

@@ -110,6 +110,9 @@ fn advice(cx: &Context, found: &Located) -> Option<String> {
         (["skills" | "mcp_servers"], Scope::Agent) if is_list => {
             "an agent has all of its parent's: there is no list to pick from"
         }
+        (["permissions", "allow" | "deny" | "ask"], _) if is_list => {
+            "unlike Claude Code's, each table here is a permission profile. Commands are allowed or forbidden in `.rules` files"
+        }
         (["agents"], _) if is_list => "each agent is a table of its own, `[agents.NAME]`",
         (["mcp_servers", _], Scope::Agent) => {
             "an agent file is checked alone, without the servers in any config"

@@ -3,7 +3,7 @@ use crate::analysis::{Context, FileKind, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::fixes::{Fix, Safety, keys};
 use crate::rules::{Report, Rule};
-use crate::syntax::{Form, dotted};
+use crate::syntax::{Entry, Form, dotted};
 use crate::text::{code, is_prose_key};
 
 pub const RULE: Rule = Rule {
@@ -96,10 +96,13 @@ fn safety_of_move(cx: &Context, found: &Located, home: &[&str]) -> Safety {
 fn unwrap(cx: &Context, found: &Located) -> Option<Fix> {
     let inner = found.item.as_table().filter(|table| table.form == Form::Header)?;
     let is_first = cx.root().entries.iter().find(|entry| !entry.item.is_pair())?.key == found.entry.key;
-    let is_flat = inner.entries.iter().all(|entry| entry.item.is_pair());
-    let title = format!("Remove the {} header", table(&found.path));
-    (is_first && is_flat)
-        .then(|| Fix::new(title, cx.file(), [cx.document().remove_statement(found.item.span)]))
+    let mut edits = is_first.then(|| vec![cx.document().remove_statement(found.item.span)])?;
+    // A dotted key loses nothing with the header. A subtable spells the wrapper's name itself.
+    let is_dotted = |entry: &Entry| entry.item.as_table().is_some_and(|table| table.form == Form::Dotted);
+    for subtable in inner.entries.iter().filter(|entry| !entry.item.is_pair() && !is_dotted(entry)) {
+        edits.extend(cx.document().rename_path(&[found.path[0], &subtable.key], &[&subtable.key])?);
+    }
+    Some(Fix::new(format!("Remove the {} header", table(&found.path)), cx.file(), edits))
 }
 
 #[cfg(test)]

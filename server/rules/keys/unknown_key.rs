@@ -1,6 +1,7 @@
 use crate::analysis::intended_key::{self, Evidence, Intended};
 use crate::analysis::key_faults::{self, Cause, Located};
 use crate::analysis::{Context, FileKind, Subject, alternatives, required};
+use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::keys::{Effect, Scope, lifetime};
 use crate::fixes::{Fix, Safety, keys, translate};
 use crate::rules::{Report, Rule, Severity, suppression};
@@ -129,11 +130,14 @@ fn is_certain(cx: &Context, found: &Located, intended: Intended) -> bool {
     }
 }
 
-/// Instructions, or a table that Codex starts without. Commenting those out would only hide that they do nothing.
+/// What may be the agent's instructions, or a table that Codex starts without. Commenting those out would only
+/// hide that they do nothing.
 fn is_substantial(cx: &Context, found: &Located) -> bool {
-    let is_table = found.item.as_table().is_some() || !found.item.is_pair();
+    let (key, is_table) = (&found.entry.key, found.item.as_table().is_some() || !found.item.is_pair());
+    let is_text = is_table || found.item.as_str().is_some_and(|text| text.contains(' '));
     is_table && found.effect == Effect::Ignored
-        || cx.scope() == Scope::Agent && is_prose_key(&found.entry.key)
+        || cx.scope() == Scope::Agent && is_prose_key(key) && !key.ends_with("description")
+        || is_text && required::is_missing(cx, INSTRUCTIONS)
 }
 
 /// This tool's own names: the keys of `agents-lsp.toml`, and the rules that comments allow.

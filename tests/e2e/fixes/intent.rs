@@ -52,7 +52,10 @@ fn posted_to(seen: &Observed, path: &str) -> bool {
 
 fn case_of(config: &str) -> Case {
     let text = config.replace("SERVER", SERVER).replace("RELAY", RELAY);
-    Case { own_provider: config.contains("model_provider"), ..Case::of(&[("home/.codex/config.toml", &text)]) }
+    Case {
+        own_provider: config.contains("model_provider"),
+        ..Case::of(&[("home/.codex/config.toml", &text)])
+    }
 }
 
 fn fix_in_bulk(site: &Site) {
@@ -63,9 +66,13 @@ fn fix_in_bulk(site: &Site) {
 }
 
 fn fix_by_hand(site: &Site) {
-    let findings = hold::findings(&site.workspace_as(&RELEASES[2].parse().unwrap()), Fixes::ErrorsAndWarnings);
+    let findings =
+        hold::findings(&site.workspace_as(&RELEASES[2].parse().unwrap()), Fixes::ErrorsAndWarnings);
     let loud = findings.iter().find(|finding| finding.severity <= Severity::Warning).unwrap();
-    loud.fixes[0].changes.iter().for_each(|change| fs::write(&change.file.path, change.result().unwrap()).unwrap());
+    loud.fixes[0]
+        .changes
+        .iter()
+        .for_each(|change| fs::write(&change.file.path, change.result().unwrap()).unwrap());
 }
 
 /// Whether Codex does it before the fix, and after. A session leaves files behind, so each has its own site.
@@ -74,17 +81,22 @@ fn fault(name: &str, case: &Case, fix: fn(&Site), is_as_wanted: fn(&Observed) ->
     let (broken, mended) = (codex.lay_out(case), codex.lay_out(case));
     fix(&mended);
     let [before, after] = [broken, mended].map(|site| codex.session(name, case, &site));
-    (is_as_wanted(&before) || !is_as_wanted(&after)).then(|| format!("{name}\nbefore: {before:?}\nafter: {after:?}"))
+    (is_as_wanted(&before) || !is_as_wanted(&after))
+        .then(|| format!("{name}\nbefore: {before:?}\nafter: {after:?}"))
 }
 
 #[test]
 fn a_bulk_fix_gives_the_author_what_they_wanted() {
-    assert_none(in_parallel(&IN_BULK, |&(config, wanted)| fault(config, &case_of(config), fix_in_bulk, wanted)));
+    assert_none(in_parallel(&IN_BULK, |&(config, wanted)| {
+        fault(config, &case_of(config), fix_in_bulk, wanted)
+    }));
 }
 
 #[test]
 fn so_does_the_first_manual_fix() {
-    assert_none(in_parallel(&BY_HAND, |&(config, wanted)| fault(config, &case_of(config), fix_by_hand, wanted)));
+    assert_none(in_parallel(&BY_HAND, |&(config, wanted)| {
+        fault(config, &case_of(config), fix_by_hand, wanted)
+    }));
 }
 
 #[test]

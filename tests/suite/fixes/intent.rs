@@ -30,7 +30,7 @@ fn machine_with(file: &str, text: &str) -> Machine {
 
 fn fix(machine: &Machine, file: &str, flags: &str) -> String {
     check(machine, flags, file == USER);
-    machine.read(file).trim_end().replace(AGENT, "AGENT\n")
+    machine.read(file).replace(AGENT, "AGENT\n").trim_end().to_owned()
 }
 
 fn first_offered(machine: &Machine, file: &str) -> String {
@@ -80,7 +80,10 @@ fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
         SCOUT,
         By::Fix,
         &[
-            ("AGENT\n# For the list.\ncolor = '#f00' # Red.\nmodel = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
+            (
+                "AGENT\n# For the list.\ncolor = '#f00' # Red.\nmodel = 'gpt-6-luna'",
+                "AGENT\nmodel = 'gpt-6-luna'",
+            ),
             (
                 "AGENT\n\n# Looks and cost.\ncolor = 'red'\nmodel = 'gpt-6-luna'",
                 "AGENT\n\n# Looks and cost.\n# color = 'red'\nmodel = 'gpt-6-luna'",
@@ -92,7 +95,10 @@ fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
         By::UnsafeFixes,
         &[
             ("AGENT\nmodel = 'gpt-6-luna'\nretries = 3", "AGENT\nmodel = 'gpt-6-luna'"),
-            ("AGENT\nmodel = 'gpt-6-luna'\nauthor = 'A. B.'", "AGENT\nmodel = 'gpt-6-luna'\n# author = 'A. B.'"),
+            (
+                "AGENT\nmodel = 'gpt-6-luna'\nauthor = 'A. B.'",
+                "AGENT\nmodel = 'gpt-6-luna'\n# author = 'A. B.'",
+            ),
         ],
     );
 }
@@ -104,8 +110,17 @@ fn an_agents_model_and_sandbox_get_the_keys_that_codex_has() {
         By::UnsafeFixes,
         &[
             ("AGENT\nllm = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
+            ("AGENT\nmode = 'subagent'", "AGENT"),
+            ("[agent]\nAGENT\n[agent.features]\napps = false", "AGENT\n[features]\napps = false"),
+            (
+                "name = 'a'\ndescription = 'd'\nrole = 'You read all the code.'",
+                "name = 'a'\ndescription = 'd'\ndeveloper_instructions = 'You read all the code.'",
+            ),
             ("AGENT\nengine = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
-            ("AGENT\n\n# No edits.\n[sandbox]\nmode = 'read-only' # Ever.", "AGENT\n# No edits.\nsandbox_mode = 'read-only' # Ever."),
+            (
+                "AGENT\n\n# No edits.\n[sandbox]\nmode = 'read-only' # Ever.",
+                "AGENT\n# No edits.\nsandbox_mode = 'read-only' # Ever.",
+            ),
         ],
     );
 }
@@ -125,18 +140,28 @@ fn what_codex_has_no_key_for_stays_and_is_explained() {
     assert_explained(
         USER,
         &[
-            ("base_url = 'https://relay.example/v1'", "`openai_base_url`; for another provider, set `base_url` under `[model_providers.NAME]`"),
+            (
+                "base_url = 'https://relay.example/v1'",
+                "`openai_base_url`; for another provider, set `base_url` under `[model_providers.NAME]`",
+            ),
             ("wire_api = 'responses'", "under `[model_providers.NAME]`"),
             ("[computer_use.windows]\nalways_allowed_app_ids = ['a']", "the desktop app"),
-            ("[mcp_servers.x]\nurl = 'https://x.example'\nautoApprove = ['read']", "`tools.NAME.approval_mode`"),
-            ("[mcp_servers.x]\nurl = 'https://x.example'\ndisabled_tools = ['a']\ndisable_tools = ['b']", "merge the two"),
+            (
+                "[mcp_servers.x]\nurl = 'https://x.example'\nautoApprove = ['read']",
+                "`tools.NAME.approval_mode`",
+            ),
+            (
+                "[mcp_servers.x]\nurl = 'https://x.example'\ndisabled_tools = ['a']\ndisable_tools = ['b']",
+                "merge the two",
+            ),
         ],
     );
 }
 
 #[test]
 fn a_server_from_another_tool_is_translated() {
-    let (command, url) = ("[mcp_servers.x]\ncommand = './x'\nenabled = false", "[mcp_servers.x]\nurl = 'https://x.example'");
+    let (command, url) =
+        ("[mcp_servers.x]\ncommand = './x'\nenabled = false", "[mcp_servers.x]\nurl = 'https://x.example'");
     let cases = [
         (format!("{url}\ndisabled = true # For now."), format!("{url}\nenabled = false # For now.")),
         (format!("{url}\ntimeout = 600"), format!("{url}\ntool_timeout_sec = 600")),
@@ -144,17 +169,31 @@ fn a_server_from_another_tool_is_translated() {
         (format!("{url}\ntool_timeout_ms = 1500"), format!("{url}\ntool_timeout_sec = 1.5")),
         (format!("{url}\nstartupTimeout = '2m'"), format!("{url}\nstartup_timeout_sec = 120")),
         (format!("{url}\nexcludeTools = ['rm']"), format!("{url}\ndisabled_tools = ['rm']")),
-        (format!("{command}\n# Ours.\nMY_PATH = '/data'"), format!("{command}\n\n[mcp_servers.x.env]\n# Ours.\nMY_PATH = '/data'")),
-        (format!("{command}\nenv = {{ A = 'b' }}\nPORT = 80"), format!("{command}\nenv = {{ A = 'b', PORT = \"80\" }}")),
+        (
+            format!("{command}\n# Ours.\nMY_PATH = '/data'"),
+            format!("{command}\n\n[mcp_servers.x.env]\n# Ours.\nMY_PATH = '/data'"),
+        ),
+        (
+            format!("{command}\nenv = {{ A = 'b' }}\nPORT = 80"),
+            format!("{command}\nenv = {{ A = 'b', PORT = \"80\" }}"),
+        ),
         (format!("{command}\nenv = ['A=b=c']"), format!("{command}\nenv = {{ A = \"b=c\" }}")),
         (format!("{command}\nargs = '-m \"a b\"'"), format!("{command}\nargs = [\"-m\", \"a b\"]")),
         ("[mcp_servers.x]\ncommand = ['https://x.example']".into(), url.replace('\'', "\"")),
+        ("[mcp_servers.x]\ntransport = { url = 'https://x.example' }".into(), url.into()),
+        (
+            format!("{command}\n[mcp_servers.x.env]\nA = 'b'\ntool_timeout_sec = 9"),
+            format!("{command}\ntool_timeout_sec = 9\n[mcp_servers.x.env]\nA = 'b'"),
+        ),
         (url.replace("url", "httpUrl"), url.into()),
         (url.replace("mcp_servers", "mcp.servers"), url.into()),
         (format!("[mcp]\n{}", url.replace("mcp_servers", "mcp.servers")), url.into()),
         (url.replace("mcp_servers", "mcp"), url.into()),
         ("[[mcp_servers]]\nname = 'x'\nurl = 'https://x.example'".into(), url.into()),
-        (format!("{command}\n[mcpServers.y]\nurl = 'https://y.example'"), format!("{command}\n[mcp_servers.y]\nurl = 'https://y.example'")),
+        (
+            format!("{command}\n[mcpServers.y]\nurl = 'https://y.example'"),
+            format!("{command}\n[mcp_servers.y]\nurl = 'https://y.example'"),
+        ),
     ];
     assert_mended(PROJECT, By::UnsafeFixes, &cases.each_ref().map(|(before, after)| (&**before, &**after)));
 }
@@ -169,9 +208,16 @@ fn a_setting_in_another_shape_gets_codexs() {
             ("sandbox.mode = 'read-only'\n[tui]", "sandbox_mode = 'read-only'\n[tui]"),
             ("[approval]\npolicy = 'on-request'\n\n[tui]", "approval_policy = 'on-request'\n\n[tui]"),
             ("web_search_request = true", "web_search = \"live\""),
+            (
+                "[[skills.config]]\nname = 'a'\ndisabled = true",
+                "[[skills.config]]\nname = 'a'\nenabled = false",
+            ),
             ("web_search = false", "web_search = \"disabled\""),
             ("[features]\nweb_search_request = true", "web_search = \"live\"\n\n[features]"),
-            ("[features]\napps = false\n# Short.\nmodel_verbosity = 'low'", "# Short.\nmodel_verbosity = 'low'\n\n[features]\napps = false"),
+            (
+                "[features]\napps = false\n# Short.\nmodel_verbosity = 'low'",
+                "# Short.\nmodel_verbosity = 'low'\n\n[features]\napps = false",
+            ),
         ],
     );
 }
@@ -179,8 +225,10 @@ fn a_setting_in_another_shape_gets_codexs() {
 #[test]
 fn what_widens_a_permission_or_moves_an_endpoint_is_left_to_its_author() {
     let relay = "[model_providers.relay]\nname = 'Relay'\nbase_url = 'https://relay.example/v1'";
-    let (mistyped, chosen) = (format!("model_provider = 'rleay'\n{relay}"), format!("model_provider = 'relay'\n{relay}"));
-    let renamed = format!("model_provider = \"openai-custom\"\n\n{}", relay.replace(".relay", ".openai-custom"));
+    let (mistyped, chosen) =
+        (format!("model_provider = 'rleay'\n{relay}"), format!("model_provider = 'relay'\n{relay}"));
+    let renamed =
+        format!("model_provider = \"openai-custom\"\n\n{}", relay.replace(".relay", ".openai-custom"));
     assert_mended(
         USER,
         By::Hand,
@@ -210,11 +258,16 @@ fn what_widens_a_permission_or_moves_an_endpoint_is_left_to_its_author() {
 #[test]
 fn a_profile_goes_to_its_file_whole() {
     let keys = "openai_base_url = 'https://relay.example/v1' # Theirs.\ndeveloper_instructions = 'Review.'";
-    let text = format!("model_verbosity = 'low'\n\n# For reviews.\n[profiles.review]\n{keys}\n[profiles.review.features]\napps = false");
+    let text = format!(
+        "model_verbosity = 'low'\n\n# For reviews.\n[profiles.review]\n{keys}\n[profiles.review.features]\napps = false"
+    );
     let machine = machine_with(USER, &text);
     assert_eq!(fix(&machine, USER, "--fix"), text);
     assert_eq!(fix(&machine, USER, "--fix --unsafe-fixes"), "model_verbosity = 'low'");
-    assert_eq!(machine.read("~/.codex/review.config.toml"), format!("# For reviews.\n{keys}\n\n[features]\napps = false\n"));
+    assert_eq!(
+        machine.read("~/.codex/review.config.toml"),
+        format!("# For reviews.\n{keys}\n\n[features]\napps = false\n")
+    );
 }
 
 #[test]
@@ -227,8 +280,17 @@ fn a_missing_file_is_not_swapped_for_another_agents() {
 
 #[test]
 fn a_setting_in_an_agents_table_moves_to_its_file_with_its_comment() {
-    let machine = machine_with(PROJECT, "[agents.a]\ndescription = 'd'\n# Cheap.\nmodel = 'gpt-6-luna'\nprompt = 'Go.'");
-    assert_eq!(fix(&machine, PROJECT, "--fix --unsafe-fixes"), "[agents.a]\ndescription = 'd'\nconfig_file = \"agents/a.toml\"");
-    assert_eq!(machine.read(".codex/agents/a.toml"), "# Cheap.\nmodel = 'gpt-6-luna'\ndeveloper_instructions = 'Go.'\n");
+    let machine = machine_with(
+        PROJECT,
+        "[agents.a]\ndescription = 'd'\n# Cheap.\nmodel = 'gpt-6-luna'\nprompt = 'Go.'",
+    );
+    assert_eq!(
+        fix(&machine, PROJECT, "--fix --unsafe-fixes"),
+        "[agents.a]\ndescription = 'd'\nconfig_file = \"agents/a.toml\""
+    );
+    assert_eq!(
+        machine.read(".codex/agents/a.toml"),
+        "# Cheap.\nmodel = 'gpt-6-luna'\ndeveloper_instructions = 'Go.'\n"
+    );
     assert_eq!(check(&machine, "--deny-warnings", false).code, 0);
 }

@@ -54,7 +54,12 @@ fn bystanders<'a>(document: &'a Document, edited: &[Span]) -> Vec<(Vec<&'a str>,
     found
 }
 
-fn broken_promise(change: &FileEdits, title: &str) -> Option<&'static str> {
+fn broken_promise(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
+    let (title, written) = (&fix.title, String::from_iter(fix.changes.iter().filter_map(FileEdits::result)));
+    // The comments of a key that is removed go with it.
+    let is_removed = |comment: Span| {
+        title.starts_with("Remove") && change.edits.iter().any(|edit| edit.span.touches(comment))
+    };
     let (before, after) = (&change.file.document, change.file.document.language.parse(change.result()?));
     let line_ends = |text: &str| {
         let windows = text.matches("\r\n").count();
@@ -73,7 +78,10 @@ fn broken_promise(change: &FileEdits, title: &str) -> Option<&'static str> {
     let promises = [
         (after.errors.len() <= before.errors.len(), "it no longer parses"),
         (
-            title.starts_with("Remove") || before.comments().iter().all(|&comment| after.text.contains(before.slice(comment))),
+            before
+                .comments()
+                .iter()
+                .all(|&comment| is_removed(comment) || written.contains(before.slice(comment))),
             "a comment is lost",
         ),
         (before.first_offset() == after.first_offset(), "the BOM is lost or moved"),
@@ -97,7 +105,7 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
             let is_sound = !fix.is_proven
                 || grade_one(&mut workspace, &Fix { is_proven: false, ..fix.clone() }, finding.as_ref())
                     .is_ok();
-            let breaches = fix.changes.iter().filter_map(|change| broken_promise(change, &fix.title));
+            let breaches = fix.changes.iter().filter_map(|change| broken_promise(change, fix));
             let breaches = breaches.chain((!is_sound).then_some("it fails its trial"));
             faults.extend(breaches.map(|breach| format!("{name} on {release}, `{}`: {breach}", fix.title)));
         }

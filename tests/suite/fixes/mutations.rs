@@ -20,7 +20,8 @@ const AGENT: usize = 2;
 /// A table, a key, and the values to pick from.
 type Choice = (&'static str, &'static str, &'static [&'static str]);
 
-const PROSE: &[&str] = &[r#""Fix issue #12 only""#, r#""Write C# and don't push""#, r#""Rules:\n1. Be brief""#];
+const PROSE: &[&str] =
+    &[r#""Fix issue #12 only""#, r#""Write C# and don't push""#, r#""Rules:\n1. Be brief""#];
 const SANDBOXES: &[&str] = &[r#""read-only""#, r#""workspace-write""#, r#""danger-full-access""#];
 const MODELS: &[&str] = &[r#""gpt-6-luna""#, r#""gpt-6.2-sol""#];
 
@@ -71,8 +72,12 @@ const OTHER_NAMES: [(&str, &str); 8] = [
     ("disabled_tools", "excludeTools"),
 ];
 
-const GUARDS: [(&str, &str); 4] =
-    [("readonly", "true"), ("deny", r#"["rm"]"#), ("allow_writes", "false"), ("require_confirmation", "true")];
+const GUARDS: [(&str, &str); 4] = [
+    ("readonly", "true"),
+    ("deny", r#"["rm"]"#),
+    ("allow_writes", "false"),
+    ("require_confirmation", "true"),
+];
 const INVENTED: [(&str, &str); 4] =
     [("retries", "3"), ("owner", r#""platform""#), ("prompt", r#""Never push.""#), ("mode", r#""subagent""#)];
 
@@ -124,7 +129,8 @@ fn set_up(random: &mut Rng) -> Vec<Line> {
     let mut victims: Vec<usize> = (0..lines.len()).collect();
     random.shuffle(&mut victims);
     for victim in victims.into_iter().take(random.usize(2..7)) {
-        let tables: Vec<_> = lines.iter().filter(|line| line.file == lines[victim].file).map(|line| line.table).collect();
+        let tables: Vec<_> =
+            lines.iter().filter(|line| line.file == lines[victim].file).map(|line| line.table).collect();
         if let Some(invented) = mutate(random, &mut lines[victim], &tables) {
             lines.push(invented);
         }
@@ -144,7 +150,9 @@ fn mutate(random: &mut Rng, line: &mut Line, tables: &[&'static str]) -> Option<
             let other = OTHER_NAMES.iter().find(|(key, _)| *key == line.key);
             line.key = other.map_or_else(|| line.key.replace('_', "-"), |(_, other)| (*other).to_owned());
         }
-        (2, _) => line.table = random.choice(tables.iter().chain(&["features", ""]).collect::<Vec<_>>()).unwrap(),
+        (2, _) => {
+            line.table = random.choice(tables.iter().chain(&["features", ""]).collect::<Vec<_>>()).unwrap()
+        }
         (3 | 4, Some(text)) if !text.contains('\n') => line.text = text,
         (3..=5, Some(text)) if PROSE.contains(&&*line.text) => {
             let stray = random.choice([r" like \d+", r" in D:\src\lib", r" or a\.b"]).unwrap();
@@ -164,7 +172,8 @@ fn text_of(lines: &[Line], file: usize) -> String {
     for line in lines.iter().filter(|line| line.file == file) {
         *tables.entry(line.table).or_default() += &(line.written() + "\n");
     }
-    let section = |(table, body): (&str, String)| if table.is_empty() { body } else { format!("\n[{table}]\n{body}") };
+    let section =
+        |(table, body): (&str, String)| if table.is_empty() { body } else { format!("\n[{table}]\n{body}") };
     tables.into_iter().map(section).collect()
 }
 
@@ -184,7 +193,8 @@ fn lines_of(text: &str) -> Vec<(&str, &str)> {
 /// What a file sets. A line that is still garbled counts as what its author meant by its value.
 fn values_of(text: &str, lines: &[Line], file: usize) -> BTreeMap<String, Value> {
     let value = |(table, text): (&str, &str)| {
-        let original = lines.iter().find(|line| line.file == file && line.table == table && line.written() == text);
+        let original =
+            lines.iter().find(|line| line.file == file && line.table == table && line.written() == text);
         original.map(|line| (line.path(), line.meant.clone())).or_else(|| read(table, text))
     };
     lines_of(text).into_iter().filter_map(value).collect()
@@ -195,7 +205,9 @@ fn standing(texts: &[String; 3], lines: &[Line]) -> ([usize; 4], [Option<Value>;
     let [user, project] = [USER, PROJECT].map(|file| values_of(&texts[file], lines, file));
     let get = |path: &str| project.get(path).or(user.get(path));
     let rank = |path, words: &[&str], default| {
-        get(path).and_then(|value| words.iter().position(|word| value.as_str() == Some(word))).unwrap_or(default)
+        get(path)
+            .and_then(|value| words.iter().position(|word| value.as_str() == Some(word)))
+            .unwrap_or(default)
     };
     let permissions = [
         rank("sandbox_mode", &["read-only", "workspace-write", "danger-full-access"], 1),
@@ -220,14 +232,20 @@ fn try_seed(seed: u64) -> (Vec<String>, [bool; 2]) {
         check(&machine, flags, names_home);
         FILES.map(|file| machine.read(file))
     };
-    let is_untouched = |line: &Line, texts: &[String; 3]| lines_of(&texts[line.file]).contains(&(line.table, &line.written()));
+    let is_untouched = |line: &Line, texts: &[String; 3]| {
+        lines_of(&texts[line.file]).contains(&(line.table, &line.written()))
+    };
     let mut faults = Vec::new();
 
     let safe = fixed("--fix");
     for line in lines.iter().filter(|line| !is_untouched(line, &safe)) {
         let values = values_of(&safe[line.file], &lines, line.file);
         // An invented `prompt` is the instructions of an agent that has none.
-        let paths = [&*line.meant_path, &line.path(), if line.key == "prompt" { "developer_instructions" } else { "" }];
+        let paths = [
+            &*line.meant_path,
+            &line.path(),
+            if line.key == "prompt" { "developer_instructions" } else { "" },
+        ];
         if paths.iter().all(|path| values.get(*path) != Some(&line.meant)) {
             faults.push(format!("`--fix` lost {line:?}"));
         }
@@ -239,12 +257,18 @@ fn try_seed(seed: u64) -> (Vec<String>, [bool; 2]) {
         faults.push(format!("`--unsafe-fixes` went from {was:?} to {is:?}"));
     }
     // A profile's keys may have moved to its file.
-    let guards = lines.iter().filter(|line| GUARDS.iter().any(|(key, _)| *key == line.key) && line.table != "profiles.review");
+    let guards = lines
+        .iter()
+        .filter(|line| GUARDS.iter().any(|(key, _)| *key == line.key) && line.table != "profiles.review");
     let is_translated = |line: &Line| {
         let values = values_of(&guessed[line.file], &lines, line.file);
         line.key == "readonly" && values.get("sandbox_mode").and_then(Value::as_str) == Some("read-only")
     };
-    faults.extend(guards.filter(|line| !is_untouched(line, &guessed) && !is_translated(line)).map(|line| format!("`--unsafe-fixes` took away {line:?}")));
+    faults.extend(
+        guards
+            .filter(|line| !is_untouched(line, &guessed) && !is_translated(line))
+            .map(|line| format!("`--unsafe-fixes` took away {line:?}")),
+    );
     if !names_home && (guessed[USER] != before[USER] || home.read_dir().unwrap().count() != 1) {
         faults.push("the user's files changed, and were not named".to_owned());
     }
