@@ -1,8 +1,8 @@
 // Builds the .vsix for this platform, with the server inside.
-// Usage: node package.mjs [--server BUILT_SERVER] [--out FILE]
+// Usage: node package.mjs [--server BUILT_SERVER] [--out FILE] [--images-url URL_OF_THIS_FOLDER]
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import process from "node:process";
 import { parseArgs } from "node:util";
@@ -32,7 +32,19 @@ function buildServer() {
     .find(Boolean);
 }
 
-const { values } = parseArgs({ options: { server: { type: "string" }, out: { type: "string" } } });
+/** @returns {string} The README with its pictures inside, for a package whose pictures are published nowhere. */
+function selfContainedReadme() {
+  const embed = (_, path) => `](data:image/png;base64,${readFileSync(join(here, path), "base64")})`;
+  writeFileSync(
+    join(dist, "README.md"),
+    readFileSync(join(here, "README.md"), "utf8").replace(/\]\((media\/.+?\.png)\)/g, embed),
+  );
+  return "dist/README.md";
+}
+
+const text = { type: "string" };
+const { values } = parseArgs({ options: { server: text, out: text, "images-url": text } });
+const baseImagesUrl = values["images-url"];
 const server = values.server ?? buildServer();
 
 rmSync(dist, { recursive: true, force: true });
@@ -55,5 +67,5 @@ await createVSIX({
   target: `${process.platform}-${process.arch}`,
   dependencies: false,
   allowMissingRepository: true,
-  skipLicense: true,
+  ...(baseImagesUrl ? { baseImagesUrl } : { readmePath: selfContainedReadme(), rewriteRelativeLinks: false }),
 });

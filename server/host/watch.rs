@@ -80,7 +80,7 @@ impl Watcher {
     /// Watches every path afresh, because one that was replaced is another file under the same name.
     pub fn renew(&mut self) -> notify::Result<()> {
         let (holders, contents) = self.to_watch();
-        self.names.renew(holders).and_then(|()| self.contents.renew(contents))
+        self.names.renew(holders).and(self.contents.renew(contents)).map(drop)
     }
 
     /// The folders to watch for names, and the files and folders to watch for writes.
@@ -128,15 +128,15 @@ impl Watches {
         Ok(Watches { watcher, watched: Paths::default() })
     }
 
-    /// Returns whether any is new.
+    /// Returns whether any is new, as `renew` does.
     fn keep(&mut self, wanted: Paths) -> notify::Result<bool> {
         let new = Vec::from_iter(wanted.difference(&self.watched).cloned());
         self.watch(wanted, &new).map(|()| !new.is_empty())
     }
 
-    pub fn renew(&mut self, wanted: Paths) -> notify::Result<()> {
-        let all = Vec::from_iter(wanted.iter().cloned());
-        self.watch(wanted, &all)
+    pub fn renew(&mut self, wanted: Paths) -> notify::Result<bool> {
+        let (all, has_grown) = (Vec::from_iter(wanted.iter().cloned()), !wanted.is_subset(&self.watched));
+        self.watch(wanted, &all).map(|()| has_grown)
     }
 
     fn watch(&mut self, wanted: Paths, afresh: &[Arc<Path>]) -> notify::Result<()> {

@@ -2,16 +2,24 @@
 
 use std::path::Path;
 
-use super::{agents_in, silence};
-use crate::analysis::Context;
+use super::{agents_in, pin, silence};
+use crate::analysis::{Context, Role};
 use crate::core::fix;
 use crate::fixes::{Fix, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;
 use crate::workspace::{Fixes, Workspace};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Fix,
+    Rewrite,
+    Silence,
+}
+
 pub struct Action {
     pub fix: Fix,
+    pub purpose: Purpose,
     /// The finding that it settles or silences. A rewrite has none.
     pub finding: Option<Finding>,
     pub is_preferred: bool,
@@ -30,7 +38,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
         .iter()
         .flat_map(|finding| silence::options(&cx, finding).into_iter().map(|fix| (fix, finding.clone())));
     let silencers: Vec<_> = silencers.collect();
-    let rewrites = rewrites(&cx, lines);
+    let (rewrites, pins) = (rewrites(&cx, lines), pins(&cx, lines));
 
     fix::grade(workspace, &mut findings);
     let mut actions: Vec<Action> = Vec::new();
@@ -45,20 +53,37 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
             if is_new(&actions, &fix) {
                 // An editor applies the preferred one on a single key press, without showing it.
                 let is_preferred = actions.len() == before && fix.manual_because.is_none();
-                actions.push(Action { fix, finding: Some(finding.clone()), is_preferred });
+                actions.push(Action {
+                    fix,
+                    purpose: Purpose::Fix,
+                    finding: Some(finding.clone()),
+                    is_preferred,
+                });
             }
         }
     }
-    for fix in rewrites {
-        if is_new(&actions, &fix)
+    // A model that a fix or a swap already leads to needs no second row.
+    let has_new_result = |actions: &[Action], fix: &Fix| {
+        let result = |fix: &Fix| (fix.changes[0].file.real.clone(), fix.changes[0].result());
+        actions.iter().all(|action| result(&action.fix) != result(fix))
+    };
+    let (rewrites, pins) =
+        (rewrites.into_iter().map(|fix| (fix, false)), pins.into_iter().map(|fix| (fix, true)));
+    for (fix, is_pin) in rewrites.chain(pins) {
+        if (if is_pin { has_new_result(&actions, &fix) } else { is_new(&actions, &fix) })
             && let Ok(fix) = fix::grade_one(workspace, &fix, None)
         {
-            actions.push(Action { fix, finding: None, is_preferred: false });
+            actions.push(Action { fix, purpose: Purpose::Rewrite, finding: None, is_preferred: false });
         }
     }
     for (fix, finding) in silencers {
         if is_new(&actions, &fix) {
-            actions.push(Action { fix, finding: Some(finding), is_preferred: false });
+            actions.push(Action {
+                fix,
+                purpose: Purpose::Silence,
+                finding: Some(finding),
+                is_preferred: false,
+            });
         }
     }
     actions
@@ -74,6 +99,15 @@ fn rewrites(cx: &Context, lines: Span) -> Vec<Fix> {
         .chain(default_model::add(cx))
         .chain(default_model::pin_parent(cx))
         .collect()
+}
+
+/// On an agent's name, or its model.
+fn pins(cx: &Context, lines: Span) -> Vec<Fix> {
+    let on_model =
+        cx.model_sites().any(|site| site.role == Role::Agent && site.entry.item.span.touches(lines));
+    let here = agents_in(cx).into_iter().find(|(_, name)| on_model || name.touches(lines));
+    let sound = here.filter(|(definition, _)| cx.setup.facts.are_known() && !definition.is_dropped());
+    sound.map(|(definition, _)| pin::to_each_model(cx, definition)).unwrap_or_default()
 }
 
 /// The agent whose name is on this line, if Codex loads it.
@@ -98,10 +132,14 @@ mod tests {
     }
 
     #[test]
-    fn any_luna_can_be_swapped_for_terra() {
+    fn any_luna_can_be_swapped_for_terra_or_pinned_to_another_family() {
         assert_eq!(
             titles("# ~/.codex/agents/a.toml\nAGENT\n$0model = \"gpt-6-luna\""),
-            ["Swap gpt-6-luna for gpt-6.1-terra (10× the price)"]
+            [
+                "Swap gpt-6-luna for gpt-6.1-terra (10× the price)",
+                "Pin this agent to gpt-6.2-sol, $2/$10 (20× the price)",
+                "Pin this agent to gpt-6.3-astra, $8/$40 (80× the price)"
+            ]
         );
     }
 

@@ -6,11 +6,13 @@ pub mod completion;
 pub mod hints;
 pub mod hover;
 pub mod navigation;
+pub mod pin;
 pub mod rename;
 mod silence;
+pub mod team;
 
 use crate::analysis::{Context, Role, Subject};
-use crate::codex::roster::Definition;
+use crate::codex::roster::{Definition, State};
 use crate::codex::spawn::Thread;
 use crate::syntax::Span;
 
@@ -47,13 +49,17 @@ fn agents_in<'a>(cx: &Context<'a>) -> Vec<(&'a Definition, Span)> {
     }
 }
 
-/// Whether a spawn of this definition works, in a few words. `None` where it does.
-fn obstacle(cx: &Context, definition: &Definition, thread: &Thread) -> Option<String> {
-    use crate::codex::roster::State;
-    Some(match definition.state {
-        _ if cx.setup.layers[definition.layer].distrust.is_some() => {
-            "not loaded: the project is not trusted".to_owned()
-        }
+/// Why a spawn of this agent doesn't work, in a few words. A built-in agent has no definition.
+fn obstacle<'a>(
+    cx: &Context,
+    definition: impl Into<Option<&'a Definition>>,
+    thread: &Thread,
+) -> Option<String> {
+    let definition = definition.into();
+    let is_untrusted =
+        definition.is_some_and(|definition| cx.setup.layers[definition.layer].distrust.is_some());
+    Some(match definition.map_or(State::Active, |definition| definition.state) {
+        _ if is_untrusted => "not loaded: the project is not trusted".to_owned(),
         State::Malformed | State::Duplicate(_) => "dropped by Codex".to_owned(),
         State::Replaced => "replaced by a higher layer's agent".to_owned(),
         State::Active if !cx.setup.starts() => "won't spawn: Codex won't start".to_owned(),

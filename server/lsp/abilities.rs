@@ -9,6 +9,8 @@ use super::convert::Encoding;
 #[derive(Clone, Copy, Default)]
 pub struct Abilities {
     pub encoding: Encoding,
+    pub applies_edits: bool,
+    pub previews_edits: bool,
     pub creates_files: bool,
     pub renames_files: bool,
     pub versions_edits: bool,
@@ -25,6 +27,7 @@ pub struct Abilities {
     pub shows_related_places: bool,
     pub links_rules: bool,
     pub gives_configuration: bool,
+    pub shows_documents: bool,
     pub shows_progress: bool,
     pub refreshes_hints: bool,
     pub refreshes_lenses: bool,
@@ -50,6 +53,9 @@ impl Abilities {
         let versions_edits = !operations.is_empty() || is(edits.and_then(|edits| edits.document_changes));
         Abilities {
             encoding: encoding_for(client),
+            applies_edits: is(workspace.and_then(|workspace| workspace.apply_edit)),
+            previews_edits: versions_edits
+                && edits.is_some_and(|edits| edits.change_annotation_support.is_some()),
             creates_files: operations.contains(&ResourceOperationKind::Create),
             renames_files: operations.contains(&ResourceOperationKind::Rename),
             versions_edits,
@@ -73,6 +79,7 @@ impl Abilities {
             shows_related_places: is(diagnostics.and_then(|diagnostics| diagnostics.related_information)),
             links_rules: is(diagnostics.and_then(|diagnostics| diagnostics.code_description_support)),
             gives_configuration: is(workspace.and_then(|workspace| workspace.configuration)),
+            shows_documents: is(window.and_then(|window| Some(window.show_document.as_ref()?.support))),
             shows_progress: is(window.and_then(|window| window.work_done_progress)),
             refreshes_hints: is(
                 workspace.and_then(|workspace| workspace.inlay_hint.as_ref()?.refresh_support)

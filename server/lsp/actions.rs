@@ -1,78 +1,172 @@
-//! Code actions: fixes as the editor's edits.
+//! Code actions: the menu at a place, in the form that the editor takes.
 
 use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::Context;
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types::*;
 
-use super::commands::{PROBE, REMIND_TO_SAVE};
+use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PROBE, SHOW_CHANGE, command};
 use super::convert::Ruler;
+use super::edits::is_new;
+use super::fix_project::Wanted;
 use super::state::{Server, State};
 use crate::core::fix;
 use crate::fixes::Safety;
-use crate::ide::actions::{self, Action};
-use crate::text::{code, count};
+use crate::ide::actions::{self, Action, Purpose};
+use crate::syntax::Span;
+use crate::text::code;
 
 pub const QUICK_FIX: &str = "quickfix";
 pub const REWRITE: &str = "refactor.rewrite";
 pub const FIX_ALL: &str = "source.fixAll.codexAgents";
+/// Not under `source.fixAll`, which editors apply on save.
+pub const FIX_ALL_FILES: &str = "source.codexAgents.fixProject";
 
 pub fn kind(name: &'static str) -> CodeActionKind {
     CodeActionKind::Custom(name.into())
 }
 
+/// One request for a menu.
+struct Menu<'a> {
+    params: &'a CodeActionParams,
+    real: Arc<Path>,
+    only: Option<Vec<String>>,
+}
+
+impl Menu<'_> {
+    fn wants(&self, kind: &str) -> bool {
+        let covers =
+            |wanted: &String| format!("{kind}.").starts_with(&format!("{wanted}.")) || wanted.is_empty();
+        self.only.as_ref().is_none_or(|only| only.iter().any(covers))
+    }
+
+    fn uri(&self) -> &Uri {
+        &self.params.text_document.uri
+    }
+}
+
+fn runs(
+    title: String,
+    of_kind: Option<&'static str>,
+    name: &str,
+    arguments: Vec<serde_json::Value>,
+) -> CodeAction {
+    CodeAction {
+        command: Some(command(&title, name, arguments)),
+        title,
+        kind: of_kind.map(kind),
+        ..CodeAction::default()
+    }
+}
+
+fn span_of(state: &State, real: &Path, range: Range) -> Option<Span> {
+    Some(Ruler::new(state.workspace.contexts(real).first()?.file(), state.abilities.encoding).span(range))
+}
+
+fn actions_at(state: &mut State, real: &Path, place: Span) -> Vec<Action> {
+    state.workspace.focused_on(real, |workspace| actions::at(workspace, real, place))
+}
+
 impl Server {
     pub fn actions(&self, params: &CodeActionParams) -> Option<Vec<CodeActionResponse>> {
         let real = self.catch_up_on(&params.text_document.uri)?;
-        let only: Option<Vec<String>> =
-            params.context.only.clone().map(|kinds| kinds.into_iter().map(String::from).collect());
-        let is_wanted = |name: &str| {
-            only.as_ref().is_none_or(|only| {
-                only.iter()
-                    .any(|wanted| format!("{name}.").starts_with(&format!("{wanted}.")) || wanted.is_empty())
-            })
-        };
+        let only = params.context.only.clone().map(|kinds| kinds.into_iter().map(String::from).collect());
+        let menu = Menu { params, real, only };
         self.with(|state| {
-            let cx = *state.workspace.contexts(&real).first()?;
-            let place = Ruler::new(cx.file(), state.abilities.encoding).span(params.range);
-            let probe = actions::agent_to_probe(&cx, place)
-                .filter(|_| state.codex.installed.is_some() && only.is_none())
-                .map(|name| {
-                    let title = format!("Have Codex spawn {} against a scripted model, for free", code(name));
-                    let arguments = Some(vec![json!(params.text_document.uri), json!(name)]);
-                    CodeAction {
-                        title: title.clone(),
-                        command: Some(Command { title, tooltip: None, command: PROBE.into(), arguments }),
-                        ..CodeAction::default()
-                    }
-                });
-            let (mut found, mut has_safe_fix) = (Vec::new(), false);
-            if is_wanted(QUICK_FIX) || is_wanted(REWRITE) {
-                let mut offered = actions::at(&mut state.workspace, &real, place);
-                offered
-                    .retain(|action| is_wanted(if action.finding.is_some() { QUICK_FIX } else { REWRITE }));
-                has_safe_fix = offered.iter().any(|action| action.fix.safety == Safety::Safe);
-                found.extend(offered.iter().filter_map(|action| self.code_action(state, &real, action)));
+            let place = span_of(state, &menu.real, params.range)?;
+            if state.projects.excludes(&menu.real) {
+                return Some(Vec::new());
             }
-            let fix_all = CodeAction {
-                title: "Apply all the safe fixes in this file".to_owned(),
-                kind: Some(kind(FIX_ALL)),
-                ..CodeAction::default()
+            let wants_any = menu.wants(QUICK_FIX) || menu.wants(REWRITE);
+            let offered = if wants_any { actions_at(state, &menu.real, place) } else { Vec::new() };
+            let (silencers, changes): (Vec<_>, Vec<_>) =
+                offered.iter().partition(|action| action.purpose == Purpose::Silence);
+            // Helix sorts by kind, so a rewrite stays above "Allow" and "Turn off" only as a quick fix.
+            let rewrite = if !silencers.is_empty() && menu.only.is_none() { QUICK_FIX } else { REWRITE };
+            let convert = |state: &State, action: &Action| {
+                let of_kind = if action.purpose == Purpose::Rewrite { rewrite } else { QUICK_FIX };
+                menu.wants(of_kind).then(|| self.code_action(state, &menu, action, of_kind))?
             };
-            if is_wanted(FIX_ALL) && only.is_some() {
-                found.extend(
-                    self.safe_edits(state, &real).map(|edit| CodeAction { edit: Some(edit), ..fix_all }),
-                );
-            } else if only.is_none() && has_safe_fix && state.abilities.resolves_edits {
-                // Editors ask for this menu at every move of the cursor, so the work waits until it is chosen.
-                found.push(CodeAction { data: Some(json!(params.text_document.uri)), ..fix_all });
-            }
-            Some(found.into_iter().chain(probe).map(CodeActionResponse::CodeAction).collect())
+            let mut found: Vec<_> = changes.iter().filter_map(|action| convert(state, action)).collect();
+            found.extend(rule_fixes(state, &menu, &changes));
+            found.extend(silencers.iter().filter_map(|action| convert(state, action)));
+            found.extend(self.bulk_fixes(
+                state,
+                &menu,
+                changes.iter().any(|action| action.fix.safety == Safety::Safe),
+            ));
+            found.extend(other_commands(state, &menu, place, &offered));
+            Some(match state.abilities.takes_action_literals {
+                true => found.into_iter().map(CodeActionResponse::CodeAction).collect(),
+                false => found.into_iter().filter_map(|action| Some(action.command?.into())).collect(),
+            })
         })?
     }
 
-    /// Gives "Apply all the safe fixes" its edit. Every other action came with its own.
+    fn code_action(
+        &self,
+        state: &State,
+        menu: &Menu,
+        action: &Action,
+        of_kind: &'static str,
+    ) -> Option<CodeAction> {
+        let (abilities, fix) = (state.abilities, &action.fix);
+        let edit = self.workspace_edit(state, &fix.changes).filter(|_| abilities.takes_action_literals);
+        let command = if edit.is_some() {
+            let reveal = self.reveal_for(state, &fix.changes, Some(&menu.real));
+            reveal.map(|reveal| command("Show the change", SHOW_CHANGE, [json!(reveal)]))
+        } else {
+            // The server can write a new file itself, but only the editor may change one that exists.
+            (abilities.applies_edits || fix.changes.iter().all(|change| is_new(&change.file)))
+                .then_some(())?;
+            Some(command(
+                &fix.title,
+                APPLY_ACTION,
+                [json!(menu.uri()), json!(menu.params.range), json!(fix.title)],
+            ))
+        };
+        // Helix also puts those that name a diagnostic first.
+        let settled = action.finding.as_ref().filter(|_| action.purpose == Purpose::Fix);
+        Some(CodeAction {
+            title: fix.title.clone(),
+            kind: Some(kind(of_kind)),
+            diagnostics: settled.map(|finding| self.diagnostics(state, std::slice::from_ref(finding))),
+            is_preferred: (action.is_preferred && abilities.marks_preferred_actions).then_some(true),
+            edit,
+            command,
+            ..CodeAction::default()
+        })
+    }
+
+    /// Every safe fix of the file, and of the project.
+    fn bulk_fixes(&self, state: &mut State, menu: &Menu, has_safe_fix: bool) -> Vec<CodeAction> {
+        let title = "Apply all the safe fixes in this file".to_owned();
+        let in_file = CodeAction { title, kind: Some(kind(FIX_ALL)), ..CodeAction::default() };
+        let is_asked_for = |kind| menu.only.is_some() && menu.wants(kind);
+        let is_relevant = menu.only.is_none() && has_safe_fix;
+        let in_file = if is_asked_for(FIX_ALL) {
+            self.safe_edits(state, &menu.real).map(|edit| CodeAction { edit: Some(edit), ..in_file })
+        } else {
+            // Editors ask for this menu at every move of the cursor, so the work waits until it is chosen.
+            (is_relevant && state.abilities.resolves_edits)
+                .then(|| CodeAction { data: Some(json!(menu.uri())), ..in_file })
+        };
+        let in_project = (state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES)))
+            .then(|| {
+                let arguments = vec![json!(menu.uri()), json!(Wanted::default())];
+                runs(
+                    "Apply all the safe fixes in this project…".to_owned(),
+                    Some(FIX_ALL_FILES),
+                    FIX_PROJECT,
+                    arguments,
+                )
+            });
+        in_file.into_iter().chain(in_project).collect()
+    }
+
+    /// Gives "Apply all the safe fixes in this file" its edit. Every other action came with its own.
     pub fn resolve_action(&self, mut action: CodeAction) -> CodeAction {
         let uri = action.data.take().and_then(|data| serde_json::from_value(data).ok());
         if let Some(real) = uri.and_then(|uri| self.catch_up_on(&uri)) {
@@ -82,35 +176,54 @@ impl Server {
     }
 
     fn safe_edits(&self, state: &mut State, real: &Arc<Path>) -> Option<WorkspaceEdit> {
-        let change = fix::safe_edits(&mut state.workspace, real)?;
+        let change = state.workspace.focused_on(real, |workspace| fix::safe_edits(workspace, real))?;
         self.workspace_edit(state, &[change])
     }
 
-    fn code_action(&self, state: &State, real: &Path, action: &Action) -> Option<CodeAction> {
-        let elsewhere: Vec<_> =
-            action.fix.changes.iter().filter(|change| *change.file.real != *real).collect();
-        let unseen = match &elsewhere[..] {
-            [] => None,
-            [only] => Some(state.workspace.contexts(real).first()?.setup.show(&only.file.path)),
-            many => Some(count(many.len(), "other file")),
-        };
-        let reminder = |files| Command {
-            title: "Remind me to save".to_owned(),
-            tooltip: None,
-            command: REMIND_TO_SAVE.into(),
-            arguments: Some(vec![json!(files)]),
-        };
-        Some(CodeAction {
-            title: action.fix.title.clone(),
-            kind: Some(kind(if action.finding.is_some() { QUICK_FIX } else { REWRITE })),
-            diagnostics: action
-                .finding
-                .as_ref()
-                .map(|finding| self.diagnostics(state, std::slice::from_ref(finding))),
-            is_preferred: (action.is_preferred && state.abilities.marks_preferred_actions).then_some(true),
-            edit: Some(self.workspace_edit(state, &action.fix.changes)?),
-            command: unseen.map(reminder),
-            ..CodeAction::default()
-        })
+    /// For an editor that can't take the action's edit as it is. The action is worked out again.
+    pub async fn apply_action(&self, (uri, range, title): (Uri, Range, String)) -> anyhow::Result<()> {
+        let real = self.catch_up_on(&uri).context("the document is not open")?;
+        let action = self.try_with(|state| {
+            let offered =
+                span_of(state, &real, range).map(|place| actions_at(state, &real, place)).unwrap_or_default();
+            offered.into_iter().find(|action| action.fix.title == title).context("the text has changed since")
+        })?;
+        self.apply(&title, &action.fix.changes, None).await
     }
+}
+
+/// For each rule whose fix here could be applied in bulk, the same throughout the project.
+fn rule_fixes(state: &State, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
+    let in_bulk = offered.iter().filter(|action| action.is_preferred && action.fix.safety < Safety::Manual);
+    // One that is made in another file, such as a default model, serves all its findings already.
+    let local =
+        in_bulk.filter(|action| action.fix.changes.iter().any(|change| change.file.real == menu.real));
+    let mut rules: Vec<_> = local.filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect();
+    rules.retain(|_| state.abilities.applies_edits && menu.wants(QUICK_FIX));
+    rules.sort_unstable();
+    rules.dedup();
+    let to_action = |rule: &str| {
+        let wanted = Wanted { rule: Some(rule.to_owned()), with_unsafe: true };
+        let title = format!("Fix every `{rule}` in this project…");
+        runs(title, Some(QUICK_FIX), FIX_PROJECT, vec![json!(menu.uri()), json!(wanted)])
+    };
+    rules.into_iter().map(to_action).collect()
+}
+
+/// A probe, and each rule's explanation where a finding can't link to it.
+fn other_commands(state: &State, menu: &Menu, place: Span, offered: &[Action]) -> Vec<CodeAction> {
+    let contexts = state.workspace.contexts(&menu.real);
+    let Some(cx) = contexts.first().filter(|_| menu.only.is_none()) else { return Vec::new() };
+    let probe = actions::agent_to_probe(cx, place).filter(|_| state.codex.installed.is_some()).map(|name| {
+        let title = format!("Have Codex spawn {} against a scripted model, for free", code(name));
+        runs(title, None, PROBE, vec![json!(menu.uri()), json!(name)])
+    });
+    let mut rules: Vec<_> =
+        offered.iter().filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect();
+    rules.retain(|_| state.abilities.shows_documents && !state.abilities.links_rules);
+    rules.sort_unstable();
+    rules.dedup();
+    let explanations =
+        rules.into_iter().map(|rule| runs(format!("Explain `{rule}`"), None, EXPLAIN, vec![json!(rule)]));
+    probe.into_iter().chain(explanations).collect()
 }

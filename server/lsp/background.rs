@@ -10,8 +10,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use tower_lsp_server::gen_lsp_types::{MessageType, ProgressToken};
 
+use super::agents::AGENTS_CHANGED;
 use super::codex::Status;
-use super::commands::{AGENTS_CHANGED, STATUS};
 use super::state::{Server, State};
 use super::watching::Watching;
 use crate::analysis::History;
@@ -19,6 +19,9 @@ use crate::codex::disk::{Disk, Kind};
 use crate::codex::layers::{CONFIG, Machine};
 use crate::usage;
 use crate::{host, workspace};
+
+/// A request, and a notification for the editors that ask for it.
+pub const STATUS: &str = "codexAgents/status";
 
 /// How long changes must pause before the rest of the work starts, and the longest that it waits for that.
 const PAUSE: Duration = Duration::from_millis(25);
@@ -73,19 +76,25 @@ impl Server {
 
     async fn settle(self: &Arc<Self>, mut watching: Watching) -> Watching {
         self.stop_on_signal();
-        if self.disk_changed.swap(false, Ordering::Relaxed) {
+        let disk_changed = self.disk_changed.swap(false, Ordering::Relaxed);
+        if disk_changed {
             watching = watching.renew(self).await;
             self.catch_up();
             self.with(|state| {
                 self.reread_disk(state);
+                self.check_exclusions(state);
                 if state.codex.was_searched_for {
                     self.find_codex(state);
                 }
             });
         }
         self.catch_up();
-        self.in_slices(|state| state.workspace.update_next()).await;
+        self.in_slices(|state| state.workspace.update_next() || state.load_next_project()).await;
         let changes = self.with(|state| {
+            self.search_folders(state);
+            if state.has_shed_half() {
+                self.note_disk_change();
+            }
             if state.workspace.views().next().is_some() {
                 self.tend_codex(state);
                 self.check_profile(state);
@@ -97,7 +106,7 @@ impl Server {
         let changes = changes.unwrap_or_default();
         self.in_slices(|state| self.publish_next(state)).await;
         self.with(|state| self.tell_editor(state, changes.any_loaded || changes.any_unloaded));
-        if changes.any_loaded {
+        if changes.any_loaded || disk_changed {
             watching = watching.follow(self).await;
         }
         watching

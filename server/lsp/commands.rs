@@ -1,124 +1,119 @@
-//! The server's own commands and requests.
+//! The server's own commands. Each ends in an edit, an opened document or a message.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
+use tower_lsp_server::gen_lsp_types::{Command, MessageType, Uri};
 use tower_lsp_server::jsonrpc::{Error, Result};
 
-use super::documents::path_of;
 use super::state::{Server, State};
-use crate::codex::disk::Disk;
-use crate::codex::layers::Target;
-use crate::core::overview::Overview;
+use crate::codex::Trust;
+use crate::core::fix;
+use crate::ide::pin;
 use crate::probe::Plan;
+use crate::rules;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";
+/// With a document or a project, and an agent's name.
 pub const PROBE: &str = "codexAgents.probe";
-pub const REMIND_TO_SAVE: &str = "codexAgents.remindToSave";
-pub const COMMANDS: [&str; 3] = [REFRESH, PROBE, REMIND_TO_SAVE];
+/// With a document or a project, an agent's name and a model.
+pub const PIN: &str = "codexAgents.pin";
+/// With a document or a project, and a `Selection`.
+pub const FIX_PROJECT: &str = "codexAgents.fixProject";
+/// With a document, a range and the title of an action there.
+pub const APPLY_ACTION: &str = "codexAgents.applyAction";
+/// With a `Reveal`.
+pub const SHOW_CHANGE: &str = "codexAgents.showChange";
+/// With a rule's name.
+pub const EXPLAIN: &str = "codexAgents.explain";
+pub const COMMANDS: [&str; 7] = [REFRESH, PROBE, PIN, FIX_PROJECT, APPLY_ACTION, SHOW_CHANGE, EXPLAIN];
 
-/// A request, and a notification for the editors that ask for it.
-pub const STATUS: &str = "codexAgents/status";
-pub const AGENTS: &str = "codexAgents/agents";
-pub const AGENTS_CHANGED: &str = "codexAgents/agentsChanged";
-
-#[derive(Deserialize)]
-pub struct AgentsParams {
-    /// A folder, or an open document. With none, the user's own agents are listed.
-    uri: Option<Uri>,
+pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Command {
+    Command {
+        title: title.to_owned(),
+        tooltip: None,
+        command: name.to_owned(),
+        arguments: Some(arguments.into()),
+    }
 }
 
-/// What `agents --format json` prints.
-#[derive(Serialize)]
-pub struct Agents {
-    /// The project's root.
-    root: Option<PathBuf>,
-    #[serde(flatten)]
-    overview: Overview,
+fn parse<T: DeserializeOwned>(arguments: Vec<Value>) -> Result<T> {
+    serde_json::from_value(arguments.into()).map_err(|error| Error::invalid_params(error.to_string()))
 }
 
 impl Server {
-    pub async fn execute(self: &Arc<Self>, command: &str, arguments: &[Value]) -> Result<()> {
-        let text = |place: usize| {
-            arguments
-                .get(place)
-                .and_then(Value::as_str)
-                .ok_or_else(|| Error::invalid_params("an argument is missing"))
-        };
-        match command {
-            REMIND_TO_SAVE => self
-                .say(MessageType::Info, &format!("Changed {}. Codex sees that once it is saved.", text(0)?)),
+    pub async fn execute(self: &Arc<Self>, name: &str, arguments: Vec<Value>) -> Result<()> {
+        self.catch_up();
+        let outcome = match name {
             REFRESH => self.refresh_now().await,
-            PROBE => match self.probe(text(0)?, text(1)?).await {
-                Ok(summary) => self.say(MessageType::Info, &summary),
-                Err(error) => self.say(MessageType::Warning, &format!("The probe failed: {error:#}.")),
-            },
+            PROBE => self.probe(parse(arguments)?).await.context("The probe failed"),
+            PIN => self.pin(parse(arguments)?).await.context("The model was not changed"),
+            FIX_PROJECT => self.fix_project(parse(arguments)?).await.context("Nothing was fixed"),
+            APPLY_ACTION => self.apply_action(parse(arguments)?).await.context("Nothing was changed"),
+            SHOW_CHANGE => parse(arguments).map(|(reveal,)| self.reveal(reveal)).map(Ok)?,
+            EXPLAIN => self.explain(parse(arguments)?).context("The rule can't be shown"),
             _ => return Err(Error::invalid_params("there is no such command")),
+        };
+        if let Err(error) = outcome {
+            self.say(MessageType::Warning, &format!("{error:#}."));
         }
         Ok(())
     }
 
-    async fn refresh_now(self: &Arc<Self>) {
+    /// `with`, for work that can fail.
+    pub fn try_with<T>(&self, work: impl FnOnce(&mut State) -> anyhow::Result<T>) -> anyhow::Result<T> {
+        self.with(work).context("the server has a bug")?
+    }
+
+    async fn refresh_now(self: &Arc<Self>) -> anyhow::Result<()> {
         self.with(|state| self.find_codex(state));
         self.note_disk_change();
+        self.note_folder_change();
         match self.refresh().await {
             Some(problem) => self.say(MessageType::Warning, &problem),
-            None => {
-                self.say(MessageType::Info, &self.with(|state| state.status().summary).unwrap_or_default())
-            }
+            None => self.say(MessageType::Info, &self.try_with(|state| Ok(state.status().summary))?),
         }
+        Ok(())
     }
 
-    async fn probe(&self, uri: &str, agent: &str) -> anyhow::Result<String> {
-        self.catch_up();
-        let document = self.documents.get(&uri.parse()?).context("the document is not open")?;
-        let prepare = |state: &mut State| {
+    async fn probe(&self, (uri, agent): (Uri, String)) -> anyhow::Result<()> {
+        let (plan, codex) = self.try_with(|state| {
             let codex = state.codex.installed.as_ref().context("no Codex is in use")?.binary();
-            let cx =
-                *state.workspace.contexts(&document.real).first().context("the document is not Codex's")?;
-            anyhow::Ok((Plan::new(cx.setup, cx.disk, &[agent.to_owned()])?, codex))
-        };
-        let (plan, codex) = self.with(prepare).context("it could not be prepared")??;
+            let target = self.require_target(state, &uri)?;
+            let setup = state.workspace.view(&target).context("its project is not loaded")?.setup();
+            Ok((Plan::new(setup, &state.workspace.disk, &[agent])?, codex))
+        })?;
         let outcomes = self.with_progress("Spawning the agent", move || plan.run(&codex)).await?;
-        Ok(outcomes.iter().map(|outcome| outcome.summary()).collect::<Vec<_>>().join(" "))
+        self.say(
+            MessageType::Info,
+            &Vec::from_iter(outcomes.iter().map(|outcome| outcome.summary())).join(" "),
+        );
+        Ok(())
     }
 
-    pub fn agents(&self, params: &AgentsParams) -> Option<Agents> {
-        self.catch_up();
-        self.want_usage();
-        let open = params.uri.as_ref().and_then(|uri| self.documents.get(uri));
-        self.with(|state| {
-            let of_document = open.and_then(|document| {
-                Some(state.workspace.contexts(&document.real).first()?.setup.target.clone())
-            });
-            let target = of_document
-                .unwrap_or_else(|| self.target_at(state, params.uri.as_ref().and_then(path_of).as_deref()));
-            let view = state.workspace.add(target);
-            self.unsettled.notify_one();
-            Agents { root: view.project().map(PathBuf::from), overview: Overview::of(view, view.setup()) }
-        })
+    async fn pin(&self, (uri, agent, model): (Uri, String, String)) -> anyhow::Result<()> {
+        let fix = self.try_with(|state| {
+            let target = self.require_target(state, &uri)?;
+            let view = state.workspace.view(&target).context("its project is not loaded")?;
+            let fix = view
+                .with_context(&state.workspace.disk, Trust::Assumed, |cx| pin::to_model(cx, &agent, &model));
+            let fix = fix.context("its file has a syntax error, or is not yours to change")?;
+            anyhow::ensure!(
+                fix.changes.iter().any(|change| !change.edits.is_empty()),
+                "it is pinned to that model already"
+            );
+            let edited = fix.changes[0].file.real.clone();
+            Ok(state.workspace.focused_on(&edited, |workspace| fix::grade_one(workspace, &fix, None))?)
+        })?;
+        self.apply(&fix.title, &fix.changes, None).await
     }
 
-    fn target_at(&self, state: &mut State, path: Option<&Path>) -> Target {
-        let folder = path.and_then(|path| path.ancestors().find(|step| step.is_dir()));
-        self.work_in(state, folder.or(self.environment.home.as_deref()).unwrap_or(Path::new("")));
-        folder.map_or(Target::User { profile: None }, |folder| {
-            Target::Folder(state.workspace.disk.real(folder).to_path_buf())
-        })
-    }
-
-    /// With no document of Codex's open, the editor's folders are all that there is to go by.
-    pub fn load_editors_folders(&self, state: &mut State) {
-        for folder in
-            if state.workspace.views().next().is_none() { state.editors_folders.clone() } else { Vec::new() }
-        {
-            let target = self.target_at(state, Some(&folder));
-            state.workspace.add(target);
-            self.unsettled.notify_one();
-        }
+    fn explain(&self, (name,): (String,)) -> anyhow::Result<()> {
+        let rule = rules::named(&name).context("there is no such rule")?;
+        let page = self.try_with(|state| Ok(state.rule_pages.link(&self.environment, rule)))?;
+        self.show_document(page.context("the cache can't be written")?, None, true);
+        Ok(())
     }
 }

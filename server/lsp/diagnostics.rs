@@ -22,10 +22,28 @@ pub struct Published {
     /// By real path: each URI that has findings of that file, and a hash of them. With no hash, the document
     /// still waits for an answer.
     sent: FxHashMap<Arc<Path>, Vec<(Uri, Option<u64>)>>,
+    /// The counts of errors and warnings, for the files that have any.
+    faults: FxHashMap<Arc<Path>, [usize; 2]>,
     /// Each set-up's files as they last were, so that the findings of one that leaves can be cleared.
     files: FxHashMap<Target, Vec<Arc<Path>>>,
     /// The files whose findings may have changed, open ones last.
     queue: Vec<Arc<Path>>,
+}
+
+impl Published {
+    fn note_faults(&mut self, real: &Arc<Path>, findings: &[Finding]) {
+        let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+        match [Severity::Error, Severity::Warning].map(count) {
+            [0, 0] => self.faults.remove(real),
+            counts => self.faults.insert(real.clone(), counts),
+        };
+    }
+
+    /// The errors and warnings of some files, each file counted once.
+    pub fn count_faults<'a>(&self, reals: impl Iterator<Item = &'a Path>) -> [usize; 2] {
+        let counts: FxHashMap<_, _> = reals.filter_map(|real| self.faults.get_key_value(real)).collect();
+        counts.values().fold([0, 0], |sum, counts| [sum[0] + counts[0], sum[1] + counts[1]])
+    }
 }
 
 /// What has happened to the set-ups since the last look.
@@ -71,6 +89,9 @@ impl Server {
         let is_open = state.workspace.disk.is_open(real);
         let mut findings = state.workspace.findings(real, Fixes::None);
         findings.retain(|finding| is_open || finding.severity <= Severity::Warning);
+        if findings.first().is_some_and(|finding| state.projects.excludes(&finding.file.path)) {
+            findings.clear();
+        }
         // An early answer may name faults, but must never say that there are none.
         let has_fault = findings.iter().any(|finding| finding.severity <= Severity::Warning);
         if !has_fault && !state.workspace.is_fully_checked(real) {
@@ -88,6 +109,7 @@ impl Server {
                 .collect(),
             first => first.and_then(|finding| self.documents.address(&finding.file)).into_iter().collect(),
         };
+        state.published.note_faults(real, &findings);
         let earlier = state.published.sent.remove(real).unwrap_or_default();
         let send = |uri: &Uri, version, diagnostics| {
             self.outbox.notify(

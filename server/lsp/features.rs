@@ -180,7 +180,8 @@ impl Server {
     pub fn find_agents(&self, query: &str) -> Option<WorkspaceSymbolResponse> {
         self.catch_up();
         self.with(|state| {
-            self.load_editors_folders(state);
+            state.load_top_projects();
+            self.unsettled.notify_one();
             let mut seen = rustc_hash::FxHashSet::default();
             let mut symbols = Vec::new();
             for setup in state.workspace.views().map(|view| view.setup_if_trusted()) {
@@ -191,6 +192,11 @@ impl Server {
                     .filter(|definition| is_abbreviation(query, &definition.name))
                 {
                     let place = definition.place();
+                    if !seen.insert((place.file.real.clone(), place.span))
+                        || state.projects.excludes(&place.file.path)
+                    {
+                        continue;
+                    }
                     let state_or_model = match definition.state {
                         AgentState::Active | AgentState::Replaced => {
                             plain(&setup.spawn(Some(definition)).model.value)
@@ -203,9 +209,7 @@ impl Server {
                         tags: None,
                         container_name: Some(state_or_model),
                     };
-                    let location = self
-                        .location(&place, state.abilities.encoding)
-                        .filter(|_| seen.insert((place.file.real.clone(), place.span)));
+                    let location = self.location(&place, state.abilities.encoding);
                     symbols.extend(location.map(|location| symbol_at(location, base)));
                 }
             }

@@ -8,12 +8,16 @@ use tower_lsp_server::gen_lsp_types::*;
 use tower_lsp_server::jsonrpc::Result;
 
 use super::abilities::Abilities;
-use super::actions::{FIX_ALL, QUICK_FIX, REWRITE, kind};
+use super::actions::{FIX_ALL, FIX_ALL_FILES, QUICK_FIX, REWRITE, kind};
+use super::agents::{AgentsParams, ModelsParams, ProjectList};
 use super::codex::Status;
-use super::commands::{Agents, AgentsParams, COMMANDS};
+use super::commands::COMMANDS;
 use super::config::{self, SECTION};
 use super::documents::path_of;
 use super::state::Server;
+use crate::codex::layers::DOT_CODEX;
+use crate::ide::pin::ModelChoice;
+use crate::ide::team::Team;
 
 pub struct Handlers(pub Arc<Server>);
 
@@ -26,7 +30,7 @@ fn capabilities(abilities: Abilities) -> ServerCapabilities {
         ..Default::default()
     };
     let actions = CodeActionOptions {
-        code_action_kinds: Some([QUICK_FIX, REWRITE, FIX_ALL].map(kind).into()),
+        code_action_kinds: Some([QUICK_FIX, REWRITE, FIX_ALL, FIX_ALL_FILES].map(kind).into()),
         resolve_provider: Some(abilities.resolves_edits),
         ..Default::default()
     };
@@ -72,9 +76,21 @@ fn capabilities(abilities: Abilities) -> ServerCapabilities {
     }
 }
 
+fn paths_of(folders: &[WorkspaceFolder]) -> Vec<std::path::PathBuf> {
+    folders.iter().filter_map(|folder| path_of(&folder.uri)).collect()
+}
+
 impl Handlers {
-    pub async fn agents(&self, params: AgentsParams) -> Result<Option<Agents>> {
+    pub async fn projects(&self, _: Value) -> Result<Option<ProjectList>> {
+        Ok(self.0.projects())
+    }
+
+    pub async fn agents(&self, params: AgentsParams) -> Result<Option<Team<Location>>> {
         Ok(self.0.agents(&params))
+    }
+
+    pub async fn models(&self, params: ModelsParams) -> Result<Vec<ModelChoice>> {
+        Ok(self.0.models(&params))
     }
 
     pub async fn status(&self, _: Value) -> Result<Option<Status>> {
@@ -113,18 +129,13 @@ impl Handlers {
 impl LanguageServer for Handlers {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let abilities = Abilities::of(&params.capabilities);
-        #[expect(deprecated, reason = "some editors send nothing else")]
-        let mut folders = Vec::from_iter(params.root_uri);
-        if let Some(WorkspaceFolders::WorkspaceFolderList(list)) =
-            params.workspace_folders_initialize_params.workspace_folders
-        {
-            folders.extend(list.into_iter().map(|folder| folder.uri));
-        }
-        self.0.initialize(
-            abilities,
-            params.initialization_options.unwrap_or_default(),
-            folders.iter().filter_map(path_of).collect(),
-        );
+        let folders = match params.workspace_folders_initialize_params.workspace_folders {
+            Some(WorkspaceFolders::WorkspaceFolderList(list)) if !list.is_empty() => paths_of(&list),
+            #[expect(deprecated, reason = "some editors send nothing else")]
+            _ => params.root_uri.iter().filter_map(path_of).collect(),
+        };
+        self.0.initialize(abilities, params.initialization_options.unwrap_or_default());
+        self.0.change_folders(folders, Vec::new());
         params.trace.iter().for_each(|trace| self.0.set_trace(trace));
         tokio::spawn(self.0.clone().keep_up());
         let server_info = ServerInfo {
@@ -173,8 +184,16 @@ impl LanguageServer for Handlers {
         self.0.save(&params.text_document.uri);
     }
 
-    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
         self.0.note_disk_change();
+        let mut moves = params.changes.iter().filter(|change| change.kind != FileChangeType::Changed);
+        if moves.any(|change| change.uri.path().contains(DOT_CODEX)) {
+            self.0.note_folder_change();
+        }
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.0.change_folders(paths_of(&params.event.added), paths_of(&params.event.removed));
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -234,6 +253,6 @@ impl LanguageServer for Handlers {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        self.0.execute(&params.command, &params.arguments.unwrap_or_default()).await.map(|()| None)
+        self.0.execute(&params.command, params.arguments.unwrap_or_default()).await.map(|()| None)
     }
 }

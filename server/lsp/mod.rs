@@ -2,6 +2,8 @@
 
 mod abilities;
 mod actions;
+mod agents;
+mod apply;
 mod background;
 mod codex;
 mod commands;
@@ -11,7 +13,9 @@ mod diagnostics;
 mod documents;
 mod edits;
 mod features;
+mod fix_project;
 mod handlers;
+mod projects;
 mod rename;
 mod rule_pages;
 mod state;
@@ -46,8 +50,10 @@ pub fn serve(flags: Flags) -> ExitCode {
     let (outbox, outgoing) = Outbox::new();
     let (service, socket) =
         LspService::build(|client| Handlers(Arc::new(Server::new(client, outbox.clone(), flags))))
-            .custom_method(commands::AGENTS, Handlers::agents)
-            .custom_method(commands::STATUS, Handlers::status)
+            .custom_method(agents::PROJECTS, Handlers::projects)
+            .custom_method(agents::AGENTS, Handlers::agents)
+            .custom_method(agents::MODELS, Handlers::models)
+            .custom_method(background::STATUS, Handlers::status)
             .custom_method("$/setTrace", Handlers::set_trace)
             .finish();
     let server = service.inner().0.clone();

@@ -18,6 +18,7 @@ use super::codex::CodexState;
 use super::config::{Config, Flags};
 use super::diagnostics::Published;
 use super::documents::Documents;
+use super::projects::Projects;
 use super::rule_pages::RulePages;
 use super::transport::Outbox;
 use crate::codex::{Basis, Facts, recorded};
@@ -36,6 +37,8 @@ pub struct Server {
     pub stop: Notify,
     /// Set from the watcher's threads too.
     pub disk_changed: AtomicBool,
+    /// The same, where a project may have come or gone.
+    pub folders_changed: AtomicBool,
     state: Mutex<Option<State>>,
 }
 
@@ -45,8 +48,8 @@ pub struct State {
     pub config: Config,
     /// The settings that came with `initialize`. Later ones are laid over them.
     first_settings: Value,
-    pub editors_folders: Vec<PathBuf>,
-    /// Those, and the folders of documents: no Codex is picked from inside their projects.
+    pub projects: Projects,
+    /// The editor's folders, and those of its documents: no Codex is picked from inside their projects.
     pub folders: Vec<PathBuf>,
     pub published: Published,
     pub rule_pages: RulePages,
@@ -71,11 +74,12 @@ impl Server {
             unsettled: Notify::new(),
             stop: Notify::new(),
             disk_changed: AtomicBool::new(false),
+            folders_changed: AtomicBool::new(false),
             state: Mutex::new(None),
         }
     }
 
-    pub fn initialize(&self, abilities: Abilities, first_settings: Value, folders: Vec<PathBuf>) {
+    pub fn initialize(&self, abilities: Abilities, first_settings: Value) {
         let (config, _) = Config::read(&self.flags, [&first_settings, &Value::Null]);
         let workspace = Workspace::new(Inputs {
             machine: self.environment.machine(!self.flags.no_user_config, config.profile.clone()),
@@ -86,13 +90,13 @@ impl Server {
         .deferring();
         host::log::set_level(config.log_level);
         let (published, rule_pages, codex, background, agents_changed, said) = Default::default();
-        let editors_folders = folders.clone();
+        let (projects, folders) = Default::default();
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(State {
             workspace,
             abilities,
             config,
             first_settings,
-            editors_folders,
+            projects,
             folders,
             published,
             rule_pages,

@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Workspace;
+use crate::codex::layers::Target;
 
 /// A change reloads this many set-ups at once.
 const MOST_AT_ONCE: usize = 4;
+/// A fix from a menu is tried in this many.
+const MOST_IN_FOCUS: usize = 32;
 
 impl Workspace {
     /// From now on the caller must see to `update_for` and `update_next`.
@@ -26,13 +29,36 @@ impl Workspace {
         if !self.views.has_outdated(real.parent()) {
             return;
         }
+        self.nearest(real, MOST_AT_ONCE).into_iter().for_each(|id| self.update(id));
+    }
+
+    pub fn update_target(&mut self, target: &Target) {
+        self.views.find(target).into_iter().for_each(|id| self.update(id));
+    }
+
+    /// Of the set-ups that may have a file, those that it belongs to first.
+    fn nearest(&self, real: &Path, most: usize) -> Vec<usize> {
         let mut near = Vec::from_iter(self.views.filed_under(real.parent()));
         near.sort_by_cached_key(|&id| (!self.views[id].is_active(), self.views[id].setup().layers.len()));
-        near.into_iter().take(MOST_AT_ONCE).for_each(|id| self.update(id));
+        near.truncate(most);
+        near
+    }
+
+    /// Hides all but the set-ups nearest a file from some work, which must leave the files as they were.
+    pub fn focused_on<T>(&mut self, real: &Path, work: impl FnOnce(&mut Workspace) -> T) -> T {
+        if self.views.len() <= MOST_AT_ONCE {
+            return work(self);
+        }
+        self.views.focus(Some(self.nearest(real, MOST_IN_FOCUS).into_iter().collect()));
+        let outcome = work(self);
+        self.views.focus(None);
+        outcome
     }
 
     /// Reloads one outdated set-up. Returns false if there was none.
     pub fn update_next(&mut self) -> bool {
+        // A panic may have left a focus behind.
+        self.views.focus(None);
         self.views.next_outdated().map(|id| self.update(id)).is_some()
     }
 

@@ -212,6 +212,10 @@ impl Workspace {
         }
     }
 
+    pub fn affect_all(&mut self) {
+        self.views.iter().for_each(|view| self.affected.add(view));
+    }
+
     pub fn take_affected(&mut self) -> Affected {
         std::mem::take(&mut self.affected)
     }

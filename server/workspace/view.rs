@@ -228,7 +228,7 @@ impl View {
         found
     }
 
-    pub(super) fn contexts<'a>(
+    pub fn contexts<'a>(
         &'a self,
         disk: &'a dyn Disk,
         real: &Path,

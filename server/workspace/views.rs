@@ -26,6 +26,8 @@ pub struct Views {
     unfiled: BTreeSet<usize>,
     /// They have missed a change, and wait to be reloaded.
     outdated: BTreeSet<usize>,
+    /// While this is set, the others are treated as outdated.
+    focus: Option<BTreeSet<usize>>,
 }
 
 impl Views {
@@ -39,7 +41,14 @@ impl Views {
 
     /// Of those that are up to date.
     pub fn ids(&self) -> BTreeSet<usize> {
-        self.all.keys().copied().filter(|id| !self.outdated.contains(id)).collect()
+        match &self.focus {
+            Some(focus) => focus - &self.outdated,
+            None => self.all.keys().copied().filter(|id| !self.outdated.contains(id)).collect(),
+        }
+    }
+
+    pub fn focus(&mut self, ids: Option<BTreeSet<usize>>) {
+        self.focus = ids;
     }
 
     pub fn find(&self, target: &Target) -> Option<usize> {
@@ -94,7 +103,9 @@ impl Views {
     /// The same, less those that are outdated.
     pub fn reading<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
         let mut ids = self.filed_under(folders);
-        ids.retain(|id| !self.outdated.contains(id));
+        ids.retain(|id| {
+            !self.outdated.contains(id) && self.focus.as_ref().is_none_or(|focus| focus.contains(id))
+        });
         ids
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -42,6 +42,10 @@ pub fn usual_capabilities() -> Value {
 
 pub fn uri(path: &Path) -> String {
     Url::from_file_path(path).unwrap().into()
+}
+
+pub fn folder_list(folders: &[PathBuf]) -> Value {
+    folders.iter().map(|folder| json!({ "uri": uri(folder), "name": "folder" })).collect()
 }
 
 /// The UTF-16 position of the first place where a text has these words.
@@ -221,6 +225,25 @@ impl Client {
     pub fn change(&mut self, path: &Path, changes: Value) {
         self.last_id += 1;
         self.notify("textDocument/didChange", json!({ "textDocument": { "uri": uri(path), "version": self.last_id }, "contentChanges": changes }));
+    }
+
+    pub fn change_folders(&mut self, added: &[PathBuf], removed: &[PathBuf]) {
+        let event = json!({ "added": folder_list(added), "removed": folder_list(removed) });
+        self.notify("workspace/didChangeWorkspaceFolders", json!({ "event": event }));
+    }
+
+    /// Runs an action's command, or a bare command.
+    pub fn run(&mut self, action: &Value) {
+        let command = if action["command"].is_string() { action } else { &action["command"] };
+        self.request("workspace/executeCommand", command.clone());
+    }
+
+    /// Waits for a request of the server's, and returns its parameters.
+    #[track_caller]
+    pub fn take_request(&mut self, method: &str) -> Value {
+        let place = |client: &Client| client.requests.iter().position(|request| request["method"] == method);
+        self.wait_until(method, |client| place(client).is_some());
+        self.requests.remove(place(self).unwrap())["params"].take()
     }
 
     pub fn save(&mut self, path: &Path) {

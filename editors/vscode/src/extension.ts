@@ -1,8 +1,11 @@
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
-import { commands, type ExtensionContext, type TextDocument, workspace } from "vscode";
+import { basename } from "node:path";
+import { commands, type ExtensionContext, type TextDocument, type Uri, workspace } from "vscode";
+import { DidChangeWatchedFilesNotification, FileChangeType } from "vscode-languageclient/node";
 import { agentsView } from "./agentsView";
 import { newAgent } from "./newAgent";
+import { fixProject, manageHook } from "./projectCommands";
+import { changeModel, open, openConfig, probe, showProblem } from "./rowCommands";
+import type { AgentRow } from "./rows";
 import { Server } from "./server";
 import { SECTION } from "./settings";
 import { statusBar } from "./statusBar";
@@ -13,41 +16,59 @@ const OTHER_TOOLS = ["Cargo.toml", "pyproject.toml", "rust-toolchain.toml", "rus
 
 function mayBeCodexs({ uri: { scheme, path } }: TextDocument): boolean {
   const isOtherTools = OTHER_TOOLS.includes(basename(path)) || path.includes("/.cargo/");
-  return scheme === "file" && path.endsWith(".toml") && (path.includes("/.codex/") || !isOtherTools);
+  const isChecked = path.endsWith(".toml") || basename(path) === "hooks.json";
+  return scheme === "file" && isChecked && (path.includes("/.codex/") || !isOtherTools);
 }
 
 let running: Server | undefined;
 
 export async function activate(context: ExtensionContext): Promise<void> {
   const server = (running = new Server(context));
-  const startFor = async (documents: readonly TextDocument[]): Promise<void> => {
-    if (documents.some(mayBeCodexs)) await server.start();
+  const startIf = async (isNeeded: boolean): Promise<void> => {
+    if (isNeeded && server.phase === "idle") await server.start();
   };
-  const loadProjects = async (): Promise<void> => {
-    const projects = workspace.workspaceFolders?.filter(({ uri }) => existsSync(join(uri.fsPath, ".codex")));
-    await Promise.all((projects ?? []).map(({ uri }) => server.overview(uri)));
+  const startForProjects = async (): Promise<void> => {
+    if (server.phase !== "idle") return;
+    await startIf((await workspace.findFiles("**/.codex/**", "**/node_modules/**", 1)).length > 0);
+  };
+  // The server watches a bounded number of folders. VS Code sees them all.
+  const onNewProject = async (uri: Uri): Promise<void> => {
+    await startIf(true);
+    const changes = [{ uri: uri.toString(), type: FileChangeType.Created }];
+    await server.notify(DidChangeWatchedFilesNotification.method, { changes });
+  };
+  const watcher = workspace.createFileSystemWatcher("{**/.codex,**/.codex/**/*.toml}", false, true, true);
+  const handlers = {
+    newAgent: () => newAgent(server),
+    refresh: () => server.run("refreshCatalog"),
+    restart: () => server.restart(),
+    showLog: () => {
+      server.log.show();
+    },
+    fix: (row: unknown) => fixProject(server, row),
+    manageHook: () => manageHook(server),
+    open,
+    openConfig,
+    showProblem,
+    changeModel: (row: AgentRow) => changeModel(server, row),
+    probeAgent: (row: AgentRow) => probe(server, row),
   };
   context.subscriptions.push(
     statusBar(server),
     agentsView(server),
-    server.onStatus(() => commands.executeCommand("setContext", "codexAgents.inUse", true)),
-    workspace.onDidOpenTextDocument((document) => startFor([document])),
-    workspace.onDidChangeWorkspaceFolders(loadProjects),
+    watcher,
+    watcher.onDidCreate(onNewProject),
+    workspace.onDidOpenTextDocument((document) => startIf(mayBeCodexs(document))),
+    workspace.onDidChangeWorkspaceFolders(startForProjects),
     workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration(SECTION)) await server.sendSettings();
     }),
-    commands.registerCommand("codexAgents.newAgent", () => newAgent(server)),
-    commands.registerCommand("codexAgents.refresh", async () => {
-      await server.start();
-      await commands.executeCommand("codexAgents.refreshCatalog");
-    }),
-    commands.registerCommand("codexAgents.restart", async () => {
-      await server.stop();
-      await server.start();
-      await loadProjects();
-    }),
+    ...Object.entries(handlers).map(([name, handler]) =>
+      commands.registerCommand(`${SECTION}.${name}`, handler),
+    ),
   );
-  await Promise.all([startFor(workspace.textDocuments), loadProjects()]);
+  await startIf(workspace.textDocuments.some(mayBeCodexs));
+  void startForProjects();
 }
 
 export function deactivate(): Promise<void> | undefined {

@@ -1,5 +1,7 @@
 // What the server's own requests and notifications carry.
 
+import type { Location } from "vscode-languageclient/node";
+
 export interface Status {
   codexVersion: string;
   codexPath: string | null;
@@ -10,34 +12,64 @@ export interface Status {
   problem: string | null;
 }
 
-export interface Thread {
-  model: string;
-  effort: string | null;
-  multi_agent_version: string | null;
-  /** US dollars per million tokens. */
-  price: { input: number; output: number } | null;
-  model_from: string;
-  retired: boolean;
-}
-
-export interface Named {
+export interface Project {
+  uri: string;
   name: string;
-  /** A built-in agent has none. */
-  file?: string;
-  line?: number;
+  /** It is the user's own set-up, outside any project. */
+  isPersonal: boolean;
+  errors: number;
+  warnings: number;
 }
 
-export interface Agent extends Thread, Named {
-  /** Why it doesn't spawn. */
-  reason: string | null;
-  runs: number;
-  median_cost_usd: number | null;
+/** Something to know about a project, or about why one is missing. */
+export interface Notice {
+  title: string;
+  text: string;
+  isError: boolean;
+  location: Location | null;
 }
 
-export interface Overview {
-  starts: boolean;
-  parent: Thread;
+export interface Projects {
+  projects: Project[];
+  notices: Notice[];
+  isSearching: boolean;
+}
+
+/** Over the last 30 days. */
+export interface Costs {
+  total: string;
+  /** In dollars, ending with today. */
+  daily: number[];
+  /** The same as a few block characters. */
+  bars: string;
+}
+
+export interface Agent {
+  name: string;
+  origin: "parent" | "project" | "personal" | "system" | "builtIn";
+  health: "fails" | "warning" | "unchecked" | "notLoaded" | "sound";
+  /** For a narrow list, the most important first. */
+  summary: string;
+  /** Whether it spawns, or why it doesn't. */
+  verdict: string;
+  details: string[];
+  location: Location | null;
+  /** The finding behind its health. */
+  problem: Location | null;
+  costs: Costs | null;
+}
+
+export interface Team {
+  notices: Notice[];
+  parent: Agent;
+  /** Failures first. */
   agents: Agent[];
-  dropped: Named[];
-  untrusted: string[];
+  costs: Costs | null;
+}
+
+export interface ModelChoice {
+  model: string;
+  price: string;
+  detail: string;
+  isCurrent: boolean;
 }

@@ -2,7 +2,8 @@
 
 mod exclusions;
 mod loose;
-pub mod walk;
+pub mod search;
+mod walk;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,10 +17,11 @@ use super::paths;
 use super::session::{Session, existing};
 use crate::analysis::Subject;
 use crate::codex::disk::{Disk, File, Kind};
-use crate::codex::layers::{DOT_CODEX, Target, profile_of_file};
+use crate::codex::layers::{DOT_CODEX, Target};
 use crate::rules::Finding;
 use crate::workspace::{Fixes, View, Workspace};
 pub use exclusions::Exclusions;
+use search::{FolderSearch, SetUps};
 
 #[derive(Default)]
 pub struct Scope {
@@ -61,13 +63,17 @@ impl Scope {
         let codex_home = workspace.inputs().machine.codex_home.clone();
         let mut loose = Vec::new();
         for path in paths {
-            let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
-            scope.exclusions.read_above(&workspace.disk, codex_home.as_deref(), folder);
             if path.is_dir() {
                 scope.has_folder = true;
-                scope.exclusions.spare(path);
                 loose.extend(scope.add_folder(workspace, path, are_named));
-            } else if scope.exclusions.cover(path, false) {
+                continue;
+            }
+            scope.exclusions.read_above(
+                &workspace.disk,
+                codex_home.as_deref(),
+                path.parent().unwrap_or(path),
+            );
+            if scope.exclusions.cover(path, false) {
                 session.notes.push(format!("{} is not checked: `exclude` covers it", paths::shown(path)));
             } else {
                 workspace.find_views(path);
@@ -94,47 +100,12 @@ impl Scope {
 
     /// Loads the set-ups at and below a folder. Returns the TOML files that may be Codex's, outside any `.codex`.
     fn add_folder(&mut self, workspace: &mut Workspace, folder: &Path, is_named: bool) -> Vec<PathBuf> {
-        let codex_home =
-            workspace.inputs().machine.not_a_project.as_ref().map(|home| workspace.disk.real(home));
-        let real = workspace.disk.real(folder);
-        if let Some(home) =
-            codex_home.as_ref().filter(|&home| real == *home || real.starts_with(home.join("agents")))
-        {
-            let entries = workspace.disk.list(home);
-            let profiles =
-                entries.iter().filter(|_| real == *home).filter_map(|(path, _)| profile_of_file(path));
-            for profile in std::iter::once(None).chain(profiles.map(|name| Some(name.to_owned()))) {
-                workspace.add(Target::User { profile });
-            }
-            return Vec::new();
-        }
-        let is_layer = |dot: &Path| dot.ends_with(DOT_CODEX) && Some(workspace.disk.real(dot)) != codex_home;
-        if let Some(project) = folder.ancestors().find(|step| is_layer(step)).and_then(Path::parent) {
-            workspace.add(Target::Folder(workspace.disk.real(project).to_path_buf()));
-            return Vec::new();
-        }
-        let walk::Found { mut projects, mut tomls, .. } =
-            walk::below(&workspace.disk, &real, &mut self.exclusions, usize::MAX);
-        projects.retain(|project| is_layer(&project.join(DOT_CODEX)));
-        let is_in_project = has_project_files(workspace.add(Target::Folder(real.to_path_buf())));
-        let mut has_projects = false;
-        for project in projects {
-            has_projects |= has_project_files(workspace.add(Target::Folder(project)));
-        }
-        tomls.retain(|path| {
-            let reason = if !workspace.contexts(&workspace.disk.real(path)).is_empty() {
-                return false;
-            } else if has_projects || is_in_project && !is_named {
-                "beside a `.codex`, it is taken for a template or another tool's file: name its folder to check it"
-            } else if loose::is_another_tools(path.strip_prefix(&real).unwrap_or(path)) {
-                "it is in another tool's hidden folder"
-            } else {
-                return true;
-            };
-            info!(?path, "not checked: {reason}");
-            false
-        });
-        tomls
+        let (disk, machine) = (&workspace.disk, &workspace.inputs().machine);
+        let search = FolderSearch { disk, machine, is_named, most_entries: usize::MAX };
+        let SetUps { targets, bare_folder, mut loose, .. } = search.run(folder, &mut self.exclusions);
+        bare_folder.into_iter().chain(targets).for_each(|target| _ = workspace.add(target));
+        loose.retain(|path| workspace.contexts(&workspace.disk.real(path)).is_empty());
+        loose
     }
 
     /// Returns whether there is anything to check at a path. A config decides what the agents above it do, so
@@ -198,10 +169,4 @@ impl Scope {
         let project = layer.parent()?;
         self.paths.iter().all(|given| !given.starts_with(project)).then_some(layer)
     }
-}
-
-/// A `.codex` that has only `agents-lsp.toml` makes no project.
-fn has_project_files(view: &View) -> bool {
-    let setup = view.setup_if_trusted();
-    Subject::all(setup).filter_map(Subject::layer).any(|layer| setup.layers[layer].is_shared())
 }

@@ -35,7 +35,9 @@ fn both_headline_fixes_change_what_codex_spawns() {
     helix.command(&format!("open {UNPINNED}"));
     helix.sees(&["Reads code.", "●"]);
     apply(&helix, "Add default_subagent_model = \"gpt-5.6-terra\"");
-    helix.sees(&["once it is saved"]);
+    helix.sees(&["config.toml[+]"]);
+    helix.press(&["ga"]);
+    helix.sees(&["Reads code."]);
     helix.press(&["geo", "model_reasoning_effort = \"xh", "C-x"]);
     helix.sees(&["xhigh  value"]);
     helix.press(&["Tab", "Enter"]);
@@ -79,4 +81,24 @@ fn a_projects_settings_lead_to_none_of_its_programs() {
     );
     helix(&machine, CONFIG).sees(&["is not run"]);
     assert!(!machine.path("tools/codex.ran").exists());
+}
+
+#[test]
+fn the_menu_has_every_swap_first_and_config_file_follows_a_move() {
+    let machine = machine();
+    machine.write(CONFIG, "[agents.scout]\nconfig_file = \"agents/scout.toml\"\n");
+    machine.write(".codex/agents/scout.toml", format!("model = \"gpt-5.6-luna\"\n{AGENT}"));
+    machine.write(".codex/hooks.json", r#"{ "hooks": { "Stpo": [] } }"#);
+    let helix = helix(&machine, ".codex/agents/scout.toml");
+    helix.sees(&["●"]);
+    helix.press(&["Space", "a"]);
+    let menu = helix.sees(&["Swap ", "Pin ", "Allow "]);
+    assert!(menu.rfind("Swap ").max(menu.rfind("Pin ")) < menu.find("Allow "), "{menu}");
+    helix.escape_from("Allow ");
+    helix.command("move .codex/agents/moved.toml");
+    helix.sees(&["moved.toml"]);
+    helix.command("open .codex/hooks.json");
+    helix.sees(&["`Stpo`"]);
+    helix.save_and_quit();
+    assert_eq!(machine.read(CONFIG), "[agents.scout]\nconfig_file = \"agents/moved.toml\"\n");
 }

@@ -41,9 +41,12 @@ fn both_headline_fixes_change_what_codex_spawns() {
     neovim.command(&format!("edit {UNPINNED}"));
     neovim.sees(&["I name"]);
     apply(&neovim, "Add default_subagent_model = \"gpt-5.6-terra\"");
-    neovim.sees(&["once it is saved"]);
-    // Neovim may be asking for Enter, if the message came before the menu had gone.
-    neovim.press(&["Enter", "Go", "model_reasoning_effort = \"", "C-x", "C-o"]);
+    // Neovim may be asking for Enter, if the file opened before the menu had gone.
+    neovim.press(&["Enter"]);
+    neovim.sees(&["config.toml [+]"]);
+    neovim.command("buffer scout");
+    neovim.sees(&["Reads code."]);
+    neovim.press(&["Go", "model_reasoning_effort = \"", "C-x", "C-o"]);
     neovim.sees(&["medium", "xhigh"]);
     neovim.press(&["C-n", "C-n", "C-n", "C-y"]);
     neovim.escape_from("-- ");
@@ -109,12 +112,7 @@ fn it_lists_the_agents_and_has_health_and_help() {
     record_a_run(&machine, "", "scout");
     let neovim = neovim(&machine, "Cargo.toml", &[]);
     neovim.command("CodexAgents");
-    neovim.sees(&[
-        "Codex 0.146.0",
-        "gpt-5.6-luna · low · $0.20 in, $1.20 out",
-        "1 run, median $0.02",
-        "Codex drops this agent",
-    ]);
+    neovim.sees(&["Codex 0.146.0", "$0.20/$1.20 · gpt-5.6-luna", "█ $0.02", "Codex drops this agent"]);
     neovim.press(&["/^scout", "Enter", "Enter"]);
     neovim.sees(&["Reads code."]);
     neovim.command("CodexAgentsRefresh");
@@ -138,4 +136,49 @@ fn only_the_users_own_settings_choose_the_program() {
     let neovim = neovim(&machine, CONFIG, &[]);
     neovim.sees(&["v1-model"]);
     assert!(!machine.path("tools/codex.ran").exists());
+}
+
+#[test]
+fn it_checks_the_whole_repository_fixes_it_and_renames_an_agent() {
+    let machine = machine();
+    let declared = "[agents.scout]\nconfig_file = \"agents/scout.toml\"\n";
+    let nested = "packages/api/.codex/agents/api.toml";
+    machine.write(CONFIG, declared);
+    machine.write(".codex/agents/scout.toml", AGENT);
+    machine.write(".codex/hooks.json", r#"{ "hooks": { "Stpo": [] } }"#);
+    machine.write(nested, format!("{}color = 1\n", AGENT.replace("scout", "api")));
+    let neovim = neovim(&machine, ".codex/hooks.json", &[]);
+    neovim.sees(&["`Stpo`"]);
+    neovim.command("lua vim.wait(60000, function() return vim.diagnostic.count()[1] end) print('errors: ' .. vim.diagnostic.count()[1])");
+    neovim.sees(&["errors: 1"]);
+
+    neovim.command("CodexAgentsFix unknown-key");
+    neovim.sees(&["Fixes for `unknown-key` in 1 file"]);
+    neovim.press(&["y"]);
+    neovim.command("edit .codex/agents/scout.toml");
+    neovim.sees(&["I name"]);
+    neovim.press(&["/scout", "Enter", "grn"]);
+    neovim.sees(&["New Name: scout"]);
+    neovim.press(&["C-u", "finder", "Enter"]);
+    neovim.sees(&["finder.toml"]);
+    neovim.save_and_quit();
+    assert_eq!(machine.read(CONFIG), declared.replace("scout", "finder"));
+    assert_eq!(machine.read(".codex/agents/finder.toml"), AGENT.replace("scout", "finder"));
+    assert_eq!(machine.read(nested), AGENT.replace("scout", "api"));
+}
+
+#[test]
+fn the_helps_code_for_lenses_and_for_fixing_on_save_works() {
+    let machine = machine();
+    let help = std::fs::read_to_string(repository("editors/neovim/doc/codex-agents.txt")).unwrap();
+    let blocks = help.split(">lua\n").filter(|block| block.starts_with("    vim.api.nvim_create_autocmd"));
+    machine
+        .write(INIT, blocks.map(|block| block.split("\n<").next().unwrap()).collect::<Vec<_>>().join("\n"));
+    machine.write(CONFIG, "");
+    machine.write(".codex/agents/scout.toml", format!("\n{AGENT}color = 1\n"));
+    let neovim = neovim(&machine, ".codex/agents/scout.toml", &[]);
+    neovim.sees(&["`color`", "dropped by Codex"]);
+    neovim.command("write");
+    neovim.stops_seeing("color");
+    assert_eq!(machine.read(".codex/agents/scout.toml"), format!("\n{AGENT}"));
 }

@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::{CONFIG, SCOUT, serve};
-use crate::support::client::{Client, edited, position_of, uri};
+use super::{CONFIG, LUNA_AGENT, SCOUT, serve, serve_with};
+use crate::support::client::{Client, edited, position_of, uri, usual_capabilities};
 use crate::support::machine::{AGENT, Machine};
 
 #[test]
@@ -32,15 +32,125 @@ fn a_missing_config_is_created_without_risk_and_the_user_is_told_to_save() {
     );
     assert_eq!(edited("", &changes[1]["edits"]), "[agents]\ndefault_subagent_model = \"gpt-6.1-terra\"\n");
     client.request("workspace/executeCommand", add["command"].clone());
-    assert_eq!(client.messages(), ["Changed .codex/config.toml. Codex sees that once it is saved."]);
+    assert_eq!(client.messages(), ["Changed .codex/config.toml. Codex reads only what is saved."]);
 }
 
 #[test]
-fn an_editor_that_cannot_create_files_is_not_offered_that() {
+fn the_server_writes_a_new_file_for_an_editor_that_cannot() {
     let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
-    let mut client = Client::start_as(machine.command(&[]), json!({ "codexVersion": "0.177.4" }), json!({}));
+    let mut capabilities = usual_capabilities();
+    capabilities["workspace"] = json!({});
+    for capabilities in [capabilities, json!({})] {
+        let _ = std::fs::remove_file(machine.path(CONFIG));
+        let mut client = serve_with(&machine, capabilities);
+        let at = position_of(&client.open(&machine.path(SCOUT)), "Find");
+        let add = client.action(&machine.path(SCOUT), &at, "gpt-6.1-terra");
+        assert!(add["edit"].is_null() && !machine.path(CONFIG).exists());
+        client.run(&add);
+        assert_eq!(machine.read(CONFIG), "[agents]\ndefault_subagent_model = \"gpt-6.1-terra\"\n");
+    }
+}
+
+#[test]
+fn a_client_with_no_action_literals_gets_commands_that_bring_the_edit() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\ncolor = 1");
+    let mut client = serve_with(&machine, json!({ "workspace": { "applyEdit": true } }));
+    let text = client.open(&machine.path(SCOUT));
+    let menu = client.ask("codeAction", &machine.path(SCOUT), &position_of(&text, "color"));
+    assert!(menu.as_array().unwrap().iter().all(|action| action["command"].is_string()), "{menu}");
+    client.run(&menu[0]);
+    let changes = client.take_request("workspace/applyEdit")["edit"]["changes"].take();
+    assert_eq!(edited(&text, &changes[uri(&machine.path(SCOUT))]), AGENT);
+}
+
+fn showing_client(machine: &Machine) -> Client {
+    let mut capabilities = usual_capabilities();
+    capabilities["window"]["showDocument"] = json!({ "support": true });
+    capabilities["workspace"]["workspaceEdit"]["changeAnnotationSupport"] = json!({});
+    serve_with(machine, capabilities)
+}
+
+#[test]
+fn a_fix_to_another_file_opens_it_at_the_change() {
+    let machine =
+        Machine::new("# .codex/agents/scout.toml\nAGENT\n# .codex/config.toml\n[agents]\nmax_depth = 2");
+    let mut client = showing_client(&machine);
     let at = position_of(&client.open(&machine.path(SCOUT)), "Find");
-    assert_eq!(client.ask("codeAction", &machine.path(SCOUT), &at), json!([]));
+    let add = client.action(&machine.path(SCOUT), &at, "gpt-6.1-terra");
+    client.run(&add);
+    let shown = client.take_request("window/showDocument");
+    assert_eq!([&shown["uri"], &shown["takeFocus"]], [&json!(uri(&machine.path(CONFIG))), &json!(true)]);
+    assert_eq!(shown["selection"]["start"], add["edit"]["documentChanges"][0]["edits"][0]["range"]["start"]);
+    assert_eq!(client.messages(), [""; 0]);
+}
+
+#[test]
+fn helixs_order_keeps_every_swap_above_the_ways_to_silence_a_rule() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\nmodel = \"gpt-5.6-luna\"");
+    let mut client = showing_client(&machine);
+    let at = position_of(&client.open(&machine.path(SCOUT)), "gpt");
+    let mut menu = client.ask("codeAction", &machine.path(SCOUT), &at).as_array().unwrap().clone();
+    menu.sort_by_key(|action| {
+        (action["kind"] != "quickfix", action["diagnostics"].is_null(), action["isPreferred"] != true)
+    });
+    let verbs: Vec<_> =
+        menu.iter().map(|action| action["title"].as_str().unwrap().split(' ').next().unwrap()).collect();
+    let last_swap = verbs.iter().rposition(|verb| ["Swap", "Pin"].contains(verb)).unwrap();
+    assert!(last_swap < verbs.iter().position(|verb| ["Allow", "Turn"].contains(verb)).unwrap(), "{verbs:?}");
+
+    client.run(menu.last().unwrap());
+    assert!(client.take_request("window/showDocument")["uri"].as_str().unwrap().contains("/rules/"));
+}
+
+#[test]
+fn a_project_or_one_rule_in_it_is_fixed_with_a_preview_and_nothing_outside_it() {
+    let other = AGENT.replace("scout", "other");
+    let machine =
+        Machine::new("# .codex/agents/scout.toml\nAGENT\n# .codex/config.toml\nmodle = 'gpt-6.2-sol'");
+    machine.write(".codex/agents/other.toml", format!("{other}color = 1\n"));
+    machine.write(".codex/agents/bare.toml", AGENT.replace("\"scout\"", "bare"));
+    machine.write("~/.codex/agents/mine.toml", format!("{}color = 1\n", AGENT.replace("scout", "mine")));
+    let (scout, unsaved, mut client) =
+        (machine.path(SCOUT), format!("color = 1\n{AGENT}"), showing_client(&machine));
+    client.open_as(&scout, &unsaved);
+    for (words, files) in [
+        ("safe fixes in this project", ["bare", "other", "scout"]),
+        ("every `unknown-key`", ["other", "scout", "config"]),
+    ] {
+        let action = client.action(&scout, &position_of(&unsaved, "color"), words);
+        client.run(&action);
+        let edit = client.take_request("workspace/applyEdit")["edit"].take();
+        assert_eq!(edit["changeAnnotations"]["preview"]["needsConfirmation"], true);
+        let changes = edit["documentChanges"].as_array().unwrap();
+        let name = |change: &serde_json::Value| {
+            change["textDocument"]["uri"].as_str().unwrap().rsplit('/').next().unwrap().replace(".toml", "")
+        };
+        assert_eq!(Vec::from_iter(changes.iter().map(name)), files);
+        let own = changes.iter().find(|change| name(change) == "scout").unwrap();
+        assert_eq!(
+            (edited(&unsaved, &own["edits"]), &own["edits"][0]["annotationId"]),
+            (AGENT.to_owned(), &json!("preview"))
+        );
+    }
+    assert_eq!(machine.read(".codex/agents/other.toml"), format!("{other}color = 1\n"));
+}
+
+#[test]
+fn an_agent_is_pinned_from_its_name_or_from_its_row_with_each_price() {
+    let machine = Machine::new(LUNA_AGENT);
+    let (scout, project, mut client) =
+        (machine.path(SCOUT), uri(&machine.path("")), showing_client(&machine));
+    let text = client.open(&scout);
+    let pin =
+        client.action(&scout, &position_of(&text, "scout"), "Pin this agent to gpt-6.1-terra, $1/$5 (10×");
+    let pinned = text.replace("gpt-6-luna", "gpt-6.1-terra");
+    assert_eq!(edited(&text, &pin["edit"]["documentChanges"][0]["edits"]), pinned);
+
+    let choices = client.request("codexAgents/models", json!({ "uri": project, "agent": "scout" }));
+    assert_eq!([&choices[0]["price"], &choices[0]["isCurrent"]], [&json!("$0.10/$0.50"), &json!(true)]);
+    client.run(&json!({ "command": "codexAgents.pin", "arguments": [project, "scout", "gpt-6.1-terra"] }));
+    let edit = client.take_request("workspace/applyEdit")["edit"].take();
+    assert_eq!(edited(&text, &edit["documentChanges"][0]["edits"]), pinned);
 }
 
 #[test]

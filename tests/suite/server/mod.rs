@@ -6,13 +6,14 @@ mod documents;
 #[cfg(unix)]
 mod faulty_codex;
 mod faulty_input;
+mod projects;
 mod protocol;
 mod random;
 mod rename;
 
 use serde_json::{Value, json};
 
-use crate::support::client::Client;
+use crate::support::client::{Client, folder_list, usual_capabilities};
 use crate::support::machine::Machine;
 
 const SCOUT: &str = ".codex/agents/scout.toml";
@@ -27,4 +28,11 @@ fn serve(machine: &Machine, release: &str) -> Client {
 /// The same for the newest release, to a client with these capabilities.
 fn serve_with(machine: &Machine, capabilities: Value) -> Client {
     Client::start_as(machine.command(&[]), json!({ "codexVersion": "0.177.4" }), capabilities)
+}
+
+/// The same for an editor that has these folders open.
+fn serve_in(machine: &Machine, folders: &[&str]) -> Client {
+    let folders = folder_list(&Vec::from_iter(folders.iter().map(|folder| machine.path(folder))));
+    let params = json!({ "capabilities": usual_capabilities(), "workspaceFolders": folders });
+    Client::initialize(machine.command(&["--codex-version", "0.177.4"]), params)
 }

@@ -5,7 +5,7 @@ local M = {}
 local function check_server()
   local client = server.connect()
   vim.health.ok(('codex-agents-lsp %s is running'):format(client.server_info.version))
-  local _, status = server.overview(client)
+  local _, status = server.team(client)
   if status.problem then
     vim.health.warn(status.problem, 'See :help codex-agents-settings for `codexPath`.')
   elseif status.codexPath then

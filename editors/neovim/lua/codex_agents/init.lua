@@ -2,59 +2,32 @@ local server = require('codex_agents.server')
 
 local M = {}
 
---- `$5`, `$0.20`, `$0.075`.
----@param amount number
----@return string
-local function dollars(amount)
-  return (('$%.4f'):format(amount):gsub('0?0$', ''):gsub('%.00$', ''))
-end
-
----@param thread codex_agents.Thread
----@return string
-local function runs_on(thread)
-  local price = thread.price
-  local parts = { thread.model }
-  vim.list_extend(parts, { thread.effort })
-  table.insert(
-    parts,
-    price and ('%s in, %s out'):format(dollars(price.input), dollars(price.output)) or 'no reported price'
-  )
-  return table.concat(parts, ' · ')
+---@param module string
+---@param text string
+---@param location? lsp.Location
+---@return vim.quickfix.entry
+local function entry(module, text, location)
+  local filename = location and vim.uri_to_fname(location.uri)
+  return { module = module, text = text, filename = filename, lnum = location and location.range.start.line + 1 }
 end
 
 ---@param agent codex_agents.Agent
 ---@return vim.quickfix.entry
-local function entry(agent)
-  local text = runs_on(agent)
-  if agent.runs > 0 then
-    text = ('%s · %d run%s'):format(text, agent.runs, agent.runs == 1 and '' or 's')
-      .. (agent.median_cost_usd and ', median ' .. dollars(agent.median_cost_usd) or '')
-  end
-  if agent.reason then
-    text = ("won't spawn: %s · %s"):format(agent.reason, text)
-  end
-  return {
-    module = agent.file and agent.name or agent.name .. ' (built in)',
-    filename = agent.file,
-    text = text,
-  }
+local function agent_entry(agent)
+  local parts = { agent.summary }
+  vim.list_extend(parts, { agent.costs and ('%s %s in 30 days'):format(agent.costs.bars, agent.costs.total) })
+  vim.list_extend(parts, { agent.health ~= 'sound' and agent.verdict or nil })
+  return entry(agent.name, table.concat(parts, ' · '), agent.problem or agent.location)
 end
 
----@param overview codex_agents.Overview
+---@param team codex_agents.Team
 ---@return vim.quickfix.entry[]
-local function entries(overview)
-  local items = { { module = '(parent)', text = runs_on(overview.parent) } }
-  vim.list_extend(items, vim.tbl_map(entry, overview.agents))
-  for _, agent in ipairs(overview.dropped) do
-    table.insert(items, { module = agent.name, filename = agent.file, text = 'Codex drops this agent' })
-  end
-  for _, folder in ipairs(overview.untrusted) do
-    table.insert(
-      items,
-      { module = vim.fn.fnamemodify(folder, ':~:.'), text = 'Codex skips this folder: it is not trusted' }
-    )
-  end
-  return items
+local function entries(team)
+  local items = vim.tbl_map(function(notice)
+    return entry(notice.title, notice.text, notice.location)
+  end, team.notices)
+  table.insert(items, agent_entry(team.parent))
+  return vim.list_extend(items, vim.tbl_map(agent_entry, team.agents))
 end
 
 --- One aligned line for each entry, in place of the quickfix window's `file|line|text`.
@@ -73,30 +46,59 @@ local function lines(info)
 end
 
 --- Shows a failure as a message, and not as a stack trace.
----@param command fun(client: vim.lsp.Client)
----@return fun()
+---@param command fun(client: vim.lsp.Client, ...: any)
+---@return fun(...: any)
 local function with_server(command)
-  return function()
-    local ok, problem = pcall(function()
-      command(server.connect())
-    end)
+  return function(...)
+    local ok, problem = pcall(function(...)
+      command(server.connect(), ...)
+    end, ...)
     if not ok then
       vim.notify(tostring(problem), vim.log.levels.ERROR)
     end
   end
 end
 
---- Lists the agents in the quickfix window.
+--- Lists the agents in the quickfix window, failures first.
 M.list = with_server(function(client)
-  local overview = server.overview(client)
-  local title = ('Agents on Codex %s, with prices per million tokens'):format(overview.codex_version)
-  vim.fn.setqflist({}, ' ', { title = title, items = entries(overview), quickfixtextfunc = lines })
+  local team, status = server.team(client)
+  local title = ('Agents on Codex %s, with prices per million tokens in and out'):format(status.codexVersion)
+  vim.fn.setqflist({}, ' ', { title = title, items = entries(team), quickfixtextfunc = lines })
   vim.cmd('botright copen')
+end)
+
+--- Fixes the project in unsaved buffers. It takes a rule or nil, and whether to apply unsafe fixes too.
+M.fix = with_server(function(client, rule, unsafe)
+  server.team(client)
+  server.run(client, 'fixProject', { server.subject(client), { rule = rule, unsafe = unsafe == true } })
+end)
+
+--- Applies this buffer's safe fixes before it returns, as `BufWritePre` needs.
+function M.fix_buffer()
+  local client = vim.lsp.get_clients({ name = server.name, bufnr = 0 })[1]
+  if not client then
+    return
+  end
+  local start = { line = 0, character = 0 }
+  local response = client:request_sync('textDocument/codeAction', {
+    textDocument = { uri = vim.uri_from_bufnr(0) },
+    range = { start = start, ['end'] = start },
+    context = { diagnostics = {}, only = { 'source.fixAll' } },
+  })
+  for _, action in ipairs(response and type(response.result) == 'table' and response.result or {}) do
+    vim.lsp.util.apply_workspace_edit(action.edit, client.offset_encoding)
+  end
+end
+
+--- It takes `status`, `install` or `uninstall`, and whether that is for the project's hooks.
+M.hook = with_server(function(client, action, is_shared)
+  server.team(client)
+  server.run(client, 'hook', { action, server.subject(client), is_shared == true })
 end)
 
 --- Has Codex fetch its catalog of models again.
 M.refresh = with_server(function(client)
-  client:exec_cmd({ title = 'Refresh', command = 'codexAgents.refreshCatalog' })
+  server.run(client, 'refreshCatalog', {})
 end)
 
 return M

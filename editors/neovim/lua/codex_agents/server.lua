@@ -13,26 +13,19 @@ local patience_ms = 20000
 ---@field summary string
 ---@field problem? string
 
----@class codex_agents.Thread
----@field model string
----@field effort? string
----@field multi_agent_version? string
----@field price? { input: number, output: number }
-
----@class codex_agents.Agent: codex_agents.Thread
+---@class codex_agents.Agent
 ---@field name string
----@field reason? string Why it doesn't spawn.
----@field file? string
----@field line? integer
----@field runs integer
----@field median_cost_usd? number
+---@field health 'fails'|'warning'|'unchecked'|'notLoaded'|'sound'
+---@field summary string
+---@field verdict string Whether it spawns, or why it doesn't.
+---@field location? lsp.Location
+---@field problem? lsp.Location
+---@field costs? { total: string, bars: string }
 
----@class codex_agents.Overview
----@field codex_version string
----@field parent codex_agents.Thread
+---@class codex_agents.Team
+---@field notices { title: string, text: string, location?: lsp.Location }[]
+---@field parent codex_agents.Agent
 ---@field agents codex_agents.Agent[]
----@field dropped { name: string, file: string, line: integer }[]
----@field untrusted string[]
 
 --- The running server, or a new one.
 ---@return vim.lsp.Client
@@ -64,12 +57,26 @@ local function request(client, method, params)
   return vim.json.decode(vim.json.encode(response.result), { luanil = { object = true } })
 end
 
---- The agents for this buffer or the working folder, once the server has heard from Codex and read its runs.
+--- The URI of this buffer if the server has it, or else of the working folder.
 ---@param client vim.lsp.Client
----@return codex_agents.Overview, codex_agents.Status
-function M.overview(client)
+---@return string
+function M.subject(client)
   local is_attached = client.attached_buffers[vim.api.nvim_get_current_buf()]
-  local params = { uri = is_attached and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd()) }
+  return is_attached and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd())
+end
+
+---@param client vim.lsp.Client
+---@param name string
+---@param arguments any[]
+function M.run(client, name, arguments)
+  client:exec_cmd({ title = name, command = 'codexAgents.' .. name, arguments = arguments })
+end
+
+--- The subject's agents, once the server has heard from Codex and read its runs.
+---@param client vim.lsp.Client
+---@return codex_agents.Team, codex_agents.Status
+function M.team(client)
+  local params = { uri = M.subject(client) }
   -- The server asks Codex nothing until it has a set-up to answer for.
   request(client, 'codexAgents/agents', params)
   local deadline = vim.uv.now() + patience_ms

@@ -1,0 +1,52 @@
+// What can be done with an agent's row.
+
+import { existsSync } from "node:fs";
+import { commands, Uri, window, workspace } from "vscode";
+import type { Location } from "vscode-languageclient/node";
+import { type AgentRow, openAt } from "./rows";
+import type { Server } from "./server";
+
+async function reveal(location: Location | null): Promise<void> {
+  if (!location) return;
+  const { command, arguments: args = [] } = openAt(location);
+  await commands.executeCommand(command, ...(args as unknown[]));
+}
+
+export function open({ agent }: AgentRow): Promise<void> {
+  return reveal(agent.location);
+}
+
+/** For a parent that no file configures. The file is written only if the user saves it. */
+export async function openConfig({ project }: AgentRow): Promise<void> {
+  const file = Uri.joinPath(Uri.parse(project.uri), project.isPersonal ? "" : ".codex", "config.toml");
+  const uri = existsSync(file.fsPath) ? file : file.with({ scheme: "untitled" });
+  await window.showTextDocument(await workspace.openTextDocument(uri));
+}
+
+export async function showProblem({ agent }: AgentRow): Promise<void> {
+  await reveal(agent.problem);
+  await commands.executeCommand("editor.action.showHover");
+}
+
+export async function changeModel(server: Server, { project, agent }: AgentRow): Promise<void> {
+  const choices = await server.models(project.uri, agent.name);
+  if (choices.length === 0) {
+    void window.showWarningMessage(
+      "No model can be offered: the agent has a fault, or its provider's models aren't known.",
+    );
+    return;
+  }
+  const items = choices.map(({ model, price, detail, isCurrent }) => ({
+    label: model,
+    description: [price, isCurrent ? "current" : detail].filter(Boolean).join(" · "),
+  }));
+  const picked = await window.showQuickPick(items, {
+    title: `Pin ${agent.name} to…`,
+    placeHolder: "Prices are for a million tokens in and out",
+  });
+  if (picked) await server.run("pin", project.uri, agent.name, picked.label);
+}
+
+export function probe(server: Server, { project, agent }: AgentRow): Promise<void> {
+  return server.run("probe", project.uri, agent.name);
+}

@@ -1,0 +1,130 @@
+// The rows of the Agents view.
+
+import {
+  type Command,
+  MarkdownString,
+  Range,
+  ThemeColor,
+  ThemeIcon,
+  TreeItem,
+  TreeItemCollapsibleState,
+  Uri,
+} from "vscode";
+import type { Location } from "vscode-languageclient/node";
+import { costChart } from "./costChart";
+import type { Agent, Costs, Notice, Project } from "./protocol";
+
+// The `list.*` colours would be plain white in the high-contrast themes.
+const RED = new ThemeColor("editorError.foreground");
+const YELLOW = new ThemeColor("editorWarning.foreground");
+const GREEN = new ThemeColor("testing.iconPassed");
+const GREY = new ThemeColor("descriptionForeground");
+
+const SOUND_ICONS: Record<Agent["origin"], ThemeIcon> = {
+  parent: new ThemeIcon("hubot"),
+  project: new ThemeIcon("pass", GREEN),
+  personal: new ThemeIcon("account", GREEN),
+  system: new ThemeIcon("organization", GREEN),
+  builtIn: new ThemeIcon("package", GREY),
+};
+const UNSOUND_ICONS = {
+  fails: new ThemeIcon("error", RED),
+  warning: new ThemeIcon("warning", YELLOW),
+  unchecked: new ThemeIcon("question", GREY),
+  notLoaded: new ThemeIcon("circle-slash", GREY),
+};
+
+export function openAt({ uri, range: { start } }: Location): Command {
+  const selection = new Range(start.line, start.character, start.line, start.character);
+  return { title: "Open", command: "vscode.open", arguments: [Uri.parse(uri), { selection }] };
+}
+
+/** Appended as text, so that a name is never read as Markdown. */
+function tooltip(title: string, lines: string[], costs: Costs | null): MarkdownString {
+  const text = new MarkdownString();
+  // `appendText` joins words with spaces that don't break.
+  const append = (words: string, before: string, after: string): void => {
+    text.appendMarkdown(
+      before + new MarkdownString().appendText(words).value.replaceAll("&nbsp;", " ") + after,
+    );
+  };
+  append(title, "**", "**\n\n");
+  for (const line of lines) append(line.replaceAll("`", ""), "", "  \n");
+  if (costs) append(`About ${costs.total} in the last 30 days`, "\n", `\n\n${costChart(costs)}`);
+  return text;
+}
+
+export class ProjectRow extends TreeItem {
+  constructor(
+    readonly project: Project,
+    isExpanded: boolean,
+  ) {
+    super(project.name, isExpanded ? TreeItemCollapsibleState.Expanded : TreeItemCollapsibleState.Collapsed);
+    const { errors, warnings, isPersonal, uri } = project;
+    const count = (number: number, noun: string): string[] =>
+      number ? [`${String(number)} ${noun}${number === 1 ? "" : "s"}`] : [];
+    this.id = uri;
+    this.contextValue = "project";
+    this.description = [...count(errors, "error"), ...count(warnings, "warning")].join(", ");
+    this.iconPath = new ThemeIcon(
+      isPersonal ? "account" : "repo",
+      errors ? RED : warnings ? YELLOW : undefined,
+    );
+    this.tooltip = Uri.parse(uri).fsPath;
+  }
+}
+
+export class AgentRow extends TreeItem {
+  constructor(
+    readonly project: Project,
+    readonly agent: Agent,
+  ) {
+    super(agent.name);
+    const { health, origin, problem, location } = agent;
+    this.description = agent.summary;
+    this.iconPath = health === "sound" ? SOUND_ICONS[origin] : UNSOUND_ICONS[health];
+    this.tooltip = tooltip(agent.name, [agent.verdict, ...agent.details], agent.costs);
+    this.accessibilityInformation = { label: `${agent.name}: ${agent.verdict} ${agent.summary}` };
+    // The menus go by these words.
+    const abilities = {
+      opens: location !== null,
+      pins: origin !== "builtIn" && origin !== "system" && origin !== "parent",
+      probes: origin !== "parent" && health !== "notLoaded",
+      explains: problem !== null,
+    };
+    this.contextValue = Object.entries(abilities)
+      .flatMap(([word, isAble]) => (isAble ? [word] : []))
+      .join(" ");
+    if (location) this.command = openAt(location);
+    else if (origin === "parent")
+      this.command = { title: "Open", command: "codexAgents.openConfig", arguments: [this] };
+  }
+}
+
+export function noticeRow({ title, text, isError, location }: Notice): TreeItem {
+  const row = new TreeItem(title);
+  row.iconPath = isError ? UNSOUND_ICONS.fails : UNSOUND_ICONS.warning;
+  row.tooltip = tooltip(title, [text], null);
+  if (location) row.command = openAt(location);
+  return row;
+}
+
+export function costsRow(costs: Costs): TreeItem {
+  const row = new TreeItem(`${costs.total} in 30 days`);
+  row.iconPath = new ThemeIcon("graph");
+  row.description = costs.bars;
+  row.tooltip = tooltip(
+    "What these agents cost",
+    ["Estimated from Codex's rollouts, at reported prices."],
+    costs,
+  );
+  return row;
+}
+
+export function newAgentRow(): TreeItem {
+  const row = new TreeItem("Add an agent to this folder");
+  row.iconPath = new ThemeIcon("add");
+  row.tooltip = "This folder has no .codex yet. Your personal agents work in every folder.";
+  row.command = { title: "New Agent", command: "codexAgents.newAgent" };
+  return row;
+}

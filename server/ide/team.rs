@@ -1,0 +1,437 @@
+//! A set-up's agents as an editor lists them: failures first, each with the finding behind its state.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::{cards, obstacle};
+use crate::analysis::{Context, Subject};
+use crate::codex::disk::{Disk, Place};
+use crate::codex::layers::{Distrust, LayerKind};
+use crate::codex::roster::{Definition, State};
+use crate::codex::spawn::{Setting, Thread};
+use crate::codex::{Basis, Trust};
+use crate::core::overview::origin;
+use crate::pricing::{dollars, rates, share};
+use crate::rules::{self, Finding, Severity};
+use crate::syntax::Span;
+use crate::text::plain;
+use crate::workspace::View;
+
+/// `L` is how a place is given: the server turns each into the editor's own.
+#[derive(Serialize)]
+pub struct Team<L> {
+    pub notices: Vec<Notice<L>>,
+    pub parent: Member<L>,
+    pub agents: Vec<Member<L>>,
+    pub costs: Option<Costs>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Notice<L> {
+    pub title: String,
+    pub text: String,
+    pub is_error: bool,
+    pub location: Option<L>,
+}
+
+#[derive(Serialize)]
+pub struct Member<L> {
+    pub name: String,
+    pub model: String,
+    pub origin: Origin,
+    pub health: Health,
+    /// For a narrow list, the most important first.
+    pub summary: String,
+    /// Whether it spawns, or why it doesn't.
+    pub verdict: String,
+    pub details: Vec<String>,
+    pub location: Option<L>,
+    /// The finding behind its health.
+    pub problem: Option<L>,
+    pub costs: Option<Costs>,
+}
+
+/// In the order of the list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Health {
+    Fails,
+    Warning,
+    NotLoaded,
+    Unchecked,
+    Sound,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    Parent,
+    Project,
+    Personal,
+    System,
+    BuiltIn,
+}
+
+/// Over the last 30 days.
+#[derive(Serialize)]
+pub struct Costs {
+    pub total: String,
+    /// In dollars, ending with today.
+    pub daily: Vec<f64>,
+    /// The same in block characters, each for three days.
+    pub bars: String,
+}
+
+impl Costs {
+    fn of(daily: &[f64]) -> Option<Costs> {
+        const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+        let sums: Vec<f64> = daily.chunks(3).map(|days| days.iter().sum()).collect();
+        let most = sums.iter().copied().reduce(f64::max).filter(|&most| most > 0.0)?;
+        let bars = sums.iter().map(|sum| BLOCKS[(sum / most * 7.0).ceil() as usize]).collect();
+        Some(Costs { total: dollars(sums.iter().sum()), daily: daily.to_vec(), bars })
+    }
+}
+
+pub fn of<L>(view: &View, disk: &dyn Disk, locate: impl Fn(&Place) -> Option<L>) -> Team<L> {
+    let faults = Faults::of(view, disk);
+    view.with_context(disk, Trust::AsCodexDoes, |cx| {
+        let lister = Lister { faults: &faults, locate: &locate };
+        let offered =
+            cx.setup.agents().into_iter().map(|agent| lister.member(cx, agent.name, agent.definition));
+        let dropped = cx.setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
+        let mut agents: Vec<_> = offered.collect();
+        agents.extend(dropped.map(|definition| lister.member(cx, &definition.name, Some(definition))));
+        view.with_context(disk, Trust::Assumed, |cx| {
+            let skipped = cx.setup.roster.definitions.iter().filter(|definition| {
+                cx.setup.layers[definition.layer].distrust.is_some() && definition.state != State::Replaced
+            });
+            agents.extend(skipped.map(|definition| lister.member(cx, &definition.name, Some(definition))));
+        });
+        agents.sort_by(|a, b| (a.health, a.origin, &a.name).cmp(&(b.health, b.origin, &b.name)));
+        Team {
+            notices: lister.notices(cx),
+            parent: lister.parent(cx),
+            costs: total_costs(cx, &agents),
+            agents,
+        }
+    })
+}
+
+fn total_costs<L>(cx: &Context, agents: &[Member<L>]) -> Option<Costs> {
+    let names: FxHashSet<&str> = agents.iter().map(|agent| &*agent.name).collect();
+    let mut sums: Vec<f64> = Vec::new();
+    for history in names.into_iter().filter_map(|name| cx.history.of(name)) {
+        sums.resize(sums.len().max(history.daily_costs.len()), 0.0);
+        sums.iter_mut().zip(&history.daily_costs).for_each(|(sum, cost)| *sum += cost);
+    }
+    Costs::of(&sums)
+}
+
+/// The worst error or warning of each agent file, of each `[agents.NAME]` table, and of the rest of the configs.
+#[derive(Default)]
+struct Faults<'a> {
+    of_agents: FxHashMap<(&'a Path, Option<&'a str>), Finding>,
+    of_configs: Option<Finding>,
+    of_strays: Vec<Finding>,
+}
+
+impl<'a> Faults<'a> {
+    fn of(view: &'a View, disk: &'a dyn Disk) -> Faults<'a> {
+        let mut faults = Faults::default();
+        let mut seen = FxHashSet::default();
+        for file in view.files().filter(|file| seen.insert(&*file.real)) {
+            for cx in view.contexts(disk, &file.real) {
+                let mut found = rules::check(&cx, &|_| false);
+                // The team has one notice for that.
+                found.retain(|found| {
+                    found.severity <= Severity::Warning && found.rule.name != "project-not-trusted"
+                });
+                found.into_iter().for_each(|finding| faults.add(cx.subject, finding));
+            }
+        }
+        faults
+    }
+
+    fn add(&mut self, subject: Subject<'a>, finding: Finding) {
+        let file = subject.file();
+        let table = match (subject, file.document.root.entry_at(finding.span.start)) {
+            (Subject::Stray(_), _) => {
+                let is_new = self.of_strays.last().is_none_or(|last| last.file.real != file.real);
+                return self.of_strays.extend(is_new.then_some(finding));
+            }
+            (Subject::Agent(..), _) => None,
+            (Subject::Config(_), Some((path, _)))
+                if path.len() > 1
+                    && path[0] == "agents"
+                    && file.document.root.table(&path[..2]).is_some() =>
+            {
+                Some(path[1])
+            }
+            _ => return keep_worse(self.of_configs.get_or_insert_with(|| finding.clone()), finding),
+        };
+        keep_worse(self.of_agents.entry((&file.real, table)).or_insert_with(|| finding.clone()), finding);
+    }
+
+    fn of_agent(&self, definition: &'a Definition) -> Option<&Finding> {
+        let in_file = definition.file.iter().map(|agent| (&*agent.file.real, None));
+        let in_table =
+            definition.declaration.iter().map(|table| (&*table.config.real, Some(table.entry.key.as_str())));
+        in_file
+            .chain(in_table)
+            .filter_map(|key| self.of_agents.get(&key))
+            .min_by_key(|finding| finding.severity)
+    }
+
+    /// What to blame for a failure that is not the agent's own.
+    fn error_in_configs(&self) -> Option<&Finding> {
+        let in_tables = self.of_agents.iter().filter(|(key, _)| key.1.is_some()).map(|(_, finding)| finding);
+        self.of_configs.iter().chain(in_tables).find(|finding| finding.severity == Severity::Error)
+    }
+}
+
+fn keep_worse(kept: &mut Finding, other: Finding) {
+    if other.severity < kept.severity {
+        *kept = other;
+    }
+}
+
+struct Lister<'a, L> {
+    faults: &'a Faults<'a>,
+    locate: &'a dyn Fn(&Place) -> Option<L>,
+}
+
+impl<L> Lister<'_, L> {
+    fn locate_finding(&self, finding: Option<&Finding>) -> Option<L> {
+        finding.and_then(|finding| (self.locate)(&Place::new(&finding.file, finding.span)))
+    }
+
+    fn member(&self, cx: &Context, name: &str, definition: Option<&Definition>) -> Member<L> {
+        let thread = cx.setup.spawn(definition);
+        let layer = definition.map(|definition| &cx.setup.layers[definition.layer]);
+        let origin = layer.map_or(Origin::BuiltIn, |layer| match layer.kind {
+            _ if layer.is_shared() => Origin::Project,
+            LayerKind::User | LayerKind::Profile => Origin::Personal,
+            _ => Origin::System,
+        });
+        let obstacle = obstacle(cx, definition, &thread);
+        let own = definition.and_then(|definition| self.faults.of_agent(definition));
+        let error = own.filter(|finding| finding.severity == Severity::Error);
+        let (health, state, finding) = match (&obstacle, own) {
+            _ if layer.is_some_and(|layer| layer.distrust.is_some()) => {
+                (Health::NotLoaded, Some("not loaded"), None)
+            }
+            _ if definition.is_some_and(Definition::is_dropped) => (Health::Fails, Some("dropped"), own),
+            _ if !cx.setup.facts.are_known() && error.is_none() => (Health::Unchecked, None, None),
+            (Some(_), _) => {
+                (Health::Fails, Some("won't spawn"), error.or_else(|| self.faults.error_in_configs()))
+            }
+            (None, Some(_)) if error.is_some() => (Health::Fails, Some("error"), error),
+            (None, Some(_)) => (Health::Warning, None, own),
+            (None, None) => (Health::Sound, None, None),
+        };
+        let verdict = match (finding, health) {
+            (Some(finding), _) => sentence(&finding.message),
+            (None, Health::Unchecked) => unchecked(cx),
+            (None, _) => obstacle.map_or("Loads and spawns.".to_owned(), |obstacle| sentence(&obstacle)),
+        };
+        let history = cx.history.of(name);
+        let mut details = details(cx, &thread);
+        let ratio = cx.prices.ratio(&thread, &cx.setup.session.parent);
+        details.extend(ratio.map(|ratio| format!("That is {} the parent's price.", share(ratio))));
+        details.extend(
+            history.map(|history| format!("So far: {}.", cards::record(history, &thread.model.value))),
+        );
+        Member {
+            name: plain(name),
+            model: plain(&thread.model.value),
+            origin,
+            health,
+            summary: summary(cx, &thread, state, origin),
+            verdict,
+            details,
+            location: definition.and_then(|definition| (self.locate)(&definition.place())),
+            problem: self.locate_finding(finding),
+            costs: history.and_then(|history| Costs::of(&history.daily_costs)),
+        }
+    }
+
+    fn parent(&self, cx: &Context) -> Member<L> {
+        let thread = &cx.setup.session.parent;
+        let finding =
+            self.faults.error_in_configs().filter(|_| !cx.setup.starts()).or(self.faults.of_configs.as_ref());
+        let (health, verdict) = match finding {
+            Some(finding) if finding.severity == Severity::Error => {
+                (Health::Fails, sentence(&finding.message))
+            }
+            Some(finding) => (Health::Warning, sentence(&finding.message)),
+            None if !cx.setup.facts.are_known() => (Health::Unchecked, unchecked(cx)),
+            None if !cx.setup.starts() => (Health::Fails, "Codex won't start.".to_owned()),
+            None => (Health::Sound, "The session that you talk to, which spawns the others.".to_owned()),
+        };
+        let mut editable = cx.setup.layers.iter().rev().filter(|layer| layer.is_editable());
+        let config = || editable.find_map(|layer| Some(Place::new(layer.config.as_ref()?, Span::at(0))));
+        let state = (health == Health::Fails).then_some(if cx.setup.starts() {
+            "config error"
+        } else {
+            "won't start"
+        });
+        Member {
+            name: "Parent".to_owned(),
+            model: plain(&thread.model.value),
+            origin: Origin::Parent,
+            health,
+            summary: summary(cx, thread, state, Origin::Parent),
+            verdict,
+            details: details(cx, thread),
+            location: thread.model.place.clone().or_else(config).and_then(|place| (self.locate)(&place)),
+            problem: self.locate_finding(finding),
+            costs: None,
+        }
+    }
+
+    fn notices(&self, cx: &Context) -> Vec<Notice<L>> {
+        let untrusted = cx.setup.skipped.first().map(|layer| Notice {
+            title: "Not loaded: not trusted".to_owned(),
+            text: match layer.distrust {
+                Some(Distrust::Refused) => "Your Codex config marks this project as untrusted, so Codex loads none of its config or agents.",
+                _ => "Codex loads none of this project's config or agents until you trust it. Start Codex in this folder, and it will ask.",
+            }
+            .to_owned(),
+            is_error: false,
+            location: None,
+        });
+        let strays = self.faults.of_strays.iter().map(|finding| Notice {
+            title: format!(
+                "Not loaded: {}",
+                plain(&finding.file.path.file_name().unwrap_or_default().to_string_lossy())
+            ),
+            text: sentence(&finding.message),
+            is_error: finding.severity == Severity::Error,
+            location: self.locate_finding(Some(finding)),
+        });
+        untrusted.into_iter().chain(strays).collect()
+    }
+}
+
+fn unchecked(cx: &Context) -> String {
+    let facts = &cx.setup.facts;
+    facts
+        .too_old()
+        .filter(|_| facts.basis != Basis::Pending)
+        .unwrap_or("Not checked yet: waiting for Codex.".to_owned())
+}
+
+fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
+/// `$2/$12 fast · personal · gpt-6-sol`. An agent that can't run has its state in place of a price.
+fn summary(cx: &Context, thread: &Thread, state: Option<&str>, origin: Origin) -> String {
+    let tier = thread.tier.as_ref().map(|_| format!(" {}", plain(thread.tier_name()))).unwrap_or_default();
+    let price = cx.prices.paid(thread).map_or("no price".to_owned(), |price| rates(&price) + &tier);
+    let whose = match origin {
+        Origin::Personal => "personal · ",
+        Origin::System => "system · ",
+        Origin::BuiltIn => "built in · ",
+        Origin::Parent | Origin::Project => "",
+    };
+    format!("{} · {whose}{}", state.unwrap_or(&price), plain(&thread.model.value))
+}
+
+fn details(cx: &Context, thread: &Thread) -> Vec<String> {
+    let line = |title: &str, setting: &Setting| {
+        format!("{title}: {}, from {}", plain(&setting.value), origin(cx.setup, thread, setting))
+    };
+    let lines = [
+        Some(line("Model", &thread.model)),
+        thread.effort.as_ref().map(|effort| line("Effort", effort)),
+        thread.tier.as_ref().map(|tier| line("Tier", tier)),
+        cx.prices.paid(thread).map(|price| {
+            format!("Price: {} in, {} out per million tokens", dollars(price.input), dollars(price.output))
+        }),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    /// Each row's name, health, the start of its summary, and the line of its problem.
+    fn rows(files: &str) -> (Vec<String>, Vec<String>) {
+        let fixture = Fixture::new(files);
+        let view = fixture.workspace.views().next().unwrap();
+        let team = of(view, &fixture.workspace.disk, |place| Some(view.setup().show_place(place)));
+        let row = |Member { name, health, summary, problem, .. }: Member<String>| {
+            format!("{name} {health:?} {summary} {}", problem.unwrap_or_default()).trim_end().to_owned()
+        };
+        let notices = team.notices.into_iter().map(|notice| notice.title).collect();
+        (notices, std::iter::once(team.parent).chain(team.agents).map(row).collect())
+    }
+
+    fn agent(file: &str, name: &str, rest: &str) -> String {
+        format!("# {file}\nname = '{name}'\ndescription = 'd'\ndeveloper_instructions = 'i'\n{rest}\n")
+    }
+
+    #[test]
+    fn failures_come_first_then_warnings_and_each_leads_to_its_finding() {
+        let files = [
+            "# .codex/config.toml\nmodel = 'gpt-6.1-terra'\n[agents.table]\ndescription = 'd'\nconfig_file = 'gone.toml'\n",
+            &agent(".codex/agents/a.toml", "sound", "model = 'gpt-6-luna'"),
+            &agent(".codex/agents/b.toml", "typo", "model = 'gpt-6-lunna'"),
+            &agent(".codex/agents/c.toml", "wrong", "model = 'gpt-6-luna'\nmodel_reasoning_effort = 'ultra'"),
+            &agent("~/.codex/agents/d.toml", "mine", ""),
+            &agent(".codex/agents/e.toml.txt", "stray", ""),
+        ];
+        let (notices, rows) = rows(&files.concat());
+        assert_eq!(notices, ["Not loaded: e.toml.txt"]);
+        assert_eq!(
+            rows[..7],
+            [
+                "Parent Sound $1/$5 · gpt-6.1-terra",
+                "table Fails dropped · gpt-6.1-terra .codex/config.toml:4",
+                "wrong Fails won't spawn · gpt-6-luna .codex/agents/c.toml:5",
+                "typo Warning no price · gpt-6-lunna .codex/agents/b.toml:4",
+                "sound Sound $0.10/$0.50 · gpt-6-luna",
+                "mine Sound $1/$5 · personal · gpt-6.1-terra",
+                "default Sound $1/$5 · built in · gpt-6.1-terra",
+            ]
+        );
+    }
+
+    #[test]
+    fn a_fault_in_the_config_is_blamed_for_the_agents_that_it_stops() {
+        let (_, rows) = rows("# .codex/config.toml\nmodel = 'gpt-6.1-terra'\nsandbox_mode = 7");
+        assert_eq!(
+            rows[..2],
+            [
+                "Parent Fails won't start · gpt-6.1-terra .codex/config.toml:2",
+                "default Fails won't spawn · built in · gpt-6.1-terra .codex/config.toml:2"
+            ]
+        );
+    }
+
+    #[test]
+    fn an_untrusted_projects_agents_are_listed_as_not_loaded() {
+        let user = "# ~/.codex/config.toml\nmodel = 'gpt-6.1-terra'\nprojects.'{project}'.trust_level = 'untrusted'\n";
+        let (notices, rows) = rows(&format!("{user}# .codex/agents/a.toml\nAGENT"));
+        assert_eq!(
+            (&*notices[0], &*rows[1]),
+            ("Not loaded: not trusted", "scout NotLoaded not loaded · gpt-6.1-terra")
+        );
+    }
+
+    #[test]
+    fn a_day_with_any_cost_stands_above_the_empty_ones() {
+        let mut daily = [0.0; 30];
+        (daily[0], daily[29]) = (0.01, 2.0);
+        let costs = Costs::of(&daily).unwrap();
+        assert_eq!([costs.total, costs.bars], ["$2.01", "▂▁▁▁▁▁▁▁▁█"]);
+        assert!(Costs::of(&[0.0; 30]).is_none());
+    }
+}
