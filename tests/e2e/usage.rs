@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::installed::{self, RELEASES};
-use crate::judge::launch;
+use crate::judge::{judge, launch, raise_tokens};
 use crate::judging::home_with_agents;
+use crate::support::machine::Machine;
 
 const ROOT: &str = "(root)";
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -268,4 +269,44 @@ fn rollouts_that_a_newer_codex_migrates_are_counted_as_before() {
     stage.run("0.177.4", &["migrate-rollouts", "--apply"]);
     assert!(stage.rollouts().iter().all(|path| fs::read_to_string(path).unwrap().contains(r#""ordinal":"#)));
     stage.check("migrated");
+}
+
+#[test]
+fn the_best_saving_is_applied_by_its_command_and_then_shown_to_pay() {
+    let machine = Machine::new(
+        "# ~/.codex/config.toml
+        model = 'gpt-6.3-astra'
+        # .codex/agents/scout.toml
+        AGENT
+        # .codex/agents/writer.toml
+        name = 'writer'
+        description = 'd'
+        developer_instructions = 'i'
+        model = 'gpt-6.2-sol'",
+    );
+    let release = RELEASES[2];
+    machine.link_codex(&installed::codex(release));
+    judge(release, &machine.root, "project", &["scout", "scout", "writer"]);
+    raise_tokens(&machine.root);
+    let untouched = || ["~/.codex/config.toml", ".codex/agents/writer.toml"].map(|name| machine.read(name));
+    let (files, before) = (untouched(), machine.json(&["usage"]));
+
+    let best = &before["savings"][0];
+    assert_eq!(best["command"], "codex-agents-lsp set scout --model gpt-6.1-terra", "{before}");
+    let words = shlex::split(best["command"].as_str().unwrap()).unwrap();
+    assert_eq!(machine.run(&Vec::from_iter(words[1..].iter().map(String::as_str))).code, 0);
+    assert_eq!(untouched(), files);
+
+    let probed = machine.json(&["probe"]);
+    let agents = probed["agents"].as_array().unwrap().iter();
+    let models: Value = agents.map(|agent| (agent["name"].as_str().unwrap(), agent["model"].clone())).collect();
+    let astra = "gpt-6.3-astra";
+    assert_eq!(
+        models,
+        json!({"scout": "gpt-6.1-terra", "writer": "gpt-6.2-sol", "default": astra, "explorer": astra, "worker": astra})
+    );
+
+    let after = machine.json(&["usage"]);
+    let scout = after["agents"].as_array().unwrap().iter().find(|agent| agent["name"] == "scout").unwrap();
+    assert_eq!(json!([scout["cost_usd"], scout["projected_cost_usd"], best["saving_usd"]]), json!([1.6, 0.2, 1.4]));
 }
