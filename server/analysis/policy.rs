@@ -5,6 +5,7 @@ use crate::codex::disk::Place;
 use crate::codex::spawn::{Stage, Thread};
 use crate::fixes::choice::EFFORTS;
 use crate::pricing::dollars;
+use crate::settings::Severity;
 use crate::settings::policy::{Allowed, Limit};
 use crate::text::code;
 
@@ -28,15 +29,14 @@ pub struct Violation<'a> {
     pub reason: String,
 }
 
-impl Violation<'_> {
-    /// `the policy allows efforts up to `high` (.codex/agents-lsp.toml:3)`
-    pub fn what_is_allowed(&self, cx: &Context) -> String {
-        format!(
-            "the policy allows {} ({})",
-            self.limit.allowed,
-            code(&cx.setup.show_place(&self.limit.place))
-        )
-    }
+/// What a violation's finding is. `None` where the rule is off, and the policy with it.
+pub fn severity(cx: &Context) -> Option<Severity> {
+    cx.settings.level(RULE_NAME).unwrap_or(Some(Severity::Error))
+}
+
+/// The limits that are in force.
+pub fn limits<'a>(cx: &Context<'a>) -> &'a [Limit] {
+    if severity(cx).is_some() { &cx.settings.policy } else { &[] }
 }
 
 /// The limits on the parent: its tier, and the sandbox that it shares with its subagents.
@@ -70,7 +70,7 @@ pub fn allows_model(cx: &Context, thread: &Thread) -> bool {
 }
 
 pub fn allows_effort(cx: &Context, effort: &str) -> bool {
-    cx.settings.policy.iter().all(|limit| match limit.allowed {
+    limits(cx).iter().all(|limit| match limit.allowed {
         Allowed::EffortUpTo(most) => is_at_most(effort, most),
         _ => true,
     })
@@ -87,7 +87,7 @@ fn violations<'a>(
         let (cause, reason) = check(&limit.allowed)?;
         Some(Violation { limit, cause, place: place_of(cx, thread, cause).cloned(), reason })
     };
-    cx.settings.policy.iter().filter_map(violation).collect()
+    limits(cx).iter().filter_map(violation).collect()
 }
 
 /// A value that comes with a model is caused by the line that names that model.

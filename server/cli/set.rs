@@ -100,7 +100,12 @@ fn describe_saving(
     let saving = before.saving(after).filter(|&saving| saving != 0.0)?;
     let (amount, total) = (dollars(saving.abs()), dollars(after.total.cost_usd?));
     let outcome = if saving > 0.0 { format!("saves {amount}") } else { format!("costs {amount} more") };
-    let caveat = request.model.as_ref().map(|_| format!(" {MAY_DO_WORSE}")).unwrap_or_default();
+    let caveat = request
+        .model
+        .as_ref()
+        .filter(|_| saving > 0.0)
+        .map(|_| format!(" {MAY_DO_WORSE}"))
+        .unwrap_or_default();
     Some(format!("This {outcome} on the project's runs {period}, which would now cost {total}.{caveat}"))
 }
 

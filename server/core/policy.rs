@@ -20,18 +20,19 @@ pub struct SpawnCall<'a> {
 
 /// Why the policy forbids the spawn, and what it allows. `None` where `check` would give no error for it.
 pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
-    let is_enforced = cx.settings.level(policy::RULE_NAME).is_none_or(|level| level == Some(Severity::Error));
-    let thread = resolve(cx, call).filter(|_| is_enforced)?;
+    let thread = resolve(cx, call).filter(|_| policy::severity(cx) == Some(Severity::Error))?;
     let mut violations = policy::of_subagent(cx, &thread);
     let is_from_call =
         |violation: &Violation| violation.cause == policy::Cause::Effort && call.effort == thread.effort();
     violations.retain(|violation| is_from_call(violation) || !is_excepted(violation));
     let mut lines: Vec<String> = violations.iter().map(|violation| violation.reason.clone()).collect();
-    lines.extend(violations.iter().map(|violation| violation.what_is_allowed(cx)));
-    if violations.iter().any(|violation| violation.cause == policy::Cause::Model) {
+    lines.extend(violations.iter().map(|Violation { limit, .. }| {
+        format!("the policy allows {} ({})", limit.allowed, code(&cx.setup.show_place(&limit.place)))
+    }));
+    if !policy::allows_model(cx, &thread) {
         lines.extend(remedy(cx, &thread));
     }
-    (!lines.is_empty()).then(|| lines.join("; "))
+    (!violations.is_empty()).then(|| lines.join("; "))
 }
 
 /// `None` for an agent that doesn't exist, which Codex refuses itself.

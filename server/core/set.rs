@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use rustc_hash::FxHashSet;
 
 use super::fix::{Bounds, Fixed, Fixer, model_named};
 use super::paths;
 use crate::analysis::Context;
+use crate::codex::agent::BUILT_IN;
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{CONFIG, DOT_CODEX, LayerKind, Target};
 use crate::codex::roster::Definition;
@@ -18,8 +19,8 @@ use crate::fixes::Fix;
 use crate::fixes::choice::has_effort;
 use crate::fixes::pin::{self, Pin};
 use crate::rules::Severity;
-use crate::text::{code, list, nearest, plain};
-use crate::workspace::{Fixes, View, Workspace};
+use crate::text::{code, list, plain};
+use crate::workspace::{Fixes, View, Workspace, missing_agent};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
@@ -44,7 +45,7 @@ pub fn preview<T>(
     let view = view_of(workspace, folder);
     let fixes = view.with_context(&workspace.disk, Trust::Assumed, |cx| match request.agents[..] {
         [] => Ok(vec![config_fix(cx, request)?]),
-        _ => agent_fixes(cx, request),
+        _ => agent_fixes(view, cx, request),
     })?;
     ensure_within_bounds(workspace, folder, request, &fixes)?;
 
@@ -66,7 +67,7 @@ fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<Stri
     let edited = fixes.iter().take(1).flat_map(|fix| &fix.changes);
     let findings = edited.flat_map(|change| workspace.findings(&change.file.real, Fixes::None));
     let warnings =
-        findings.filter(|finding| finding.severity == Severity::Warning).map(|finding| finding.message);
+        findings.filter(|finding| finding.severity <= Severity::Warning).map(|finding| finding.message);
     warnings.filter(|message| message.contains(&code(model))).collect()
 }
 
@@ -80,10 +81,10 @@ impl Request {
     }
 }
 
-fn agent_fixes(cx: &Context, request: &Request) -> Result<Vec<Fix>> {
+fn agent_fixes(view: &View, cx: &Context, request: &Request) -> Result<Vec<Fix>> {
     let (mut fixes, mut edited) = (Vec::new(), FxHashSet::default());
     for name in &request.agents {
-        let definition = definition_named(cx.setup, name)?;
+        let definition = definition_named(view, name)?;
         let cx = pin::context_of(cx, definition);
         let now = cx.setup.spawn(Some(definition));
         ensure_supported(&cx, request.pin(), &now)?;
@@ -99,33 +100,23 @@ fn agent_fixes(cx: &Context, request: &Request) -> Result<Vec<Fix>> {
     Ok(fixes)
 }
 
-fn definition_named<'a>(setup: &'a Setup, name: &'a str) -> Result<&'a Definition> {
-    let dropped = || setup.roster.definitions.iter().find(|other| other.name == name && other.is_dropped());
-    let agent = setup.agent(name);
-    if let Some(definition) = agent.as_ref().and_then(|agent| agent.definition) {
+fn definition_named<'a>(view: &'a View, name: &'a str) -> Result<&'a Definition> {
+    let setup = view.setup_if_trusted();
+    if let Some(definition) = setup.roster.active(name) {
         return Ok(definition);
     }
-    let shown = code(name);
-    if let Some(definition) = dropped() {
-        bail!(
-            "Codex drops {shown} ({}): `codex-agents-lsp check` says why",
-            setup.show_place(&definition.place())
-        );
-    }
+    let is_defined = setup.roster.definitions.iter().any(|definition| definition.name == name);
     ensure!(
-        agent.is_none(),
-        "{shown} is built in, and a file of that name would replace Codex's own instructions for it: \
-         `set --default` moves every agent that pins no model"
+        is_defined || !BUILT_IN.contains(&name),
+        "{} is built in, and a file of that name would replace Codex's own instructions for it: \
+         `set --default` moves every agent that pins no model",
+        code(name)
     );
     ensure!(
-        name != "parent",
+        is_defined || name != "parent",
         "the parent is not an agent: its `model` is in config.toml, and agents may inherit it"
     );
-    let agents = setup.agents();
-    Err(match nearest(name, agents.iter().map(|agent| agent.name)) {
-        Some(meant) => anyhow!("there is no agent {shown}: did you mean {}?", code(meant)),
-        None => anyhow!("there is no agent {shown}: `codex-agents-lsp agents` lists them"),
-    })
+    bail!(missing_agent::reason(view, name))
 }
 
 fn ensure_supported(cx: &Context, pin: Pin, now: &Thread) -> Result<()> {

@@ -85,7 +85,7 @@ fn highest_effort(cx: &Context, model: &str) -> Option<&'static str> {
 
 fn cheaper_tier(cx: &Context) -> Option<Assignment> {
     let is_allowed = |word: &&str| {
-        cx.settings.policy.iter().all(|limit| match &limit.allowed {
+        policy::limits(cx).iter().all(|limit| match &limit.allowed {
             Allowed::Tiers(tiers) => tiers.contains(&tier::name(Some(word))),
             _ => true,
         })
@@ -96,7 +96,7 @@ fn cheaper_tier(cx: &Context) -> Option<Assignment> {
 fn stricter_sandbox(cx: &Context) -> Option<Assignment> {
     let permissions = &cx.setup.permissions;
     let is_allowed = |mode: &SandboxMode| {
-        cx.settings.policy.iter().all(|limit| match &limit.allowed {
+        policy::limits(cx).iter().all(|limit| match &limit.allowed {
             Allowed::Sandboxes(modes) => modes.contains(mode),
             _ => true,
         })

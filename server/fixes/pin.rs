@@ -39,7 +39,8 @@ pub fn choices<'a>(cx: &Context<'a>, role: Role) -> Vec<Choice<'a>> {
         let thread = cx.thread_on(role, &model.slug);
         policy::allows_model(cx, &thread).then(|| Choice { model, price: cx.prices.paid(&thread), thread })
     };
-    let mut choices: Vec<_> = candidates(cx, role).filter(|_| cx.uses_openai()).filter_map(choice).collect();
+    let mut choices: Vec<_> =
+        candidates(cx, role).filter(|_| cx.catalog_lists_provider()).filter_map(choice).collect();
     let output = |choice: &Choice| choice.price.as_ref().map_or(f64::INFINITY, |price| price.output);
     choices.sort_by(|a, b| {
         let by_age = a.model.upgrade.is_some().cmp(&b.model.upgrade.is_some());

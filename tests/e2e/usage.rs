@@ -299,7 +299,8 @@ fn the_best_saving_is_applied_by_its_command_and_then_shown_to_pay() {
 
     let probed = machine.json(&["probe"]);
     let agents = probed["agents"].as_array().unwrap().iter();
-    let models: Value = agents.map(|agent| (agent["name"].as_str().unwrap(), agent["model"].clone())).collect();
+    let models: Value =
+        agents.map(|agent| (agent["name"].as_str().unwrap(), agent["model"].clone())).collect();
     let astra = "gpt-6.3-astra";
     assert_eq!(
         models,
@@ -308,5 +309,8 @@ fn the_best_saving_is_applied_by_its_command_and_then_shown_to_pay() {
 
     let after = machine.json(&["usage"]);
     let scout = after["agents"].as_array().unwrap().iter().find(|agent| agent["name"] == "scout").unwrap();
-    assert_eq!(json!([scout["cost_usd"], scout["projected_cost_usd"], best["saving_usd"]]), json!([1.6, 0.2, 1.4]));
+    assert_eq!(
+        json!([scout["cost_usd"], scout["projected_cost_usd"], best["saving_usd"]]),
+        json!([1.6, 0.2, 1.4])
+    );
 }

@@ -23,7 +23,7 @@ use crate::core;
 use crate::core::savings::{Unused, Workload};
 use crate::core::session::{Session, existing};
 use crate::fixes::pin;
-use crate::host::{self, Environment};
+use crate::host::Environment;
 use crate::pricing::day_of;
 use crate::text::{count, printable};
 use crate::usage::{self, AgentUsage, DayUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
@@ -117,7 +117,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         ..ScanOptions::default()
     };
     let scan = scan_with_progress(&session.environment, options)?;
-    note_omissions(&scan, &session.environment);
+    note_omissions(&scan);
     let threads = &scan.threads;
     let total = Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
     let tasks = (args.by == By::Task).then(|| usage::by_task(threads, &total, prices));
@@ -182,7 +182,7 @@ pub(super) fn scan_with_progress(environment: &Environment, options: ScanOptions
     }))
 }
 
-fn note_omissions(scan: &Scan, environment: &Environment) {
+fn note_omissions(scan: &Scan) {
     if scan.skipped_lines > 0 {
         say(
             "note",
@@ -191,9 +191,6 @@ fn note_omissions(scan: &Scan, environment: &Environment) {
     }
     if scan.unreadable > 0 {
         say("note", &format!("could not read {} among the rollouts", count(scan.unreadable, "path")));
-    }
-    if let Err(error) = host::prices::fetched(environment) {
-        say("note", &format!("these are the built-in prices: {error:#}"));
     }
 }
 

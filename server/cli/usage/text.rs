@@ -48,9 +48,15 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     }
     write_projection(out, report)?;
     write_savings(out, report)?;
+    if !report.savings.is_empty() || report.agents.iter().any(|agent| !agent.cheaper_models.is_empty()) {
+        writeln!(out, "{MAY_DO_WORSE}")?;
+    }
     let untiered: usize = report.agents.iter().filter_map(|agent| agent.tiers.get(UNKNOWN)).sum();
     if untiered > 0 {
-        let note = format!("Codex recorded no tier for {}, priced here as standard.", count(untiered, "run"));
+        let note = format!(
+            "Codex recorded no tier for {}, priced here as standard. Fast costs about double.",
+            count(untiered, "run")
+        );
         writeln!(out, "{}", styled(DIM, note))?;
     }
     let seen = report.prices_seen.map(|day| format!(" (prices as of {day})")).unwrap_or_default();
@@ -84,7 +90,7 @@ fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
         // Never wrapped, so that it can be pasted.
         writeln!(out, "{margin}    {}", saving.command)?;
     }
-    writeln!(out, "\nEach amount is for that step alone. {MAY_DO_WORSE}")
+    writeln!(out, "\nEach amount is for that step alone.")
 }
 
 /// `$28 less`. `None` where the two would be shown as the same.

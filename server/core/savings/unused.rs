@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::Workload;
-use crate::codex::Setup;
 use crate::codex::agent::BUILT_IN;
 use crate::codex::layers::LayerKind;
 use crate::codex::roster::{Definition, State};
+use crate::codex::{Setup, listing};
 use crate::pricing::{Prices, Tokens};
 use crate::usage::{RecordedThread, ThreadKind};
 use crate::workspace::Workspace;
@@ -43,20 +43,21 @@ impl Unused {
             .collect();
         let mut saving = 0.0;
         for group in workload.groups.iter().filter(|group| group.kind == ThreadKind::Root) {
-            let Some(there) = group.setup(workspace).filter(|there| there.session.tries_spawns()) else {
+            let Some(there) = group.setup(workspace) else {
                 continue;
             };
             let listed = unused.iter().filter_map(|(definition, path)| {
                 there.roster.active(&definition.name).filter(|own| removable_file(there, own) == Some(path))
             });
-            let listing: u64 = listed.map(listing_tokens).sum();
+            let each_request: u64 =
+                listed.map(|definition| listing::tokens_of(there, definition) as u64).sum();
             // The listing is at the start of each request, so after a session's first it comes from the cache.
             let mut first_requests = group.runs;
             for mut spend in group.spends_on(group.thread_in(there).as_ref()) {
                 let uncached = first_requests.min(spend.requests);
                 first_requests -= uncached;
-                let input = listing.saturating_mul(spend.requests).min(spend.tokens.input);
-                let cached = listing.saturating_mul(spend.requests - uncached).min(input);
+                let input = each_request.saturating_mul(spend.requests).min(spend.tokens.input);
+                let cached = each_request.saturating_mul(spend.requests - uncached).min(input);
                 spend.tokens = Tokens { input, cached, ..Tokens::default() };
                 saving += spend.cost(prices).unwrap_or_default();
             }
@@ -67,11 +68,6 @@ impl Unused {
             saving,
         }
     }
-}
-
-fn listing_tokens(definition: &Definition) -> u64 {
-    let description = definition.own_description().and_then(|entry| entry.item.as_str());
-    (definition.name.len() + description.map_or(0, str::len)) as u64 / 4
 }
 
 /// Not one that a table names, nor one that hides another agent, which would come back.

@@ -88,6 +88,18 @@ fn what_cannot_be_done_is_refused_with_its_reason() {
 }
 
 #[test]
+fn an_agent_can_leave_a_violation_or_be_moved_under_an_exception() {
+    let machine = Machine::new(TEAM);
+    machine.write(".codex/agents-lsp.toml", "policy.max_subagent_price = 10");
+    assert_eq!(set(&machine, "scout --model gpt-6.1-terra").code, 0);
+    assert_refused(&machine, "writer --model gpt-6.3-astra", "breaks the policy");
+    let excepted =
+        machine.read(".codex/agents/writer.toml").replace("chosen in May", "codex-agents-lsp: allow(policy)");
+    machine.write(".codex/agents/writer.toml", excepted);
+    assert_eq!(set(&machine, "writer --model gpt-6.3-astra").code, 0);
+}
+
+#[test]
 fn the_codex_home_is_written_only_when_it_is_named() {
     let machine = Machine::new(TEAM);
     assert_refused(&machine, "scout mine --model gpt-6.1-terra", "only with --user");

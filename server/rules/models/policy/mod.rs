@@ -5,7 +5,7 @@ use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::disk::Place;
 use crate::codex::spawn::Stage;
 use crate::fixes::{Fix, comply};
-use crate::rules::{Report, Rule, Severity};
+use crate::rules::{Report, Rule, Severity, suppression};
 use crate::settings::SettingsFile;
 use crate::syntax::{Edit, Span, quoted};
 use crate::text::{code, list};
@@ -46,9 +46,7 @@ fn check(cx: &Context, report: &mut Report) {
     if let Subject::Settings(settings) = cx.subject {
         report_mistakes(settings, report);
     }
-    if cx.settings.policy.is_empty() {
-        return;
-    }
+    let Some(severity) = policy::severity(cx).filter(|_| !cx.settings.policy.is_empty()) else { return };
     let mut by_line: BTreeMap<Span, Vec<(String, Violation)>> = BTreeMap::new();
     for (who, violations) in judged(cx) {
         for violation in violations {
@@ -58,7 +56,11 @@ fn check(cx: &Context, report: &mut Report) {
             }
         }
     }
-    by_line.iter().for_each(|(span, found)| report_line(cx, report, *span, found));
+    // A fix's trial sees what other rules silence, since Codex refuses it anyway. Here an exception is real.
+    let exceptions = suppression::Allowed::in_document(cx.document());
+    for (span, found) in by_line.iter().filter(|(span, _)| !exceptions.covers_span(RULE.name, **span)) {
+        report_line(cx, report, severity, *span, found);
+    }
 }
 
 fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
@@ -67,7 +69,9 @@ fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
             let text = if flaw.is_key { meant.to_owned() } else { quoted(meant) };
             Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(flaw.span, text)])
         };
-        report.add(Severity::Error, flaw.span, &flaw.message).fixes(|| flaw.meant.map(fix));
+        // The fix is withheld where the mended limit is broken, so the note names it too.
+        let hint = flaw.meant.map(|meant| format!("did you mean `{meant}`?"));
+        report.add(Severity::Error, flaw.span, &flaw.message).notes(hint).fixes(|| flaw.meant.map(fix));
     }
 }
 
@@ -102,7 +106,13 @@ fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place {
     violation.place.as_ref().filter(is_editable).unwrap_or(&violation.limit.place)
 }
 
-fn report_line(cx: &Context, report: &mut Report, span: Span, found: &[(String, Violation)]) {
+fn report_line(
+    cx: &Context,
+    report: &mut Report,
+    severity: Severity,
+    span: Span,
+    found: &[(String, Violation)],
+) {
     let mut names: Vec<String> = found.iter().map(|(who, _)| who.clone()).collect();
     names.dedup();
     let verb = if names.len() == 1 { "breaks" } else { "break" };
@@ -115,14 +125,17 @@ fn report_line(cx: &Context, report: &mut Report, span: Span, found: &[(String, 
     let reasons =
         violations.iter().map(|violation| violation.reason.clone()).filter(|reason| *reason != first.reason);
     let notes = distinct(violations.iter().filter_map(|violation| origin(cx, violation)).chain(reasons));
-    let limits = distinct(violations.iter().map(|violation| violation.what_is_allowed(cx)));
-    report
-        .add(Severity::Error, span, format!("{} {verb} the policy: {}", list(names, "and"), first.reason))
-        .notes(notes.into_iter().chain(limits))
-        .related(
-            Some(first.limit.place.clone()).filter(|place| place.file.real != cx.file().real),
-            "the limit",
-        )
+    let limits =
+        distinct(violations.iter().map(|violation| format!("the policy allows {}", violation.limit.allowed)));
+    let mut places = Vec::from_iter(violations.iter().map(|violation| &violation.limit.place));
+    places.retain(|place| place.file.real != cx.file().real);
+    places.sort_by_key(|place| &place.file.real);
+    places.dedup_by_key(|place| &place.file.real);
+    let message = format!("{} {verb} the policy: {}", list(names, "and"), first.reason);
+    let draft = report.add(severity, span, message).notes(notes.into_iter().chain(limits));
+    places
+        .into_iter()
+        .fold(draft, |draft, place| draft.related(place.clone(), "the policy"))
         .fixes(|| comply::fixes(cx, &violations));
 }
 

@@ -19,7 +19,7 @@ fn a_pinned_model_that_breaks_two_limits_is_one_finding() {
         model = "gpt-6.3-astra"
                 ^^^^^^^^^^^^^^^ error[policy] `scout` breaks the policy: `gpt-6.3-astra` is not an allowed model
         #  note: `gpt-6.3-astra` costs $40 per million output tokens
-        #  note: the policy allows subagents on `gpt-6-luna` or `gpt-*-terra` (`.codex/agents-lsp.toml:2`)
+        #  note: the policy allows subagents on `gpt-6-luna` or `gpt-*-terra`
         #  fix: Set `model = "gpt-6.1-terra"`
         #  fix: Set `model = "gpt-6-luna"`
         "#,
@@ -150,7 +150,7 @@ fn a_project_cannot_loosen_the_users_policy_and_a_comment_makes_an_exception() {
         # .codex/config.toml
         model = "gpt-6.2-sol"
                 ^^^^^^^^^^^^^ error[policy] costs $10
-        #  note: ~/.codex/agents-lsp.toml:1
+        #  note: the policy allows up to $5 per
         # .codex/agents/scout.toml
         AGENT
         model = "gpt-6.3-astra" # codex-agents-lsp: allow(policy)
