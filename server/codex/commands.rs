@@ -46,8 +46,8 @@ pub struct Surroundings<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Program,
-    /// An interpreter's first argument.
-    Script,
+    /// The first argument, which for an interpreter is its script.
+    FirstArgument,
     Cwd,
 }
 
@@ -57,7 +57,7 @@ pub enum CommandFault {
     Url,
     /// It starts with `~`, or has a variable.
     Unexpanded,
-    /// Arguments, quotes or spaces are part of the program's name.
+    /// Arguments, quotes or spaces are part of the program's name, or of one argument.
     CommandLine,
     NotOnPath,
     /// Its own `PATH` has an unexpanded variable, and so lacks the program.
@@ -92,10 +92,24 @@ impl<'a> Command<'a> {
     /// The file that an interpreter is given to run.
     pub fn script(&self) -> Option<&'a str> {
         let script = self.args.first()?.as_str()?;
-        let extension = script.rsplit_once('.')?.1;
-        (runs_code(self.name()) && !script.starts_with('-') && !script.contains(':'))
-            .then_some(script)
-            .filter(|_| SCRIPT_EXTENSIONS.contains(&extension))
+        let has_extension =
+            script.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension));
+        // Node finds a script without its extension.
+        let is_exact_path =
+            script.contains('/') && matches!(&*program_name(self.name()), "sh" | "bash" | "python");
+        let is_script = runs_code(self.name()) && (has_extension || is_exact_path);
+        (is_script && !script.starts_with('-') && !script.contains("://")).then_some(script)
+    }
+
+    /// Whether the first argument is several, as `-y server` is for `npx`, or a script and its own.
+    fn has_joined_arguments(&self) -> bool {
+        let Some((first, _)) = self.args.first().and_then(|arg| arg.as_str()?.split_once(' ')) else {
+            return false;
+        };
+        let is_flag = first.starts_with('-') && first.len() == 2;
+        let is_script = SCRIPT_EXTENSIONS.iter().any(|extension| first.ends_with(&format!(".{extension}")));
+        let name = program_name(self.name());
+        is_flag && matches!(&*name, "npx" | "bunx" | "sh" | "bash" | "zsh") || is_script && runs_code(&name)
     }
 
     /// The leading arguments that nothing will expand. The rest are code, or go to a program that expands them.
@@ -123,10 +137,13 @@ impl<'a> Command<'a> {
             around.locate(cwd, around.working_folder, Kind::Folder)
         });
         let folder = cwd.as_ref().ok().and_then(Option::as_deref);
-        let script = || around.locate(self.script()?, folder, Kind::File).err();
+        let script = || match self.has_joined_arguments() {
+            true => Some(CommandFault::CommandLine),
+            false => around.locate(self.script()?, folder, Kind::File).err(),
+        };
         (self.program_fault(around, folder).map(|fault| (Part::Program, fault)))
             .or_else(|| Some((Part::Cwd, cwd.clone().err()?)))
-            .or_else(|| Some((Part::Script, script()?)))
+            .or_else(|| Some((Part::FirstArgument, script()?)))
     }
 
     fn program_fault(&self, around: &Surroundings, folder: Option<&Path>) -> Option<CommandFault> {

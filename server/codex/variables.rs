@@ -2,14 +2,11 @@
 
 use std::ops::Range;
 
-use crate::text::{SHORTEST_TOKEN, likely_tokens};
+use crate::text::secret::{SHORTEST_TOKEN, has_token_prefix, likely_tokens};
 
 /// An MCP server gets these without being named in `env_vars`.
 pub const ALWAYS_FORWARDED: [&str; 10] =
     ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
-
-const SECRET_PREFIXES: [&str; 12] =
-    ["sk-", "sk_", "pk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "hf_", "gsk_", "AIza", "eyJ"];
 
 /// `$NAME`, `${NAME}`, `${env:NAME}`, `{env:NAME}` or `%NAME%`, as shells and other tools write a variable.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +52,8 @@ fn reference_at(text: &str, start: usize) -> Option<(usize, Meaning<'_>)> {
     // Without braces, only a name in capitals counts: passwords, patterns and encoded URLs have these marks too.
     let inner = rest.strip_prefix("$env:").unwrap_or(&rest[1..]);
     let (name, after) = inner.split_at(inner.find(|letter| !is_name_letter(letter)).unwrap_or(inner.len()));
-    let is_usual = is_name(name) && name.len() > 2 && !name.contains(char::is_lowercase);
+    let has_words = name.contains('_') || !name.contains(|letter: char| letter.is_ascii_digit());
+    let is_usual = is_name(name) && name.len() > 2 && has_words && !name.contains(char::is_lowercase);
     let length = rest.len() - after.len();
     match &rest[..1] {
         "$" if is_usual && !text[..start].ends_with(|last: char| last.is_alphanumeric() || last == '$') => {
@@ -131,7 +129,7 @@ impl NotAName<'_> {
 }
 
 fn looks_secret(text: &str) -> bool {
-    let is_prefixed = SECRET_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+    let is_prefixed = has_token_prefix(text);
     let has_digit = text.contains(|letter: char| letter.is_ascii_digit());
     match is_name(text) {
         // `hf_token` is a name.
@@ -156,9 +154,19 @@ mod tests {
 
     #[test]
     fn other_uses_of_the_same_marks_are_not_variables() {
-        for text in
-            ["^a+$", "pa$$WORD", "p$WORD", "$2b$10$ABC", "$ref", "$5", "%E4%BDAB%", "{A_B}", "${", "é$é"]
-        {
+        for text in [
+            "^a+$",
+            "pa$$WORD",
+            "p$WORD",
+            "$2b$10$ABC",
+            "$ref",
+            "$WORD2",
+            "$5",
+            "%E4%BDAB%",
+            "{A_B}",
+            "${",
+            "é$é",
+        ] {
             assert_eq!(references(text).next(), None, "in {text}");
         }
     }

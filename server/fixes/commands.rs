@@ -44,10 +44,14 @@ impl<'a> WrittenCommand<'a> {
     /// Moves the arguments out of the program's name.
     pub fn split(&self, cx: &Context) -> Option<Fix> {
         let line = self.command.name();
-        let words: Vec<String> = match line.contains('\\') {
-            true => shlex::split(&line.replace('\\', r"\\"))?,
-            false => shlex::split(line)?,
-        };
+        let mut words = split_words(line)?;
+        if let Some(home) = cx.setup.home.as_ref().and_then(|home| home.to_str()).filter(|_| is_personal(cx))
+        {
+            words
+                .iter_mut()
+                .filter(|word| starts_at_home(word))
+                .for_each(|word| word.replace_range(..1, home));
+        }
         let (program, leading) = words.split_first()?;
         if line.contains(SHELL_SYNTAX)
             || program.contains('=')
@@ -140,6 +144,20 @@ impl<'a> WrittenCommand<'a> {
     }
 }
 
+/// Makes several arguments of one. What follows `-c` is code, and stays whole.
+pub fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
+    let words = match item.as_str()?.strip_prefix("-c ") {
+        Some(code) => vec!["-c".to_owned(), code.to_owned()],
+        None => split_words(item.as_str()?)?,
+    };
+    Some(Fix::new("Split it into several arguments", cx.file(), [cx.document().splice(item, &words)]))
+}
+
+/// As a shell would, except that a backslash is part of a Windows path.
+fn split_words(line: &str) -> Option<Vec<String>> {
+    shlex::split(&line.replace('\\', r"\\"))
+}
+
 /// A shell word that expands the text's `~` and variables, and nothing else.
 fn expanding(text: &str) -> Option<String> {
     if !is_unexpanded(text) {
@@ -158,7 +176,7 @@ fn expanding(text: &str) -> Option<String> {
         word += &match reference.meaning {
             Meaning::Variable(name) if written.starts_with(&format!("${{{name}:-")) => written.to_owned(),
             Meaning::Variable(name) => format!("${{{name}}}"),
-            Meaning::Workspace => "$PWD".to_owned(),
+            Meaning::Workspace => "${PWD}".to_owned(),
             Meaning::Foreign => return None,
         };
         done = reference.range.end;

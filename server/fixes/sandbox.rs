@@ -1,4 +1,4 @@
-//! Fixes that say what `[sandbox_workspace_write]` says in the way that is in force.
+//! Fixes that say what a sandbox setting says in the way that is in force.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use super::commands::is_personal;
 use crate::analysis::Context;
 use crate::codex::disk::resolve;
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode, WORKSPACE_WRITE};
-use crate::syntax::{self, Document, Edit, Entry, Item, quoted};
+use crate::syntax::{Entry, Item, Pair, quoted};
 use crate::text::code;
 
 /// The name for a profile that a fix adds.
@@ -22,93 +22,80 @@ pub fn excluded_path(key: &str) -> Option<&'static str> {
     }
 }
 
-/// A document edited in steps, since one step may add the table that the next writes in.
-struct Rewrite(Document);
-
-impl Rewrite {
-    fn edit(&mut self, edits: &[Edit]) -> Option<()> {
-        self.0 = Document::parse(syntax::apply(&self.0.text, edits)?);
-        Some(())
-    }
-
-    fn set(&mut self, path: &[&str], value: &str) -> Option<()> {
-        let edit = match self.0.root.find(path) {
-            Some(entry) => entry.item.is_pair().then(|| Edit::replace(entry.item.span, value))?,
-            None => self.0.insert(path, value)?,
-        };
-        self.edit(&[edit])
-    }
-
-    fn remove(&mut self, path: &[&str]) -> Option<()> {
-        self.edit(&self.0.root.find(path).map(|entry| self.0.remove(entry)).unwrap_or_default())
-    }
-
-    fn into_fix(self, cx: &Context, title: impl Into<String>) -> Fix {
-        Fix::new(title, cx.file(), syntax::difference(&cx.document().text, &self.0.text))
-    }
+/// Removes the entries, and sets the pairs in the place of any that are there.
+fn replace<'a>(
+    cx: &Context<'a>,
+    title: String,
+    mut removed: Vec<&'a Entry>,
+    pairs: Vec<Pair<'a>>,
+) -> Option<Fix> {
+    removed.extend(pairs.iter().filter_map(|pair| cx.root().find(&pair.path)));
+    Some(Fix::new(title, cx.file(), cx.document().replace_entries(&removed, pairs)?))
 }
 
 /// Sets each switch, or the `enabled` of one that is a table.
-pub fn switch_on(cx: &Context, title: &str, switches: &[Vec<&str>]) -> Option<Fix> {
-    let mut rewrite = Rewrite(cx.document().clone());
-    for path in switches {
+pub fn switch_on<'a>(cx: &Context<'a>, title: &str, switches: &[Vec<&'a str>]) -> Option<Fix> {
+    let pair = |path: &Vec<&'a str>| {
         let enabled = cx.setup.config.merged.table(path).map(|_| "enabled");
-        rewrite.set(&[&path[..], enabled.as_slice()].concat(), "true")?;
-    }
-    Some(rewrite.into_fix(cx, title))
+        Pair::new(&[&path[..], enabled.as_slice()].concat(), "true")
+    };
+    replace(cx, title.to_owned(), Vec::new(), switches.iter().map(pair).collect())
 }
 
+/// Puts these keys of `[sandbox_workspace_write]` into effect.
 pub fn apply_workspace_table(cx: &Context, unmet: &[&Entry]) -> Option<Fix> {
     let permissions = &cx.setup.permissions;
-    let mut rewrite = Rewrite(cx.document().clone());
-    let name = match (&permissions.profile, permissions.sandbox.value) {
-        (Some(profile), _) if permissions.has_custom_profile() => profile.value.as_str(),
-        // Read-only with more than that is what only a profile can say.
+    let choice =
+        Vec::from_iter([SANDBOX_MODE, DEFAULT_PERMISSIONS].into_iter().filter_map(|key| cx.root().get(key)));
+    let choose = |key, word: &str| match choice.first() {
+        Some(old) => cx.document().pair_at(old, &[key]).with_value(quoted(word)),
+        None => Pair::new(&[key], quoted(word)),
+    };
+    let (profile, mut removed, mut pairs) = match (&permissions.profile, permissions.sandbox.value) {
+        (Some(profile), _) if permissions.has_custom_profile() => {
+            (profile.value.as_str(), Vec::new(), Vec::new())
+        }
+        // Only a profile can add to what read-only allows.
         (_, SandboxMode::ReadOnly)
             if cx.setup.config.merged.find(&["permissions", NEW_PROFILE]).is_none() =>
         {
-            rewrite.remove(&[SANDBOX_MODE])?;
-            rewrite.set(&[DEFAULT_PERMISSIONS], &quoted(NEW_PROFILE))?;
-            rewrite
-                .set(&["permissions", NEW_PROFILE, "extends"], &quoted(SandboxMode::ReadOnly.profile()))?;
-            NEW_PROFILE
+            let extends =
+                Pair::new(&["permissions", NEW_PROFILE, "extends"], quoted(SandboxMode::ReadOnly.profile()));
+            (NEW_PROFILE, choice.clone(), vec![choose(DEFAULT_PERMISSIONS, NEW_PROFILE), extends])
         }
         _ => {
-            rewrite.remove(&[DEFAULT_PERMISSIONS])?;
-            rewrite.set(&[SANDBOX_MODE], &quoted(SandboxMode::WorkspaceWrite.name()))?;
-            return Some(rewrite.into_fix(cx, "Use `sandbox_mode = \"workspace-write\"`"));
+            let mode = SandboxMode::WorkspaceWrite.name();
+            let title = format!("Use `{SANDBOX_MODE} = \"{mode}\"`");
+            return replace(cx, title, choice.clone(), vec![choose(SANDBOX_MODE, mode)]);
         }
     };
-    let table = cx.root().table(&[WORKSPACE_WRITE])?;
-    match table.entries.len() == unmet.len() {
-        true => rewrite.remove(&[WORKSPACE_WRITE])?,
-        false => unmet.iter().try_for_each(|entry| rewrite.remove(&[WORKSPACE_WRITE, &entry.key]))?,
-    }
+    let table = cx.root().get(WORKSPACE_WRITE)?;
+    removed.extend(if table.item.as_table()?.entries.len() == unmet.len() {
+        vec![table]
+    } else {
+        unmet.to_vec()
+    });
+    let roots = unmet.iter().filter_map(|entry| entry.item.as_array()).flatten();
+    let roots: Vec<String> = roots.map(|root| root_in_profile(cx, root)).collect::<Option<_>>()?;
     for entry in unmet {
+        let moved = |keys: [_; 2]| cx.document().pair_at(entry, &["permissions", profile, keys[0], keys[1]]);
         match (entry.item.as_array(), excluded_path(&entry.key)) {
-            (Some(roots), _) => add_roots(cx, &mut rewrite, name, roots)?,
-            (_, Some(path)) => rewrite.set(&["permissions", name, "filesystem", path], &quoted("read"))?,
-            _ => rewrite
-                .set(&["permissions", name, "network", "enabled"], cx.document().slice(entry.item.span))?,
+            (Some(_), _) => pairs.extend(roots.iter().map(|root| match permissions.sandbox.value {
+                SandboxMode::WorkspaceWrite => moved(["workspace_roots", root]).with_value("true"),
+                _ => moved(["filesystem", root]).with_value(quoted("write")),
+            })),
+            (_, Some(path)) => pairs.push(moved(["filesystem", path]).with_value(quoted("read"))),
+            _ => pairs.push(moved(["network", "enabled"])),
         }
     }
-    Some(rewrite.into_fix(cx, format!("Move it to the profile {}", code(name))))
+    replace(cx, format!("Move it to the profile {}", code(profile)), removed, pairs)
 }
 
-/// Each root costs a parse of the file.
-const MOST_ROOTS: usize = 50;
-
-fn add_roots(cx: &Context, rewrite: &mut Rewrite, profile: &str, roots: &[Item]) -> Option<()> {
-    let writes_in_roots = cx.setup.permissions.sandbox.value == SandboxMode::WorkspaceWrite;
-    let (table, value) =
-        if writes_in_roots { ("workspace_roots", "true") } else { ("filesystem", "\"write\"") };
-    (roots.len() <= MOST_ROOTS).then_some(())?;
-    roots.iter().try_for_each(|root| {
-        // A relative root starts at the config, and in a profile it would start at the working folder.
-        let root = root.as_str()?;
-        let full = resolve(root, cx.file().folder(), None);
-        let is_relative = !root.starts_with('~') && Path::new(root).is_relative();
-        let root = if is_relative { full.to_str().filter(|_| is_personal(cx))? } else { root };
-        rewrite.set(&["permissions", profile, table, root], value)
-    })
+/// A relative root starts at the config, and in a profile it would start at the working folder.
+fn root_in_profile(cx: &Context, root: &Item) -> Option<String> {
+    let root = root.as_str()?;
+    if root.starts_with('~') || Path::new(root).has_root() {
+        return Some(root.to_owned());
+    }
+    is_personal(cx).then(|| resolve(root, cx.file().folder(), None).to_string_lossy().into_owned())
 }

@@ -7,7 +7,7 @@ use crate::analysis::Context;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
 use crate::codex::variables::{ALWAYS_FORWARDED, sole_variable};
-use crate::syntax::{Edit, Entry, dotted, quoted, string_list};
+use crate::syntax::{Document, Edit, Entry, dotted, quoted, string_list};
 use crate::text::code;
 
 /// Adds the names that a server's `env_vars` lacks. `None` where another layer has that list.
@@ -31,7 +31,7 @@ pub fn forward<'a>(
     Some(vec![edit])
 }
 
-/// Removes entries of the map under a key, and the map if that leaves it empty.
+/// Removes entries of the map under a key, and the map if that leaves it empty. Their comments stay.
 pub fn remove_from_map<'a>(
     cx: &Context,
     section: &Section,
@@ -39,19 +39,16 @@ pub fn remove_from_map<'a>(
     entries: impl ExactSizeIterator<Item = &'a Entry>,
 ) -> Vec<Edit> {
     let Some(map) = section.own.get(key).filter(|_| entries.len() > 0) else { return Vec::new() };
-    if map.item.as_table().is_some_and(|table| table.entries.len() == entries.len()) {
-        return cx.document().remove(map);
-    }
-    let mut edits: Vec<Edit> = entries.flat_map(|entry| cx.document().remove(entry)).collect();
-    // Neighbours in braces may both claim the comma between them.
-    edits.dedup_by(|next, kept| {
-        let overlaps = next.span.start < kept.span.end;
-        if overlaps {
-            kept.span.end = next.span.end;
-        }
-        overlaps
-    });
-    edits
+    let is_emptied = map.item.as_table().is_some_and(|table| table.entries.len() == entries.len());
+    let document = cx.document();
+    let keep_comments = |removal: Edit| {
+        let removed = Document::parse(document.slice(removal.span));
+        let comments =
+            removed.comments().into_iter().flat_map(|span| [removed.slice(span), document.newline()]);
+        Edit::replace(removal.span, comments.collect::<String>())
+    };
+    let removals = document.remove_all(&if is_emptied { vec![map] } else { entries.collect() });
+    removals.into_iter().map(keep_comments).collect()
 }
 
 /// Replaces every `NAME = "${NAME}"` in a server's `env`.

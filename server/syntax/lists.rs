@@ -1,6 +1,6 @@
 //! Edits to lists of strings, and to the pair beside another.
 
-use super::{Document, Edit, Entry, Item, Span, dotted, quoted};
+use super::{Brackets, Document, Edit, Entry, Item, Literal, Span, dotted, quoted};
 
 /// `"a", "b"`.
 fn items<T: AsRef<str>>(texts: &[T]) -> String {
@@ -26,10 +26,7 @@ impl Document {
     }
 
     pub fn append_strings<T: AsRef<str>>(&self, list: &Item, texts: &[T]) -> Option<Edit> {
-        match list.as_array()?.last() {
-            Some(last) => Some(Edit::insert(last.span.end, format!(", {}", items(texts)))),
-            None => self.prepend_strings(list, texts),
-        }
+        Some(self.push(&Brackets::of(list)?, None, &Literal::Scalar(items(texts))))
     }
 
     /// Replaces a whole list, unless that would lose a comment.

@@ -16,7 +16,7 @@ impl Document {
         self.remove_all(&[entry])
     }
 
-    pub(super) fn remove_all(&self, entries: &[&Entry]) -> Vec<Edit> {
+    pub fn remove_all(&self, entries: &[&Entry]) -> Vec<Edit> {
         let extent = |(span, in_braces)| match in_braces {
             true => (self.with_comma(span), true),
             false => (Span::new(self.start_of_own_comments(span), self.start_of_next_line(span.end)), false),

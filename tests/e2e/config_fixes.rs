@@ -38,6 +38,7 @@ use Aim::{Printed, Ran, Sandbox, Sent, TurnEnds, Window};
 const AIMS: &[(&str, Aim)] = &[
     ("mcp-command-with-its-args", Ran("token= args=")),
     ("mcp-command-with-shell-syntax", Ran("token=real-value args=")),
+    ("mcp-script-with-its-args", Ran("token= args=a b")),
     ("mcp-command-tilde", Ran("token= args=")),
     ("mcp-tilde-in-a-project", Ran("token= args=a b")),
     ("mcp-cwd-from-the-config", Ran("token= args=")),
@@ -63,6 +64,7 @@ const AIMS: &[(&str, Aim)] = &[
     ("sandbox-network-under-read-only", Sandbox("read-only", Network::On)),
     ("sandbox-no-network-under-full-access", Sandbox("workspace-write", Network::Off)),
     ("sandbox-roots-under-a-profile", Printed("wrote")),
+    ("sandbox-roots-from-the-project", Printed("wrote")),
     ("permissions-relative-path", TurnEnds),
     ("permissions-path-after-a-special-path", Printed("refused")),
     ("permissions-domains-without-the-proxy", Printed("filtered")),

@@ -1,5 +1,7 @@
 use crate::analysis::section::Section;
 use crate::analysis::{Context, FileKind};
+use crate::codex::disk::{Kind, resolve};
+use crate::codex::layers::Layer;
 use crate::codex::permissions::{
     DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode, WORKSPACE_WRITE, profile_chain,
 };
@@ -36,6 +38,7 @@ fn check(cx: &Context, report: &mut Report) {
         check_profile(cx, report, &root, &profile.value);
     }
     check_workspace_table(cx, report, &root);
+    check_relative_roots(cx, report, &root);
 }
 
 fn check_mode(cx: &Context, report: &mut Report, root: &Section, profile: &str) {
@@ -148,6 +151,30 @@ fn check_workspace_table(cx: &Context, report: &mut Report, root: &Section) {
         .notes(network.map(|_| format!("the network stays {state}")))
         .related(permissions.sandbox.place.clone(), "the sandbox is chosen here")
         .fixes(|| sandbox::apply_workspace_table(cx, &unmet));
+}
+
+/// A root that was written from the project's folder, and that Codex starts at the config's.
+fn check_relative_roots(cx: &Context, report: &mut Report, root: &Section) {
+    let roots = root.section(WORKSPACE_WRITE).and_then(|table| table.get("writable_roots")?.item.as_array());
+    let in_force =
+        roots.filter(|_| cx.setup.permissions.profile.is_none() && cx.layer().is_some_and(Layer::is_shared));
+    for item in in_force.unwrap_or_default() {
+        // One inside the project is writable anyway.
+        let Some(written) = item.as_str().filter(|path| path.starts_with("../")) else { continue };
+        let meant = format!("../{written}");
+        let [actual, intended] = [written, &meant].map(|path| resolve(path, cx.file().folder(), None));
+        let is_folder = |path| cx.disk.node(path).kind == Kind::Folder;
+        if cx.setup.is_on_users_machine && !is_folder(&actual) && is_folder(&intended) {
+            let message = format!("commands can't write to {}: this path starts at `.codex`", code(written));
+            report.add(Severity::Warning, item.span, message).fixes(|| {
+                [Fix::new(
+                    format!("Change to {}", code(&meant)),
+                    cx.file(),
+                    [cx.document().set_string(item, &meant)],
+                )]
+            });
+        }
+    }
 }
 
 /// Whether the session differs from what a key of `[sandbox_workspace_write]` asks for.

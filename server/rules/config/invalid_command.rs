@@ -6,7 +6,7 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::commands::{Command, CommandFault, Part, Surroundings};
 use crate::codex::disk::{Kind, normalized};
 use crate::codex::variables::starts_at_home;
-use crate::fixes::commands::{WrittenCommand, is_personal, point_at, write_out};
+use crate::fixes::commands::{WrittenCommand, is_personal, point_at, split_argument, write_out};
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Item;
@@ -99,10 +99,10 @@ impl<'a> Site<'a> {
     fn own_item(&self, section: &Section<'a>, part: Part) -> Option<&'a Item> {
         match part {
             Part::Program => self.written.as_ref().map(|_| self.command.program),
-            Part::Script if section.path.is_empty() || section.get("args").is_some() => {
+            Part::FirstArgument if section.path.is_empty() || section.get("args").is_some() => {
                 self.command.args.first()
             }
-            Part::Script => None,
+            Part::FirstArgument => None,
             Part::Cwd => Some(&section.get("cwd")?.item),
         }
     }
@@ -135,6 +135,7 @@ impl<'a> Site<'a> {
             CommandFault::Url => {
                 [written.map(|it| keys::rename(cx, &it.section.path_to("command"), it.entry, "url")), None]
             }
+            CommandFault::CommandLine if part != Part::Program => [split_argument(cx, item), None],
             CommandFault::CommandLine => [written.and_then(|written| written.split(cx)), None],
             CommandFault::Unexpanded => [
                 write_out(cx, item, part == Part::Cwd || self.command.cwd.is_none()),
@@ -170,7 +171,7 @@ impl<'a> Site<'a> {
 fn reason(cx: &Context, command: &Command, part: Part, fault: &CommandFault) -> Option<String> {
     let (what, text) = match part {
         Part::Program => ("the program", command.name()),
-        Part::Script => ("the script's path", command.script()?),
+        Part::FirstArgument => ("the script's path", command.args.first()?.as_str()?),
         Part::Cwd => ("`cwd`", command.cwd?),
     };
     let is_plain = !text.contains([' ', '=', '@', '?']) && (part != Part::Cwd || text.contains('/'));
@@ -180,6 +181,7 @@ fn reason(cx: &Context, command: &Command, part: Part, fault: &CommandFault) -> 
         CommandFault::Url => "a URL is not a program".to_owned(),
         CommandFault::Unexpanded if starts_at_home(text) => format!("Codex doesn't expand `~` in {what}"),
         CommandFault::Unexpanded => format!("Codex doesn't expand variables in {what}"),
+        CommandFault::CommandLine if part != Part::Program => "Codex passes this as one argument".to_owned(),
         CommandFault::CommandLine => "Codex takes this whole string for the program's name".to_owned(),
         CommandFault::NotOnPath if command.search_path.is_some() => {
             format!("{} is not on the `PATH` that `env` sets", shown(Path::new(text)))
