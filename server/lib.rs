@@ -7,6 +7,7 @@ pub mod cli;
 pub mod codex;
 pub mod core;
 pub mod fixes;
+pub mod hook;
 pub mod host;
 pub mod ide;
 pub mod lsp;

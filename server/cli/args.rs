@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
-use super::{agents, check, explain, models, prices, probe, set, terminal, usage};
+use super::{agents, check, explain, hook, models, prices, probe, set, terminal, usage};
 use crate::codex::{Os, Release};
 use crate::core::session::{self, Options, Session};
 use crate::lsp::Flags;
@@ -85,6 +85,8 @@ pub enum Command {
     Prices(prices::Command),
     /// Have your Codex really spawn each agent, for no tokens
     Probe(probe::Args),
+    /// Work inside Codex's loop: check its edits, and enforce the policy and read-only agents
+    Hook(hook::Args),
     /// Explain a rule, or list them all
     Explain(explain::Args),
     /// Print a shell's completion script

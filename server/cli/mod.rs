@@ -6,6 +6,7 @@ mod chain;
 mod check;
 mod explain;
 mod format;
+mod hook;
 mod models;
 mod priced;
 mod prices;
@@ -30,6 +31,10 @@ pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if words == ["--stdio"] || words.is_empty() && !io::stdin().is_terminal() {
         return lsp::serve(lsp::Flags::default());
+    }
+    // So does Codex the hook, around every tool call.
+    if hook::is_from_codex(&words) {
+        return hook::serve(&words);
     }
     let args = Args::parse();
     log::set_level(args.log_level());
@@ -59,6 +64,7 @@ fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
         Some(Command::Set(set)) => set::run(&set, out)?,
         Some(Command::Prices(prices)) => prices::run(&prices, out)?,
         Some(Command::Probe(probe)) => return probe::run(&probe, out),
+        Some(Command::Hook(hook)) => return hook::run(&hook, out),
         Some(Command::Explain(explain)) => explain::run(&explain, out)?,
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), out)

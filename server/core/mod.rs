@@ -3,6 +3,7 @@
 pub mod caveats;
 pub mod compare;
 pub mod fix;
+pub mod hook_setup;
 pub mod overview;
 pub mod paths;
 pub mod policy;

@@ -102,11 +102,6 @@ impl Brackets {
         (document.language == Language::Json && document.errors.is_empty())
             .then_some(Brackets { span, members })
     }
-
-    /// Whether the first member stands right against the bracket, as one does that `push` put into empty ones.
-    pub fn is_tight(&self) -> bool {
-        self.members.first().is_some_and(|first| first.start == self.span.start + 1)
-    }
 }
 
 fn pairs(entries: &[Entry]) -> Option<Vec<Span>> {
@@ -141,11 +136,28 @@ impl Document {
         let last = brackets.members.last();
         let value = self.write(value, last.unwrap_or(&brackets.span).start);
         let member = key.map_or_else(|| value.clone(), |key| self.language.pair(key, &value));
-        let Some(last) = last else { return Edit::insert(brackets.span.start + 1, member) };
+        let Some(last) = last else {
+            let padding = self.padding_in_empty(brackets, &member);
+            return Edit::insert(brackets.span.start + 1, format!("{padding}{member}{padding}"));
+        };
         let indentation = self.indentation(last.start);
         let starts_line = self.lines_of(*last).start + indentation.len() == last.start;
         let gap = if starts_line { format!("{}{indentation}", self.newline()) } else { " ".to_owned() };
         Edit::insert(last.end, format!(",{gap}{member}"))
+    }
+
+    /// The opposite of how `write` spaces brackets, so that `was_empty` can tell the two apart.
+    fn padding_in_empty(&self, brackets: &Brackets, member: &str) -> &'static str {
+        if self.slice(brackets.span).starts_with('[') && !member.contains('\n') { " " } else { "" }
+    }
+
+    /// Whether `push` put their first member into them, rather than `write` writing them with it.
+    pub fn was_empty(&self, brackets: &Brackets) -> bool {
+        brackets.members.first().is_some_and(|&first| {
+            let padding = self.padding_in_empty(brackets, self.slice(first));
+            self.text[brackets.span.start + 1..first.start] == *padding
+                && self.text[first.end..].starts_with(padding)
+        })
     }
 
     /// Removes a member with its comma. A comment beside it stays.
@@ -154,7 +166,12 @@ impl Document {
         let with_gap = match (index.checked_sub(1), brackets.members.get(index + 1)) {
             (Some(before), _) => Span::new(brackets.members[before].end, own.end),
             (None, Some(next)) => Span::new(own.start, next.start),
-            (None, None) if brackets.is_tight() && !self.text[own.end..].starts_with(',') => own,
+            (None, None)
+                if self.was_empty(brackets) && !self.text[own.end..brackets.span.end].contains(',') =>
+            {
+                let padding = own.start - brackets.span.start - 1;
+                Span::new(own.start - padding, own.end + padding)
+            }
             (None, None) => Span::new(brackets.span.start + 1, brackets.span.end - 1),
         };
         let gaps = [with_gap.start..own.start, own.end..with_gap.end];
@@ -180,7 +197,7 @@ mod tests {
         let value = Literal::Table(vec![("b".to_owned(), Literal::string("c"))]);
         for (language, text, pushed) in [
             (Language::Json, r#"{"a":[1]}"#, r#"{"a":[1, { "b": "c" }]}"#),
-            (Language::Json, r#"{"a": [ ]}"#, r#"{"a": [{ "b": "c" } ]}"#),
+            (Language::Json, r#"{"a": [ ]}"#, r#"{"a": [ { "b": "c" }  ]}"#),
             (
                 Language::Json,
                 "{\r\n\t\"a\": [\r\n\t\t1\r\n\t]\r\n}",

@@ -9,6 +9,8 @@ mod conformance;
 mod editors;
 mod fixes;
 mod generated;
+#[cfg(target_os = "linux")]
+mod hook;
 mod installed;
 mod judge;
 mod judging;

@@ -3,6 +3,7 @@
 pub mod events;
 mod file;
 pub mod matcher;
+pub mod own;
 pub mod trust;
 
 use std::sync::Arc;

@@ -98,6 +98,11 @@ impl Keys {
             .collect()
     }
 
+    /// Whether a key of this name is anywhere in the table, on any release.
+    pub fn has_name(&self, name: &str) -> bool {
+        !rows::tables_with(name).is_empty()
+    }
+
     /// The paths that Codex removes from a project's config before it reads it.
     pub fn ignored_in_project(&self) -> Vec<Vec<&str>> {
         let rows = recorded::rows(include_str!("../data/project-ignored.tsv"));

@@ -1,10 +1,11 @@
 //! The findings that one state of the files has and another hasn't, however lines have moved.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 use crate::codex::disk::File;
 use crate::rules::Finding;
@@ -18,44 +19,37 @@ pub struct Difference<'a> {
     pub new: Vec<&'a Finding>,
 }
 
-/// A finding, with what still identifies it after an edit.
-struct Located<'a> {
-    finding: &'a Finding,
-    file: &'a Path,
-    /// A hash of the dotted key that it is at.
-    key: u64,
-}
+/// What still identifies a finding of one file, rule and severity after an edit, most exact first: hashes of its
+/// key and message, of its message alone, and of its key and marked text.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Identity([u64; 3]);
 
 pub fn difference<'a>(before: &'a [Finding], after: &'a [Finding], renames: &'a Renames) -> Difference<'a> {
     if before.is_empty() || after.is_empty() {
         return Difference { gone: before.iter().collect(), new: after.iter().collect() };
     }
-    let (mut gone, mut new) = (locate(before), locate(after));
-    for old in &mut gone {
-        old.file = renames.get(old.file).map_or(old.file, |moved| moved);
-    }
-    // The same finding at the same key, then at another key, then in other words.
-    cancel(&mut gone, &mut new, |found| (found.key, found.finding.message.as_str()));
-    cancel(&mut gone, &mut new, |found| found.finding.message.as_str());
-    cancel(&mut gone, &mut new, |found| (found.key, marked_text(found.finding)));
-    let findings = |located: Vec<Located<'a>>| located.into_iter().map(|found| found.finding).collect();
-    Difference { gone: findings(gone), new: findings(new) }
+    let [gone, new] = unpaired(&identities(before, renames), &identities(after, &Renames::default()));
+    let pick = |findings: &'a [Finding], indices: Vec<usize>| {
+        indices.into_iter().map(|index| &findings[index]).collect()
+    };
+    Difference { gone: pick(before, gone), new: pick(after, new) }
 }
 
-fn marked_text(finding: &Finding) -> &str {
-    finding.file.document.text.get(finding.span.range()).unwrap_or_default()
-}
-
-fn locate(findings: &[Finding]) -> Vec<Located<'_>> {
-    let mut located = Vec::with_capacity(findings.len());
+pub fn identities(findings: &[Finding], renames: &Renames) -> Vec<Identity> {
+    let mut identities = Vec::with_capacity(findings.len());
     for of_file in findings.chunk_by(|a, b| Arc::ptr_eq(&a.file, &b.file)) {
-        let keys = keys_by_offset(&of_file[0].file);
-        located.extend(of_file.iter().map(|finding| {
+        let file = &of_file[0].file;
+        let (keys, path) = (keys_by_offset(file), renames.get(&file.real).unwrap_or(&file.real));
+        identities.extend(of_file.iter().map(|finding| {
             let passed = keys.partition_point(|&(start, _)| start <= finding.span.start);
-            Located { finding, file: &finding.file.real, key: keys[..passed].last().map_or(0, |key| key.1) }
+            let key = keys[..passed].last().map_or(0, |key| key.1);
+            let marked = file.document.text.get(finding.span.range()).unwrap_or_default();
+            let kind = (path.as_os_str(), finding.rule.name, finding.severity);
+            let parts = [(key, &*finding.message), (0, &finding.message), (key, marked)];
+            Identity(parts.map(|part| BuildHasherDefault::<DefaultHasher>::new().hash_one((kind, part))))
         }));
     }
-    located
+    identities
 }
 
 fn keys_by_offset(file: &File) -> Vec<(usize, u64)> {
@@ -67,31 +61,28 @@ fn keys_by_offset(file: &File) -> Vec<(usize, u64)> {
     keys
 }
 
-/// Takes away, pair by pair, the findings of one file, rule and severity that share an identity.
-fn cancel<'a, I: Hash + Eq>(
-    gone: &mut Vec<Located<'a>>,
-    new: &mut Vec<Located<'a>>,
-    identity: impl Fn(&Located<'a>) -> I,
-) {
-    let whole = |found: &Located<'a>| {
-        (found.file.as_os_str(), found.finding.rule.name, found.finding.severity, identity(found))
-    };
-    let mut counts: FxHashMap<_, (usize, usize)> = FxHashMap::default();
-    gone.iter().for_each(|found| counts.entry(whole(found)).or_default().0 += 1);
-    new.retain(|found| match counts.get_mut(&whole(found)) {
-        Some((old, paired)) if *paired < *old => {
-            *paired += 1;
-            false
-        }
-        _ => true,
-    });
-    gone.retain(|found| match counts.get_mut(&whole(found)) {
-        Some((_, paired)) if *paired > 0 => {
-            *paired -= 1;
-            false
-        }
-        _ => true,
-    });
+/// The indices of those that only the first list has, and of those that only the second has.
+pub fn unpaired(before: &[Identity], after: &[Identity]) -> [Vec<usize>; 2] {
+    let (mut gone, mut new) = (Vec::from_iter(0..before.len()), Vec::from_iter(0..after.len()));
+    for exactness in 0..3 {
+        let mut counts: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
+        gone.iter().for_each(|&index| counts.entry(before[index].0[exactness]).or_default().0 += 1);
+        new.retain(|&index| match counts.get_mut(&after[index].0[exactness]) {
+            Some((old, paired)) if *paired < *old => {
+                *paired += 1;
+                false
+            }
+            _ => true,
+        });
+        gone.retain(|&index| match counts.get_mut(&before[index].0[exactness]) {
+            Some((_, paired)) if *paired > 0 => {
+                *paired -= 1;
+                false
+            }
+            _ => true,
+        });
+    }
+    [gone, new]
 }
 
 #[cfg(test)]

@@ -163,6 +163,8 @@ fn lifts_from_profile(effects: &[Effect]) -> bool {
 fn lost_guard<'a>(effects: &[Effect<'a>]) -> Option<&'a str> {
     let changes = || effects.iter().map(|effect| &effect.change);
     let mut added: Vec<_> = changes().filter_map(|change| Some((&change.path, change.after?))).collect();
+    // Nesting a hook turns several values into one list.
+    let nests_hook = added.iter().any(|(path, _)| path[0] == "hooks");
     let mut replace = |is_heir: &dyn Fn(&[&str], &Entry) -> bool| {
         added
             .iter()
@@ -170,7 +172,8 @@ fn lost_guard<'a>(effects: &[Effect<'a>]) -> Option<&'a str> {
             .map(|place| added.swap_remove(place))
             .is_some()
     };
-    let removed = changes().filter(|change| change.after.is_none());
+    let removed =
+        changes().filter(|change| change.after.is_none() && !(nests_hook && change.path[0] == "hooks"));
     let mut guards: Vec<_> = removed
         .filter_map(|change| Some((change.before?, guard_in(&change.path, change.before?)?)))
         .collect();

@@ -1,6 +1,7 @@
 use crate::analysis::key_faults;
 use crate::analysis::{Context, FileKind};
 use crate::codex::applies::PERMISSION_KEYS;
+use crate::codex::hooks::trust::HookTrust;
 use crate::codex::permissions::SandboxMode;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Entry;
@@ -14,6 +15,9 @@ pub const RULE: Rule = Rule {
 On every release, a child gets its parent's, and `sandbox_mode`, `approval_policy` and \
 `default_permissions` in an agent file do nothing. No key makes one agent read-only. What works is to \
 start the whole session that way, with `codex --sandbox read-only` or in `config.toml`.
+
+`codex-agents-lsp hook install` goes part of the way: it denies the patches of an agent that asks to be \
+read-only. That is no sandbox, since the agent's commands can still write, so the finding stays and says so.
 
 There is no fix: the key says what its author wants, and only the session can give that.",
     bad: r#"# .codex/agents/reviewer.toml
@@ -42,6 +46,7 @@ fn check(cx: &Context, report: &mut Report) {
             continue;
         }
         let asked = entry.item.as_str();
+        let mut hook_advice = None;
         let (message, flag) = if entry.key == "approval_policy" {
             let parents = inherited.map_or(Some("on-request"), |entry| entry.item.as_str());
             if asked.is_some() && asked == parents {
@@ -64,7 +69,9 @@ fn check(cx: &Context, report: &mut Report) {
             }
             let outcome = asked
                 .map_or("this does nothing".to_owned(), |mode| format!("this agent is not {}", plain(mode)));
-            (format!("{outcome}: it gets the parent's sandbox{}", aside(parents)), "--sandbox")
+            let (blocked, advice) = if asked == Some("read-only") { patch_blocking(cx) } else { ("", None) };
+            hook_advice = advice;
+            (format!("{outcome}: {blocked}it gets the parent's sandbox{}", aside(parents)), "--sandbox")
         };
         report
             .add(Severity::Warning, entry.item.span, message)
@@ -72,7 +79,27 @@ fn check(cx: &Context, report: &mut Report) {
                 "only a whole session can be set, with `codex {flag}` or with `{}` in a config",
                 entry.key
             ))
+            .notes(hook_advice.map(str::to_owned))
             .related(cx.setup.config.place(&[&entry.key]), "the parent's");
+    }
+}
+
+/// What our hook does for a read-only agent here, as the start of a sentence, or else what the user can do.
+fn patch_blocking(cx: &Context) -> (&'static str, Option<&'static str>) {
+    let guards = cx.setup.patch_guards(cx.disk);
+    if guards.iter().any(|trust| matches!(trust, HookTrust::Trusted | HookTrust::Unverified)) {
+        ("its patches are blocked, but its commands can still write, as ", None)
+    } else if guards.iter().any(|trust| matches!(trust, HookTrust::Unknown)) {
+        ("its patches are blocked where the hook is trusted, but its commands can still write, as ", None)
+    } else if guards.is_empty() {
+        ("", Some("`codex-agents-lsp hook install` blocks its patches, though its commands can still write"))
+    } else {
+        (
+            "",
+            Some(
+                "the hook would block its patches, but doesn't run: `codex-agents-lsp hook status` says why",
+            ),
+        )
     }
 }
 
@@ -83,6 +110,18 @@ fn aside(value: Option<&str>) -> String {
 #[cfg(test)]
 mod tests {
     use crate::testing::check;
+
+    #[test]
+    fn it_points_to_the_hook_and_says_what_that_gives() {
+        let agent = "# .codex/agents/scout.toml\nAGENT\nsandbox_mode = 'read-only'\n               ^^^^^^^^^^^ warning[sandbox-not-applied]";
+        check(&format!(
+            "{agent} not read-only: it gets\n#  note: `codex-agents-lsp hook install` blocks its patches"
+        ));
+        let hook = "# .codex/config.toml\nhooks.PreToolUse = [{ hooks = [{ type = 'command', command = 'codex-agents-lsp hook' }] }]";
+        check(&format!(
+            "{agent} patches are blocked where the hook is trusted, but its commands can still write\n{hook}"
+        ));
+    }
 
     #[test]
     fn only_a_difference_from_the_parent_is_reported() {

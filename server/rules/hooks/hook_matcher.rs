@@ -77,7 +77,7 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
         (format!("the matcher is not a valid regular expression: {error}"), fix)
     } else if let Some(meant) = meant_names(cx, subject, pattern) {
         let reason = match meant.as_str() {
-            "" => format!("Codex has no tool {}: it reads files through `Bash`", code(pattern)),
+            "" => format!("there is no tool {}, since files are read through `Bash`", code(pattern)),
             ANY_SPAWN => format!("{} does not match this session's spawn tool", code(pattern)),
             _ => format!("{} matches nothing, unlike {}", code(pattern), code(&meant)),
         };

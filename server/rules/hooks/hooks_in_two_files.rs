@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 
 Codex runs both sets, so a hook that is in both runs twice, and it prints a warning at every start.
 
-The fix moves the config's hooks to `hooks.json`, less those that are there already. It is unsafe, because \
+The fix moves the config's hooks to `hooks.json`, less those that are there already. It is manual, because \
 trust goes by file: a hook that has moved must be trusted again.",
     bad: r#"# .codex/config.toml
 [[hooks.Stop]]
@@ -69,7 +69,8 @@ fn move_to_json(cx: &Context, inline: &HooksFile, json: &HooksFile, in_json: &Fx
         "Move these hooks to `hooks.json`",
         cx.file(),
         events.flat_map(|event| cx.document().comment_out(event)),
-    );
+    )
+    .manual();
     Some(if groups.is_empty() {
         fix
     } else {

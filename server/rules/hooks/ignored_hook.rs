@@ -174,7 +174,9 @@ fn check_handler(cx: &Context, report: &mut Report, hook: &Hook) {
         };
         let draft = report.add(Severity::Warning, entry.item.span, format!("{NEVER_RUNS}: {reason}"));
         if matches!(skip, Skip::Async | Skip::CannotBlock) {
-            draft.fixes(removal(entry));
+            // Of the two, blocking is what the author can't do without.
+            let is_async = hook.field("async").filter(|_| events::can_block(&hook.event.key));
+            draft.fixes(removal(is_async.unwrap_or(entry)));
         }
         return;
     }
@@ -239,7 +241,7 @@ mod tests {
                 r#""afterFileEdit": [{"command": "b"}], "PostToolUse": []"#.to_owned(),
                 "Make it a `PostToolUse` hook"
             ),
-            "{\"hooks\": {\"PostToolUse\": [{ \"matcher\": \"apply_patch\", \"hooks\": [{ \"type\": \"command\", \"command\": \"b\" }] }]}}\n"
+            "{\"hooks\": {\"PostToolUse\": [ { \"matcher\": \"apply_patch\", \"hooks\": [{ \"type\": \"command\", \"command\": \"b\" }] } ]}}\n"
         );
         assert_eq!(
             fixed(

@@ -49,7 +49,7 @@ fn check(cx: &Context, report: &mut Report) {
             Subject::Config(config) if config.faults.contains(fault) => report.refusal(span, reason),
             _ => report.add(Severity::Warning, span, format!("Codex loads no hook from this file: {reason}")),
         };
-        draft.fixes(|| for_fault(cx, fault));
+        draft.in_doubt(cx.setup.facts.keys_doubt).fixes(|| for_fault(cx, fault));
     }
 }
 

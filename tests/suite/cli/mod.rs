@@ -2,6 +2,8 @@
 
 mod fixes;
 mod formats;
+mod hook;
+mod hook_setup;
 mod listings;
 mod releases;
 mod safety;

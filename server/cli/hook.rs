@@ -1,0 +1,144 @@
+//! `hook install`, `hook uninstall` and `hook status`. Plain `hook` is a front end of its own.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use tracing::level_filters::LevelFilter;
+
+use super::args::{Common, TextOrJson};
+use super::terminal;
+use crate::core::hook_setup::{self, Owner, TRUST_STEP};
+use crate::core::paths;
+use crate::core::session::{Options, Session};
+use crate::host::log;
+use crate::text::printable;
+
+#[derive(clap::Args)]
+#[command(after_help = "With no command, it answers the event that Codex writes to its standard input.")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Add the hook to your hooks, and keep those that are there
+    Install(Whose),
+    /// Take the hook out again
+    Uninstall(Whose),
+    /// Say whether Codex will run the hook in this folder. Exits 1 unless it will
+    Status {
+        #[arg(long, value_enum, default_value_t)]
+        format: TextOrJson,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(clap::Args)]
+struct Whose {
+    /// Change this project's hooks, for everyone who works on it, and not your own
+    #[arg(long)]
+    project: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Whether these arguments come from Codex, which must get no complaint about them. A person is at a terminal, or
+/// names a command or `--help`.
+pub fn is_from_codex(words: &[OsString]) -> bool {
+    let mut plain = words.iter().filter(|word| !is_verbose(word));
+    let is_for_people = |word: &OsString| {
+        ["install", "uninstall", "status", "help", "--help", "-h"].iter().any(|name| word == name)
+    };
+    plain.next().is_some_and(|first| first == "hook")
+        && !plain.any(is_for_people)
+        && !io::stdin().is_terminal()
+}
+
+pub fn serve(words: &[OsString]) -> ExitCode {
+    if words.iter().any(is_verbose) {
+        log::set_level(LevelFilter::DEBUG);
+    }
+    match words.iter().filter(|word| !is_verbose(word)).count() {
+        1 => crate::hook::serve(),
+        _ => crate::hook::decline("it was given an argument that it doesn't know"),
+    }
+}
+
+fn is_verbose(word: &OsString) -> bool {
+    ["-v", "-vv", "--verbose"].iter().any(|flag| word == flag)
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
+    match &args.command {
+        None => bail!("Codex runs this, with an event on standard input: set it up with `hook install`"),
+        Some(Command::Install(whose)) => install(whose, out)?,
+        Some(Command::Uninstall(whose)) => uninstall(whose, out)?,
+        Some(Command::Status { format, common }) => return status(*format, common, out),
+    }
+    Ok(true)
+}
+
+impl Whose {
+    fn load(&self) -> Result<(Session, Owner)> {
+        let session = Session::in_folder(&Options { profile: None, ..self.common.options() }, None)?;
+        Ok((session, if self.project { Owner::Project } else { Owner::User }))
+    }
+}
+
+fn install(whose: &Whose, out: &mut dyn Write) -> Result<()> {
+    let (session, owner) = whose.load()?;
+    let plan = hook_setup::install(&session.workspace.disk, session.view().setup_if_trusted(), owner)?;
+    plan.write()?;
+    match plan.files.first() {
+        Some(file) => writeln!(
+            out,
+            "Added the hook to {}.\n{TRUST_STEP}",
+            printable(&paths::shown(&file.original.path))
+        )?,
+        None => writeln!(
+            out,
+            "The hook is installed already. `codex-agents-lsp hook status` says whether Codex will run it."
+        )?,
+    }
+    Ok(())
+}
+
+fn uninstall(whose: &Whose, out: &mut dyn Write) -> Result<()> {
+    let (session, owner) = whose.load()?;
+    let plan = hook_setup::uninstall(session.view().setup_if_trusted(), owner)?;
+    plan.write()?;
+    for file in &plan.files {
+        writeln!(out, "Removed the hook from {}.", printable(&paths::shown(&file.original.path)))?;
+    }
+    if plan.files.is_empty() {
+        writeln!(
+            out,
+            "The hook is not among {} hooks.",
+            if whose.project { "this project's" } else { "your own" }
+        )?;
+    }
+    Ok(())
+}
+
+fn status(format: TextOrJson, common: &Common, out: &mut dyn Write) -> Result<bool> {
+    let session = common.session_in(None)?;
+    let status = hook_setup::status(&session.workspace.disk, session.view(), &session.environment);
+    if format == TextOrJson::Json {
+        terminal::json(out, &status)?;
+    } else {
+        writeln!(out, "{}", status.summary)?;
+        for hook in &status.hooks {
+            writeln!(
+                out,
+                "  {}",
+                printable(&format!("{}:{} {}: {}", hook.file, hook.line, hook.event, hook.state))
+            )?;
+        }
+        status.notes.iter().try_for_each(|note| writeln!(out, "note: {}", printable(note)))?;
+    }
+    Ok(status.runs == Some(true))
+}

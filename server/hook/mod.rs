@@ -1,0 +1,85 @@
+//! `hook`: the front end that Codex runs before and after its tool calls. See `docs/hook.md`.
+
+mod baseline;
+mod event;
+mod feedback;
+mod guards;
+mod quoting;
+mod shell;
+mod watch;
+
+use std::io::{self, Read, Write};
+use std::panic;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::{Value, json};
+
+use crate::core::hook_setup::record_failure;
+use crate::host::Environment;
+use event::{Event, Phase};
+use watch::Watch;
+
+/// An event holds the call's whole output, which Codex cuts far below this.
+const MOST_INPUT: u64 = 64 << 20;
+
+/// Answers the event on standard input. Whatever goes wrong, it prints nothing and succeeds, so that the call goes on.
+pub fn serve() -> ExitCode {
+    // The message may quote a file, so only the place is kept.
+    panic::set_hook(Box::new(|panic| match panic.location() {
+        Some(place) => give_up(&format!("a bug in codex-agents-lsp, at {place}")),
+        None => give_up("a bug in codex-agents-lsp"),
+    }));
+    if let Ok(Err(error)) = panic::catch_unwind(answer) {
+        give_up(&format!("{error:#}"));
+    }
+    ExitCode::SUCCESS
+}
+
+/// For a call that is not understood. Its input is read all the same, or Codex would report a broken pipe.
+pub fn decline(cause: &str) -> ExitCode {
+    give_up(cause);
+    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    ExitCode::SUCCESS
+}
+
+fn give_up(cause: &str) {
+    tracing::info!(cause, "the hook lets this call pass");
+    record_failure(&Environment::detect(), cause);
+}
+
+fn answer() -> Result<()> {
+    let mut input = Vec::with_capacity(8 << 10);
+    io::stdin().take(MOST_INPUT).read_to_end(&mut input).context("its input can't be read")?;
+    if input.len() as u64 == MOST_INPUT {
+        decline(&format!("its input is over {} MiB", MOST_INPUT >> 20));
+        return Ok(());
+    }
+    // Serde's own words may quote the input.
+    let event: Event = serde_json::from_slice(input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input))
+        .map_err(|error| {
+            anyhow!("its input is not a hook event, at line {} column {}", error.line(), error.column())
+        })?;
+    if let Some(mut output) = respond(&event)? {
+        output["hookEventName"] = event.hook_event_name.into();
+        writeln!(io::stdout(), "{}", json!({"hookSpecificOutput": output}))?;
+    }
+    Ok(())
+}
+
+fn respond(event: &Event) -> Result<Option<Value>> {
+    let Some(phase) = event.phase() else { return Ok(None) };
+    let environment = Environment::detect();
+    let mut watch = Watch::open(&environment, event, &event.cwd);
+    if phase == Phase::Before
+        && let Some(reason) = guards::denial(event, &mut watch)?
+    {
+        return Ok(Some(json!({"permissionDecision": "deny", "permissionDecisionReason": reason})));
+    }
+    let mut news = watch.news(phase, Path::new(""))?;
+    for folder in shell::other_projects(event.command(), &event.cwd, &environment) {
+        news.extend(Watch::open(&environment, event, &folder).news(phase, &folder)?);
+    }
+    Ok(feedback::message(news).map(|text| json!({"additionalContext": text})))
+}

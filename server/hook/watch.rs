@@ -1,0 +1,216 @@
+//! Finds out whether a tool call changed a folder's set-up, and which findings that brought.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+
+use super::baseline::{Baseline, Call, Sources, Store, hash};
+use super::event::{Event, Phase};
+use super::feedback::{self, News};
+use super::{give_up, guards, shell};
+use crate::codex::layers::Target;
+use crate::codex::{Basis, Doubt, Facts};
+use crate::core::compare::findings::{Renames, identities, unpaired};
+use crate::core::session::{Options, Session, existing};
+use crate::host::Environment;
+use crate::rules::{Finding, Severity};
+use crate::syntax::Span;
+use crate::workspace::{Fixes, Workspace};
+
+/// A call that was refused, or that Codex reports no end of, counts as running for this long.
+const LONGEST_CALL: Duration = Duration::from_secs(120);
+
+pub struct Watch<'a> {
+    event: &'a Event,
+    folder: &'a Path,
+    store: Option<Store>,
+    baseline: Baseline,
+    is_current: bool,
+    now: SystemTime,
+    session: Option<Session>,
+}
+
+/// What one event does about a change that it finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Duty {
+    Report,
+    /// No call made it, so it is the user's own edit.
+    Absorb,
+    /// A call that is still running is the likelier cause, and will hear of it.
+    Leave,
+}
+
+fn duty(phase: Phase, call: &Call, others: &[Call]) -> Duty {
+    let suspects = || others.iter().filter(|other| other.names_codex_file);
+    match phase {
+        Phase::After if !call.names_codex_file && suspects().any(|other| other.thread != call.thread) => {
+            Duty::Leave
+        }
+        Phase::After => Duty::Report,
+        // Older releases report no end of a shell command that is a patch, so the agent's next call stands in.
+        Phase::Before if suspects().any(|other| other.thread == call.thread) => Duty::Report,
+        Phase::Before if others.is_empty() => Duty::Absorb,
+        Phase::Before => Duty::Leave,
+    }
+}
+
+impl<'a> Watch<'a> {
+    pub fn open(environment: &Environment, event: &'a Event, folder: &'a Path) -> Watch<'a> {
+        let mut store =
+            Store::open(environment, folder).inspect_err(|error| give_up(&format!("{error:#}"))).ok();
+        let baseline = store.as_mut().and_then(Store::read).unwrap_or_default();
+        let now = SystemTime::now();
+        Watch {
+            event,
+            folder,
+            store,
+            is_current: baseline.sources.are_unchanged(),
+            baseline,
+            now,
+            session: None,
+        }
+    }
+
+    /// The baseline, if no file has changed since.
+    pub fn current(&self) -> Option<&Baseline> {
+        self.is_current.then_some(&self.baseline)
+    }
+
+    /// Reads the set-up, the first time that it is needed.
+    pub fn session(&mut self) -> Result<&mut Session> {
+        let session = match self.session.take() {
+            Some(session) => session,
+            None => load(self.event, self.folder)?,
+        };
+        Ok(self.session.insert(session))
+    }
+
+    /// Notes the call's beginning or end, and gives what the model should hear about files under `within`.
+    pub fn news(mut self, phase: Phase, within: &Path) -> Result<Vec<News>> {
+        let event = self.event;
+        let thread = hash((&event.session_id, &event.agent_id));
+        let [id, outer_id] = [&event.tool_use_id, &event.parent_tool_use_id].map(|id| hash((thread, id)));
+        let call =
+            Call { id, thread, began: self.now, names_codex_file: shell::names_codex_file(event.command()) };
+        let is_recent = |time: SystemTime| self.now.duration_since(time).unwrap_or_default() < LONGEST_CALL;
+        let running = &mut self.baseline.running;
+        let saw_beginning =
+            running.iter().any(|other| other.id == id) || self.baseline.last_call.is_some_and(is_recent);
+        running.retain(|other| other.id != id && other.id != outer_id && is_recent(other.began));
+        let duty = duty(phase, &call, running);
+        let mut news = Vec::new();
+        if !self.is_current && duty != Duty::Leave && (self.store.is_some() || duty == Duty::Report) {
+            let mut new = self.take_new_findings()?;
+            let workspace = &mut self.session()?.workspace;
+            new.retain(|finding| {
+                duty == Duty::Report
+                    && finding.file.path.starts_with(within)
+                    && (saw_beginning || is_written_by(event, finding))
+            });
+            news = feedback::describe(workspace, &new, &event.cwd);
+            self.baseline.running.retain(|other| other.thread != thread || !other.names_codex_file);
+        }
+        self.baseline.running.extend((phase == Phase::Before && event.spawn().is_none()).then_some(call));
+        self.baseline.last_call = Some(self.now);
+        if let Some(Err(error)) = self.store.as_mut().map(|store| store.write(&self.baseline)) {
+            give_up(&format!("the cache can't be written: {error:#}"));
+        }
+        Ok(news)
+    }
+
+    /// The findings that the baseline lacks. It has them afterwards.
+    fn take_new_findings(&mut self) -> Result<Vec<Finding>> {
+        let (began, known) = (self.now, std::mem::take(&mut self.baseline.findings));
+        let session = self.session()?;
+        let findings = errors_and_warnings(&session.workspace);
+        let (sources, view) = (Sources::of(&session.workspace, began), session.view());
+        let read_only = view
+            .setup()
+            .roster
+            .definitions
+            .iter()
+            .filter(|agent| guards::is_read_only(view.setup(), &agent.name));
+        let (has_policy, read_only_agents) =
+            (!view.settings.policy.is_empty(), read_only.map(|agent| hash(agent.name.as_str())).collect());
+        let running = std::mem::take(&mut self.baseline.running);
+        self.baseline = Baseline {
+            last_call: None,
+            running,
+            sources,
+            findings: identities(&findings, &Renames::default()),
+            has_policy,
+            read_only_agents,
+        };
+        let [_, new] = unpaired(&known, &self.baseline.findings);
+        Ok(new.into_iter().map(|index| findings[index].clone()).collect())
+    }
+}
+
+fn load(event: &Event, folder: &Path) -> Result<Session> {
+    let folder = existing(folder)?;
+    let mut session = Session::start(&Options::default(), std::slice::from_ref(&folder))?;
+    let found = &session.workspace.inputs().facts[0];
+    if let Some(release) =
+        event.release().filter(|release| found.basis != Basis::Installed || *release != found.release)
+    {
+        let mut facts = Facts::recorded(release, Basis::Named);
+        // Its account may have more models than it ships with.
+        if session.environment.codex_home.as_ref().is_some_and(|home| home.join("auth.json").exists()) {
+            facts.doubt = facts.doubt.or(Some(Doubt::AccountListMissing));
+        }
+        session.workspace.change_inputs(|inputs| inputs.facts = vec![facts]);
+        session.codex = None;
+    }
+    session.load([Target::Folder(folder)]);
+    session.notes.iter().for_each(|note| tracing::info!(note));
+    Ok(session)
+}
+
+fn errors_and_warnings(workspace: &Workspace) -> Vec<Finding> {
+    let all = workspace.files().into_iter().flat_map(|file| workspace.findings(&file.real, Fixes::None));
+    all.filter(|finding| finding.severity <= Severity::Warning).collect()
+}
+
+/// For a call whose beginning wasn't seen: whether it names the finding's file, which is fresh, and holds its line.
+fn is_written_by(event: &Event, finding: &Finding) -> bool {
+    let (file, command) = (&finding.file, event.command());
+    let line = file.document.slice(file.document.lines_of(Span::at(finding.span.start))).trim();
+    let age = file
+        .real
+        .metadata()
+        .and_then(|metadata| metadata.modified())
+        .map(|time| time.elapsed().unwrap_or_default());
+    let adds_line =
+        |added: &str| added.contains(line) && !(event.is_patch() && added.starts_with([' ', '-']));
+    file.path.file_name().is_some_and(|name| command.contains(&*name.to_string_lossy()))
+        && age.is_ok_and(|age| age < LONGEST_CALL)
+        && command.lines().any(adds_line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_goes_to_the_call_that_likely_made_it() {
+        let call = |thread, names_codex_file| Call {
+            id: 0,
+            thread,
+            began: SystemTime::UNIX_EPOCH,
+            names_codex_file,
+        };
+        let (reader, writer, others_writer) = (call(1, false), call(1, true), call(2, true));
+        for (phase, call, others, expected) in [
+            (Phase::Before, reader, &[][..], Duty::Absorb),
+            (Phase::Before, reader, &[others_writer], Duty::Leave),
+            (Phase::Before, reader, &[reader], Duty::Leave),
+            (Phase::Before, reader, &[writer], Duty::Report),
+            (Phase::After, reader, &[], Duty::Report),
+            (Phase::After, reader, &[others_writer], Duty::Leave),
+            (Phase::After, writer, &[others_writer], Duty::Report),
+        ] {
+            assert_eq!(duty(phase, &call, others), expected);
+        }
+    }
+}

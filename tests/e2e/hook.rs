@@ -1,0 +1,330 @@
+//! `hook` inside real Codex, trusted as `/hooks` would trust it, and the fixes of the hook rules.
+
+use std::collections::BTreeMap;
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::process::Stdio;
+use std::time::Duration;
+
+use codex_agents_lsp::host::app_server::AppServer;
+use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::pricing::Tokens;
+use codex_agents_lsp::probe::{Event, Request, message};
+use serde_json::{Value, json};
+
+use crate::conformance::case::{Case, Gravest, Site};
+use crate::conformance::suites::Suite;
+use crate::conformance::{assert_none, in_parallel};
+use crate::live::Codex;
+use crate::live::session::in_private_network;
+use crate::support::program::{Outcome, run_under};
+
+const RELEASES: [&str; 3] = ["0.149.0", "0.160.0", "0.177.4"];
+/// A parent for each runtime, on all three releases.
+const V2_PARENT: &str = "model = 'gpt-5.6-sol'\n";
+const V1_PARENT: &str = "model = 'gpt-5.5'\n";
+/// In a sandbox, a patch to `.codex` would wait for the user's approval.
+const UNATTENDED: &str = "sandbox_mode = 'danger-full-access'\napproval_policy = 'never'\n";
+
+/// Real Codex, on a case's files.
+struct Stage {
+    codex: Codex,
+    case: Case,
+    site: Site,
+}
+
+/// Each thread's last request.
+struct Transcript {
+    parent: Request,
+    children: Vec<Request>,
+}
+
+impl Stage {
+    fn new(release: &str, case: Case) -> Stage {
+        let codex = Codex::installed(release);
+        Stage { site: codex.lay_out(&case), codex, case }
+    }
+
+    fn with_hook(release: &str, parent: &str, files: &[(&str, &str)]) -> Stage {
+        let config = format!("{parent}{UNATTENDED}");
+        let stage = Stage::new(release, Case::of(&[files, &[("home/.codex/config.toml", &config)]].concat()));
+        assert_eq!(stage.run("hook install").code, 0);
+        assert_eq!(stage.run("hook status").code, 1);
+        stage.trust_hooks();
+        let status = stage.run("hook status");
+        assert_eq!(status.code, 0, "{status:?}");
+        stage
+    }
+
+    fn run(&self, words: &str) -> Outcome {
+        let words: Vec<&str> =
+            words.split(' ').chain(["--codex", self.codex.binary.to_str().unwrap()]).collect();
+        run_under(&self.site.root, &self.site.cwd, &words)
+    }
+
+    /// Records the hash that Codex gives for each hook, in the place of any earlier trust.
+    fn trust_hooks(&self) {
+        let path = self.site.codex_home().join("config.toml");
+        let config = fs::read_to_string(&path).unwrap();
+        let is_trust = |line: &&str| line.starts_with("[hooks.state.") || line.starts_with("trusted_hash");
+        fs::write(
+            &path,
+            config.lines().filter(|line| !is_trust(line)).flat_map(|line| [line, "\n"]).collect::<String>(),
+        )
+        .unwrap();
+        let mut config = OpenOptions::new().append(true).open(path).unwrap();
+        for hook in self.listed_hooks() {
+            writeln!(config, "[hooks.state.{}]\ntrusted_hash = {}", hook["key"], hook["currentHash"])
+                .unwrap();
+        }
+    }
+
+    fn listed_hooks(&self) -> Vec<Value> {
+        in_private_network(|| {
+            let mut command = in_scratch_home(&self.codex.binary, &self.site.root.join("home"));
+            command.args(["-c", "features.plugins=false"]).stderr(Stdio::null());
+            let mut server = AppServer::start(command, Duration::from_secs(60)).unwrap();
+            let listed = server.request("hooks/list", json!({"cwds": [self.site.cwd]})).unwrap().unwrap();
+            listed["data"][0]["hooks"].as_array().unwrap().clone()
+        })
+    }
+
+    /// One turn. `script` gives a thread's next call, from its request, its number of calls so far and whether it
+    /// is the parent. The parent's turn ends only when that many children have ended theirs.
+    fn converse(
+        &self,
+        children: usize,
+        script: impl Fn(&Request, usize, bool) -> Option<Value> + Sync,
+    ) -> Transcript {
+        let (transcript, effects) = self.codex.scripted_session(&self.case, &self.site, |events| {
+            let mut threads: BTreeMap<String, (usize, Request)> = BTreeMap::new();
+            let (mut parent, mut waiting, mut ended) = (None, None, 0);
+            loop {
+                let exchange = match events.next().unwrap() {
+                    Event::Request(exchange) => exchange,
+                    Event::TurnEnded(_) => continue,
+                    Event::Exited(_) => break,
+                };
+                let request = exchange.request.clone();
+                let is_parent = *parent.get_or_insert_with(|| request.thread.clone()) == request.thread;
+                let step = threads.get(&request.thread).map_or(0, |(step, _)| step + 1);
+                match script(&request, step, is_parent) {
+                    Some(call) => exchange.reply(&[call], Tokens::default()),
+                    None if is_parent => waiting = Some(exchange),
+                    None => {
+                        ended += 1;
+                        exchange.reply(&[message("done")], Tokens::default());
+                    }
+                }
+                if let Some(exchange) = waiting.take_if(|_| ended >= children) {
+                    exchange.reply(&[message("done")], Tokens::default());
+                }
+                threads.insert(request.thread.clone(), (step, request));
+            }
+            let parent = threads.remove(&parent.expect("a request")).unwrap().1;
+            Transcript { parent, children: threads.into_values().map(|(_, request)| request).collect() }
+        });
+        assert!(effects.hooks_run.iter().all(|run| !run.ends_with("failed")), "{effects:?}");
+        transcript
+    }
+}
+
+fn patch_text(body: &str) -> String {
+    format!("*** Begin Patch\n{body}\n*** End Patch")
+}
+
+fn patch(id: &str, body: &str) -> Value {
+    json!({"type": "custom_tool_call", "call_id": id, "name": "apply_patch", "input": patch_text(body)})
+}
+
+fn shell(id: &str, command: &str) -> Value {
+    let arguments = json!({"cmd": command, "login": false}).to_string();
+    json!({"type": "function_call", "call_id": id, "name": "exec_command", "arguments": arguments})
+}
+
+fn patch_by_shell(id: &str, body: &str) -> Value {
+    shell(id, &format!("apply_patch <<'END'\n{}\nEND", patch_text(body)))
+}
+
+/// Everything that the hook has told this thread.
+fn feedback(request: &Request) -> Vec<&str> {
+    let parts = request.body["input"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|item| item["content"].as_array())
+        .flatten();
+    parts
+        .filter_map(|part| part["text"].as_str())
+        .filter(|text| text.starts_with("codex-agents-lsp found"))
+        .collect()
+}
+
+/// The patch that does what the hook's last words say.
+fn obey(request: &Request) -> Value {
+    let told = feedback(request).pop().expect("feedback");
+    let path = told.lines().nth(1).unwrap().split(':').next().unwrap();
+    let edit: Vec<&str> = told.split_once("replace ").unwrap().1.split('`').collect();
+    patch(
+        &format!("fix_{}", feedback(request).len()),
+        &format!("*** Update File: {path}\n@@\n-{}\n+{}", edit[1], edit[3]),
+    )
+}
+
+#[test]
+fn a_model_that_writes_a_faulty_agent_is_told_the_fix_and_the_agent_then_spawns() {
+    let agent = |name: &str| {
+        format!("name = '{name}'\ndescription = 'd'\ndeveloper_instructions = 'i'\nreasoning_effort = 'high'")
+    };
+    let added = |name: &str| {
+        format!("*** Add File: .codex/agents/{name}.toml\n+{}", agent(name).replace('\n', "\n+"))
+    };
+    in_parallel(&RELEASES, |release| {
+        let stage = Stage::with_hook(release, V2_PARENT, &[("project/.codex/config.toml", "old_typo = 1")]);
+        let written = stage.converse(0, |request, step, _| match step {
+            0 => Some(patch("a", &added("by_patch"))),
+            2 => Some(shell(
+                "b",
+                &format!("cat > .codex/agents/by_shell.toml <<'END'\n{}\nEND", agent("by_shell")),
+            )),
+            4 => Some(patch_by_shell("c", &added("by_both"))),
+            5 => Some(shell("d", "true")),
+            1 | 3 | 6 => Some(obey(request)),
+            _ => None,
+        });
+        let told = feedback(&written.parent);
+        assert!(
+            told.len() == 3 && told.iter().all(|text| text.contains("1 new problem")),
+            "{release}: {told:?}"
+        );
+        let names = ["by_patch", "by_shell", "by_both"];
+        let next = stage.converse(names.len(), |request, step, is_parent| {
+            names
+                .get(step)
+                .filter(|_| is_parent)
+                .map(|name| request.spawn(name, &json!({"agent_type": name})))
+        });
+        assert_eq!(Vec::from_iter(next.children.iter().map(Request::effort)), [Some("high"); 3], "{release}");
+    });
+}
+
+#[test]
+fn a_forbidden_model_never_reaches_the_server_and_an_allowed_one_does() {
+    let policy = ("project/.codex/agents-lsp.toml", "[policy]\nsubagent_models = ['gpt-*-terra']");
+    let runs: Vec<_> =
+        RELEASES.iter().flat_map(|release| [(release, V1_PARENT), (release, V2_PARENT)]).collect();
+    in_parallel(&runs, |(release, parent)| {
+        let spawns = [
+            ("named", json!({"model": "gpt-5.6-sol"})),
+            ("inherited", json!({})),
+            ("allowed", json!({"model": "gpt-5.6-terra"})),
+        ];
+        let seen = Stage::with_hook(release, parent, &[policy]).converse(1, |request, step, is_parent| {
+            assert!(!is_parent || request.offers_v2_spawn() == (*parent == V2_PARENT), "{release}: {parent}");
+            spawns.get(step).filter(|_| is_parent).map(|(task, arguments)| request.spawn(task, arguments))
+        });
+        assert_eq!(
+            Vec::from_iter(seen.children.iter().map(Request::model)),
+            ["gpt-5.6-terra"],
+            "{release}: {parent}"
+        );
+        for denied in ["named", "inherited"] {
+            let reason = seen.parent.output_of(denied).unwrap();
+            assert!(reason.contains("`gpt-*-terra`"), "{release}: {reason}");
+        }
+    });
+}
+
+#[test]
+fn a_read_only_agents_patch_leaves_no_file_while_the_others_do() {
+    let agent = |name| {
+        format!("name = '{name}'\ndescription = 'd'\ndeveloper_instructions = 'You are MARK_{name}.'\n")
+    };
+    let (reader, writer) = (agent("reader") + "sandbox_mode = 'read-only'", agent("writer"));
+    let files =
+        [("project/.codex/agents/reader.toml", &*reader), ("project/.codex/agents/writer.toml", &writer)];
+    in_parallel(&RELEASES, |release| {
+        let stage = Stage::with_hook(release, V2_PARENT, &files);
+        stage.converse(2, |request, step, is_parent| {
+            let is_reader = request.body.to_string().contains("MARK_reader");
+            let who = if is_parent {
+                "parent"
+            } else if is_reader {
+                "reader"
+            } else {
+                "writer"
+            };
+            match step {
+                0 => Some(patch("a", &format!("*** Add File: out/{who}-patch\n+x"))),
+                1 => Some(patch_by_shell("b", &format!("*** Add File: out/{who}-shell\n+x"))),
+                2 | 3 if is_parent => {
+                    let name = ["reader", "writer"][step - 2];
+                    Some(request.spawn(name, &json!({"agent_type": name})))
+                }
+                _ => None,
+            }
+        });
+        let mut left: Vec<_> =
+            fs::read_dir(stage.site.cwd.join("out")).unwrap().map(|file| file.unwrap().file_name()).collect();
+        left.sort();
+        assert_eq!(left, ["parent-patch", "parent-shell", "writer-patch", "writer-shell"], "{release}");
+        let said = stage.run("check --format concise").stdout;
+        assert!(said.contains("its patches are blocked, but its commands can still write"), "{said}");
+    });
+}
+
+#[test]
+fn another_hook_keeps_its_trust_and_an_edit_ends_it() {
+    let theirs = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#;
+    let stage = Stage::new(RELEASES[2], Case::of(&[("home/.codex/hooks.json", theirs)]));
+    let statuses =
+        || Vec::from_iter(stage.listed_hooks().into_iter().map(|mut hook| hook["trustStatus"].take()));
+    stage.trust_hooks();
+    stage.run("hook install");
+    assert_eq!(statuses(), ["trusted", "untrusted", "untrusted"]);
+    stage.run("hook uninstall");
+    assert_eq!(stage.run("check --deny-warnings").code, 0);
+    let marker = stage.site.root.join("ran");
+    fs::write(
+        stage.site.codex_home().join("hooks.json"),
+        theirs.replace("true", &format!("touch {}", marker.display())),
+    )
+    .unwrap();
+    assert!(stage.run("check --format concise").stdout.contains("it has changed since you trusted it"));
+    assert_eq!((statuses(), marker.exists()), (vec![json!("modified")], false));
+}
+
+#[test]
+fn after_its_fix_codex_runs_the_hook() {
+    // Only their author can tell what these were for, or their event doesn't come in one turn.
+    let unfixable = [
+        "empty-file",
+        "null-async",
+        "http-type",
+        "prompt-type",
+        "blank",
+        "both-forms",
+        "bad-regex",
+        "session-end",
+        "interrupt",
+        "look-ahead",
+        "permission-syntax",
+        "switched-off",
+        "trust",
+    ];
+    let mut cases = Vec::from_iter(Suite::named("hooks").cases());
+    cases.retain(|(name, case)| {
+        case.expect != Some(Gravest::Quiet) && !unfixable.iter().any(|part| name.contains(part))
+    });
+    assert!(cases.len() > 30);
+    assert_none(in_parallel(&cases, |(name, case)| {
+        // A tool call, for the hooks that wait for one.
+        let stage = Stage::new(RELEASES[2], Case { shell: Some("true".into()), ..case.clone() });
+        let fixed = stage.run("check . ../home/.codex --fix --unsafe-fixes --format concise");
+        stage.trust_hooks();
+        let seen = stage.codex.session(name, &stage.case, &stage.site);
+        let has_run = seen.session.hooks_run.iter().any(|run| run.ends_with("completed"));
+        let is_clean = seen.warnings.is_empty() && stage.run("check --deny-warnings").code == 0;
+        (!(has_run && is_clean)).then(|| format!("{name}: {fixed:?}, and then {seen:?}"))
+    }));
+}
