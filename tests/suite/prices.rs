@@ -36,8 +36,6 @@ fn feed(input: f64) -> String {
         "per-million-by-mistake": model(3.0),
         "new-latest": {"alias_of": "new-model"},
         "another-makers": {"litellm_provider": "other", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-6},
-        "bedrock_mantle/openai.new-model": {"litellm_provider": "bedrock_mantle", "mode": "responses", "input_cost_per_token": 4e-6, "output_cost_per_token": 1e-5},
-        "openai.new-model": {"litellm_provider": "bedrock_converse", "mode": "chat", "input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5},
         "chatgpt/new-model": {"deprecation_date": "2027-06-01", "successor_model": "chatgpt/newer-model"},
         "chatgpt/gpt-5.5": {"deprecation_date": "2030-01-01"},
     })
@@ -188,8 +186,14 @@ fn a_history_that_cant_be_read_is_left_alone() {
 
 #[test]
 fn bedrocks_name_for_a_model_has_only_the_price_that_is_reported_for_it() {
+    let entry = |provider, input| json!({"litellm_provider": provider, "mode": "chat", "input_cost_per_token": input, "output_cost_per_token": 1e-5});
+    let feed = json!({
+        "new-model": entry("openai", 3e-6),
+        "bedrock_mantle/openai.new-model": entry("bedrock_mantle", 4e-6),
+        "openai.new-model": entry("bedrock_converse", 1e-6),
+    });
     let user = User::new();
-    assert_eq!(user.update(&sending(response(200, &feed(3e-6))), &[]).code, 0);
+    assert_eq!(user.update(&sending(response(200, &feed.to_string())), &[]).code, 0);
     let prices = prices::load(&user.environment());
     let names = [
         "new-model",

@@ -86,7 +86,8 @@ fn a_release_past_the_tables_keeps_the_newest_ones_findings_as_warnings() {
     let upgrade = machine.json(&arguments("check --upgrade-to 9.0.0"));
     let changed = upgrade["changes"]["agents"].as_array().unwrap();
     assert!(changed.iter().all(|change| change["name"] != "scout"), "{changed:?}");
-    assert_eq!(json!([upgrade["findings"], upgrade["resolved"]]), json!([[], []]));
+    assert_eq!(upgrade["findings"], json!([]));
+    assert!(!run(&machine, "check --upgrade-to 9.0.0").stdout.contains("No longer"));
 }
 
 #[cfg(unix)]
