@@ -11,16 +11,12 @@ use crate::codex::disk::relative;
 use crate::syntax::{Pair, quoted};
 use crate::text::code;
 
-/// Gives a table that has no `config_file` this one.
+/// Makes this file the table's `config_file`.
 pub fn point_at(cx: &Context, table: &Declaration, file: &Path) -> Option<Fix> {
     let path = relative(file, table.config.folder());
     let edit = table.config.document.put_string(&["agents", &table.entry.key, "config_file"], &path)?;
-    let title = format!(
-        "Add {} to the table in {}",
-        code(&format!("config_file = {}", quoted(&path))),
-        cx.setup.show(&table.config.path)
-    );
-    table.path.is_none().then(|| Fix::new(title, &table.config, [edit]))
+    let pair = code(&format!("config_file = {}", quoted(&path)));
+    Some(Fix::new(format!("Set {pair} in {}", cx.setup.show(&table.config.path)), &table.config, [edit]))
 }
 
 /// Moves a setting from the table to the agent's file, as `key`. The file is made if the agent has none.

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use crate::analysis::key_faults::{self, Cause};
 use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{Declaration, INSTRUCTIONS, is_blank};
@@ -45,7 +47,7 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
     let root = cx.root();
     if let Some(table) = table_for(cx, definition) {
         let reason = format!(
-            "it has no `name`, and {} has no `config_file` to name it",
+            "it has no `name`, and {} has no `config_file` that leads to it",
             code(&format!("[agents.{}]", definition.name))
         );
         report
@@ -76,13 +78,14 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
     }
 }
 
-/// The table with no `config_file` that a nameless file was written for: the one of its stem, in its layer.
+/// The table that a nameless file was written for: the one of its stem in its layer, if that lacks a file.
 fn table_for<'a>(cx: &Context<'a>, definition: &Definition) -> Option<&'a Declaration> {
     let mut namesakes =
         required::is_missing(cx, "name").then(|| cx.setup.roster.namesakes(&definition.name))?;
     // A layer's tables come before its files.
     let first = namesakes.find(|other| other.layer == definition.layer)?;
-    first.declaration.as_deref().filter(|table| table.path.is_none())
+    let is_for_this = |path: &PathBuf| first.file.is_none() && path.file_name() == cx.file().path.file_name();
+    first.declaration.as_deref().filter(|table| table.path.as_ref().is_none_or(is_for_this))
 }
 
 /// Whether another finding's fix supplies the field.
