@@ -8,11 +8,14 @@ use anstyle::Style;
 use anyhow::{Result, bail};
 
 use super::args::{Common, TextOrJson};
+use super::chain;
 use super::priced::{self, Row};
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::{Runtime, tier};
 use crate::core::overview::{Overview, RunsOn};
-use crate::text::{about, code, list, nearest, plain};
+use crate::core::session::Session;
+use crate::text::{about, list, plain};
+use crate::workspace::missing_agent;
 
 /// The efforts that cost the most.
 const TOP_EFFORTS: [&str; 4] = ["xhigh", "max", "ultra", "persistent"];
@@ -25,7 +28,7 @@ codex-agents-lsp agents --no-user-config --format json"
 pub struct Args {
     /// The folder that Codex is started in [default: the current one]
     dir: Option<PathBuf>,
-    /// Show where each of this agent's settings comes from
+    /// Show where each of this agent's settings comes from, or with `parent`, the parent's
     #[arg(long, value_name = "NAME")]
     explain: Option<String>,
     /// How to print them
@@ -41,23 +44,34 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         session.load_history();
     }
     let view = session.view();
-    let mut overview = Overview::of(view, view.setup());
-    if let Some(name) = &args.explain {
-        let meant = nearest(name, overview.agents.iter().map(|agent| &*agent.name)).map(code);
-        overview.agents.retain(|agent| agent.name == *name);
-        match meant {
-            _ if !overview.agents.is_empty() => {}
-            _ if overview.dropped.iter().any(|agent| agent.name == *name) => {
-                bail!("Codex drops {}: `check` says why", code(name))
-            }
-            Some(meant) => bail!("there is no agent {} here: did you mean {meant}?", code(name)),
-            None => bail!("there is no agent {} here", code(name)),
-        }
+    let overview = Overview::of(view, view.setup());
+    match (&args.explain, args.format) {
+        (Some(name), format) => explain(out, &session, overview, name, format)?,
+        (None, TextOrJson::Json) => terminal::json(out, &overview)?,
+        (None, TextOrJson::Text) => tree(out, &overview)?,
     }
-    match (args.format, &args.explain) {
+    Ok(())
+}
+
+fn explain(
+    out: &mut dyn Write,
+    session: &Session,
+    mut overview: Overview,
+    name: &str,
+    format: TextOrJson,
+) -> Result<()> {
+    let (view, setup) = (session.view(), session.view().setup());
+    overview.agents.retain(|agent| agent.name == name);
+    let others = missing_agent::unloaded(&session.workspace, view, name);
+    match &others[..] {
+        _ if !overview.agents.is_empty() || name == "parent" => {}
+        [] => bail!("{}", missing_agent::reason(view, name)),
+        _ => bail!("{}", others.join(". ")),
+    }
+    match (format, overview.agents.first()) {
         (TextOrJson::Json, _) => terminal::json(out, &overview)?,
-        (TextOrJson::Text, Some(_)) => super::chain::explain(out, view.setup(), &overview.agents[0])?,
-        (TextOrJson::Text, None) => tree(out, &overview)?,
+        (TextOrJson::Text, Some(agent)) => chain::explain_agent(out, setup, agent, &others)?,
+        (TextOrJson::Text, None) => chain::explain_parent(out, setup, &overview)?,
     }
     Ok(())
 }

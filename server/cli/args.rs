@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
-use super::{agents, check, explain, hook, models, prices, probe, set, terminal, usage};
+use super::{agents, check, config, explain, hook, models, prices, probe, set, terminal, usage};
 use crate::codex::{Os, Release};
 use crate::core::session::{self, Options, Session};
 use crate::lsp::Flags;
@@ -74,6 +74,8 @@ pub enum Command {
     Check(check::Args),
     /// Show each agent's model, effort and price, and whether it spawns
     Agents(agents::Args),
+    /// Show the value that Codex will use for a key, and the layers that set it
+    Config(config::Args),
     /// Show the catalog of models, with prices
     Models(models::Args),
     /// Show what each agent really ran on and cost, from Codex's rollouts

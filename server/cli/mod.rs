@@ -4,6 +4,7 @@ mod agents;
 mod args;
 mod chain;
 mod check;
+mod config;
 mod explain;
 mod format;
 mod hook;
@@ -59,6 +60,7 @@ fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
     match args.command {
         Some(Command::Check(check)) => return check::run(&check, out),
         Some(Command::Agents(agents)) => agents::run(&agents, out)?,
+        Some(Command::Config(config)) => config::run(&config, out)?,
         Some(Command::Models(models)) => models::run(&models, out)?,
         Some(Command::Usage(usage)) => usage::run(&usage, out)?,
         Some(Command::Set(set)) => set::run(&set, out)?,

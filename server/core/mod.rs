@@ -2,6 +2,7 @@
 
 pub mod caveats;
 pub mod compare;
+pub mod config_values;
 pub mod fix;
 pub mod hook_setup;
 pub mod overview;

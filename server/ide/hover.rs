@@ -2,16 +2,18 @@
 
 use super::{agents_in, cards, description, model_role};
 use crate::analysis::{Context, Subject};
+use crate::codex::Setup;
 use crate::codex::applies::{Applies, in_agent_file};
-use crate::codex::disk::Place;
 use crate::codex::layers::LayerKind;
+use crate::core::config_values::{ConfigValues, KeyValue, LayerValue};
 use crate::rules;
 use crate::settings::policy;
 use crate::syntax::{Entry, Span, dotted};
 use crate::text::{code, list};
 
-/// Markdown, and what it is about.
-pub fn hover(cx: &Context, offset: usize) -> Option<(Span, String)> {
+/// Markdown, and what it is about. `contexts` has the file in every set-up that reads it, its own first.
+pub fn hover(contexts: &[Context], offset: usize) -> Option<(Span, String)> {
+    let cx = contexts.first()?;
     let (path, entry) = cx.root().entry_at(offset)?;
     let on_value = !entry.key_span.touches(Span::at(offset));
     if let Subject::Settings(_) = cx.subject {
@@ -29,11 +31,13 @@ pub fn hover(cx: &Context, offset: usize) -> Option<(Span, String)> {
     }
     // A pointer that rests on long text isn't asking about its key.
     let is_long_text = on_value && entry.item.span.end - entry.item.span.start > 40;
-    (!is_long_text)
-        .then(|| Some((if on_value { entry.item.span } else { entry.key_span }, key(cx, &path, entry)?)))?
+    (!is_long_text).then(|| {
+        Some((if on_value { entry.item.span } else { entry.key_span }, key(contexts, &path, entry)?))
+    })?
 }
 
-fn key(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
+fn key(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
+    let cx = contexts.first()?;
     let key = cx.keys().get(cx.scope(), path)?;
     let words = key.words();
     let takes =
@@ -42,50 +46,88 @@ fn key(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
         Some(format!("Takes {takes}.")),
         key.stage().map(|stage| format!("This feature's stage is {}.", code(stage))),
         key.new_name().map(|name| format!("It is an old name for {}.", code(name))),
-        standing(cx, path, entry),
+        match cx.subject {
+            Subject::Agent(..) => Some(standing_in_agent(cx, path)),
+            _ => standing_in_config(contexts, path, entry),
+        },
     ];
     let items: String = lines.iter().flatten().map(|line| format!("\n- {line}")).collect();
     let about = description(cx, path).map(|text| format!("\n\n{text}\n")).unwrap_or_default();
     Some(format!("**{}**{about}{items}", code(&dotted(path))))
 }
 
-/// Whether the key applies here, and which layer wins.
-fn standing(cx: &Context, path: &[&str], entry: &Entry) -> Option<String> {
-    let shown = |place: Place| code(&cx.setup.show_place(&place));
-    let winner = cx.setup.config.place(path);
-    if let Subject::Agent(..) = cx.subject {
-        let inherited = winner.map(shown);
-        return Some(match (in_agent_file(path, cx.release()), inherited) {
-            (Applies::Yes, Some(place)) => format!("It applies to this agent, in place of {place}."),
-            (Applies::Yes, None) => "It applies to this agent.".to_owned(),
-            (Applies::OnlyOff, _) => "In an agent file, it can only be switched off.".to_owned(),
-            (Applies::InPart, _) => "In an agent file, only some of its keys apply.".to_owned(),
-            (Applies::NoLonger(_) | Applies::Never, place) => {
-                let from = place.map(|place| format!(", from {place}")).unwrap_or_default();
-                format!(
-                    "It **does nothing** in an agent file on Codex {}: the agent gets the parent's{from}.",
-                    cx.release()
-                )
-            }
-        });
-    }
-    if cx.layer()?.kind == LayerKind::Project
-        && cx.keys().ignored_in_project().iter().any(|ignored| path.starts_with(ignored))
+/// Whether the key applies to the agent, and what the parent has.
+fn standing_in_agent(cx: &Context, path: &[&str]) -> String {
+    let inherited = cx.setup.config.place(path).map(|place| code(&cx.setup.show_place(&place)));
+    let sentence = match (in_agent_file(path, cx.release()), inherited) {
+        (Applies::Yes, Some(place)) => format!("It applies to this agent, in place of {place}."),
+        (Applies::Yes, None) => "It applies to this agent.".to_owned(),
+        (Applies::OnlyOff, _) => "In an agent file, it can only be switched off.".to_owned(),
+        (Applies::InPart, _) => "In an agent file, only some of its keys apply.".to_owned(),
+        (Applies::NoLonger(_) | Applies::Never, place) => {
+            let from = place.map(|place| format!(", from {place}")).unwrap_or_default();
+            format!(
+                "It **does nothing** in an agent file on Codex {}: the agent gets the parent's{from}.",
+                cx.release()
+            )
+        }
+    };
+    let parents =
+        ConfigValues::under(cx.setup, path).settings.into_iter().find(|setting| setting.key == dotted(path));
+    sentence + &parents.map(|setting| layers(cx.setup, &setting, "the parent's")).unwrap_or_default()
+}
+
+/// Which layer wins. A set-up in which another file does, such as an open project's, speaks before the file's own.
+fn standing_in_config(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
+    let own = contexts.first()?;
+    let is_real = |cx: &&Context| cx.setup.layers.iter().all(|layer| layer.distrust.is_none());
+    let is_overridden =
+        |cx: &&Context| cx.setup.config.find(path).is_some_and(|(file, _)| file.real != own.file().real);
+    let cx = contexts.iter().filter(is_real).find(is_overridden).unwrap_or(own);
+    let values = ConfigValues::under(cx.setup, path);
+    let is_here = |value: &LayerValue| value.place.file.real == own.file().real;
+    if let Some(ignored) =
+        values.ignored.iter().find(|ignored| is_here(&ignored.winner) && ignored.key == dotted(path))
     {
-        return Some("It **does nothing** in a project's config.".to_owned());
+        return Some(format!("It **does nothing**: {}.", ignored.note?));
     }
     if entry.item.as_table().is_some() {
-        return None;
+        let is_ignored = own.layer()?.kind == LayerKind::Project
+            && own.keys().ignored_in_project().iter().any(|ignored| path.starts_with(ignored));
+        return is_ignored.then(|| "It **does nothing** in a project's config.".to_owned());
     }
-    let lower = cx.setup.config.parts.iter().rev().filter(|part| Some(part.layer) < cx.subject.layer());
-    let mut beaten = lower.filter_map(|part| Some(Place::new(&part.file, part.kept.find(path)?.item.span)));
-    Some(match (winner?, beaten.next()) {
-        (winner, _) if winner.file.real != cx.file().real => {
-            format!("A higher layer wins: {}.", shown(winner))
+    let setting = values
+        .settings
+        .iter()
+        .find(|setting| setting.overridden.iter().chain([&setting.winner]).any(is_here))?;
+    let shown = |value: &LayerValue| code(&cx.setup.show_place(&value.place));
+    let sentence = match (is_here(&setting.winner), setting.overridden.first()) {
+        (true, None) if let Some(note) = setting.note => return Some(format!("Note: {note}.")),
+        (true, None) => return Some("This is the only layer that sets it.".to_owned()),
+        (true, Some(beaten)) => format!("This layer wins, over {}.", shown(beaten)),
+        (false, _) => {
+            let project = cx
+                .setup
+                .root
+                .as_ref()
+                .and_then(|root| root.file_name())
+                .filter(|_| cx.setup.root != own.setup.root);
+            let there =
+                project.map(|name| format!(" in {}", code(&name.to_string_lossy()))).unwrap_or_default();
+            format!("A higher layer wins{there}: {}.", shown(&setting.winner))
         }
-        (_, Some(beaten)) => format!("This layer wins, over {}.", shown(beaten)),
-        (_, None) => "This is the only layer that sets it.".to_owned(),
-    })
+    };
+    let note = setting.note.map(|note| format!(" Note: {note}.")).unwrap_or_default();
+    Some(format!("{sentence}{note}{}", layers(cx.setup, setting, "in force")))
+}
+
+/// A nested list of each layer's value, the lowest first.
+fn layers(setup: &Setup, setting: &KeyValue, winner: &str) -> String {
+    let overridden = setting.overridden.iter().rev().map(|value| (value, "overridden"));
+    let item = |(value, standing): (&LayerValue, &str)| {
+        format!("\n  - {} in {}, {standing}", code(&value.as_toml()), code(&setup.show_place(&value.place)))
+    };
+    overridden.chain([(&setting.winner, winner)]).map(item).collect()
 }
 
 pub(super) fn own_setting(path: &[&str]) -> Option<String> {
@@ -113,7 +155,10 @@ mod tests {
     use crate::testing::Fixture;
 
     fn hover(files: &str) -> String {
-        Fixture::new(files).at_cursor(|cx, offset| super::hover(cx, offset).unwrap().1)
+        let mut fixture = Fixture::new(files);
+        fixture.workspace.add(crate::codex::layers::Target::User { profile: None });
+        let (path, offset) = fixture.cursor.as_ref().unwrap();
+        super::hover(&fixture.workspace.contexts(path), *offset).unwrap().1
     }
 
     #[test]
@@ -150,7 +195,14 @@ mod tests {
         let user = "# ~/.codex/config.toml\nweb_search = \"live\"\n";
         assert!(
             hover(&format!("{user}# .codex/config.toml\nweb_$0search = \"cached\""))
-                .ends_with("wins, over `~/.codex/config.toml:1`.")
+                .ends_with("wins, over `~/.codex/config.toml:1`.\n  - `\"live\"` in `~/.codex/config.toml:1`, overridden\n  - `\"cached\"` in `.codex/config.toml:1`, in force")
+        );
+        let overridden = hover(
+            "# ~/.codex/config.toml\nweb_$0search = 'live'\n# .codex/config.toml\nweb_search = 'cached'",
+        );
+        assert!(
+            overridden.contains("A higher layer wins in `project`: `.codex/config.toml:1`."),
+            "{overridden}"
         );
         assert!(
             hover(&format!("{user}# .codex/agents/a.toml\nweb_$0search = \"cached\""))

@@ -52,7 +52,8 @@ impl Server {
     pub fn hover(&self, at: &TextDocumentPositionParams) -> Option<Hover> {
         self.want_usage();
         self.about(&at.text_document.uri, |state, cx, ruler| {
-            let (span, text) = hover::hover(cx, ruler.offset(at.position))?;
+            let (span, text) =
+                hover::hover(&state.workspace.contexts(&cx.file().real), ruler.offset(at.position))?;
             let contents = Contents::MarkupContent(markup(text, state.abilities.markdown_in_hovers));
             Some(Hover { contents, range: Some(ruler.range(span)) })
         })

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::View;
+use super::{Fixes, View, Workspace};
 use crate::codex::layers::Distrust;
 use crate::codex::roster::Definition;
-use crate::text::{code, nearest};
+use crate::rules::{Finding, Severity};
+use crate::text::{code, nearest, printable};
 
 const SEE_CHECK: &str = "`codex-agents-lsp check` says why";
 
@@ -41,6 +42,38 @@ pub fn reason(view: &View, name: &str) -> String {
         Some(meant) => format!("there is no agent {shown} here: did you mean {}?", code(meant)),
         None => format!("there is no agent {shown} here: `codex-agents-lsp agents` lists them"),
     }
+}
+
+/// A sentence for each definition of the name that Codex drops or doesn't trust, whether or not another runs instead.
+pub fn unloaded(workspace: &Workspace, view: &View, name: &str) -> Vec<String> {
+    let (setup, if_trusted) = (view.setup(), view.setup_if_trusted());
+    let dropped =
+        setup.roster.namesakes(name).filter(|definition| definition.is_dropped()).map(|definition| {
+            let error = first_error(workspace, definition);
+            let cause = error
+                .as_ref()
+                .and_then(|error| error.message.split_once(": "))
+                .map_or(SEE_CHECK, |(_, cause)| cause);
+            format!("Codex drops {} ({}): {cause}", code(name), setup.show_place(&definition.place()))
+        });
+    let highest = if_trusted.roster.namesakes(name).last();
+    let untrusted = highest.filter(|definition| if_trusted.layers[definition.layer].distrust.is_some());
+    dropped
+        .chain(untrusted.map(|_| reason(view, name)))
+        .map(|sentence| printable(&sentence).into_owned())
+        .collect()
+}
+
+fn first_error(workspace: &Workspace, definition: &Definition) -> Option<Finding> {
+    let in_table = definition.declaration.iter().flat_map(|table| {
+        let is_its_own = |finding: &Finding| {
+            let found = table.config.document.root.entry_at(finding.span.start);
+            found.is_some_and(|(path, _)| path.starts_with(&["agents", &table.entry.key]))
+        };
+        workspace.findings(&table.config.real, Fixes::None).into_iter().filter(is_its_own)
+    });
+    let in_file = definition.file.iter().flat_map(|agent| workspace.findings(&agent.file.real, Fixes::None));
+    in_table.chain(in_file).find(|finding| finding.severity == Severity::Error)
 }
 
 #[cfg(test)]

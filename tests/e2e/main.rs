@@ -3,6 +3,8 @@
 mod catalog_file;
 #[cfg(target_os = "linux")]
 mod config_fixes;
+#[cfg(target_os = "linux")]
+mod config_values;
 #[path = "../conformance/mod.rs"]
 mod conformance;
 #[cfg(target_os = "linux")]

@@ -153,7 +153,7 @@ impl Exercise {
 
     fn ask(&mut self, real: &Path, text: &str, offset: usize) {
         let cx = self.workspace.contexts(real)[0];
-        let spans = hover::hover(&cx, offset)
+        let spans = hover::hover(&self.workspace.contexts(real), offset)
             .map(|found| found.0)
             .into_iter()
             .chain(completion::complete(&cx, offset).map(|found| found.0));

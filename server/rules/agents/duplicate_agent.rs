@@ -56,7 +56,10 @@ fn duplicate(cx: &Context, report: &mut Report, definition: &Definition, span: S
 }
 
 fn adopt(cx: &Context, first: &Definition) -> Option<Fix> {
-    let table = first.declaration.as_ref().filter(|table| table.path.is_none() && matches!(cx.subject, Subject::Agent(..)))?;
+    let table = first
+        .declaration
+        .as_ref()
+        .filter(|table| table.path.is_none() && matches!(cx.subject, Subject::Agent(..)))?;
     declaration::point_at(cx, table, &cx.file().path)
 }
 

@@ -280,7 +280,8 @@ fn a_missing_file_is_not_swapped_for_another_agents() {
 
 #[test]
 fn a_file_that_a_wrong_path_misses_gains_no_name_or_description() {
-    let machine = machine_with(PROJECT, "[agents.a]\ndescription = 'd'\nconfig_file = '.codex/agents/a.toml'");
+    let machine =
+        machine_with(PROJECT, "[agents.a]\ndescription = 'd'\nconfig_file = '.codex/agents/a.toml'");
     let agent = "model = 'gpt-6-luna'\ndeveloper_instructions = 'Go.'\n";
     machine.write(".codex/agents/a.toml", agent);
     assert!(fix(&machine, PROJECT, "--fix --unsafe-fixes").ends_with("config_file = 'agents/a.toml'"));
