@@ -11,6 +11,7 @@ use crate::codex::disk::{Disk, File};
 use crate::codex::hooks::HooksFile;
 use crate::codex::keys::{Keys, Scope};
 use crate::codex::layers::Layer;
+use crate::codex::requirements::Requirements;
 use crate::codex::roster::{Definition, State};
 use crate::codex::spawn::{DEFAULT_MODEL, MODEL, Thread};
 use crate::codex::{Catalog, CatalogSource, Change, Release, Setup};
@@ -25,6 +26,7 @@ pub enum Subject<'a> {
     Config(&'a LayerConfig),
     Agent(&'a Definition, &'a AgentFile),
     Hooks(&'a HooksFile),
+    Requirements(&'a Requirements),
     Stray(&'a Stray),
     Settings(&'a SettingsFile),
 }
@@ -36,6 +38,8 @@ pub enum FileKind {
     Agent,
     /// `hooks.json`.
     Hooks,
+    /// The `requirements.toml` that Codex reads.
+    Requirements,
     /// Something among the agent files that Codex doesn't load.
     Stray,
     /// `agents-lsp.toml`.
@@ -90,6 +94,7 @@ impl<'a> Subject<'a> {
             Subject::Config(_) => FileKind::Config,
             Subject::Agent(..) => FileKind::Agent,
             Subject::Hooks(_) => FileKind::Hooks,
+            Subject::Requirements(_) => FileKind::Requirements,
             Subject::Stray(_) => FileKind::Stray,
             Subject::Settings(_) => FileKind::Settings,
         }
@@ -100,6 +105,7 @@ impl<'a> Subject<'a> {
             Subject::Config(config) => &config.file,
             Subject::Agent(_, agent) => &agent.file,
             Subject::Hooks(hooks) => &hooks.file,
+            Subject::Requirements(requirements) => &requirements.file,
             Subject::Stray(stray) => &stray.file,
             Subject::Settings(settings) => &settings.file,
         }
@@ -114,6 +120,7 @@ impl<'a> Subject<'a> {
             .iter()
             .map(Subject::Config)
             .chain(setup.hook_files.json.iter().map(Subject::Hooks))
+            .chain(setup.config.requirements.iter().map(Subject::Requirements))
             .chain(agents)
             .chain(setup.roster.strays.iter().map(Subject::Stray))
     }
@@ -123,7 +130,8 @@ impl<'a> Subject<'a> {
         let configs = setup.config.parts.iter().map(Subject::Config);
         let agents = setup.roster.in_file(real).filter_map(Subject::agent);
         let hooks = setup.hook_files.json.iter().map(Subject::Hooks);
-        let held = configs.chain(hooks).chain(agents).filter(|subject| *subject.file().real == *real);
+        let requirements = setup.config.requirements.iter().map(Subject::Requirements);
+        let held = configs.chain(hooks).chain(requirements).chain(agents).filter(|subject| *subject.file().real == *real);
         held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
     }
 
@@ -137,6 +145,7 @@ impl<'a> Subject<'a> {
             Subject::Config(config) => Some(config.layer),
             Subject::Agent(definition, _) => Some(definition.layer),
             Subject::Hooks(hooks) => Some(hooks.layer),
+            Subject::Requirements(requirements) => Some(requirements.layer),
             Subject::Stray(stray) => Some(stray.layer),
             Subject::Settings(_) => None,
         }
@@ -177,7 +186,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn keys(&self) -> &'a Keys {
-        &self.setup.facts.keys
+        match self.subject {
+            Subject::Requirements(requirements) => &requirements.keys,
+            _ => &self.setup.facts.keys,
+        }
     }
 
     pub fn scope(&self) -> Scope {

@@ -44,6 +44,7 @@ pub enum Cause<'a> {
 pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<'a> {
     let faults: &[Fault] = match cx.subject {
         Subject::Config(config) => &config.faults,
+        Subject::Requirements(requirements) => &requirements.faults,
         Subject::Agent(_, agent) => &agent.faults,
         _ => &[],
     };

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::catalog_file::BadCatalog;
 use super::disk::{Disk, File, Place, resolve};
 use super::keys::{Effect, Fault, Problem, Question, Scope};
-use super::layers::{Layer, LayerKind};
+use super::layers::{Layer, LayerKind, Machine};
 use super::paths::{BadFile, CATALOG_FILE, bad_files, written_paths};
+use super::requirements::{Enforced, Requirements, UnreadSource};
 use super::{Change, Facts};
 use crate::syntax::{Entry, Form, Item, Step, Table, Value};
 
@@ -53,10 +54,15 @@ pub struct Config {
     pub merged: Table,
     pub questions: Vec<Question>,
     pub bad_catalog: Option<BadCatalog>,
+    pub requirements: Option<Requirements>,
+    /// What those come to. Its values are in `merged`, over every layer's.
+    pub enforced: Option<Enforced>,
+    pub unread: Vec<UnreadSource>,
 }
 
 impl Config {
-    pub fn load(disk: &dyn Disk, facts: &Facts, layers: &[Layer], home: Option<&Path>) -> Config {
+    pub fn load(disk: &dyn Disk, facts: &Facts, layers: &[Layer], machine: &Machine) -> Config {
+        let home = machine.home.as_deref();
         let mut config = Config::default();
         for (index, layer) in layers.iter().enumerate() {
             let Some(file) = layer.config.clone() else { continue };
@@ -81,13 +87,21 @@ impl Config {
                 unresolved,
             });
         }
+        let mut requirements = Requirements::load(disk, facts, layers, home);
+        config.unread = UnreadSource::find(disk, machine, requirements.as_ref());
         if facts.are_known() {
-            config.validate(facts, layers);
+            requirements.iter_mut().for_each(|requirements| requirements.define(&mut config, facts, layers));
+            config.validate(facts, layers, requirements.as_mut());
+            requirements.iter().for_each(|requirements| requirements.enforce(&mut config, facts, layers, machine.os));
             config.bad_catalog = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
                 let catalog = disk.json(&resolve(entry.item.as_str()?, file.folder(), home))?;
                 BadCatalog::check(catalog, &facts.release)
             });
             config.check_files(disk, home);
+        }
+        config.requirements = requirements;
+        if let Some(requirements) = config.requirements.as_mut().filter(|_| config.bad_catalog.is_some()) {
+            requirements.bad_files.clear();
         }
         config
     }
@@ -103,10 +117,10 @@ impl Config {
         };
     }
 
-    fn validate(&mut self, facts: &Facts, layers: &[Layer]) {
+    fn validate(&mut self, facts: &Facts, layers: &[Layer], mut requirements: Option<&mut Requirements>) {
         let verdict = facts.keys.validate(Scope::Config, &self.merged).gravest_first();
         self.questions = verdict.questions;
-        let is_only_layer = self.parts.len() == 1;
+        let is_only_layer = self.parts.len() == 1 && requirements.is_none();
         for part in &mut self.parts {
             let alone = if is_only_layer {
                 verdict.faults.clone()
@@ -119,7 +133,13 @@ impl Config {
             part.faults_alone = alone.into_iter().filter(fails_alone).take(MOST_FAULTS).collect();
         }
         for fault in verdict.faults.into_iter().take(MOST_FAULTS) {
-            if matches!(fault.problem, Problem::TwoNames { .. }) && fault.effect == Effect::Ignored {
+            if matches!(fault.problem, Problem::TwoNames { .. }) && fault.effect == Effect::Ignored
+                || self.unread.iter().any(|source| source.may_settle(&fault))
+            {
+                continue;
+            }
+            if let Some(requirements) = requirements.as_mut().filter(|_| self.is_required(&fault.path)) {
+                requirements.add_fault(fault);
                 continue;
             }
             // An unknown key is as wrong in each layer that has it. A value is the highest layer's.
@@ -140,6 +160,13 @@ impl Config {
                 self.parts[index].unresolved = self.relative_paths_in_force(index);
             }
         }
+    }
+
+    /// Whether the requirements wrote what is at a path. A top-level table that a layer has too is the layer's.
+    fn is_required(&self, path: &[Step]) -> bool {
+        let found = self.enforced.as_ref().and_then(|enforced| enforced.values.follow(path));
+        let is_shared = || path.len() == 1 && self.parts.iter().any(|part| part.kept.follow(path).is_some());
+        found.is_some_and(|(_, item)| item.as_table().is_none() || !is_shared())
     }
 
     /// A project may only adjust a server, as with `enabled = true`, and leave each user to define it.
@@ -182,6 +209,17 @@ impl Config {
 
     /// The entry that wins, and the file that it is in.
     pub fn find(&self, path: &[&str]) -> Option<(&Arc<File>, &Entry)> {
+        self.find_required(path).or_else(|| self.find_written(path))
+    }
+
+    /// The value that `requirements.toml` puts in force.
+    pub fn find_required(&self, path: &[&str]) -> Option<(&Arc<File>, &Entry)> {
+        let enforced = self.enforced.as_ref()?;
+        Some((&enforced.file, enforced.values.find(path)?))
+    }
+
+    /// The entry that wins among the layers, whatever is required.
+    pub fn find_written(&self, path: &[&str]) -> Option<(&Arc<File>, &Entry)> {
         self.merged.find(path)?;
         self.parts.iter().rev().find_map(|part| Some((&part.file, part.kept.find(path)?)))
     }
@@ -205,7 +243,10 @@ impl Config {
     }
 
     pub fn stops_codex(&self) -> bool {
+        let mut conflicts = self.enforced.iter().flat_map(|enforced| &enforced.conflicts);
         self.bad_catalog.is_some()
+            || self.requirements.as_ref().is_some_and(Requirements::stops_codex)
+            || conflicts.any(|conflict| conflict.outcome.stops_codex())
             || self.parts.iter().any(|part| {
                 part.file.is_malformed()
                     || part.faults.iter().any(|fault| fault.effect != Effect::Ignored)

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::agent::looks_like_agent;
 use super::disk::{Disk, File, Kind, Node};
 use super::layers::{CONFIG, Layer, LayerKind};
+use super::requirements::REQUIREMENTS;
 
 pub const MOST_AGENTS: usize = 10_000;
 /// Bounds the walk where `agents/` is, or links to, a huge tree.
@@ -28,6 +29,8 @@ pub enum StrayKind {
     /// `agents` is a file.
     NotAFolder,
     TooMany,
+    /// A `requirements.toml`, which counts only in the system's folder.
+    Requirements,
 }
 
 pub struct Stray {
@@ -65,6 +68,10 @@ impl<'a> Discovery<'a> {
             discovery.files.clear();
             discovery.strays.clear();
             discovery.stray(&agents, StrayKind::TooMany);
+        }
+        if matches!(layer.kind, LayerKind::User | LayerKind::Project) {
+            let file = disk.toml(&layer.folder.join(REQUIREMENTS));
+            discovery.strays.extend(file.map(|file| Stray { layer: index, file, kind: StrayKind::Requirements }));
         }
         // A Codex home is too busy to list.
         if layer.kind == LayerKind::Project {
@@ -134,7 +141,7 @@ impl<'a> Discovery<'a> {
                 && ["agent", "subagents", "sub-agents", "roles"].contains(&&*name)
             {
                 self.look_beside(path, false);
-            } else if node.kind == Kind::File && name.ends_with(".toml") && !name.ends_with(CONFIG) {
+            } else if node.kind == Kind::File && name.ends_with(".toml") && !name.ends_with(CONFIG) && name != REQUIREMENTS {
                 let file = self.disk.toml(path).filter(|file| looks_like_agent(&file.document.root));
                 self.strays.extend(file.map(|file| Stray {
                     layer: self.layer,

@@ -20,6 +20,7 @@ pub mod permissions;
 pub mod provider;
 pub mod recorded;
 mod release;
+pub mod requirements;
 pub mod roster;
 pub mod servers;
 mod setup;

@@ -157,7 +157,10 @@ impl Permissions {
 /// The highest layer with either key chooses between a profile and `sandbox_mode`. With both, the profile wins.
 fn chosen_profile(config: &Config) -> Option<&str> {
     let chooses = |table: &&Table| table.get(DEFAULT_PERMISSIONS).or(table.get(SANDBOX_MODE)).is_some();
-    config.parts.iter().rev().map(|part| &part.kept).find(chooses)?.string(&[DEFAULT_PERMISSIONS])
+    if !config.enforced.as_ref().is_some_and(|enforced| enforced.requires_profile) {
+        config.parts.iter().rev().map(|part| &part.kept).find(chooses)?.get(DEFAULT_PERMISSIONS)?;
+    }
+    config.merged.string(&[DEFAULT_PERMISSIONS])
 }
 
 /// A `[permissions.NAME]` table and those that it extends, nearest first, as far as they are defined.

@@ -62,6 +62,8 @@ pub enum Change {
     WorktreeVerified,
     /// `managed_config.toml` has a say in finding and trusting a project.
     ManagedConfigTrusts,
+    /// A profile's model, effort or tier beats `models.new_thread` in `requirements.toml`.
+    ProfileBeatsRequiredModel,
     /// A blank `model` fails an agent's spawn, and stops a parent.
     EmptyModelFails,
     /// `features.multi_agent` is deprecated.
@@ -103,6 +105,7 @@ impl Change {
             Change::ApiKeyCatalog => 161,
             Change::GcpProvider => 165,
             Change::OpenAiCatalogUrl => 166,
+            Change::ProfileBeatsRequiredModel => 156,
             Change::EmptyModelFails => 160,
             Change::MultiAgentFeatureDeprecated => 168,
             Change::TrustNeedsEntry => 169,

@@ -75,7 +75,7 @@ impl Setup {
         let (layers, root) = layers::find(disk, machine, &facts.release, target);
         let (layers, skipped): (Vec<_>, _) =
             layers.into_iter().partition(|layer| layer.distrust.is_none() || trust == Trust::Assumed);
-        let config = Config::load(disk, facts, &layers, home);
+        let config = Config::load(disk, facts, &layers, machine);
         let facts = provider::with_catalog_in_use(disk, machine, &config, facts);
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
         let reader = Reader { disk, facts: &facts, merged: &config.merged, home };

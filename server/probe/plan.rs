@@ -16,6 +16,7 @@ use super::{Launch, Observation, Outcome, Prediction, Spawn, Spawned, observe, s
 use crate::codex::disk::Disk;
 use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
+use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
 use crate::codex::{CatalogSource, Change, Setup};
 use crate::host::{Environment, locate};
@@ -229,7 +230,10 @@ fn is_refused(minimal: &MinimalAgent, loaded: &Observation, scratch: &Path) -> b
 fn interface_settings(setup: &Setup) -> Vec<String> {
     let tier = setup.session.parent.tier.as_ref().filter(|tier| tier.place.is_none());
     let flag = |(key, value): (&str, &str)| ["-c".to_owned(), format!("{key}={}", quoted(value))];
-    tier.map(|tier| (TIER[0], tier.value.as_str())).into_iter().flat_map(flag).collect()
+    let required = NEW_THREAD.into_iter().flatten().filter_map(|key| {
+        Some((*key, setup.config.find_required(&[key])?.1.item.as_str()?))
+    });
+    required.chain(tier.map(|tier| (TIER[0], tier.value.as_str()))).flat_map(flag).collect()
 }
 
 /// An administrator's trust entries name real folders, so the scratch config repeats them for their scratch copies.

@@ -1,7 +1,7 @@
 //! Several files in one text, as the rules' examples are written.
 //!
-//! `# .codex/config.toml` starts a file in the project, `# ~/.codex/config.toml` one in the home folder, and
-//! `# PATH -> TARGET` is a symlink. A first line of `# codex 0.146.0` names the release, and one of `# os windows`
+//! `# .codex/config.toml` starts a file in the project, `# ~/.codex/config.toml` one in the home folder,
+//! `# /etc/codex/config.toml` an administrator's, and `# PATH -> TARGET` is a symlink. A first line of `# codex 0.146.0` names the release, and one of `# os windows`
 //! the system, which is otherwise Linux.
 
 use std::fs;
@@ -24,10 +24,11 @@ pub struct ExampleFile {
 }
 
 impl ExampleFile {
-    /// Its place under a root that has `home/` and `project/`.
+    /// Its place under a root that has `home/`, `etc/` and `project/`.
     pub fn path(&self, root: &Path) -> PathBuf {
+        let in_folder = |(start, base)| Some((base, self.name.strip_prefix(start)?));
         let (base, rest) =
-            self.name.strip_prefix("~/").map_or(("project", &*self.name), |rest| ("home", rest));
+            [("~/", "home"), ("/etc/", "etc")].into_iter().find_map(in_folder).unwrap_or(("project", &self.name));
         rest.split('/').fold(root.join(base), |path, step| path.join(step))
     }
 }

@@ -8,6 +8,7 @@ mod keys;
 mod models;
 mod over_limit;
 mod report;
+mod requirements;
 pub mod suppression;
 
 pub use report::{Draft, Finding, Report, WantsFixes};
@@ -53,7 +54,7 @@ impl Rule {
 
 /// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
 const FAMILIES: &[&[&Rule]] =
-    &[keys::RULES, config::RULES, hooks::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
+    &[keys::RULES, requirements::RULES, config::RULES, hooks::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
     FAMILIES.iter().copied().flatten().copied()

@@ -156,8 +156,9 @@ impl View {
 
     fn configs(&self) -> impl Iterator<Item = &Arc<File>> {
         let layers = self.setups().flat_map(|setup| setup.layers.iter().chain(&setup.skipped));
+        let requirements = self.setups().flat_map(|setup| &setup.config.requirements);
         let hooks = self.setups().flat_map(|setup| &setup.hook_files.json).map(|hooks| &hooks.file);
-        layers.filter_map(|layer| layer.config.as_ref()).chain(hooks)
+        layers.filter_map(|layer| layer.config.as_ref()).chain(hooks).chain(requirements.map(|it| &it.file))
     }
 
     /// Those that hold its files, and its layers' own. One may come more than once.

@@ -57,7 +57,9 @@ fn of_example(example: &Example) -> Case {
         let name = file
             .name
             .strip_prefix("~/")
-            .map_or(format!("project/{}", file.name), |rest| format!("home/{rest}"));
+            .map(|rest| format!("home/{rest}"))
+            .or_else(|| file.name.strip_prefix('/').map(Into::into))
+            .unwrap_or_else(|| format!("project/{}", file.name));
         if file.text.contains("{project}") {
             case.trust = "unset".into();
         }

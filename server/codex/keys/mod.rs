@@ -5,6 +5,7 @@ mod fault;
 mod key;
 mod learned;
 mod removed;
+mod requirements;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,6 @@ pub use fault::{Effect, Fault, Problem, Verdict};
 pub use key::{Key, Shape};
 pub(crate) use learned::{Answer, Topic};
 pub use learned::{Learned, Question};
-pub use rows::lifetime;
 
 use self::key::Edition;
 use super::paths;
@@ -49,11 +49,14 @@ impl Keys {
 
     /// As `of`, had nothing been recorded after `table_end`.
     pub fn cut_back(table_end: &Release, release: &Release, learned: &Learned) -> Keys {
-        let edition = Arc::new(Edition::new(release, table_end, learned));
+        Keys::rooted_at(rows::ROOT, Arc::new(Edition::new(release, table_end, learned)))
+    }
+
+    fn rooted_at(root: &'static str, edition: Arc<Edition>) -> Keys {
         let key = |name, facts| Key::unrecorded(&edition, name, facts);
         let nicknames = key("nickname_candidates", "list; like agents.*.nickname_candidates");
         let agent_only = [key("description", "text"), key("name", "text"), nicknames];
-        Keys { root: key(rows::ROOT, "table open"), agent_only, edition }
+        Keys { root: key(root, "table open"), agent_only, edition }
     }
 
     /// Gives the `*` key for a name that the user picks, and nothing for an unknown feature.
@@ -101,6 +104,11 @@ impl Keys {
     /// Whether a key of this name is anywhere in the table, on any release.
     pub fn has_name(&self, name: &str) -> bool {
         !rows::tables_with(name).is_empty()
+    }
+
+    /// The first and last recorded releases that have a key, whichever release is in use.
+    pub fn lifetime(&self, path: &[&str]) -> Option<(Release, Release)> {
+        rows::lifetime(self.root.name(), path)
     }
 
     /// The paths that Codex removes from a project's config before it reads it.

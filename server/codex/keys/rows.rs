@@ -4,11 +4,14 @@ use crate::codex::Release;
 use crate::codex::recorded::{self, Range};
 
 const KEYS: &str = include_str!("../data/keys.tsv");
+const REQUIREMENTS: &str = include_str!("../data/requirements.tsv");
 
 /// How the table spells the top of a document, a name that the user picks, and the items of a list.
 pub const ROOT: &str = ".";
 pub const ANY_NAME: &str = "*";
 pub const ITEM: &str = "[]";
+/// The top of a `requirements.toml`. With its `=`, it is a step that no document spells.
+pub const REQUIREMENTS_ROOT: &str = "file=requirements";
 
 /// What is recorded of a key, such as `integer 1..; required`: each fact's first word, and its rest.
 pub struct Facts(Box<[(&'static str, &'static str)]>);
@@ -69,14 +72,15 @@ pub fn is_unspelled(name: &str) -> bool {
 /// The rows of one table in every release, sorted by name.
 pub fn under(table: &str) -> impl Iterator<Item = Row> + use<> {
     let prefix = [table, "\t"].concat();
-    let bytes = KEYS.as_bytes();
+    let rows = if table.starts_with(REQUIREMENTS_ROOT) { REQUIREMENTS } else { KEYS };
+    let bytes = rows.as_bytes();
     let line_start = |offset: usize| memchr::memrchr(b'\n', &bytes[..offset]).map_or(0, |end| end + 1);
     let (mut low, mut high) = (0, bytes.len());
     while low < high {
         let middle = low.midpoint(high);
         if &bytes[line_start(middle)..] < prefix.as_bytes() { low = middle + 1 } else { high = middle }
     }
-    KEYS[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(Row::read)
+    rows[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(Row::read)
 }
 
 /// The tables that have a key of this name in any release. One may come more than once.
@@ -87,9 +91,8 @@ pub fn tables_with(name: &str) -> Vec<&'static str> {
         .collect()
 }
 
-/// The first and last recorded releases that have a key, whichever release is in use.
-pub fn lifetime(path: &[&str]) -> Option<(Release, Release)> {
-    Some(range_under(ROOT, path, Range::ALL)?.ends())
+pub fn lifetime(root: &str, path: &[&str]) -> Option<(Release, Release)> {
+    Some(range_under(root, path, Range::ALL)?.ends())
 }
 
 fn range_under(table: &str, path: &[&str], within: Range) -> Option<Range> {

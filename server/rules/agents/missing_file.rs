@@ -38,7 +38,7 @@ description = "Reads code."
 config_file = "roles/scout.toml"
 # .codex/roles/scout.toml
 model = "gpt-6-luna""#,
-    files: &[FileKind::Config, FileKind::Agent, FileKind::Stray],
+    files: &[FileKind::Config, FileKind::Requirements, FileKind::Agent, FileKind::Stray],
     needs_release: false,
     check,
 };
@@ -50,6 +50,7 @@ fn check(cx: &Context, report: &mut Report) {
             check_needed(cx, report, &config.bad_files);
             check_unresolved(cx, report, config);
         }
+        Subject::Requirements(requirements) => check_needed(cx, report, &requirements.bad_files),
         Subject::Agent(_, agent) => check_needed(cx, report, &agent.bad_files),
         Subject::Stray(stray) if stray.kind == StrayKind::DanglingLink => {
             report.add(Severity::Warning, Span::at(0), "Codex loads nothing here: this link leads nowhere");

@@ -26,7 +26,7 @@ and manual for a server, a provider, a permission or a whole table.",
 sandbox_mode = "readonly""#,
     good: r#"# .codex/config.toml
 sandbox_mode = "read-only""#,
-    files: &[FileKind::Config, FileKind::Agent, FileKind::Settings],
+    files: &[FileKind::Config, FileKind::Requirements, FileKind::Agent, FileKind::Settings],
     needs_release: true,
     check,
 };

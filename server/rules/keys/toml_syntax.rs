@@ -23,7 +23,7 @@ command = "D:\apps\serve.exe""#,
     good: r#"# .codex/config.toml
 [mcp_servers.docs]
 command = 'D:\apps\serve.exe'"#,
-    files: &[FileKind::Config, FileKind::Agent, FileKind::Settings],
+    files: &[FileKind::Config, FileKind::Requirements, FileKind::Agent, FileKind::Settings],
     needs_release: false,
     check,
 };

@@ -2,7 +2,7 @@ use crate::analysis::intended_key::{self, Evidence, Intended};
 use crate::analysis::key_faults::{self, Cause, Located};
 use crate::analysis::{Context, FileKind, Subject, alternatives, required};
 use crate::codex::agent::INSTRUCTIONS;
-use crate::codex::keys::{Effect, Scope, lifetime};
+use crate::codex::keys::{Effect, Scope};
 use crate::fixes::{Fix, Safety, keys, translate};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::syntax::{Edit, dotted};
@@ -32,7 +32,7 @@ name = "scout"
 description = "Reads code."
 developer_instructions = "Find what is asked for."
 model_reasoning_effort = "high""#,
-    files: &[FileKind::Config, FileKind::Agent, FileKind::Settings],
+    files: &[FileKind::Config, FileKind::Requirements, FileKind::Agent, FileKind::Settings],
     needs_release: true,
     check,
 };
@@ -85,7 +85,7 @@ fn implied_by(cx: &Context, found: &Located) -> Option<&'static str> {
 
 fn unknown(cx: &Context, report: &mut Report, found: &Located) {
     let name = code(&dotted(&found.path));
-    let releases = lifetime(&found.path);
+    let releases = cx.keys().lifetime(&found.path);
     let reason = match &releases {
         Some((first, _)) if first > cx.release() => format!("{name} needs Codex {}", first.short()),
         Some((_, last)) if last < cx.release() => format!("{name} is not a setting after Codex {last}"),

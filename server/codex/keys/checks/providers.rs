@@ -2,7 +2,7 @@
 
 use super::{Checker, is_set};
 use crate::codex::Change;
-use crate::codex::keys::{Effect, Problem};
+use crate::codex::keys::{Effect, Keys, Problem};
 use crate::syntax::Table;
 
 /// What a config may do with a provider that is built in.
@@ -11,6 +11,14 @@ enum BuiltIn {
     Reserved(Option<&'static [&'static str]>),
     /// Set these keys. Any other has this effect.
     Adjustable(&'static [&'static str], Effect),
+}
+
+impl Keys {
+    /// On a release past the table's end, any may be.
+    pub fn is_built_in_provider(&self, name: &str) -> bool {
+        let checker = Checker { keys: self, root: &Table::default(), faults: Vec::new() };
+        checker.built_in(name).is_some() || !checker.knows_built_ins()
+    }
 }
 
 impl Checker<'_> {

@@ -1,0 +1,16 @@
+//! The keys of `requirements.toml`, which has a table of its own: `data/requirements.tsv`.
+
+use super::{Fault, Keys, Scope, rows, validate};
+use crate::syntax::Table;
+
+impl Keys {
+    /// The same release's keys for that file, which is read with `Scope::Config`.
+    pub fn of_requirements(&self) -> Keys {
+        Keys::rooted_at(rows::REQUIREMENTS_ROOT, self.edition.clone())
+    }
+
+    /// What the table alone finds. A Codex newer than it can't be asked about this file, and may know any key.
+    pub fn type_faults(&self, root: &Table) -> Vec<Fault> {
+        validate::validate(self, Scope::Config, root).gravest_first().faults
+    }
+}

@@ -1,0 +1,67 @@
+//! What Codex refuses in a `requirements.toml` that has the right types.
+
+use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_PROVIDERS, ALLOWED_REVIEWERS, FEATURES};
+use crate::codex::keys::{Effect, Fault, Problem};
+use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
+use crate::syntax::{Item, Step, Table};
+
+const NEVER_EMPTY: [&[&str]; 5] = [
+    &[ALLOWED_APPROVALS],
+    &[ALLOWED_REVIEWERS],
+    &[ALLOWED_PROVIDERS],
+    &["allowed_login_methods"],
+    &["rules", "prefix_rules"],
+];
+
+pub fn refusal(path: &[&str], reason: &str) -> Fault {
+    let path = path.iter().map(|key| Step::Key((*key).into())).collect();
+    Fault { path, problem: Problem::Other { reason: reason.into() }, effect: Effect::Unusable }
+}
+
+/// The strings of a list.
+pub fn words<'a>(table: &'a Table, key: &str) -> Option<Vec<&'a str>> {
+    Some(table.get(key)?.item.as_array()?.iter().filter_map(Item::as_str).collect())
+}
+
+pub fn allows_profile(requirements: &Table, name: &str) -> bool {
+    requirements.find(&[ALLOWED_PROFILES, name]).and_then(|entry| entry.item.as_bool()) == Some(true)
+}
+
+/// `kept` is the part of `root` that has no fault so far.
+pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
+    let is_empty = |path: &&&[&str]| kept.find(path).and_then(|list| list.item.as_array()) == Some(&[]);
+    faults.extend(NEVER_EMPTY.iter().filter(is_empty).map(|path| refusal(path, "the list can't be empty")));
+    if words(kept, ALLOWED_MODES).is_some_and(|modes| !modes.contains(&SandboxMode::ReadOnly.name())) {
+        faults.push(refusal(&[ALLOWED_MODES], "the list must have `read-only`"));
+    }
+    for name in FEATURES {
+        let features = kept.table(&[name]).into_iter().flat_map(|table| &table.entries);
+        let tables = features.filter(|feature| feature.item.as_table().is_some());
+        faults.extend(tables.map(|feature| Fault {
+            problem: Problem::WrongType { expected: "a boolean".into() },
+            ..refusal(&[name, &feature.key], "")
+        }));
+    }
+    if FEATURES.iter().all(|name| kept.get(name).is_some()) {
+        let problem = Problem::TwoNames { new_name: FEATURES[0].into() };
+        faults.push(Fault { problem, ..refusal(&FEATURES[1..], "") });
+    }
+    if [DEFAULT_PERMISSIONS, ALLOWED_PROFILES].iter().all(|key| root.get(key).is_some() == kept.get(key).is_some()) {
+        faults.extend(default_profile(kept));
+    }
+}
+
+fn default_profile(kept: &Table) -> Option<Fault> {
+    let allows = |mode: SandboxMode| allows_profile(kept, mode.profile());
+    let (key, reason) = match (kept.string(&[DEFAULT_PERMISSIONS]), kept.get(ALLOWED_PROFILES)) {
+        (Some(_), None) => (DEFAULT_PERMISSIONS, "a default needs `[allowed_permission_profiles]` beside it"),
+        (Some(name), Some(_)) if !allows_profile(kept, name) => {
+            (DEFAULT_PERMISSIONS, "the profile must be one that `[allowed_permission_profiles]` allows")
+        }
+        (None, Some(_)) if !(allows(SandboxMode::ReadOnly) && allows(SandboxMode::WorkspaceWrite)) => {
+            (ALLOWED_PROFILES, "both `:read-only` and `:workspace` must be allowed, unless `default_permissions` is set")
+        }
+        _ => return None,
+    };
+    Some(refusal(&[key], reason))
+}

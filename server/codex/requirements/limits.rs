@@ -1,0 +1,129 @@
+//! The lists of what is allowed. Codex falls back from a value that isn't in one.
+
+use super::checks::words;
+use super::enforce::{Enforcer, Outcome, owned};
+use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_REVIEWERS};
+use crate::codex::Os;
+use crate::codex::layers::LayerKind;
+use crate::codex::permissions::{APPROVAL_POLICY, DEFAULT_PERMISSIONS, Permissions, SANDBOX_MODE, SandboxMode};
+use crate::syntax::{Entry, Item, Value};
+
+pub const BY_HOST: &str = "remote_sandbox_config";
+const SERVERS: &str = "mcp_servers";
+const WEB_SEARCH: &str = "web_search";
+/// In the order in which Codex falls back. The last is always allowed.
+const WEB_SEARCH_MODES: [&str; 4] = ["cached", "indexed", "live", "disabled"];
+const OLD_WORDS: [(&str, &str); 2] = [("on-failure", "on-request"), ("guardian_subagent", "auto_review")];
+
+/// Today's word for a value. The only table is the granular approval policy.
+fn word(item: &Item) -> &str {
+    let word = item.as_str().unwrap_or("granular");
+    OLD_WORDS.iter().find(|(old, _)| *old == word).map_or(word, |(_, new)| new)
+}
+
+impl<'a> Enforcer<'a> {
+    pub(super) fn limits(&mut self, os: Os) {
+        if self.in_managed_config(APPROVAL_POLICY).is_none() {
+            self.first_unless_listed(ALLOWED_APPROVALS, APPROVAL_POLICY, "on-request");
+        }
+        self.first_unless_listed(ALLOWED_REVIEWERS, "approvals_reviewer", "user");
+        self.web_search();
+        self.sandbox(os);
+        self.servers();
+    }
+
+    /// A sandbox or an approval policy in `managed_config.toml` takes the place of the list.
+    fn in_managed_config(&self, key: &str) -> Option<&'a Entry> {
+        let managed = self.layers.iter().find(|layer| layer.kind == LayerKind::Managed)?;
+        managed.config.as_ref()?.document.root.get(key)
+    }
+
+    fn first_unless_listed(&mut self, list: &str, key: &str, default: &str) {
+        let Some(list) = self.rules.get(list) else { return };
+        let Some(allowed @ [first, ..]) = list.item.as_array() else { return };
+        let is_listed = match self.config.merged.get(key).map(|entry| &entry.item) {
+            Some(chosen) if chosen.as_table().is_some() => allowed.iter().any(|item| item.same_as(chosen)),
+            chosen => allowed.iter().any(|item| word(item) == chosen.map_or(default, word)),
+        };
+        if !is_listed {
+            self.conflict(&[key], list, Outcome::NotAllowed(allowed.iter().map(|item| word(item).into()).collect()));
+            self.impose(&[key], list, first.clone());
+        }
+    }
+
+    fn web_search(&mut self) {
+        let key = "allowed_web_search_modes";
+        let Some((list, listed)) = self.rules.get(key).zip(words(self.rules, key)) else { return };
+        let mut allowed = Vec::from(WEB_SEARCH_MODES);
+        allowed.retain(|mode| listed.contains(mode) || *mode == "disabled");
+        if !allowed.contains(&self.config.merged.string(&[WEB_SEARCH]).unwrap_or(WEB_SEARCH_MODES[0])) {
+            self.conflict(&[WEB_SEARCH], list, Outcome::NotAllowed(owned(&allowed)));
+            self.impose_word(&[WEB_SEARCH], list, allowed[0]);
+        }
+    }
+
+    /// The sandbox modes that are left, strictest first, and the entry that says so.
+    fn allowed_modes(&self) -> Option<(Vec<SandboxMode>, &'a Entry)> {
+        let mut modes = Vec::from(SandboxMode::ALL);
+        let mut cause = None;
+        if let Some(managed) = self.in_managed_config(SANDBOX_MODE) {
+            modes.retain(|mode| *mode == SandboxMode::ReadOnly || managed.item.as_str() == Some(mode.name()));
+            cause = self.rules.get(ALLOWED_PROFILES);
+        } else if let Some(listed) = words(self.rules, ALLOWED_MODES).filter(|_| self.rules.get(BY_HOST).is_none()) {
+            modes.retain(|mode| *mode == SandboxMode::ReadOnly || listed.contains(&mode.name()));
+            cause = self.rules.get(ALLOWED_MODES);
+        }
+        // Nothing can be kept from a command that has no sandbox.
+        let denied = self.rules.find(&["permissions", "filesystem", "deny_read"]);
+        if let Some(denied) = denied.filter(|denied| denied.item.as_array() != Some(&[]))
+            && modes.pop_if(|mode| *mode == SandboxMode::FullAccess).is_some()
+        {
+            cause = cause.or(Some(denied));
+        }
+        Some((modes, cause?))
+    }
+
+    fn sandbox(&mut self, os: Os) {
+        let Some((modes, cause)) = self.allowed_modes() else { return };
+        let wanted = Permissions::resolve(self.config, os);
+        if modes.contains(&wanted.sandbox.value) {
+            return;
+        }
+        let is_profile = wanted.profile.is_some();
+        let key = if is_profile { DEFAULT_PERMISSIONS } else { SANDBOX_MODE };
+        let spelled = |mode: &SandboxMode| if is_profile { mode.profile() } else { mode.name() };
+        let has_no_fallback = wanted.sandbox.value == SandboxMode::FullAccess && wanted.approval.value == "never";
+        let outcome = match has_no_fallback {
+            true => Outcome::NoFallback,
+            false => Outcome::NotAllowed(modes.iter().map(|mode| spelled(mode).into()).collect()),
+        };
+        if self.config.find_required(&[key]).is_none() {
+            self.conflict(&[key], cause, outcome);
+        }
+        self.impose_word(&[key], cause, spelled(&SandboxMode::ReadOnly));
+    }
+
+    /// A server runs only if it is listed under its name, with its command or URL.
+    fn servers(&mut self) {
+        let Some(list) = self.rules.get(SERVERS) else { return };
+        let Some(servers) = self.config.merged.table(&[SERVERS]).cloned() else { return };
+        for entry in &servers.entries {
+            let Some(server) = entry.item.as_table() else { continue };
+            let listed = self.rules.find(&[SERVERS, &entry.key]);
+            // An identity may also be a pattern, which gets the benefit of the doubt.
+            let is_identified = |key: &&str| match self.rules.find(&[SERVERS, &entry.key, "identity", key]) {
+                Some(identity) => server.get(key).is_some_and(|own| {
+                    identity.item.as_str().is_none() || identity.item.same_as(&own.item)
+                }),
+                None => false,
+            };
+            let is_on = server.get("enabled").and_then(|enabled| enabled.item.as_bool()) != Some(false);
+            if is_on && !["command", "url"].iter().any(is_identified) {
+                let cause = listed.unwrap_or(list);
+                self.conflict(&[SERVERS, &entry.key], cause, Outcome::ServerOff);
+                let off = Item { value: Value::Boolean(false), span: cause.item.span };
+                self.impose(&[SERVERS, &entry.key, "enabled"], cause, off);
+            }
+        }
+    }
+}
