@@ -44,6 +44,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let session = args.common.session_in(None)?;
     let codex =
         session.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
+    if let Some(release) = codex.release_without_binary() {
+        bail!("a probe can't run Codex {release}, which only your daemon still has");
+    }
     let setup = session.view().setup();
     let is_defined = |name: &&String| {
         setup.agent(name).is_some()
@@ -52,7 +55,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     if let Some(name) = args.agents.iter().find(|name| !is_defined(name)) {
         bail!(missing_agent::reason(session.view(), name));
     }
-    let outcomes = Plan::new(setup, &session.workspace.disk, &args.agents)?.run(&codex.path);
+    let outcomes = Plan::new(setup, &session.workspace.disk, &args.agents)?.run(&codex.binary());
     ensure!(!INTERRUPTED.load(Ordering::SeqCst), "interrupted");
     let outcomes = outcomes?;
     match args.format {

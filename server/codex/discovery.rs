@@ -33,6 +33,23 @@ pub enum StrayKind {
     Requirements,
 }
 
+impl StrayKind {
+    /// Why Codex loads no agent from it.
+    pub fn reason(self) -> &'static str {
+        match self {
+            StrayKind::WrongExtension => "an agent file's name ends in `.toml`, in lower case",
+            StrayKind::Markdown => "its agents are TOML files, not Markdown",
+            StrayKind::OutsideAgents => "it is not under `agents/`, and no `config_file` names it",
+            StrayKind::Special => "it is not a regular file",
+            StrayKind::DanglingLink => "it is a link that leads nowhere",
+            StrayKind::Loop => "it is a link to a folder above itself",
+            StrayKind::NotAFolder => "`agents` must be a folder",
+            StrayKind::TooMany => "it holds too many files to read",
+            StrayKind::Requirements => "Codex reads `requirements.toml` only in the system's folder",
+        }
+    }
+}
+
 pub struct Stray {
     pub layer: usize,
     pub file: Arc<File>,
@@ -43,7 +60,7 @@ pub struct Discovery<'a> {
     disk: &'a dyn Disk,
     layer: usize,
     /// The real paths of the folders that lead to the one being read.
-    trail: Vec<Arc<Path>>,
+    trail: FxHashSet<Arc<Path>>,
     entries_seen: usize,
     /// In the order in which Codex loads them.
     pub files: Vec<Arc<Path>>,
@@ -86,10 +103,9 @@ impl<'a> Discovery<'a> {
 
     fn walk(&mut self, folder: &Path) {
         let real = self.disk.real(folder);
-        if self.trail.contains(&real) {
+        if !self.trail.insert(real.clone()) {
             return self.stray(folder, StrayKind::Loop);
         }
-        self.trail.push(real);
         let entries = self.disk.list(folder);
         let is_toml = |path: &Path| path.extension().is_some_and(|extension| extension == "toml");
         let mut stems = None;
@@ -119,7 +135,7 @@ impl<'a> Discovery<'a> {
                 Kind::Special | Kind::Missing => {}
             }
         }
-        self.trail.pop();
+        self.trail.remove(&real);
     }
 
     fn other_file(&mut self, path: &Path) {

@@ -65,6 +65,15 @@ pub enum Distrust {
     Refused,
 }
 
+impl Distrust {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Distrust::NoEntry => "your config has no trust entry for it",
+            Distrust::Refused => "your config marks it as untrusted",
+        }
+    }
+}
+
 impl Layer {
     fn read(disk: &dyn Disk, kind: LayerKind, folder: &Path, name: &str) -> Layer {
         let config_path = folder.join(name);

@@ -14,6 +14,7 @@ pub mod keys;
 pub mod layers;
 pub mod listing;
 mod os;
+mod log;
 pub mod paths;
 pub mod permission_paths;
 pub mod permissions;

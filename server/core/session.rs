@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use tracing::info;
 
 use super::caveats;
 use crate::codex::layers::{CONFIG, Machine, Target};
@@ -42,7 +43,9 @@ impl Session {
         let (mut codex, mut notes) = (None, Vec::new());
         let mut facts: Vec<Facts> =
             options.releases.iter().map(|release| named(release, &mut notes)).collect();
-        if facts.is_empty() {
+        if !facts.is_empty() {
+            info!("no Codex is run, since a release is named");
+        } else {
             codex = installed(options, folders, &environment, &mut notes)?;
             facts.extend(codex.as_ref().and_then(Installed::facts));
         }
@@ -101,6 +104,8 @@ impl Session {
             self.notes
                 .push(format!("models and efforts are not checked: {}", Doubt::ProviderListMissing.reason()));
         }
+        let unread = self.workspace.views().take(1).flat_map(|view| &view.setup().config.unread);
+        self.notes.extend(unread.map(|source| source.notice()));
         if self.workspace.views().any(|view| view.setup().facts.basis == Basis::Assumed) {
             self.notes.push(format!(
                 "no Codex answered, so this is for Codex {}, the newest known",
@@ -190,11 +195,14 @@ fn installed(
         };
     };
     let mut codex = Installed::at(path, environment);
+    // The daemon is the user's own, and takes no profile.
+    codex.follow_daemon(!options.no_user_config && options.profile.is_none());
     let outcome = codex
         .update()
         .and_then(|()| if options.refresh && codex.is_stale() { codex.refresh() } else { Ok(()) });
     if let Err(error) = outcome {
         notes.push(format!("asking {} failed: {error:#}", codex.path.display()));
     }
+    notes.extend(codex.daemon_notice());
     Ok(Some(codex))
 }

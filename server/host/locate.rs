@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use tracing::info;
+
 use super::Environment;
 use crate::codex::disk::resolve;
 use crate::codex::layers::DOT_CODEX;
@@ -15,8 +17,6 @@ pub struct Search {
     pub is_typed: bool,
     /// Folders that the user is working in.
     pub working_in: Vec<PathBuf>,
-    /// Also look where installers put it: an editor started from the desktop has a short PATH.
-    pub beyond_path: bool,
     /// The last resort, such as the Codex inside another editor extension.
     pub fallback: Option<PathBuf>,
 }
@@ -30,9 +30,8 @@ impl Search {
             return Vec::from_iter(given.is_absolute().then_some(given));
         }
         let mut folders: Vec<PathBuf> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
-        if self.beyond_path {
-            folders.extend(usual_folders(environment));
-        }
+        // An editor that was started from the desktop has a short PATH, and the desktop app is on none.
+        folders.extend(usual_folders(environment));
         let on_path =
             folders.into_iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(name));
         on_path.chain(self.fallback.clone().filter(|path| path.is_absolute())).collect()
@@ -42,7 +41,19 @@ impl Search {
         let is_named =
             self.is_typed && self.program.as_ref().is_some_and(|program| program.components().count() > 1);
         let programs = self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
-        programs.into_iter().find(|program| is_named || !self.is_in_a_project(program, environment))
+        let found = programs.into_iter().find(|program| {
+            let is_safe = is_named || !self.is_in_a_project(program, environment);
+            if !is_safe {
+                info!(?program, "not run: it is inside the project");
+            }
+            is_safe
+        });
+        match (&found, &self.program) {
+            (Some(path), Some(_)) => info!(?path, "found the Codex that is named"),
+            (Some(path), None) => info!(?path, "found Codex, the first on PATH or where installers put it"),
+            (None, _) => info!("found no Codex, on PATH or where installers put it"),
+        }
+        found
     }
 
     /// A project is a folder with a `.git`, a `.codex` or Helix's settings, short of the home folder, that the user
@@ -61,6 +72,13 @@ impl Search {
         })
     }
 }
+
+/// In an `Applications` folder of macOS. The app was `Codex.app` before it became a part of ChatGPT's.
+const APP_FOLDERS: [&str; 3] = [
+    "ChatGPT.app/Contents/Resources",
+    "ChatGPT.app/Contents/Resources/codex-cli/bin",
+    "Codex.app/Contents/Resources",
+];
 
 fn usual_folders(environment: &Environment) -> Vec<PathBuf> {
     let mut folders = Vec::new();
@@ -81,10 +99,10 @@ fn usual_folders(environment: &Environment) -> Vec<PathBuf> {
         node_versions.sort_by(|a, b| b.cmp(a));
         folders.append(&mut node_versions);
     }
-    folders.extend(
-        ["/opt/homebrew/bin", "/usr/local/bin", "/Applications/Codex.app/Contents/Resources"]
-            .map(PathBuf::from),
-    );
+    folders.extend(["/opt/homebrew/bin", "/usr/local/bin"].map(PathBuf::from));
+    for base in [Path::new("/")].into_iter().chain(environment.home.as_deref()) {
+        folders.extend(APP_FOLDERS.map(|folder| base.join("Applications").join(folder)));
+    }
     folders
 }
 

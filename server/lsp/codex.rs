@@ -53,13 +53,13 @@ impl State {
             program: self.config.codex_path.clone(),
             is_typed: false,
             working_in,
-            beyond_path: true,
             fallback: self.config.fallback_codex_path.clone(),
         }
     }
 
     fn use_facts(&mut self, facts: Facts) {
         if !facts.is_same_as(&self.workspace.inputs().facts[0]) {
+            tracing::info!("catalog: {}", facts.describe_catalog(Timestamp::now()));
             self.workspace.change_inputs(|inputs| inputs.facts = vec![facts]);
         }
     }
@@ -80,7 +80,9 @@ impl State {
             summary: format!("Catalog: {}.", facts.describe_catalog(Timestamp::now())),
             is_refreshing: self.codex.is_refreshing,
             has_read_usage: self.background.usage_read_at.is_some(),
-            problem: self.codex.problem.clone().or_else(|| facts.too_old()),
+            problem: self.codex.problem.clone().or_else(|| facts.too_old()).or_else(|| {
+                Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?))
+            }),
         }
     }
 }
@@ -107,7 +109,7 @@ impl Server {
                 Some(format!("{} is not run: it is inside the project, or is no program.", path.display()))
             }
             (None, Some(path)) => Some(format!("There is no Codex at {}.", path.display())),
-            (None, None) => Some("No Codex was found.".to_owned()),
+            (None, None) => Some("No Codex was found: install it, or give its path in the `codexPath` setting.".to_owned()),
         };
         let basis = if state.codex.installed.is_some() { Basis::Pending } else { Basis::Assumed };
         let cached = state.codex.installed.as_ref().and_then(Installed::facts);
@@ -143,6 +145,15 @@ impl Server {
             MessageType::Warning
         };
         notices.iter().flatten().for_each(|notice| self.say_once(state, kind, notice));
+        if let Some(notice) = state.codex.installed.as_ref().and_then(Installed::daemon_notice) {
+            self.say_once(state, MessageType::Warning, &format!("{notice}."));
+        }
+        let unread = state.workspace.views().next().map(|view| view.setup().config.unread.clone());
+        for source in unread.unwrap_or_default() {
+            self.say_once(state, MessageType::Info, &format!("{}.", source.notice()));
+        }
+        // The daemon takes no profile.
+        state.codex.installed.iter_mut().for_each(|codex| codex.follow_daemon(state.config.profile.is_none()));
         let Some(codex) = state.codex.installed.as_ref().filter(|_| !state.codex.is_being_asked) else {
             return;
         };

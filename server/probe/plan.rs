@@ -19,7 +19,7 @@ use crate::codex::paths::CATALOG_FILE;
 use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
 use crate::codex::{CatalogSource, Change, Setup};
-use crate::host::{Environment, locate};
+use crate::host::Environment;
 use crate::syntax::{Document, Table, dotted, quoted};
 
 /// In the mirror, for what the set-up has no folder for.
@@ -149,7 +149,7 @@ impl Plan {
     fn launch(&self, codex: &Path, scratch: &Path) -> Result<Launch> {
         let [home, temporary] =
             ["user", "tmp"].map(|name| scratch_path(scratch, &Path::new(SPARE).join(name)));
-        let launch = Launch::new(&locate::behind_launcher(codex), &home, &scratch_path(scratch, &self.cwd));
+        let launch = Launch::new(codex, &home, &scratch_path(scratch, &self.cwd));
         let mut launch = Launch {
             codex_home: scratch_path(scratch, &self.codex_home),
             profile: self.profile.clone(),

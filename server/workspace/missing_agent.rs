@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::{Fixes, View, Workspace};
-use crate::codex::layers::Distrust;
 use crate::codex::roster::Definition;
 use crate::rules::{Finding, Severity};
 use crate::text::{code, nearest, printable};
@@ -19,14 +18,7 @@ pub fn reason(view: &View, name: &str) -> String {
     if let Some(definition) = definition.or_else(|| definitions().rfind(is_in_file)) {
         let place = setup.show_place(&definition.place());
         return match setup.layers[definition.layer].distrust {
-            Some(Distrust::NoEntry) => {
-                format!(
-                    "Codex doesn't load {shown} ({place}): your config has no trust entry for this project"
-                )
-            }
-            Some(Distrust::Refused) => {
-                format!("Codex doesn't load {shown} ({place}): your config marks this project as untrusted")
-            }
+            Some(distrust) => format!("Codex loads nothing from the project of {shown} ({place}): {}", distrust.reason()),
             None if definition.is_dropped() => format!("Codex drops {shown} ({place}): {SEE_CHECK}"),
             None => {
                 format!("there is no agent {shown}: the one in {place} is named {}", code(&definition.name))
@@ -35,7 +27,7 @@ pub fn reason(view: &View, name: &str) -> String {
     }
     let has_stem = |path: &Path| path.file_prefix().is_some_and(|stem| stem == name);
     if let Some(stray) = setup.roster.strays.iter().find(|stray| has_stem(&stray.file.path)) {
-        return format!("Codex doesn't load {} as an agent: {SEE_CHECK}", setup.show(&stray.file.path));
+        return format!("Codex doesn't load {} as an agent: {}", setup.show(&stray.file.path), stray.kind.reason());
     }
     let agents = setup.agents();
     match nearest(name, agents.iter().map(|agent| agent.name)) {
@@ -89,7 +81,7 @@ mod tests {
         let untrusted = "# ~/.codex/config.toml\n#{project}\n# .codex/agents/a.toml\nAGENT";
         assert_eq!(
             reason(untrusted, "scout"),
-            "Codex doesn't load `scout` (.codex/agents/a.toml:1): your config has no trust entry for this project"
+            "Codex loads nothing from the project of `scout` (.codex/agents/a.toml:1): your config has no trust entry for it"
         );
         let sound = "# .codex/agents/a.toml\nAGENT";
         for (files, name, start) in [

@@ -44,6 +44,7 @@ impl View {
             documents,
         };
         view.reload(disk, inputs);
+        view.setup().log();
         view
     }
 

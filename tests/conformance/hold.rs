@@ -64,24 +64,7 @@ pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) 
         differ(&format!("{whose}'s tier"), ours, theirs).filter(|_| seen.session.turn.is_some())
     };
     faults.push(tier("parent", ours, parent));
-    // What we say of permissions is for a session in a trusted project.
-    let projects = view.setup().config.merged.table(&["projects"]).into_iter().flat_map(|table| &table.entries);
-    let is_trusted = projects.into_iter().any(|project| {
-        view.project().is_some_and(|root| root.as_os_str() == project.key.as_str())
-            && project.item.as_table().and_then(|entry| entry.string(&["trust_level"])) == Some("trusted")
-    }) && view.setup().skipped.is_empty();
-    let permissions = &view.setup().permissions;
-    if seen.session.turn.is_some() && is_trusted {
-        let sandbox = differ("sandbox", Some(permissions.sandbox.value.name()), parent.sandbox.as_deref());
-        faults.push(sandbox.filter(|_| !permissions.has_custom_profile()));
-        faults.push(differ("approvals", Some(permissions.approval.value.as_str()), parent.approval.as_deref()));
-    }
     // `codex exec` has a default of its own.
-    let projects = view.setup().config.merged.table(&["projects"]).into_iter().flat_map(|table| &table.entries);
-    let is_trusted = projects.into_iter().any(|project| {
-        view.project().is_some_and(|root| root.as_os_str() == project.key.as_str())
-            && project.item.as_table().and_then(|entry| entry.string(&["trust_level"])) == Some("trusted")
-    }) && view.setup().skipped.is_empty();
     let permissions = &view.setup().permissions;
     if let Some(theirs) = parent.sandbox.as_deref().filter(|_| permissions.sandbox.place.is_some()) {
         let sandbox = differ("parent's sandbox", permissions.sandbox.value.name(), theirs);

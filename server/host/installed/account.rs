@@ -21,7 +21,7 @@ const FRESH_FOR: SignedDuration = SignedDuration::from_secs(300);
 
 impl Installed {
     /// Codex with the user's own home, started where no project is.
-    fn in_users_home(&self, arguments: &[&str]) -> Command {
+    pub(super) fn in_users_home(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(self.binary());
         let home = self.in_home("");
         command
@@ -73,7 +73,7 @@ impl Installed {
     }
 
     /// The cache's identity is a digest of credentials, so whose list it holds is told from other signs.
-    fn read_account_list(&self, release: &Release, sign_in: SignIn) -> Option<(Catalog, Timestamp)> {
+    pub(super) fn read_account_list(&self, release: &Release, sign_in: SignIn) -> Option<(Catalog, Timestamp)> {
         let path =
             Some(self.in_home(MODELS_CACHE)).filter(|path| path.is_file() && sign_in != SignIn::None)?;
         let list = read::catalog(fs::File::open(path).ok()?).ok()?;

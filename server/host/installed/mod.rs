@@ -1,11 +1,12 @@
 //! What the installed Codex says of itself: its release, its catalog and its keys. Answers are cached.
 
 mod account;
+mod daemon;
 mod stamp;
 
 use std::hash::BuildHasher;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,12 +14,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tracing::info;
 
 use super::{Environment, ask, cache, hook_hashes, locate, process, read};
 use crate::codex::hooks::trust::{Definition, Hashes};
 use crate::codex::keys::{Keys, Learned, Question};
 use crate::codex::provider::MODELS_CACHE;
 use crate::codex::{Basis, Catalog, CatalogSource, Change, Doubt, Facts, Release, SignIn, recorded};
+use daemon::Daemon;
 use stamp::Stamp;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -33,7 +36,10 @@ pub struct Installed {
     environment: Environment,
     known: Option<Known>,
     /// Its sources, as they were at the last `update`.
-    seen: Option<[Stamp; 4]>,
+    seen: Option<[Stamp; 5]>,
+    follows_daemon: bool,
+    /// One of another release, which then answers in its place.
+    daemon: Option<Daemon>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -74,18 +80,19 @@ impl Known {
 impl Installed {
     /// With what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
-        let mut installed = Installed { path, environment: environment.clone(), known: None, seen: None };
-        let binary = Stamp::of(&installed.binary());
-        installed.known =
-            cache::read(environment, &installed.cache_name()).filter(|known: &Known| known.binary == binary);
-        if installed.known.is_none() {
-            installed.known = installed.packaged_release().map(|release| Known {
-                shipped: Some(recorded::catalog(&release)),
-                sign_in: installed.likely_sign_in(),
-                ..Known::new(binary, release)
-            });
-        }
-        installed
+        let (known, seen, follows_daemon, daemon) = Default::default();
+        let installed = Installed { path, environment: environment.clone(), known, seen, follows_daemon, daemon };
+        Installed { known: installed.known_without_asking(), ..installed }
+    }
+
+    fn known_without_asking(&self) -> Option<Known> {
+        let binary = Stamp::of(&self.binary());
+        let cached = cache::read(&self.environment, &self.cache_name());
+        cached.filter(|known: &Known| known.binary == binary).or_else(|| {
+            let release = self.packaged_release()?;
+            let (shipped, sign_in) = (Some(recorded::catalog(&release)), self.likely_sign_in());
+            Some(Known { shipped, sign_in, ..Known::new(binary, release) })
+        })
     }
 
     /// A release in OpenAI's own package that is also in our tables has nothing more to tell.
@@ -109,11 +116,20 @@ impl Installed {
     }
 
     pub fn binary(&self) -> PathBuf {
-        locate::behind_launcher(&self.path)
+        locate::behind_launcher(self.program())
+    }
+
+    fn program(&self) -> &Path {
+        self.daemon.as_ref().and_then(Daemon::program).unwrap_or(&self.path)
+    }
+
+    /// The release of a daemon that has no binary to ask or to run.
+    pub fn release_without_binary(&self) -> Option<&Release> {
+        Some(&self.daemon.as_ref().filter(|daemon| daemon.program().is_none())?.app_server_version)
     }
 
     fn cache_name(&self) -> String {
-        let key = (&self.path, &self.environment.codex_home, env!("CARGO_PKG_VERSION"));
+        let key = (self.program(), &self.environment.codex_home, env!("CARGO_PKG_VERSION"));
         format!("codex-{:016x}.json", rustc_hash::FxBuildHasher.hash_one(key))
     }
 
@@ -122,8 +138,9 @@ impl Installed {
     }
 
     /// The files whose change calls for `update`.
-    pub fn sources(&self) -> [PathBuf; 4] {
-        [self.path.clone(), self.binary(), self.in_home(SIGN_IN), self.in_home(MODELS_CACHE)]
+    pub fn sources(&self) -> [PathBuf; 5] {
+        let [sign_in, list, socket] = [SIGN_IN, MODELS_CACHE, daemon::SOCKET].map(|name| self.in_home(name));
+        [self.path.clone(), locate::behind_launcher(&self.path), sign_in, list, socket]
     }
 
     pub fn has_changed(&self) -> bool {
@@ -137,6 +154,14 @@ impl Installed {
 
     pub fn facts(&self) -> Option<Facts> {
         let known = self.known.as_ref()?;
+        let stand_in = self.release_without_binary().map(|release| Known {
+            sign_in: known.sign_in,
+            cannot_learn: true,
+            hook_hashes: known.hook_hashes.clone(),
+            account: self.read_account_list(release, known.sign_in),
+            ..Known::new(Stamp::default(), release.clone())
+        });
+        let known = stand_in.as_ref().unwrap_or(known);
         let mut facts = Facts::recorded(known.release.clone(), Basis::Installed);
         (facts.sign_in, facts.hook_hashes) = (known.sign_in, Arc::new(known.hook_hashes.clone()));
         if facts.keys_doubt.is_some() && !known.cannot_learn {
@@ -160,10 +185,14 @@ impl Installed {
     pub fn update(&mut self) -> Result<()> {
         let before = self.known.clone();
         self.seen = Some(self.sources().map(|path| Stamp::of(&path)));
+        self.daemon = self.daemon_of_another_release();
         let outcome = self.identify().and_then(|()| {
             self.look_at_account();
             self.ask_catalog().and(self.learn(&[]))
         });
+        if let Some(known) = &self.known {
+            info!(binary = ?self.binary(), release = %known.release, sign_in = ?known.sign_in, "this Codex answers");
+        }
         if self.known != before {
             self.store();
         }
@@ -178,7 +207,7 @@ impl Installed {
     fn identify(&mut self) -> Result<()> {
         let binary = Stamp::of(&self.binary());
         if self.known.as_ref().is_some_and(|known| known.binary != binary) {
-            self.known = Installed::at(self.path.clone(), &self.environment).known;
+            self.known = self.known_without_asking();
         }
         if self.known.is_some() && self.codex_itself().is_some() {
             return Ok(());

@@ -29,13 +29,11 @@ developer_instructions = "Find what is asked for.""#,
 
 fn check(cx: &Context, report: &mut Report) {
     if let Subject::Stray(stray) = cx.subject {
-        let reason = match stray.kind {
-            StrayKind::WrongExtension => "an agent file's name ends in `.toml`, in lower case",
-            StrayKind::Markdown => "its agents are TOML files, not Markdown",
-            StrayKind::OutsideAgents => "it is not under `agents/`, and no `config_file` names it",
-            StrayKind::Special => "it is not a regular file",
-            _ => return,
-        };
+        use StrayKind::{Markdown, OutsideAgents, Special, WrongExtension};
+        if !matches!(stray.kind, WrongExtension | Markdown | OutsideAgents | Special) {
+            return;
+        }
+        let reason = stray.kind.reason();
         report.add(
             Severity::Warning,
             cx.document().first_line(),

@@ -36,10 +36,7 @@ fn check(cx: &Context, report: &mut Report) {
         Subject::all(cx.setup).find(is_distrusted).is_some_and(|first| first.file().real == cx.file().real)
     };
     if cx.file().is_open || speaks_for_all() {
-        let reason = match distrust {
-            Distrust::NoEntry => "your config has no trust entry for it",
-            Distrust::Refused => "your config marks it as untrusted",
-        };
+        let reason = distrust.reason();
         report
             .add(
                 Severity::Warning,

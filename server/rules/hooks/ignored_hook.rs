@@ -3,7 +3,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
 use crate::codex::hooks::{Group, HOOKS, Hook, HooksFile, MATCHER, Skip, events};
-use crate::codex::keys::{Effect, Fault, lifetime};
+use crate::codex::keys::{Effect, Fault};
 use crate::fixes::Fix;
 use crate::fixes::hooks::{for_fault, intent, remove};
 use crate::rules::{Report, Rule, Severity};
@@ -97,7 +97,7 @@ fn is_label(entry: &Entry) -> bool {
 
 /// The release that a key needs, if a later one has it.
 fn needs_release(cx: &Context, fault: &Fault) -> Option<String> {
-    let (first, _) = lifetime(&Step::keys(&fault.path)).filter(|(first, _)| first > cx.release())?;
+    let (first, _) = cx.keys().lifetime(&Step::keys(&fault.path)).filter(|(first, _)| first > cx.release())?;
     Some(format!("needs Codex {}", first.short()))
 }
 

@@ -196,7 +196,8 @@ mod tests {
 
     #[test]
     fn a_sandbox_mode_becomes_the_profile_that_stands_for_it() {
-        let files = "# /etc/codex/requirements.toml
+        let files = "
+            # /etc/codex/requirements.toml
             allowed_permission_profiles = { ':read-only' = true, ':workspace' = true }
             # .codex/config.toml
             sandbox_mode = 'read-only'";

@@ -5,11 +5,12 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 use std::{io, thread};
 
 use codex_agents_lsp::codex::{Model, Release, recorded};
-use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::host::process::{Running, in_scratch_home};
 use codex_agents_lsp::probe::{Ending, Event, Events, Spawn, spawn_each};
 
 use super::model::{self, ScriptedModel};
@@ -56,6 +57,7 @@ impl Codex {
         in_private_network(|| {
             let (sender, events) = Events::channel();
             let model = ScriptedModel::start(case, served, sender.clone());
+            let _daemon = case.daemon.as_ref().map(|release| start_daemon(release, site));
             thread::scope(|scope| {
                 let client = scope.spawn(move || {
                     let (ending, effects) = self.run_client(case, site);
@@ -99,6 +101,10 @@ impl Codex {
 }
 
 fn settings(case: &Case, release: &Release) -> Vec<String> {
+    // Any would keep the terminal interface from the daemon.
+    if case.daemon.is_some() {
+        return Vec::new();
+    }
     let mut settings = Vec::from(OFFLINE.map(String::from));
     if !case.own_provider {
         settings.push("model_provider='scripted'".into());
@@ -117,6 +123,18 @@ fn settings(case: &Case, release: &Release) -> Vec<String> {
         settings.push("features.shell_snapshot=false".into());
     }
     settings
+}
+
+/// A server on the Codex home's own socket, as `codex app-server daemon start` leaves it.
+fn start_daemon(release: &str, site: &Site) -> Running {
+    let mut command = in_scratch_home(&crate::installed::codex(release), &site.root.join("home"));
+    command.args(["app-server", "--listen", "unix://"]).env("CODEX_HOME", site.codex_home());
+    let mut daemon = Running::start(command.stdout(Stdio::null()).stderr(Stdio::null())).unwrap();
+    while !site.codex_home().join("app-server-control/app-server-control.sock").exists() {
+        assert_eq!(daemon.0.try_wait().unwrap(), None, "the daemon has exited");
+        thread::sleep(Duration::from_millis(20));
+    }
+    daemon
 }
 
 /// On a thread whose sockets, threads and processes have only a loopback of their own.
