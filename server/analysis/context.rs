@@ -131,7 +131,11 @@ impl<'a> Subject<'a> {
         let agents = setup.roster.in_file(real).filter_map(Subject::agent);
         let hooks = setup.hook_files.json.iter().map(Subject::Hooks);
         let requirements = setup.config.requirements.iter().map(Subject::Requirements);
-        let held = configs.chain(hooks).chain(requirements).chain(agents).filter(|subject| *subject.file().real == *real);
+        let held = configs
+            .chain(hooks)
+            .chain(requirements)
+            .chain(agents)
+            .filter(|subject| *subject.file().real == *real);
         held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
     }
 

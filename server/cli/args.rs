@@ -127,6 +127,7 @@ impl Common {
             releases: codex_version,
             profile,
             no_user_config,
+            typed_paths: Vec::new(),
             os: os.unwrap_or_default(),
             refresh,
         }

@@ -92,7 +92,9 @@ impl Config {
         if facts.are_known() {
             requirements.iter_mut().for_each(|requirements| requirements.define(&mut config, facts, layers));
             config.validate(facts, layers, requirements.as_mut());
-            requirements.iter().for_each(|requirements| requirements.enforce(&mut config, facts, layers, machine.os));
+            requirements
+                .iter()
+                .for_each(|requirements| requirements.enforce(&mut config, facts, layers, machine.os));
             config.bad_catalog = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
                 let catalog = disk.json(&resolve(entry.item.as_str()?, file.folder(), home))?;
                 BadCatalog::check(catalog, &facts.release)

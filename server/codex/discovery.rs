@@ -88,7 +88,11 @@ impl<'a> Discovery<'a> {
         }
         if matches!(layer.kind, LayerKind::User | LayerKind::Project) {
             let file = disk.toml(&layer.folder.join(REQUIREMENTS));
-            discovery.strays.extend(file.map(|file| Stray { layer: index, file, kind: StrayKind::Requirements }));
+            discovery.strays.extend(file.map(|file| Stray {
+                layer: index,
+                file,
+                kind: StrayKind::Requirements,
+            }));
         }
         // A Codex home is too busy to list.
         if layer.kind == LayerKind::Project {
@@ -157,7 +161,11 @@ impl<'a> Discovery<'a> {
                 && ["agent", "subagents", "sub-agents", "roles"].contains(&&*name)
             {
                 self.look_beside(path, false);
-            } else if node.kind == Kind::File && name.ends_with(".toml") && !name.ends_with(CONFIG) && name != REQUIREMENTS {
+            } else if node.kind == Kind::File
+                && name.ends_with(".toml")
+                && !name.ends_with(CONFIG)
+                && name != REQUIREMENTS
+            {
                 let file = self.disk.toml(path).filter(|file| looks_like_agent(&file.document.root));
                 self.strays.extend(file.map(|file| Stray {
                     layer: self.layer,

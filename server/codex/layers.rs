@@ -23,6 +23,8 @@ pub struct Machine {
     pub os: Os,
     /// The folders on `PATH`. An editor's are often not Codex's, so the server leaves them out.
     pub search_path: Option<Arc<[PathBuf]>>,
+    /// Absolute paths as the user named them. Started with one, Codex also takes a trust entry that has its links.
+    pub named_paths: Vec<PathBuf>,
 }
 
 /// What a set-up is of.
@@ -122,7 +124,14 @@ pub fn find(
     match target {
         Target::Folder(folder) => {
             let above = managed.as_ref().filter(|_| release.has(Change::ManagedConfigTrusts));
-            let search = Search { disk, release, os: machine.os, below: &layers, above };
+            let search = Search {
+                disk,
+                release,
+                os: machine.os,
+                named_paths: &machine.named_paths,
+                below: &layers,
+                above,
+            };
             let found = search.root(folder);
             let projects = search.project_layers(machine, &found, folder);
             layers.extend(projects);
@@ -149,6 +158,7 @@ struct Search<'a> {
     disk: &'a dyn Disk,
     release: &'a Release,
     os: Os,
+    named_paths: &'a [PathBuf],
     /// Only the layers around the project have a say in finding and trusting it.
     below: &'a [Layer],
     above: Option<&'a Layer>,
@@ -227,6 +237,12 @@ impl Search<'_> {
     }
 
     fn trust_level(&self, folder: &Path) -> Option<&str> {
+        let steps = self.named_paths.iter().flat_map(|path| path.ancestors());
+        let other_names = steps.filter(|step| *step != folder && *self.disk.real(step) == *folder);
+        [folder].into_iter().chain(other_names).find_map(|name| self.entry_for(name))
+    }
+
+    fn entry_for(&self, folder: &Path) -> Option<&str> {
         let path = folder.to_str()?;
         self.configs().find_map(|file| {
             let entry = self.os.project_entry(file.document.root.table(&["projects"])?, path)?;
@@ -263,7 +279,7 @@ impl Search<'_> {
 
 /// For a path in a linked worktree, the same path in the main checkout.
 pub fn in_main_checkout(disk: &dyn Disk, release: &Release, path: &Path) -> Option<PathBuf> {
-    let search = Search { disk, release, os: Os::default(), below: &[], above: None };
+    let search = Search { disk, release, os: Os::default(), named_paths: &[], below: &[], above: None };
     let checkout = path.ancestors().skip(1).find(|step| search.has_marker(step, ".git"))?;
     let main = search.main_checkout(checkout).filter(|main| main != checkout)?;
     Some(main.join(path.strip_prefix(checkout).ok()?))

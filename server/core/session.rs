@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use tracing::info;
 
 use super::caveats;
+use crate::codex::disk::normalized;
 use crate::codex::layers::{CONFIG, Machine, Target};
 use crate::codex::{Basis, CatalogSource, Doubt, Facts, Os, Release, recorded};
 use crate::host::locate::Search;
@@ -22,6 +23,8 @@ pub struct Options {
     pub releases: Vec<Release>,
     pub profile: Option<String>,
     pub no_user_config: bool,
+    /// The paths that the command is about, as they were typed.
+    pub typed_paths: Vec<PathBuf>,
     pub os: Os,
     /// Have Codex fetch the account's models first.
     pub refresh: bool,
@@ -57,6 +60,7 @@ impl Session {
             os: options.os,
             ..environment.machine(!options.no_user_config, options.profile.clone())
         };
+        machine.named_paths = through_links(&options.typed_paths);
         machine.search_path = std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect());
         if let (Some(home), Some(name)) = (&machine.codex_home, &machine.profile)
             && !home.join(format!("{name}.{CONFIG}")).exists()
@@ -74,6 +78,7 @@ impl Session {
 
     /// For a command about one folder, which is the current one if none is given.
     pub fn in_folder(options: &Options, folder: Option<&Path>) -> Result<Session> {
+        let options = &Options { typed_paths: Vec::from_iter(folder.map(Into::into)), ..options.clone() };
         let folder = existing(folder.unwrap_or(Path::new(".")))?;
         if !folder.is_dir() {
             bail!("{} is not a folder", folder.display());
@@ -168,6 +173,12 @@ pub fn named(release: &Release, notes: &mut Vec<String>) -> Facts {
         );
     }
     Facts::recorded(release.clone(), Basis::Named)
+}
+
+/// Those of the paths that lead through a link, made absolute.
+pub fn through_links(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let absolute = paths.iter().filter_map(|path| Some(normalized(&std::path::absolute(path).ok()?)));
+    absolute.filter(|path| existing(path).is_ok_and(|real| real != *path)).collect()
 }
 
 pub fn existing(path: &Path) -> Result<PathBuf> {

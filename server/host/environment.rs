@@ -54,6 +54,7 @@ impl Environment {
             system: self.system.clone().filter(|_| with_user),
             not_a_project: self.codex_home.clone(),
             profile,
+            named_paths: Vec::new(),
             search_path: None,
             os: Os::HOST,
         }

@@ -80,9 +80,12 @@ impl State {
             summary: format!("Catalog: {}.", facts.describe_catalog(Timestamp::now())),
             is_refreshing: self.codex.is_refreshing,
             has_read_usage: self.background.usage_read_at.is_some(),
-            problem: self.codex.problem.clone().or_else(|| facts.too_old()).or_else(|| {
-                Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?))
-            }),
+            problem: self
+                .codex
+                .problem
+                .clone()
+                .or_else(|| facts.too_old())
+                .or_else(|| Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?))),
         }
     }
 }
@@ -109,7 +112,9 @@ impl Server {
                 Some(format!("{} is not run: it is inside the project, or is no program.", path.display()))
             }
             (None, Some(path)) => Some(format!("There is no Codex at {}.", path.display())),
-            (None, None) => Some("No Codex was found: install it, or give its path in the `codexPath` setting.".to_owned()),
+            (None, None) => Some(
+                "No Codex was found: install it, or give its path in the `codexPath` setting.".to_owned(),
+            ),
         };
         let basis = if state.codex.installed.is_some() { Basis::Pending } else { Basis::Assumed };
         let cached = state.codex.installed.as_ref().and_then(Installed::facts);
@@ -153,7 +158,11 @@ impl Server {
             self.say_once(state, MessageType::Info, &format!("{}.", source.notice()));
         }
         // The daemon takes no profile.
-        state.codex.installed.iter_mut().for_each(|codex| codex.follow_daemon(state.config.profile.is_none()));
+        state
+            .codex
+            .installed
+            .iter_mut()
+            .for_each(|codex| codex.follow_daemon(state.config.profile.is_none()));
         let Some(codex) = state.codex.installed.as_ref().filter(|_| !state.codex.is_being_asked) else {
             return;
         };

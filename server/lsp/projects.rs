@@ -16,6 +16,7 @@ use crate::codex::disk::Disk;
 use crate::codex::layers::{DOT_CODEX, Machine, Target};
 use crate::core::scope::Exclusions;
 use crate::core::scope::search::{FolderSearch, SetUps};
+use crate::core::session::through_links;
 use crate::host::Snapshot;
 use crate::host::source::FileSystem;
 use crate::host::watch::{Interest, Watches};
@@ -166,6 +167,10 @@ impl Server {
                     .projects
                     .requested
                     .take_if(|target| matches!(target, Target::Folder(inner) if inner.starts_with(&real)));
+            }
+            let links = through_links(&added);
+            if !links.is_empty() {
+                state.workspace.change_inputs(|inputs| inputs.machine.named_paths.extend(links));
             }
             for folder in added {
                 state.projects.folders.entry(state.workspace.disk.real(&folder).to_path_buf()).or_default();

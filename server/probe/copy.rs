@@ -133,10 +133,7 @@ impl<'a> Copier<'a> {
                 "agents" => self.agent(&path)?,
                 CATALOG_FILE => {
                     if let Some(real) = self.pending(&path) {
-                        self.mirror
-                            .0
-                            .entry(real)
-                            .or_insert(ScratchCopy::Catalog { source: path, is_accounts: false });
+                        self.mirror.0.entry(real).or_insert(ScratchCopy::Catalog(path));
                     }
                 }
                 key if NEEDED_FILES.contains(&key) => self.stand_in(&path),

@@ -5,10 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::catalog::models_in;
 use crate::codex::disk::{Disk, Kind, normalized};
-use crate::host::process::MOST_OUTPUT;
 use crate::syntax::quoted;
 
 /// Stands for the scratch folder in a file's text. `quoted` never lets one through.
@@ -23,10 +23,7 @@ pub enum ScratchCopy {
     /// TOML, with `SCRATCH` only inside strings.
     Toml(String),
     /// The models of this JSON file, which is too large to hold until then.
-    Catalog {
-        source: PathBuf,
-        is_accounts: bool,
-    },
+    Catalog(PathBuf),
 }
 
 /// By real path.
@@ -91,7 +88,7 @@ impl ScratchCopy {
                 let escaped = quoted(&folder);
                 fs::write(&path, text.replace(SCRATCH, &escaped[1..escaped.len() - 1]))
             }
-            ScratchCopy::Catalog { source, is_accounts } => fs::write(&path, catalog(source, *is_accounts)?),
+            ScratchCopy::Catalog(source) => fs::write(&path, catalog(source)?),
         };
         fs::create_dir_all(path.parent().unwrap_or(scratch))
             .and_then(|()| write())
@@ -109,14 +106,6 @@ fn link(target: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
-/// Only a list of models is copied: a config can point `model_catalog_json` at any file.
-fn catalog(source: &Path, is_accounts: bool) -> io::Result<String> {
-    let reader = io::BufReader::new(io::Read::take(fs::File::open(source)?, MOST_OUTPUT));
-    let mut file: Value = serde_json::from_reader(reader).unwrap_or_default();
-    let Some(Value::Array(models)) = file.get_mut("models") else { return Ok("{}".into()) };
-    // Signed out, Codex would hide the models that only ChatGPT offers.
-    for model in models.iter_mut().filter_map(Value::as_object_mut).filter(|_| is_accounts) {
-        model.insert("supported_in_api".into(), true.into());
-    }
-    Ok(json!({"models": models}).to_string())
+fn catalog(source: &Path) -> io::Result<String> {
+    Ok(models_in(fs::File::open(source)?).map_or(json!({}), |models| json!({"models": models})).to_string())
 }

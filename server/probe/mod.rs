@@ -1,6 +1,7 @@
 //! Evidence from a real spawn: Codex runs against a scripted model on loopback. See `docs/probe.md`.
 
 mod candidates;
+mod catalog;
 mod copy;
 mod events;
 mod exec;

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{self, Candidate};
+use super::catalog::UsersCatalog;
 use super::copy::{Copier, MinimalAgent};
 use super::launch::PROVIDER;
-use super::mirror::{Mirror, ScratchCopy, scratch_path};
+use super::mirror::{Mirror, ScratchCopy, quoted_inside, scratch_path};
 use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
 use super::{Launch, Observation, Outcome, Prediction, Spawn, Spawned, observe, shim, system};
@@ -18,16 +19,18 @@ use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
 use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
-use crate::codex::{CatalogSource, Change, Setup};
+use crate::codex::{Change, Setup};
 use crate::host::Environment;
 use crate::syntax::{Document, Table, dotted, quoted};
 
 /// In the mirror, for what the set-up has no folder for.
 const SPARE: &str = "/.probe";
+const CATALOG: &str = "/.probe/models.json";
 
 pub struct Plan {
     mirror: Mirror,
     minimal: Vec<MinimalAgent>,
+    catalog: Option<UsersCatalog>,
     codex_home: PathBuf,
     cwd: PathBuf,
     profile: Option<String>,
@@ -55,19 +58,8 @@ impl Plan {
         let off = environment.system.as_ref().map(|folder| system::switched_off(setup, disk, folder));
         let off = Document::parse(off.transpose()?.unwrap_or_default()).root;
         copier.also.extend(off.entries.iter().map(|entry| entry.key.as_str()));
-        let mut additions = String::new();
-        if matches!(setup.facts.source, CatalogSource::Account(_))
-            && setup.config.find(&[CATALOG_FILE]).is_none()
-        {
-            let home = layer(LayerKind::User).map(|user| &user.folder).or(environment.codex_home.as_ref());
-            let source = home.context("there is no Codex home")?.join("models_cache.json");
-            copier.mirror.0.insert(
-                Path::new(SPARE).join("models.json"),
-                ScratchCopy::Catalog { source, is_accounts: true },
-            );
-            let path = super::mirror::quoted_inside(&format!("{SPARE}/models.json"));
-            additions += &format!("{CATALOG_FILE} = {path}\n");
-        }
+        let users_home = layer(LayerKind::User).map(|user| &user.folder).or(environment.codex_home.as_ref());
+        let catalog = UsersCatalog::of(setup, users_home.map(PathBuf::as_path))?;
         let config = codex_home.join(CONFIG);
         copier.stand_in(&codex_home);
         let over = trust_in(setup, LayerKind::Managed).merged(&assumed_trust(setup)).merged(&off);
@@ -89,13 +81,14 @@ impl Plan {
             .0
             .entry(disk.real(&config).to_path_buf())
             .or_insert(ScratchCopy::Toml(String::new()));
-        if let ScratchCopy::Toml(text) = config {
-            text.insert_str(0, &additions);
+        if let (ScratchCopy::Toml(text), Some(_)) = (config, &catalog) {
+            text.insert_str(0, &format!("{CATALOG_FILE} = {}\n", quoted_inside(CATALOG)));
         }
         Ok(Plan {
             has_provider: !copier.also.contains("model_provider"),
             mirror: copier.mirror,
             minimal: copier.minimal,
+            catalog,
             codex_home,
             cwd,
             profile: profile
@@ -115,6 +108,9 @@ impl Plan {
         let scratch = dunce::canonicalize(folder.path())?;
         self.mirror.write(&scratch)?;
         let launch = self.launch(codex, &scratch)?;
+        if let Some(catalog) = &self.catalog {
+            fs::write(scratch_path(&scratch, Path::new(CATALOG)), catalog.text(&launch)?)?;
+        }
 
         // With no spawn, nothing in an agent file takes effect, so Codex can be shown all of its keys.
         let loaded = observe(&launch, &[])?;
@@ -230,9 +226,10 @@ fn is_refused(minimal: &MinimalAgent, loaded: &Observation, scratch: &Path) -> b
 fn interface_settings(setup: &Setup) -> Vec<String> {
     let tier = setup.session.parent.tier.as_ref().filter(|tier| tier.place.is_none());
     let flag = |(key, value): (&str, &str)| ["-c".to_owned(), format!("{key}={}", quoted(value))];
-    let required = NEW_THREAD.into_iter().flatten().filter_map(|key| {
-        Some((*key, setup.config.find_required(&[key])?.1.item.as_str()?))
-    });
+    let required = NEW_THREAD
+        .into_iter()
+        .flatten()
+        .filter_map(|key| Some((*key, setup.config.find_required(&[key])?.1.item.as_str()?)));
     required.chain(tier.map(|tier| (TIER[0], tier.value.as_str()))).flat_map(flag).collect()
 }
 

@@ -27,8 +27,10 @@ impl ExampleFile {
     /// Its place under a root that has `home/`, `etc/` and `project/`.
     pub fn path(&self, root: &Path) -> PathBuf {
         let in_folder = |(start, base)| Some((base, self.name.strip_prefix(start)?));
-        let (base, rest) =
-            [("~/", "home"), ("/etc/", "etc")].into_iter().find_map(in_folder).unwrap_or(("project", &self.name));
+        let (base, rest) = [("~/", "home"), ("/etc/", "etc")]
+            .into_iter()
+            .find_map(in_folder)
+            .unwrap_or(("project", &self.name));
         rest.split('/').fold(root.join(base), |path, step| path.join(step))
     }
 }

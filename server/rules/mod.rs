@@ -53,8 +53,15 @@ impl Rule {
 }
 
 /// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
-const FAMILIES: &[&[&Rule]] =
-    &[keys::RULES, requirements::RULES, config::RULES, hooks::RULES, agents::RULES, models::RULES, &[&over_limit::RULE]];
+const FAMILIES: &[&[&Rule]] = &[
+    keys::RULES,
+    requirements::RULES,
+    config::RULES,
+    hooks::RULES,
+    agents::RULES,
+    models::RULES,
+    &[&over_limit::RULE],
+];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
     FAMILIES.iter().copied().flatten().copied()

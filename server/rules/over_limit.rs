@@ -14,7 +14,14 @@ The limits are 4 MiB a file, 10,000 agents a layer, and 100 findings a file. The
 that are left out has the severity of the worst of them.",
     bad: "",
     good: "",
-    files: &[FileKind::Config, FileKind::Requirements, FileKind::Agent, FileKind::Hooks, FileKind::Stray, FileKind::Settings],
+    files: &[
+        FileKind::Config,
+        FileKind::Requirements,
+        FileKind::Agent,
+        FileKind::Hooks,
+        FileKind::Stray,
+        FileKind::Settings,
+    ],
     needs_release: false,
     check,
 };

@@ -18,7 +18,9 @@ pub fn reason(view: &View, name: &str) -> String {
     if let Some(definition) = definition.or_else(|| definitions().rfind(is_in_file)) {
         let place = setup.show_place(&definition.place());
         return match setup.layers[definition.layer].distrust {
-            Some(distrust) => format!("Codex loads nothing from the project of {shown} ({place}): {}", distrust.reason()),
+            Some(distrust) => {
+                format!("Codex loads nothing from the project of {shown} ({place}): {}", distrust.reason())
+            }
             None if definition.is_dropped() => format!("Codex drops {shown} ({place}): {SEE_CHECK}"),
             None => {
                 format!("there is no agent {shown}: the one in {place} is named {}", code(&definition.name))
@@ -27,7 +29,11 @@ pub fn reason(view: &View, name: &str) -> String {
     }
     let has_stem = |path: &Path| path.file_prefix().is_some_and(|stem| stem == name);
     if let Some(stray) = setup.roster.strays.iter().find(|stray| has_stem(&stray.file.path)) {
-        return format!("Codex doesn't load {} as an agent: {}", setup.show(&stray.file.path), stray.kind.reason());
+        return format!(
+            "Codex doesn't load {} as an agent: {}",
+            setup.show(&stray.file.path),
+            stray.kind.reason()
+        );
     }
     let agents = setup.agents();
     match nearest(name, agents.iter().map(|agent| agent.name)) {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use codex_agents_lsp::codex::disk::normalized;
 use codex_agents_lsp::codex::layers::{Machine, Target};
 use codex_agents_lsp::codex::{Basis, Facts, Os, Release, recorded};
 use codex_agents_lsp::host::Environment;
@@ -103,6 +104,8 @@ pub struct Site {
     pub environment: Environment,
     pub profile: Option<String>,
     pub os: Os,
+    /// What `-C` names.
+    named: Option<PathBuf>,
     _folder: TempDir,
 }
 
@@ -121,7 +124,11 @@ impl Case {
 
     /// `codex app-server` takes no profile.
     pub fn needs_terminal(&self) -> bool {
-        self.terminal || self.args.contains(&"--profile".into())
+        self.terminal || self.argument("--profile").is_some()
+    }
+
+    fn argument(&self, flag: &str) -> Option<&String> {
+        self.args.iter().skip_while(|word| *word != flag).nth(1)
     }
 
     pub fn spawns(&self) -> Vec<Spawn> {
@@ -187,7 +194,8 @@ impl Case {
         Site {
             cwd: dunce::canonicalize(at(&self.cwd)).unwrap(),
             environment: Environment { codex_home: Some(at(&self.codex_home)), ..Environment::under(&root) },
-            profile: self.args.iter().skip_while(|word| *word != "--profile").nth(1).cloned(),
+            profile: self.argument("--profile").cloned(),
+            named: self.argument("-C").map(|path| normalized(&at(&self.cwd).join(path))),
             os: self.os,
             root,
             _folder: folder,
@@ -263,8 +271,12 @@ impl Site {
     /// As `check` has it in the case's folder, with the user's own files.
     pub fn workspace(&self, facts: Facts) -> Workspace {
         let search_path = cfg!(unix).then(|| ["/usr/bin".into(), "/bin".into()].into());
-        let machine =
-            Machine { os: self.os, search_path, ..self.environment.machine(true, self.profile.clone()) };
+        let machine = Machine {
+            os: self.os,
+            search_path,
+            named_paths: Vec::from_iter(self.named.clone()),
+            ..self.environment.machine(true, self.profile.clone())
+        };
         let prices = Arc::new(Prices::built_in());
         let mut workspace = Workspace::new(Inputs { machine, facts: vec![facts], with_team: true, prices });
         workspace.add(Target::Folder(self.cwd.clone()));

@@ -246,3 +246,55 @@ fn agents_that_share_a_spawn_each_get_their_own_answer() {
     let models: Vec<_> = said["agents"].as_array().unwrap().iter().map(|row| &row["model"]).collect();
     assert_eq!(models, ["gpt-6-luna", "gpt-6.1-terra", "gpt-6-luna"]);
 }
+
+#[test]
+fn on_bedrock_the_check_its_fix_and_the_probe_agree_with_a_session() {
+    let codex = Codex::installed(NEWEST);
+    let config = "model_provider = 'amazon-bedrock'
+        model = 'openai.gpt-6.2-sol'
+        model_providers.amazon-bedrock = { base_url = 'http://127.0.0.1:18080/v1', aws.region = 'us-east-1' }
+        agents.default_subagent_model = 'gpt-6.1-terra'";
+    let mut case = Case::of(&[(CONFIG, config), (SCOUT, AGENT)]);
+    (case.own_provider, case.spawn) = (true, json!({"agent_type": "scout"}));
+    case.env.insert("AWS_BEARER_TOKEN_BEDROCK".into(), "made-up".into());
+    let site = codex.lay_out(&case);
+    let check = |words: &[&str]| command(&site, &codex.binary, words).output().unwrap().status.code();
+    let verdicts = || {
+        let (code, row) = probe_scout(&site, &codex.binary);
+        let child = codex.session("bedrock", &case, &site).child;
+        json!([check(&["check"]), code, row["model"], child.map(|child| child.model)])
+    };
+    assert_eq!(verdicts(), json!([1, 0, null, null]));
+    assert_eq!(check(&["check", "--fix", "--unsafe-fixes", site.codex_home().to_str().unwrap()]), Some(0));
+    assert_eq!(verdicts(), json!([0, 0, "openai.gpt-6.1-terra", "openai.gpt-6.1-terra"]));
+}
+
+#[test]
+fn it_spawns_from_a_gateways_list_once_codex_has_fetched_it() {
+    let codex = Codex::installed(NEWEST);
+    let config = "model_provider = 'gate'
+        model = 'house-large'
+        agents.default_subagent_model = 'house-small'
+        [model_providers.gate]
+        name = 'Gate'
+        base_url = 'http://127.0.0.1:18080/v1'
+        model_catalog_url = 'http://127.0.0.1:18080/v1/models'
+        experimental_bearer_token = 'made-up'";
+    let mut case = Case::of(&[(CONFIG, config), (SCOUT, AGENT)]);
+    (case.own_provider, case.served_models) = (true, vec!["house-large".into(), "house-small".into()]);
+    let site = codex.lay_out(&case);
+    let (code, said) = probe_scout(&site, &codex.binary);
+    assert!(code == Some(2) && said.to_string().contains("start Codex once"), "{said}");
+    assert_eq!(codex.session("gateway", &case, &site).child.unwrap().model, "house-small");
+    let (code, row) = probe_scout(&site, &codex.binary);
+    assert_eq!((code, &row["model"]), (Some(0), &json!("house-small")), "{row}");
+}
+
+#[test]
+fn it_starts_from_the_model_that_the_requirements_pick() {
+    let required = "[models.new_thread]\nmodel = 'gpt-6.1-terra'\nmodel_reasoning_effort = 'high'";
+    let codex = Codex::installed(NEWEST);
+    let site = codex.lay_out(&Case::of(&[("etc/codex/requirements.toml", required), (SCOUT, AGENT)]));
+    let (code, row) = probe_scout(&site, &codex.binary);
+    assert_eq!(json!([code, row["model"], row["effort"]]), json!([0, "gpt-6.1-terra", "high"]), "{row}");
+}

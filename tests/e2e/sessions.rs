@@ -44,7 +44,8 @@ check_for_update_on_startup = false";
 #[test]
 fn a_default_that_an_older_daemon_cannot_spawn_is_an_error() {
     let codex = Codex::installed(RELEASES[2]);
-    let config = format!("{ON_LOOPBACK}\nmodel = 'gpt-6-astra'\nagents.default_subagent_model = 'gpt-6.2-sol'");
+    let config =
+        format!("{ON_LOOPBACK}\nmodel = 'gpt-6-astra'\nagents.default_subagent_model = 'gpt-6.2-sol'");
     let case = Case::of(&[("home/.codex/config.toml", &config)]);
     let case = Case { terminal: true, daemon: Some(OLD_DAEMON.into()), ..case };
     let site = codex.lay_out(&case);

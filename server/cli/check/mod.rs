@@ -15,7 +15,7 @@ use super::format::{self, Format, Report};
 use super::terminal::{say, say_notes};
 use crate::codex::Release;
 use crate::core::scope::{self, Scope};
-use crate::core::session::Session;
+use crate::core::session::{Options, Session};
 use crate::rules::{self, Finding, Severity};
 use crate::text::nearest;
 use crate::workspace::Workspace;
@@ -81,7 +81,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         "--upgrade-to starts from one release: give --codex-version once"
     );
     let paths = scope::absolute(&args.paths)?;
-    let mut session = Session::start(&args.common.options(), &paths)?;
+    let mut session =
+        Session::start(&Options { typed_paths: args.paths.clone(), ..args.common.options() }, &paths)?;
     let scope = Scope::load(&mut session, &paths, !args.paths.is_empty());
     scope.log(&session.workspace);
     say_notes(&mut session.notes);

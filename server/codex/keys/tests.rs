@@ -168,7 +168,10 @@ fn keys_are_found_through_own_names_lists_and_shared_tables() {
 fn a_lifetime_spans_the_releases_that_have_a_key() {
     let first = |path: &[&str]| rows::lifetime(rows::ROOT, path).map(|(first, _)| first.to_string());
     assert_eq!(first(&["shell_environment_policy", "filters"]).unwrap(), "0.146.0");
-    assert_eq!(rows::lifetime(rows::ROOT, &["hooks", "Stop", "hooks", "command"]).unwrap().1, recorded::newest());
+    assert_eq!(
+        rows::lifetime(rows::ROOT, &["hooks", "Stop", "hooks", "command"]).unwrap().1,
+        recorded::newest()
+    );
     assert_eq!((first(&["features", "typo"]), first(&["agents", "model"])), (None, None));
 }
 

@@ -1,6 +1,8 @@
 //! What Codex refuses in a `requirements.toml` that has the right types.
 
-use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_PROVIDERS, ALLOWED_REVIEWERS, FEATURES};
+use super::{
+    ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_PROVIDERS, ALLOWED_REVIEWERS, FEATURES,
+};
 use crate::codex::keys::{Effect, Fault, Problem};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
 use crate::syntax::{Item, Step, Table};
@@ -46,7 +48,10 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
         let problem = Problem::TwoNames { new_name: FEATURES[0].into() };
         faults.push(Fault { problem, ..refusal(&FEATURES[1..], "") });
     }
-    if [DEFAULT_PERMISSIONS, ALLOWED_PROFILES].iter().all(|key| root.get(key).is_some() == kept.get(key).is_some()) {
+    if [DEFAULT_PERMISSIONS, ALLOWED_PROFILES]
+        .iter()
+        .all(|key| root.get(key).is_some() == kept.get(key).is_some())
+    {
         faults.extend(default_profile(kept));
     }
 }
@@ -58,9 +63,10 @@ fn default_profile(kept: &Table) -> Option<Fault> {
         (Some(name), Some(_)) if !allows_profile(kept, name) => {
             (DEFAULT_PERMISSIONS, "the profile must be one that `[allowed_permission_profiles]` allows")
         }
-        (None, Some(_)) if !(allows(SandboxMode::ReadOnly) && allows(SandboxMode::WorkspaceWrite)) => {
-            (ALLOWED_PROFILES, "both `:read-only` and `:workspace` must be allowed, unless `default_permissions` is set")
-        }
+        (None, Some(_)) if !(allows(SandboxMode::ReadOnly) && allows(SandboxMode::WorkspaceWrite)) => (
+            ALLOWED_PROFILES,
+            "both `:read-only` and `:workspace` must be allowed, unless `default_permissions` is set",
+        ),
         _ => return None,
     };
     Some(refusal(&[key], reason))

@@ -156,7 +156,9 @@ impl<'a> Enforcer<'a> {
         }
         let required = self.rules.get(PROVIDER);
         required.into_iter().for_each(|required| self.replace(&[PROVIDER], required));
-        let Some((list, allowed)) = self.rules.get(ALLOWED_PROVIDERS).zip(words(self.rules, ALLOWED_PROVIDERS)) else {
+        let Some((list, allowed)) =
+            self.rules.get(ALLOWED_PROVIDERS).zip(words(self.rules, ALLOWED_PROVIDERS))
+        else {
             return Vec::new();
         };
         let mut faults = Vec::new();
@@ -171,8 +173,9 @@ impl<'a> Enforcer<'a> {
             (None, Some(first)) => self.impose_word(&[PROVIDER], list, first),
             (_, None) => {}
         }
-        let is_defined =
-            |name: &&str| self.rules.find(&[PROVIDERS, name]).is_some() || self.facts.keys.is_built_in_provider(name);
+        let is_defined = |name: &&str| {
+            self.rules.find(&[PROVIDERS, name]).is_some() || self.facts.keys.is_built_in_provider(name)
+        };
         if !allowed.iter().all(is_defined) {
             let reason = "each provider must be built in, or be under this file's `[model_providers]`";
             faults.push(refusal(&[ALLOWED_PROVIDERS], reason));
@@ -181,21 +184,25 @@ impl<'a> Enforcer<'a> {
     }
 
     fn profiles(&mut self) -> Vec<Fault> {
-        for profile in self.entries(&[PROFILES]).iter().filter(|entry| !SHARED_LIMITS.contains(&&*entry.key)) {
+        for profile in self.entries(&[PROFILES]).iter().filter(|entry| !SHARED_LIMITS.contains(&&*entry.key))
+        {
             self.conflict(&[PROFILES, &profile.key], profile, Outcome::ProfileDefinedTwice);
             self.impose(&[PROFILES, &profile.key], profile, profile.item.clone());
         }
         let Some(list) = self.rules.get(ALLOWED_PROFILES) else { return Vec::new() };
         let names = self.entries(&[ALLOWED_PROFILES]).iter().map(|entry| entry.key.as_str());
         let default = self.rules.get(DEFAULT_PERMISSIONS);
-        let fallback = default.and_then(|entry| entry.item.as_str()).unwrap_or(SandboxMode::WorkspaceWrite.profile());
-        let chosen = self.config.merged.get(DEFAULT_PERMISSIONS).map(|entry| entry.item.as_str().map(Substr::from));
+        let fallback =
+            default.and_then(|entry| entry.item.as_str()).unwrap_or(SandboxMode::WorkspaceWrite.profile());
+        let chosen =
+            self.config.merged.get(DEFAULT_PERMISSIONS).map(|entry| entry.item.as_str().map(Substr::from));
         match chosen {
             // Of the wrong type, which stops Codex.
             Some(None) => {}
             Some(Some(chosen)) if allows_profile(self.rules, &chosen) => {}
             _ => {
-                let others = names.clone().filter(|name| *name != fallback && allows_profile(self.rules, name));
+                let others =
+                    names.clone().filter(|name| *name != fallback && allows_profile(self.rules, name));
                 let allowed = [fallback].into_iter().chain(others).map(Substr::from).collect();
                 self.conflict(&[DEFAULT_PERMISSIONS], list, Outcome::NotAllowed(allowed));
                 self.impose_word(&[DEFAULT_PERMISSIONS], default.unwrap_or(list), fallback);
@@ -207,15 +214,18 @@ impl<'a> Enforcer<'a> {
         }
         self.conflict(&[WORKSPACE_WRITE], list, Outcome::ProfileRequired);
         let merged = &self.config.merged;
-        let undefined =
-            names.filter(|name| SandboxMode::of_profile(name).is_none() && merged.find(&[PROFILES, name]).is_none());
+        let undefined = names.filter(|name| {
+            SandboxMode::of_profile(name).is_none() && merged.find(&[PROFILES, name]).is_none()
+        });
         let reason = "no profile of this name is under `[permissions]`";
         undefined.map(|name| refusal(&[ALLOWED_PROFILES, name], reason)).collect()
     }
 
     fn features(&mut self) {
         for feature in FEATURES.map(|name| self.entries(&[name])).into_iter().flatten() {
-            let Some(key) = self.facts.keys.get(Scope::Config, &[FEATURES[0], &feature.key]) else { continue };
+            let Some(key) = self.facts.keys.get(Scope::Config, &[FEATURES[0], &feature.key]) else {
+                continue;
+            };
             let path = [FEATURES[0], key.new_name().unwrap_or(&feature.key), "enabled"];
             let has_settings = self.config.merged.table(&path[..2]).is_some();
             self.replace(&path[..if has_settings { 3 } else { 2 }], feature);

@@ -5,7 +5,9 @@ use super::enforce::{Enforcer, Outcome, owned};
 use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_REVIEWERS};
 use crate::codex::Os;
 use crate::codex::layers::LayerKind;
-use crate::codex::permissions::{APPROVAL_POLICY, DEFAULT_PERMISSIONS, Permissions, SANDBOX_MODE, SandboxMode};
+use crate::codex::permissions::{
+    APPROVAL_POLICY, DEFAULT_PERMISSIONS, Permissions, SANDBOX_MODE, SandboxMode,
+};
 use crate::syntax::{Entry, Item, Value};
 
 pub const BY_HOST: &str = "remote_sandbox_config";
@@ -46,7 +48,11 @@ impl<'a> Enforcer<'a> {
             chosen => allowed.iter().any(|item| word(item) == chosen.map_or(default, word)),
         };
         if !is_listed {
-            self.conflict(&[key], list, Outcome::NotAllowed(allowed.iter().map(|item| word(item).into()).collect()));
+            self.conflict(
+                &[key],
+                list,
+                Outcome::NotAllowed(allowed.iter().map(|item| word(item).into()).collect()),
+            );
             self.impose(&[key], list, first.clone());
         }
     }
@@ -69,7 +75,9 @@ impl<'a> Enforcer<'a> {
         if let Some(managed) = self.in_managed_config(SANDBOX_MODE) {
             modes.retain(|mode| *mode == SandboxMode::ReadOnly || managed.item.as_str() == Some(mode.name()));
             cause = self.rules.get(ALLOWED_PROFILES);
-        } else if let Some(listed) = words(self.rules, ALLOWED_MODES).filter(|_| self.rules.get(BY_HOST).is_none()) {
+        } else if let Some(listed) =
+            words(self.rules, ALLOWED_MODES).filter(|_| self.rules.get(BY_HOST).is_none())
+        {
             modes.retain(|mode| *mode == SandboxMode::ReadOnly || listed.contains(&mode.name()));
             cause = self.rules.get(ALLOWED_MODES);
         }
@@ -92,7 +100,8 @@ impl<'a> Enforcer<'a> {
         let is_profile = wanted.profile.is_some();
         let key = if is_profile { DEFAULT_PERMISSIONS } else { SANDBOX_MODE };
         let spelled = |mode: &SandboxMode| if is_profile { mode.profile() } else { mode.name() };
-        let has_no_fallback = wanted.sandbox.value == SandboxMode::FullAccess && wanted.approval.value == "never";
+        let has_no_fallback =
+            wanted.sandbox.value == SandboxMode::FullAccess && wanted.approval.value == "never";
         let outcome = match has_no_fallback {
             true => Outcome::NoFallback,
             false => Outcome::NotAllowed(modes.iter().map(|mode| spelled(mode).into()).collect()),
@@ -112,9 +121,9 @@ impl<'a> Enforcer<'a> {
             let listed = self.rules.find(&[SERVERS, &entry.key]);
             // An identity may also be a pattern, which gets the benefit of the doubt.
             let is_identified = |key: &&str| match self.rules.find(&[SERVERS, &entry.key, "identity", key]) {
-                Some(identity) => server.get(key).is_some_and(|own| {
-                    identity.item.as_str().is_none() || identity.item.same_as(&own.item)
-                }),
+                Some(identity) => server
+                    .get(key)
+                    .is_some_and(|own| identity.item.as_str().is_none() || identity.item.same_as(&own.item)),
                 None => false,
             };
             let is_on = server.get("enabled").and_then(|enabled| enabled.item.as_bool()) != Some(false);

@@ -44,7 +44,12 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    pub fn load(disk: &dyn Disk, facts: &Facts, layers: &[Layer], home: Option<&Path>) -> Option<Requirements> {
+    pub fn load(
+        disk: &dyn Disk,
+        facts: &Facts,
+        layers: &[Layer],
+        home: Option<&Path>,
+    ) -> Option<Requirements> {
         let layer = layers.iter().position(|layer| layer.kind == LayerKind::System)?;
         let file = disk.toml(&layers[layer].folder.join(REQUIREMENTS))?;
         let keys = facts.keys.of_requirements();

@@ -25,7 +25,11 @@ pub enum UnreadSource {
 
 impl UnreadSource {
     /// Those that have left a sign on this machine.
-    pub fn find(disk: &dyn Disk, machine: &Machine, requirements: Option<&Requirements>) -> Vec<UnreadSource> {
+    pub fn find(
+        disk: &dyn Disk,
+        machine: &Machine,
+        requirements: Option<&Requirements>,
+    ) -> Vec<UnreadSource> {
         // A workspace that sets nothing leaves a cache too, with no fragment in it.
         let cache = machine.codex_home.as_ref().and_then(|home| disk.text(&home.join(CLOUD_CACHE)));
         let has_fragment = cache.is_some_and(|cache| cache.contains(r#""contents""#));
@@ -61,7 +65,9 @@ impl UnreadSource {
             UnreadSource::DeviceManagement => "this Mac's device management",
             UnreadSource::ConfigServer => "the `config_server` in `requirements.toml`",
             UnreadSource::HostRules => {
-                return format!("`{BY_HOST}` in `requirements.toml` limits the sandbox by host name, which is not checked");
+                return format!(
+                    "`{BY_HOST}` in `requirements.toml` limits the sandbox by host name, which is not checked"
+                );
             }
         };
         format!("Codex also gets settings from {origin}, which are not checked and may overrule these files")

@@ -73,7 +73,11 @@ impl Installed {
     }
 
     /// The cache's identity is a digest of credentials, so whose list it holds is told from other signs.
-    pub(super) fn read_account_list(&self, release: &Release, sign_in: SignIn) -> Option<(Catalog, Timestamp)> {
+    pub(super) fn read_account_list(
+        &self,
+        release: &Release,
+        sign_in: SignIn,
+    ) -> Option<(Catalog, Timestamp)> {
         let path =
             Some(self.in_home(MODELS_CACHE)).filter(|path| path.is_file() && sign_in != SignIn::None)?;
         let list = read::catalog(fs::File::open(path).ok()?).ok()?;

@@ -59,7 +59,8 @@ impl Installed {
         let daemon = match cached.filter(|(seen, _)| cfg!(unix) && *seen == stamps) {
             Some((_, daemon)) => daemon,
             None => {
-                let daemon = self.ask_daemon().inspect_err(|error| info!("the daemon is left out: {error:#}")).ok()?;
+                let daemon =
+                    self.ask_daemon().inspect_err(|error| info!("the daemon is left out: {error:#}")).ok()?;
                 let _ = cache::write(&self.environment, &name, &(stamps, &daemon));
                 daemon
             }

@@ -81,7 +81,8 @@ impl Installed {
     /// With what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
         let (known, seen, follows_daemon, daemon) = Default::default();
-        let installed = Installed { path, environment: environment.clone(), known, seen, follows_daemon, daemon };
+        let installed =
+            Installed { path, environment: environment.clone(), known, seen, follows_daemon, daemon };
         Installed { known: installed.known_without_asking(), ..installed }
     }
 

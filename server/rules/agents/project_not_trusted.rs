@@ -1,6 +1,9 @@
+use std::path::Path;
+
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::layers::Distrust;
 use crate::rules::{Report, Rule, Severity};
+use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "project-not-trusted",
@@ -8,7 +11,8 @@ pub const RULE: Rule = Rule {
     explanation: "Your Codex config doesn't trust this project, so Codex loads none of its config or agents.
 
 Trust comes from a `[projects.\"PATH\"]` entry for the folder or for its repository's root. An entry for a \
-folder above the root, or with a trailing slash, does nothing. The project's files are still checked, \
+folder above the root, or with a trailing slash, does nothing. One by way of a symlink counts only for a Codex that \
+is given that path, so check the project by the same path. The project's files are still checked, \
 as if it were trusted. With no user config at all, as in CI, trust is assumed.
 
 There is no fix: trust is your decision, and Codex asks for it when it starts in the folder.",
@@ -46,6 +50,15 @@ fn check(cx: &Context, report: &mut Report) {
             .notes(
                 (distrust == Distrust::NoEntry)
                     .then(|| "Codex asks whether to trust a folder when you start it there".to_owned()),
-            );
+            )
+            .notes(entry_by_link(cx).filter(|_| distrust == Distrust::NoEntry));
     }
+}
+
+fn entry_by_link(cx: &Context) -> Option<String> {
+    let (projects, root) = (cx.setup.config.merged.table(&["projects"])?, cx.setup.root.as_deref()?);
+    let is_link = |path: &&Path| path.is_absolute() && *path != root && *cx.disk.real(path) == *root;
+    let link = projects.entries.iter().map(|entry| Path::new(entry.key.as_str())).find(is_link)?;
+    let link = code(&link.to_string_lossy());
+    Some(format!("the entry for {link} counts only where Codex is given that path, as by `codex -C`"))
 }

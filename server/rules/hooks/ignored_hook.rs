@@ -97,7 +97,8 @@ fn is_label(entry: &Entry) -> bool {
 
 /// The release that a key needs, if a later one has it.
 fn needs_release(cx: &Context, fault: &Fault) -> Option<String> {
-    let (first, _) = cx.keys().lifetime(&Step::keys(&fault.path)).filter(|(first, _)| first > cx.release())?;
+    let (first, _) =
+        cx.keys().lifetime(&Step::keys(&fault.path)).filter(|(first, _)| first > cx.release())?;
     Some(format!("needs Codex {}", first.short()))
 }
 

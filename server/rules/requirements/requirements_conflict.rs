@@ -75,7 +75,9 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
                     Some(value) => format!("Codex uses {value} instead: `requirements.toml` sets {name}"),
                     None => format!("Codex ignores this: `requirements.toml` has its own {name}"),
                 },
-                is_default.then(|| "that is where an interactive session starts; `codex exec` uses this value".into()),
+                is_default.then(|| {
+                    "that is where an interactive session starts; `codex exec` uses this value".into()
+                }),
             )
         }
         Outcome::NotAllowed(allowed) => {
@@ -85,10 +87,16 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
         Outcome::ProfileRequired => {
             let profile = code(merged.string(&[DEFAULT_PERMISSIONS]).unwrap_or_default());
             let reason = format!("Codex ignores {name}, and uses the permission profile {profile}");
-            (reason, Some("where the requirements list profiles, `default_permissions` chooses among them".into()))
+            (
+                reason,
+                Some("where the requirements list profiles, `default_permissions` chooses among them".into()),
+            )
         }
         Outcome::ServerOff => (
-            format!("Codex doesn't start the MCP server {}: `requirements.toml` doesn't allow it", code(path[1])),
+            format!(
+                "Codex doesn't start the MCP server {}: `requirements.toml` doesn't allow it",
+                code(path[1])
+            ),
             Some("a server must be listed there under its name, with its exact command or URL".into()),
         ),
         Outcome::ProviderNotAllowed(allowed) => {
@@ -110,7 +118,9 @@ fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec
     let is_writable = |word: &&Substr| !["granular", "untrusted"].contains(&word.as_str());
     match &conflict.outcome {
         // Whoever asked for too much wants the most that is left.
-        Outcome::NotAllowed(modes) if path == [SANDBOX_MODE] => modes.iter().rev().map(|mode| reword(mode)).collect(),
+        Outcome::NotAllowed(modes) if path == [SANDBOX_MODE] => {
+            modes.iter().rev().map(|mode| reword(mode)).collect()
+        }
         Outcome::NotAllowed(allowed) | Outcome::ProviderNotAllowed(allowed) => {
             let mut fixes: Vec<Fix> = allowed.iter().filter(is_writable).map(|word| reword(word)).collect();
             fixes.push(keys::remove(cx, path, entry));
@@ -131,7 +141,8 @@ fn as_profile(cx: &Context, entry: &Entry) -> Option<Fix> {
     let profile = SandboxMode::named(entry.item.as_str()?)?.profile();
     let is_allowed = cx.setup.config.requirements.as_ref()?.allows_profile(profile);
     let title = format!("Replace with `{DEFAULT_PERMISSIONS} = {}`", quoted(profile));
-    let edits = [Edit::replace(entry.key_span, DEFAULT_PERMISSIONS), Edit::replace(entry.item.span, quoted(profile))];
+    let edits =
+        [Edit::replace(entry.key_span, DEFAULT_PERMISSIONS), Edit::replace(entry.item.span, quoted(profile))];
     (is_allowed && cx.root().get(DEFAULT_PERMISSIONS).is_none()).then(|| Fix::new(title, cx.file(), edits))
 }
 

@@ -1,0 +1,93 @@
+//! The catalog of the user's own provider or account. The scripted provider would get the bundled one.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use super::Launch;
+use crate::codex::layers::CONFIG;
+use crate::codex::provider::MODELS_CACHE;
+use crate::codex::spawn::DEFAULT_MODEL;
+use crate::codex::{CatalogSource, Setup};
+use crate::host::app_server::OFFLINE;
+use crate::host::process::{MOST_OUTPUT, read_output};
+use crate::syntax::quoted;
+
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+
+pub enum UsersCatalog {
+    /// The one that Codex ships for this provider.
+    BuiltIn(&'static str),
+    /// The list that Codex last fetched, and the bundled models that it leaves in place.
+    Fetched { cache: PathBuf, bundled: Vec<String> },
+}
+
+impl UsersCatalog {
+    /// `None` where the scratch copy has the right catalog as it is.
+    pub fn of(setup: &Setup, codex_home: Option<&Path>) -> Result<Option<UsersCatalog>> {
+        let facts = &setup.facts;
+        Ok(match facts.source {
+            CatalogSource::BuiltInFor(provider) => Some(UsersCatalog::BuiltIn(provider)),
+            CatalogSource::Account(_) | CatalogSource::Provider(_) => {
+                let cache = codex_home.context("there is no Codex home")?.join(MODELS_CACHE);
+                let slugs = facts.catalog.models.iter().map(|model| model.slug.clone());
+                let bundled = slugs.filter(|slug| facts.bundled.get(slug).is_some()).collect();
+                Some(UsersCatalog::Fetched { cache, bundled })
+            }
+            CatalogSource::Unknown => {
+                let default = setup.config.merged.string(&DEFAULT_MODEL);
+                if facts.catalog.models.is_empty()
+                    || default.is_some_and(|name| facts.catalog.get(name).is_none())
+                {
+                    bail!(
+                        "a probe needs your provider's list of models: start Codex once, so that it fetches it"
+                    );
+                }
+                None
+            }
+            CatalogSource::File | CatalogSource::Installed | CatalogSource::BuiltIn => None,
+        })
+    }
+
+    /// As a `model_catalog_json`.
+    pub fn text(&self, launch: &Launch) -> Result<String> {
+        let models = match self {
+            UsersCatalog::BuiltIn(provider) => shipped(launch, provider)?,
+            UsersCatalog::Fetched { cache, bundled } => {
+                let mut models =
+                    models_in(fs::File::open(cache)?).context("can't read Codex's list of models")?;
+                let mut missing = bundled.clone();
+                missing.retain(|slug| models.iter().all(|model| model["slug"] != **slug));
+                if !missing.is_empty() {
+                    let others = shipped(launch, "openai")?.into_iter();
+                    models.extend(others.filter(|model| missing.iter().any(|slug| model["slug"] == **slug)));
+                }
+                // Signed out, Codex would hide the models that only ChatGPT offers.
+                for model in models.iter_mut().filter_map(Value::as_object_mut) {
+                    model.insert("supported_in_api".into(), true.into());
+                }
+                models
+            }
+        };
+        Ok(json!({"models": models}).to_string())
+    }
+}
+
+/// Only the list is taken: a config can point `model_catalog_json` at any file.
+pub fn models_in(file: impl io::Read) -> Option<Vec<Value>> {
+    let mut catalog: Value = serde_json::from_reader(io::BufReader::new(file.take(MOST_OUTPUT))).ok()?;
+    serde_json::from_value(catalog.get_mut("models")?.take()).ok()
+}
+
+/// Codex prints these with no network and no credentials.
+fn shipped(launch: &Launch, provider: &str) -> Result<Vec<Value>> {
+    let empty = tempfile::tempdir_in(&launch.home)?;
+    fs::write(empty.path().join(CONFIG), format!("model_provider = {}\n{OFFLINE}", quoted(provider)))?;
+    let launch = Launch { codex_home: empty.path().into(), cwd: empty.path().into(), ..launch.clone() };
+    let read = |output: &mut dyn io::Read| models_in(output).context("it printed none");
+    read_output(launch.program().args(["debug", "models"]), TIME_LIMIT, read)
+        .with_context(|| format!("can't ask Codex for its catalog of `{provider}`"))
+}
