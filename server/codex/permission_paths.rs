@@ -1,8 +1,9 @@
 //! The paths and globs under `[permissions.NAME.filesystem]` that Codex refuses or ignores.
 
 use arcstr::Substr;
+use rustc_hash::FxHashMap;
 
-use super::permissions::profile_chain;
+use super::permissions::{flattened, profile_chain};
 use super::variables::{references, starts_at_home};
 use super::{Change, Os, Release};
 use crate::syntax::{Entry, Table};
@@ -44,19 +45,19 @@ pub struct BadPath {
 pub fn check(config: &Table, profile: &str, release: &Release, os: Os) -> Vec<BadPath> {
     let chain = profile_chain(config, profile);
     // The nearest profile that has a rule decides it.
-    let mut owners = rustc_hash::FxHashMap::default();
-    let mut merged = Table::default();
+    let mut owners = FxHashMap::default();
     for (name, rules) in chain.iter().rev().filter_map(|(name, it)| Some((*name, it.table(&["filesystem"])?)))
     {
         rules.walk(&mut |path, _| _ = owners.insert(path.to_vec(), name));
-        merged = merged.merged(rules);
     }
     let mut found = Vec::new();
     let mut add = |path: &[&str], fault| {
         let keys = ["permissions", owners[path], "filesystem"].into_iter().chain(path.iter().copied());
         found.push(BadPath { keys: keys.map(Substr::from).collect(), fault });
     };
-    for rule in merged.entries.iter().filter(|rule| rule.key != "glob_scan_max_depth") {
+    let flat = flattened(&chain);
+    let rules = flat.table(&["filesystem"]).into_iter().flat_map(|rules| &rules.entries);
+    for rule in rules.filter(|rule| rule.key != "glob_scan_max_depth") {
         if let Some(fault) = path_fault(rule, release, os) {
             add(&[&rule.key], fault);
             continue;

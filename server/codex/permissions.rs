@@ -126,9 +126,9 @@ impl Permissions {
         let chain = profile_chain(&config.merged, name);
         let base = chain.last().map_or(Some(name), |(_, profile)| profile.string(&["extends"]));
         let mut mode = base.and_then(SandboxMode::of_profile).unwrap_or(SandboxMode::ReadOnly);
-        let mut profile = Table::default();
-        for (name, table) in chain.iter().rev() {
-            profile = profile.merged(table);
+        let profile = flattened(&chain);
+        if let Some((name, _)) = chain.iter().find(|(_, table)| table.find(&["network", "enabled"]).is_some())
+        {
             self.set_network(config, &["permissions", name, "network", "enabled"]);
         }
         let entries = |key| profile.table(&[key]).map_or(&[][..], |table| &table.entries);
@@ -173,6 +173,18 @@ pub fn profile_chain<'a>(root: &'a Table, name: &'a str) -> Vec<(&'a str, &'a Ta
     std::iter::successors(named(name), |(_, profile)| named(profile.string(&["extends"])?))
         .take_while(|(name, _)| seen.insert(*name))
         .collect()
+}
+
+/// A chain as one profile. Merging by halves keeps a long one quick.
+pub fn flattened(chain: &[(&str, &Table)]) -> Table {
+    match chain {
+        [] => Table::default(),
+        [(_, only)] => (*only).clone(),
+        _ => {
+            let (nearer, further) = chain.split_at(chain.len() / 2);
+            flattened(further).merged(&flattened(nearer))
+        }
+    }
 }
 
 fn grants_write(entry: &Entry) -> bool {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::Fix;
 use super::variables::{forward, remove_from_map};
 use crate::analysis::Context;
@@ -87,21 +89,19 @@ impl<'a> WrittenCommand<'a> {
         Some(Fix { title: "Start it at the repository's root, through `sh`".to_owned(), ..fix })
     }
 
-    fn in_shell(&self, cx: &Context, mut script: String) -> Option<Fix> {
-        let literal = self.command.literal_args().len();
-        for (index, arg) in self.command.args.iter().enumerate() {
-            let text = arg.as_str()?;
-            let word = if index < literal { expanding(text)? } else { shlex::try_quote(text).ok()?.into() };
-            script = format!("{script} {word}");
-        }
+    fn in_shell(&self, cx: &Context, program: String) -> Option<Fix> {
         let mut assigned = self.section.strings_under("env");
         assigned.retain(|(entry, value)| is_name(&entry.key) && references(value).next().is_some());
         // A variable that is passed on under its own name needs only `env_vars`.
-        for (entry, value) in
-            assigned.iter().rev().filter(|(entry, value)| sole_variable(value) != Some(&entry.key))
-        {
-            script = format!("export {}={}; {script}", entry.key, expanding(value)?);
-        }
+        let renamed = assigned.iter().filter(|(entry, value)| sole_variable(value) != Some(&entry.key));
+        let exports =
+            renamed.map(|(entry, value)| Some(format!("export {}={};", entry.key, expanding(value)?)));
+        let literal = self.command.literal_args().len();
+        let args = self.command.args.iter().enumerate().map(|(index, arg)| match index < literal {
+            true => expanding(arg.as_str()?),
+            false => shlex::try_quote(arg.as_str()?).ok().map(Into::into),
+        });
+        let script = exports.chain([Some(program)]).chain(args).collect::<Option<Vec<_>>>()?.join(" ");
         let document = cx.document();
         let edits = if self.is_list() {
             vec![document.set_strings(&self.entry.item, &["sh", "-c", &format!("{script} \"$@\""), "sh"])?]
@@ -125,9 +125,12 @@ impl<'a> WrittenCommand<'a> {
         }
         let words = [self.command.program].into_iter().chain(self.command.literal_args());
         let texts = words.filter_map(Item::as_str).chain(assigned.iter().map(|(_, value)| *value));
-        let is_set = |name| self.section.merged.string(&["env", name]).is_some_and(|set| !is_unexpanded(set));
+        let env = self.section.merged.table(&["env"]).into_iter().flat_map(|env| &env.entries);
+        let set =
+            env.filter(|entry| entry.item.as_str().is_some_and(|value| references(value).next().is_none()));
+        let set: FxHashSet<&str> = set.map(|entry| entry.key.as_str()).collect();
         let names = texts.flat_map(references).filter_map(|reference| match reference.meaning {
-            Meaning::Variable(name) if !is_set(name) => Some(name),
+            Meaning::Variable(name) if !set.contains(name) => Some(name),
             _ => None,
         });
         let mut edits = forward(cx, &self.section, names)?;

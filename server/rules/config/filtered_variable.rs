@@ -1,5 +1,6 @@
 use globset::{GlobBuilder, GlobSet};
 
+use super::MOST_WITH_SHARED_FIX;
 use crate::analysis::section::Section;
 use crate::analysis::{Context, FileKind};
 use crate::fixes::Fix;
@@ -37,7 +38,7 @@ fn check(cx: &Context, report: &mut Report) {
     };
     dropped.retain(|(entry, _)| !kept.is_match(entry.key.as_str()));
     let names: Vec<&str> = dropped.iter().map(|(entry, _)| entry.key.as_str()).collect();
-    for (entry, _) in &dropped {
+    for (index, (entry, _)) in dropped.iter().enumerate() {
         let message = format!("commands don't get {}: `{key}` is applied after `set`", code(&entry.key));
         report
             .add(Severity::Warning, entry.key_span, message)
@@ -45,6 +46,7 @@ fn check(cx: &Context, report: &mut Report) {
             .fixes(|| {
                 let edit = match key {
                     "filters" => cx.document().insert(&[policy.name(), key, &entry.key], &quoted("include")),
+                    _ if index >= MOST_WITH_SHARED_FIX => None,
                     _ => cx.document().append_strings(&policy.get(key)?.item, &names),
                 };
                 Some(Fix::new(format!("Add it to `{key}`"), cx.file(), [edit?]))

@@ -15,6 +15,9 @@ mod invalid_variable_name;
 mod setting_in_map;
 mod unexpanded_variable;
 
+/// Where one fix settles all the findings of a table, only this many of them carry it.
+const MOST_WITH_SHARED_FIX: usize = 10;
+
 pub(super) const RULES: &[&super::Rule] = &[
     &setting_in_map::RULE,
     &invalid_catalog::RULE,

@@ -1,3 +1,4 @@
+use super::MOST_WITH_SHARED_FIX;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
@@ -84,12 +85,10 @@ fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &C
     if section.get("args").is_some() {
         check_arguments(cx, report, &server.name(), command, written.as_ref());
     }
-    for (entry, value) in section.strings_under("env") {
-        let Some(message) =
-            passed_on(&format!("{} gets", server.name()), value).filter(|_| !is_template(entry, value))
-        else {
-            continue;
-        };
+    let who_gets = format!("{} gets", server.name());
+    let values = section.strings_under("env").into_iter().filter(|(entry, value)| !is_template(entry, value));
+    let unexpanded = values.filter_map(|(entry, value)| Some((entry, value, passed_on(&who_gets, value)?)));
+    for (index, (entry, value, message)) in unexpanded.enumerate() {
         let fault = (entry.key == "PATH").then(|| command.fault(&cx.setup.surroundings(cx.disk))).flatten();
         let (severity, message) = match fault {
             Some((_, CommandFault::LostPath)) => {
@@ -100,6 +99,7 @@ fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &C
         let note = "`env_vars` passes a variable on under its own name";
         report.add(severity, entry.item.span, message).note(note).fixes(|| {
             let fixes = match sole_variable(value) == Some(&entry.key) {
+                _ if index >= MOST_WITH_SHARED_FIX => [None, None],
                 true => [forward_same_names(cx, section), None],
                 false => [
                     write_out(cx, &entry.item, false),
