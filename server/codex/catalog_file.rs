@@ -114,16 +114,16 @@ pub enum CatalogProblem {
     },
 }
 
-pub struct BadCatalog {
+pub struct CatalogFile {
     pub file: Arc<File>,
-    /// One or more, in the order of the entries.
+    /// In the order of the entries.
     pub faults: Vec<CatalogFault>,
 }
 
-impl BadCatalog {
-    pub fn check(file: Arc<File>, release: &Release) -> Option<BadCatalog> {
-        let faults = faults(&file.document, release);
-        (file.unreadable.is_none() && !faults.is_empty()).then_some(BadCatalog { file, faults })
+impl CatalogFile {
+    pub fn check(file: Arc<File>, release: &Release) -> CatalogFile {
+        let faults = if file.unreadable.is_none() { faults(&file.document, release) } else { Vec::new() };
+        CatalogFile { file, faults }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::catalog_file::BadCatalog;
+use super::catalog_file::CatalogFile;
 use super::disk::{Disk, File, Place, resolve};
 use super::keys::{Effect, Fault, Problem, Question, Scope};
 use super::layers::{Layer, LayerKind, Machine};
@@ -53,7 +53,7 @@ pub struct Config {
     pub parts: Vec<LayerConfig>,
     pub merged: Table,
     pub questions: Vec<Question>,
-    pub bad_catalog: Option<BadCatalog>,
+    pub catalog_file: Option<CatalogFile>,
     pub requirements: Option<Requirements>,
     /// What those come to. Its values are in `merged`, over every layer's.
     pub enforced: Option<Enforced>,
@@ -95,16 +95,16 @@ impl Config {
             requirements
                 .iter()
                 .for_each(|requirements| requirements.enforce(&mut config, facts, layers, machine.os));
-            config.bad_catalog = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
+            config.catalog_file = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
                 let catalog = disk.json(&resolve(entry.item.as_str()?, file.folder(), home))?;
-                BadCatalog::check(catalog, &facts.release)
+                Some(CatalogFile::check(catalog, &facts.release))
             });
             config.check_files(disk, home);
         }
-        config.requirements = requirements;
-        if let Some(requirements) = config.requirements.as_mut().filter(|_| config.bad_catalog.is_some()) {
+        if let Some(requirements) = requirements.as_mut().filter(|_| config.has_bad_catalog()) {
             requirements.bad_files.clear();
         }
+        config.requirements = requirements;
         config
     }
 
@@ -204,7 +204,7 @@ impl Config {
             let part = &self.parts[index];
             let mut found = bad_files(disk, &part.kept, part.file.folder(), home);
             found.retain(|bad| self.is_in_force(&part.file, &[&bad.entry.key]));
-            found.retain(|bad| bad.entry.key != CATALOG_FILE || self.bad_catalog.is_none());
+            found.retain(|bad| bad.entry.key != CATALOG_FILE || !self.has_bad_catalog());
             self.parts[index].bad_files = found;
         }
     }
@@ -244,9 +244,13 @@ impl Config {
         tables.flat_map(|agents| &agents.entries).any(|entry| entry.item.as_table().is_some())
     }
 
+    fn has_bad_catalog(&self) -> bool {
+        self.catalog_file.as_ref().is_some_and(|catalog| !catalog.faults.is_empty())
+    }
+
     pub fn stops_codex(&self) -> bool {
         let mut conflicts = self.enforced.iter().flat_map(|enforced| &enforced.conflicts);
-        self.bad_catalog.is_some()
+        self.has_bad_catalog()
             || self.requirements.as_ref().is_some_and(Requirements::stops_codex)
             || conflicts.any(|conflict| conflict.outcome.stops_codex())
             || self.parts.iter().any(|part| {

@@ -159,7 +159,10 @@ impl View {
         let layers = self.setups().flat_map(|setup| setup.layers.iter().chain(&setup.skipped));
         let requirements = self.setups().flat_map(|setup| &setup.config.requirements);
         let hooks = self.setups().flat_map(|setup| &setup.hook_files.json).map(|hooks| &hooks.file);
-        layers.filter_map(|layer| layer.config.as_ref()).chain(hooks).chain(requirements.map(|it| &it.file))
+        let catalogs =
+            self.setups().flat_map(|setup| &setup.config.catalog_file).map(|catalog| &catalog.file);
+        let others = hooks.chain(requirements.map(|it| &it.file)).chain(catalogs);
+        layers.filter_map(|layer| layer.config.as_ref()).chain(others)
     }
 
     /// Those that hold its files, and its layers' own. One may come more than once.

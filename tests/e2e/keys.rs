@@ -8,7 +8,7 @@ mod mutations;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use codex_agents_lsp::codex::keys::{Effect, Keys, Learned, Problem, Scope, Verdict};
+use codex_agents_lsp::codex::keys::{Effect, Keys, Learned, Problem, Scope, Validation};
 use codex_agents_lsp::codex::{Release, recorded};
 use codex_agents_lsp::host::app_server::{OFFLINE, Scratch};
 use codex_agents_lsp::host::ask;
@@ -26,7 +26,7 @@ fn scratch(release: &Release) -> Scratch {
     Scratch::new(&installed::codex(&release.to_string()), Duration::from_secs(600)).unwrap()
 }
 
-fn validate(keys: &Keys, scope: Scope, text: &str) -> Verdict {
+fn validate(keys: &Keys, scope: Scope, text: &str) -> Validation {
     let document = Document::parse(text);
     assert_eq!(document.errors, [], "in {text}");
     keys.validate(scope, &document.root)
@@ -120,10 +120,10 @@ fn hand_written_checks_are_exact() {
 }
 
 /// The faults once the newest Codex has been asked, as if the table ended at the oldest release.
-fn faults_past_the_table(texts: &[String]) -> (Vec<Verdict>, Learned) {
+fn faults_past_the_table(texts: &[String]) -> (Vec<Validation>, Learned) {
     let (oldest, newest) = (recorded::releases().remove(0), recorded::newest());
-    let verdicts = |learned: &Learned| -> Vec<Verdict> {
-        let keys = Keys::cut_back(&oldest, &newest, learned);
+    let verdicts = |learned: &Learned| -> Vec<Validation> {
+        let keys = Keys::with_table_until(&oldest, &newest, learned);
         texts.iter().map(|text| validate(&keys, Scope::Agent, text)).collect()
     };
     let mut learned = Learned::default();
@@ -187,7 +187,7 @@ fn features_are_learned_with_no_question() {
         let features = keys.children(Scope::Config, &["features"]).into_iter();
         features.filter_map(|key| Some((key.name().to_owned(), key.stage()?.to_owned()))).collect()
     };
-    let learned = stages(&Keys::cut_back(&oldest, &newest, &faults_past_the_table(&[]).1));
+    let learned = stages(&Keys::with_table_until(&oldest, &newest, &faults_past_the_table(&[]).1));
     let recorded = stages(&Keys::of(&newest, &Learned::default()));
     assert!(recorded.len() > 100 && recorded.iter().all(|feature| learned.contains(feature)));
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Group, HOOKS, Hook, MATCHER, STATE};
 use crate::codex::Facts;
 use crate::codex::disk::{Disk, File, Kind};
-use crate::codex::keys::{Effect, Fault, Keys, Problem, Question, Scope, Verdict};
+use crate::codex::keys::{Effect, Fault, Keys, Problem, Question, Scope, Validation};
 use crate::codex::layers::{Layer, LayerKind};
 use crate::syntax::{Entry, HOOKS_JSON, Item, Language, Step, Table, Value};
 
@@ -74,8 +74,8 @@ fn declares_hooks(root: &Table) -> bool {
 impl HooksFile {
     fn read(layer: usize, file: Arc<File>, facts: &Facts) -> HooksFile {
         let root = &file.document.root;
-        let Verdict { mut faults, questions, .. } =
-            if facts.are_known() { validate(&facts.keys, root) } else { Verdict::default() };
+        let Validation { mut faults, questions, .. } =
+            if facts.are_known() { validate(&facts.keys, root) } else { Validation::default() };
         if file.document.language == Language::Json {
             faults.retain(|fault| !is_allowed_in_json(root, fault));
             faults.extend(json_faults(&facts.keys, root));
@@ -110,7 +110,7 @@ impl HooksFile {
 }
 
 /// Both languages have the shape that the key table gives for a config's `[hooks]`.
-fn validate(keys: &Keys, root: &Table) -> Verdict {
+fn validate(keys: &Keys, root: &Table) -> Validation {
     let only_hooks = Table { entries: root.get(HOOKS).cloned().into_iter().collect(), ..Table::default() };
     keys.validate(Scope::Config, &only_hooks.without(&[HOOKS, STATE]))
 }

@@ -53,14 +53,14 @@ pub enum Problem {
 
 /// The faults that are certain, and what must be asked before the rest can be told.
 #[derive(Debug, Default)]
-pub struct Verdict {
+pub struct Validation {
     pub faults: Vec<Fault>,
     pub questions: Vec<Question>,
 }
 
-impl Verdict {
+impl Validation {
     /// Only so many faults are looked at, so those that Codex carries on after come last.
-    pub fn gravest_first(mut self) -> Verdict {
+    pub fn gravest_first(mut self) -> Validation {
         self.faults.sort_by_key(|fault| fault.effect == Effect::Ignored);
         self
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use super::rows::{self, ANY_NAME, Facts, ITEM, ROOT, Row};
+use super::rows::{self, ANY_NAME, Attributes, ITEM, ROOT, Row};
 use super::{Learned, removed};
 use crate::codex::Release;
 use crate::codex::recorded::{self, Ordinal, Range};
@@ -26,7 +26,7 @@ pub enum Shape {
 }
 
 /// The release whose keys these are.
-pub(super) struct Edition {
+pub(super) struct KeyRelease {
     pub release: Release,
     /// The recorded releases on either side. One between them may have the keys of either.
     recorded: (Ordinal, Ordinal),
@@ -34,10 +34,10 @@ pub(super) struct Edition {
     pub learned: Option<Learned>,
 }
 
-impl Edition {
-    pub fn new(release: &Release, table_end: &Release, learned: &Learned) -> Edition {
+impl KeyRelease {
+    pub fn new(release: &Release, table_end: &Release, learned: &Learned) -> KeyRelease {
         let recorded = recorded::neighbours(release.min(table_end));
-        Edition {
+        KeyRelease {
             release: release.clone(),
             recorded,
             learned: (release > table_end).then(|| learned.clone()),
@@ -50,23 +50,39 @@ impl Edition {
 }
 
 pub struct Key {
-    edition: Arc<Edition>,
-    /// The path of its table, with the steps that no document spells.
+    of_release: Arc<KeyRelease>,
+    /// The path of its table, virtual steps included.
     table: Arc<str>,
     name: Cow<'static, str>,
     row: Row,
-    facts: OnceLock<Facts>,
+    attributes: OnceLock<Attributes>,
     children: OnceLock<Box<[Key]>>,
 }
 
 impl Key {
-    fn new(edition: &Arc<Edition>, table: Arc<str>, name: Cow<'static, str>, row: Row) -> Key {
-        Key { edition: edition.clone(), table, name, row, facts: OnceLock::new(), children: OnceLock::new() }
+    fn new(of_release: &Arc<KeyRelease>, table: Arc<str>, name: Cow<'static, str>, row: Row) -> Key {
+        Key {
+            of_release: of_release.clone(),
+            table,
+            name,
+            row,
+            attributes: OnceLock::new(),
+            children: OnceLock::new(),
+        }
     }
 
     /// A key that has no row: the top of a document, or one that only an agent file has.
-    pub(super) fn unrecorded(edition: &Arc<Edition>, name: &'static str, facts: &'static str) -> Key {
-        Key::new(edition, ROOT.into(), name.into(), Row { table: ROOT, name, facts, range: Range::ALL })
+    pub(super) fn unrecorded(
+        of_release: &Arc<KeyRelease>,
+        name: &'static str,
+        attributes: &'static str,
+    ) -> Key {
+        Key::new(
+            of_release,
+            ROOT.into(),
+            name.into(),
+            Row { table: ROOT, name, attributes, range: Range::ALL },
+        )
     }
 
     /// The last step of its path, or `*` where the user picks the name.
@@ -74,38 +90,38 @@ impl Key {
         &self.name
     }
 
-    /// As the table spells it: `mcp_servers.*.url`.
+    /// As the table writes it: `mcp_servers.*.url`.
     pub fn path(&self) -> Vec<&str> {
         let steps = self.table.split('.').chain([self.name()]);
-        steps.filter(|step| !step.is_empty() && !rows::is_unspelled(step)).collect()
+        steps.filter(|step| !step.is_empty() && !rows::is_virtual_step(step)).collect()
     }
 
     pub fn takes(&self, shape: Shape) -> bool {
-        let facts = self.facts();
-        let item_is_table = || self.item().is_some_and(|item| item.facts().has("table"));
+        let attributes = self.attributes();
+        let item_is_table = || self.item().is_some_and(|item| item.attributes().has("table"));
         let item_is_plain = || {
             let plain = [Shape::Boolean, Shape::Integer, Shape::Text, Shape::Word, Shape::List];
             self.item().is_some_and(|item| plain.iter().any(|shape| item.takes(*shape)))
         };
         match shape {
-            Shape::Word => facts.has("words"),
-            _ if facts.has("any") => true,
-            Shape::Boolean => facts.has("boolean"),
-            Shape::Integer => facts.has("integer") || facts.has("float"),
-            Shape::Float => facts.has("float"),
-            Shape::Text => facts.has("text"),
+            Shape::Word => attributes.has("words"),
+            _ if attributes.has("any") => true,
+            Shape::Boolean => attributes.has("boolean"),
+            Shape::Integer => attributes.has("integer") || attributes.has("float"),
+            Shape::Float => attributes.has("float"),
+            Shape::Text => attributes.has("text"),
             Shape::List => item_is_plain(),
             Shape::TableList => item_is_table(),
-            Shape::Table => facts.has("table"),
+            Shape::Table => attributes.has("table"),
         }
     }
 
     /// The words that it, or each item of its list, may be. Old spellings that Codex still takes are left out.
     pub fn words(&self) -> Vec<&str> {
-        let facts = self.item().filter(|_| !self.facts().has("words")).unwrap_or(self).facts();
-        let is_old = |word: &str| facts.list("old-words").any(|old| old == word);
-        let is_removed = |word: &str| removed::word(&self.edition.release, self.name(), word).is_some();
-        facts.list("words").filter(|word| !is_old(word) && !is_removed(word)).collect()
+        let attributes = self.item().filter(|_| !self.attributes().has("words")).unwrap_or(self).attributes();
+        let is_old = |word: &str| attributes.list("old-words").any(|old| old == word);
+        let is_removed = |word: &str| removed::word(&self.of_release.release, self.name(), word).is_some();
+        attributes.list("words").filter(|word| !is_old(word) && !is_removed(word)).collect()
     }
 
     /// What it takes, for a message: "a string", "a list of strings", "a boolean or a table".
@@ -114,53 +130,53 @@ impl Key {
     }
 
     fn kinds(&self, plural: bool) -> String {
-        let facts = self.facts();
+        let attributes = self.attributes();
         let noun = |one: &str, many: &str| if plural { many } else { one }.to_owned();
         let mut kinds = Vec::new();
-        kinds.extend(facts.get("any").map(|_| noun("any value", "values")));
-        kinds.extend(facts.get("boolean").map(|_| noun("a boolean", "booleans")));
+        kinds.extend(attributes.get("any").map(|_| noun("any value", "values")));
+        kinds.extend(attributes.get("boolean").map(|_| noun("a boolean", "booleans")));
         kinds.extend(self.integers().map(|range| noun("an integer", "integers") + &limits(&range)));
         kinds.extend(
-            facts
+            attributes
                 .get("float")
                 .map(|sign| noun("a number", "numbers") + if sign.is_empty() { "" } else { " of 0 or more" }),
         );
-        kinds.extend(facts.get("text").or(facts.get("words")).map(|rule| match rule {
+        kinds.extend(attributes.get("text").or(attributes.get("words")).map(|rule| match rule {
             "nonempty" => noun("a string that isn't empty", "strings that aren't empty"),
             _ => noun("a string", "strings"),
         }));
         kinds.extend(self.item().map(|item| noun("a list of ", "lists of ") + &item.kinds(true)));
-        kinds.extend(facts.get("table").map(|_| noun("a table", "tables")));
+        kinds.extend(attributes.get("table").map(|_| noun("a table", "tables")));
         kinds.join(" or ")
     }
 
     /// For an old spelling, the sibling key that is today's name for it.
     pub fn new_name(&self) -> Option<&str> {
-        self.facts().get("renamed")
+        self.attributes().get("renamed")
     }
 
     /// For a feature, its stage as `codex features list` prints it: `stable`, `deprecated`, `removed` and so on.
     pub fn stage(&self) -> Option<&str> {
-        let learned = self.edition.learned.as_ref().filter(|_| self.is_feature());
-        learned.and_then(|learned| learned.stage(self.name())).or(self.facts().get("stage"))
+        let learned = self.of_release.learned.as_ref().filter(|_| self.is_feature());
+        learned.and_then(|learned| learned.stage(self.name())).or(self.attributes().get("stage"))
     }
 
     /// Whether its table can't do without it.
     pub fn is_required(&self) -> bool {
-        self.facts().has("required")
+        self.attributes().has("required")
     }
 
-    pub(super) fn facts(&self) -> &Facts {
-        self.facts.get_or_init(|| Facts::read(self.row.facts))
+    pub(super) fn attributes(&self) -> &Attributes {
+        self.attributes.get_or_init(|| Attributes::read(self.row.attributes))
     }
 
     pub(super) fn is_feature(&self) -> bool {
         self.row.table == "features"
     }
 
-    /// Whether a document spells this name: it isn't `*`, a list's item or a tagged table's form.
+    /// Whether a document may have this very name: it isn't `*`, a list's item or a tagged table's form.
     pub(super) fn is_named(&self) -> bool {
-        self.name != ANY_NAME && !rows::is_unspelled(&self.name)
+        self.name != ANY_NAME && !rows::is_virtual_step(&self.name)
     }
 
     pub(super) fn full_path(&self) -> String {
@@ -168,12 +184,12 @@ impl Key {
     }
 
     pub(super) fn integers(&self) -> Option<RangeInclusive<i64>> {
-        let (low, high) = self.facts().get("integer")?.split_once("..")?;
+        let (low, high) = self.attributes().get("integer")?.split_once("..")?;
         Some(low.parse().unwrap_or(i64::MIN)..=high.parse().unwrap_or(i64::MAX))
     }
 
     pub(super) fn item(&self) -> Option<&Key> {
-        self.facts().get("list").and_then(|_| self.child(ITEM))
+        self.attributes().get("list").and_then(|_| self.child(ITEM))
     }
 
     pub(super) fn child(&self, name: &str) -> Option<&Key> {
@@ -181,9 +197,9 @@ impl Key {
         children.binary_search_by(|child| child.name().cmp(name)).ok().map(|place| &children[place])
     }
 
-    /// Sorted by name, with the steps that no document spells.
+    /// Sorted by name, virtual steps included.
     pub(super) fn children(&self) -> &[Key] {
-        if !self.facts().has("table") && !self.facts().has("list") {
+        if !self.attributes().has("table") && !self.attributes().has("list") {
             return &[];
         }
         self.children.get_or_init(|| self.read_children().into())
@@ -191,19 +207,23 @@ impl Key {
 
     fn read_children(&self) -> Vec<Key> {
         let table: Arc<str> = self.full_path().into();
-        let key = |name, row| Key::new(&self.edition, table.clone(), name, row);
+        let key = |name, row| Key::new(&self.of_release, table.clone(), name, row);
         let source = self.row.inner_table();
         let mut children: Vec<Key> = Vec::new();
-        for row in rows::under(&source).filter(|row| self.edition.has(row.range)) {
+        for row in rows::under(&source).filter(|row| self.of_release.has(row.range)) {
             match children.last_mut().filter(|last| last.name == row.name) {
-                Some(last) if row.range.has(self.edition.recorded.1) => last.row = row,
+                Some(last) if row.range.has(self.of_release.recorded.1) => last.row = row,
                 Some(_) => {}
                 None => children.push(key(row.name.into(), row)),
             }
         }
-        if let Some(learned) = self.edition.learned.as_ref().filter(|_| source == "features") {
-            let row =
-                Row { table: "features", name: ANY_NAME, facts: "boolean; unrecorded", range: Range::ALL };
+        if let Some(learned) = self.of_release.learned.as_ref().filter(|_| source == "features") {
+            let row = Row {
+                table: "features",
+                name: ANY_NAME,
+                attributes: "boolean; unrecorded",
+                range: Range::ALL,
+            };
             children.extend(learned.features.keys().map(|name| key(name.clone().into(), row)));
             children.sort_by(|one, other| one.name.cmp(&other.name));
             children.dedup_by(|later, earlier| later.name == earlier.name);

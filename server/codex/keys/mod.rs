@@ -13,12 +13,12 @@ mod validate;
 
 use std::sync::Arc;
 
-pub use fault::{Effect, Fault, Problem, Verdict};
+pub use fault::{Effect, Fault, Problem, Validation};
 pub use key::{Key, Shape};
 pub(crate) use learned::{Answer, Topic};
 pub use learned::{Learned, Question};
 
-use self::key::Edition;
+use self::key::KeyRelease;
 use super::paths;
 use super::{Release, recorded};
 use crate::syntax::Step;
@@ -26,7 +26,7 @@ use crate::syntax::Table;
 
 /// The keys of one release. Paths hold the user's own names (`mcp_servers.docs.url`) and no array indices.
 pub struct Keys {
-    edition: Arc<Edition>,
+    of_release: Arc<KeyRelease>,
     root: Key,
     agent_only: [Key; 3],
 }
@@ -44,19 +44,19 @@ const UNFINDABLE: [&str; 5] = ["plugins", "*", "mcp_servers", "*", "ema_auth"];
 impl Keys {
     /// The keys of a release. Past the table's end, `learned` decides, and what it lacks becomes a question.
     pub fn of(release: &Release, learned: &Learned) -> Keys {
-        Keys::cut_back(&recorded::newest(), release, learned)
+        Keys::with_table_until(&recorded::newest(), release, learned)
     }
 
     /// As `of`, had nothing been recorded after `table_end`.
-    pub fn cut_back(table_end: &Release, release: &Release, learned: &Learned) -> Keys {
-        Keys::rooted_at(rows::ROOT, Arc::new(Edition::new(release, table_end, learned)))
+    pub fn with_table_until(table_end: &Release, release: &Release, learned: &Learned) -> Keys {
+        Keys::rooted_at(rows::ROOT, Arc::new(KeyRelease::new(release, table_end, learned)))
     }
 
-    fn rooted_at(root: &'static str, edition: Arc<Edition>) -> Keys {
-        let key = |name, facts| Key::unrecorded(&edition, name, facts);
+    fn rooted_at(root: &'static str, of_release: Arc<KeyRelease>) -> Keys {
+        let key = |name, attributes| Key::unrecorded(&of_release, name, attributes);
         let nicknames = key("nickname_candidates", "list; like agents.*.nickname_candidates");
         let agent_only = [key("description", "text"), key("name", "text"), nicknames];
-        Keys { root: key(root, "table open"), agent_only, edition }
+        Keys { root: key(root, "table open"), agent_only, of_release }
     }
 
     /// Gives the `*` key for a name that the user picks, and nothing for an unknown feature.
@@ -71,7 +71,7 @@ impl Keys {
                     .filter(|table| !table.name().contains('='))
                     .find_map(|table| table.child(rows::ANY_NAME))
             };
-            named.or_else(|| any_name().filter(|key| !key.facts().has("unknown")))
+            named.or_else(|| any_name().filter(|key| !key.attributes().has("unknown")))
         })
     }
 
@@ -89,8 +89,9 @@ impl Keys {
     pub fn named(&self, name: &str) -> Vec<&Key> {
         let mut tables = rows::tables_with(name);
         tables.dedup();
-        tables
-            .retain(|table| table.split('.').all(|step| step != rows::ANY_NAME && !rows::is_unspelled(step)));
+        tables.retain(|table| {
+            table.split('.').all(|step| step != rows::ANY_NAME && !rows::is_virtual_step(step))
+        });
         let path = |table: &'static str| {
             table.split('.').filter(|step| !step.is_empty()).chain([name]).collect::<Vec<_>>()
         };
@@ -114,20 +115,20 @@ impl Keys {
     /// The paths that Codex removes from a project's config before it reads it.
     pub fn ignored_in_project(&self) -> Vec<Vec<&str>> {
         let rows = recorded::rows(include_str!("../data/project-ignored.tsv"));
-        rows.filter(|(_, range)| self.edition.has(*range))
+        rows.filter(|(_, range)| self.of_release.has(*range))
             .map(|(path, _)| path.split('.').collect())
             .collect()
     }
 
     /// Every fault in a merged config or in one agent file. A `Value::Broken` is never one, and counts as present.
     /// The document is judged alone, so a config under an agent file may settle one that is `Effect::Unusable`.
-    pub fn validate(&self, scope: Scope, root: &Table) -> Verdict {
-        let mut verdict = validate::validate(self, scope, root);
-        verdict.faults.retain(|fault| {
+    pub fn validate(&self, scope: Scope, root: &Table) -> Validation {
+        let mut validation = validate::validate(self, scope, root);
+        validation.faults.retain(|fault| {
             fault.problem != Problem::UnknownKey || !paths::matches(&UNFINDABLE, &Step::keys(&fault.path))
         });
-        checks::check(self, root, &mut verdict.faults);
-        verdict
+        checks::check(self, root, &mut validation.faults);
+        validation
     }
 
     fn top(&self, scope: Scope, name: &str) -> Option<&Key> {
@@ -138,14 +139,14 @@ impl Keys {
 
 /// A key, the items of its list and the forms of its tagged table: a path doesn't tell these apart.
 fn tables_of(key: &Key) -> Vec<&Key> {
-    let unspelled = key.children().iter().filter(|child| rows::is_unspelled(child.name()));
-    [key].into_iter().chain(unspelled.flat_map(tables_of)).collect()
+    let virtual_steps = key.children().iter().filter(|child| rows::is_virtual_step(child.name()));
+    [key].into_iter().chain(virtual_steps.flat_map(tables_of)).collect()
 }
 
 /// The keys that are one step of a path below this one, each name once.
 fn keys_in(key: &Key) -> Vec<&Key> {
     let children = tables_of(key).into_iter().flat_map(Key::children);
-    let mut keys: Vec<&Key> = children.filter(|child| !rows::is_unspelled(child.name())).collect();
+    let mut keys: Vec<&Key> = children.filter(|child| !rows::is_virtual_step(child.name())).collect();
     keys.sort_by_key(|key| key.name());
     keys.dedup_by(|later, earlier| later.name() == earlier.name());
     keys

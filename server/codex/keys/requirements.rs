@@ -6,7 +6,7 @@ use crate::syntax::Table;
 impl Keys {
     /// The same release's keys for that file, which is read with `Scope::Config`.
     pub fn of_requirements(&self) -> Keys {
-        Keys::rooted_at(rows::REQUIREMENTS_ROOT, self.edition.clone())
+        Keys::rooted_at(rows::REQUIREMENTS_ROOT, self.of_release.clone())
     }
 
     /// What the table alone finds. A Codex newer than it can't be asked about this file, and may know any key.

@@ -6,19 +6,19 @@ use crate::codex::recorded::{self, Range};
 const KEYS: &str = include_str!("../data/keys.tsv");
 const REQUIREMENTS: &str = include_str!("../data/requirements.tsv");
 
-/// How the table spells the top of a document, a name that the user picks, and the items of a list.
+/// How the table writes the top of a document, a name that the user picks, and the items of a list.
 pub const ROOT: &str = ".";
 pub const ANY_NAME: &str = "*";
 pub const ITEM: &str = "[]";
-/// The top of a `requirements.toml`. With its `=`, it is a step that no document spells.
+/// The top of a `requirements.toml`. With its `=`, it is a virtual step.
 pub const REQUIREMENTS_ROOT: &str = "file=requirements";
 
-/// What is recorded of a key, such as `integer 1..; required`: each fact's first word, and its rest.
-pub struct Facts(Box<[(&'static str, &'static str)]>);
+/// What is recorded of a key, such as `integer 1..; required`: each attribute's first word, and its rest.
+pub struct Attributes(Box<[(&'static str, &'static str)]>);
 
-impl Facts {
-    pub fn read(text: &'static str) -> Facts {
-        Facts(text.split("; ").map(|fact| fact.split_once(' ').unwrap_or((fact, ""))).collect())
+impl Attributes {
+    pub fn read(text: &'static str) -> Attributes {
+        Attributes(text.split("; ").map(|one| one.split_once(' ').unwrap_or((one, ""))).collect())
     }
 
     pub fn get(&self, name: &str) -> Option<&'static str> {
@@ -42,7 +42,7 @@ impl Facts {
 pub struct Row {
     pub table: &'static str,
     pub name: &'static str,
-    pub facts: &'static str,
+    pub attributes: &'static str,
     pub range: Range,
 }
 
@@ -50,13 +50,15 @@ impl Row {
     fn read(line: &'static str) -> Row {
         let (row, range) = recorded::row(line);
         let (table, rest) = row.split_once('\t').expect("a row has a table");
-        let (name, facts) = rest.split_once('\t').expect("a row has a name");
-        Row { table, name, facts, range }
+        let (name, attributes) = rest.split_once('\t').expect("a row has a name");
+        Row { table, name, attributes, range }
     }
 
     /// The table that holds the rows of this key's children.
     pub fn inner_table(self) -> String {
-        Facts::read(self.facts).get("like").map_or_else(|| joined(self.table, self.name), str::to_owned)
+        Attributes::read(self.attributes)
+            .get("like")
+            .map_or_else(|| joined(self.table, self.name), str::to_owned)
     }
 }
 
@@ -64,8 +66,8 @@ pub fn joined(table: &str, name: &str) -> String {
     if table == ROOT { name.to_owned() } else { [table, ".", name].concat() }
 }
 
-/// A list's items and the forms of a tagged table (`type=command`) are steps that no document spells.
-pub fn is_unspelled(name: &str) -> bool {
+/// A list's items and the forms of a tagged table (`type=command`) are steps in the table's paths that no document has.
+pub fn is_virtual_step(name: &str) -> bool {
     name == ITEM || name.contains('=')
 }
 
@@ -102,7 +104,7 @@ fn range_under(table: &str, path: &[&str], within: Range) -> Option<Range> {
         match row.name {
             own if own == *name && rest.is_empty() => Some(range),
             own if own == *name || own == ANY_NAME => range_under(&row.inner_table(), rest, range),
-            own if is_unspelled(own) => range_under(&row.inner_table(), path, range),
+            own if is_virtual_step(own) => range_under(&row.inner_table(), path, range),
             _ => None,
         }
     };

@@ -135,13 +135,13 @@ fn a_release_between_two_recorded_ones_has_the_keys_of_both() {
 fn past_the_table_what_is_unknown_is_a_question_until_it_is_answered() {
     let root = Document::parse("typo = 'secret'\nsandbox_mode = 'secret'\nmodel = 1").root;
     let (release, mut learned) = ("9.0.0".parse().unwrap(), Learned::default());
-    let verdict = Keys::of(&release, &learned).validate(Scope::Agent, &root);
-    assert_eq!((verdict.faults.len(), verdict.questions.len()), (1, 2));
-    assert!(!format!("{verdict:?}").contains("secret"));
+    let validation = Keys::of(&release, &learned).validate(Scope::Agent, &root);
+    assert_eq!((validation.faults.len(), validation.questions.len()), (1, 2));
+    assert!(!format!("{validation:?}").contains("secret"));
 
-    verdict.questions.iter().for_each(|question| learned.add(question, Answer::Refused));
-    let verdict = Keys::of(&release, &learned).validate(Scope::Agent, &root);
-    assert_eq!((verdict.faults.len(), verdict.questions.len()), (3, 0));
+    validation.questions.iter().for_each(|question| learned.add(question, Answer::Refused));
+    let validation = Keys::of(&release, &learned).validate(Scope::Agent, &root);
+    assert_eq!((validation.faults.len(), validation.questions.len()), (3, 0));
 }
 
 #[test]

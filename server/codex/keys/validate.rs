@@ -2,32 +2,32 @@
 
 use super::learned::{Answer, Topic};
 use super::rows::ANY_NAME;
-use super::{Effect, Fault, Key, Keys, Problem, Question, Scope, Verdict, removed};
+use super::{Effect, Fault, Key, Keys, Problem, Question, Scope, Validation, removed};
 use crate::syntax::{Entry, Item, Step, Table, Value};
 
-pub fn validate(keys: &Keys, scope: Scope, root: &Table) -> Verdict {
-    let mut reader = Reader { keys, scope, path: Vec::new(), verdict: Verdict::default() };
+pub fn validate(keys: &Keys, scope: Scope, root: &Table) -> Validation {
+    let mut validator = Validator { keys, scope, path: Vec::new(), validation: Validation::default() };
     for entry in &root.entries {
-        reader.at(Step::Key(entry.key.clone()), |reader| match keys.top(scope, &entry.key) {
-            Some(key) => reader.value(key, &entry.item),
-            None if reader.is_unknown(&keys.root, entry).is_none() => {}
-            None if scope == Scope::Agent => reader.fault(Problem::UnknownKey, Effect::Unreadable),
-            None => reader.fault(Problem::UnknownKey, Effect::Ignored),
+        validator.at(Step::Key(entry.key.clone()), |validator| match keys.top(scope, &entry.key) {
+            Some(key) => validator.value(key, &entry.item),
+            None if validator.is_unknown(&keys.root, entry).is_none() => {}
+            None if scope == Scope::Agent => validator.fault(Problem::UnknownKey, Effect::Unreadable),
+            None => validator.fault(Problem::UnknownKey, Effect::Ignored),
         });
     }
-    reader.verdict.questions.sort_unstable();
-    reader.verdict.questions.dedup();
-    reader.verdict
+    validator.validation.questions.sort_unstable();
+    validator.validation.questions.dedup();
+    validator.validation
 }
 
-struct Reader<'a> {
+struct Validator<'a> {
     keys: &'a Keys,
     scope: Scope,
     path: Vec<Step>,
-    verdict: Verdict,
+    validation: Validation,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Validator<'a> {
     fn at(&mut self, step: Step, read: impl FnOnce(&mut Self)) {
         self.path.push(step);
         read(self);
@@ -35,15 +35,15 @@ impl<'a> Reader<'a> {
     }
 
     fn fault(&mut self, problem: Problem, effect: Effect) {
-        self.verdict.faults.push(Fault { path: self.path.clone(), problem, effect });
+        self.validation.faults.push(Fault { path: self.path.clone(), problem, effect });
     }
 
     /// What a Codex past the table's end has said, or `recorded` for any other. Until it is asked, all is allowed.
     fn answer(&mut self, key: &Key, topic: impl FnOnce() -> Topic, recorded: &'a Answer) -> &'a Answer {
-        let Some(learned) = &self.keys.edition.learned else { return recorded };
+        let Some(learned) = &self.keys.of_release.learned else { return recorded };
         let question = Question { path: key.full_path(), topic: topic() };
         learned.answer(&question).unwrap_or_else(|| {
-            self.verdict.questions.push(question);
+            self.validation.questions.push(question);
             &Answer::Allowed
         })
     }
@@ -51,13 +51,16 @@ impl<'a> Reader<'a> {
     /// For an entry that the table lacks: what Codex does with it, if it is sure not to know it.
     fn is_unknown(&mut self, table: &Key, entry: &Entry) -> Option<Effect> {
         // A key that takes a word, or a table with keys in it, can't be told from no key where Codex hides its reasons.
-        let is_hidden =
-            table.facts().has("opaque") && matches!(entry.item.value, Value::String(_) | Value::Table(_));
-        if entry.item.is_broken() || (is_hidden && self.keys.edition.learned.is_some()) {
+        let is_hidden = table.attributes().has("opaque")
+            && matches!(entry.item.value, Value::String(_) | Value::Table(_));
+        if entry.item.is_broken() || (is_hidden && self.keys.of_release.learned.is_some()) {
             return None;
         }
-        let recorded =
-            if table.facts().get("table") == Some("closed") { &Answer::Refused } else { &Answer::Ignored };
+        let recorded = if table.attributes().get("table") == Some("closed") {
+            &Answer::Refused
+        } else {
+            &Answer::Ignored
+        };
         match self.answer(table, || Topic::Key(entry.key.to_string()), recorded) {
             Answer::Refused => Some(Effect::Unreadable),
             Answer::Ignored => Some(Effect::Ignored),
@@ -66,22 +69,22 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, key: &Key, item: &Item) {
-        let facts = key.facts();
+        let attributes = key.attributes();
         match &item.value {
-            _ if fits(key, item) || (self.scope == Scope::Config && facts.has("lenient")) => {}
-            Value::String(word) if facts.has("words") => self.wrong_word(key, word),
+            _ if fits(key, item) || (self.scope == Scope::Config && attributes.has("lenient")) => {}
+            Value::String(word) if attributes.has("words") => self.wrong_word(key, word),
             Value::Array(items) if let Some(each) = key.item() => {
                 for (index, item) in items.iter().enumerate() {
-                    self.at(Step::Index(index), |reader| reader.value(each, item));
+                    self.at(Step::Index(index), |validator| validator.value(each, item));
                 }
             }
-            Value::Table(table) if let Some(rule) = facts.get("table") => match rule.split_once(' ') {
+            Value::Table(table) if let Some(rule) = attributes.get("table") => match rule.split_once(' ') {
                 Some((_, tag)) => self.tagged(key, tag, table),
                 None if rule == "variant" => self.variant(key, table),
                 None => self.fields(key, table, None),
             },
             // Features often gain a table of settings.
-            Value::Table(_) | Value::Array(_) if facts.has("unrecorded") => {}
+            Value::Table(_) | Value::Array(_) if attributes.has("unrecorded") => {}
             Value::Table(_)
                 if key.is_feature()
                     && *self.answer(key, || Topic::Table, &Answer::Refused) == Answer::Allowed => {}
@@ -98,7 +101,7 @@ impl<'a> Reader<'a> {
     }
 
     fn wrong_word(&mut self, key: &Key, word: &str) {
-        if let Some((effect, instead)) = removed::word(&self.keys.edition.release, key.name(), word) {
+        if let Some((effect, instead)) = removed::word(&self.keys.of_release.release, key.name(), word) {
             self.fault(Problem::Removed { replacement: Some(instead) }, effect);
         } else if !self.is_new_word(key, word) {
             let words = key.words().into_iter().map(str::to_owned).collect();
@@ -113,17 +116,17 @@ impl<'a> Reader<'a> {
             self.fault(Problem::WrongType { expected: one_key(key) }, Effect::Unreadable);
         }
         for entry in &table.entries {
-            self.at(Step::Key(entry.key.clone()), |reader| match key.child(&entry.key) {
+            self.at(Step::Key(entry.key.clone()), |validator| match key.child(&entry.key) {
                 Some(form) if known.is_some_and(|first| first.key == entry.key) => {
-                    reader.value(form, &entry.item)
+                    validator.value(form, &entry.item)
                 }
                 Some(_) => {
                     let reason = format!("`{}` takes {}", key.name(), one_key(key));
-                    reader.fault(Problem::Other { reason }, Effect::Unreadable);
+                    validator.fault(Problem::Other { reason }, Effect::Unreadable);
                 }
                 None if entry.item.is_broken()
-                    || (known.is_none() && reader.is_new_word(key, &entry.key)) => {}
-                None => reader.fault(Problem::UnknownKey, Effect::Unreadable),
+                    || (known.is_none() && validator.is_new_word(key, &entry.key)) => {}
+                None => validator.fault(Problem::UnknownKey, Effect::Unreadable),
             });
         }
     }
@@ -136,7 +139,7 @@ impl<'a> Reader<'a> {
         let Some(words) = key.child(tag) else { return };
         match entry.item.as_str().and_then(|word| key.child(&format!("{tag}={word}"))) {
             Some(form) => self.fields(form, table, Some(tag)),
-            None => self.at(Step::Key(entry.key.clone()), |reader| reader.value(words, &entry.item)),
+            None => self.at(Step::Key(entry.key.clone()), |validator| validator.value(words, &entry.item)),
         }
     }
 
@@ -144,12 +147,12 @@ impl<'a> Reader<'a> {
         let any_name = key.child(ANY_NAME);
         for entry in table.entries.iter().filter(|entry| Some(entry.key.as_str()) != tag) {
             let named = key.child(&entry.key).filter(|child| child.is_named());
-            self.at(Step::Key(entry.key.clone()), |reader| match (named, any_name) {
-                (Some(child), _) => reader.field(child, entry, key, table),
-                (None, Some(any_name)) => reader.own_name(any_name, entry, key),
+            self.at(Step::Key(entry.key.clone()), |validator| match (named, any_name) {
+                (Some(child), _) => validator.field(child, entry, key, table),
+                (None, Some(any_name)) => validator.own_name(any_name, entry, key),
                 (None, None) => {
-                    if let Some(effect) = reader.is_unknown(key, entry) {
-                        reader.fault(Problem::UnknownKey, effect);
+                    if let Some(effect) = validator.is_unknown(key, entry) {
+                        validator.fault(Problem::UnknownKey, effect);
                     }
                 }
             });
@@ -182,8 +185,8 @@ impl<'a> Reader<'a> {
 
     /// An entry of a map, under a name that isn't one of Codex's own.
     fn own_name(&mut self, any_name: &Key, entry: &Entry, parent: &Key) {
-        let is_feature = any_name.facts().has("unknown");
-        let is_table_only = any_name.facts().starts_with("table");
+        let is_feature = any_name.attributes().has("unknown");
+        let is_table_only = any_name.attributes().starts_with("table");
         let is_stray = is_table_only && entry.item.as_table().is_none() && !fits(any_name, &entry.item);
         let was_meant_as_key = || parent.children().len() > 1 || self.keys.root.child(&entry.key).is_some();
         if !(is_feature || (is_stray && was_meant_as_key())) {
@@ -197,28 +200,28 @@ impl<'a> Reader<'a> {
 
 fn one_key(key: &Key) -> String {
     let forms: Vec<String> = key.children().iter().map(|form| format!("`{}`", form.name())).collect();
-    let or_word = if key.facts().has("words") { "a string or " } else { "" };
+    let or_word = if key.attributes().has("words") { "a string or " } else { "" };
     format!("{or_word}a table with one key, {}", forms.join(" or "))
 }
 
 /// Whether a key takes a value as it stands, with nothing in it left to read.
 fn fits(key: &Key, item: &Item) -> bool {
-    let facts = key.facts();
-    let is_word = |text: &str| facts.list("words").any(|word| word == text);
-    let is_float = |number: f64| facts.get("float").is_some_and(|sign| sign.is_empty() || number >= 0.0);
-    facts.has("any")
+    let attributes = key.attributes();
+    let is_word = |text: &str| attributes.list("words").any(|word| word == text);
+    let is_float = |number: f64| attributes.get("float").is_some_and(|sign| sign.is_empty() || number >= 0.0);
+    attributes.has("any")
         || match &item.value {
             Value::Broken => true,
             Value::Null => false,
-            Value::Boolean(_) => facts.has("boolean"),
+            Value::Boolean(_) => attributes.has("boolean"),
             Value::Integer(number) => {
                 key.integers().is_some_and(|range| range.contains(number)) || is_float(*number as f64)
             }
             Value::Float(number) => is_float(*number),
-            Value::String(text) => {
-                facts.get("text").map_or_else(|| is_word(text), |rule| rule.is_empty() || !text.is_empty())
-            }
-            Value::Datetime(_) => facts.has("text"),
+            Value::String(text) => attributes
+                .get("text")
+                .map_or_else(|| is_word(text), |rule| rule.is_empty() || !text.is_empty()),
+            Value::Datetime(_) => attributes.has("text"),
             Value::Array(items) => is_struct_in_order(key, items),
             // Serde takes `{ word = {} }` for a word.
             Value::Table(table) => matches!(&table.entries[..], [only]
@@ -228,7 +231,7 @@ fn fits(key: &Key, item: &Item) -> bool {
 
 /// Serde also reads a struct from a list of its fields, as in `skills = []`. The table has the first few.
 fn is_struct_in_order(key: &Key, items: &[Item]) -> bool {
-    let mut sequence = key.facts().list("sequence");
+    let mut sequence = key.attributes().list("sequence");
     let Some(shortest) = sequence.next().and_then(|number| number.parse().ok()) else { return false };
     let kind = |item: &Item| match item.value {
         Value::Boolean(_) => "boolean",

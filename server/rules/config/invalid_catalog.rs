@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
-use crate::analysis::section::Section;
 use crate::analysis::{Context, FileKind};
-use crate::codex::catalog_file::{BadCatalog, CatalogFault, CatalogProblem};
+use crate::codex::catalog_file::{CatalogFault, CatalogFile, CatalogProblem};
 use crate::codex::disk::{File, Place};
 use crate::codex::paths::CATALOG_FILE;
 use crate::fixes::Fix;
@@ -34,7 +33,7 @@ model_catalog_json = "models.json"
   "supported_in_api": true, "priority": 1, "support_verbosity": false,
   "truncation_policy": {"mode": "bytes", "limit": 10000}, "experimental_supported_tools": []
 }]}"#,
-    files: &[FileKind::Config],
+    files: &[FileKind::Config, FileKind::Requirements],
     needs_release: true,
     check,
 };
@@ -54,12 +53,12 @@ const NEUTRAL: [(&str, &str); 10] = [
 ];
 
 fn check(cx: &Context, report: &mut Report) {
-    let Some((entry, BadCatalog { file, faults })) =
-        Section::root(cx).get(CATALOG_FILE).zip(cx.setup.config.bad_catalog.as_ref())
-    else {
+    let config = &cx.setup.config;
+    let named_here = cx.root().get(CATALOG_FILE).filter(|_| config.is_in_force(cx.file(), &[CATALOG_FILE]));
+    let Some((entry, CatalogFile { file, faults })) = named_here.zip(config.catalog_file.as_ref()) else {
         return;
     };
-    let fault = &faults[0];
+    let Some(fault) = faults.first() else { return };
     let place = Place::new(file, fault.span);
     let whole = code(&cx.setup.show(&file.path));
     let subject = fault

@@ -32,7 +32,7 @@ extends = ":workspace"
 
 [permissions.ours.filesystem.":workspace_roots"]
 "secrets" = "deny""#,
-    files: &[FileKind::Config],
+    files: &[FileKind::Config, FileKind::Requirements],
     needs_release: true,
     check,
 };

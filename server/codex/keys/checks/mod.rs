@@ -39,12 +39,12 @@ fn steps(path: &[&str]) -> Vec<Step> {
 
 impl<'a> Checker<'a> {
     fn has(&self, change: Change) -> bool {
-        self.keys.edition.release.has(change)
+        self.keys.of_release.release.has(change)
     }
 
     /// A Codex past the table's end may have more built-in names than we know.
     fn knows_built_ins(&self) -> bool {
-        self.keys.edition.learned.is_none()
+        self.keys.of_release.learned.is_none()
     }
 
     fn knows(&self, path: &[&str]) -> bool {
@@ -89,7 +89,7 @@ impl<'a> Checker<'a> {
         }
         for key in ["approval_policy", "model_provider"] {
             let word =
-                self.text(&[key]).and_then(|word| removed::word(&self.keys.edition.release, key, word));
+                self.text(&[key]).and_then(|word| removed::word(&self.keys.of_release.release, key, word));
             if let Some((effect, instead)) = word.filter(|_| !self.is_own_provider(key)) {
                 self.add(&[key], Problem::Removed { replacement: Some(instead) }, effect);
             }
