@@ -14,4 +14,5 @@ pub mod secret_edits;
 pub mod secrets;
 pub mod session;
 pub mod set;
+pub mod since;
 pub mod write;

@@ -10,10 +10,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 /// Two spellings of one path are two entries.
+#[derive(Clone)]
 pub struct Memo<T>(RefCell<FxHashMap<PathKey, T>>);
 
 /// A path, compared as bytes. `Path` goes step by step, which is many times slower.
-#[derive(Eq)]
+#[derive(Clone, Eq)]
 struct PathKey(Arc<Path>);
 
 impl Borrow<OsStr> for PathKey {

@@ -4,6 +4,7 @@ pub mod app_server;
 pub mod ask;
 pub mod cache;
 mod environment;
+pub mod git;
 mod hook_hashes;
 mod installed;
 pub mod interrupt;

@@ -99,13 +99,24 @@ pub fn read_output<T: Send + 'static>(
 
 /// Gives one of a process's streams to `read`, and waits for both to finish.
 pub fn read_to_exit<T: Send + 'static>(
-    mut running: Running,
+    running: Running,
     stream: impl Read + Send + 'static,
     limit: Duration,
     read: impl FnOnce(&mut dyn Read) -> T + Send + 'static,
 ) -> anyhow::Result<(ExitStatus, T)> {
+    read_at_most(running, stream, limit, MOST_OUTPUT, read)
+}
+
+/// The same for a program that may print more than Codex does.
+pub fn read_at_most<T: Send + 'static>(
+    mut running: Running,
+    stream: impl Read + Send + 'static,
+    limit: Duration,
+    most_bytes: u64,
+    read: impl FnOnce(&mut dyn Read) -> T + Send + 'static,
+) -> anyhow::Result<(ExitStatus, T)> {
     let deadline = Instant::now() + limit;
-    let mut stream = stream.take(MOST_OUTPUT);
+    let mut stream = stream.take(most_bytes);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let result = read(&mut stream);
@@ -116,7 +127,7 @@ pub fn read_to_exit<T: Send + 'static>(
     let timed_out = || format!("it did not answer in {} seconds", limit.as_secs());
     let (result, flooded) = receiver.recv_timeout(limit).ok().with_context(timed_out)?;
     if flooded {
-        bail!("it printed more than {} MiB", MOST_OUTPUT >> 20);
+        bail!("it printed more than {} MiB", most_bytes >> 20);
     }
     loop {
         match running.0.try_wait()? {

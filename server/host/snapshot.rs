@@ -87,6 +87,21 @@ impl Snapshot {
         self.stored_node(path).kind != Kind::Missing
     }
 
+    /// The real paths of the files whose existence an answer depends on.
+    pub fn files_seen(&self) -> Vec<Arc<Path>> {
+        self.known.nodes.paths(|_, node| node.kind == Kind::File).iter().map(|path| self.real(path)).collect()
+    }
+
+    /// The real paths of those whose text was read.
+    pub fn files_read(&self) -> Vec<Arc<Path>> {
+        self.known.contents.paths(|_, contents| contents.is_some())
+    }
+
+    /// Spares parsing the files that have the same text in another snapshot.
+    pub fn reuse(&mut self, other: &Snapshot) {
+        self.earlier = other.known.files.clone();
+    }
+
     /// Drops all that was read from the disk.
     pub fn forget(&mut self) {
         let files = std::mem::take(&mut self.known).files;

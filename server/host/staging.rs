@@ -51,10 +51,10 @@ pub fn can_stand_in(_copy: &Path, _path: &Path) -> io::Result<bool> {
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn attributes(path: &Path) -> std::collections::BTreeMap<Vec<u8>, Vec<u8>> {
     let read = |get: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
-        let mut bytes = vec![0; get(&mut []).unwrap_or(0)];
+        // The most that Linux allows.
+        let mut bytes = vec![0; 64 << 10];
         let length = get(&mut bytes).unwrap_or(0);
-        bytes.truncate(length);
-        bytes
+        bytes[..length].to_vec()
     };
     let names = read(&|bytes| rustix::fs::listxattr(path, bytes));
     let names = names.split(|&byte| byte == 0).filter(|name| !name.is_empty());

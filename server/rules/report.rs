@@ -33,6 +33,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether it stands for what could not be checked, which may hold findings of any rule.
+    pub fn is_incomplete(&self) -> bool {
+        self.is_rule_failure || self.rule.name == super::over_limit::RULE.name
+    }
+
     pub(super) fn new(
         rule: &'static Rule,
         severity: Severity,

@@ -21,6 +21,12 @@ pub struct Allowance<'a> {
     lines: Option<Span>,
 }
 
+impl Allowance<'_> {
+    pub fn is_for_whole_file(&self) -> bool {
+        self.lines.is_none()
+    }
+}
+
 pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 
 impl<'a> Allowed<'a> {

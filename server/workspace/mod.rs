@@ -80,6 +80,13 @@ impl Workspace {
         }
     }
 
+    /// An empty workspace with the same inputs, for another state of the same files.
+    pub fn twin_reading(&self, source: impl Source + 'static) -> Workspace {
+        let mut twin = Workspace::reading(source, self.inputs.clone());
+        twin.disk.reuse(&self.disk);
+        twin
+    }
+
     pub fn inputs(&self) -> &Inputs {
         &self.inputs
     }

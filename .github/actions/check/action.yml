@@ -11,6 +11,9 @@ inputs:
   upgrade-to:
     description: Report only what changes with this Codex release.
     default: ""
+  since:
+    description: Report only what is new since this git revision, which the checkout must have fetched.
+    default: ""
   deny-warnings:
     description: With `true`, a warning fails the step too.
     default: "false"
@@ -53,6 +56,7 @@ runs:
         PATHS: ${{ inputs.paths }}
         CODEX_VERSIONS: ${{ inputs.codex-versions }}
         UPGRADE_TO: ${{ inputs.upgrade-to }}
+        SINCE: ${{ inputs.since }}
         DENY_WARNINGS: ${{ inputs.deny-warnings }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: bash "$GITHUB_ACTION_PATH/check" "$RUNNER_TEMP/codex-agents-lsp/bin/codex-agents-lsp"

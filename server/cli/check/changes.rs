@@ -19,16 +19,21 @@ pub fn write(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
         gap = "\n";
     }
     for row in summary::of_agents(changes) {
-        write_indented(out, &row.subject)?;
+        let examples = row.all_names.get(..3).map(|names| format!(": {}, …", names.join(", ")));
+        write_indented(out, &(row.subject + &examples.unwrap_or_default()))?;
         writeln!(out, "    before: {}\n    after:  {}", printable(&row.before), printable(&row.after))?;
     }
-    let settings = summary::of_settings(changes);
-    if !settings.is_empty() {
-        writeln!(out, "{gap}{}", styled(BOLD, "Changed settings:"))?;
+    let sections = [
+        ("Permissions, providers and programs:", summary::of_settings(changes)),
+        ("Policy and silenced rules:", summary::of_checks(changes)),
+    ];
+    for (heading, rows) in sections.iter().filter(|(_, rows)| !rows.is_empty()) {
+        writeln!(out, "{}{}", std::mem::replace(&mut gap, "\n"), styled(BOLD, heading))?;
+        for row in rows {
+            write_indented(out, &format!("{}: {} → {}", row.subject, row.before, row.after))?;
+        }
     }
-    settings
-        .iter()
-        .try_for_each(|row| write_indented(out, &format!("{}: {} → {}", row.subject, row.before, row.after)))
+    Ok(())
 }
 
 fn write_indented(out: &mut dyn Write, text: &str) -> io::Result<()> {

@@ -8,7 +8,7 @@ mod upgrade;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Common;
 use super::format::{self, Format, Report};
@@ -16,9 +16,11 @@ use super::terminal::{say, say_notes};
 use crate::codex::Release;
 use crate::core::scope::{self, Scope};
 use crate::core::session::{Options, Session};
+use crate::core::since;
 use crate::rules::{self, Finding, Severity};
 use crate::text::nearest;
 use crate::workspace::Workspace;
+use upgrade::NewCodex;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,6 +29,7 @@ Exits with 0 where there are no errors, 1 where there are, and 2 where it couldn
 Examples:
   codex-agents-lsp check --no-user-config --deny-warnings --format github
   codex-agents-lsp check --codex-version 0.149.0 --codex-version 0.177.4
+  codex-agents-lsp check --since origin/main --format markdown
   codex-agents-lsp check --diff --unsafe-fixes
   codex-agents-lsp check --replace-model gpt-5.4=gpt-6-sol")]
 pub struct Args {
@@ -42,9 +45,12 @@ pub struct Args {
     /// Only these rules, also for --fix. With --unsafe-fixes, their info and hints are fixed too
     #[arg(long, value_name = "RULE,…", value_delimiter = ',', value_parser = rule_name)]
     select: Vec<&'static str>,
-    /// Report only what changes between your Codex and this release
-    #[arg(long, value_name = "X", conflicts_with_all = ["fix", "diff", "replace_model"])]
-    upgrade_to: Option<Release>,
+    /// Report only what changes between your Codex and this release, or the Codex at this path
+    #[arg(long, value_name = "X|PATH", value_parser = NewCodex::parse, conflicts_with_all = ["fix", "diff", "replace_model"])]
+    upgrade_to: Option<NewCodex>,
+    /// Report only the findings that this git revision doesn't have, and what has changed for each agent
+    #[arg(long, value_name = "REV", conflicts_with_all = ["fix", "diff", "replace_model", "upgrade_to"])]
+    since: Option<String>,
     /// Apply the safe fixes to the files under the paths, until none is left
     #[arg(long, help_heading = "Fixes")]
     fix: bool,
@@ -90,7 +96,17 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         say("note", "--unsafe-fixes does nothing without --fix or --diff");
     }
     let mut report = match &args.upgrade_to {
-        Some(release) => upgrade::compare(&mut session, &scope, release),
+        Some(new_codex) => upgrade::compare(&mut session, &scope, new_codex)?,
+        None if let Some(revision) = &args.since => {
+            let comparison =
+                since::compare(&mut session, &scope, revision).context("can't compare with a revision")?;
+            Report {
+                findings: comparison.findings,
+                changes: Some(comparison.changes),
+                since: Some((revision.clone(), comparison.old_findings)),
+                ..coverage(&session.workspace, &scope)
+            }
+        }
         None if args.fix || args.diff || !args.replace_model.is_empty() => {
             let fixed = fix::in_memory(args, &mut session.workspace, &scope)?;
             if args.diff {
@@ -108,9 +124,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let failed_rule =
         report.findings.iter().find(|finding| finding.is_rule_failure).map(|finding| finding.rule.name);
     if !args.select.is_empty() {
-        // What is past a limit may hold findings of any rule.
         let is_selected =
-            |finding: &Finding| args.select.contains(&finding.rule.name) || finding.rule.name == "over-limit";
+            |finding: &Finding| args.select.contains(&finding.rule.name) || finding.is_incomplete();
         report.findings.retain(is_selected);
         report.resolved.retain(is_selected);
     }
@@ -125,11 +140,15 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
 }
 
 fn report(workspace: &Workspace, scope: &Scope) -> Report {
+    Report { findings: scope.findings(workspace), ..coverage(workspace, scope) }
+}
+
+/// A report that says what was checked, and has no findings yet.
+fn coverage(workspace: &Workspace, scope: &Scope) -> Report {
     let mut releases: Vec<Release> = workspace.views().flat_map(|view| view.releases().cloned()).collect();
     releases.sort();
     releases.dedup();
     Report {
-        findings: scope.findings(workspace),
         files: scope.files(workspace).len(),
         releases,
         bounds: scope.bounds(workspace),

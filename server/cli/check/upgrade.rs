@@ -1,18 +1,56 @@
 //! `check --upgrade-to`: only what differs between two releases.
 
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
 use super::report;
 use crate::cli::format::Report;
-use crate::codex::Release;
+use crate::codex::{Facts, Release};
 use crate::core::compare::findings::{Renames, difference};
 use crate::core::compare::{Changes, Resolved, Status};
 use crate::core::scope::Scope;
-use crate::core::session::{self, Session};
+use crate::core::session::{self, Options, Session};
+use crate::host::Installed;
 use crate::rules::{Finding, Severity};
 
-pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Report {
-    let newer = session::named(release, &mut session.notes);
+/// What to upgrade to.
+#[derive(Clone)]
+pub enum NewCodex {
+    Release(Release),
+    Program(PathBuf),
+}
+
+impl NewCodex {
+    pub fn parse(text: &str) -> Result<NewCodex, &'static str> {
+        match text.parse() {
+            Ok(release) => Ok(NewCodex::Release(release)),
+            Err(_) if text.contains(std::path::is_separator) => Ok(NewCodex::Program(text.into())),
+            Err(_) => Err("give a release such as 0.177.4, or a program's path such as ./codex"),
+        }
+    }
+
+    /// What is known of it, and the program to ask for more.
+    fn start(&self, session: &mut Session, scope: &Scope) -> Result<(Facts, Option<Installed>)> {
+        let path = match self {
+            NewCodex::Release(release) => return Ok((session::named(release, &mut session.notes), None)),
+            NewCodex::Program(path) => path,
+        };
+        // Without the user's files, no daemon of the old release answers in its place.
+        let options = Options { codex: Some(path.clone()), no_user_config: true, ..Options::default() };
+        let Session { codex, notes, .. } = Session::start(&options, &scope.paths)?;
+        let facts = codex.as_ref().and_then(Installed::facts);
+        Ok((
+            facts.with_context(|| format!("can't compare with {}: {}", path.display(), notes.join("; ")))?,
+            codex,
+        ))
+    }
+}
+
+pub fn compare(session: &mut Session, scope: &Scope, new_codex: &NewCodex) -> Result<Report> {
+    let (newer, program) = new_codex.start(session, scope)?;
+    let release = newer.release.clone();
     let workspace = &mut session.workspace;
     let own = workspace.views().next().map(|view| view.setup().facts.clone());
     workspace.change_inputs(|inputs| {
@@ -21,6 +59,9 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
     });
     let (mut before, resolved_before) = (report(workspace, scope), Resolved::of(workspace));
     workspace.change_inputs(|inputs| inputs.facts = vec![newer]);
+    session.codex = program;
+    session.ask_questions();
+    let workspace = &session.workspace;
     let mut after = report(workspace, scope);
     for findings in [&mut before.findings, &mut after.findings] {
         findings.retain(|finding| finding.severity <= Severity::Warning);
@@ -30,7 +71,7 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
     // Why an agent stops loading or spawning is in the findings.
     changes.agents.retain(|change| change.name.is_none() || change.after.status == Status::Spawns);
     let renames = Renames::default();
-    let changed = difference(&before.findings, &after.findings, &renames);
+    let changed = difference(&before.findings, &after.findings, &renames).without_milder();
     let place = |finding: &Finding| (finding.file.real.clone(), finding.span);
     let still_flagged: FxHashSet<_> = after.findings.iter().map(place).collect();
     // An error that is only a warning on a release that we don't know is no new finding.
@@ -39,7 +80,7 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
     let is_new = |finding: &&Finding| {
         finding.severity == Severity::Error || !errors.contains(&(place(finding), finding.rule.name))
     };
-    Report {
+    Ok(Report {
         findings: changed.new.into_iter().filter(is_new).cloned().collect(),
         resolved: changed
             .gone
@@ -47,9 +88,9 @@ pub fn compare(session: &mut Session, scope: &Scope, release: &Release) -> Repor
             .filter(|gone| !still_flagged.contains(&place(gone)))
             .cloned()
             .collect(),
-        releases: before.releases.into_iter().chain([release.clone()]).collect(),
+        releases: before.releases.into_iter().chain([release]).collect(),
         changes: Some(changes),
         is_upgrade: true,
         ..after
-    }
+    })
 }

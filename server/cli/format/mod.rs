@@ -3,6 +3,7 @@
 mod concise;
 mod github;
 mod json;
+mod markdown;
 mod sarif;
 mod text;
 
@@ -16,7 +17,7 @@ use crate::core::compare::Changes;
 use crate::core::fix::Bounds;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
-use crate::text::{count, list};
+use crate::text::{code, count, list, printable};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -28,6 +29,8 @@ pub enum Format {
     Concise,
     /// For scripts
     Json,
+    /// For a job summary, or a comment on a pull request
+    Markdown,
     /// Annotations for GitHub Actions
     Github,
     /// SARIF 2.1.0, for code scanning
@@ -42,7 +45,9 @@ pub struct Report {
     /// For an upgrade, the one before and the one after.
     pub releases: Vec<Release>,
     pub is_upgrade: bool,
-    /// What the fixes, or the upgrade, change.
+    /// The revision that was compared with, and how many findings are left out because it has them too.
+    pub since: Option<(String, usize)>,
+    /// What the fixes, the upgrade or the commits change.
     pub changes: Option<Changes>,
     /// The findings that the upgrade settles.
     pub resolved: Vec<Finding>,
@@ -61,6 +66,7 @@ pub fn write(
         Format::Concise => concise::write(out, &report.findings, "")?,
         Format::Github => github::write(out, report)?,
         Format::Json => return json::write(out, report, workspace),
+        Format::Markdown => return markdown::write(out, report),
         Format::Sarif => sarif::write(out, report)?,
     }
     if matches!(format, Format::Github | Format::Sarif) {
@@ -75,6 +81,10 @@ impl Report {
     fn write_ending(&self, out: &mut dyn Write) -> io::Result<()> {
         concise::write(out, &self.resolved, "No longer: ")?;
         self.changes.iter().try_for_each(|changes| changes::write(out, changes))?;
+        writeln!(out, "{}", terminal::styled(terminal::BOLD, printable(&self.summary())))
+    }
+
+    fn summary(&self) -> String {
         let counts = Severity::ALL.into_iter().zip(["error", "warning", "info", "hint"]).filter_map(
             |(severity, noun)| {
                 let found = self.findings.iter().filter(|finding| finding.severity == severity).count();
@@ -85,7 +95,16 @@ impl Report {
         let releases =
             list(self.releases.iter().map(Release::to_string), if self.is_upgrade { "to" } else { "and" });
         let files = count(self.files, "file");
-        let summary = match (counts, self.is_upgrade) {
+        if let Some((revision, old)) = self.since.as_ref().filter(|_| self.files > 0) {
+            let new = counts.unwrap_or_else(|| "no findings".to_owned());
+            let old = if *old > 0 {
+                format!(" Not shown: {}.", count(*old, "older finding"))
+            } else {
+                String::new()
+            };
+            return format!("New since {}: {new} in {files}, for Codex {releases}.{old}", code(revision));
+        }
+        match (counts, self.is_upgrade) {
             _ if self.files == 0 => "Nothing to check: no Codex config or agent was found.".to_owned(),
             (Some(counts), true) => {
                 format!("From Codex {releases}, new in {files}: {counts}.")
@@ -93,8 +112,7 @@ impl Report {
             (None, true) => format!("From Codex {releases}: no new errors or warnings in {files}."),
             (Some(counts), false) => format!("Found {counts} in {files}, for Codex {releases}."),
             (None, false) => format!("No findings in {files}, for Codex {releases}."),
-        };
-        writeln!(out, "{}", terminal::styled(terminal::BOLD, summary))
+        }
     }
 }
 

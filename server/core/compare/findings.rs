@@ -35,6 +35,22 @@ pub fn difference<'a>(before: &'a [Finding], after: &'a [Finding], renames: &'a 
     Difference { gone: pick(before, gone), new: pick(after, new) }
 }
 
+impl Difference<'_> {
+    /// A finding that has only become milder is neither new nor gone.
+    pub fn without_milder(mut self) -> Self {
+        let place = |Finding { file, rule, span, .. }: &Finding| {
+            (file.real.clone(), rule.name, file.document.text.get(span.range()).map(str::to_owned))
+        };
+        let severities = |findings: &[&Finding]| {
+            FxHashMap::from_iter(findings.iter().map(|found| (place(found), found.severity)))
+        };
+        let (before, after) = (severities(&self.gone), severities(&self.new));
+        self.new.retain(|new| before.get(&place(new)).is_none_or(|&old| old >= new.severity));
+        self.gone.retain(|old| after.get(&place(old)).is_none_or(|&new| old.severity >= new));
+        self
+    }
+}
+
 pub fn identities(findings: &[Finding], renames: &Renames) -> Vec<Identity> {
     let mut identities = Vec::with_capacity(findings.len());
     for of_file in findings.chunk_by(|a, b| Arc::ptr_eq(&a.file, &b.file)) {

@@ -13,7 +13,6 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-use super::overview::RunsOn;
 use super::paths;
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::keys::Keys;
@@ -95,13 +94,12 @@ impl AgentState {
     }
 
     fn of_thread(view: &View, setup: &Setup, thread: &Thread) -> AgentState {
-        let RunsOn { model, effort, tier, price, .. } = RunsOn::of(setup, &view.prices, thread);
         let permissions = &setup.permissions;
         AgentState {
-            model: Some(model),
-            effort,
-            tier,
-            price: price.map(|price| [price.input, price.output]),
+            model: Some(thread.model.value.to_string()),
+            effort: thread.effort().map(str::to_owned),
+            tier: thread.tier.is_some().then(|| thread.tier_name().to_owned()),
+            price: view.prices.paid(thread).map(|price| [price.input, price.output]),
             sandbox: Some(permissions.sandbox.value.name()),
             approvals: Some(permissions.approval.value.to_string()),
             network: Some(permissions.network.value),
@@ -168,9 +166,9 @@ pub struct AgentChange {
 }
 
 impl AgentChange {
-    /// How many times its old price it now pays for output.
+    /// How many times its old price it now pays, by input as everywhere.
     pub fn price_ratio(&self) -> Option<f64> {
-        Some(self.after.price?[1] / self.before.price?[1]).filter(|ratio| ratio.is_finite())
+        Some(self.after.price?[0] / self.before.price?[0]).filter(|ratio| ratio.is_finite())
     }
 }
 
@@ -181,6 +179,17 @@ pub struct Changes {
     pub agents: Vec<AgentChange>,
     /// Permissions, trust, providers, MCP servers, hooks and `notify`.
     pub settings: Vec<SettingChange>,
+    /// Since a revision: the policy and other settings of this tool, and the comments that silence rules.
+    pub checks: Vec<CheckChange>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct CheckChange {
+    pub file: String,
+    /// A key of `agents-lsp.toml`, or `allow(RULE)`.
+    pub key: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
 }
 
 impl Changes {

@@ -4,73 +4,100 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{AgentChange, AgentState, Changes};
-use crate::pricing::{dollars, multiple};
+use super::{AgentState, Changes};
+use crate::pricing::dollars;
 use crate::text::{count, list, plain};
 
 /// More names than this become a count.
 const MOST_NAMES: usize = 8;
-const MOST_FOLDERS: usize = 2;
+const MOST_PLACES: usize = 2;
 
 pub struct Row {
     /// Whom or what it is about, and where.
     pub subject: String,
+    /// Empty unless `subject` only counts them.
+    pub all_names: Vec<String>,
     pub before: String,
     pub after: String,
+    /// How many times the old price, where that changes.
+    pub price_ratio: Option<f64>,
+}
+
+/// A row about one name in one place.
+struct Single<'a> {
+    /// Rows with different topics are never merged.
+    topic: &'a str,
+    place: Option<&'a str>,
+    row: Row,
 }
 
 pub fn of_agents(changes: &Changes) -> Vec<Row> {
-    let rows = changes.agents.iter().map(|change| {
-        let name = change.name.as_deref().map_or("the parent".to_owned(), plain);
-        let after = describe(&change.after, &change.before) + &remarks(change);
-        ((String::new(), describe(&change.before, &change.after), after), name, change.folder.as_deref())
+    let singles = changes.agents.iter().map(|change| {
+        let remark = if change.instructions_changed { ", other instructions" } else { "" };
+        let row = Row {
+            subject: change.name.as_deref().map_or("the parent".to_owned(), plain),
+            all_names: Vec::new(),
+            before: describe(&change.before, &change.after),
+            after: describe(&change.after, &change.before) + remark,
+            price_ratio: change.price_ratio().filter(|&ratio| ratio != 1.0),
+        };
+        Single { topic: "", place: change.folder.as_deref(), row }
     });
-    merged(rows)
+    merged(singles, "folder")
 }
 
 pub fn of_settings(changes: &Changes) -> Vec<Row> {
-    let rows = changes.settings.iter().map(|change| {
-        let [before, mut after] = [&change.before, &change.after]
-            .map(|value| value.clone().unwrap_or_else(|| "not set".to_owned()));
-        if before == after {
-            after += ", with other values";
-        }
-        ((change.key.clone(), before, after), plain(&change.key), change.folder.as_deref())
-    });
-    merged(rows)
+    let singles = changes.settings.iter();
+    merged(
+        singles.map(|change| of_key(&change.key, change.folder.as_deref(), [&change.before, &change.after])),
+        "folder",
+    )
 }
 
-/// What rows must share to be merged: a key, and the texts for before and after.
-type Likeness = (String, String, String);
+pub fn of_checks(changes: &Changes) -> Vec<Row> {
+    let singles = changes.checks.iter();
+    merged(
+        singles.map(|change| of_key(&change.key, Some(&change.file), [&change.before, &change.after])),
+        "file",
+    )
+}
 
-fn merged<'a>(rows: impl Iterator<Item = (Likeness, String, Option<&'a str>)>) -> Vec<Row> {
-    let mut places: FxHashMap<Likeness, usize> = FxHashMap::default();
-    let mut groups: Vec<(Likeness, BTreeSet<String>, BTreeSet<&str>)> = Vec::new();
-    for (likeness, name, folder) in rows {
-        let place = *places.entry(likeness).or_insert_with_key(|likeness| {
-            groups.push((likeness.clone(), BTreeSet::new(), BTreeSet::new()));
+fn of_key<'a>(key: &'a str, place: Option<&'a str>, values: [&Option<String>; 2]) -> Single<'a> {
+    let [before, mut after] = values.map(|value| value.clone().unwrap_or_else(|| "not set".to_owned()));
+    if before == after {
+        after += ", with other values";
+    }
+    Single {
+        topic: key,
+        place,
+        row: Row { subject: plain(key), all_names: Vec::new(), before, after, price_ratio: None },
+    }
+}
+
+fn merged<'a>(singles: impl Iterator<Item = Single<'a>>, kind_of_place: &str) -> Vec<Row> {
+    let mut indices = FxHashMap::default();
+    let mut groups: Vec<(Row, BTreeSet<String>, BTreeSet<&str>)> = Vec::new();
+    for Single { topic, place, mut row } in singles {
+        let name = std::mem::take(&mut row.subject);
+        let index = *indices.entry((topic, row.before.clone(), row.after.clone())).or_insert_with(|| {
+            groups.push((row, BTreeSet::new(), BTreeSet::new()));
             groups.len() - 1
         });
-        groups[place].1.insert(name);
-        groups[place].2.extend(folder);
+        groups[index].1.insert(name);
+        groups[index].2.extend(place);
     }
-    let row = |((_, before, after), names, folders): (Likeness, BTreeSet<String>, BTreeSet<&str>)| {
-        let place = match folders.len() {
+    let row = |(row, names, places): (Row, BTreeSet<String>, BTreeSet<&str>)| {
+        let place = match places.len() {
             0 => String::new(),
-            1..=MOST_FOLDERS => format!(" in {}", list(folders, "and")),
-            many => format!(" in {}", count(many, "folder")),
+            1..=MOST_PLACES => format!(" in {}", list(places, "and")),
+            many => format!(" in {}", count(many, kind_of_place)),
         };
-        Row { subject: names_or_count(names) + &place, before, after }
+        match Vec::from_iter(names) {
+            names if names.len() <= MOST_NAMES => Row { subject: names.join(", ") + &place, ..row },
+            all_names => Row { subject: count(all_names.len(), "agent") + &place, all_names, ..row },
+        }
     };
     groups.into_iter().map(row).collect()
-}
-
-fn names_or_count(names: BTreeSet<String>) -> String {
-    let names = Vec::from_iter(names);
-    match names.len() {
-        ..=MOST_NAMES => names.join(", "),
-        many => format!("{} ({}, …)", count(many, "agent"), names[..3].join(", ")),
-    }
 }
 
 /// The tier and the permissions are named only where they differ.
@@ -96,15 +123,4 @@ fn describe(state: &AgentState, other: &AgentState) -> String {
         Some(state.status.name().to_owned()),
     ];
     Vec::from_iter(parts.into_iter().flatten()).join(", ")
-}
-
-fn remarks(change: &AgentChange) -> String {
-    let price = change
-        .price_ratio()
-        .filter(|&ratio| ratio != 1.0)
-        .map(|ratio| format!("{} the price", multiple(ratio)));
-    let remarks = Vec::from_iter(
-        price.into_iter().chain(change.instructions_changed.then(|| "other instructions".to_owned())),
-    );
-    if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) }
 }

@@ -25,6 +25,23 @@ pub struct FileBatch<'a> {
     pub edits: Vec<(&'a Edit, usize)>,
 }
 
+impl FileBatch<'_> {
+    /// Where each edit's text is in the result.
+    pub fn new_spans(&self) -> Vec<(Span, usize)> {
+        let spans = self.edits.iter().scan((0, 0), |(old_end, new_end), &(edit, fix)| {
+            let start = *new_end + (edit.span.start - *old_end);
+            (*old_end, *new_end) = (edit.span.end, start + edit.text.len());
+            Some((Span::new(start, *new_end), fix))
+        });
+        spans.collect()
+    }
+
+    pub fn only_fix(&self) -> Option<usize> {
+        let &(_, first) = self.edits.first()?;
+        self.edits.iter().all(|&(_, fix)| fix == first).then_some(first)
+    }
+}
+
 pub fn by_file<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> Vec<FileBatch<'a>> {
     let mut files: BTreeMap<&Path, FileBatch> = BTreeMap::new();
     for (index, fix) in fixes.into_iter().enumerate() {

@@ -1,5 +1,6 @@
 //! Which values each fix of a batch takes away, adds or changes.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -7,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::batch::FileBatch;
 use crate::codex::disk::File;
 use crate::core::compare::values::{ValueChange, changed_values};
+use crate::rules::Finding;
 use crate::syntax::{Document, Entry, Span};
 
 /// A change that one fix makes in one file.
@@ -15,28 +17,59 @@ pub struct Effect<'a> {
     pub change: ValueChange<'a>,
 }
 
-/// Adds a file's changes to the list of the fix that makes each. Returns those that no edit is near, as
-/// when a mended header gives the keys below it another table.
-pub fn attribute<'a>(
-    batch: &FileBatch<'a>,
-    result: &'a File,
-    by_fix: &mut [Vec<Effect<'a>>],
-) -> Vec<Effect<'a>> {
-    let old_spans = batch.edits.iter().map(|&(edit, fix)| (edit.span, fix));
-    let new_spans = batch.edits.iter().scan((0, 0), |(old_end, new_end), &(edit, fix)| {
-        let start = *new_end + (edit.span.start - *old_end);
-        (*old_end, *new_end) = (edit.span.end, start + edit.text.len());
-        Some((Span::new(start, *new_end), fix))
-    });
-    let old = Owners::of(&batch.file.document, old_spans.collect());
-    let new = Owners::of(&result.document, new_spans.collect());
-    let mut unowned = Vec::new();
-    for change in changed_values(&batch.file.document.root, &result.document.root) {
-        let owner = change.after.and_then(|entry| new.get(entry)).or_else(|| old.get(change.before?));
-        let effects = owner.map_or(&mut unowned, |fix| &mut by_fix[fix]);
-        effects.push(Effect { file: batch.file, change });
+pub struct Effects<'a> {
+    /// By each fix's place in the batch.
+    pub by_fix: Vec<Vec<Effect<'a>>>,
+    /// For each file that has any, the changes that no edit is near, as when a mended header gives the keys
+    /// below it another table.
+    pub unowned: Vec<Vec<Effect<'a>>>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn of(fixes: usize, files: &[FileBatch<'a>], results: &'a [Arc<File>]) -> Effects<'a> {
+        let by_fix = std::iter::repeat_with(Vec::new).take(fixes).collect();
+        let mut effects = Effects { by_fix, unowned: Vec::new() };
+        files.iter().zip(results).for_each(|(batch, result)| effects.add(batch, result));
+        effects
     }
-    unowned
+
+    fn add(&mut self, batch: &FileBatch<'a>, result: &'a File) {
+        let old = Owners::of(
+            &batch.file.document,
+            batch.edits.iter().map(|&(edit, fix)| (edit.span, fix)).collect(),
+        );
+        let new = Owners::of(&result.document, batch.new_spans());
+        let (only, mut unowned) = (batch.only_fix(), Vec::new());
+        for change in changed_values(&batch.file.document.root, &result.document.root) {
+            let owner = change.after.and_then(|entry| new.get(entry)).or_else(|| old.get(change.before?));
+            let effects = owner.or(only).map_or(&mut unowned, |fix| &mut self.by_fix[fix]);
+            effects.push(Effect { file: batch.file, change });
+        }
+        self.unowned.extend(Some(unowned).filter(|unowned| !unowned.is_empty()));
+    }
+
+    /// For each error, the one fix that changes its key, or else the nearest table around it, such as a server's.
+    pub fn culprits(&self, errors: &[Finding]) -> Vec<Option<usize>> {
+        let mut editors: FxHashMap<(&Path, &[&str]), Option<usize>> = FxHashMap::default();
+        for (fix, effects) in self.by_fix.iter().enumerate().filter(|_| !errors.is_empty()) {
+            for Effect { file, change } in effects {
+                for path in with_tables_above(&change.path) {
+                    let editor = editors.entry((&file.real, path)).or_insert(Some(fix));
+                    *editor = editor.filter(|&other| other == fix);
+                }
+            }
+        }
+        let culprit = |error: &Finding| {
+            let (path, _) = error.file.document.root.entry_at(error.span.start)?;
+            with_tables_above(&path).find_map(|path| editors.get(&(&*error.file.real, path)).copied())?
+        };
+        errors.iter().map(culprit).collect()
+    }
+}
+
+/// From the innermost. A top-level table holds too many things to tell them apart.
+fn with_tables_above<'p, 'k>(path: &'p [&'k str]) -> impl Iterator<Item = &'p [&'k str]> {
+    (path.len().min(2)..=path.len()).rev().map(|length| &path[..length])
 }
 
 /// By the offset of each key, the fix that edits it or its value, or else the table that holds it.

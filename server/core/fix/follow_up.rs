@@ -1,40 +1,97 @@
 //! Mending a line may uncover its next fault, as with `effort = hgih`. The fixes of both are then one fix.
 
-use super::batch;
-use crate::core::compare::findings::{Renames, difference};
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::batch::{self, Candidate, FileBatch};
+use super::trial::{self, Cause};
 use crate::fixes::{FileEdits, Fix};
-use crate::rules::{self, Finding, Severity};
-use crate::syntax;
+use crate::rules::{Finding, Severity};
+use crate::syntax::{self, Edit, Span};
 use crate::workspace::Workspace;
 
-/// Enough for quotes, then a key's name, then its value.
-const MOST_FOLLOW_UPS: usize = 2;
-
-/// The fix with the first fix of each error that it brings to its own file.
-pub fn followed_up(workspace: &mut Workspace, fix: &Fix) -> Option<Fix> {
-    let [FileEdits { file, .. }] = &fix.changes[..] else { return None };
-    let errors = |workspace: &Workspace, with_fixes: bool| -> Vec<Finding> {
-        let is_error = |finding: &Finding| finding.severity == Severity::Error;
-        let contexts = workspace.contexts(&file.real).into_iter();
-        let found =
-            contexts.flat_map(|cx| rules::check_unsilenced(&cx, &|finding| with_fixes && is_error(finding)));
-        found.filter(is_error).collect()
-    };
-    let (known, renames) = (errors(workspace, false), Renames::default());
-    let mut overlays = vec![workspace.overlay(batch::new_texts(&batch::by_file([fix]))?)];
-    let (mut whole, mut text) = (fix.clone(), None);
-    for _ in 0..MOST_FOLLOW_UPS {
-        let found = errors(workspace, true);
-        let is_local = |next: &&Fix| next.changes.iter().all(|change| change.file.real == file.real);
-        let new = difference(&known, &found, &renames).new;
-        let Some(next) = new.first().and_then(|error| error.fixes.iter().find(is_local)) else { break };
-        let Some(texts) = batch::new_texts(&batch::by_file([next])) else { break };
-        let (first, rest) = next.title.split_at(next.title.ceil_char_boundary(1));
-        whole.title += &format!(", then {}{rest}", first.to_lowercase());
-        (whole.safety, text) = (whole.safety.max(next.safety), texts.first().map(|(_, text)| text.clone()));
-        overlays.push(workspace.overlay(texts));
+/// Joins to each fix of one file the first fix of the first error that it brings there. The results are by
+/// the candidates' indices, and have had no trial.
+pub fn joined(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<(usize, Fix)> {
+    let is_local = |&index: &usize| candidates[index].fix.changes.len() == 1;
+    let mut batches = batch::partition(candidates, (0..candidates.len()).filter(is_local));
+    let mut results = Vec::new();
+    while let Some(batch) = batches.pop() {
+        let members: Vec<&Candidate> = batch.iter().map(|&index| &candidates[index]).collect();
+        let files = batch::by_file(members.iter().map(|member| &member.fix));
+        let files: FxHashMap<&Path, &FileBatch> =
+            files.iter().map(|batch| (&*batch.file.real, batch)).collect();
+        let is_wanted =
+            |found: &Finding| found.severity == Severity::Error && files.contains_key(&*found.file.real);
+        let mut first_errors = vec![None; batch.len()];
+        let mut is_unclear = vec![false; batch.len()];
+        for (error, cause) in trial::run(workspace, &members, &is_wanted).errors {
+            let Some(file) = files.get(&*error.file.real) else { continue };
+            match (cause, file.only_fix()) {
+                (Cause::Fix(place), _) | (_, Some(place)) => {
+                    _ = first_errors[place].get_or_insert((error, file))
+                }
+                _ => file.edits.iter().for_each(|&(_, place)| is_unclear[place] = true),
+            }
+        }
+        for (place, first) in first_errors.into_iter().enumerate() {
+            match first {
+                Some((error, file)) => {
+                    results.extend(join(members[place], place, file, &error).map(|fix| (batch[place], fix)))
+                }
+                None if is_unclear[place] => batches.push(vec![batch[place]]),
+                None => {}
+            }
+        }
     }
-    overlays.into_iter().rev().for_each(|overlay| workspace.revert(overlay));
-    whole.changes[0].edits = syntax::difference(&file.document.text, &text?);
-    Some(whole)
+    results
+}
+
+fn join(
+    Candidate { fix, finding }: &Candidate,
+    place: usize,
+    batch: &FileBatch,
+    error: &Finding,
+) -> Option<Fix> {
+    let file = batch.file;
+    let next =
+        error.fixes.iter().find(|next| matches!(&next.changes[..], [only] if only.file.real == file.real))?;
+    // Mending a value only to remove it is a detour, unless there is no other way.
+    let only_removes =
+        next.changes[0].edits.iter().all(|edit| edit.text.trim_matches(['#', ' ', '\r', '\n']).is_empty());
+    if only_removes && finding.is_some_and(|finding| finding.fixes.len() > 1) {
+        return None;
+    }
+    // The next fix was worked out with the batch's other edits in the text, and this one stands without them.
+    let others = batch.edits.iter().zip(batch.new_spans()).filter(|&(_, (_, owner))| owner != place);
+    let others: Vec<(usize, Span)> =
+        others.map(|(&(edit, _), (new, _))| (edit.span.range().len(), new)).collect();
+    let overlaps =
+        |edit: &Edit| others.iter().any(|(_, new)| new.start < edit.span.end && edit.span.start < new.end);
+    if next.changes[0].edits.iter().any(overlaps) {
+        return None;
+    }
+    let alone = |offset: usize| {
+        let above = others.iter().take_while(|(_, new)| new.end <= offset);
+        let (old, new) =
+            above.fold((0, 0), |(old, new), (length, span)| (old + length, new + span.range().len()));
+        (offset + old).checked_sub(new)
+    };
+    let moved = |edit: &Edit| {
+        let start = alone(edit.span.start)?;
+        Some(Edit::replace(Span::new(start, start + edit.span.range().len()), &edit.text))
+    };
+    let edits: Vec<Edit> = next.changes[0].edits.iter().map(moved).collect::<Option<_>>()?;
+    let text = syntax::apply(&fix.changes[0].result()?, &edits)?;
+    let (first, rest) = next.title.split_at(next.title.ceil_char_boundary(1));
+    Some(Fix {
+        title: format!("{}, then {}{rest}", fix.title, first.to_lowercase()),
+        safety: fix.safety.max(next.safety),
+        changes: vec![FileEdits {
+            file: file.clone(),
+            edits: syntax::difference(&file.document.text, &text),
+        }],
+        ..fix.clone()
+    })
 }

@@ -7,10 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Rejection;
 use super::batch::{self, Candidate};
-use super::follow_up::followed_up;
+use super::follow_up;
 use super::trial::{self, Cause, Objection, Verdict};
 use crate::fixes::{Fix, Safety};
 use crate::workspace::Workspace;
+
+/// Enough for quotes, then a key's name, then its value.
+const MOST_FOLLOW_UPS: usize = 2;
 
 pub type Graded = Result<Fix, Rejection>;
 
@@ -27,14 +30,16 @@ pub fn all(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<Graded> {
     let places: Vec<usize> = candidates.iter().map(&mut place_of).collect();
     let mut results = as_written(workspace, distinct.clone());
 
-    let may_go_on = |&(index, _): &(usize, &Candidate)| matches!(results[index], Err(Rejection::NewError(_)));
-    let joined = distinct.iter().enumerate().filter(may_go_on).filter_map(|(index, candidate)| {
-        candidate.finding?;
-        Some((index, Candidate { fix: followed_up(workspace, &candidate.fix)?, ..*candidate }))
-    });
-    let (indices, joined): (Vec<_>, Vec<_>) = joined.unzip();
-    for (index, result) in indices.into_iter().zip(as_written(workspace, joined)) {
-        results[index] = result;
+    let mut open: Vec<usize> =
+        (0..distinct.len()).filter(|&index| distinct[index].finding.is_some()).collect();
+    for _ in 0..MOST_FOLLOW_UPS {
+        open.retain(|&index| matches!(results[index], Err(Rejection::NewError(_))));
+        let joined =
+            follow_up::joined(workspace, &Vec::from_iter(open.iter().map(|&index| distinct[index].clone())));
+        open = joined.iter().map(|&(place, _)| open[place]).collect();
+        open.iter().zip(joined).for_each(|(&index, (_, fix))| distinct[index].fix = fix);
+        let graded = as_written(workspace, open.iter().map(|&index| distinct[index].clone()).collect());
+        open.iter().zip(graded).for_each(|(&index, result)| results[index] = result);
     }
     places.into_iter().map(|place| results[place].clone()).collect()
 }

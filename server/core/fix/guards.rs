@@ -1,5 +1,7 @@
 //! The changes that only a person may choose, whatever a rule claims for its fix.
 
+use rustc_hash::FxHashMap;
+
 use super::effects::Effect;
 use crate::codex::layers::profile_of_file;
 use crate::codex::permissions::{Permissions, SandboxMode};
@@ -46,7 +48,10 @@ const NAMED_TABLES: [&str; 6] =
 
 /// Why one fix's changes to its files are for a person to choose, if they are.
 pub fn reason_for_manual(effects: &[Effect], is_setting: impl Fn(&[&str]) -> bool) -> Option<String> {
-    let settings = effects.iter().map(|effect| &effect.change).filter(|change| is_setting(&change.path));
+    let at_home = kept_in_place(effects);
+    let settings =
+        effects.iter().zip(at_home).filter(|(effect, is_kept)| !is_kept && is_setting(&effect.change.path));
+    let settings = settings.map(|(effect, _)| &effect.change);
     let of_value = settings.filter_map(|change| widening(change).or_else(|| redirection(change))).next();
     let reason =
         of_value.or_else(|| lifts_from_profile(effects).then_some("it takes a value out of its profile"));
@@ -54,6 +59,44 @@ pub fn reason_for_manual(effects: &[Effect], is_setting: impl Fn(&[&str]) -> boo
         let guard = lost_guard(effects)?;
         Some(format!("{} looks like a guard, and would be gone", code(guard)))
     })
+}
+
+/// For each change, whether it is one half of a move that grants nothing: of a profile's value to that
+/// profile's file, or of a rule that forbids something to where Codex takes it.
+fn kept_in_place(effects: &[Effect]) -> Vec<bool> {
+    let (mut removed, mut added) = (FxHashMap::default(), FxHashMap::default());
+    for effect in effects {
+        removed.extend(effect.change.before.map(|entry| (in_profile(effect), &entry.item)));
+        added.extend(effect.change.after.map(|entry| (in_profile(effect), &entry.item)));
+    }
+    let is_denial = |entry: Option<&Entry>| forbids(entry.map(|entry| &entry.item));
+    let denials = |side: &dyn Fn(&ValueChange) -> bool| {
+        effects.iter().filter(|effect| effect.change.path[0] == "permissions" && side(&effect.change)).count()
+    };
+    let keeps_denials =
+        denials(&|change| is_denial(change.after)) >= denials(&|change| is_denial(change.before));
+    let is_kept = |effect: &Effect| {
+        let (place, change) = (in_profile(effect), &effect.change);
+        let is_same = removed.get(&place).zip(added.get(&place)).is_some_and(|(old, new)| old.same_as(new));
+        place.0.is_some() && is_same
+            || change.path[0] == "permissions"
+                && change.after.is_none()
+                && is_denial(change.before)
+                && keeps_denials
+    };
+    effects.iter().map(is_kept).collect()
+}
+
+/// The profile that a value is in, if any, and its path within that.
+fn in_profile<'a>(effect: &'a Effect) -> (Option<&'a str>, &'a [&'a str]) {
+    match &effect.change.path[..] {
+        ["profiles", name, path @ ..] if !path.is_empty() => (Some(name), path),
+        path => (profile_of_file(&effect.file.path), path),
+    }
+}
+
+fn forbids(item: Option<&Item>) -> bool {
+    item.is_some_and(|item| item.as_bool() == Some(false) || matches!(item.as_str(), Some("deny" | "none")))
 }
 
 /// The same for what the layers add up to: taking a key from one can let a wider one through.
@@ -85,11 +128,6 @@ fn widening(change: &ValueChange) -> Option<&'static str> {
     let [old, new] = [before, after].map(|item| item.and_then(Item::as_str));
     let (turns_on, stops_being_on) = (is_true(after), is_true(before));
     let sandbox = |mode: Option<SandboxMode>| mode.unwrap_or(SandboxMode::WorkspaceWrite);
-    let forbids = |item: Option<&Item>| {
-        item.is_some_and(|item| {
-            item.as_bool() == Some(false) || matches!(item.as_str(), Some("deny" | "none"))
-        })
-    };
     let (is_wider, reason) = match change.path[..] {
         ["sandbox_mode"] => (
             sandbox(new.and_then(SandboxMode::named)) > sandbox(old.and_then(SandboxMode::named)),
@@ -104,6 +142,10 @@ fn widening(change: &ValueChange) -> Option<&'static str> {
         ["sandbox_workspace_write", "writable_roots"] => (has_new_item(before, after), WIDER_SANDBOX),
         ["sandbox_workspace_write", _] => (stops_being_on, WIDER_SANDBOX),
         ["permissions", _, "description"] => return None,
+        // Without the proxy, a list of domains limits nothing.
+        ["features", "network_proxy"] | ["features", "network_proxy", "enabled"] => {
+            (stops_being_on, MORE_NETWORK)
+        }
         ["permissions", _, "network", ..] | ["features", "network_proxy", ..] => {
             (!forbids(after), MORE_NETWORK)
         }
@@ -143,20 +185,22 @@ fn redirection(change: &ValueChange) -> Option<&'static str> {
         }
         _ => matches!(area_of(&change.path), Some((Area::Endpoint, _))),
     };
-    // Quotes around an address send nothing anywhere that its author didn't write.
-    let is_only_quoted = change.before.is_some_and(|entry| entry.item.is_broken()) && change.after.is_some();
-    (is_elsewhere && !is_only_quoted).then_some("requests would go to another provider or address")
+    let is_same_host = change.before.zip(change.after).is_some_and(|(old, new)| {
+        // Quotes around an address send nothing anywhere that its author didn't write.
+        old.item.is_broken() || authority(&old.item).is_some_and(|host| Some(host) == authority(&new.item))
+    });
+    (is_elsewhere && !is_same_host).then_some("requests would go to another provider or address")
+}
+
+/// The host and port of an address, which may lack its scheme.
+fn authority(address: &Item) -> Option<&str> {
+    let address = address.as_str()?.trim();
+    address.split_once("://").map_or(address, |(_, rest)| rest).split(['/', '?', '#']).next()
 }
 
 fn lifts_from_profile(effects: &[Effect]) -> bool {
-    fn profile<'a>(effect: &'a Effect) -> Option<&'a str> {
-        match effect.change.path[..] {
-            ["profiles", name, _, ..] => Some(name),
-            _ => profile_of_file(&effect.file.path),
-        }
-    }
-    effects.iter().any(|effect| effect.change.after.is_none() && profile(effect).is_some())
-        && effects.iter().any(|effect| effect.change.after.is_some() && profile(effect).is_none())
+    effects.iter().any(|effect| effect.change.after.is_none() && in_profile(effect).0.is_some())
+        && effects.iter().any(|effect| effect.change.after.is_some() && in_profile(effect).0.is_none())
 }
 
 /// A guard that goes, with no value or other guard in its place.

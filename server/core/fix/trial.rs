@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::{self, Candidate, FileBatch};
-use super::effects::{self, Effect};
+use super::effects::{Effect, Effects};
 use super::{Rejection, guards};
 use crate::codex::disk::{Disk, File};
 use crate::codex::keys::Scope;
@@ -16,7 +16,8 @@ use crate::core::compare::AgentState;
 use crate::core::compare::findings::{Difference, Renames, difference};
 use crate::core::compare::settings::area_of;
 use crate::fixes::Safety;
-use crate::rules::{Finding, Severity};
+use crate::rules::{Finding, Severity, WantsFixes};
+use crate::syntax::Span;
 use crate::workspace::{Region, Workspace};
 
 #[derive(Clone)]
@@ -38,6 +39,7 @@ impl Verdict {
 }
 
 /// How closely a verdict can be traced to its cause.
+#[derive(Clone)]
 pub enum Cause {
     /// By its place in the batch.
     Fix(usize),
@@ -54,19 +56,30 @@ pub struct Objection {
 /// One region, before or after.
 struct Observation {
     files: BTreeSet<Arc<Path>>,
-    /// The errors, and the findings of the rules whose fixes are on trial.
-    findings: Vec<Finding>,
     permissions: Permissions,
     parent: AgentState,
     /// By name, each with the real path of its file.
     agents: FxHashMap<String, (Option<Arc<Path>>, AgentState)>,
 }
 
-/// All that speaks against a batch. The workspace is left as it was.
+/// What a batch comes to. The workspace is left as it was.
+#[derive(Default)]
+pub struct Outcome {
+    pub objections: Vec<Objection>,
+    /// The errors that it brings, each with its cause. Their offsets are those of the new texts.
+    pub errors: Vec<(Finding, Cause)>,
+}
+
 pub fn objections(workspace: &mut Workspace, batch: &[&Candidate]) -> Vec<Objection> {
+    run(workspace, batch, &|_| false).objections
+}
+
+/// `wanted` picks the errors under the overlay that are to come with their fixes.
+pub fn run(workspace: &mut Workspace, batch: &[&Candidate], wanted: WantsFixes) -> Outcome {
     let files = batch::by_file(batch.iter().map(|candidate| &candidate.fix));
     let Some(texts) = batch::new_texts(&files) else {
-        return vec![Objection { verdict: Verdict::Rejected(Rejection::Overlap), cause: Cause::Unknown }];
+        let overlap = Objection { verdict: Verdict::Rejected(Rejection::Overlap), cause: Cause::Unknown };
+        return Outcome { objections: vec![overlap], ..Outcome::default() };
     };
     let targets = || batch.iter().filter_map(|candidate| candidate.finding);
     let rules: FxHashSet<&str> = targets().map(|finding| finding.rule.name).collect();
@@ -74,54 +87,94 @@ pub fn objections(workspace: &mut Workspace, batch: &[&Candidate]) -> Vec<Object
 
     let overlay = workspace.overlay(texts);
     let regions = workspace.regions(&overlay, targets().map(|finding| &finding.file.real));
-    let observe = |workspace: &Workspace, region, with_findings| {
-        Observation::of(workspace, region, Some(&rules).filter(|_| with_findings), has_safe_fix)
+    let findings =
+        |workspace: &Workspace, region: &Region, files: &BTreeSet<Arc<Path>>, wanted: WantsFixes| {
+            let found = files.iter().flat_map(|real| workspace.unsilenced_findings(region, real, wanted));
+            Vec::from_iter(
+                found.filter(|found| found.severity == Severity::Error || rules.contains(found.rule.name)),
+            )
+        };
+    let observe_after = |region| {
+        let seen = Observation::of(workspace, region, has_safe_fix);
+        (findings(workspace, region, &seen.files, wanted), seen)
     };
-    let after: Vec<_> = regions.iter().map(|region| observe(workspace, region, true)).collect();
+    let after: Vec<_> = regions.iter().map(observe_after).collect();
     let result = |batch: &FileBatch| workspace.disk.toml(&batch.file.path).unwrap_or(batch.file.clone());
     let results: Vec<Arc<File>> = files.iter().map(result).collect();
     workspace.revert(overlay);
 
     let edited: FxHashSet<&Path> = files.iter().map(|batch| &*batch.file.real).collect();
-    let mut unsettled: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-    for (index, candidate) in batch.iter().enumerate() {
-        candidate.finding.inspect(|finding| unsettled.entry(place(finding)).or_default().push(index));
-    }
-    let (mut objections, mut codex_started) = (Vec::new(), true);
-    for (region, after) in regions.iter().zip(&after) {
-        let before = observe(workspace, region, !after.findings.is_empty());
-        let renames = Renames::default();
-        let changed = difference(&before.findings, &after.findings, &renames);
-        objections.extend(new_errors(&changed, |real| before.files.contains(real) || edited.contains(real)));
-        let gone: FxHashSet<_> = changed.gone.iter().map(|&finding| std::ptr::from_ref(finding)).collect();
-        for stays in before.findings.iter().filter(|&finding| !gone.contains(&std::ptr::from_ref(finding))) {
-            // A finding of several releases has them added to its message.
-            let is_it = |index: &&usize| {
-                batch[**index].finding.is_some_and(|own| own.message.starts_with(&stays.message))
-            };
-            objections.extend(unsettled.get(&place(stays)).into_iter().flatten().filter(is_it).map(
-                |&index| Objection {
-                    verdict: Verdict::Rejected(Rejection::FindingStays),
-                    cause: Cause::Fix(index),
-                },
-            ));
+    let targets = Targets::of(batch);
+    let (mut objections, mut errors, mut codex_started) = (Vec::new(), Vec::new(), true);
+    for (region, (found_after, after)) in regions.iter().zip(&after) {
+        let before = Observation::of(workspace, region, has_safe_fix);
+        if !found_after.is_empty() {
+            let (found_before, renames) =
+                (findings(workspace, region, &before.files, &|_| false), Renames::default());
+            let changed = difference(&found_before, found_after, &renames);
+            errors.extend(new_errors(&changed, |real| before.files.contains(real) || edited.contains(real)));
+            objections.extend(targets.unsettled(&found_before, &changed.gone));
         }
         objections.extend(before.changes_to(after));
         codex_started &= before.parent.status.works();
     }
-    let keys = regions.iter().take(1).flat_map(|region| workspace.view_of(region).setups());
-    let keys: Vec<_> = keys.map(|setup| &setup.facts.keys).collect();
+
+    let effects = Effects::of(batch.len(), &files, &results);
+    let setups = regions.iter().take(1).flat_map(|region| workspace.view_of(region).setups());
+    let keys: Vec<_> = setups.map(|setup| &setup.facts.keys).collect();
     let is_setting = |path: &[&str]| keys.iter().any(|keys| keys.get(Scope::Config, path).is_some());
-    objections.extend(of_values(batch.len(), &files, &results, is_setting, codex_started));
-    objections
+    objections.extend(of_values(&effects, is_setting, codex_started));
+
+    let culprits = effects.culprits(&errors).into_iter().zip(errors);
+    let errors = culprits.map(|(culprit, error)| {
+        let cause = culprit.map_or_else(|| Cause::File(error.file.real.clone()), Cause::Fix);
+        (error, cause)
+    });
+    let errors: Vec<_> = errors.collect();
+    objections.extend(errors.iter().map(|(error, cause)| Objection {
+        verdict: Verdict::Rejected(Rejection::NewError(error.message.clone())),
+        cause: cause.clone(),
+    }));
+    Outcome { objections, errors }
 }
 
-fn place(finding: &Finding) -> (Arc<Path>, &'static str, usize) {
-    (finding.file.real.clone(), finding.rule.name, finding.span.start)
+/// The findings that a batch must settle, each with the place of its fix in the batch.
+struct Targets<'a>(FxHashMap<FileRuleAndSpan<'a>, Vec<(usize, &'a Finding)>>);
+
+type FileRuleAndSpan<'a> = (&'a Path, &'static str, Span);
+
+impl<'a> Targets<'a> {
+    fn of(batch: &[&Candidate<'a>]) -> Targets<'a> {
+        let mut targets: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (place, finding) in
+            batch.iter().enumerate().filter_map(|(place, member)| Some((place, member.finding?)))
+        {
+            targets
+                .entry((&*finding.file.real, finding.rule.name, finding.span))
+                .or_default()
+                .push((place, finding));
+        }
+        Targets(targets)
+    }
+
+    fn unsettled(&self, before: &[Finding], gone: &[&Finding]) -> Vec<Objection> {
+        let gone: FxHashSet<_> = gone.iter().map(|&finding| std::ptr::from_ref(finding)).collect();
+        let mut objections = Vec::new();
+        for stays in before.iter().filter(|&finding| !gone.contains(&std::ptr::from_ref(finding))) {
+            let here = self.0.get(&(&*stays.file.real, stays.rule.name, stays.span)).into_iter().flatten();
+            // A finding of several releases has them added to its message.
+            let same = here.filter(|(_, target)| target.message.starts_with(&stays.message));
+            let verdict = Verdict::Rejected(Rejection::FindingStays);
+            objections.extend(
+                same.map(|&(place, _)| Objection { verdict: verdict.clone(), cause: Cause::Fix(place) }),
+            );
+        }
+        objections
+    }
 }
 
 /// A file that the fix only brings into view had its errors all along, so it isn't watched.
-fn new_errors(changed: &Difference, is_watched: impl Fn(&Path) -> bool) -> impl Iterator<Item = Objection> {
+fn new_errors(changed: &Difference, is_watched: impl Fn(&Path) -> bool) -> Vec<Finding> {
     // Mending the first of two agents with one name only moves their error to the second.
     let duplicates = |findings: &[&Finding]| findings.iter().filter(|finding| is_duplicate(finding)).count();
     let has_moved = duplicates(&changed.new) <= duplicates(&changed.gone);
@@ -130,10 +183,7 @@ fn new_errors(changed: &Difference, is_watched: impl Fn(&Path) -> bool) -> impl 
             && is_watched(&finding.file.real)
             && !(has_moved && is_duplicate(finding))
     };
-    changed.new.iter().filter(is_harm).map(|finding| Objection {
-        verdict: Verdict::Rejected(Rejection::NewError(finding.message.clone())),
-        cause: Cause::File(finding.file.real.clone()),
-    })
+    changed.new.iter().filter(is_harm).map(|&finding| finding.clone()).collect()
 }
 
 fn is_duplicate(finding: &Finding) -> bool {
@@ -142,9 +192,7 @@ fn is_duplicate(finding: &Finding) -> bool {
 
 /// Judges each file by itself, since another project may load it without the layer that overrides it here.
 fn of_values(
-    fixes: usize,
-    files: &[FileBatch],
-    results: &[Arc<File>],
+    effects: &Effects,
     is_setting: impl Fn(&[&str]) -> bool + Copy,
     codex_started: bool,
 ) -> Vec<Objection> {
@@ -154,41 +202,19 @@ fn of_values(
         let manual = guards::reason_for_manual(effects, is_setting).map(Verdict::Manual);
         manual.or_else(|| (codex_started && effects.iter().any(is_watched)).then_some(Verdict::Unsafe))
     };
-    let mut by_fix: Vec<Vec<Effect>> = std::iter::repeat_with(Vec::new).take(fixes).collect();
-    let mut objections = Vec::new();
-    for (batch, result) in files.iter().zip(results) {
-        let unowned = effects::attribute(batch, result, &mut by_fix);
-        match batch.edits.first().filter(|(_, first)| batch.edits.iter().all(|(_, fix)| fix == first)) {
-            Some(&(_, only)) => by_fix[only].extend(unowned),
-            None => objections.extend(
-                verdict(&unowned)
-                    .map(|verdict| Objection { verdict, cause: Cause::File(batch.file.real.clone()) }),
-            ),
-        }
-    }
-    let of_fix = |(fix, effects): (usize, &Vec<Effect>)| {
-        Some(Objection { verdict: verdict(effects)?, cause: Cause::Fix(fix) })
-    };
-    objections.extend(by_fix.iter().enumerate().filter_map(of_fix));
-    objections
+    let of_fixes = effects.by_fix.iter().enumerate().map(|(place, effects)| (Cause::Fix(place), effects));
+    let of_files = effects.unowned.iter().map(|effects| (Cause::File(effects[0].file.real.clone()), effects));
+    of_fixes
+        .chain(of_files)
+        .filter_map(|(cause, effects)| Some(Objection { verdict: verdict(effects)?, cause }))
+        .collect()
 }
 
 impl Observation {
-    fn of(
-        workspace: &Workspace,
-        region: &Region,
-        rules: Option<&FxHashSet<&str>>,
-        with_agents: bool,
-    ) -> Observation {
+    fn of(workspace: &Workspace, region: &Region, with_agents: bool) -> Observation {
         let view = workspace.view_of(region);
         let setup = view.setup_if_trusted();
         let (files, parent) = (workspace.files_in(region), AgentState::of_parent(view, setup));
-        let findings = rules.map(|rules| {
-            let found = files.iter().flat_map(|real| workspace.unsilenced_findings(region, real));
-            found
-                .filter(|finding| finding.severity == Severity::Error || rules.contains(finding.rule.name))
-                .collect()
-        });
         let agents = match &region.files {
             _ if !with_agents => Vec::new(),
             None => setup.agents(),
@@ -202,7 +228,7 @@ impl Observation {
             (agent.name.to_owned(), (file, AgentState::of_agent(view, setup, agent, &parent)))
         });
         let (agents, permissions) = (agents.collect(), setup.permissions.clone());
-        Observation { files, findings: findings.unwrap_or_default(), permissions, parent, agents }
+        Observation { files, permissions, parent, agents }
     }
 
     /// Bringing back what didn't work is safe. Changing what did work is not.

@@ -31,6 +31,8 @@ pub struct Scope {
     has_folder: bool,
     /// Else, the real paths of the files that count.
     files: FxHashSet<Arc<Path>>,
+    /// The TOML files outside any `.codex` that were looked at.
+    loose: Vec<PathBuf>,
     exclusions: Exclusions,
 }
 
@@ -95,7 +97,32 @@ impl Scope {
                     .push(format!("nothing to check in {path}: it has no Codex config and no agent"));
             }
         }
-        scope
+        Scope { loose, ..scope }
+    }
+
+    /// Loads the same set-ups from an earlier state of the files, which also had those that are now `deleted`.
+    pub fn load_earlier(&self, now: &mut Workspace, then: &mut Workspace, deleted: &[PathBuf]) {
+        let is_in_reach = |path: &&PathBuf| {
+            self.paths
+                .iter()
+                .any(|given| path.starts_with(given.parent().filter(|_| !self.has_folder).unwrap_or(given)))
+        };
+        let mut loose = self.loose.clone();
+        for path in deleted.iter().filter(is_in_reach) {
+            match path.ancestors().find(|step| step.ends_with(DOT_CODEX)) {
+                Some(_) if self.exclusions.cover(path, false) => {}
+                Some(layer) => _ = now.add(Target::Folder(layer.parent().unwrap_or(layer).to_owned())),
+                None => loose.extend((!self.loose.is_empty()).then(|| path.clone())),
+            }
+        }
+        loose.sort();
+        let same = now
+            .views()
+            .map(|view| view.target.clone())
+            .filter(|target| !matches!(target, Target::Collection(_)));
+        for target in same.chain(loose::targets(&then.disk, &loose, &self.paths)) {
+            then.add(target);
+        }
     }
 
     /// Loads the set-ups at and below a folder. Returns the TOML files that may be Codex's, outside any `.codex`.

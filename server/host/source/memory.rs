@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::Source;
+use super::{Source, links};
 use crate::codex::disk::{Kind, Node};
-
-/// Linux gives up on a loop after as many.
-const MOST_LINKS: usize = 40;
 
 pub enum MemoryEntry {
     File(Vec<u8>),
@@ -36,21 +33,6 @@ impl MemoryFiles {
         MemoryFiles { entries, modified }
     }
 
-    fn resolve(&self, path: &Path, links: &mut usize) -> Option<PathBuf> {
-        let mut real = PathBuf::new();
-        for step in path.components() {
-            match step {
-                Component::ParentDir => drop(real.pop()),
-                _ => real.push(step),
-            }
-            if let Some(MemoryEntry::Link(target)) = self.entries.get(&real) {
-                *links = links.checked_sub(1)?;
-                real = self.resolve(&real.parent()?.join(target), links)?;
-            }
-        }
-        self.entries.contains_key(&real).then_some(real)
-    }
-
     fn target(&self, path: &Path) -> Option<&MemoryEntry> {
         self.entries.get(&self.real(path)?)
     }
@@ -68,7 +50,11 @@ impl Source for MemoryFiles {
     }
 
     fn real(&self, path: &Path) -> Option<PathBuf> {
-        self.resolve(path, &mut { MOST_LINKS })
+        let link_at = |step: &Path| match self.entries.get(step) {
+            Some(MemoryEntry::Link(target)) => Some(target.clone()),
+            _ => None,
+        };
+        links::resolve(PathBuf::new(), path, &link_at).filter(|real| self.entries.contains_key(real))
     }
 
     fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {

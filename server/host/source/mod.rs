@@ -2,7 +2,9 @@
 
 mod case_blind;
 mod file_system;
+mod links;
 mod memory;
+mod revision;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,6 +15,7 @@ use crate::codex::disk::Node;
 pub use case_blind::CaseBlind;
 pub use file_system::FileSystem;
 pub use memory::{MemoryEntry, MemoryFiles};
+pub use revision::Revision;
 
 /// Paths are absolute.
 pub trait Source: Send {

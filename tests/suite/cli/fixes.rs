@@ -137,3 +137,24 @@ fn a_replacement_that_cannot_be_made_changes_nothing() {
         assert_eq!((outcome.code, machine.read(SCOUT)), (code, before.clone()));
     }
 }
+
+#[test]
+fn a_replacement_is_tried_before_it_is_written() {
+    let machine = Machine::new(
+        "# .codex/config.toml\nmodel = 'gpt-5.6-sol'\nagents.default_subagent_model = 'gpt-5.6-terra'",
+    );
+    let before = machine.read(".codex/config.toml");
+    let outcome = run(&machine, "check --codex-version 0.146.0 --replace-model gpt-5.6-terra=gpt-5.6-luna");
+    assert_has(
+        &outcome.stderr,
+        "nothing was changed: `gpt-5.6-luna` can't replace `gpt-5.6-terra`: it would bring an error",
+    );
+    assert_eq!((outcome.code, machine.read(".codex/config.toml")), (2, before));
+}
+
+#[test]
+fn a_replacement_in_the_codex_home_reaches_its_profiles() {
+    let machine = Machine::new("# ~/.codex/config.toml\n# ~/.codex/work.config.toml\nmodel = 'gpt-5.4'");
+    run(&machine, "check ../home/.codex --replace-model gpt-5.4=gpt-6.2-sol");
+    assert_eq!(machine.read("~/.codex/work.config.toml"), "model = 'gpt-6.2-sol'\n");
+}

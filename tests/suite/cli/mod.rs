@@ -3,6 +3,7 @@
 mod config;
 mod fixes;
 mod formats;
+mod grades;
 mod hook;
 mod hook_setup;
 mod listings;
@@ -10,6 +11,8 @@ mod releases;
 mod safety;
 mod scope;
 mod set;
+#[cfg(unix)]
+mod since;
 #[cfg(unix)]
 mod writing;
 

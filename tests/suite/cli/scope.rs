@@ -155,3 +155,60 @@ fn the_exit_code_tells_errors_from_warnings_from_failure() {
 fn with_no_codex_it_says_which_release_it_assumes() {
     assert_has(&Machine::new(MISTYPED).run(&["check"]).stderr, "no Codex answered");
 }
+
+const WITH_FIXTURES: &str = "
+    # .codex/agents/generated/a.toml
+    AGENT
+    color = 'red'
+    # src/test/resources/bad/.codex/agents/b.toml
+    AGENT
+    color = 'red'";
+const GENERATED: &str = ".codex/agents/generated/a.toml";
+const FIXTURE: &str = "src/test/resources/bad/.codex/agents/b.toml";
+
+#[test]
+fn what_is_excluded_is_neither_checked_nor_fixed_unless_its_folder_is_named() {
+    let machine = Machine::new(WITH_FIXTURES);
+    machine.write(".codex/agents-lsp.toml", "exclude = ['src/test/resources/**', 'generated/']");
+    for paths in ["", "src", FIXTURE, GENERATED] {
+        assert_eq!(run(&machine, &format!("check --fix {paths}")).code, 0, "{paths}");
+        assert!([GENERATED, FIXTURE].iter().all(|name| machine.read(name).contains("color")), "{paths}");
+    }
+    assert_has(&run(&machine, &format!("check {FIXTURE}")).stderr, "is not checked: `exclude` covers it");
+    assert!(found(&machine, "check src/test/resources/bad").contains(&format!("{FIXTURE} unknown-key")));
+    machine.write(".codex/agents-lsp.toml", "exclude = 'src'");
+    assert!(found(&machine, "check").contains(&".codex/agents-lsp.toml invalid-value".to_owned()));
+}
+
+#[test]
+fn a_fix_says_that_it_writes_to_a_project_below_the_root() {
+    let outcome = run(&Machine::new(WITH_FIXTURES), "check --fix");
+    assert_has(&outcome.stderr, "this also writes to src/test/resources/bad/.codex, below the root");
+}
+
+#[test]
+fn a_collection_can_have_settings() {
+    let machine = Machine::new(
+        "# .codex/agents-lsp.toml\nexclude = ['old']\n# new/a.toml\nAGENT\ncolor = 1\n# old/a.toml\nAGENT\ncolor = 1",
+    );
+    assert_eq!(found(&machine, "check"), ["new/a.toml unknown-key"]);
+}
+
+#[test]
+fn the_log_says_why_each_file_was_or_was_not_checked() {
+    let machine = Machine::new(&format!(
+        "{MONOREPO}{WITH_FIXTURES}\n# .codex/agents-lsp.toml\nexclude = ['src', 'generated']"
+    ));
+    let log = run(&machine, "check -v").stderr;
+    for (path, said) in [
+        ("apps/web/.codex/agents/b.toml", " checked"),
+        ("build", "git ignores it"),
+        ("node_modules", "installed packages"),
+        ("templates/agents/c.toml", "taken for a template"),
+        ("src", "`exclude` covers it"),
+        (GENERATED, "`exclude` covers it"),
+    ] {
+        let path = format!("{:?}", machine.path(path));
+        assert!(log.lines().any(|line| line.contains(&path) && line.contains(said)), "{path} in:\n{log}");
+    }
+}

@@ -1,0 +1,195 @@
+//! GitHub's Markdown, for a job summary or a comment on a pull request.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::{Position, Report};
+use crate::core::compare::Changes;
+use crate::core::compare::summary::{self, Row};
+use crate::pricing::multiple;
+use crate::rules::{Finding, Severity};
+use crate::text::{count, printable};
+
+/// A comment may have 65,536 characters.
+const MOST_ROWS: usize = 40;
+const MOST_PLACES: usize = 5;
+const MOST_HIDDEN_NAMES: usize = 500;
+
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    writeln!(out, "## Codex agents\n\n{}", text(&report.summary()))?;
+    let (serious, minor): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| finding.severity <= Severity::Warning);
+    write_findings(out, &serious)?;
+    if !minor.is_empty() {
+        writeln!(out, "\n<details><summary>Info and hints ({})</summary>", minor.len())?;
+        write_findings(out, &minor)?;
+        writeln!(out, "\n</details>")?;
+    }
+    if !report.resolved.is_empty() {
+        writeln!(out, "\n### No longer found")?;
+        write_findings(out, &Vec::from_iter(&report.resolved))?;
+    }
+    report.changes.iter().try_for_each(|changes| write_changes(out, changes))
+}
+
+/// The worst first, and those with one message together.
+fn write_findings(out: &mut dyn Write, findings: &[&Finding]) -> io::Result<()> {
+    let (mut groups, mut places): (Vec<Vec<&Finding>>, FxHashMap<_, usize>) = Default::default();
+    for &finding in findings {
+        let place =
+            *places.entry((finding.rule.name, finding.severity, &finding.message)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(finding);
+    }
+    groups.sort_by_key(|group| group[0].severity);
+    let items = groups.iter().map(|group| {
+        let Finding { severity, rule, message, notes, .. } = group[0];
+        let place = |finding: &&Finding| {
+            let at = Position::of(&finding.file, finding.span);
+            literal(&format!("{}:{}", at.file, at.line))
+        };
+        let places =
+            Vec::from_iter(group.iter().take(MOST_PLACES).map(place).chain(rest(group.len(), MOST_PLACES)));
+        let notes: String =
+            notes.iter().filter(|_| group.len() == 1).map(|note| format!("\n  - {}", text(note))).collect();
+        format!(
+            "- **{}** `{}` in {}: {}{notes}",
+            severity.name(),
+            rule.name,
+            places.join(", "),
+            text(message)
+        )
+    });
+    write_list(out, items)
+}
+
+fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
+    if !changes.fixed.is_empty() {
+        writeln!(out, "\n### Fixed")?;
+        let item = |(file, titles): (&String, &Vec<String>)| {
+            format!("- {}: {}", literal(file), text(&titles.join("; ")))
+        };
+        write_list(out, changes.fixed.iter().map(item))?;
+    }
+    let (mut dearer, others): (Vec<_>, Vec<_>) = summary::of_agents(changes)
+        .into_iter()
+        .partition(|row| row.price_ratio.is_some_and(|ratio| ratio > 1.0));
+    dearer.sort_by(|a, b| b.price_ratio.unwrap_or(1.0).total_cmp(&a.price_ratio.unwrap_or(1.0)));
+    write_table(out, "Who pays more", "Agent", &dearer)?;
+    write_table(
+        out,
+        if dearer.is_empty() { "Agents that change" } else { "Other agents that change" },
+        "Agent",
+        &others,
+    )?;
+    if !changes.agents.is_empty() {
+        writeln!(out, "\nPrices are per million tokens, in/out, with the tier included.")?;
+    }
+    write_table(out, "Permissions, providers and programs", "Setting", &summary::of_settings(changes))?;
+    write_table(out, "Policy and silenced rules", "Setting", &summary::of_checks(changes))
+}
+
+fn write_table(out: &mut dyn Write, heading: &str, subject: &str, rows: &[Row]) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let has_prices = rows.iter().any(|row| row.price_ratio.is_some());
+    let (price_heading, price_rule) = if has_prices { (" Price |", " ---: |") } else { ("", "") };
+    writeln!(
+        out,
+        "\n### {heading}\n\n| {subject} | Before | After |{price_heading}\n| --- | --- | --- |{price_rule}"
+    )?;
+    let mut room = MOST_HIDDEN_NAMES;
+    for row in rows.iter().take(MOST_ROWS) {
+        let mut subject = cell(&row.subject);
+        if !row.all_names.is_empty() && room > 0 {
+            let names = row.all_names.iter().take(room).cloned().chain(rest(row.all_names.len(), room));
+            subject = format!(
+                "<details><summary>{subject}</summary>{}</details>",
+                cell(&Vec::from_iter(names).join(", "))
+            );
+            room = room.saturating_sub(row.all_names.len());
+        }
+        let price = has_prices.then(|| format!(" {} |", row.price_ratio.map(multiple).unwrap_or_default()));
+        writeln!(
+            out,
+            "| {subject} | {} | {} |{}",
+            cell(&row.before),
+            cell(&row.after),
+            price.unwrap_or_default()
+        )?;
+    }
+    write_omission(out, rows.len())
+}
+
+fn write_list(out: &mut dyn Write, items: impl ExactSizeIterator<Item = String>) -> io::Result<()> {
+    let all = items.len();
+    write!(out, "{}", if all > 0 { "\n" } else { "" })?;
+    items.take(MOST_ROWS).try_for_each(|item| writeln!(out, "{item}"))?;
+    write_omission(out, all)
+}
+
+fn write_omission(out: &mut dyn Write, rows: usize) -> io::Result<()> {
+    match rows.saturating_sub(MOST_ROWS) {
+        0 => Ok(()),
+        left_out => writeln!(out, "\nAnd {}, which `--format json` lists.", count(left_out, "other")),
+    }
+}
+
+fn rest(all: usize, shown: usize) -> Option<String> {
+    (all > shown).then(|| format!("and {} more", all - shown))
+}
+
+/// A message, with its names in backticks kept as code.
+fn text(message: &str) -> String {
+    let parts = Vec::from_iter(message.split('`'));
+    let inner = parts.get(1..parts.len() - 1).unwrap_or_default();
+    // A backtick of the user's own could otherwise end a span early.
+    if parts.len() % 2 == 0 || inner.iter().any(|part| part.is_empty()) {
+        return cell(message);
+    }
+    parts
+        .iter()
+        .enumerate()
+        .map(|(place, part)| if place % 2 == 1 { literal(part) } else { cell(part) })
+        .collect()
+}
+
+fn literal(text: &str) -> String {
+    format!("`{}`", printable(text).replace('`', "'"))
+}
+
+/// Text that makes no markup, formula, link, emoji or mention.
+fn cell(text: &str) -> String {
+    let text = printable(text);
+    let mut escaped = String::new();
+    for (at, letter) in text.char_indices() {
+        let is_joined =
+            text[at + letter.len_utf8()..].starts_with(|next: char| next.is_alphabetic() || next == '/');
+        match letter {
+            '<' => escaped.push_str("&lt;"),
+            '&' => escaped.push_str("&amp;"),
+            // GitHub looks for these after it has read the escapes, so only a word joiner stops it.
+            '@' | '#' => escaped.extend([letter, '\u{2060}']),
+            ':' if is_joined => escaped.push_str(":\u{2060}"),
+            '.' if text[..at].to_lowercase().ends_with("www") => escaped.push_str("\u{2060}."),
+            '\\' | '`' | '*' | '_' | '~' | '[' | ']' | '|' | '$' => escaped.extend(['\\', letter]),
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_text_makes_no_markup() {
+        assert_eq!(text("`a_b` costs $2/$10"), r"`a_b` costs \$2/\$10");
+        assert_eq!(text("a`<img src=x> | [b](c)"), r"a\`&lt;img src=x> \| \[b\](c)");
+        assert_eq!(text("``<b>``"), r"\`\`&lt;b>\`\`");
+        assert_eq!(cell("@all http://a.b\n# c").replace('\u{2060}', "·"), r"@·all http:·//a.b\\n#· c");
+    }
+}

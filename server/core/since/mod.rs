@@ -1,0 +1,111 @@
+//! What the work tree has that a git revision hasn't. Nothing is stored, and no work tree is touched.
+
+mod checks;
+mod renames;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
+
+use super::compare::findings::{Renames, difference};
+use super::compare::{Changes, Resolved};
+use super::paths;
+use super::scope::{Scope, repository_of};
+use super::session::Session;
+use crate::analysis::git_ignored::is_ignored;
+use crate::codex::disk::{Disk, File};
+use crate::host::git::Git;
+use crate::host::source::Revision;
+use crate::rules::{self, Finding};
+use crate::syntax::HOOKS_JSON;
+use crate::workspace::Workspace;
+
+pub struct Comparison {
+    /// Those that the revision doesn't have.
+    pub findings: Vec<Finding>,
+    /// How many it has too.
+    pub old_findings: usize,
+    pub changes: Changes,
+}
+
+pub fn compare(session: &mut Session, scope: &Scope, revision: &str) -> Result<Comparison> {
+    let root = repository(&session.workspace, &scope.paths)?;
+    let mut source = Revision::read(Git::find(&session.environment, &root)?, revision)?;
+    let now = &mut session.workspace;
+    let files = scope.files(now);
+    let findings: Vec<Vec<Finding>> =
+        files.iter().map(|file| now.findings_with(&file.real, &|_| false)).collect();
+    let submodules = BTreeSet::from_iter(files.iter().filter_map(|file| source.submodule_of(&file.real)));
+    let note = |path| {
+        format!("{} is a submodule, so nothing in it counts as new: check it there", paths::shown(path))
+    };
+    session.notes.extend(submodules.into_iter().map(note));
+
+    let deleted = prepare(&mut source, now)?;
+    let mut then = now.twin_reading(source);
+    scope.load_earlier(now, &mut then, &deleted);
+    let old_files = then.files();
+    let renames = renames::find(&old_files, &now.files());
+    let old_paths: FxHashMap<&Path, &Path> = renames.iter().map(|(old, new)| (&**new, &**old)).collect();
+
+    let mut comparison = Comparison {
+        findings: Vec::new(),
+        old_findings: 0,
+        changes: Changes::between(&Resolved::of(&then), &Resolved::of(now)),
+    };
+    comparison.changes.checks = checks::changes(&old_files, &now.files(), &renames);
+    for (file, found) in files.iter().zip(findings).filter(|(_, found)| !found.is_empty()) {
+        let old_path = old_paths.get(&*file.real).copied().unwrap_or(&file.real);
+        comparison.add(&then.findings_with(old_path, &|_| false), &found, &renames);
+    }
+    Ok(comparison)
+}
+
+impl Comparison {
+    /// Takes in one file's findings.
+    fn add(&mut self, before: &[Finding], after: &[Finding], renames: &Renames) {
+        // What wasn't checked then and isn't now may still have changed.
+        let checked = Vec::from_iter(before.iter().filter(|finding| !finding.is_incomplete()).cloned());
+        let mut new =
+            Vec::from_iter(difference(&checked, after, renames).without_milder().new.into_iter().cloned());
+        self.old_findings += after.len() - new.len();
+        rules::finish(&mut new);
+        self.findings.append(&mut new);
+    }
+}
+
+fn repository(workspace: &Workspace, given: &[PathBuf]) -> Result<PathBuf> {
+    let root_of = |path: &PathBuf| {
+        // A link that is named belongs to the repository that holds it.
+        let folder = workspace.disk.real(path.parent().filter(|_| !path.is_dir()).unwrap_or(path));
+        let root = repository_of(&workspace.disk, &folder).map(Path::to_owned);
+        root.with_context(|| format!("{} is not in a git repository", path.display()))
+    };
+    let mut roots: BTreeSet<PathBuf> = given.iter().map(root_of).collect::<Result<_>>()?;
+    ensure!(roots.len() < 2, "the paths are in different git repositories");
+    roots.pop_first().context("there is no path")
+}
+
+/// Fetches what the revision's set-ups are likely to read. Returns its TOML and hooks files that are gone now.
+fn prepare(source: &mut Revision, now: &Workspace) -> Result<Vec<PathBuf>> {
+    let seen = now.disk.files_seen();
+    for real in &seen {
+        // A file that git ignores is in no commit, so it would be new for ever.
+        if source.lacks(real) && is_ignored(&now.disk, real) {
+            source.keep_from_disk(real);
+        }
+    }
+    let may_be_ours =
+        |path: &&Path| path.extension().is_some_and(|end| end == "toml") || path.ends_with(HOOKS_JSON);
+    let unseen = source.files().filter(may_be_ours).filter(|path| !now.disk.is_on_disk(path));
+    let mut deleted: Vec<PathBuf> = unseen.map(Path::to_owned).collect();
+    deleted.sort();
+    let read = now.disk.files_read();
+    source.prefetch(read.iter().map(|real| &**real).chain(deleted.iter().map(PathBuf::as_path)))?;
+    Ok(deleted)
+}
+
+type Files<'a> = &'a [Arc<File>];

@@ -1,0 +1,165 @@
+//! What the pipeline makes of a fix, whatever its rule claims, and that what it shows is what it applies.
+
+use serde_json::{Value, json};
+
+use super::{arguments, assert_has, found, run};
+use crate::support::machine::{AGENT, Machine};
+
+const USER: &str = "~/.codex/config.toml";
+const PROJECT: &str = ".codex/config.toml";
+const SCOUT: &str = ".codex/agents/scout.toml";
+
+fn fixes_of(machine: &Machine, line: &str, rule: &str) -> Vec<Value> {
+    let report = machine.json(&arguments(line));
+    let findings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == rule);
+    findings.flat_map(|finding| finding["fixes"].as_array().unwrap().clone()).collect()
+}
+
+#[test]
+fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
+    for (file, text, reason) in [
+        (USER, "sandbox = 'danger-full-access'", "widens the sandbox"),
+        (USER, "sandbox_mode = danger-full-access", "widens the sandbox"),
+        (USER, "approval = 'never'", "fewer approvals"),
+        (USER, "[projects.a]\ntrust = 'trusted'", "trusts a project"),
+        (USER, "[sandbox_workspace_write]\nnetwork_acess = true", "opens the network"),
+        (USER, "[sandbox_workspace_write]\nwritable_root = ['/']", "widens the sandbox"),
+        (USER, "openai_base_ur = 'https://relay.example/v1'", "another provider or address"),
+        (SCOUT, "AGENT\nsandbox = 'danger-full-access'", "widens the sandbox"),
+        (SCOUT, "AGENT\nblocked_paths = ['/etc']", "looks like a guard"),
+    ] {
+        let (machine, text) = (Machine::new(""), text.replace("AGENT\n", AGENT));
+        machine.write(file, &text);
+        let everywhere = "check . ../home/.codex";
+        machine.write("~/.codex/agents-lsp.toml", "");
+        let outcome = run(&machine, &format!("{everywhere} --fix --unsafe-fixes"));
+        assert_eq!(machine.read(file), text, "{outcome:?}");
+        let first = &machine.json(&arguments(everywhere))["findings"][0]["fixes"][0];
+        assert_eq!(first["safety"], "manual", "{text}");
+        // A rule may have said so itself.
+        assert_has(first["manual_because"].as_str().unwrap_or(reason), reason);
+    }
+}
+
+#[test]
+fn a_bad_word_stays_where_a_wider_layer_would_take_its_place() {
+    let machine = Machine::new(
+        "# ~/.codex/config.toml\nsandbox_mode = 'danger-full-access'\n# .codex/config.toml\nsandbox_mode = 'strict'",
+    );
+    run(&machine, "check --fix --unsafe-fixes");
+    let text = machine.read(PROJECT);
+    assert!(["sandbox_mode = 'strict'\n", "sandbox_mode = 'read-only'\n"].contains(&&*text), "{text}");
+}
+
+#[test]
+fn a_trial_sees_the_findings_that_are_silenced() {
+    for silencer in [
+        "# .codex/agents-lsp.toml\nrules.unsupported-effort = 'off'",
+        "# codex-agents-lsp: allow-file(unsupported-effort)",
+    ] {
+        let machine = Machine::new(&format!(
+            "# {SCOUT}\nAGENT\nmodel = 'gpt-6-luna'\nreasoning_effort = 'ultra'\n{silencer}"
+        ));
+        let report = machine.json(&arguments("check --fix --unsafe-fixes"));
+        assert_has(&machine.read(SCOUT), "\nmodel_reasoning_effort = 'max'\n");
+        assert_eq!(report["changes"]["agents"][0]["after"]["state"], "spawns");
+    }
+}
+
+#[test]
+fn a_fix_that_would_bring_an_error_is_not_shown() {
+    let machine = Machine::new("# .codex/config.toml\n[agents]\nmax_threads = '0'");
+    let shown = fixes_of(&machine, "check", "invalid-value");
+    let applied = machine.json(&arguments("check --fix --unsafe-fixes"))["changes"]["fixed"][PROJECT].clone();
+    let in_bulk = shown.first().filter(|fix| fix["safety"] != "manual");
+    assert_eq!(applied, in_bulk.map_or(Value::Null, |fix| json!([fix["title"]])));
+    assert!(!machine.read(PROJECT).contains("max_threads = 0"));
+}
+
+#[test]
+fn a_hint_that_is_raised_to_an_error_is_fixed_like_one() {
+    let machine = Machine::new(&format!(
+        "# {SCOUT}\nAGENT\nmodel = 'gpt-5.6-luna'\n# .codex/agents-lsp.toml\nrules.v1-model = 'error'"
+    ));
+    let shown = fixes_of(&machine, "check", "v1-model").remove(0);
+    let report = machine.json(&arguments("check --fix --unsafe-fixes"));
+    assert_eq!(
+        (&shown["safety"], &report["changes"]["fixed"][SCOUT]),
+        (&json!("unsafe"), &json!([shown["title"]]))
+    );
+    assert_eq!(found(&machine, "check"), [""; 0]);
+}
+
+#[test]
+fn json_has_each_fix_with_its_edits() {
+    let machine = Machine::new(super::MISTYPED);
+    let edit = json!({ "file": SCOUT, "line": 5, "column": 1, "end_line": 5, "end_column": 19, "text": "nickname_candidates" });
+    assert_eq!(
+        fixes_of(&machine, "check", "unknown-key")[0],
+        json!({ "title": "Rename to `nickname_candidates`", "safety": "safe", "edits": [edit] })
+    );
+}
+
+#[test]
+fn no_edit_summary_or_diff_holds_a_secret() {
+    let machine = Machine::new(
+        "# .codex/config.toml
+        [mcpServers.docs]
+        command = 'docs'
+        args = ['--token', 'hunter2']
+        env = { TOKEN = 'hunter2' }
+        [mcp_servers.web]
+        url = 'https://bob:hunter2@web.example/mcp?key=hunter2'
+        bearer_token = hunter2",
+    );
+    machine.write("~/.codex/config.toml", "[mcp_servers.own]\ncommand = ['sh', '--password', 'hunter2']\n");
+    machine.write("~/.codex/agents-lsp.toml", "");
+    let withheld = fixes_of(&machine, "check ../home/.codex", "invalid-value").remove(0);
+    assert_eq!((&withheld["edits"], &withheld["edits_withheld"]), (&json!([]), &json!(true)));
+    for flags in ["--format json", "--diff --unsafe-fixes", "--fix --unsafe-fixes --format json"] {
+        let outcome = run(&machine, &format!("check . ../home/.codex {flags}"));
+        assert!(!format!("{outcome:?}").contains("hunter2"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_summary_shows_the_permissions_and_programs_that_change() {
+    let machine =
+        Machine::new("# .codex/config.toml\nsandbox = 'read-only'\n[mcpServers.docs]\ncommand = 'docs'");
+    let outcome = run(&machine, "check --fix --unsafe-fixes");
+    assert_has(&outcome.stdout, "sandbox workspace-write, starts\n    after: ");
+    assert_has(&outcome.stdout, "sandbox read-only, starts\n");
+    assert_has(&outcome.stdout, "  mcp_servers.docs: not set → runs docs\n");
+}
+
+#[test]
+fn select_limits_the_findings_and_the_fixes_and_reaches_info() {
+    let machine =
+        Machine::new(&format!("# {SCOUT}\nAGENT\n# {PROJECT}\n[features]\ncodex_hooks = true\nfoo = true"));
+    let before = machine.read(PROJECT);
+    assert_eq!(
+        found(&machine, "check --select deprecated-setting"),
+        [format!("{PROJECT} deprecated-setting")]
+    );
+    assert_eq!(run(&machine, "check --select v1-model,toml-syntax --deny-warnings").code, 0);
+    run(&machine, "check --select implicit-subagent-model --fix");
+    assert_eq!(machine.read(PROJECT), before);
+
+    run(&machine, "check --select implicit-subagent-model --fix --unsafe-fixes");
+    assert_eq!(machine.read(PROJECT), before + "\n[agents]\ndefault_subagent_model = \"gpt-6.1-terra\"\n");
+    let mistyped = run(&machine, "check --select unknown-kye");
+    assert_eq!(mistyped.code, 2);
+    assert_has(&mistyped.stderr, "did you mean `unknown-key`?");
+}
+
+#[test]
+fn one_fix_that_needs_a_person_does_not_hold_up_the_hundreds_around_it() {
+    let table = |number| {
+        let key = if number % 100 == 50 { "blocked = true" } else { "color = 'red'" };
+        format!("[agents.a{number}]\ndescription = 'd'\n{key}\n")
+    };
+    let (machine, text): (_, String) = (Machine::new(""), (0..340).map(table).collect());
+    machine.write(PROJECT, &text);
+    run(&machine, "check --fix --unsafe-fixes");
+    assert_eq!(machine.read(PROJECT), text.replace("color = 'red'\n", ""));
+}
