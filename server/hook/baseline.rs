@@ -4,12 +4,14 @@ use std::fs::{self, File, Metadata, TryLockError};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
+use crate::codex::Release;
 use crate::core::compare::findings::Identity;
 use crate::host::Environment;
 use crate::workspace::Workspace;
@@ -27,6 +29,7 @@ pub struct Baseline {
     pub sources: Sources,
     /// The errors and warnings that the model is not to hear of.
     pub findings: Vec<Identity>,
+    pub release: Option<Release>,
     pub has_policy: bool,
     /// Hashes of their names.
     pub read_only_agents: Vec<u64>,
@@ -57,7 +60,7 @@ impl Sources {
     pub fn of(workspace: &Workspace, read_from: SystemTime) -> Sources {
         let mut interest = workspace.disk.interest();
         interest.paths.extend(workspace.files().iter().map(|file| file.real.clone()));
-        let owned = |path: &std::sync::Arc<Path>| path.to_path_buf();
+        let owned = |path: &Arc<Path>| path.to_path_buf();
         let (listed_folders, others) =
             (interest.folders.iter().map(owned).collect(), interest.paths.iter().map(owned).collect());
         let sources = Sources { listed_folders, others, digest: None };

@@ -1,11 +1,12 @@
 //! Keeps a file's prose from the model, which takes what a hook says for the developer's own words.
 //! Only short names and Codex's own words get through.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use crate::codex::Facts;
-use crate::codex::disk::{File, relative};
+use crate::codex::disk::relative;
 use crate::text::plain;
 use crate::workspace::Workspace;
 
@@ -20,12 +21,26 @@ const OWN_WORDS: [&str; 10] =
 
 pub struct Censor {
     facts: Facts,
-    files: Vec<Arc<File>>,
+    /// Each key, value and file name that can't be quoted, as a message would write it.
+    prose: Vec<String>,
 }
 
 impl Censor {
     pub fn of(workspace: &Workspace) -> Censor {
-        Censor { facts: workspace.inputs().facts[0].clone(), files: workspace.files() }
+        let mut texts = BTreeSet::new();
+        for file in workspace.files() {
+            texts.extend(file.path.iter().map(|step| plain(&step.to_string_lossy())));
+            file.document.root.walk(&mut |_, entry| {
+                texts.extend(entry.item.as_str().into_iter().chain([&*entry.key]).map(plain))
+            });
+        }
+        let censor = Censor { facts: workspace.inputs().facts[0].clone(), prose: Vec::new() };
+        let pieces = texts.iter().flat_map(|text| text.split('`'));
+        let mut prose: Vec<String> =
+            pieces.filter(|piece| piece.len() > 3 && !censor.is_quotable(piece)).map(str::to_owned).collect();
+        // A part of a longer text would otherwise leave the rest of it standing.
+        prose.sort_by_key(|text| Reverse(text.len()));
+        Censor { prose, ..censor }
     }
 
     /// Whether a line can't pass for an instruction.
@@ -65,21 +80,8 @@ impl Censor {
 
     /// A title may hold a value or a path outside backticks.
     fn without_file_text(&self, part: &str) -> String {
-        let mut part = part.to_owned();
-        let mut hide = |text: &str| {
-            for piece in plain(text).split('`') {
-                if piece.len() > 3 && part.contains(piece) && !self.is_quotable(piece) {
-                    part = part.replace(piece, LEFT_OUT);
-                }
-            }
-        };
-        for file in &self.files {
-            file.path.iter().for_each(|step| hide(&step.to_string_lossy()));
-            file.document.root.walk(&mut |_, entry| {
-                entry.item.as_str().into_iter().chain([&*entry.key]).for_each(&mut hide)
-            });
-        }
-        part
+        let quoted = self.prose.iter().filter(|text| part.contains(*text));
+        quoted.fold(part.to_owned(), |part, text| part.replace(text, LEFT_OUT))
     }
 
     /// A path from a folder. A name that could be a sentence is cut to a pattern, such as `react-*.toml`.

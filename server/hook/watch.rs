@@ -101,14 +101,16 @@ impl<'a> Watch<'a> {
         let duty = duty(phase, &call, running);
         let mut news = Vec::new();
         if !self.is_current && duty != Duty::Leave && (self.store.is_some() || duty == Duty::Report) {
+            let old_release = self.baseline.release.take();
             let mut new = self.take_new_findings()?;
-            let workspace = &mut self.session()?.workspace;
+            // Another release has other findings, with no file changed.
+            let is_comparable = saw_beginning && old_release == self.baseline.release;
             new.retain(|finding| {
                 duty == Duty::Report
                     && finding.file.path.starts_with(within)
-                    && (saw_beginning || is_written_by(event, finding))
+                    && (is_comparable || is_written_by(event, finding))
             });
-            news = feedback::describe(workspace, &new, &event.cwd);
+            news = feedback::describe(&mut self.session()?.workspace, &new, &event.cwd);
             self.baseline.running.retain(|other| other.thread != thread || !other.names_codex_file);
         }
         self.baseline.running.extend((phase == Phase::Before && event.spawn().is_none()).then_some(call));
@@ -121,27 +123,20 @@ impl<'a> Watch<'a> {
 
     /// The findings that the baseline lacks. It has them afterwards.
     fn take_new_findings(&mut self) -> Result<Vec<Finding>> {
-        let (began, known) = (self.now, std::mem::take(&mut self.baseline.findings));
+        let began = self.now;
         let session = self.session()?;
         let findings = errors_and_warnings(&session.workspace);
-        let (sources, view) = (Sources::of(&session.workspace, began), session.view());
-        let read_only = view
-            .setup()
-            .roster
-            .definitions
-            .iter()
-            .filter(|agent| guards::is_read_only(view.setup(), &agent.name));
-        let (has_policy, read_only_agents) =
-            (!view.settings.policy.is_empty(), read_only.map(|agent| hash(agent.name.as_str())).collect());
-        let running = std::mem::take(&mut self.baseline.running);
+        let (view, setup) = (session.view(), session.view().setup());
+        let names = setup.roster.definitions.iter().map(|agent| agent.name.as_str());
         self.baseline = Baseline {
-            last_call: None,
-            running,
-            sources,
-            findings: identities(&findings, &Renames::default()),
-            has_policy,
-            read_only_agents,
+            sources: Sources::of(&session.workspace, began),
+            release: Some(setup.facts.release.clone()),
+            has_policy: !view.settings.policy.is_empty(),
+            read_only_agents: names.filter(|name| guards::is_read_only(setup, name)).map(hash).collect(),
+            ..std::mem::take(&mut self.baseline)
         };
+        let known =
+            std::mem::replace(&mut self.baseline.findings, identities(&findings, &Renames::default()));
         let [_, new] = unpaired(&known, &self.baseline.findings);
         Ok(new.into_iter().map(|index| findings[index].clone()).collect())
     }
@@ -172,7 +167,7 @@ fn errors_and_warnings(workspace: &Workspace) -> Vec<Finding> {
     all.filter(|finding| finding.severity <= Severity::Warning).collect()
 }
 
-/// For a call whose beginning wasn't seen: whether it names the finding's file, which is fresh, and holds its line.
+/// Where there is no baseline to compare with: whether the call names the finding's file, which is fresh, and holds its line.
 fn is_written_by(event: &Event, finding: &Finding) -> bool {
     let (file, command) = (&finding.file, event.command());
     let line = file.document.slice(file.document.lines_of(Span::at(finding.span.start))).trim();

@@ -17,7 +17,8 @@ use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, in_parallel};
 use crate::live::Codex;
 use crate::live::session::in_private_network;
-use crate::support::program::{Outcome, run_under};
+use crate::support::client::{Client, uri};
+use crate::support::program::{Outcome, command_under, run_under};
 
 const RELEASES: [&str; 3] = ["0.149.0", "0.160.0", "0.177.4"];
 /// A parent for each runtime, on all three releases.
@@ -292,6 +293,30 @@ fn another_hook_keeps_its_trust_and_an_edit_ends_it() {
     .unwrap();
     assert!(stage.run("check --format concise").stdout.contains("it has changed since you trusted it"));
     assert_eq!((statuses(), marker.exists()), (vec![json!("modified")], false));
+}
+
+#[test]
+fn the_server_asks_about_a_saved_hook_and_is_silent_on_other_json() {
+    let hook = |command: &str| {
+        format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{{"type": "command", "command": "{command}"}}]}}]}}}}"#)
+    };
+    let stage = Stage::new(
+        RELEASES[2],
+        Case::of(&[("project/.codex/hooks.json", &hook("true")), ("project/.codex/other.json", "{,")]),
+    );
+    let [hooks, other] = ["hooks", "other"].map(|name| stage.site.cwd.join(format!(".codex/{name}.json")));
+    let command = command_under(&stage.site.root, &stage.site.cwd, &["--stdio"]);
+    let mut client = Client::start(command, json!({"codexPath": stage.codex.binary}));
+    client.open(&other);
+    client.open(&hooks);
+    client.expect(&hooks, &["untrusted-hook"]);
+    stage.trust_hooks();
+    client.expect(&hooks, &[]);
+    client.change(&hooks, json!([{"text": hook("false")}]));
+    fs::write(&hooks, hook("false")).unwrap();
+    client.save(&hooks);
+    client.expect(&hooks, &["untrusted-hook"]);
+    assert!(client.diagnostics.get(&uri(&other)).is_none_or(Vec::is_empty));
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::text::{folded, nearest};
 const EVENT: &str = "event";
 const TIMEOUT: &str = "timeout";
 const TIMEOUT_MS: &str = "timeoutms";
+/// Each key is compared with each other one, and no hook has this many.
+const MOST_KEYS: usize = 64;
 const ARGUMENTS: &str = "args";
 
 /// Other names for events, folded, with the matcher that the name implies.
@@ -145,7 +147,7 @@ struct Reader<'c, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
-    /// `outer` holds the settings of the tables around it, which apply unless it has its own.
+    /// `outer` holds the settings of the tables around it, which apply to it too.
     fn item(&mut self, item: &'a Item, event: Option<Event<'a>>, outer: &[&'a Entry]) -> Option<()> {
         let is_one_command = |words: Vec<&str>| words.len() > 1 && !words[0].contains(' ');
         match &item.value {
@@ -160,9 +162,11 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn table(&mut self, table: &'a Table, mut event: Option<Event<'a>>, outer: &[&'a Entry]) -> Option<()> {
+        if table.entries.len() + outer.len() > MOST_KEYS {
+            return None;
+        }
         let acts = table.entries.iter().any(|entry| is_action(&entry.key));
         let mut settings = outer.to_vec();
-        settings.retain(|old| table.entries.iter().all(|entry| key(&entry.key) != key(&old.key)));
         let mut nested = Vec::new();
         for entry in &table.entries {
             let named_event = || self::event(self.cx, entry.item.as_str()?);
@@ -179,7 +183,11 @@ impl<'a> Reader<'_, 'a> {
                 (name, _) if !acts && is_container && name != MATCHER => {
                     nested.push((entry, self::event(self.cx, name)))
                 }
-                _ => settings.push(entry),
+                (name, _) => match settings.iter().find(|other| key(&other.key) == name) {
+                    Some(other) if !other.item.same_as(&entry.item) => return None,
+                    Some(_) => {}
+                    None => settings.push(entry),
+                },
             }
         }
         let shared: Vec<_> =

@@ -1,6 +1,8 @@
 //! Fixes that put hooks into the shape that Codex reads, in `hooks.json` and in a config alike.
 
 pub mod intent;
+#[cfg(test)]
+mod tests;
 pub mod write;
 
 use write::{NewGroup, by_event, edited, extent, with_groups};
