@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lines::{Line, each_line};
 use super::record::{self, Awaited, Corrupt, Count, CountInfo, Meta, Payload, Record, ThreadSettings};
-use super::{RecordedThread, RefusedSpawn, RequestSettings, Spend, ThreadKind, refusal};
+use super::{RecordedThread, RefusedSpawn, RequestSettings, SpawnTarget, Spend, ThreadKind, spawn_call};
 use crate::pricing::{Tokens, day_of};
 
 /// A replay is written in one burst, and a real response takes longer than this to come.
@@ -35,8 +35,8 @@ pub struct RolloutReader {
     inherits_count: bool,
     /// Newer releases report a response twice. This is the last one, if it has come only once.
     unpaired: Option<(CountSource, Tokens)>,
-    /// The call id and agent of each spawn that awaits its output.
-    spawns: Vec<(String, String)>,
+    /// The call id and target of each spawn that awaits its output.
+    spawns: Vec<(String, SpawnTarget)>,
 }
 
 /// A fork starts with a copy of its parent's lines.
@@ -118,18 +118,25 @@ impl RolloutReader {
             Payload::Call(call) => {
                 self.inherits_count = false;
                 if is_own && call.name == "spawn_agent" {
-                    self.spawns.push((call.call_id, refusal::agent_asked_for(&call.arguments)));
+                    self.spawns.push((call.call_id, spawn_call::asked_for(&call.arguments)));
                 }
             }
             Payload::Output(output) => {
                 if let Some(index) = self.spawns.iter().position(|(id, _)| *id == output.call_id) {
-                    let (_, agent) = self.spawns.remove(index);
-                    let reason = output.output.as_str().and_then(refusal::reason);
-                    self.thread.refusals.extend(reason.map(|reason| RefusedSpawn { day, agent, reason }));
+                    let (_, target) = self.spawns.remove(index);
+                    self.finish_spawn(day, target, output.output.as_str().and_then(spawn_call::refusal_reason));
                 }
             }
         }
         Ok(())
+    }
+
+    fn finish_spawn(&mut self, day: Date, target: SpawnTarget, refusal: Option<String>) {
+        if let Some(reason) = refusal {
+            self.thread.refusals.push(RefusedSpawn { day, agent: target.agent, reason });
+        } else if target.model.is_some() && !self.thread.spawns_with_model.contains(&target) {
+            self.thread.spawns_with_model.push(target);
+        }
     }
 
     fn identify(&mut self, meta: Meta) {

@@ -24,6 +24,8 @@ pub struct RecordedThread {
     /// In order of first use. A turn that got no response has one with no tokens.
     pub spends: Vec<Spend>,
     pub refusals: Vec<RefusedSpawn>,
+    /// The spawns that it got in which the call named a model, once each.
+    pub spawns_with_model: Vec<SpawnTarget>,
     /// Lines that were cut off, corrupt or too long.
     pub skipped_lines: u64,
 }
@@ -88,6 +90,13 @@ impl Spend {
     }
 }
 
+/// What a spawn call names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SpawnTarget {
+    pub agent: String,
+    pub model: Option<String>,
+}
+
 /// A spawn that this thread asked for and didn't get.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RefusedSpawn {
@@ -106,6 +115,7 @@ impl RecordedThread {
     pub(super) fn merge(&mut self, later: &mut RecordedThread) {
         self.spends.append(&mut later.spends);
         self.refusals.append(&mut later.refusals);
+        self.spawns_with_model.append(&mut later.spawns_with_model);
         self.skipped_lines += later.skipped_lines;
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::codex::Setup;
 use crate::codex::disk::{Disk, Kind};
@@ -25,6 +25,8 @@ pub(super) struct Group {
     pub folder: Option<PathBuf>,
     pub kind: ThreadKind,
     is_exec: bool,
+    /// The model that their spawn calls named, which takes the default's place.
+    called_model: Option<String>,
     pub runs: u64,
     /// One for each model, tier and rate, all dated today.
     spends: Vec<Spend>,
@@ -49,12 +51,21 @@ impl Workload {
     pub fn load(workspace: &mut Workspace, current: &Path, threads: &[RecordedThread]) -> Workload {
         let mut folders = Folders::new(workspace, current);
         let mut groups: FxHashMap<_, Group> = FxHashMap::default();
+        let called: FxHashSet<(&str, &str, &str)> = threads.iter().flat_map(|parent| {
+            let calls = parent.spawns_with_model.iter();
+            calls.filter_map(|call| Some((parent.id.as_str(), call.agent.as_str(), call.model.as_deref()?)))
+        }).collect();
         for thread in threads.iter().filter(|thread| thread.spends.iter().any(|spend| spend.requests > 0)) {
             let folder = thread.cwd.as_deref().and_then(|cwd| folders.index_of(cwd));
-            let group = groups.entry((folder, &thread.kind, thread.is_exec)).or_insert_with(|| Group {
+            let called_model = thread.parent.as_deref().zip(thread.spends[0].settings.model.as_deref());
+            let called_model = called_model
+                .filter(|&(parent, model)| called.contains(&(parent, &thread.kind.name(), model)))
+                .map(|(_, model)| model);
+            let group = groups.entry((folder, &thread.kind, thread.is_exec, called_model)).or_insert_with(|| Group {
                 folder: folder.map(|index| folders.distinct[index].clone()),
                 kind: thread.kind.clone(),
                 is_exec: thread.is_exec,
+                called_model: called_model.map(str::to_owned),
                 runs: 0,
                 spends: Vec::new(),
             });
@@ -62,7 +73,7 @@ impl Workload {
             thread.spends.iter().for_each(|spend| group.add(spend));
         }
         let mut groups: Vec<Group> = groups.into_values().collect();
-        groups.sort_by(|a, b| (&a.folder, &a.kind, a.is_exec).cmp(&(&b.folder, &b.kind, b.is_exec)));
+        groups.sort_by(|a, b| a.identity().cmp(&b.identity()));
         for folder in folders.distinct {
             workspace.add(Target::Folder(folder));
         }
@@ -83,6 +94,10 @@ impl Workload {
 }
 
 impl Group {
+    fn identity(&self) -> impl Ord {
+        (&self.folder, &self.kind, self.is_exec, &self.called_model)
+    }
+
     fn add(&mut self, spend: &Spend) {
         let is_alike =
             |sum: &&mut Spend| sum.settings.model == spend.settings.model && sum.billing() == spend.billing();
@@ -101,12 +116,15 @@ impl Group {
 
     /// What would run it today. `None` where the files don't decide that, or it could not run.
     pub fn thread_in(&self, setup: &Setup) -> Option<Thread> {
-        let thread = match &self.kind {
-            ThreadKind::Root => setup.session.parent.clone(),
-            ThreadKind::Agent(name) => setup.agent(name)?.thread,
-            ThreadKind::Fork => setup.spawn(None),
+        let definition = match &self.kind {
+            ThreadKind::Root => return Some(setup.session.parent.clone()),
+            ThreadKind::Agent(name) => setup.agent(name)?.definition,
+            ThreadKind::Fork => None,
             ThreadKind::Internal(_) | ThreadKind::Unknown => return None,
         };
+        let called = self.called_model.as_ref().map(|model| setup.session.with_default_model(model));
+        let file = definition.and_then(|definition| definition.settings.as_deref());
+        let thread = called.as_ref().unwrap_or(&setup.session).spawn(&setup.facts, file);
         thread.failures.is_empty().then_some(thread)
     }
 

@@ -15,6 +15,19 @@ fn an_unsaved_config_changes_the_findings_of_a_closed_agent_until_it_is_closed()
 }
 
 #[test]
+fn a_policys_finding_in_the_config_follows_the_agents_that_it_names() {
+    let machine = Machine::new(
+        "# .codex/agents-lsp.toml\npolicy.max_subagent_price = 12\n# .codex/config.toml\nmodel = 'gpt-6.1-terra'
+        service_tier = 'fast'\n# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6.2-sol'",
+    );
+    let mut client = serve(&machine, "0.177.4");
+    let text = client.open(&machine.path(SCOUT));
+    client.expect(&machine.path(CONFIG), &["policy"]);
+    client.change(&machine.path(SCOUT), json!([{ "text": text.replace("6.2-sol", "6-luna") }]));
+    client.expect(&machine.path(CONFIG), &[]);
+}
+
+#[test]
 fn renaming_one_agent_settles_the_duplicate_in_another() {
     let machine = Machine::new("# .codex/agents/a.toml\nAGENT\n# .codex/agents/b.toml\nAGENT");
     let (first, second) = (machine.path(".codex/agents/a.toml"), machine.path(".codex/agents/b.toml"));

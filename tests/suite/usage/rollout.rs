@@ -82,7 +82,11 @@ impl Rollout {
     }
 
     pub fn spawn(self, agent: &str, message: &str, output: &str) -> Rollout {
-        let arguments = json!({"agent_type": agent, "message": message}).to_string();
+        self.spawn_with(json!({"agent_type": agent, "message": message}), output)
+    }
+
+    pub fn spawn_with(self, arguments: Value, output: &str) -> Rollout {
+        let arguments = arguments.to_string();
         let call =
             json!({"type": "function_call", "name": "spawn_agent", "call_id": "c", "arguments": arguments});
         self.record("response_item", call).record(

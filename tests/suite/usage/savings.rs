@@ -107,6 +107,17 @@ fn each_run_is_projected_under_the_files_of_its_own_folder() {
 }
 
 #[test]
+fn a_model_that_the_spawn_call_named_is_kept_until_the_agent_pins_another() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
+    let (project, call) = (machine.path(""), json!({"agent_type": "scout", "model": "gpt-6.2-sol"}));
+    Rollout::root(1, &project).turn("gpt-6.3-astra").spawn_with(call, "{}").save(&machine.root);
+    Rollout::child(2, &project, 1, "scout").turn("gpt-6.2-sol").request(200_000, 0).save(&machine.root);
+    let report = usage(&machine, &[]);
+    assert_eq!(report["projected"]["cost_usd"], 0.4);
+    assert_eq!(steps(&report), [(0.2, "set scout --model gpt-6.1-terra".to_owned())]);
+}
+
+#[test]
 fn a_models_default_tier_is_not_projected_onto_codex_exec() {
     let machine = Machine::new("# .codex/config.toml\nmodel = 'gpt-6-sol'");
     let projected = |originator: &str| {

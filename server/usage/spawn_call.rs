@@ -1,4 +1,6 @@
-//! Why a spawn was refused, in our own words: Codex's may quote the conversation.
+//! What a spawn call asked for, and why it was refused, in our own words: Codex's may quote the conversation.
+
+use super::SpawnTarget;
 
 const LONGEST_NAME: usize = 64;
 
@@ -17,7 +19,7 @@ const REASONS: [(&str, &str); 10] = [
 ];
 
 /// `None` where the output is a spawned agent's, which is JSON.
-pub fn reason(output: &str) -> Option<String> {
+pub fn refusal_reason(output: &str) -> Option<String> {
     if output.trim_start().starts_with('{') {
         return None;
     }
@@ -39,15 +41,16 @@ pub fn reason(output: &str) -> Option<String> {
     })
 }
 
-/// The agent that a call asks for. The model writes this, so it is kept only if it could be a name.
-pub fn agent_asked_for(arguments: &str) -> String {
+/// The model writes a call's arguments, so each is kept only if it could be a name.
+pub fn asked_for(arguments: &str) -> SpawnTarget {
     let arguments: serde_json::Value = serde_json::from_str(arguments).unwrap_or_default();
-    match arguments["agent_type"].as_str().map(str::trim) {
+    let agent = match arguments["agent_type"].as_str().map(str::trim) {
         None | Some("") => "default",
         Some(name) if is_name(name) => name,
         Some(_) => "(unknown)",
-    }
-    .to_owned()
+    };
+    let model = arguments["model"].as_str().filter(|name| is_name(name) && !name.contains(' '));
+    SpawnTarget { agent: agent.to_owned(), model: model.map(str::to_owned) }
 }
 
 fn is_name(text: &str) -> bool {
@@ -71,8 +74,8 @@ mod tests {
             ("a hook said secret", "another reason, which only the rollout holds"),
         ];
         for (output, expected) in cases {
-            assert_eq!(reason(output).unwrap(), expected);
+            assert_eq!(refusal_reason(output).unwrap(), expected);
         }
-        assert_eq!(reason(r#"{"task_name":"/root/a"}"#), None);
+        assert_eq!(refusal_reason(r#"{"task_name":"/root/a"}"#), None);
     }
 }
