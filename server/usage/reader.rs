@@ -124,7 +124,11 @@ impl RolloutReader {
             Payload::Output(output) => {
                 if let Some(index) = self.spawns.iter().position(|(id, _)| *id == output.call_id) {
                     let (_, target) = self.spawns.remove(index);
-                    self.finish_spawn(day, target, output.output.as_str().and_then(spawn_call::refusal_reason));
+                    self.finish_spawn(
+                        day,
+                        target,
+                        output.output.as_str().and_then(spawn_call::refusal_reason),
+                    );
                 }
             }
         }

@@ -19,6 +19,7 @@ mod judging;
 mod keys;
 #[path = "../conformance/live/mod.rs"]
 mod live;
+mod policy;
 mod probe;
 mod sarif;
 mod server;

@@ -13,7 +13,13 @@ fn a_dear_model_is_reported_once_however_it_comes_and_the_fix_complies() {
     let cases = [
         (cheap, dear, agent, 4, Some("gpt-6.3-astra")),
         (dear, "", config, 1, Some("gpt-6.3-astra")),
-        (&format!("{cheap}\nagents.default_subagent_model = 'gpt-6.3-astra'"), "", config, 2, Some("gpt-6.3-astra")),
+        (
+            &format!("{cheap}\nagents.default_subagent_model = 'gpt-6.3-astra'"),
+            "",
+            config,
+            2,
+            Some("gpt-6.3-astra"),
+        ),
         (&format!("{cheap}\nservice_tier = 'fast'"), "model = 'gpt-6.2-sol'", config, 2, None),
     ];
     let release = RELEASES[2];
@@ -33,7 +39,10 @@ fn a_dear_model_is_reported_once_however_it_comes_and_the_fix_complies() {
 
         let report = machine.json(&["check", "--select", "policy"]);
         let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
-        assert_eq!(json!([finding["file"], finding["line"], finding["severity"]]), json!([file, line, "error"]));
+        assert_eq!(
+            json!([finding["file"], finding["line"], finding["severity"]]),
+            json!([file, line, "error"])
+        );
         assert!(finding["message"].as_str().unwrap().contains("`scout`"), "{finding}");
 
         assert_eq!(machine.run(&["check", "--select", "policy", "--fix", "--unsafe-fixes"]).code, 0);

@@ -58,7 +58,7 @@ fn of_step(args: &Args, Step { folder, request, from, saving }: Step) -> Option<
             ),
         ),
     };
-    Some(Saving { kind, title, agents: request.agents, saving_usd: rounded(saving), command })
+    Some(Saving { kind, title, agents: request.agents, saving_usd: saving, command })
 }
 
 /// By `git rm`, which refuses a file that git couldn't bring back.

@@ -7,7 +7,7 @@ use super::{MAY_DO_WORSE, UsageReport};
 use crate::cli::terminal::{BOLD, DIM, bar, styled, table, width, wrapped, write_table};
 use crate::pricing::dollars;
 use crate::text::{count, list, plain, printable};
-use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN};
+use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN, rounded};
 
 pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));
@@ -96,7 +96,8 @@ fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
 /// `$28 less`. `None` where the two would be shown as the same.
 fn change(was: f64, would_be: f64) -> Option<String> {
     let direction = if would_be < was { "less" } else { "more" };
-    (dollars(was) != dollars(would_be)).then(|| format!("{} {direction}", dollars((would_be - was).abs())))
+    (dollars(was) != dollars(would_be))
+        .then(|| format!("{} {direction}", dollars(rounded(would_be - was).abs())))
 }
 
 /// The agents whose tokens would cost something else under today's files.

@@ -11,7 +11,7 @@ use crate::codex::disk::{Disk, Kind};
 use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::spawn::Thread;
 use crate::pricing::Prices;
-use crate::usage::{RecordedThread, RequestSettings, Spend, Sum, ThreadKind};
+use crate::usage::{RecordedThread, RequestSettings, Spend, Sum, ThreadKind, rounded};
 use crate::workspace::Workspace;
 
 /// Threads summed by whose they are, so that pricing them again costs little.
@@ -42,7 +42,7 @@ impl Projection {
     /// Negative where `after` costs more. `None` where the two don't price the same tokens.
     pub fn saving(&self, after: &Projection) -> Option<f64> {
         let is_comparable = self.total.unpriced_tokens == after.total.unpriced_tokens;
-        Some(self.total.cost_usd? - after.total.cost_usd?).filter(|_| is_comparable)
+        Some(rounded(self.total.cost_usd? - after.total.cost_usd?)).filter(|_| is_comparable)
     }
 }
 
@@ -51,24 +51,30 @@ impl Workload {
     pub fn load(workspace: &mut Workspace, current: &Path, threads: &[RecordedThread]) -> Workload {
         let mut folders = Folders::new(workspace, current);
         let mut groups: FxHashMap<_, Group> = FxHashMap::default();
-        let called: FxHashSet<(&str, &str, &str)> = threads.iter().flat_map(|parent| {
-            let calls = parent.spawns_with_model.iter();
-            calls.filter_map(|call| Some((parent.id.as_str(), call.agent.as_str(), call.model.as_deref()?)))
-        }).collect();
+        let called: FxHashSet<(&str, &str, &str)> = threads
+            .iter()
+            .flat_map(|parent| {
+                let calls = parent.spawns_with_model.iter();
+                calls.filter_map(|call| {
+                    Some((parent.id.as_str(), call.agent.as_str(), call.model.as_deref()?))
+                })
+            })
+            .collect();
         for thread in threads.iter().filter(|thread| thread.spends.iter().any(|spend| spend.requests > 0)) {
             let folder = thread.cwd.as_deref().and_then(|cwd| folders.index_of(cwd));
             let called_model = thread.parent.as_deref().zip(thread.spends[0].settings.model.as_deref());
             let called_model = called_model
                 .filter(|&(parent, model)| called.contains(&(parent, &thread.kind.name(), model)))
                 .map(|(_, model)| model);
-            let group = groups.entry((folder, &thread.kind, thread.is_exec, called_model)).or_insert_with(|| Group {
-                folder: folder.map(|index| folders.distinct[index].clone()),
-                kind: thread.kind.clone(),
-                is_exec: thread.is_exec,
-                called_model: called_model.map(str::to_owned),
-                runs: 0,
-                spends: Vec::new(),
-            });
+            let group =
+                groups.entry((folder, &thread.kind, thread.is_exec, called_model)).or_insert_with(|| Group {
+                    folder: folder.map(|index| folders.distinct[index].clone()),
+                    kind: thread.kind.clone(),
+                    is_exec: thread.is_exec,
+                    called_model: called_model.map(str::to_owned),
+                    runs: 0,
+                    spends: Vec::new(),
+                });
             group.runs += 1;
             thread.spends.iter().for_each(|spend| group.add(spend));
         }

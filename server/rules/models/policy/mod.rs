@@ -102,6 +102,12 @@ fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place {
     let is_editable = |place: &&Place| {
         let mut configs = cx.setup.config.parts.iter().filter(|part| part.file.real == place.file.real);
         configs.all(|part| cx.setup.layers[part.layer].is_editable())
+            && cx
+                .setup
+                .config
+                .requirements
+                .as_ref()
+                .is_none_or(|required| required.file.real != place.file.real)
     };
     violation.place.as_ref().filter(is_editable).unwrap_or(&violation.limit.place)
 }

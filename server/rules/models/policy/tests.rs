@@ -110,6 +110,24 @@ fn a_default_of_codexs_is_reported_at_the_policy() {
 }
 
 #[test]
+fn what_an_administrator_sets_is_reported_at_the_policy() {
+    for (file, table) in [("requirements", "[models.new_thread]"), ("managed_config", "")] {
+        check(&format!(
+            r#"
+            # /etc/codex/{file}.toml
+            {table}
+            model = "gpt-6.2-astra"
+            # .codex/agents-lsp.toml
+            policy.max_subagent_price = 5
+                   ^^^^^^^^^^^^^^^^^^ error[policy] `gpt-6.2-astra` costs $40
+            #  note: {file}.toml:2
+            #  fix: Set `default_subagent_model = "gpt-6.1-terra"` in .codex/config.toml
+            "#
+        ));
+    }
+}
+
+#[test]
 fn efforts_and_the_sandbox_are_judged_as_they_resolve() {
     check(&under(
         "max_effort = 'high'\nsandbox_modes = ['read-only', 'workspace-write']",
