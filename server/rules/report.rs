@@ -28,8 +28,18 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// The releases that it holds on, where several were checked.
     pub releases: Vec<Release>,
+    /// Set where findings in other words may have the same cause.
+    pub cause: Option<SharedCause>,
+    pub is_in_agent: bool,
     /// The rule panicked, and this stands for what it would have found.
     pub is_rule_failure: bool,
+}
+
+/// The terminal shows a rule's findings with one cause once, and lists their subjects.
+#[derive(Clone)]
+pub struct SharedCause {
+    pub shared: String,
+    pub subject: Option<String>,
 }
 
 impl Finding {
@@ -48,6 +58,8 @@ impl Finding {
         let (notes, related, fixes, releases, is_rule_failure) = Default::default();
         Finding {
             rule,
+            cause: None,
+            is_in_agent: false,
             severity,
             file: file.clone(),
             span,
@@ -102,6 +114,7 @@ impl<'a> Report<'a> {
 
     pub fn add(&mut self, severity: Severity, span: Span, message: impl Into<String>) -> Draft<'_> {
         let finding = Finding::new(self.rule, (self.level)(severity), self.cx.file(), span, message.into());
+        let finding = Finding { is_in_agent: matches!(self.cx.subject, Subject::Agent(..)), ..finding };
         Draft { wants_fixes: (self.wanted)(&finding), finding: self.findings.push_mut(finding) }
     }
 
@@ -179,6 +192,12 @@ impl Draft<'_> {
 
     pub fn notes(self, notes: impl IntoIterator<Item = String>) -> Self {
         self.finding.notes.extend(notes);
+        self
+    }
+
+    /// Names a cause that many files or keys may share, and what in particular this finding is about.
+    pub fn caused_by(self, shared: impl Into<String>, subject: impl Into<Option<String>>) -> Self {
+        self.finding.cause = Some(SharedCause { shared: shared.into(), subject: subject.into() });
         self
     }
 

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Common;
-use super::format::{self, Format, Report};
+use super::format::{self, CheckResult, Format};
 use super::terminal::{say, say_notes};
 use crate::codex::Release;
 use crate::core::scope::{self, Scope};
@@ -67,6 +67,21 @@ pub struct Args {
     common: Common,
 }
 
+impl Args {
+    /// The arguments that say what is checked, and for which Codex.
+    fn subject(&self) -> Vec<String> {
+        let Common { codex, codex_version, profile, no_user_config, os, .. } = &self.common;
+        let flags = (codex.iter().map(|path| ("--codex", path.display().to_string())))
+            .chain(codex_version.iter().map(|release| ("--codex-version", release.to_string())))
+            .chain(profile.iter().map(|name| ("--profile", name.clone())))
+            .chain(os.iter().map(|os| ("--os", os.name().to_owned())));
+        (flags.flat_map(|(flag, value)| [flag.to_owned(), value]))
+            .chain(no_user_config.then(|| "--no-user-config".to_owned()))
+            .chain(self.paths.iter().map(|path| path.display().to_string()))
+            .collect()
+    }
+}
+
 fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(old, new)| !old.is_empty() && !new.is_empty());
     pair.map(|(old, new)| (old.to_owned(), new.to_owned())).ok_or("write it like gpt-5.4=gpt-6-sol")
@@ -100,7 +115,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         None if let Some(revision) = &args.since => {
             let comparison =
                 since::compare(&mut session, &scope, revision).context("can't compare with a revision")?;
-            Report {
+            CheckResult {
                 findings: comparison.findings,
                 changes: Some(comparison.changes),
                 since: Some((revision.clone(), comparison.old_findings)),
@@ -114,7 +129,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
                 return Ok(fixed.files.is_empty());
             }
             fix::write(&fixed, &scope)?;
-            Report { changes: Some(fixed.changes), ..report(&session.workspace, &scope) }
+            CheckResult { changes: Some(fixed.changes), ..report(&session.workspace, &scope) }
         }
         None => {
             session.load_history();
@@ -129,6 +144,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         report.findings.retain(is_selected);
         report.resolved.retain(is_selected);
     }
+    report.arguments = args.subject();
     say_notes(&mut session.notes);
     format::write(out, args.format, &report, &mut session.workspace)?;
     if let Some(rule) = failed_rule.filter(|rule| args.select.is_empty() || args.select.contains(rule)) {
@@ -139,19 +155,19 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     Ok(report.findings.iter().all(|finding| finding.severity >= worst_allowed))
 }
 
-fn report(workspace: &Workspace, scope: &Scope) -> Report {
-    Report { findings: scope.findings(workspace), ..coverage(workspace, scope) }
+fn report(workspace: &Workspace, scope: &Scope) -> CheckResult {
+    CheckResult { findings: scope.findings(workspace), ..coverage(workspace, scope) }
 }
 
 /// A report that says what was checked, and has no findings yet.
-fn coverage(workspace: &Workspace, scope: &Scope) -> Report {
+fn coverage(workspace: &Workspace, scope: &Scope) -> CheckResult {
     let mut releases: Vec<Release> = workspace.views().flat_map(|view| view.releases().cloned()).collect();
     releases.sort();
     releases.dedup();
-    Report {
+    CheckResult {
         files: scope.files(workspace).len(),
         releases,
         bounds: scope.bounds(workspace),
-        ..Report::default()
+        ..CheckResult::default()
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
 use super::report;
-use crate::cli::format::Report;
+use crate::cli::format::CheckResult;
 use crate::codex::{Facts, Release};
 use crate::core::compare::findings::{Renames, difference};
 use crate::core::compare::{Changes, Resolved, Status};
@@ -48,7 +48,7 @@ impl NewCodex {
     }
 }
 
-pub fn compare(session: &mut Session, scope: &Scope, new_codex: &NewCodex) -> Result<Report> {
+pub fn compare(session: &mut Session, scope: &Scope, new_codex: &NewCodex) -> Result<CheckResult> {
     let (newer, program) = new_codex.start(session, scope)?;
     let release = newer.release.clone();
     let workspace = &mut session.workspace;
@@ -80,7 +80,7 @@ pub fn compare(session: &mut Session, scope: &Scope, new_codex: &NewCodex) -> Re
     let is_new = |finding: &&Finding| {
         finding.severity == Severity::Error || !errors.contains(&(place(finding), finding.rule.name))
     };
-    Ok(Report {
+    Ok(CheckResult {
         findings: changed.new.into_iter().filter(is_new).cloned().collect(),
         resolved: changed
             .gone

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Position, Report, positioned};
+use super::{CheckResult, Position, positioned};
 use crate::cli::terminal;
 use crate::codex::Release;
 use crate::core::compare::Changes;
@@ -64,20 +64,20 @@ struct Related<'a> {
     at: Position,
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, workspace: &mut Workspace) -> io::Result<()> {
-    let mut findings = rows(&report.findings);
-    let offers = fix::offers(workspace, &Vec::from_iter(&report.findings), &report.bounds);
+pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
+    let mut findings = rows(&result.findings);
+    let offers = fix::offers(workspace, &Vec::from_iter(&result.findings), &result.bounds);
     let mut hidden = HiddenWords::default();
-    for ((row, finding), fixes) in findings.iter_mut().zip(&report.findings).zip(offers) {
+    for ((row, finding), fixes) in findings.iter_mut().zip(&result.findings).zip(offers) {
         row.fixes
             .extend(fixes.into_iter().map(|fix| fix_row(hidden.are_copied_by(&fix, &finding.file), fix)));
     }
     let document = Document {
         findings,
-        files_checked: report.files,
-        codex_versions: &report.releases,
-        changes: report.changes.as_ref(),
-        resolved: rows(&report.resolved),
+        files_checked: result.files,
+        codex_versions: &result.releases,
+        changes: result.changes.as_ref(),
+        resolved: rows(&result.resolved),
     };
     terminal::json(out, &document)
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::{Position, Report};
+use super::{CheckResult, Position};
 use crate::core::compare::Changes;
 use crate::core::compare::summary::{self, Row};
 use crate::pricing::multiple;
@@ -16,21 +16,21 @@ const MOST_ROWS: usize = 40;
 const MOST_PLACES: usize = 5;
 const MOST_HIDDEN_NAMES: usize = 500;
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    writeln!(out, "## Codex agents\n\n{}", text(&report.summary()))?;
+pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
+    writeln!(out, "## Codex agents\n\n{}", text(&result.summary()))?;
     let (serious, minor): (Vec<_>, Vec<_>) =
-        report.findings.iter().partition(|finding| finding.severity <= Severity::Warning);
+        result.findings.iter().partition(|finding| finding.severity <= Severity::Warning);
     write_findings(out, &serious)?;
     if !minor.is_empty() {
         writeln!(out, "\n<details><summary>Info and hints ({})</summary>", minor.len())?;
         write_findings(out, &minor)?;
         writeln!(out, "\n</details>")?;
     }
-    if !report.resolved.is_empty() {
+    if !result.resolved.is_empty() {
         writeln!(out, "\n### No longer found")?;
-        write_findings(out, &Vec::from_iter(&report.resolved))?;
+        write_findings(out, &Vec::from_iter(&result.resolved))?;
     }
-    report.changes.iter().try_for_each(|changes| write_changes(out, changes))
+    result.changes.iter().try_for_each(|changes| write_changes(out, changes))
 }
 
 /// The worst first, and those with one message together.

@@ -2,12 +2,14 @@
 
 mod concise;
 mod github;
+mod groups;
 mod json;
 mod markdown;
 mod sarif;
 mod text;
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use super::check::changes;
 use super::terminal;
@@ -22,7 +24,7 @@ use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
-    /// With source excerpts, and a finding that many files share shown once
+    /// With source excerpts, and each cause shown once
     #[default]
     Text,
     /// One line a finding
@@ -38,7 +40,7 @@ pub enum Format {
 }
 
 #[derive(Default)]
-pub struct Report {
+pub struct CheckResult {
     /// Those of one file are together.
     pub findings: Vec<Finding>,
     pub files: usize,
@@ -53,31 +55,48 @@ pub struct Report {
     pub resolved: Vec<Finding>,
     /// Where `--fix` would write.
     pub bounds: Bounds,
+    /// The arguments that chose what to check, for a command that is suggested.
+    pub arguments: Vec<String>,
 }
 
 pub fn write(
     out: &mut dyn Write,
     format: Format,
-    report: &Report,
+    result: &CheckResult,
     workspace: &mut Workspace,
 ) -> io::Result<()> {
     match format {
-        Format::Text => text::write(out, report, workspace)?,
-        Format::Concise => concise::write(out, &report.findings, "")?,
-        Format::Github => github::write(out, report)?,
-        Format::Json => return json::write(out, report, workspace),
-        Format::Markdown => return markdown::write(out, report),
-        Format::Sarif => sarif::write(out, report)?,
+        Format::Text => text::write(out, result, workspace)?,
+        Format::Concise => concise::write(out, &result.findings, "")?,
+        Format::Github => github::write(out, result)?,
+        Format::Json => return json::write(out, result, workspace),
+        Format::Markdown => return markdown::write(out, result),
+        Format::Sarif => sarif::write(out, result)?,
     }
     if matches!(format, Format::Github | Format::Sarif) {
         // Standard output holds that format alone.
-        let _ = out.flush().and_then(|()| report.write_ending(&mut anstream::stderr()));
+        let _ = out.flush().and_then(|()| result.write_ending(&mut anstream::stderr()));
         return Ok(());
     }
-    report.write_ending(out)
+    result.write_ending(out)
 }
 
-impl Report {
+impl CheckResult {
+    /// The same check, with more flags.
+    fn command(&self, flags: &str) -> String {
+        let arguments = shlex::try_join(self.arguments.iter().map(String::as_str)).unwrap_or_default();
+        format!("{} check {flags} {arguments}", env!("CARGO_PKG_NAME")).trim_end().to_owned()
+    }
+
+    /// The root of the Git repository that the command runs in, or else of the one that it checks.
+    fn repository(&self) -> Option<PathBuf> {
+        let root_of =
+            |path: &Path| path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+        let here = dunce::canonicalize(".").ok();
+        let mut files = self.findings.iter().map(|finding| &*finding.file.path);
+        here.as_deref().and_then(root_of).or_else(|| files.find_map(root_of)).or(here)
+    }
+
     fn write_ending(&self, out: &mut dyn Write) -> io::Result<()> {
         concise::write(out, &self.resolved, "No longer: ")?;
         self.changes.iter().try_for_each(|changes| changes::write(out, changes))?;
@@ -116,7 +135,7 @@ impl Report {
     }
 }
 
-/// A span in the terms of a report: lines and columns from one, the end just past the last character.
+/// A span as it is printed: lines and columns from one, the end just past the last character.
 #[derive(serde::Serialize)]
 pub struct Position {
     pub file: String,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Position, Report, positioned};
+use super::{CheckResult, Position, positioned};
 use crate::cli::terminal;
 use crate::rules::{self, Finding, Severity};
 
@@ -22,12 +22,12 @@ struct Log {
 struct Run {
     tool: Value,
     column_kind: &'static str,
-    results: Vec<Outcome>,
+    results: Vec<SarifResult>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Outcome {
+struct SarifResult {
     rule_id: &'static str,
     rule_index: Option<usize>,
     level: &'static str,
@@ -71,12 +71,14 @@ struct Region {
     end_column: usize,
 }
 
-pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let here = dunce::canonicalize(".").ok().and_then(|here| Url::from_directory_path(here).ok());
+pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
+    // Code scanning takes a relative path to start at the root of the repository.
+    let root = result.repository().and_then(|root| Url::from_directory_path(root).ok());
     let rules = rules::all().map(|rule| {
         json!({
             "id": rule.name,
             "shortDescription": { "text": rule.summary() },
+            "fullDescription": { "text": Vec::from_iter(rule.explanation.split("\n\n").take(2)).join(" ") },
             "help": { "text": rule.explanation, "markdown": rule.explanation },
         })
     });
@@ -84,23 +86,23 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let run = Run {
         tool: json!({ "driver": { "name": name, "version": version, "rules": Vec::from_iter(rules) } }),
         column_kind: "unicodeCodePoints",
-        results: positioned(&report.findings)
-            .map(|(finding, at)| outcome(finding, &at, here.as_ref()))
+        results: positioned(&result.findings)
+            .map(|(finding, at)| sarif_result(finding, &at, root.as_ref()))
             .collect(),
     };
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     terminal::json(out, &Log { schema, version: "2.1.0", runs: [run] })
 }
 
-fn outcome(finding: &Finding, at: &Position, here: Option<&Url>) -> Outcome {
+fn sarif_result(finding: &Finding, at: &Position, root: Option<&Url>) -> SarifResult {
     let related = finding.related.iter().zip(1..).map(|((place, text), id)| Location {
         id,
         message: Some(message(text)),
-        physical_location: physical(&place.file.path, &Position::of(&place.file, place.span), here),
+        physical_location: physical(&place.file.path, &Position::of(&place.file, place.span), root),
     });
     let lines: Vec<&str> =
         std::iter::once(&finding.message).chain(&finding.notes).map(|line| &**line).collect();
-    Outcome {
+    SarifResult {
         rule_id: finding.rule.name,
         rule_index: rules::all().position(|rule| rule.name == finding.rule.name),
         level: match finding.severity {
@@ -112,15 +114,15 @@ fn outcome(finding: &Finding, at: &Position, here: Option<&Url>) -> Outcome {
         locations: [Location {
             id: 0,
             message: None,
-            physical_location: physical(&finding.file.path, at, here),
+            physical_location: physical(&finding.file.path, at, root),
         }],
         related_locations: related.collect(),
     }
 }
 
-fn physical(path: &Path, at: &Position, here: Option<&Url>) -> PhysicalLocation {
+fn physical(path: &Path, at: &Position, root: Option<&Url>) -> PhysicalLocation {
     let full = Url::from_file_path(path).map(String::from).unwrap_or_default();
-    let mut uri = match here.and_then(|here| full.strip_prefix(here.as_str())) {
+    let mut uri = match root.and_then(|root| full.strip_prefix(root.as_str())) {
         Some(inside) => inside.replace(':', "%3A"),
         None => full,
     };

@@ -1,93 +1,100 @@
+//! For a person at a terminal: an excerpt for each error and warning, and a line for each info and hint.
+
 use std::io::{self, Write};
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rustc_hash::FxHashMap;
 
-use super::{Position, Report};
+use super::groups::{self, Group};
+use super::{CheckResult, Position, concise};
 use crate::cli::terminal;
 use crate::codex::disk::File;
 use crate::core::fix;
 use crate::core::secrets::{Prose, redacted};
 use crate::fixes::{Fix, Safety};
-use crate::rules::{Finding, Severity};
+use crate::rules::Severity;
 use crate::syntax::Span;
-use crate::text::{count, printable};
+use crate::text::printable;
 use crate::workspace::Workspace;
 
-/// A finding in fewer files than this is shown for each.
-const FEWEST_TO_FOLD: usize = 3;
+/// A group, and the fixes of its first finding.
+type Shown<'a> = (Group<'a>, Vec<Fix>);
 
-pub fn write(out: &mut dyn Write, report: &Report, workspace: &mut Workspace) -> io::Result<()> {
-    let width = terminal::width();
-    let mut safeties = Vec::new();
-    let groups = folded(&report.findings);
-    let offers = fix::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group[0])), &report.bounds);
-    // Below its last finding, a config may go on for a megabyte.
-    let mut last_shown: FxHashMap<&Path, usize> = FxHashMap::default();
-    for finding in groups.iter().map(|group| group[0]) {
-        let last = last_shown.entry(&finding.file.real).or_default();
-        *last = finding.span.start.max(*last);
+pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
+    let groups = groups::by_cause(&result.findings);
+    let offers =
+        fix::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group.first)), &result.bounds);
+    let (brief, full): (Vec<Shown>, Vec<Shown>) =
+        groups.into_iter().zip(offers).partition(|(group, _)| group.first.severity > Severity::Warning);
+    let gap = if brief.is_empty() || full.is_empty() { "" } else { "\n" };
+    write_lines(out, brief, result)?;
+    write!(out, "{gap}")?;
+    write_excerpts(out, &full)?;
+    let has = |safety| full.iter().any(|(_, fixes)| fixes.first().is_some_and(|fix| fix.safety == safety));
+    match (has(Safety::Safe), has(Safety::Unsafe)) {
+        _ if result.is_upgrade => Ok(()),
+        (false, false) => Ok(()),
+        (true, false) => writeln!(out, "`--fix` applies the fixes, and `--diff` shows them."),
+        (_, true) => {
+            writeln!(out, "`--fix --unsafe-fixes` applies the fixes. `--diff --unsafe-fixes` shows them.")
+        }
     }
-    let mut sources: FxHashMap<&Path, String> = FxHashMap::default();
-    for (group, fixes) in groups.iter().zip(offers) {
-        let File { real, document, .. } = &*group[0].file;
-        let source = sources.entry(real).or_insert_with(|| {
-            let end = document.lines_of(Span::at(last_shown[&**real])).end;
-            redacted(&document.language.parse(&document.text[..end]), Prose::Hidden)
-        });
-        let finding = Finding { fixes, ..group[0].clone() };
-        safeties.extend(finding.fixes.first().map(|fix| safety(&finding, fix)));
-        writeln!(out, "{}\n", render(&finding, &group[1..], source, width))?;
-    }
-    let advice = match (safeties.contains(&Safety::Safe), safeties.contains(&Safety::Unsafe)) {
-        (false, false) => return Ok(()),
-        (true, false) => "`--fix` applies the fixes, and `--diff` shows them.",
-        (_, true) => "`--fix --unsafe-fixes` applies the fixes. `--diff --unsafe-fixes` shows them.",
-    };
-    if !report.is_upgrade {
-        writeln!(out, "{advice}")?;
+}
+
+/// Each rule's lines are followed by the command that applies its fixes.
+fn write_lines(out: &mut dyn Write, mut brief: Vec<Shown>, result: &CheckResult) -> io::Result<()> {
+    brief.sort_by_key(|(group, _)| (group.first.severity != Severity::Hint, group.first.rule.name));
+    for of_rule in brief.chunk_by(|(a, _), (b, _)| a.first.rule.name == b.first.rule.name) {
+        for (group, _) in of_rule {
+            let extent = group.extent().map(|extent| format!(" ({})", printable(&extent)));
+            writeln!(out, "{}{}", concise::line(group.first), extent.unwrap_or_default())?;
+        }
+        let first_fixes = of_rule.iter().filter_map(|(_, fixes)| fixes.first());
+        let mut titles = first_fixes.filter(|fix| fix.safety < Safety::Manual).map(|fix| &fix.title);
+        if let Some(title) = titles.next().filter(|_| !result.is_upgrade) {
+            let more = if titles.any(|other| other != title) { ", and the like" } else { "" };
+            let command =
+                result.command(&format!("--select {} --fix --unsafe-fixes", of_rule[0].0.first.rule.name));
+            writeln!(
+                out,
+                "  {}",
+                terminal::styled(terminal::DIM, printable(&format!("fix: {title}{more}, with `{command}`")))
+            )?;
+        }
     }
     Ok(())
 }
 
-/// Fixes for info and hints are never applied in bulk.
-fn safety(finding: &Finding, fix: &Fix) -> Safety {
-    if finding.severity <= Severity::Warning { fix.safety } else { Safety::Manual }
-}
-
-/// The least severe come first, so that errors end up next to the prompt.
-fn folded(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let mut alike: FxHashMap<_, Vec<&Finding>> = FxHashMap::default();
-    let kind = |finding: &'_ Finding| (finding.rule.name, finding.severity, finding.message.clone());
-    findings.iter().for_each(|finding| alike.entry(kind(finding)).or_default().push(finding));
-    let mut groups = Vec::new();
-    for finding in findings {
-        let all = &alike[&kind(finding)];
-        if all.chunk_by(|a, b| a.file.real == b.file.real).nth(FEWEST_TO_FOLD - 1).is_none() {
-            groups.push(vec![finding]);
-        } else if std::ptr::eq(all[0], finding) {
-            groups.push(all.clone());
-        }
+fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
+    let width = terminal::width();
+    // Below its last finding, a config may go on for a megabyte.
+    let mut last_shown: FxHashMap<&Path, usize> = FxHashMap::default();
+    for (Group { first, .. }, _) in full {
+        let last = last_shown.entry(&first.file.real).or_default();
+        *last = first.span.start.max(*last);
     }
-    groups.sort_by_key(|group| std::cmp::Reverse(group[0].severity));
-    groups
+    let mut sources: FxHashMap<&Path, String> = FxHashMap::default();
+    for (group, fixes) in full {
+        let File { real, document, .. } = &*group.first.file;
+        let source = sources.entry(real).or_insert_with(|| {
+            let end = document.lines_of(Span::at(last_shown[&**real])).end;
+            redacted(&document.language.parse(&document.text[..end]), Prose::Hidden)
+        });
+        writeln!(out, "{}\n", render(group, fixes, source, width))?;
+    }
+    Ok(())
 }
 
-fn render(finding: &Finding, others: &[&Finding], source: &str, width: usize) -> String {
-    let level = match finding.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Info => Level::INFO,
-        Severity::Hint => Level::HELP.with_name("hint"),
-    };
-    let document = &finding.file.document;
+fn render(group: &Group, fixes: &[Fix], source: &str, width: usize) -> String {
+    let finding = group.first;
+    let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let at = Position::of(&finding.file, finding.span);
     let path = printable(&at.file).into_owned();
     let title = level.primary_title(printable(&finding.message).into_owned()).id(finding.rule.name);
-    let line = document.lines_of(Span::at(finding.span.start));
+    let line = finding.file.document.lines_of(Span::at(finding.span.start));
     let marked = finding.span.start - line.start..finding.span.end.min(line.end) - line.start;
-    let group = match source[line.range()].trim().is_empty() {
+    let excerpt = match source[line.range()].trim().is_empty() {
         true => title.element(Origin::path(path)),
         false => title.element(
             Snippet::source(&source[line.range()])
@@ -106,28 +113,19 @@ fn render(finding: &Finding, others: &[&Finding], source: &str, width: usize) ->
         let place = format!("{}:{}", at.file, at.line);
         finding.notes.iter().all(|note| !note.ends_with(&place)).then(|| format!("{place}: {message}"))
     });
-    let fixes = finding.fixes.iter().take(2).map(|fix| match safety(finding, fix) {
-        Safety::Safe => message("fix", &fix.title),
-        Safety::Unsafe => message("unsafe fix", &fix.title),
-        Safety::Manual => match &fix.manual_because {
-            Some(reason) => message("manual fix", &format!("{} ({reason})", fix.title)),
-            None => message("in an editor", &fix.title),
-        },
+    let fixes = fixes.iter().take(2).map(|fix| match (fix.safety, &fix.manual_because) {
+        (Safety::Safe, _) => message("fix", &fix.title),
+        (Safety::Unsafe, _) => message("unsafe fix", &fix.title),
+        (Safety::Manual, Some(reason)) => message("manual fix", &format!("{} ({reason})", fix.title)),
+        (Safety::Manual, None) => message("manual fix", &fix.title),
     });
-    let group = group
+    let excerpt = excerpt
         .elements(finding.notes.iter().map(|note| message("note", note)))
         .elements(related.map(|place| message("see", &place)))
         .elements(fixes)
-        .elements(elsewhere(others).map(|text| message("also", &text)));
-    Renderer::styled().term_width(width.clamp(40, 140)).render(&[group])
-}
-
-fn elsewhere(others: &[&Finding]) -> Option<String> {
-    const NAMED: usize = 3;
-    let files: Vec<_> =
-        others.chunk_by(|a, b| a.file.real == b.file.real).map(|of_file| &of_file[0].file.path).collect();
-    let names: Vec<_> =
-        files.iter().take(NAMED).map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
-    let rest = if files.len() > NAMED { ", … (`--format concise` lists all)" } else { "" };
-    (!files.is_empty()).then(|| format!("in {}: {}{rest}", count(files.len(), "more file"), names.join(", ")))
+        .elements(group.elsewhere().map(|text| message("also", &text)));
+    let rendered = Renderer::styled().term_width(width.clamp(40, 140)).render(&[excerpt]);
+    // An excerpt of one line needs no empty lines around it.
+    let is_padding = |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+    Vec::from_iter(rendered.lines().filter(|line| !is_padding(line))).join("\n")
 }

@@ -42,7 +42,8 @@ fn check(cx: &Context, report: &mut Report) {
     };
     for entry in PERMISSION_KEYS.iter().filter_map(|key| cx.root().get(key)).filter(is_valid) {
         let inherited = cx.setup.config.merged.get(&entry.key);
-        if inherited.is_some_and(|parents| parents.item.same_as(&entry.item)) {
+        // A profile may beat the parent's own `sandbox_mode`.
+        if entry.key != "sandbox_mode" && inherited.is_some_and(|parents| parents.item.same_as(&entry.item)) {
             continue;
         }
         let asked = entry.item.as_str();
@@ -80,6 +81,7 @@ fn check(cx: &Context, report: &mut Report) {
                 entry.key
             ))
             .notes(hook_advice.map(str::to_owned))
+            .caused_by(cx.setup.permissions.sandbox.value.name(), code(&entry.key))
             .related(cx.setup.config.place(&[&entry.key]), "the parent's");
     }
 }

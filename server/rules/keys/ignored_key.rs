@@ -94,6 +94,7 @@ fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &En
     };
     report
         .add(if is_harmless { Severity::Hint } else { Severity::Warning }, entry.key_span, message)
+        .caused_by("an agent file", name)
         .note(note)
         .related(cx.setup.config.place(path), "the parent's")
         .fixes(|| {

@@ -68,6 +68,7 @@ fn check(cx: &Context, report: &mut Report) {
         );
         report
             .add(Severity::Info, span, message)
+            .caused_by(parent.value.as_str(), None)
             .notes(choice::release_note(cx, [Some(offer)]))
             .fixes(|| default_model::add(cx));
     }

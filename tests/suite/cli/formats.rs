@@ -26,9 +26,63 @@ fn text_folds_a_finding_that_many_files_share() {
     }
     let text = run(&machine, "check").stdout;
     assert_eq!(text.matches("error[unknown-key]").count(), 1);
-    assert_has(&text, "in 4 more files: b.toml, c.toml, d.toml, …");
+    assert_has(&text, "in 4 more agents: b.toml, c.toml, d.toml, …");
     assert_has(&text, "Found 5 errors in 5 files");
     assert_eq!(run(&machine, "check --format concise").stdout.matches("error[unknown-key]").count(), 5);
+}
+
+/// Five agents that inherit the parent's model and sandbox, the last of them with an error.
+fn noisy_machine() -> Machine {
+    let machine = Machine::new("");
+    for (name, line) in [
+        ("a", "sandbox_mode = 'read-only'"),
+        ("b", "sandbox_mode = 'read-only'"),
+        ("c", "sandbox_mode = 'danger-full-access'"),
+        ("d", "approval_policy = 'never'\nmodel = 'nonesuch'"),
+        ("e", "model_verbosity = 1"),
+    ] {
+        machine.write(&format!(".codex/agents/{name}.toml"), AGENT.replace("scout", name) + line);
+    }
+    machine
+}
+
+#[test]
+fn text_shows_a_cause_once_and_info_on_a_line_with_a_command_that_fixes_it() {
+    let machine = noisy_machine();
+    let text = run(&machine, "check").stdout;
+    assert_eq!(text.matches("[sandbox-not-applied]").count(), 1);
+    assert_has(&text, "also: for `approval_policy`; in 3 more agents: b.toml, c.toml, d.toml\n");
+    let lines = Vec::from_iter(text.lines().filter(|line| line.contains("implicit-subagent-model")));
+    let [info, advice] = lines[..] else { panic!("{text}") };
+    assert!(info.starts_with(".codex/agents/a.toml:1:8: info[") && info.ends_with("(3 agents)"), "{info}");
+    let rules = |machine: &Machine| machine.json(&arguments("check"))["findings"].to_string();
+    assert_eq!(rules(&machine).matches("\"sandbox-not-applied\"").count(), 4);
+
+    let command = advice.split('`').nth(1).unwrap().split(' ').skip(1);
+    outcome_of(&mut machine.command(&Vec::from_iter(command)));
+    assert!(!rules(&machine).contains("implicit-subagent-model"));
+}
+
+#[test]
+fn github_gets_the_gravest_first_and_every_cause_before_a_repeat() {
+    let output = run(&noisy_machine(), "check --format github").stdout;
+    let titles = output.lines().map(|line| line.split("title=").nth(1).unwrap().split("::").next().unwrap());
+    let expected = ["invalid-value", "sandbox-not-applied", "unknown-model", "sandbox-not-applied"];
+    assert_eq!(Vec::from_iter(titles.take(4)), expected);
+}
+
+#[test]
+fn sarif_paths_start_at_the_repository_and_each_rule_is_described() {
+    let machine = Machine::new(MISTYPED);
+    let mut from_below = machine.command(&arguments("check --format sarif"));
+    let sarif: Value =
+        serde_json::from_str(&outcome_of(from_below.current_dir(machine.path(".codex"))).stdout).unwrap();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], ".codex/agents/scout.toml");
+    for rule in sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        // Code scanning's limit.
+        assert!((1..=1024).contains(&rule["fullDescription"]["text"].as_str().unwrap().len()), "{rule}");
+    }
 }
 
 #[test]
@@ -41,7 +95,7 @@ fn concise_and_github_give_a_line_a_finding() {
         &format!(".codex/agents/scout.toml:5:1: error[unknown-key]: {message}\nFound 1 error"),
     );
     let place = "file=.codex/agents/scout.toml,line=5,endLine=5,col=1,endColumn=19";
-    let annotation = format!("::error {place},title=unknown-key::{message}\n");
+    let annotation = format!("::error {place},title=unknown-key::.codex/agents/scout.toml:5: {message}\n");
     assert_eq!(run(&machine, "check --format github").stdout, annotation);
 
     let mut from_below = machine.command(&arguments("check --format github"));
