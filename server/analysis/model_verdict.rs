@@ -86,9 +86,9 @@ fn as_default<'a>(cx: &Context<'a>, name: &str, listed: Option<&'a Model>) -> Op
 fn as_unlisted<'a>(cx: &Context<'a>, name: &str) -> Option<ModelVerdict<'a>> {
     let facts = &cx.setup.facts;
     let is_snapshot = without_date(name).is_some_and(|model| cx.catalog().get(model).is_some());
-    // Bedrock and Vertex also serve others' models, which Codex doesn't list.
+    // Bedrock and Vertex also serve others' models, which Codex doesn't list, under their makers' prefixes.
     let is_another_makers = matches!(facts.source, CatalogSource::BuiltInFor(_))
-        && (!name.contains("gpt-") || name.contains("gpt-oss") || name.starts_with("arn:"));
+        && (name.contains("gpt-oss") || name.starts_with("arn:") || !name.contains("gpt-") && name.contains(['.', '/']));
     if !cx.catalog_lists_provider() || is_snapshot || is_another_makers {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -45,6 +45,9 @@ struct Row<'a> {
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let session = args.common.session_in(None)?;
     let (setup, prices) = (session.view().setup(), &session.view().prices);
+    if setup.facts.catalog.models.is_empty() {
+        bail!("there is no list of models to show: start Codex once, so that it fetches your provider's");
+    }
     let parent = setup.session.parent.model.value.as_str();
     let mut models: Vec<&Model> = setup.facts.catalog.models.iter().collect();
     models.sort_by_key(|model| (!model.is_listed(), model.priority));

@@ -42,7 +42,7 @@ pub(super) fn with_catalog_in_use(
             }
             None => (base, CatalogSource::Unknown, Some(Doubt::ProviderListMissing)),
         }
-    } else if provider == "openai" && fetches_account_list(config, facts) {
+    } else if fetches_account_list(config, facts, provider) {
         return facts.clone();
     } else {
         return facts.without_account();
@@ -55,12 +55,13 @@ fn from_file(disk: &dyn Disk, machine: &Machine, config: &Config) -> Option<Arc<
     disk.catalog(&resolve(entry.item.as_str()?, file.folder(), machine.home.as_deref())).ok()
 }
 
-fn fetches_account_list(config: &Config, facts: &Facts) -> bool {
+fn fetches_account_list(config: &Config, facts: &Facts, provider: &str) -> bool {
+    let passes_sign_in_on = config.flag(&["model_providers", provider, "requires_openai_auth"]) == Some(true);
     match facts.sign_in {
         SignIn::None => false,
-        SignIn::ChatGpt => true,
+        SignIn::ChatGpt => provider == "openai" || passes_sign_in_on,
         SignIn::ApiKey => {
-            config.flag(&API_KEY_DISCOVERY).unwrap_or(facts.release.has(Change::ApiKeyCatalog))
+            provider == "openai" && config.flag(&API_KEY_DISCOVERY).unwrap_or(facts.release.has(Change::ApiKeyCatalog))
                 && config.merged.get("openai_base_url").is_none()
         }
     }
@@ -173,7 +174,12 @@ mod tests {
             review_model = "openai.gpt-oss-120b"
             agents.default_subagent_model = "gpt-6.1-terra"
                                             ^^^^^^^^^^^^^^^ error[model-not-spawnable] for `amazon-bedrock`
-            #  fix: Swap gpt-6.1-terra for openai.gpt-6.1-terra
+            #  fix: Swap gpt-6.1-terra for openai.gpt-6.1-terra ($1.10/$5.50 per million tokens)
+            # .codex/agents/scout.toml
+            AGENT
+            model = "haiku"
+                    ^^^^^^^ warning[unknown-model] `haiku`
+            #  fix: for openai.gpt-6-luna
             "#,
         );
         check(

@@ -2,7 +2,7 @@
 
 use super::config::Config;
 use super::spawn::{Setting, Stage, TIER};
-use super::{Change, Facts};
+use super::{CatalogSource, Change, Facts};
 
 pub const FAST_MODE: [&str; 2] = ["features", "fast_mode"];
 pub const ULTRAFAST_MODE: [&str; 2] = ["features", "ultrafast_mode"];
@@ -61,7 +61,9 @@ impl TierConfig {
             true => (ULTRAFAST_MODE, self.ultrafast_mode),
             false => (FAST_MODE, self.fast_mode),
         };
-        let has_tier = facts.catalog.lookup(model).is_some_and(|model| model.has_tier(tier));
+        // Without the provider's list, the tier that was asked for is the best guess.
+        let has_tier =
+            facts.catalog.lookup(model).map_or(facts.source == CatalogSource::Unknown, |model| model.has_tier(tier));
         if !is_on && (has_tier || is_fast(tier)) {
             Some(Dropped::FeatureOff(feature))
         } else {

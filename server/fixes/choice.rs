@@ -185,7 +185,9 @@ pub fn nearest_effort<'a>(cx: &Context, model: &'a Model, effort: &str) -> Optio
 
 /// `5× the price`, or `2× the price at the fast tier` where the change of model brings a tier.
 pub fn price_remark(cx: &Context, new: &Thread, old: &Thread) -> Option<String> {
-    let price = match cx.prices.ratio(new, old).map(multiple) {
+    // OpenAI's price for a name says nothing of a provider that lacks that name.
+    let is_comparable = !cx.setup.facts.has_providers_catalog() || cx.catalog().get(&old.model.value).is_some();
+    let price = match cx.prices.ratio(new, old).filter(|_| is_comparable).map(multiple) {
         Some(same) if same == "1×" => "same price".to_owned(),
         Some(times) => format!("{times} the price"),
         None => format!("{} per million tokens", rates(&cx.prices.paid(new)?)),

@@ -1,7 +1,7 @@
 use crate::analysis::{Context, FileKind};
 use crate::codex::spawn::TIER;
 use crate::codex::tier::{self, Dropped, FLEX, STANDARD};
-use crate::codex::{Change, Doubt};
+use crate::codex::Change;
 use crate::fixes::{Fix, keys, titled};
 use crate::pricing::rates;
 use crate::rules::{Report, Rule, Severity};
@@ -41,7 +41,6 @@ fn check(cx: &Context, report: &mut Report) {
     let Some(dropped) = session.tiers.why_dropped(facts, written, &model.value) else { return };
     let reason = match dropped {
         Dropped::FeatureOff(feature) => format!("`{}` is off", dotted(&feature)),
-        Dropped::NotOnModel if facts.doubt == Some(Doubt::ProviderListMissing) => return,
         Dropped::NotOnModel if cx.catalog().lookup(&model.value).is_none() => {
             format!("it knows no tiers for {}", code(&model.value))
         }
@@ -57,6 +56,7 @@ fn check(cx: &Context, report: &mut Report) {
             .related(cx.setup.config.place(&feature), "it is switched off here")
             .fixes(|| [keys::remove(cx, &TIER, entry).manual()].into_iter().chain(switch_on(cx, &feature))),
         Dropped::NotOnModel => draft
+            .in_doubt(facts.doubt_about_listed_models())
             .note(format!("the tiers here are {}", list(usable(cx).into_iter().map(code), "and")))
             .notes(session.parent.tier.as_ref().map(|_| "`codex exec` uses the standard tier".to_owned()))
             .related(model.place.clone(), "the parent's model")

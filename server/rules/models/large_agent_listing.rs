@@ -40,7 +40,7 @@ fn check(cx: &Context, report: &mut Report) {
     if tokens < LARGE {
         return;
     }
-    let mut agents: Vec<&Definition> = listed(cx.setup).collect();
+    let mut agents: Vec<&Definition> = cx.setup.roster.definitions.iter().filter(|agent| agent.state == State::Active).collect();
     agents.sort_by_cached_key(|agent| std::cmp::Reverse(listing::tokens_of(cx.setup, agent)));
     let longest = list(agents.iter().take(3).map(|agent| code(&agent.name)), "and");
     let message = format!(
@@ -54,13 +54,9 @@ fn check(cx: &Context, report: &mut Report) {
         .note("`codex-agents-lsp usage` names the agents that never ran");
 }
 
-fn listed(setup: &Setup) -> impl DoubleEndedIterator<Item = &Definition> {
-    setup.roster.definitions.iter().filter(|definition| definition.state == State::Active)
-}
-
 /// The config of the highest layer that has agents, or else one of its agent files.
 fn file_to_report_in(setup: &Setup) -> Option<&Arc<File>> {
-    let last = listed(setup).next_back()?;
+    let last = setup.roster.definitions.last()?;
     setup.layers[last.layer].config.as_ref().or(last.file.as_ref().map(|agent| &agent.file))
 }
 
