@@ -88,7 +88,9 @@ fn as_unlisted<'a>(cx: &Context<'a>, name: &str) -> Option<ModelVerdict<'a>> {
     let is_snapshot = without_date(name).is_some_and(|model| cx.catalog().get(model).is_some());
     // Bedrock and Vertex also serve others' models, which Codex doesn't list, under their makers' prefixes.
     let is_another_makers = matches!(facts.source, CatalogSource::BuiltInFor(_))
-        && (name.contains("gpt-oss") || name.starts_with("arn:") || !name.contains("gpt-") && name.contains(['.', '/']));
+        && (name.contains("gpt-oss")
+            || name.starts_with("arn:")
+            || !name.contains("gpt-") && name.contains(['.', '/']));
     if !cx.catalog_lists_provider() || is_snapshot || is_another_makers {
         return None;
     }

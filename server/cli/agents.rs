@@ -142,11 +142,12 @@ fn row<'a>(name: String, thread: &'a RunsOn, ratio: Option<f64>, refusal: Option
         (thread.multi_agent_version == Some(Runtime::V1)).then_some("v1"),
         thread.tier.as_deref().map(|id| tier::name(Some(id))),
     ];
+    let model = if thread.model.is_empty() { "?".to_owned() } else { plain(&thread.model) };
     let effort =
         plain(thread.effort.as_deref().unwrap_or("-")) + if has_top_effort(thread) { " ▲" } else { "" };
     Row {
         name,
-        details: Some([plain(&thread.model), effort]),
+        details: Some([model, effort]),
         price: thread.price.as_ref(),
         ratio,
         remarks: refusal.map_or_else(|| remarks.into_iter().flatten().collect(), |refusal| vec![refusal]),

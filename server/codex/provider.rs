@@ -61,7 +61,8 @@ fn fetches_account_list(config: &Config, facts: &Facts, provider: &str) -> bool 
         SignIn::None => false,
         SignIn::ChatGpt => provider == "openai" || passes_sign_in_on,
         SignIn::ApiKey => {
-            provider == "openai" && config.flag(&API_KEY_DISCOVERY).unwrap_or(facts.release.has(Change::ApiKeyCatalog))
+            provider == "openai"
+                && config.flag(&API_KEY_DISCOVERY).unwrap_or(facts.release.has(Change::ApiKeyCatalog))
                 && config.merged.get("openai_base_url").is_none()
         }
     }

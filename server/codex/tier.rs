@@ -62,8 +62,10 @@ impl TierConfig {
             false => (FAST_MODE, self.fast_mode),
         };
         // Without the provider's list, the tier that was asked for is the best guess.
-        let has_tier =
-            facts.catalog.lookup(model).map_or(facts.source == CatalogSource::Unknown, |model| model.has_tier(tier));
+        let has_tier = facts
+            .catalog
+            .lookup(model)
+            .map_or(facts.source == CatalogSource::Unknown, |model| model.has_tier(tier));
         if !is_on && (has_tier || is_fast(tier)) {
             Some(Dropped::FeatureOff(feature))
         } else {

@@ -186,7 +186,8 @@ pub fn nearest_effort<'a>(cx: &Context, model: &'a Model, effort: &str) -> Optio
 /// `5× the price`, or `2× the price at the fast tier` where the change of model brings a tier.
 pub fn price_remark(cx: &Context, new: &Thread, old: &Thread) -> Option<String> {
     // OpenAI's price for a name says nothing of a provider that lacks that name.
-    let is_comparable = !cx.setup.facts.has_providers_catalog() || cx.catalog().get(&old.model.value).is_some();
+    let is_comparable =
+        !cx.setup.facts.has_providers_catalog() || cx.catalog().get(&old.model.value).is_some();
     let price = match cx.prices.ratio(new, old).filter(|_| is_comparable).map(multiple) {
         Some(same) if same == "1×" => "same price".to_owned(),
         Some(times) => format!("{times} the price"),

@@ -35,7 +35,7 @@ pub fn load_or_say(environment: &Environment, say: impl FnOnce(String)) -> Price
 }
 
 /// The history of fetched prices alone.
-pub fn fetched(environment: &Environment) -> anyhow::Result<Prices> {
+fn fetched(environment: &Environment) -> anyhow::Result<Prices> {
     history_path(environment).map_or(Ok(Prices::default()), |path| read(&path))
 }
 

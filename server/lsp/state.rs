@@ -81,11 +81,14 @@ impl Server {
 
     pub fn initialize(&self, abilities: Abilities, first_settings: Value) {
         let (config, _) = Config::read(&self.flags, [&first_settings, &Value::Null]);
+        let say = |problem: String| {
+            self.say(MessageType::Warning, &format!("Your fetched prices are skipped, and {problem}."))
+        };
         let workspace = Workspace::new(Inputs {
             machine: self.environment.machine(!self.flags.no_user_config, config.profile.clone()),
             facts: vec![Facts::recorded(recorded::newest(), Basis::Pending)],
             with_team: true,
-            prices: Arc::new(host::prices::load(&self.environment)),
+            prices: Arc::new(host::prices::load_or_say(&self.environment, say)),
         })
         .deferring();
         host::log::set_level(config.log_level);

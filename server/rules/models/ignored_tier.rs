@@ -1,7 +1,7 @@
 use crate::analysis::{Context, FileKind};
+use crate::codex::Change;
 use crate::codex::spawn::TIER;
 use crate::codex::tier::{self, Dropped, FLEX, STANDARD};
-use crate::codex::Change;
 use crate::fixes::{Fix, keys, titled};
 use crate::pricing::rates;
 use crate::rules::{Report, Rule, Severity};

@@ -40,7 +40,8 @@ fn check(cx: &Context, report: &mut Report) {
     if tokens < LARGE {
         return;
     }
-    let mut agents: Vec<&Definition> = cx.setup.roster.definitions.iter().filter(|agent| agent.state == State::Active).collect();
+    let mut agents: Vec<&Definition> =
+        cx.setup.roster.definitions.iter().filter(|agent| agent.state == State::Active).collect();
     agents.sort_by_cached_key(|agent| std::cmp::Reverse(listing::tokens_of(cx.setup, agent)));
     let longest = list(agents.iter().take(3).map(|agent| code(&agent.name)), "and");
     let message = format!(

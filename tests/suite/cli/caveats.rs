@@ -70,7 +70,10 @@ fn a_gateways_missing_list_is_told_of() {
         model = 'house-small'",
     );
     let outcome = run(&machine, "check --deny-warnings");
-    assert_has(&outcome.stderr, "models and efforts are not checked: your provider's list of models isn't known");
+    assert_has(
+        &outcome.stderr,
+        "models and efforts are not checked: your provider's list of models isn't known",
+    );
     assert_eq!(outcome.code, 0);
     assert_has(&run(&machine, "agents").stdout, "Catalog: unknown");
 }
@@ -95,7 +98,8 @@ mod with_an_installed_codex {
     use super::*;
     use crate::support::machine::write_script;
 
-    const CATALOG: &str = r#""models": [{"slug": "gpt-6.2-sol", "visibility": "list", "multi_agent_version": "v2"}"#;
+    const CATALOG: &str =
+        r#""models": [{"slug": "gpt-6.2-sol", "visibility": "list", "multi_agent_version": "v2"}"#;
 
     /// With a default that only the account's list has.
     fn machine(release: &str, login_status: &str) -> Machine {
@@ -110,7 +114,12 @@ mod with_an_installed_codex {
 
     fn severities(machine: &Machine) -> Vec<String> {
         let report = machine.json(&["check"]);
-        report["findings"].as_array().unwrap().iter().map(|one| one["severity"].as_str().unwrap().into()).collect()
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| one["severity"].as_str().unwrap().into())
+            .collect()
     }
 
     #[test]
@@ -123,7 +132,10 @@ mod with_an_installed_codex {
         let machine = machine("0.177.4", "Logged in using an API key");
         let fetched_in = |year: u32| {
             let head = format!(r#""fetched_at": "{year}-01-01T00:00:00Z", "client_version": "0.177.4""#);
-            machine.write("~/.codex/models_cache.json", format!(r#"{{{head}, {CATALOG}, {{"slug": "gpt-next"}}]}}"#));
+            machine.write(
+                "~/.codex/models_cache.json",
+                format!(r#"{{{head}, {CATALOG}, {{"slug": "gpt-next"}}]}}"#),
+            );
         };
         machine.write("~/.codex/auth.json", "");
         fetched_in(2020);

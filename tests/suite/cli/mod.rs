@@ -1,5 +1,6 @@
 //! The command line, run as its users run it.
 
+mod caveats;
 mod config;
 mod fixes;
 mod formats;
