@@ -59,12 +59,6 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let mut session = args.common.session_in(Some(&folder))?;
     let (view, prices) = (session.view(), session.view().prices.clone());
-    if let Some(layer) = view.setup().skipped.first().filter(|_| !args.user) {
-        say(
-            "note",
-            &format!("Codex doesn't load {} until you trust the project", terminal::path(&layer.folder)),
-        );
-    }
     let options = ScanOptions { project: view.project(), ..ScanOptions::default() };
     let threads = scan_with_progress(&session.environment, options)?.threads;
     let workspace = &mut session.workspace;

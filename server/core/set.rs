@@ -55,8 +55,12 @@ pub fn preview<T>(
     let took_effect = ensure_in_force(after, request).and_then(|()| ensure_spawns(after, request));
     let seen = look(fixer.workspace);
     let warnings = request.model.as_deref().map(|model| warnings_about(fixer.workspace, &fixes, model));
+    let skipped = view_of(fixer.workspace, folder).setup().skipped.first().filter(|_| !request.in_codex_home);
+    let untrusted = skipped.map(|layer| {
+        format!("Codex doesn't load {} until you trust the project", paths::shown(&layer.folder))
+    });
     let mut fixed = fixer.finish_and_revert();
-    fixed.notes.extend(warnings.into_iter().flatten());
+    fixed.notes.extend(warnings.into_iter().flatten().chain(untrusted));
     took_effect?;
     ensure_no_other_moves(&fixed, request)?;
     Ok((fixed, seen))

@@ -102,11 +102,12 @@ fn agent_move(cx: &Context, folder: &Path, group: &Group, prices: &Prices) -> Op
     let then = next_cheaper(&pin::context_of(cx, definition), Role::Agent, &now)?;
     let file =
         definition.settings.as_ref().map_or_else(|| definition.place().file, |agent| agent.file.clone());
-    let mut own_layers = cx.setup.layers.iter().filter(|layer| layer.kind == LayerKind::User);
+    // The highest, since Codex keeps its worktrees inside its home.
+    let layer = cx.setup.layers.iter().rfind(|layer| file.path.starts_with(&layer.folder));
     let request = Request {
         agents: vec![name.clone()],
         model: Some(then.model.value.to_string()),
-        in_codex_home: own_layers.any(|layer| file.path.starts_with(&layer.folder)),
+        in_codex_home: layer.is_some_and(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Profile)),
         ..Request::default()
     };
     let saving = cost_on(group, &now, prices)? - cost_on(group, &then, prices)?;

@@ -159,3 +159,19 @@ fn the_tier_is_set_in_the_project_over_the_users() {
     assert_eq!(machine.read(".codex/config.toml"), "service_tier = \"default\"\n");
     assert_eq!(machine.read("~/.codex/config.toml"), own);
 }
+
+#[test]
+fn a_new_config_in_an_untrusted_project_is_said_not_to_load_yet() {
+    let machine = Machine::new("# ~/.codex/config.toml\n#{project}");
+    let outcome = set(&machine, "--default --model gpt-6.1-terra");
+    assert!(outcome.code == 0 && outcome.stderr.contains("until you trust the project"), "{outcome:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_out_of_the_project_is_not_followed() {
+    let machine = Machine::new("# ~/elsewhere/scout.toml\nAGENT\n# .codex/config.toml");
+    std::os::unix::fs::symlink(machine.path("~/elsewhere"), machine.path(".codex/agents")).unwrap();
+    assert_refused(&machine, "scout --model gpt-6-luna", "outside the project");
+    assert_refused(&machine, "scout --model gpt-6-luna --user", "outside the project");
+}

@@ -154,3 +154,18 @@ fn agents_that_never_ran_are_listed_for_git_to_remove() {
         ["a", "b", "c", "idle"].map(|name| format!(".codex/agents/{name}.toml\n")).concat()
     );
 }
+
+#[test]
+fn only_a_step_that_must_write_the_codex_home_names_it() {
+    let machine = with_runs("# ~/.codex/agents/scout.toml\nAGENT", &["scout"]);
+    assert_eq!(steps(&usage(&machine, &[]))[0].1, "set scout --model gpt-6.1-terra --user");
+    paste(&machine, &usage(&machine, &[])["savings"][0]);
+
+    let worktree = machine.path("~/.codex/worktrees/shop");
+    machine.write("~/.codex/worktrees/shop/.codex/agents/scout.toml", crate::support::machine::AGENT);
+    Rollout::child(9, &worktree, 8, "scout").turn("gpt-6.3-astra").request(200_000, 0).save(&machine.root);
+    let best = usage(&machine, &["--all"])["savings"][0].take();
+    assert!(!best["command"].as_str().unwrap().contains("--user"), "{best}");
+    paste(&machine, &best);
+    assert!(machine.read("~/.codex/worktrees/shop/.codex/agents/scout.toml").contains("terra"));
+}
