@@ -85,7 +85,7 @@ fn main() -> ExitCode {
             told(Codex::installed(installed::release_for(seed)).judge_random(seed))
         }),
         Command::Show { seed } => {
-            let case = random::case(seed, &installed::release_for(seed).parse().unwrap());
+            let case = random::session_case(seed, &installed::release_for(seed).parse().unwrap());
             print!("{}", toml::to_string(&BTreeMap::from([(format!("seed-{seed}"), case)])).unwrap());
             return ExitCode::SUCCESS;
         }

@@ -23,7 +23,7 @@ pub fn disagreements(workspace: &Workspace, case: &Case, seen: &Observed) -> Vec
         Some(expected) => labelled_verdict(workspace, case, expected),
         None => verdict(workspace, case, seen),
     };
-    let faults = predictions(workspace, case.agent(), seen).into_iter().chain(verdict);
+    let faults = predictions(workspace, case, case.agent(), seen).into_iter().chain(verdict);
     faults.map(|fault| format!("{} on {}: {fault}", seen.case, seen.codex)).collect()
 }
 
@@ -43,7 +43,7 @@ fn sent_tier(tier: Option<&str>) -> Option<&str> {
 }
 
 /// What `agents` says, where the observed spawn was of this agent.
-pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) -> Vec<String> {
+pub fn predictions(workspace: &Workspace, case: &Case, agent: Option<&str>, seen: &Observed) -> Vec<String> {
     let view = workspace.views().next().unwrap();
     let said = Overview::of(view, view.setup());
     let Some(parent) = seen.parent.as_ref().filter(|_| said.starts) else {
@@ -58,10 +58,12 @@ pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) 
         differ("parent's runtime", Some(said.parent.runtime), parent.runtime),
         seen.agents.as_ref().and_then(|offered| differ("custom agents", &custom, offered)),
     ];
-    // Only a session picks the tier as people get it.
+    // Only the terminal interface applies a model's default tier.
+    let is_by_default = view.setup().session.parent.tier.as_ref().is_some_and(|tier| tier.place.is_none());
+    let shows_tier = seen.session.turn.is_some() && (case.needs_terminal() || !is_by_default);
     let tier = |whose: &str, ours: &RunsOn, theirs: &Thread| {
         let (ours, theirs) = (sent_tier(ours.tier.as_deref()), sent_tier(theirs.service_tier.as_deref()));
-        differ(&format!("{whose}'s tier"), ours, theirs).filter(|_| seen.session.turn.is_some())
+        differ(&format!("{whose}'s tier"), ours, theirs).filter(|_| shows_tier)
     };
     faults.push(tier("parent", ours, parent));
     // `codex exec` has a default of its own.
@@ -69,6 +71,10 @@ pub fn predictions(workspace: &Workspace, agent: Option<&str>, seen: &Observed) 
     if let Some(theirs) = parent.sandbox.as_deref().filter(|_| permissions.sandbox.place.is_some()) {
         let sandbox = differ("parent's sandbox", permissions.sandbox.value.name(), theirs);
         faults.push(sandbox.filter(|_| !permissions.has_custom_profile()));
+    }
+    if let Some(theirs) = parent.approval.as_deref().filter(|_| permissions.approval.place.is_some()) {
+        let approval = differ("parent's approvals", permissions.approval.value.as_str(), theirs);
+        faults.push(approval.filter(|_| seen.session.turn.is_some()));
     }
     if let Some(name) = agent {
         let row = said.agents.iter().find(|row| row.name == name && row.spawns);

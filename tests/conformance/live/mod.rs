@@ -68,17 +68,20 @@ impl Codex {
     }
 
     /// Spawns every agent that a generated set-up may have, and gives each disagreement.
+    #[cfg(target_os = "linux")]
     pub fn judge_random(&self, seed: u64) -> Vec<String> {
-        let case = random::case(seed, &self.release);
+        let case = random::session_case(seed, &self.release);
         let site = self.lay_out(&case);
-        let workspace = site.workspace_as(&self.release);
-        let names = agent_names(&workspace);
+        let names = agent_names(&site.workspace_as(&self.release));
         let spawns: Vec<_> = names.iter().map(|name| Spawn::agent(name)).collect();
-        let rows = self.observe_each("random", &case, &site, &spawns);
+        let before = site.workspace_as(&self.release);
+        let rows = self.session_each(&format!("seed {seed}"), &case, &site, &spawns);
+        // A gateway's list is known only once Codex has fetched it.
+        let workspace = if case.served_models.is_empty() { before } else { site.workspace_as(&self.release) };
         let each = || names.iter().map(String::as_str).zip(&rows);
         let mut faults: Vec<_> =
-            each().flat_map(|(name, row)| hold::predictions(&workspace, Some(name), row)).collect();
-        faults.extend(misplaced_errors(&workspace, &site, &each().collect::<Vec<_>>()));
+            each().flat_map(|(name, row)| hold::predictions(&workspace, &case, Some(name), row)).collect();
+        faults.extend(misplaced_errors(&workspace, &case, &site, &each().collect::<Vec<_>>()));
         faults.sort();
         faults.dedup();
         if !faults.is_empty() {
@@ -125,7 +128,7 @@ pub fn agent_names(workspace: &Workspace) -> Vec<String> {
 }
 
 /// Each refusal must have an error, and each error in a file that Codex reads must have a refusal.
-fn misplaced_errors(workspace: &Workspace, site: &Site, rows: &[(&str, &Observed)]) -> Vec<String> {
+fn misplaced_errors(workspace: &Workspace, case: &Case, site: &Site, rows: &[(&str, &Observed)]) -> Vec<String> {
     let setup = workspace.views().next().unwrap().setup();
     let mut errors = hold::findings(workspace, Fixes::None);
     errors.retain(|error| {
@@ -136,8 +139,8 @@ fn misplaced_errors(workspace: &Workspace, site: &Site, rows: &[(&str, &Observed
     if errors.is_empty() && is_refusal {
         return vec!["Codex refuses this, and there is no error".into()];
     }
-    // Codex says nothing of what it doesn't get to.
-    if seen.fatal.is_some() {
+    // Codex says nothing of what it doesn't get to, and the terminal interface's warnings aren't read.
+    if seen.fatal.is_some() || case.needs_terminal() {
         return Vec::new();
     }
     let names = |warning: &str, path: &Path| {

@@ -1,5 +1,7 @@
 //! Random set-ups. A seed and a release always give the same one.
 
+mod session;
+
 use codex_agents_lsp::codex::{Release, recorded};
 use fastrand::Rng;
 
@@ -82,14 +84,26 @@ mcp_servers.docs = { enabled = false }"#;
 
 struct Generator {
     rng: Rng,
+    /// Whether to draw what only a session can judge: tiers, providers and requirements.
+    for_session: bool,
+    release: Release,
     models: Vec<String>,
     case: Case,
 }
 
+/// For `codex exec`.
 pub fn case(seed: u64, release: &Release) -> Case {
+    generated(seed, release, false)
+}
+
+pub fn session_case(seed: u64, release: &Release) -> Case {
+    generated(seed, release, true)
+}
+
+fn generated(seed: u64, release: &Release, for_session: bool) -> Case {
     let models = recorded::catalog(release).models.into_iter().map(|model| model.slug).collect();
     let case = Case { trust: "unset".into(), ..Case::default() };
-    let mut generator = Generator { rng: Rng::with_seed(seed), models, case };
+    let mut generator = Generator { rng: Rng::with_seed(seed), for_session, release: release.clone(), models, case };
     generator.layers();
     generator.case
 }
@@ -145,6 +159,10 @@ impl Generator {
 
     fn layers(&mut self) {
         let mut trust = Vec::new();
+        if self.for_session {
+            self.provider(&mut trust);
+        }
+        let provider_lines = trust.len();
         match self.rng.u8(..10) {
             0 => {}
             1 => set_text(&mut trust, r#"projects."{project}".trust_level"#, "untrusted"),
@@ -161,8 +179,16 @@ impl Generator {
                 );
             }
         }
+        // The terminal interface would ask about a folder that isn't trusted.
+        let entries = &trust[provider_lines..];
+        let is_trusted = entries.first().is_some_and(|(key, _)| !key.contains("/sub"))
+            && entries.iter().all(|(_, level)| level == "\"trusted\"");
         self.layer("home/.codex", "config.toml", trust);
-        if self.chance(15) {
+        if self.for_session {
+            self.case.terminal = is_trusted && self.chance(50);
+            self.requirements();
+        }
+        if self.chance(15) && (!self.for_session || self.case.terminal) {
             self.case.args = vec!["--profile".into(), "work".into()];
             self.config("home/.codex", "work.config.toml", Vec::new());
         }
@@ -189,6 +215,9 @@ impl Generator {
         self.maybe_line(45, &mut pairs, CONFIG_EXTRAS);
         self.maybe_line(25, &mut pairs, CONFIG_EXTRAS);
         self.maybe_line(8, &mut pairs, CONFIG_FAULTS);
+        if self.for_session {
+            self.maybe_line(25, &mut pairs, session::SETTINGS);
+        }
         if self.chance(25) {
             self.declaration(folder, &mut pairs);
         }
