@@ -36,6 +36,8 @@ pub enum Target {
     Folder(PathBuf),
     /// A folder that is meant to become a Codex home, as in dotfiles.
     Home(PathBuf),
+    /// A folder that is meant to become `/etc/codex`, as an administrator keeps it.
+    System(PathBuf),
     /// Agent files outside any `.codex`, as a published collection has them.
     Collection(Vec<PathBuf>),
 }
@@ -102,13 +104,15 @@ pub fn find(
 ) -> (Vec<Layer>, Option<PathBuf>) {
     let (codex_home, profile) = match target {
         Target::Home(folder) => (Some(folder), machine.profile.as_ref()),
+        Target::System(_) => (None, None),
         Target::User { profile } => {
             (machine.codex_home.as_ref(), profile.as_ref().or(machine.profile.as_ref()))
         }
         _ => (machine.codex_home.as_ref(), machine.profile.as_ref()),
     };
+    let system = if let Target::System(folder) = target { Some(folder) } else { machine.system.as_ref() };
     let mut layers = Vec::new();
-    layers.extend(machine.system.iter().map(|system| Layer::read(disk, LayerKind::System, system, CONFIG)));
+    layers.extend(system.map(|system| Layer::read(disk, LayerKind::System, system, CONFIG)));
     if let Some(home) = codex_home {
         layers.push(Layer::read(disk, LayerKind::User, home, CONFIG));
         layers.extend(
@@ -117,7 +121,7 @@ pub fn find(
     }
     let managed = match machine.os {
         Os::Windows => codex_home.filter(|_| !release.has(Change::WindowsManagedConfigIgnored)),
-        _ => machine.system.as_ref(),
+        _ => system,
     };
     let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml"));
     let mut root = None;
@@ -148,7 +152,7 @@ pub fn find(
                 distrust: None,
             });
         }
-        Target::User { .. } | Target::Home(_) => {}
+        Target::User { .. } | Target::Home(_) | Target::System(_) => {}
     }
     layers.extend(managed);
     (layers, root)

@@ -135,9 +135,15 @@ impl Snapshot {
     }
 
     fn canonical(&self, path: &Path) -> Arc<Path> {
-        self.known
-            .reals
-            .get_or(path, || self.source.real(path).map_or_else(|| self.beside_real_parent(path), Arc::from))
+        self.known.reals.get_or(path, || {
+            // Resolving a path asks about each of its steps, which in a walk have all been resolved already.
+            let is_listed_folder = !self.source.ignores_case()
+                && self.known.nodes.get(path) == Some(Node { kind: Kind::Folder, is_link: false })
+                && path.file_name().is_some()
+                && path.parent().is_some_and(|parent| self.known.reals.get(parent).is_some());
+            let resolved = if is_listed_folder { None } else { self.source.real(path) };
+            resolved.map_or_else(|| self.beside_real_parent(path), Arc::from)
+        })
     }
 
     fn stored_contents(&self, path: &Path, real: &Arc<Path>) -> Contents {

@@ -37,18 +37,14 @@ impl UsersCatalog {
                 let bundled = slugs.filter(|slug| facts.bundled.get(slug).is_some()).collect();
                 Some(UsersCatalog::Fetched { cache, bundled })
             }
-            CatalogSource::Unknown => {
+            _ if facts.rejects_unlisted_models() => None,
+            _ => {
                 let default = setup.config.merged.string(&DEFAULT_MODEL);
-                if facts.catalog.models.is_empty()
-                    || default.is_some_and(|name| facts.catalog.get(name).is_none())
-                {
-                    bail!(
-                        "a probe needs your provider's list of models: start Codex once, so that it fetches it"
-                    );
+                if facts.catalog.models.is_empty() || default.is_some_and(|name| facts.catalog.get(name).is_none()) {
+                    bail!("a probe needs your account's or provider's list of models: start Codex once to fetch it");
                 }
                 None
             }
-            CatalogSource::File | CatalogSource::Installed | CatalogSource::BuiltIn => None,
         })
     }
 

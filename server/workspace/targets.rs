@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::codex::disk::{Disk, Kind};
 use crate::codex::layers::{CONFIG, DOT_CODEX, Machine, Target};
+use crate::codex::requirements::{self, REQUIREMENTS};
 
 pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
     let real = disk.real(path);
@@ -14,7 +15,12 @@ pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
     if let Some(dot) = above.find(|folder| folder.ends_with(DOT_CODEX) && is_project_layer(folder)) {
         return folder_of(dot).into_iter().collect();
     }
+    let is_installed = machine.system.as_ref().is_some_and(|system| real.starts_with(disk.real(system)));
+    let draft = path.ends_with(REQUIREMENTS).then(|| disk.toml(path)).flatten().filter(|_| !is_installed);
     let in_home = |path: &Path| path.parent().map(|folder| disk.real(folder)) == codex_home;
+    if let Some(draft) = draft.filter(|file| !in_home(path) && requirements::is_meant_for_codex(file)) {
+        return vec![Target::System(draft.folder().to_owned())];
+    }
     let profile = path
         .file_name()
         .and_then(|name| name.to_str()?.strip_suffix(CONFIG)?.strip_suffix('.'))

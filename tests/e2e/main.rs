@@ -21,6 +21,8 @@ mod keys;
 mod live;
 mod policy;
 mod probe;
+#[cfg(target_os = "linux")]
+mod requirements;
 mod sarif;
 mod server;
 #[cfg(target_os = "linux")]

@@ -127,7 +127,7 @@ impl Resolved {
 fn label(target: &Target) -> String {
     let folder = |folder: &Path| paths::shown(folder);
     match target {
-        Target::Folder(path) | Target::Home(path) => folder(path),
+        Target::Folder(path) | Target::Home(path) | Target::System(path) => folder(path),
         Target::Collection(files) => files[0].parent().map(folder).unwrap_or_default(),
         Target::User { profile: None } => "~".to_owned(),
         Target::User { profile: Some(name) } => format!("the profile {name}"),

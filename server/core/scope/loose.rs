@@ -1,4 +1,4 @@
-//! TOML files outside any `.codex`: dotfiles, and published collections of agents.
+//! TOML files outside any `.codex`: dotfiles, an administrator's requirements, and published collections of agents.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::codex::agent::{INSTRUCTIONS, looks_like_agent};
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{CONFIG, Target};
+use crate::codex::requirements;
 
 /// Keys that tell Codex's `config.toml` from another tool's.
 const CONFIG_MARKS: [&str; 8] = [
@@ -31,7 +32,9 @@ pub fn is_another_tools(path: &Path) -> bool {
 
 /// Dotfiles become a Codex home. Agent files become one collection for each `agents` folder, or else each folder.
 pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Target> {
-    let files: Vec<Arc<File>> = paths.iter().filter_map(|path| disk.toml(path)).collect();
+    let files = paths.iter().filter_map(|path| disk.toml(path));
+    let (required, files): (Vec<_>, Vec<_>) = files.partition(|file| requirements::is_meant_for_codex(file));
+    let systems = required.iter().map(|file| Target::System(file.folder().to_owned()));
     let has_key = |file: &File, keys: &[&str]| keys.iter().any(|key| file.document.root.get(key).is_some());
     let is_home = |file: &&Arc<File>| {
         let is_named_so = file.folder().file_name().is_some_and(|name| mentions_codex(name.as_ref()));
@@ -69,5 +72,5 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Tar
         (!agents.is_empty()).then_some(Target::Collection(agents))
     });
     let collections: Vec<Target> = collections.collect();
-    homes.into_iter().map(Target::Home).chain(collections).collect()
+    homes.into_iter().map(Target::Home).chain(systems).chain(collections).collect()
 }

@@ -212,3 +212,18 @@ fn the_log_says_why_each_file_was_or_was_not_checked() {
         assert!(log.lines().any(|line| line.contains(&path) && line.contains(said)), "{path} in:\n{log}");
     }
 }
+
+#[test]
+fn requirements_are_checked_before_they_are_installed() {
+    let machine = Machine::new(
+        "# deploy/requirements.toml
+        allowed_sandbox_modes = ['workspace-write']
+        # python/requirements.toml
+        dependencies = ['numpy']",
+    );
+    for path in [".", "deploy/requirements.toml"] {
+        let findings = machine.json(&["check", path])["findings"].take();
+        let said: Vec<_> = findings.as_array().unwrap().iter().map(|found| [&found["file"], &found["rule"]]).collect();
+        assert_eq!(said, [["deploy/requirements.toml", "invalid-value"]]);
+    }
+}
