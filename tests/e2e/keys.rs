@@ -4,6 +4,8 @@
 
 #[path = "keys/mutations.rs"]
 mod mutations;
+#[cfg(target_os = "linux")]
+mod requirements;
 
 use std::collections::BTreeSet;
 use std::time::Duration;

@@ -21,8 +21,6 @@ mod keys;
 mod live;
 mod policy;
 mod probe;
-#[cfg(target_os = "linux")]
-mod requirements;
 mod sarif;
 mod server;
 #[cfg(target_os = "linux")]
