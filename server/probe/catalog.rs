@@ -40,8 +40,12 @@ impl UsersCatalog {
             _ if facts.rejects_unlisted_models() => None,
             _ => {
                 let default = setup.config.merged.string(&DEFAULT_MODEL);
-                if facts.catalog.models.is_empty() || default.is_some_and(|name| facts.catalog.get(name).is_none()) {
-                    bail!("a probe needs your account's or provider's list of models: start Codex once to fetch it");
+                if facts.catalog.models.is_empty()
+                    || default.is_some_and(|name| facts.catalog.get(name).is_none())
+                {
+                    bail!(
+                        "a probe needs your account's or provider's list of models: start Codex once to fetch it"
+                    );
                 }
                 None
             }

@@ -73,7 +73,9 @@ impl Plan {
         let cwd = match &setup.target {
             Target::Folder(folder) => folder.clone(),
             Target::User { .. } | Target::Home(_) => Path::new(SPARE).join("empty"),
-            Target::Collection(_) | Target::System(_) => bail!("Codex loads agents only from a `.codex` folder"),
+            Target::Collection(_) | Target::System(_) => {
+                bail!("Codex loads agents only from a `.codex` folder")
+            }
         };
         copier.project(&cwd, &codex_home)?;
         let config = copier

@@ -194,7 +194,8 @@ fn it_spawns_from_the_accounts_list() {
     let shipped = codex.catalog()["models"][0].take();
     let mut model = shipped.clone();
     (model["slug"], model["supported_in_api"]) = (json!("gpt-account-only"), json!(false));
-    let list = json!({"fetched_at": "2027-01-01T00:00:00Z", "client_version": NEWEST, "models": [model, shipped]});
+    let list =
+        json!({"fetched_at": "2027-01-01T00:00:00Z", "client_version": NEWEST, "models": [model, shipped]});
     let config = "agents.default_subagent_model = 'gpt-account-only'";
     let site = codex.lay_out(&Case::of(&[(CONFIG, config), (SCOUT, AGENT)]));
     fs::write(site.root.join("home/.codex/models_cache.json"), list.to_string()).unwrap();

@@ -29,8 +29,14 @@ const ALLOWED_APPROVALS: &str = "allowed_approval_policies";
 const ALLOWED_REVIEWERS: &str = "allowed_approvals_reviewers";
 const FEATURES: [&str; 2] = ["features", "feature_requirements"];
 /// With `allowed_*`, the keys that tell this file from another tool's.
-const MARKS: [&str; 6] =
-    ["default_permissions", "experimental_network", "mcp_servers", "model_catalog_json", "model_providers", MANAGED_HOOKS_ONLY];
+const MARKS: [&str; 6] = [
+    "default_permissions",
+    "experimental_network",
+    "mcp_servers",
+    "model_catalog_json",
+    "model_providers",
+    MANAGED_HOOKS_ONLY,
+];
 /// The entries of `[permissions]` that limit every profile, and define none.
 const SHARED_LIMITS: [&str; 3] = ["filesystem", "network", "credentials"];
 
@@ -38,9 +44,12 @@ const SHARED_LIMITS: [&str; 3] = ["filesystem", "network", "credentials"];
 pub fn is_meant_for_codex(file: &File) -> bool {
     let root = &file.document.root;
     let is_mark = |key: &str| key.starts_with("allowed_") || MARKS.contains(&key);
-    let has_table = [["models", "new_thread"], ["rules", "prefix_rules"]].iter().any(|path| root.find(path).is_some());
+    let has_table =
+        [["models", "new_thread"], ["rules", "prefix_rules"]].iter().any(|path| root.find(path).is_some());
     file.path.ends_with(REQUIREMENTS)
-        && (file.folder().ends_with("codex") || has_table || root.entries.iter().any(|entry| is_mark(&entry.key)))
+        && (file.folder().ends_with("codex")
+            || has_table
+            || root.entries.iter().any(|entry| is_mark(&entry.key)))
 }
 
 /// The file in the system's folder. Codex reads no other.

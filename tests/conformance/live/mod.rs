@@ -128,7 +128,12 @@ pub fn agent_names(workspace: &Workspace) -> Vec<String> {
 }
 
 /// Each refusal must have an error, and each error in a file that Codex reads must have a refusal.
-fn misplaced_errors(workspace: &Workspace, case: &Case, site: &Site, rows: &[(&str, &Observed)]) -> Vec<String> {
+fn misplaced_errors(
+    workspace: &Workspace,
+    case: &Case,
+    site: &Site,
+    rows: &[(&str, &Observed)],
+) -> Vec<String> {
     let setup = workspace.views().next().unwrap().setup();
     let mut errors = hold::findings(workspace, Fixes::None);
     errors.retain(|error| {

@@ -103,7 +103,8 @@ pub fn session_case(seed: u64, release: &Release) -> Case {
 fn generated(seed: u64, release: &Release, for_session: bool) -> Case {
     let models = recorded::catalog(release).models.into_iter().map(|model| model.slug).collect();
     let case = Case { trust: "unset".into(), ..Case::default() };
-    let mut generator = Generator { rng: Rng::with_seed(seed), for_session, release: release.clone(), models, case };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), for_session, release: release.clone(), models, case };
     generator.layers();
     generator.case
 }

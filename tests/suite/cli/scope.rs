@@ -223,7 +223,8 @@ fn requirements_are_checked_before_they_are_installed() {
     );
     for path in [".", "deploy/requirements.toml"] {
         let findings = machine.json(&["check", path])["findings"].take();
-        let said: Vec<_> = findings.as_array().unwrap().iter().map(|found| [&found["file"], &found["rule"]]).collect();
+        let said: Vec<_> =
+            findings.as_array().unwrap().iter().map(|found| [&found["file"], &found["rule"]]).collect();
         assert_eq!(said, [["deploy/requirements.toml", "invalid-value"]]);
     }
 }
