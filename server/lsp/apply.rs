@@ -35,14 +35,12 @@ impl Server {
         let elsewhere: Vec<_> = changes.iter().filter(|change| Some(&*change.file.real) != current).collect();
         let FileEdits { file, edits } = elsewhere.first()?;
         let start = edits.iter().map(|edit| edit.span.start).min()?;
+        let near = state.workspace.contexts(current.unwrap_or(&file.real));
+        let name = near.first().map_or_else(|| paths::shown(&file.path), |cx| cx.setup.show(&file.path));
         Some(Reveal {
             uri: self.documents.address(file)?.0,
             position: Ruler::new(file, state.abilities.encoding).position(start),
-            files: if elsewhere.len() > 1 {
-                count(elsewhere.len(), "file")
-            } else {
-                paths::shown(&file.path)
-            },
+            files: if elsewhere.len() > 1 { count(elsewhere.len(), "file") } else { name },
             are_several: elsewhere.len() > 1,
             takes_focus: elsewhere.len() == changes.len(),
         })

@@ -1,38 +1,14 @@
-// Run by tests/e2e/editors/vscode.rs, which lays out the files, installs the .vsix and checks what is saved.
-// One browser serves all the tests, in order, because it is slow to start.
+// The headline fixes, and what a repository may and may not choose.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { after, afterEach, test } from "node:test";
-import { setTimeout } from "node:timers/promises";
-import { PATIENCE, setSettings, Workbench, write } from "./workbench.mts";
+import { test } from "node:test";
+import { AGENT_ROW, code, home, runningServers } from "./session.mts";
+import { setSettings, until, write } from "./workbench.mts";
 
 const project = process.cwd();
-const home = homedir();
-const AGENT_ROW = '[aria-label="Codex Agents"] .monaco-list-row';
-
-/** The process ids of the servers from this home's copy of the extension. */
-function runningServers(): string[] {
-  const lines = spawnSync("ps", ["-eww", "-o", "pid,args"], { encoding: "utf8" }).stdout.split("\n");
-  const ours = lines.filter((line) => line.includes(home) && line.includes("dist/codex-agents-lsp"));
-  return ours.map((line) => line.trim().split(" ")[0]);
-}
-
-const code = await Workbench.start();
 const { keyboard } = code.page;
-afterEach(async ({ name, error }) => {
-  await code.screenshot(name);
-  // The rest build on this one, and would each wait in vain.
-  if (error) {
-    console.error(name, error);
-    await code.close();
-    process.exit(1);
-  }
-});
-after(code.close);
 
 test("Cargo.toml is highlighted, and starts no server", async () => {
   await code.window(join(home, "plain"), join(home, "plain/Cargo.toml"));
@@ -45,7 +21,7 @@ test("Cargo.toml is highlighted, and starts no server", async () => {
 test("a Luna default is an error in Restricted Mode, by the Codex in OpenAI's extension", async () => {
   await code.window(project, join(project, ".codex/config.toml"));
   await code.sees(".statusbar-item", "Restricted Mode");
-  await code.sees(".statusbar-item", "Codex 0.146.0 · catalog");
+  await code.sees(".statusbar-item", "Codex 0.146.0");
   assert.notDeepEqual(runningServers(), []);
   await code.sees(".squiggly-error");
   await code.command("Focus on Codex Agents View");
@@ -78,12 +54,12 @@ test("a new agent is sound and cheap", async () => {
   await code.stopsSeeing(".tab.dirty");
 });
 
-test("a restart and a refresh keep the answers", { timeout: PATIENCE }, async ({ signal }) => {
+test("a restart and a refresh keep the answers", async () => {
   const before = runningServers();
   await code.command("Codex Agents: Restart Server");
-  while (runningServers().every((id) => before.includes(id))) await setTimeout(50, undefined, { signal });
+  await until(() => runningServers().some((id) => !before.includes(id)));
   await code.command("Codex Agents: Refresh Models");
-  await code.sees(".notification-list-item", "Catalog: Codex 0.146.0");
+  await code.sees(".notification-list-item", "Catalog: bundled with Codex 0.146.0");
   await code.command("Notifications: Show Notifications");
   // The folder's settings ask for new prices, and with no network a try would be reported here.
   assert.doesNotMatch(await (await code.sees(".notifications-center", "Catalog")).innerText(), /Prices were/);
@@ -108,10 +84,13 @@ test("the view shows runs, and opens an agent that then gets a default model", a
   await code.window(join(home, "second"), join(home, "plain/Cargo.toml"));
   await code.sees(".statusbar-item", "Codex 0.146.0");
   await code.command("Focus on Codex Agents View");
-  await (await code.sees(AGENT_ROW, "scout", "gpt-5.6-sol", "1 run, ~$0.50")).click();
+  await code.sees(AGENT_ROW, "$0.50 in 30 days");
+  await (await code.sees(AGENT_ROW, "scout", "gpt-5.6-sol")).click();
   await code.sees(".squiggly-info");
   await code.goTo(1, 10);
   await code.apply('Add default_subagent_model = "gpt-5.6-terra"');
+  await code.sees(".tab.active", "config.toml");
+  await (await code.sees(AGENT_ROW, "scout", "gpt-5.6-terra")).click();
   await code.sees(".codelens-decoration", "gpt-5.6-terra");
 });
 
@@ -137,10 +116,12 @@ test("an empty window checks the Codex home, and files outside any .codex", asyn
   await code.sees(".squiggly-error");
   await code.command("Focus on Codex Agents View");
   await code.sees(AGENT_ROW, "personal", "dropped");
+  write(join(third, ".codex/hooks.json"), '{ "hooks": { "hook_typo": [] } }');
   await code.command("Focus on Problems View");
   for (const [file, word] of [
     [join(third, "roles/x.toml"), "declared_typo"],
     [join(third, ".codex/agents-lsp.toml"), "settings_typo"],
+    [join(third, ".codex/hooks.json"), "hook_typo"],
     [join(home, "dotfiles/codex/fast.config.toml"), "profile_typo"],
   ]) {
     await code.open(file);

@@ -5,12 +5,18 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 import { chromium, type Locator, type Page } from "playwright-core";
 
 /** The tests have a network to themselves, so any port is free. */
 const HOST = "127.0.0.1:8080";
 /** No test waits this long unless it is about to fail. */
-export const PATIENCE = 180_000;
+const PATIENCE = Number(process.env.PATIENCE_MS ?? 180_000);
+
+export async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
+  const signal = AbortSignal.timeout(PATIENCE);
+  while (!(await holds())) await setTimeout(50, undefined, { signal });
+}
 
 export function write(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
@@ -76,9 +82,10 @@ export class Workbench {
     });
   }
 
-  /** A window on a folder, or with none an empty one. */
+  /** A window on a folder or a workspace's file, or with neither an empty one. */
   async window(folder: string | undefined, file: string): Promise<void> {
-    const query = new URLSearchParams(folder ? { folder } : { ew: "true" });
+    const kind = folder?.endsWith(".code-workspace") ? "workspace" : "folder";
+    const query = new URLSearchParams(folder ? { [kind]: folder } : { ew: "true" });
     query.set("payload", JSON.stringify([["openFile", `vscode-remote://${HOST}${encodeURI(file)}`]]));
     await this.page.goto(`http://${HOST}/?${query.toString().replaceAll("+", "%20")}`);
     await this.sees(".view-line");
@@ -101,6 +108,41 @@ export class Workbench {
     await (await this.sees(".quick-input-box input")).fill(typed);
     await this.sees(".quick-input-list .monaco-list-row.focused", words);
     await this.page.keyboard.press("Enter");
+  }
+
+  async answer(title: string, text: string): Promise<void> {
+    await this.sees(".quick-input-title", title);
+    await (await this.sees(".quick-input-box input")).fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async chooseFromMenu(title: string): Promise<void> {
+    await (await this.sees(".monaco-menu .action-item", title)).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Collapses the side bar's other views. */
+  async enlargeView(name: string): Promise<void> {
+    await this.sees(`.sidebar .pane-header.expanded[aria-label^="${name}"]`);
+    const others = this.page.locator(`.sidebar .pane-header.expanded:not([aria-label^="${name}"])`);
+    while ((await others.count()) > 0) await others.first().locator(".twisty-container").click();
+  }
+
+  async resizeSideBar(width: number): Promise<void> {
+    const box = await (await this.sees(".part.sidebar")).boundingBox();
+    if (!box) throw new Error("there is no side bar");
+    await this.page.mouse.move(box.x + box.width, box.y + 100);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + width, box.y + 100);
+    await this.page.mouse.up();
+  }
+
+  /** `kind` is the class that VS Code gives its workbench in that theme. */
+  async useTheme(name: string, kind: string): Promise<void> {
+    await this.page.keyboard.press("Control+k");
+    await this.page.keyboard.press("Control+t");
+    await this.pick(name, name);
+    await this.sees(`.monaco-workbench.${kind}`);
   }
 
   async command(title: string): Promise<void> {

@@ -35,9 +35,7 @@ fn both_headline_fixes_change_what_codex_spawns() {
     helix.command(&format!("open {UNPINNED}"));
     helix.sees(&["Reads code.", "●"]);
     apply(&helix, "Add default_subagent_model = \"gpt-5.6-terra\"");
-    helix.sees(&["config.toml[+]"]);
-    helix.press(&["ga"]);
-    helix.sees(&["Reads code."]);
+    helix.sees(&["Changed .codex/config.toml"]);
     helix.press(&["geo", "model_reasoning_effort = \"xh", "C-x"]);
     helix.sees(&["xhigh  value"]);
     helix.press(&["Tab", "Enter"]);
@@ -98,7 +96,7 @@ fn the_menu_has_every_swap_first_and_config_file_follows_a_move() {
     helix.command("move .codex/agents/moved.toml");
     helix.sees(&["moved.toml"]);
     helix.command("open .codex/hooks.json");
-    helix.sees(&["`Stpo`"]);
+    helix.sees(&["Stpo", "●"]);
     helix.save_and_quit();
     assert_eq!(machine.read(CONFIG), "[agents.scout]\nconfig_file = \"agents/moved.toml\"\n");
 }

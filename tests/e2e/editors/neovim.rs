@@ -76,7 +76,7 @@ fn another_programs_change_to_the_config_reaches_an_open_agent() {
     let neovim = neovim(&machine, ".codex/agents/scout.toml", &[]);
     neovim.sees(&["I model"]);
     machine.write(CONFIG, "model_reasoning_effort = \"ultra\"\n");
-    neovim.sees(&["has no `ultra` effort"]);
+    neovim.sees(&["support effort `ultra`"]);
     machine.write(CONFIG, "");
     neovim.stops_seeing("ultra");
 }
@@ -116,7 +116,7 @@ fn it_lists_the_agents_and_has_health_and_help() {
     neovim.press(&["/^scout", "Enter", "Enter"]);
     neovim.sees(&["Reads code."]);
     neovim.command("CodexAgentsRefresh");
-    neovim.sees(&["Catalog: Codex 0.146.0"]);
+    neovim.sees(&["Catalog: bundled with Codex 0.146.0"]);
     neovim.command("checkhealth codex_agents");
     neovim.sees(&["OK codex-agents-lsp", "OK Codex 0.146.0"]);
     neovim.command("help :CodexAgents");
@@ -146,7 +146,7 @@ fn it_checks_the_whole_repository_fixes_it_and_renames_an_agent() {
     machine.write(CONFIG, declared);
     machine.write(".codex/agents/scout.toml", AGENT);
     machine.write(".codex/hooks.json", r#"{ "hooks": { "Stpo": [] } }"#);
-    machine.write(nested, format!("{}color = 1\n", AGENT.replace("scout", "api")));
+    machine.write(nested, format!("{}color = \"red\"\n", AGENT.replace("scout", "api")));
     let neovim = neovim(&machine, ".codex/hooks.json", &[]);
     neovim.sees(&["`Stpo`"]);
     neovim.command("lua vim.wait(60000, function() return vim.diagnostic.count()[1] end) print('errors: ' .. vim.diagnostic.count()[1])");
@@ -175,7 +175,7 @@ fn the_helps_code_for_lenses_and_for_fixing_on_save_works() {
     machine
         .write(INIT, blocks.map(|block| block.split("\n<").next().unwrap()).collect::<Vec<_>>().join("\n"));
     machine.write(CONFIG, "");
-    machine.write(".codex/agents/scout.toml", format!("\n{AGENT}color = 1\n"));
+    machine.write(".codex/agents/scout.toml", format!("\n{AGENT}color = \"red\"\n"));
     let neovim = neovim(&machine, ".codex/agents/scout.toml", &[]);
     neovim.sees(&["`color`", "dropped by Codex"]);
     neovim.command("write");

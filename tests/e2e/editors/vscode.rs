@@ -39,6 +39,27 @@ fn add_workspace_settings(machine: &Machine) {
     machine.write(".vscode/settings.json", settings.to_string());
 }
 
+/// Installs the packaged extension, and runs a script of `editors/vscode/test`.
+fn run_in_vscode(machine: &Machine, script: &str) {
+    let vsix = machine.root.join("extension.vsix");
+    let mut package = Command::new("npm");
+    package.args(["run", "package", "--", "--server", SERVER, "--out"]).arg(&vsix);
+    output_of(package.current_dir(repository("editors/vscode")));
+
+    let (node, code_server) = (editors("bin/node"), editors("share/code-server/out/node/entry.js"));
+    output_of(isolated(machine, &node).arg(&code_server).arg("--install-extension").arg(&vsix));
+    let mut tests = isolated(machine, &node);
+    tests.arg(repository("editors/vscode/test").join(script));
+    tests.env("CODE_SERVER", code_server).env("NEW_CODEX", installed::codex("0.177.4"));
+    println!("{}", output_of(tests.env("SCREENSHOTS", repository("target/screenshots"))));
+}
+
+#[test]
+#[ignore = "it rewrites the manual's pictures"]
+fn pictures() {
+    run_in_vscode(&Machine::new("# ~/.codex/config.toml"), "pictures.mts");
+}
+
 #[test]
 fn the_packaged_extension_does_it_all() {
     let machine = machine();
@@ -53,17 +74,7 @@ fn the_packaged_extension_does_it_all() {
     // VS Code takes its PATH from a login shell.
     machine.write("~/.profile", format!("PATH='{}':$PATH\n", machine.path("tools").display()));
 
-    let vsix = machine.root.join("extension.vsix");
-    let mut package = Command::new("npm");
-    package.args(["run", "package", "--", "--server", SERVER, "--out"]).arg(&vsix);
-    output_of(package.current_dir(repository("editors/vscode")));
-
-    let (node, code_server) = (editors("bin/node"), editors("share/code-server/out/node/entry.js"));
-    output_of(isolated(&machine, &node).arg(&code_server).arg("--install-extension").arg(&vsix));
-    let mut tests = isolated(&machine, &node);
-    tests.arg(repository("editors/vscode/test/extension.test.mts"));
-    tests.env("CODE_SERVER", code_server).env("NEW_CODEX", installed::codex("0.177.4"));
-    println!("{}", output_of(tests.env("SCREENSHOTS", repository("target/screenshots"))));
+    run_in_vscode(&machine, "all.mts");
 
     assert_fixed(&machine);
     assert_eq!(spawned(&machine, "", "reviewer").as_deref(), Ok("gpt-5.6-terra"));

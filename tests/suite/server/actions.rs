@@ -53,7 +53,7 @@ fn the_server_writes_a_new_file_for_an_editor_that_cannot() {
 
 #[test]
 fn a_client_with_no_action_literals_gets_commands_that_bring_the_edit() {
-    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\ncolor = 1");
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\ncolor = 'red'");
     let mut client = serve_with(&machine, json!({ "workspace": { "applyEdit": true } }));
     let text = client.open(&machine.path(SCOUT));
     let menu = client.ask("codeAction", &machine.path(SCOUT), &position_of(&text, "color"));
@@ -107,11 +107,11 @@ fn a_project_or_one_rule_in_it_is_fixed_with_a_preview_and_nothing_outside_it() 
     let other = AGENT.replace("scout", "other");
     let machine =
         Machine::new("# .codex/agents/scout.toml\nAGENT\n# .codex/config.toml\nmodle = 'gpt-6.2-sol'");
-    machine.write(".codex/agents/other.toml", format!("{other}color = 1\n"));
+    machine.write(".codex/agents/other.toml", format!("{other}color = 'red'\n"));
     machine.write(".codex/agents/bare.toml", AGENT.replace("\"scout\"", "bare"));
-    machine.write("~/.codex/agents/mine.toml", format!("{}color = 1\n", AGENT.replace("scout", "mine")));
+    machine.write("~/.codex/agents/mine.toml", format!("{}color = 'red'\n", AGENT.replace("scout", "mine")));
     let (scout, unsaved, mut client) =
-        (machine.path(SCOUT), format!("color = 1\n{AGENT}"), showing_client(&machine));
+        (machine.path(SCOUT), format!("color = 'red'\n{AGENT}"), showing_client(&machine));
     client.open_as(&scout, &unsaved);
     for (words, files) in [
         ("safe fixes in this project", ["bare", "other", "scout"]),
@@ -132,7 +132,7 @@ fn a_project_or_one_rule_in_it_is_fixed_with_a_preview_and_nothing_outside_it() 
             (AGENT.to_owned(), &json!("preview"))
         );
     }
-    assert_eq!(machine.read(".codex/agents/other.toml"), format!("{other}color = 1\n"));
+    assert_eq!(machine.read(".codex/agents/other.toml"), format!("{other}color = 'red'\n"));
 }
 
 #[test]

@@ -1,0 +1,205 @@
+// Projects that come and go, the view's commands, and what only the real editor can show.
+
+import assert from "node:assert/strict";
+import { readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { agent, AGENT_ROW, code, home, repository, runningServers, VIEW, workspaceOf } from "./session.mts";
+import { setSettings, until, write } from "./workbench.mts";
+
+const { keyboard } = code.page;
+const PROBLEMS = "#status\\.problems";
+const shop = join(home, "shop");
+const read = (file: string): string => readFileSync(join(shop, ".codex", file), "utf8");
+const rows = async (): Promise<string[]> => code.page.locator(`${AGENT_ROW} .label-name`).allInnerTexts();
+
+async function useRow(name: string, action: string): Promise<void> {
+  const row = await code.sees(AGENT_ROW, name);
+  await row.hover();
+  await row.locator(`[aria-label^="${action}"]`).click();
+}
+
+test("a first run has a welcome, and says why a new agent isn't loaded", async () => {
+  renameSync(join(home, ".codex/agents"), join(home, "own-agents"));
+  setSettings("Machine", { "codexAgents.codexPath": process.env.NEW_CODEX });
+  const fresh = repository("fresh", { "notes.txt": "Notes", ".codex": "" }, false);
+  await code.window(fresh, join(fresh, "notes.txt"));
+  await code.command("Focus on Codex Agents View");
+  await code.sees(AGENT_ROW, ".codex is a file");
+  await code.command("Codex Agents: New Agent");
+  await code.pick("fresh", "fresh");
+  await code.sees(".notification-list-item", ".codex is a file, but agents need a folder");
+
+  rmSync(join(fresh, ".codex"));
+  await (await code.sees(`${VIEW} .welcome-view .monaco-button`, "New Agent")).click();
+  await code.pick("fresh", "fresh");
+  await code.answer("name", "helper");
+  await code.sees(AGENT_ROW, "Not loaded: not trusted");
+  await code.sees(AGENT_ROW, "helper", "not loaded");
+});
+
+test("the model placeholder, and an effort's key, bring the list of values", async () => {
+  await code.sees(".view-line", "When the parent");
+  await keyboard.press("Tab");
+  await keyboard.press("Tab");
+  await keyboard.press("Control+Space");
+  await code.sees(".suggest-widget .monaco-list-row", "gpt-6-luna");
+  await keyboard.press("Escape");
+  await keyboard.press("Escape");
+  await keyboard.press("Control+End");
+  await keyboard.type("model_reasoning_su");
+  await code.sees(".suggest-widget .monaco-list-row.focused", "model_reasoning_summary");
+  await keyboard.press("Enter");
+  await code.sees(".suggest-widget .monaco-list-row", "concise");
+  await keyboard.press("Escape");
+  await keyboard.type("de");
+  await code.sees(".suggest-widget .monaco-list-row.focused", "detailed");
+  await keyboard.press("Enter");
+  await code.saveAll();
+});
+
+test("two projects are named, with failures first and personal agents marked", async () => {
+  renameSync(join(home, "own-agents"), join(home, ".codex/agents"));
+  write(join(home, ".codex/agents/personal.toml"), agent("mine"));
+  repository("shop", {
+    "notes.txt": "Notes",
+    ".codex/config.toml": '[agents.table]\nconfig_file = "roles/table.toml"\n',
+    ".codex/roles/table.toml": agent("table"),
+    ".codex/agents/a.toml": agent("able"),
+    ".codex/agents/typo.toml": agent("typo", 'model = "gpt-6-lunna"\n'),
+    ".codex/agents/z.toml": agent("zany", 'color = "red"\n'),
+  });
+  const blog = repository("blog", { "site/.codex/agents/writer.toml": agent("writer", 'color = "blue"\n') });
+  await code.window(workspaceOf(shop, blog), join(shop, "notes.txt"));
+  await code.command("Focus on Codex Agents View");
+  await code.enlargeView("Codex Agents");
+  await code.sees(AGENT_ROW, "blog/site", "1 error");
+  await code.sees(AGENT_ROW, "mine", "personal");
+  await code.sees(`${AGENT_ROW}:has(.codicon-warning)`, "typo");
+  const names = await rows();
+  assert.deepEqual(names.slice(names.indexOf("shop")).slice(0, 7), ["shop", "Parent", "zany", "typo", "able", "table", "mine"]);
+});
+
+test("a server that dies brings its findings back, and one that keeps dying says so", async () => {
+  for (let crashes = 1; crashes <= 5; crashes++) {
+    await code.sees(`${PROBLEMS}[aria-label*="Errors: 2"]`);
+    const [id] = runningServers().slice(-1);
+    process.kill(Number(id), "SIGKILL");
+    await until(() => !runningServers().includes(id));
+    if (crashes < 5) await until(() => runningServers().length > 0);
+    if (crashes < 5) await code.sees(AGENT_ROW, "zany", "dropped");
+  }
+  await code.sees(".statusbar-item", "Codex Agents stopped");
+  await code.command("Notifications: Clear All Notifications");
+  await (await code.sees(`${VIEW} .welcome-view .monaco-button`, "Restart Server")).click();
+  await code.sees(`${PROBLEMS}[aria-label*="Errors: 2"]`);
+});
+
+test("a row shows why its agent fails, whose rule is explained offline", async () => {
+  await useRow("zany", "Show Why");
+  await (await code.sees(".monaco-hover a", "unknown-key")).click();
+  await code.sees(".tab.active", "unknown-key.md");
+  await code.command("View: Close All Editors");
+});
+
+test("a project is fixed after a preview, and a file on save", async () => {
+  await useRow("shop", "Fix Project");
+  await code.pick("Safe fixes", "one reading");
+  await (await code.sees(".bulk-edit-panel .monaco-list-row", "z.toml")).locator("input").check();
+  assert.match(read("agents/z.toml"), /color/);
+  await (await code.sees(".bulk-edit-panel .monaco-button", "Apply")).click();
+  await code.sees(`${AGENT_ROW}:has(.codicon-pass)`, "zany");
+  await code.saveAll();
+  await until(() => read("agents/z.toml") === agent("zany"));
+
+  setSettings("Machine", {
+    "codexAgents.codexPath": process.env.NEW_CODEX,
+    "editor.codeActionsOnSave": { "source.fixAll.codexAgents": "explicit" },
+  });
+  await (await code.sees(AGENT_ROW, "writer")).click();
+  await code.sees(".squiggly-error");
+  await code.command("File: Save");
+  await until(() => readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer"));
+});
+
+test("a row changes its agent's model, and has Codex spawn it", async () => {
+  await useRow("typo", "Change Model");
+  await code.pick("gpt-6-luna", "$0.10/$0.50");
+  await code.sees(".tab.active", "typo.toml");
+  await code.saveAll();
+  await (await code.sees(AGENT_ROW, "typo", "$0.10/$0.50")).click({ button: "right" });
+  await code.chooseFromMenu("Probe");
+  await code.sees(".notification-list-item", "typo", "gpt-6-luna");
+  await code.command("Notifications: Clear All Notifications");
+});
+
+test("Undo after a fix to another file takes back the fix, and not the typing", async () => {
+  const before = read("config.toml");
+  await (await code.sees(AGENT_ROW, "able", "$")).click();
+  await code.sees(".tab.active", "a.toml");
+  await code.goTo(4, 1);
+  await keyboard.insertText("# typed");
+  await code.apply("Add default_subagent_model");
+  await code.sees(".tab.active", "config.toml");
+  await code.sees(".view-line", "default_subagent_model");
+  await keyboard.press("Control+z");
+  await code.stopsSeeing('.view-line:has-text("default_subagent_model")');
+  await code.saveAll();
+  await until(() => read("agents/a.toml") === agent("able", "# typed"));
+  assert.equal(read("config.toml"), before);
+});
+
+test("F2 renames an agent, its table and its file", async () => {
+  await (await code.sees(AGENT_ROW, "table")).click();
+  await code.sees(".tab.active", "table.toml");
+  await code.goTo(1, 10);
+  await keyboard.press("F2");
+  await (await code.sees(".rename-input")).fill("desk");
+  await keyboard.press("Enter");
+  await code.sees(".tab.active", "desk.toml");
+  await code.saveAll();
+  await until(() => read("config.toml") === '[agents.desk]\nconfig_file = "roles/desk.toml"\n');
+  assert.equal(read("roles/desk.toml"), agent("desk"));
+});
+
+test("the tab of a moved file doesn't count, even after a restart", async () => {
+  renameSync(join(shop, ".codex/roles/desk.toml"), join(shop, ".codex/roles/desk.old"));
+  await code.sees(AGENT_ROW, "desk", "dropped");
+  const before = runningServers();
+  await code.command("Codex Agents: Restart Server");
+  await until(() => runningServers().some((id) => !before.includes(id)));
+  await code.sees(`${PROBLEMS}[aria-label*="Errors: 1"]`);
+  await code.sees(AGENT_ROW, "desk", "dropped");
+});
+
+test("a new agent can't take another's name, and Parent opens its config", async () => {
+  await code.command("Codex Agents: New Agent");
+  await code.pick("shop", "shop");
+  await code.sees(".quick-input-title", "name");
+  await (await code.sees(".quick-input-box input")).fill("able");
+  await code.sees(".quick-input-message", "a.toml already has an agent of this name");
+  await keyboard.press("Escape");
+  await (await code.sees(AGENT_ROW, "Parent")).click();
+  await code.sees(".tab.active", "config.toml");
+});
+
+test("keys aren't red in a light theme, nor icons white in high contrast", async () => {
+  const colourOf = async (selector: string, ...words: string[]): Promise<string> =>
+    (await code.sees(selector, ...words)).evaluate((element) => getComputedStyle(element).color);
+  await code.useTheme("Light Modern", "vs");
+  await until(async () => (await colourOf(".view-line span span", "model")) === "rgb(0, 16, 128)");
+  await code.useTheme("Dark High Contrast", "hc-black");
+  for (const icon of ["error", "pass"]) {
+    assert.notEqual(await colourOf(`${AGENT_ROW} .codicon-${icon}`), "rgb(255, 255, 255)");
+  }
+});
+
+test("the log says which Codex answered, and a removed folder takes its findings along", async () => {
+  await code.command("Codex Agents: Show Log");
+  await code.sees(".output-view .view-line, .part.panel .view-line", "[info]");
+  workspaceOf(join(home, "blog"), join(home, "fresh"));
+  await code.command("View: Close All Editors");
+  await code.sees(AGENT_ROW, "fresh");
+  await code.stopsSeeing(`${AGENT_ROW}:has-text("zany")`);
+  await code.stopsSeeing(`${PROBLEMS}[aria-label*="Errors"]`);
+});
