@@ -28,7 +28,9 @@ pub const APPLY_ACTION: &str = "codexAgents.applyAction";
 pub const SHOW_CHANGE: &str = "codexAgents.showChange";
 /// With a rule's name.
 pub const EXPLAIN: &str = "codexAgents.explain";
-pub const COMMANDS: [&str; 7] = [REFRESH, PROBE, PIN, FIX_PROJECT, APPLY_ACTION, SHOW_CHANGE, EXPLAIN];
+/// With a `HookAction`, a document, a project or null, and whether it is for the project's hooks.
+pub const HOOK: &str = "codexAgents.hook";
+pub const COMMANDS: [&str; 8] = [HOOK, REFRESH, PROBE, PIN, FIX_PROJECT, APPLY_ACTION, SHOW_CHANGE, EXPLAIN];
 
 pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Command {
     Command {
@@ -53,6 +55,7 @@ impl Server {
             FIX_PROJECT => self.fix_project(parse(arguments)?).await.context("Nothing was fixed"),
             APPLY_ACTION => self.apply_action(parse(arguments)?).await.context("Nothing was changed"),
             SHOW_CHANGE => parse(arguments).map(|(reveal,)| self.reveal(reveal)).map(Ok)?,
+            HOOK => self.manage_hook(parse(arguments)?).context("The hooks were not changed"),
             EXPLAIN => self.explain(parse(arguments)?).context("The rule can't be shown"),
             _ => return Err(Error::invalid_params("there is no such command")),
         };

@@ -15,6 +15,7 @@ mod edits;
 mod features;
 mod fix_project;
 mod handlers;
+mod hook;
 mod projects;
 mod rename;
 mod rule_pages;

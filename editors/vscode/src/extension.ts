@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import { commands, type ExtensionContext, type TextDocument, type Uri, workspace } from "vscode";
 import { DidChangeWatchedFilesNotification, FileChangeType } from "vscode-languageclient/node";
 import { agentsView } from "./agentsView";
+import { manageHook, updateHooksServer } from "./hook";
 import { newAgent } from "./newAgent";
-import { fixProject, manageHook } from "./projectCommands";
+import { fixProject } from "./projectCommands";
 import { changeModel, open, openConfig, probe, showProblem } from "./rowCommands";
 import type { AgentRow } from "./rows";
 import { Server } from "./server";
@@ -46,7 +47,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
       server.log.show();
     },
     fix: (row: unknown) => fixProject(server, row),
-    manageHook: () => manageHook(server),
+    manageHook: () => manageHook(context, server),
     open,
     openConfig,
     showProblem,
@@ -69,6 +70,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
   );
   await startIf(workspace.textDocuments.some(mayBeCodexs));
   void startForProjects();
+  void updateHooksServer(context, server);
 }
 
 export function deactivate(): Promise<void> | undefined {

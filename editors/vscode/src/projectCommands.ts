@@ -1,11 +1,11 @@
-// The commands about a whole project.
+// The "Fix Project" command, and the choice of a project.
 
 import { languages, type QuickPickItem, QuickPickItemKind, window } from "vscode";
 import type { Project } from "./protocol";
 import { ProjectRow } from "./rows";
 import type { Server } from "./server";
 
-async function pickProject(server: Server, row: unknown): Promise<Project | undefined> {
+export async function pickProject(server: Server, row?: unknown): Promise<Project | undefined> {
   if (row instanceof ProjectRow) return row.project;
   const all = (await server.projects()).projects;
   const projects = all.length > 1 ? all.filter(({ isPersonal }) => !isPersonal) : all;
@@ -48,22 +48,4 @@ export async function fixProject(server: Server, row: unknown): Promise<void> {
   const placeHolder = "You see a preview before anything changes";
   const picked = await window.showQuickPick(items, { title: `Fix ${project.name}`, placeHolder });
   if (picked) await server.run("fixProject", project.uri, picked.selection);
-}
-
-export async function manageHook(server: Server): Promise<void> {
-  const items = [
-    { label: "Status", description: "whether Codex will run it", action: "status", isShared: false },
-    { label: "Install", description: "for you, in every project", action: "install", isShared: false },
-    { label: "Install in a project", description: "for everyone on it", action: "install", isShared: true },
-    { label: "Uninstall", description: "from your own hooks", action: "uninstall", isShared: false },
-    { label: "Uninstall from a project", action: "uninstall", isShared: true },
-  ];
-  const placeHolder = "It checks the files that Codex writes, and holds its spawns to your policy";
-  const picked = await window.showQuickPick(items, { title: "The hook inside Codex", placeHolder });
-  if (!picked) return;
-  const needsProject =
-    picked.isShared || (picked.action === "status" && (await server.projects()).projects.length > 0);
-  const project = needsProject ? await pickProject(server, undefined) : undefined;
-  if (project ?? !needsProject)
-    await server.run("hook", picked.action, project?.uri ?? null, picked.isShared);
 }

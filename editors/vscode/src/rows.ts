@@ -17,7 +17,7 @@ import type { Agent, Costs, Notice, Project } from "./protocol";
 // The `list.*` colours would be plain white in the high-contrast themes.
 const RED = new ThemeColor("editorError.foreground");
 const YELLOW = new ThemeColor("editorWarning.foreground");
-const GREEN = new ThemeColor("testing.iconPassed");
+const GREEN = new ThemeColor("charts.green");
 const GREY = new ThemeColor("descriptionForeground");
 
 const SOUND_ICONS: Record<Agent["origin"], ThemeIcon> = {

@@ -35,6 +35,7 @@ export class Server {
   /** For `phase` and `status`. */
   readonly onChanged = this.changed.event;
   readonly onAgentsChanged = this.agentsChanged.event;
+  readonly program: string;
   phase: Phase = "idle";
   /** There is none until the server has met a set-up of Codex's. */
   status: Status | undefined;
@@ -42,7 +43,7 @@ export class Server {
   private isStopping = false;
 
   constructor(context: ExtensionContext) {
-    const command = context.asAbsolutePath(join("dist", program("codex-agents-lsp")));
+    this.program = context.asAbsolutePath(join("dist", program("codex-agents-lsp")));
     const toLog = (stream: Readable): void => {
       createInterface(stream).on("line", (line) => {
         this.logLine(line);
@@ -51,7 +52,7 @@ export class Server {
     this.client = new LanguageClient(
       "codexAgents",
       "Codex Agents",
-      { command, args: ["--stdio"], options: { cwd: homedir() } },
+      { command: this.program, args: ["--stdio"], options: { cwd: homedir() } },
       {
         // By path, since another extension may give these files a language of its own.
         documentSelector: ["**/*.toml", "**/hooks.json"].map((pattern) => ({ scheme: "file", pattern })),

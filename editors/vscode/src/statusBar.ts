@@ -25,7 +25,7 @@ function age(time: string): string {
 function text({ basis, codexVersion, catalogTime, isRefreshing, problem }: Status): string {
   if (basis === "pending") return "$(sync~spin) Codex";
   const icon = isRefreshing ? "sync~spin" : problem ? "warning" : "hubot";
-  const catalog = catalogTime ? `catalog ${age(catalogTime)}` : "built-in catalog";
+  const catalog = catalogTime ? `catalog ${age(catalogTime)}` : "bundled catalog";
   return `$(${icon}) Codex ${codexVersion}${basis === "assumed" ? " (assumed)" : ""} · ${catalog}`;
 }
 

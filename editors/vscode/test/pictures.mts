@@ -4,7 +4,7 @@ import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { AGENT_ROW, code, home, repository, VIEW, workspaceOf } from "./session.mts";
-import { setSettings, write } from "./workbench.mts";
+import { QUIET, setSettings, write } from "./workbench.mts";
 
 const media = join(import.meta.dirname, "../media");
 
@@ -24,7 +24,9 @@ function recordRuns(cwd: string, role: string, model: string, count: number): vo
       turn_context: { model, effort: "low" },
       token_usage_record: { thread_id: id, usage },
     };
-    const lines = Object.entries(records).map(([type, payload]) => JSON.stringify({ timestamp, type, payload }));
+    const lines = Object.entries(records).map(([type, payload]) =>
+      JSON.stringify({ timestamp, type, payload }),
+    );
     const folder = join(home, ".codex/sessions", timestamp.slice(0, 10).replaceAll("-", "/"));
     write(join(folder, `rollout-${timestamp.slice(0, 10)}T10-00-00-${id}.jsonl`), `${lines.join("\n")}\n`);
   }
@@ -41,7 +43,8 @@ test("first run", async () => {
   rmSync(join(home, ".codex/agents"), { recursive: true, force: true });
   write(join(home, ".codex/config.toml"), "");
   setSettings("Machine", { "codexAgents.codexPath": process.env.NEW_CODEX, "breadcrumbs.enabled": false });
-  await code.page.setViewportSize({ width: 1200, height: 560 });
+  setSettings("User", { ...QUIET, "security.workspace.trust.enabled": false });
+  await code.page.setViewportSize({ width: 1200, height: 500 });
   await code.window(repository("new", { "notes.txt": "Notes" }), join(home, "new/notes.txt"));
   await code.command("Focus on Codex Agents View");
   await code.sees(`${VIEW} .welcome-view`, "New Agent");
@@ -62,32 +65,44 @@ test("editor", async () => {
   );
   recordRuns(shop, "planner", "gpt-6.2-sol", 24);
   recordRuns(shop, "reviewer", "gpt-6.1-terra", 9);
-  await code.window(shop, join(shop, ".codex/agents/tester.toml"));
+  await code.window(shop, join(shop, ".codex/agents/scout.toml"));
+  await code.useTheme("Dark Modern", "vs-dark");
   await showView();
   await code.sees(AGENT_ROW, "30 days");
-  await code.sees(".codelens-decoration", "spawn");
-  await code.goTo(5, 28);
-  await code.hover("ultra");
+  await code.sees(".codelens-decoration", "luna");
+  await code.goTo(4, 12);
+  await code.hover("Reported price");
+  await code.page.waitForTimeout(2000);
   await code.page.screenshot({ path: join(media, "editor.png") });
   copyFileSync(join(media, "editor.png"), join(media, "../../../docs/images/vscode.png"));
 });
 
 test("two projects", async () => {
-  const blog = repository("blog", Object.fromEntries([agent("writer", "Writes.", 'model = "gpt-6-lunna"\n')]));
+  const blog = repository(
+    "blog",
+    Object.fromEntries([agent("writer", "Writes.", 'model = "gpt-6-lunna"\n')]),
+  );
   await code.page.setViewportSize({ width: 1200, height: 620 });
   await code.window(workspaceOf(shop, blog), join(shop, ".codex/agents/planner.toml"));
   await showView();
   await code.sees(AGENT_ROW, "30 days");
+  await code.sees(AGENT_ROW, "writer", "no price");
+  await code.sees(".codelens-decoration", "runs");
+  await code.page.waitForTimeout(2000);
   await (await code.sees(AGENT_ROW, "planner")).locator(".label-name").hover();
   await code.sees(".monaco-hover img");
-  await code.page.screenshot({ path: join(media, "agents.png"), clip: { x: 0, y: 35, width: 820, height: 560 } });
+  await code.page.screenshot({
+    path: join(media, "agents.png"),
+    clip: { x: 0, y: 35, width: 820, height: 560 },
+  });
 });
 
 test("172 agents", async () => {
   const trades = ["api-designer", "accessibility-tester", "sql-pro", "kubernetes-specialist", "reviewer"];
   const settings = ["", 'model = "gpt-6.1-terra"\n', 'model = "gpt-6-luna"\n', 'service_tier = "fast"\n'];
   const agents = Array.from({ length: 172 }, (_, number) => {
-    const fault = number % 60 === 7 ? 'color = "red"\n' : number % 60 === 9 ? 'sandbox_mode = "read-only"\n' : "";
+    const fault =
+      number % 60 === 7 ? 'color = "red"\n' : number % 60 === 9 ? 'sandbox_mode = "read-only"\n' : "";
     return agent(`${trades[number % 5]}-${number}`, "Helps.", settings[number % 4] + fault);
   });
   const big = repository("big", Object.fromEntries(agents));

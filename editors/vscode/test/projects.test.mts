@@ -77,7 +77,15 @@ test("two projects are named, with failures first and personal agents marked", a
   await code.sees(AGENT_ROW, "mine", "personal");
   await code.sees(`${AGENT_ROW}:has(.codicon-warning)`, "typo");
   const names = await rows();
-  assert.deepEqual(names.slice(names.indexOf("shop")).slice(0, 7), ["shop", "Parent", "zany", "typo", "able", "table", "mine"]);
+  assert.deepEqual(names.slice(names.indexOf("shop")).slice(0, 7), [
+    "shop",
+    "Parent",
+    "zany",
+    "typo",
+    "able",
+    "table",
+    "mine",
+  ]);
 });
 
 test("a server that dies brings its findings back, and one that keeps dying says so", async () => {
@@ -119,7 +127,9 @@ test("a project is fixed after a preview, and a file on save", async () => {
   await (await code.sees(AGENT_ROW, "writer")).click();
   await code.sees(".squiggly-error");
   await code.command("File: Save");
-  await until(() => readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer"));
+  await until(
+    () => readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer"),
+  );
 });
 
 test("a row changes its agent's model, and has Codex spawn it", async () => {
@@ -181,6 +191,17 @@ test("a new agent can't take another's name, and Parent opens its config", async
   await keyboard.press("Escape");
   await (await code.sees(AGENT_ROW, "Parent")).click();
   await code.sees(".tab.active", "config.toml");
+});
+
+test("the hook is installed by a path that outlasts an update", async () => {
+  await code.command("Codex Agents: Manage the Hook");
+  await code.pick("Install for me", "every project");
+  await code.sees(".notification-list-item", "Added the hook");
+  assert.match(readFileSync(join(home, ".codex/hooks.json"), "utf8"), /globalStorage/);
+  await code.command("Codex Agents: Manage the Hook");
+  await code.pick("Uninstall for me", "Uninstall for me");
+  await code.sees(".notification-list-item", "Removed the hook");
+  await code.command("Notifications: Clear All Notifications");
 });
 
 test("keys aren't red in a light theme, nor icons white in high contrast", async () => {

@@ -24,7 +24,7 @@ export function write(path: string, text: string): void {
 }
 
 /** No prompts, and nothing that redraws by itself. */
-const QUIET = {
+export const QUIET = {
   "files.autoSave": "off",
   "workbench.startupEditor": "none",
   "workbench.reduceMotion": "on",

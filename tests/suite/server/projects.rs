@@ -152,3 +152,23 @@ fn closing_a_document_reads_no_other_package_again() {
     // Reading them all again at each close would come to twenty times their size.
     assert!(bytes_read(&client) - before < 5 * 40 * 10_000);
 }
+
+#[test]
+fn the_hook_is_installed_asked_about_and_uninstalled() {
+    let machine = Machine::new("# .codex/config.toml\n# ~/.codex/config.toml");
+    let mut client = serve_in(&machine, &[""]);
+    for (hooks, is_shared) in [("~/.codex/hooks.json", false), (".codex/hooks.json", true)] {
+        let mut run = |action: &str, words: &str| {
+            client.wait_until(words, |client| {
+                let arguments = json!([action, uri(&machine.path("")), is_shared]);
+                client.run(&json!({ "command": "codexAgents.hook", "arguments": arguments }));
+                client.messages().last().unwrap().contains(words)
+            });
+        };
+        run("status", "not installed");
+        run("install", &format!("Added the hook to {hooks}. Codex runs it once you have trusted it"));
+        run("status", "will not run the hook here");
+        run("uninstall", "Removed the hook");
+        assert!(!machine.path(hooks).exists());
+    }
+}
