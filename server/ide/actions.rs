@@ -3,17 +3,22 @@
 use std::path::Path;
 
 use super::{agents_in, pin, silence};
-use crate::analysis::{Context, Role};
+use crate::analysis::{Context, Role, Subject};
 use crate::core::fix;
 use crate::fixes::{Fix, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;
 use crate::workspace::{Fixes, Workspace};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Purpose {
     Fix,
     Rewrite,
+    /// A trial from a config reloads every agent, so this one has its trial only once it is chosen.
+    UntriedPin {
+        agent: String,
+        model: String,
+    },
     Silence,
 }
 
@@ -62,18 +67,19 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
             }
         }
     }
-    // A model that a fix or a swap already leads to needs no second row.
-    let has_new_result = |actions: &[Action], fix: &Fix| {
-        let result = |fix: &Fix| (fix.changes[0].file.real.clone(), fix.changes[0].result());
-        actions.iter().all(|action| result(&action.fix) != result(fix))
-    };
-    let (rewrites, pins) =
-        (rewrites.into_iter().map(|fix| (fix, false)), pins.into_iter().map(|fix| (fix, true)));
-    for (fix, is_pin) in rewrites.chain(pins) {
-        if (if is_pin { has_new_result(&actions, &fix) } else { is_new(&actions, &fix) })
+    for fix in rewrites {
+        if is_new(&actions, &fix)
             && let Ok(fix) = fix::grade_one(workspace, &fix, None)
         {
             actions.push(Action { fix, purpose: Purpose::Rewrite, finding: None, is_preferred: false });
+        }
+    }
+    let result = |fix: &Fix| (fix.changes[0].file.real.clone(), fix.changes[0].result());
+    for (fix, purpose) in pins {
+        // A model that a fix or a swap already leads to needs no second row.
+        let is_new = actions.iter().all(|action| result(&action.fix) != result(&fix));
+        if is_new && (purpose != Purpose::Rewrite || fix::grade_one(workspace, &fix, None).is_ok()) {
+            actions.push(Action { fix, purpose, finding: None, is_preferred: false });
         }
     }
     for (fix, finding) in silencers {
@@ -97,17 +103,23 @@ fn rewrites(cx: &Context, lines: Span) -> Vec<Fix> {
     sites
         .flat_map(|site| swap::rewrites(cx, site))
         .chain(default_model::add(cx))
-        .chain(default_model::pin_parent(cx))
+        // It writes down what holds already, on every release of the team.
+        .chain(default_model::pin_parent(cx).map(|fix| Fix { is_proven: true, ..fix }))
         .collect()
 }
 
 /// On an agent's name, or its model.
-fn pins(cx: &Context, lines: Span) -> Vec<Fix> {
+fn pins(cx: &Context, lines: Span) -> Vec<(Fix, Purpose)> {
     let on_model =
         cx.model_sites().any(|site| site.role == Role::Agent && site.entry.item.span.touches(lines));
     let here = agents_in(cx).into_iter().find(|(_, name)| on_model || name.touches(lines));
     let sound = here.filter(|(definition, _)| cx.setup.facts.are_known() && !definition.is_dropped());
-    sound.map(|(definition, _)| pin::to_each_model(cx, definition)).unwrap_or_default()
+    let Some((definition, _)) = sound else { return Vec::new() };
+    let with_purpose = |(model, fix)| match cx.subject {
+        Subject::Agent(..) => (fix, Purpose::Rewrite),
+        _ => (fix, Purpose::UntriedPin { agent: definition.name.to_string(), model }),
+    };
+    pin::to_each_model(cx, definition).into_iter().map(with_purpose).collect()
 }
 
 /// The agent whose name is on this line, if Codex loads it.

@@ -59,7 +59,7 @@ pub fn to_model(cx: &Context, agent: &str, model: &str) -> Option<Fix> {
 }
 
 /// For a menu: one for the cheapest current model of each family, titled with its price.
-pub fn to_each_model(cx: &Context, definition: &Definition) -> Vec<Fix> {
+pub fn to_each_model(cx: &Context, definition: &Definition) -> Vec<(String, Fix)> {
     let cx = pin::context_of(cx, definition);
     let pinned = definition.settings.as_ref().and_then(|agent| agent.root().string(&["model"]));
     let mut families = FxHashSet::default();
@@ -73,7 +73,7 @@ pub fn to_each_model(cx: &Context, definition: &Definition) -> Vec<Fix> {
         let remarks = fix.title.find(" (").map_or("", |start| &fix.title[start..]);
         let title =
             format!("Pin this agent to {}, {}{remarks}", plain(&choice.model.slug), price_of(&choice));
-        Some(Fix { title, ..fix })
+        Some((choice.model.slug.clone(), Fix { title, ..fix }))
     };
     pin::choices(&cx, Role::Agent).into_iter().filter(is_offered).filter_map(to_fix).collect()
 }

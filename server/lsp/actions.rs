@@ -7,7 +7,7 @@ use anyhow::Context;
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types::*;
 
-use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PROBE, SHOW_CHANGE, command};
+use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PIN, PROBE, SHOW_CHANGE, command};
 use super::convert::Ruler;
 use super::edits::is_new;
 use super::fix_project::Wanted;
@@ -86,7 +86,7 @@ impl Server {
             // Helix sorts by kind, so a rewrite stays above "Allow" and "Turn off" only as a quick fix.
             let rewrite = if !silencers.is_empty() && menu.only.is_none() { QUICK_FIX } else { REWRITE };
             let convert = |state: &State, action: &Action| {
-                let of_kind = if action.purpose == Purpose::Rewrite { rewrite } else { QUICK_FIX };
+                let of_kind = if action.finding.is_some() { QUICK_FIX } else { rewrite };
                 menu.wants(of_kind).then(|| self.code_action(state, &menu, action, of_kind))?
             };
             let mut found: Vec<_> = changes.iter().filter_map(|action| convert(state, action)).collect();
@@ -113,6 +113,10 @@ impl Server {
         of_kind: &'static str,
     ) -> Option<CodeAction> {
         let (abilities, fix) = (state.abilities, &action.fix);
+        if let Purpose::UntriedPin { agent, model } = &action.purpose {
+            let arguments = vec![json!(menu.uri()), json!(agent), json!(model)];
+            return abilities.applies_edits.then(|| runs(fix.title.clone(), Some(of_kind), PIN, arguments));
+        }
         let edit = self.workspace_edit(state, &fix.changes).filter(|_| abilities.takes_action_literals);
         let command = if edit.is_some() {
             let reveal = self.reveal_for(state, &fix.changes, Some(&menu.real));

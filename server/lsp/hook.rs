@@ -20,24 +20,32 @@ impl Server {
         let owner = if is_shared { Owner::Project } else { Owner::User };
         let message = self.try_with(|state| {
             let target = self.target_of(state, uri.as_ref());
-            let (view, disk) = (state.workspace.view(&target).context("there is no set-up")?, &state.workspace.disk);
+            let (view, disk) =
+                (state.workspace.view(&target).context("there is no set-up")?, &state.workspace.disk);
             let setup = view.setup_if_trusted();
             let plan = match action {
                 HookAction::Install => hook_setup::install(disk, setup, owner)?,
                 HookAction::Uninstall => hook_setup::uninstall(setup, owner)?,
-                HookAction::Status => return Ok(describe(&hook_setup::status(disk, view, &self.environment))),
+                HookAction::Status => {
+                    return Ok(describe(&hook_setup::status(disk, view, &self.environment)));
+                }
             };
             for file in plan.files.iter().map(|file| &file.original).filter(|file| file.is_open) {
                 let is_saved = self.documents.showing(&file.real).iter().all(|document| document.is_saved());
                 ensure!(is_saved, "save {} first", setup.show(&file.path));
             }
             plan.write()?;
-            Ok(match (plan.files.first().map(|file| setup.show(&file.original.path)), action == HookAction::Install) {
-                (Some(file), true) => format!("Added the hook to {file}. {TRUST_STEP}"),
-                (Some(file), false) => format!("Removed the hook from {file}."),
-                (None, true) => "The hook is installed already.".to_owned(),
-                (None, false) => "The hook was not installed there.".to_owned(),
-            })
+            Ok(
+                match (
+                    plan.files.first().map(|file| setup.show(&file.original.path)),
+                    action == HookAction::Install,
+                ) {
+                    (Some(file), true) => format!("Added the hook to {file}. {TRUST_STEP}"),
+                    (Some(file), false) => format!("Removed the hook from {file}."),
+                    (None, true) => "The hook is installed already.".to_owned(),
+                    (None, false) => "The hook was not installed there.".to_owned(),
+                },
+            )
         })?;
         self.note_disk_change();
         self.say(MessageType::Info, &message);

@@ -202,3 +202,15 @@ fn a_rule_can_be_silenced_on_a_line_or_in_the_project() {
     );
     client.expect(&scout, &[]);
 }
+
+#[test]
+fn an_agent_that_is_only_a_table_is_given_a_file_to_be_pinned_in() {
+    let machine = Machine::new("# .codex/config.toml\n[agents.scout]\ndescription = 'd'");
+    let (config, mut client) = (machine.path(CONFIG), showing_client(&machine));
+    let at = position_of(&client.open(&config), "scout");
+    let pin = client.action(&config, &at, "Pin this agent to gpt-6.1-terra");
+    client.run(&pin);
+    let changes = client.take_request("workspace/applyEdit")["edit"]["documentChanges"].take();
+    assert_eq!(changes[0]["uri"], uri(&machine.path(SCOUT)));
+    assert!(edited("", &changes[1]["edits"]).contains("model = \"gpt-6.1-terra\""));
+}
