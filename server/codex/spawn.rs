@@ -83,6 +83,11 @@ impl Thread {
         self.tier.as_ref().map(|tier| tier.value.as_str())
     }
 
+    /// Whether its tier is the default of the parent's model, which `codex exec` doesn't apply.
+    pub fn has_implicit_tier(&self) -> bool {
+        self.tier.as_ref().is_some_and(|tier| tier.place.is_none())
+    }
+
     /// `standard`, `fast`, `flex` or `ultrafast`.
     pub fn tier_name(&self) -> &str {
         tier::name(self.tier())

@@ -194,7 +194,7 @@ impl RunsOn {
             in_catalog: known.is_some() || setup.facts.source == CatalogSource::Unknown,
             model_from: source(&thread.model),
             effort_from: thread.effort.as_ref().map(source),
-            tier_is_implicit: thread.tier.as_ref().is_some_and(|tier| tier.place.is_none()),
+            tier_is_implicit: thread.has_implicit_tier(),
             tier_from: thread.tier.as_ref().map(source),
         }
     }

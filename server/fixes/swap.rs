@@ -21,7 +21,7 @@ pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
 
 /// Whether the new model would put the parent on a tier that nobody asked for.
 fn brings_default_tier(cx: &Context, site: ModelSite, target: &Model) -> bool {
-    let has_default_tier = |model| cx.setup.parent_on(model).tier.is_some_and(|tier| tier.place.is_none());
+    let has_default_tier = |model| cx.setup.parent_on(model).has_implicit_tier();
     site.role == Role::Parent && has_default_tier(&target.slug) && !has_default_tier(site.name)
 }
 

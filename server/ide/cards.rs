@@ -7,7 +7,7 @@ use crate::analysis::AgentHistory;
 use crate::analysis::{Context, Role};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Setting, Stage, Thread, runtime};
-use crate::codex::{Change, Model, Runtime, age};
+use crate::codex::{CatalogSource, Change, Model, Runtime, age};
 use crate::core::overview::{PriceRow, origin};
 use crate::pricing::{dollars, share};
 use crate::text::{code, count, plain};
@@ -28,6 +28,7 @@ pub fn model(cx: &Context, name: &str, role: Role) -> String {
                 .trim_end()
                 .to_owned()
         }
+        None if lacks_catalog(cx) => "`multi_agent_version`: unknown.".to_owned(),
         None => "`multi_agent_version`: unknown. This model is not in the catalog.".to_owned(),
     }];
     lines.push(price(cx, &cx.thread_on(role, name), role == Role::Parent));
@@ -55,6 +56,10 @@ pub fn model(cx: &Context, name: &str, role: Role) -> String {
         )
     }));
     card(cx, name, &lines, name)
+}
+
+fn lacks_catalog(cx: &Context) -> bool {
+    cx.setup.facts.source == CatalogSource::Unknown
 }
 
 fn meaning(cx: &Context, model: &Model, role: Role) -> String {
@@ -91,8 +96,13 @@ fn price(cx: &Context, thread: &Thread, is_parent: bool) -> String {
     let of_parent = cx.prices.ratio(thread, &cx.setup.session.parent).filter(|_| !is_parent);
     let compared = of_parent.map(|ratio| format!(": {} the parent's", share(ratio))).unwrap_or_default();
     let tier = thread.tier.as_ref().map(|_| format!(" at the {} tier", word(thread.tier_name())));
+    let origin = if thread.has_implicit_tier() {
+        " The parent's model has that tier by default, except in `codex exec`."
+    } else {
+        ""
+    };
     format!(
-        "Reported price{}: {} in, {cached}{} out per million tokens{compared}.",
+        "Reported price{}: {} in, {cached}{} out per million tokens{compared}.{origin}",
         tier.unwrap_or_default(),
         dollars(price.input),
         dollars(price.output)
@@ -187,7 +197,25 @@ pub fn short_model(cx: &Context, model: &str, role: Role) -> String {
     let version = match cx.catalog().lookup(model) {
         Some(known) if known.multi_agent_version.is_none() => "no version",
         Some(known) => known.version_name(),
+        None if lacks_catalog(cx) => "version unknown",
         None => "not in the catalog",
     };
     format!("{version} · {}", short_price(cx, &cx.thread_on(role, model)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::Role;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_models_card_has_the_price_that_its_role_would_pay() {
+        Fixture::new("# .codex/config.toml\nmodel = 'gpt-6.2-sol'$0").at_cursor(|cx, _| {
+            let [parent, child] =
+                [Role::Parent, Role::Default].map(|role| super::model(cx, "gpt-6-sol", role));
+            assert!(parent.contains("price at the fast tier: $4 in, $0.40 cached, $20 out"), "{parent}");
+            assert!(parent.contains("except in `codex exec`"), "{parent}");
+            assert!(child.contains("Reported price: $2 in, $0.20 cached, $10 out"), "{child}");
+        });
+    }
 }
