@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let mut session = args.common.session_in(args.dir.as_deref())?;
+    let mut session = args.common.session_for_files_in(args.dir.as_deref())?;
     if args.format == TextOrJson::Json {
         session.load_history();
     }

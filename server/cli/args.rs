@@ -122,7 +122,7 @@ pub struct Common {
 impl Common {
     pub fn options(&self) -> Options {
         let Common { codex, codex_version, profile, no_user_config, os, refresh } = self.clone();
-        Options {
+        Options { finds_dotfiles: false,
             codex,
             releases: codex_version,
             profile,
@@ -144,7 +144,16 @@ impl Common {
 
     /// Loads one folder, which is the current one if none is given, and prints what that brought up.
     pub fn session_in(&self, folder: Option<&Path>) -> anyhow::Result<Session> {
-        let mut session = Session::in_folder(&self.options(), folder)?;
+        Self::load(&self.options(), folder)
+    }
+
+    /// The same for a command about the files that `check` reads there, which may be dotfiles.
+    pub fn session_for_files_in(&self, folder: Option<&Path>) -> anyhow::Result<Session> {
+        Self::load(&Options { finds_dotfiles: true, ..self.options() }, folder)
+    }
+
+    fn load(options: &Options, folder: Option<&Path>) -> anyhow::Result<Session> {
+        let mut session = Session::in_folder(options, folder)?;
         terminal::say_notes(&mut session.notes);
         Ok(session)
     }

@@ -51,7 +51,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     };
     let keys = args.key.as_ref().map(parse).transpose()?.unwrap_or_default();
     let path: Vec<&str> = keys.iter().map(|key| key.get()).collect();
-    let session = args.common.session_in(args.dir.as_deref())?;
+    let session = args.common.session_for_files_in(args.dir.as_deref())?;
     let setup = session.view().setup();
     let values = ConfigValues::under(setup, &path);
     if values.settings.is_empty() && values.ignored.is_empty() {

@@ -41,7 +41,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         INTERRUPTED.store(true, Ordering::SeqCst);
         process::end_all();
     })?;
-    let session = args.common.session_in(None)?;
+    let session = args.common.session_for_files_in(None)?;
     let codex =
         session.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
     if let Some(release) = codex.release_without_binary() {

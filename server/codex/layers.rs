@@ -34,12 +34,31 @@ pub enum Target {
     User { profile: Option<String> },
     /// Codex started in this folder.
     Folder(PathBuf),
-    /// A folder that is meant to become a Codex home, as in dotfiles.
-    Home(PathBuf),
+    /// A folder that is meant to become a Codex home, as in dotfiles, with the machine's profile or this one.
+    Home { folder: PathBuf, profile: Option<String> },
     /// A folder that is meant to become `/etc/codex`, as an administrator keeps it.
     System(PathBuf),
     /// Agent files outside any `.codex`, as a published collection has them.
     Collection(Vec<PathBuf>),
+}
+
+impl Target {
+    /// `None` for the user's own files.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Target::Folder(folder) | Target::Home { folder, .. } | Target::System(folder) => Some(folder),
+            Target::Collection(files) => files.first()?.parent(),
+            Target::User { .. } => None,
+        }
+    }
+
+    /// The profile that it is there for, beside the set-up with no profile.
+    pub fn profile(&self) -> Option<&str> {
+        match self {
+            Target::User { profile } | Target::Home { profile, .. } => profile.as_deref(),
+            Target::Folder(_) | Target::System(_) | Target::Collection(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +122,7 @@ pub fn find(
     target: &Target,
 ) -> (Vec<Layer>, Option<PathBuf>) {
     let (codex_home, profile) = match target {
-        Target::Home(folder) => (Some(folder), machine.profile.as_ref()),
+        Target::Home { folder, profile } => (Some(folder), profile.as_ref().or(machine.profile.as_ref())),
         Target::System(_) => (None, None),
         Target::User { profile } => {
             (machine.codex_home.as_ref(), profile.as_ref().or(machine.profile.as_ref()))
@@ -152,7 +171,7 @@ pub fn find(
                 distrust: None,
             });
         }
-        Target::User { .. } | Target::Home(_) | Target::System(_) => {}
+        Target::User { .. } | Target::Home { .. } | Target::System(_) => {}
     }
     layers.extend(managed);
     (layers, root)

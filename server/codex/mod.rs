@@ -8,6 +8,7 @@ pub mod commands;
 pub mod config;
 pub mod discovery;
 pub mod disk;
+pub mod dotfiles;
 mod facts;
 pub mod hooks;
 pub mod keys;

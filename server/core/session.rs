@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use tracing::info;
 
 use super::caveats;
+use super::scope::subject;
 use crate::codex::disk::normalized;
 use crate::codex::layers::{CONFIG, Machine, Target};
 use crate::codex::{Basis, CatalogSource, Doubt, Facts, Os, Release, recorded};
@@ -23,6 +24,8 @@ pub struct Options {
     pub releases: Vec<Release>,
     pub profile: Option<String>,
     pub no_user_config: bool,
+    /// For a command about one folder: where it has dotfiles or a collection and no project, answer for those.
+    pub finds_dotfiles: bool,
     /// The paths that the command is about, as they were typed.
     pub typed_paths: Vec<PathBuf>,
     pub os: Os,
@@ -78,6 +81,7 @@ impl Session {
 
     /// For a command about one folder, which is the current one if none is given.
     pub fn in_folder(options: &Options, folder: Option<&Path>) -> Result<Session> {
+        let is_named = folder.is_some();
         let options = &Options { typed_paths: Vec::from_iter(folder.map(Into::into)), ..options.clone() };
         let folder = existing(folder.unwrap_or(Path::new(".")))?;
         if !folder.is_dir() {
@@ -87,7 +91,8 @@ impl Session {
         if let [first, _, ..] = &options.releases[..] {
             session.notes.push(format!("only `check` compares releases, so this is for Codex {first}"));
         }
-        session.load([Target::Folder(folder)]);
+        let other = options.finds_dotfiles.then(|| subject::other_than_folder(&session.workspace, &folder, is_named, &mut session.notes));
+        session.load(other.flatten().into_iter().chain([Target::Folder(folder)]));
         caveats::require_configs(session.view())?;
         session.notes.extend(caveats::of(session.view()));
         Ok(session)

@@ -76,7 +76,9 @@ fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<Stri
 }
 
 fn view_of<'a>(workspace: &'a Workspace, folder: &Path) -> &'a View {
-    workspace.view(&Target::Folder(folder.into())).expect("the caller has loaded the folder")
+    // Dotfiles, or a collection, are loaded first where they are what is meant.
+    let stand_in = workspace.views().next().filter(|view| matches!(view.target, Target::Home { .. } | Target::Collection(_)));
+    stand_in.or_else(|| workspace.view(&Target::Folder(folder.into()))).expect("the caller has loaded the folder")
 }
 
 impl Request {
@@ -155,8 +157,9 @@ fn config_to_edit<'a>(
     request: &Request,
     keys: impl Iterator<Item = &'a [&'a str]> + Clone,
 ) -> Result<Arc<File>> {
+    let in_a_home = request.in_codex_home || matches!(cx.setup.target, Target::Home { .. });
     let kinds: &[LayerKind] =
-        if request.in_codex_home { &[LayerKind::User, LayerKind::Profile] } else { &[LayerKind::Project] };
+        if in_a_home { &[LayerKind::User, LayerKind::Profile] } else { &[LayerKind::Project] };
     let mut layers = cx.setup.layers.iter().filter(|layer| kinds.contains(&layer.kind));
     let has_key = |config: &File| keys.clone().any(|key| config.document.root.find(key).is_some());
     let winner = layers.clone().rfind(|layer| layer.config.as_deref().is_some_and(has_key));

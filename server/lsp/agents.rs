@@ -58,10 +58,8 @@ impl State {
     /// The folder that stands for a set-up. A profile's has none.
     pub fn folder_of<'a>(&'a self, target: &'a Target) -> Option<&'a Path> {
         match target {
-            Target::Folder(folder) | Target::Home(folder) | Target::System(folder) => Some(folder),
-            Target::Collection(files) => files.first()?.parent(),
             Target::User { profile: None } => self.workspace.inputs().machine.not_a_project.as_deref(),
-            Target::User { .. } => None,
+            _ => target.folder().filter(|_| target.profile().is_none()),
         }
     }
 

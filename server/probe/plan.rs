@@ -72,7 +72,7 @@ impl Plan {
         copier.agents(&codex_home.join("agents"))?;
         let cwd = match &setup.target {
             Target::Folder(folder) => folder.clone(),
-            Target::User { .. } | Target::Home(_) => Path::new(SPARE).join("empty"),
+            Target::User { .. } | Target::Home { .. } => Path::new(SPARE).join("empty"),
             Target::Collection(_) | Target::System(_) => {
                 bail!("Codex loads agents only from a `.codex` folder")
             }

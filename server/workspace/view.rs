@@ -206,7 +206,7 @@ impl View {
     fn answers_for(&self, setup: &Setup, subject: Subject, is_assumed: bool) -> bool {
         let layer = subject.layer().map(|layer| &setup.layers[layer]);
         match self.target {
-            Target::User { profile: Some(_) } => {
+            Target::User { profile: Some(_) } | Target::Home { profile: Some(_), .. } => {
                 matches!(subject, Subject::Config(_))
                     && layer.is_some_and(|layer| layer.kind == LayerKind::Profile)
             }

@@ -145,7 +145,7 @@ impl<'a> TrustStore<'a> {
     /// Dotfiles are not in use where they lie, and a machine with no config, as in CI, has nobody to trust a project.
     fn has_user(&self, needs_config: bool) -> bool {
         let user = self.setup.layers.iter().find(|layer| layer.kind == LayerKind::User);
-        !matches!(self.setup.target, Target::Home(_))
+        !matches!(self.setup.target, Target::Home { .. })
             && user.is_some_and(|user| {
                 user.config.as_ref().map_or(!needs_config, |config| config.is_fully_read())
             })

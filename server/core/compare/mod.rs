@@ -7,7 +7,6 @@ pub mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
-use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
@@ -125,13 +124,8 @@ impl Resolved {
 }
 
 fn label(target: &Target) -> String {
-    let folder = |folder: &Path| paths::shown(folder);
-    match target {
-        Target::Folder(path) | Target::Home(path) | Target::System(path) => folder(path),
-        Target::Collection(files) => files[0].parent().map(folder).unwrap_or_default(),
-        Target::User { profile: None } => "~".to_owned(),
-        Target::User { profile: Some(name) } => format!("the profile {name}"),
-    }
+    let folder = target.folder().map_or("~".to_owned(), paths::shown);
+    target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"))
 }
 
 impl ResolvedSetup {

@@ -1,12 +1,12 @@
 //! TOML files outside any `.codex`: dotfiles, an administrator's requirements, and published collections of agents.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::codex::agent::{INSTRUCTIONS, looks_like_agent};
-use crate::codex::disk::{Disk, File};
-use crate::codex::layers::{CONFIG, Target};
+use crate::codex::disk::{Disk, File, Kind};
+use crate::codex::layers::{CONFIG, Target, profile_of_file};
 use crate::codex::requirements;
 
 /// Keys that tell Codex's `config.toml` from another tool's.
@@ -20,6 +20,9 @@ const CONFIG_MARKS: [&str; 8] = [
     "agents",
     "projects",
 ];
+
+/// Those that no other tool is known to have.
+const CODEX_ONLY_MARKS: [&str; 4] = ["model_provider", "model_reasoning_effort", "approval_policy", "sandbox_mode"];
 
 fn mentions_codex(path: &Path) -> bool {
     path.to_string_lossy().to_lowercase().contains("codex")
@@ -36,18 +39,30 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Tar
     let (required, files): (Vec<_>, Vec<_>) = files.partition(|file| requirements::is_meant_for_codex(file));
     let systems = required.iter().map(|file| Target::System(file.folder().to_owned()));
     let has_key = |file: &File, keys: &[&str]| keys.iter().any(|key| file.document.root.get(key).is_some());
-    let is_home = |file: &&Arc<File>| {
+    let is_in_home = |file: &File| {
         let is_named_so = file.folder().file_name().is_some_and(|name| mentions_codex(name.as_ref()));
-        file.path.ends_with(CONFIG)
-            && has_key(file, &CONFIG_MARKS)
-            && (is_named_so || file.folder().join("agents").is_dir())
+        let is_surely_codexs = has_key(file, &CODEX_ONLY_MARKS);
+        let is_pointed_at = given.iter().any(|path| *path == *file.path);
+        let is_profile = profile_of_file(&file.path).is_some();
+        let has_agents = || disk.node(&file.folder().join("agents")).kind == Kind::Folder;
+        (is_profile || file.path.ends_with(CONFIG))
+            && (has_key(file, &CONFIG_MARKS) && (is_named_so || has_agents() || is_profile && is_pointed_at)
+                || is_surely_codexs && (is_profile || is_pointed_at)
+                || is_named_so && file.is_malformed())
     };
-    let homes: Vec<PathBuf> = files.iter().filter(is_home).map(|file| file.folder().to_owned()).collect();
+    let homes: BTreeSet<&Path> =
+        files.iter().filter(|file| file.path.ends_with(CONFIG) && is_in_home(file)).map(|file| file.folder()).collect();
+    let is_profile =
+        |file: &File| profile_of_file(&file.path).is_some() && (homes.contains(file.folder()) || is_in_home(file));
+    let profiles = files.iter().filter(|file| is_profile(file)).map(|file| Target::Home {
+        folder: file.folder().to_owned(),
+        profile: profile_of_file(&file.path).map(str::to_owned),
+    });
+    let may_be_agent = |file: &&Arc<File>| {
+        !file.path.ends_with(CONFIG) && !is_profile(file) && !file.path.ancestors().any(|step| homes.contains(step))
+    };
     let mut groups: BTreeMap<&Path, Vec<&File>> = BTreeMap::new();
-    for file in files
-        .iter()
-        .filter(|file| !file.path.ends_with(CONFIG) && !homes.iter().any(|home| file.path.starts_with(home)))
-    {
+    for file in files.iter().filter(may_be_agent) {
         let folder = file
             .folder()
             .ancestors()
@@ -71,6 +86,6 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Tar
             files.iter().copied().filter(is_agent).map(|file| file.path.to_path_buf()).collect();
         (!agents.is_empty()).then_some(Target::Collection(agents))
     });
-    let collections: Vec<Target> = collections.collect();
-    homes.into_iter().map(Target::Home).chain(systems).chain(collections).collect()
+    let homes = homes.iter().map(|&folder| Target::Home { folder: folder.to_owned(), profile: None });
+    homes.chain(profiles).chain(systems).chain(collections).collect()
 }

@@ -3,6 +3,7 @@
 mod exclusions;
 mod loose;
 pub mod search;
+pub mod subject;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use super::paths;
 use super::session::{Session, existing};
 use crate::analysis::Subject;
 use crate::codex::disk::{Disk, File, Kind};
+use crate::codex::dotfiles;
 use crate::codex::layers::{DOT_CODEX, Target};
 use crate::rules::Finding;
 use crate::workspace::{Fixes, View, Workspace};
@@ -111,7 +113,7 @@ impl Scope {
         for path in deleted.iter().filter(is_in_reach) {
             match path.ancestors().find(|step| step.ends_with(DOT_CODEX)) {
                 Some(_) if self.exclusions.cover(path, false) => {}
-                Some(layer) => _ = now.add(Target::Folder(layer.parent().unwrap_or(layer).to_owned())),
+                Some(layer) => _ = now.add(dotfiles::target_of(&then.disk, layer)),
                 None => loose.extend((!self.loose.is_empty()).then(|| path.clone())),
             }
         }

@@ -7,7 +7,7 @@ use tracing::info;
 use super::{Exclusions, loose, walk};
 use crate::codex::disk::Disk;
 use crate::codex::layers::{self, DOT_CODEX, Machine, Target, profile_of_file};
-use crate::codex::recorded;
+use crate::codex::{dotfiles, recorded};
 use crate::settings::SETTINGS;
 use crate::syntax::HOOKS_JSON;
 
@@ -41,21 +41,12 @@ impl FolderSearch<'_> {
         if let Some(home) =
             codex_home.as_ref().filter(|&home| real == *home || real.starts_with(home.join("agents")))
         {
-            let entries = disk.list(home);
-            let profiles =
-                entries.iter().filter(|_| real == *home).filter_map(|(path, _)| profile_of_file(path));
-            let profiles = std::iter::once(None).chain(profiles.map(|name| Some(name.to_owned())));
-            return SetUps {
-                targets: profiles.map(|profile| Target::User { profile }).collect(),
-                ..SetUps::default()
-            };
+            let profiles = self.profiles_in(home).into_iter().filter(|profile| real == *home || profile.is_none());
+            return SetUps { targets: profiles.map(|profile| Target::User { profile }).collect(), ..SetUps::default() };
         }
         let is_layer = |dot: &Path| dot.ends_with(DOT_CODEX) && Some(disk.real(dot)) != codex_home;
-        if let Some(project) = folder.ancestors().find(|step| is_layer(step)).and_then(Path::parent) {
-            return SetUps {
-                targets: vec![Target::Folder(disk.real(project).to_path_buf())],
-                ..SetUps::default()
-            };
+        if let Some(dot_codex) = folder.ancestors().find(|step| is_layer(step)) {
+            return SetUps { targets: self.targets_of(dot_codex), ..SetUps::default() };
         }
         let walk::Found { mut projects, tomls, folders, is_cut_short } =
             walk::below(disk, &real, exclusions, self.most_entries);
@@ -67,9 +58,33 @@ impl FolderSearch<'_> {
             projects.iter().any(|project| self.has_project_files(&project.join(DOT_CODEX)))
                 || !self.is_named && above.iter().any(|layer| self.has_project_files(&layer.folder));
         let loose = tomls.into_iter().filter(|path| may_be_codexs(path, &real, is_beside_project)).collect();
-        let (own, bare_folder) = if above.is_empty() { (None, Some(own)) } else { (Some(own), None) };
-        let below = projects.into_iter().filter(|project| *project != *real).map(Target::Folder);
-        SetUps { targets: own.into_iter().chain(below).collect(), bare_folder, loose, folders, is_cut_short }
+        let (mut targets, bare_folder) = match above.last().map(|layer| self.targets_of(&layer.folder)) {
+            None => (Vec::new(), Some(own)),
+            Some(dotfiles) if matches!(dotfiles[0], Target::Home { .. }) => (dotfiles, None),
+            Some(_) => (vec![own], None),
+        };
+        let below = projects.into_iter().filter(|project| *project != *real);
+        targets.extend(below.flat_map(|project| self.targets_of(&project.join(DOT_CODEX))));
+        SetUps { targets, bare_folder, loose, folders, is_cut_short }
+    }
+
+    /// A project, or dotfiles with each of their profiles.
+    fn targets_of(&self, dot_codex: &Path) -> Vec<Target> {
+        match dotfiles::target_of(self.disk, dot_codex) {
+            Target::Home { folder, .. } => {
+                info!(?folder, "taken for a Codex home in dotfiles, and not for a project's");
+                let profiles = self.profiles_in(&folder).into_iter();
+                profiles.map(|profile| Target::Home { folder: folder.clone(), profile }).collect()
+            }
+            project => vec![project],
+        }
+    }
+
+    /// No profile, and then each that a Codex home has.
+    fn profiles_in(&self, home: &Path) -> Vec<Option<String>> {
+        let entries = self.disk.list(home);
+        let names = entries.iter().filter_map(|(path, _)| profile_of_file(path));
+        std::iter::once(None).chain(names.map(|name| Some(name.to_owned()))).collect()
     }
 
     /// The same, with the loose files sorted into set-ups of their own.
@@ -81,7 +96,7 @@ impl FolderSearch<'_> {
     }
 
     /// A `.codex` that has only `agents-lsp.toml`, or only skills, makes no project.
-    fn has_project_files(&self, dot_codex: &Path) -> bool {
+    pub(super) fn has_project_files(&self, dot_codex: &Path) -> bool {
         self.disk.list(dot_codex).iter().any(|(path, _)| {
             let is_toml = path.extension().is_some_and(|extension| extension == "toml");
             is_toml && !path.ends_with(SETTINGS) || path.ends_with("agents") || path.ends_with(HOOKS_JSON)

@@ -96,7 +96,7 @@ fn check_declared(cx: &Context, report: &mut Report) {
 /// On a developer's machine the file is needed now. A fresh checkout can't tell whether it will be made.
 fn severity_if_ignored(cx: &Context) -> Severity {
     let is_own = |layer: &Layer| layer.kind == LayerKind::User && layer.config.is_some();
-    let is_dotfiles = matches!(cx.setup.target, Target::Home(_));
+    let is_dotfiles = matches!(cx.setup.target, Target::Home { .. });
     if !is_dotfiles && cx.setup.layers.iter().any(is_own) { Severity::Error } else { Severity::Warning }
 }
 

@@ -1,6 +1,6 @@
 //! Which files `check` looks at, and how it exits.
 
-use super::{MISTYPED, assert_has, found, run};
+use super::{MISTYPED, arguments, assert_has, found, run};
 use crate::support::machine::{AGENT, Machine};
 
 const MONOREPO: &str = "
@@ -226,5 +226,67 @@ fn requirements_are_checked_before_they_are_installed() {
         let said: Vec<_> =
             findings.as_array().unwrap().iter().map(|found| [&found["file"], &found["rule"]]).collect();
         assert_eq!(said, [["deploy/requirements.toml", "invalid-value"]]);
+    }
+}
+
+const PERSONAL: &str =
+    "model = 'gpt-6.1-terra'\nnotify = ['/bin/true']\n[projects.'/a']\ntrust_level = 'trusted'";
+
+#[test]
+fn a_dot_codex_in_dotfiles_is_a_codex_home() {
+    for (holder, beside, is_home) in [
+        ("codex/", "", true),
+        ("home/", "home/notes.md", true),
+        ("./", ".zshrc", true),
+        ("dotfiles/", "", true),
+        ("./", "", false),
+        ("apps/web/", "", false),
+    ] {
+        let machine = Machine::new(&format!("# {holder}.codex/config.toml\n{PERSONAL}"));
+        machine.write(if beside.is_empty() { "README.md" } else { beside }, "");
+        for line in
+            ["check".to_owned(), format!("check {holder}"), format!("check {holder}.codex/config.toml")]
+        {
+            let is_ignored = found(&machine, &line).iter().any(|finding| finding.ends_with(" ignored-key"));
+            assert_eq!(is_ignored, !is_home, "{line}");
+        }
+    }
+}
+
+#[test]
+fn every_command_reads_the_dotfiles_that_check_reads() {
+    for home in ["codex", "codex/.codex", "dot_codex"] {
+        let machine =
+            Machine::new(&format!("# {home}/config.toml\n{PERSONAL}\n# {home}/agents/scout.toml\nAGENT"));
+        let agents = machine.json(&arguments("agents"));
+        assert_eq!([&agents["agents"][0]["name"], &agents["agents"][0]["model"]], ["scout", "gpt-6.1-terra"]);
+        assert_has(&run(&machine, "agents").stderr, &format!("this takes {home} for your Codex home"));
+        assert_has(&run(&machine, "config model").stdout, "gpt-6.1-terra");
+        assert_eq!(run(&machine, "set scout --model gpt-6-luna").code, 0);
+        assert_has(&machine.read(&format!("{home}/agents/scout.toml")), "gpt-6-luna");
+        assert_eq!(run(&machine, "set --default --model gpt-6-luna").code, 0);
+        assert_has(&machine.read(&format!("{home}/config.toml")), "default_subagent_model");
+    }
+}
+
+#[test]
+fn agents_says_which_set_ups_it_leaves_out() {
+    let machine = Machine::new("# web/.codex/agents/scout.toml\nAGENT");
+    assert_has(&run(&machine, "agents").stderr, "Codex doesn't load web from here");
+    let machine = Machine::new("# categories/core/scout.toml\nAGENT");
+    assert_has(&run(&machine, "agents categories/core").stdout, "scout");
+}
+
+#[test]
+fn a_profile_is_checked_alone_and_in_dotfiles() {
+    let faulty = "model_reasoning_effort = 'low'\nsandbox_mode = 'readonly'";
+    let lone = Machine::new(&format!("# ./fast.config.toml\n{faulty}\n# ./vite.config.toml\nmodel = 3"));
+    for line in ["check", "check fast.config.toml"] {
+        assert_eq!(found(&lone, line), ["fast.config.toml invalid-value"]);
+    }
+    for home in ["codex", "codex/.codex"] {
+        let machine =
+            Machine::new(&format!("# {home}/config.toml\n{PERSONAL}\n# {home}/fast.config.toml\n{faulty}"));
+        assert_eq!(found(&machine, "check"), [format!("{home}/fast.config.toml invalid-value")]);
     }
 }
