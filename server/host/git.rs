@@ -35,8 +35,10 @@ pub enum TreeEntry {
 impl Git {
     pub fn find(environment: &Environment, root: &Path) -> Result<Git> {
         let working_in = std::iter::once(root.to_owned()).chain(std::env::current_dir()).collect();
-        let search = Search { program: Some("git".into()), working_in, ..Search::default() };
-        let program = search.find(environment).context("there is no git on the PATH, outside the project")?;
+        let search = Search { working_in, ..Search::default() };
+        let mut on_path = which::which_all_global("git").into_iter().flatten();
+        let program = on_path.find(|program| program.is_absolute() && !search.is_in_a_project(program, environment));
+        let program = program.context("there is no git on the PATH, outside the project")?;
         tracing::info!(?program, "git");
         Ok(Git { program, root: root.to_owned() })
     }

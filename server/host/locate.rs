@@ -58,7 +58,7 @@ impl Search {
 
     /// A project is a folder with a `.git`, a `.codex` or Helix's settings, short of the home folder, that the user
     /// is working in.
-    fn is_in_a_project(&self, program: &Path, environment: &Environment) -> bool {
+    pub(super) fn is_in_a_project(&self, program: &Path, environment: &Environment) -> bool {
         let real = |path: &Path| dunce::canonicalize(path).ok();
         let Some(folder) = program.parent().and_then(real) else { return true };
         let holds = |project: &Path, path: &PathBuf| real(path).is_some_and(|path| path.starts_with(project));
