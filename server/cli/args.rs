@@ -122,7 +122,8 @@ pub struct Common {
 impl Common {
     pub fn options(&self) -> Options {
         let Common { codex, codex_version, profile, no_user_config, os, refresh } = self.clone();
-        Options { finds_dotfiles: false,
+        Options {
+            finds_dotfiles: false,
             codex,
             releases: codex_version,
             profile,

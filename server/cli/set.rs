@@ -58,9 +58,9 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let mut session = match args.user {
- true => args.common.session_in(Some(&folder))?,
- false => args.common.session_for_files_in(args.dir.as_deref())?,
-};
+        true => args.common.session_in(Some(&folder))?,
+        false => args.common.session_for_files_in(args.dir.as_deref())?,
+    };
     let (view, prices) = (session.view(), session.view().prices.clone());
     let options = ScanOptions { project: view.project(), ..ScanOptions::default() };
     let threads = scan_with_progress(&session.environment, options)?.threads;

@@ -16,7 +16,9 @@ const HOME_FILES: [&str; 6] = [".bashrc", ".zshrc", ".zshenv", ".gitconfig", ".v
 pub fn target_of(disk: &dyn Disk, dot_codex: &Path) -> Target {
     let holder = disk.real(dot_codex.parent().unwrap_or(dot_codex));
     match is_home(disk, dot_codex, &holder) {
-        true => Target::Home { folder: holder.join(dot_codex.file_name().unwrap_or_default()), profile: None },
+        true => {
+            Target::Home { folder: holder.join(dot_codex.file_name().unwrap_or_default()), profile: None }
+        }
         false => Target::Folder(holder.to_path_buf()),
     }
 }

@@ -91,7 +91,9 @@ impl Session {
         if let [first, _, ..] = &options.releases[..] {
             session.notes.push(format!("only `check` compares releases, so this is for Codex {first}"));
         }
-        let other = options.finds_dotfiles.then(|| subject::other_than_folder(&session.workspace, &folder, is_named, &mut session.notes));
+        let other = options
+            .finds_dotfiles
+            .then(|| subject::other_than_folder(&session.workspace, &folder, is_named, &mut session.notes));
         session.load(other.flatten().into_iter().chain([Target::Folder(folder)]));
         caveats::require_configs(session.view())?;
         session.notes.extend(caveats::of(session.view()));

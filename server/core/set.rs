@@ -77,8 +77,13 @@ fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<Stri
 
 fn view_of<'a>(workspace: &'a Workspace, folder: &Path) -> &'a View {
     // Dotfiles, or a collection, are loaded first where they are what is meant.
-    let stand_in = workspace.views().next().filter(|view| matches!(view.target, Target::Home { .. } | Target::Collection(_)));
-    stand_in.or_else(|| workspace.view(&Target::Folder(folder.into()))).expect("the caller has loaded the folder")
+    let stand_in = workspace
+        .views()
+        .next()
+        .filter(|view| matches!(view.target, Target::Home { .. } | Target::Collection(_)));
+    stand_in
+        .or_else(|| workspace.view(&Target::Folder(folder.into())))
+        .expect("the caller has loaded the folder")
 }
 
 impl Request {

@@ -37,7 +37,8 @@ impl Git {
         let working_in = std::iter::once(root.to_owned()).chain(std::env::current_dir()).collect();
         let search = Search { working_in, ..Search::default() };
         let mut on_path = which::which_all_global("git").into_iter().flatten();
-        let program = on_path.find(|program| program.is_absolute() && !search.is_in_a_project(program, environment));
+        let program =
+            on_path.find(|program| program.is_absolute() && !search.is_in_a_project(program, environment));
         let program = program.context("there is no git on the PATH, outside the project")?;
         tracing::info!(?program, "git");
         Ok(Git { program, root: root.to_owned() })

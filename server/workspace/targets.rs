@@ -15,7 +15,9 @@ pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
     let mut above = path.ancestors().chain(real.ancestors());
     if let Some(dot) = above.find(|folder| folder.ends_with(DOT_CODEX) && is_project_layer(folder)) {
         return vec![match dotfiles::target_of(disk, dot) {
-            Target::Home { folder, .. } => Target::Home { folder, profile: profile.filter(|_| path.parent() == Some(dot)) },
+            Target::Home { folder, .. } => {
+                Target::Home { folder, profile: profile.filter(|_| path.parent() == Some(dot)) }
+            }
             project => project,
         }];
     }

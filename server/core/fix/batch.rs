@@ -64,15 +64,21 @@ pub fn new_texts(files: &[FileBatch]) -> Option<Vec<(Arc<File>, String)>> {
     files.iter().map(new_text).collect()
 }
 
-/// Puts each of these indices in the first batch that has room for its candidate.
-pub fn partition(candidates: &[Candidate], indices: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+/// Puts each of these indices in the first batch that has room for its candidate. Those for which none of `most`
+/// batches has room are left out.
+pub fn partition(
+    candidates: &[Candidate],
+    indices: impl IntoIterator<Item = usize>,
+    most: usize,
+) -> Vec<Vec<usize>> {
     let mut batches: Vec<(Claims, Vec<usize>)> = Vec::new();
     for index in indices {
         let candidate = &candidates[index];
         let place = batches.iter().position(|(claims, _)| claims.has_room_for(candidate));
         let (claims, members) = match place {
             Some(place) => &mut batches[place],
-            None => batches.push_mut(Default::default()),
+            None if batches.len() < most => batches.push_mut(Default::default()),
+            None => continue,
         };
         claims.add(candidate);
         members.push(index);
@@ -84,6 +90,7 @@ pub fn partition(candidates: &[Candidate], indices: impl IntoIterator<Item = usi
 #[derive(Default)]
 struct Claims<'a> {
     edits: FxHashMap<&'a Path, BTreeMap<Span, &'a Edit>>,
+    headers: FxHashSet<(&'a Path, &'a str)>,
     /// A finding's fixes are alternatives.
     findings: FxHashSet<*const Finding>,
 }
@@ -95,6 +102,7 @@ impl<'a> Claims<'a> {
             let previous = taken.range(..=edit.span).next_back();
             let next = taken.range((Bound::Excluded(edit.span), Bound::Unbounded)).next();
             previous.into_iter().chain(next).all(|(_, other)| !collide(edit, other))
+                && table_headers(edit).all(|header| !self.headers.contains(&(real, header)))
         };
         let mut changes = candidate.fix.changes.iter();
         candidate.finding.is_none_or(|finding| !self.findings.contains(&std::ptr::from_ref(finding)))
@@ -104,6 +112,9 @@ impl<'a> Claims<'a> {
     fn add(&mut self, candidate: &'a Candidate) {
         self.findings.extend(candidate.finding.map(std::ptr::from_ref));
         for change in &candidate.fix.changes {
+            self.headers.extend(
+                change.edits.iter().flat_map(table_headers).map(|header| (&*change.file.real, header)),
+            );
             let taken = self.edits.entry(&change.file.real).or_default();
             taken.extend(change.edits.iter().map(|edit| (edit.span, edit)));
         }
@@ -111,14 +122,43 @@ impl<'a> Claims<'a> {
 }
 
 fn collide(a: &Edit, b: &Edit) -> bool {
-    // A line that opens no table means the same beside another one.
-    let adds_a_pair = |edit: &Edit| {
-        edit.text.starts_with(['\r', '\n'])
-            && edit.text.lines().all(|line| !line.trim_start().starts_with('['))
-    };
     match (a.span.range().is_empty(), b.span.range().is_empty()) {
         (false, false) => a.span.start < b.span.end && b.span.start < a.span.end,
-        (true, true) => a.span == b.span && !(adds_a_pair(a) && adds_a_pair(b)),
+        (true, true) => {
+            a.span == b.span && Insertion::of(a).is_none_or(|kind| Insertion::of(b) != Some(kind))
+        }
         _ => a.span.touches(b.span),
     }
+}
+
+/// Two of one kind mean the same in either order, so they may go in at one place.
+#[derive(Clone, Copy, PartialEq)]
+enum Insertion {
+    Table,
+    PairBelow,
+    PairAbove,
+    PairInBraces,
+}
+
+impl Insertion {
+    fn of(edit: &Edit) -> Option<Insertion> {
+        let text = edit.text.as_str();
+        let first_statement =
+            text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'))?;
+        match headers(edit).next() {
+            Some(header) => (header == first_statement && text.ends_with('\n')).then_some(Insertion::Table),
+            None if text.starts_with(['\r', '\n']) => Some(Insertion::PairBelow),
+            None if text.starts_with(", ") => Some(Insertion::PairInBraces),
+            None => text.ends_with('\n').then_some(Insertion::PairAbove),
+        }
+    }
+}
+
+fn headers(edit: &Edit) -> impl Iterator<Item = &str> {
+    edit.text.lines().map(str::trim).filter(|line| line.starts_with('['))
+}
+
+/// The headers that a file can have only once.
+fn table_headers(edit: &Edit) -> impl Iterator<Item = &str> {
+    headers(edit).filter(|header| !header.starts_with("[["))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::batch::{self, Candidate};
-use super::{Bounds, Fixer, grade, trial};
+use super::{Bounds, Fixer, Rejection, grade, trial};
 use crate::analysis::FileKind;
 use crate::fixes::{FileEdits, Safety};
 use crate::rules::{self, Finding, Severity};
@@ -101,7 +101,7 @@ impl Fixer<'_> {
         });
         let mut seen = FxHashSet::default();
         let distinct = (0..chosen.len()).filter(|&index| seen.insert(grade::identity(&chosen[index])));
-        let Some(first) = batch::partition(&chosen, distinct).into_iter().next() else { return false };
+        let Some(first) = batch::partition(&chosen, distinct, 1).pop() else { return false };
         let mut members: Vec<&Candidate> = first.into_iter().map(|index| &chosen[index]).collect();
         // Each has passed, but maybe not in this company.
         while members.len() > 1 && !self.pass_together(&members, selection.up_to) {
@@ -128,14 +128,23 @@ struct Due<'a> {
 /// Each finding's first fix that passes. A later one is never taken for being safer: it does something else.
 fn best_fixes<'a>(workspace: &mut Workspace, findings: &'a [Finding]) -> Vec<Candidate<'a>> {
     let mut best: Vec<Option<Candidate>> = vec![None; findings.len()];
-    for rank in 0..findings.iter().map(|finding| finding.fixes.len()).max().unwrap_or(0) {
-        let open = findings.iter().enumerate().filter(|&(index, _)| best[index].is_none());
-        let next = open.filter_map(|(index, finding)| {
-            Some((index, Candidate { fix: finding.fixes.get(rank)?.clone(), finding: Some(finding) }))
-        });
-        let (indices, candidates): (Vec<_>, Vec<_>) = next.unzip();
-        for (index, graded) in indices.into_iter().zip(grade::all(workspace, &candidates)) {
-            best[index] = graded.ok().map(|fix| Candidate { fix, finding: Some(&findings[index]) });
+    let mut open: Vec<usize> = (0..findings.len()).collect();
+    for rank in 0.. {
+        open.retain(|&index| rank < findings[index].fixes.len());
+        if open.is_empty() {
+            break;
+        }
+        let candidate = |&index: &usize| Candidate {
+            fix: findings[index].fixes[rank].clone(),
+            finding: Some(&findings[index]),
+        };
+        let graded = grade::all(workspace, &Vec::from_iter(open.iter().map(candidate)));
+        for (index, graded) in std::mem::take(&mut open).into_iter().zip(graded) {
+            match graded {
+                Ok(fix) => best[index] = Some(Candidate { fix, finding: Some(&findings[index]) }),
+                Err(Rejection::Untried) => {}
+                Err(_) => open.push(index),
+            }
         }
     }
     best.into_iter().flatten().collect()

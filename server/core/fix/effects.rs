@@ -62,7 +62,8 @@ impl<'a> Effects<'a> {
         let culprit = |error: &Finding| {
             // A header's span starts at its bracket, which is on no key.
             let offsets = [error.span.start, error.span.end.saturating_sub(1)];
-            let (path, _) = offsets.into_iter().find_map(|offset| error.file.document.root.entry_at(offset))?;
+            let (path, _) =
+                offsets.into_iter().find_map(|offset| error.file.document.root.entry_at(offset))?;
             with_tables_above(&path).find_map(|path| editors.get(&(&*error.file.real, path)).copied())?
         };
         errors.iter().map(culprit).collect()

@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 /// the candidates' indices, and have had no trial.
 pub fn joined(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<(usize, Fix)> {
     let is_local = |&index: &usize| candidates[index].fix.changes.len() == 1;
-    let mut batches = batch::partition(candidates, (0..candidates.len()).filter(is_local));
+    let mut batches = batch::partition(candidates, (0..candidates.len()).filter(is_local), usize::MAX);
     let mut results = Vec::new();
     while let Some(batch) = batches.pop() {
         let members: Vec<&Candidate> = batch.iter().map(|&index| &candidates[index]).collect();

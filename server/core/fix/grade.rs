@@ -15,6 +15,9 @@ use crate::workspace::Workspace;
 /// Enough for quotes, then a key's name, then its value.
 const MOST_FOLLOW_UPS: usize = 2;
 
+/// Fixes that edit one place each need a trial of their own. The rest wait until some of these are applied.
+const MOST_RIVALS: usize = 16;
+
 pub type Graded = Result<Fix, Rejection>;
 
 /// One result for each candidate. Where a fix uncovers another fault, that fault's fix is joined to it.
@@ -60,7 +63,10 @@ fn as_written(workspace: &mut Workspace, mut candidates: Vec<Candidate>) -> Vec<
             let fix = &candidates[index].fix;
             fix.safety == safety && !fix.is_proven && rejections[index].is_none()
         };
-        let mut batches = batch::partition(&candidates, (0..candidates.len()).filter(is_due));
+        let mut untried = FxHashSet::from_iter((0..candidates.len()).filter(is_due));
+        let mut batches = batch::partition(&candidates, (0..candidates.len()).filter(is_due), MOST_RIVALS);
+        batches.iter().flatten().for_each(|index| _ = untried.remove(index));
+        untried.into_iter().for_each(|index| rejections[index] = Some(Rejection::Untried));
         while let Some(batch) = batches.pop() {
             let members: Vec<&Candidate> = batch.iter().map(|&index| &candidates[index]).collect();
             let mut objections = trial::objections(workspace, &members);

@@ -36,6 +36,8 @@ pub enum Rejection {
     NewError(String),
     FindingStays,
     Overlap,
+    /// Too many other fixes edit the same place.
+    Untried,
 }
 
 impl fmt::Display for Rejection {
@@ -43,6 +45,7 @@ impl fmt::Display for Rejection {
         match self {
             Rejection::NewError(message) => write!(out, "it would bring an error: {message}"),
             Rejection::FindingStays => out.write_str("it would not help"),
+            Rejection::Untried => out.write_str("it was not tried"),
             Rejection::Overlap => out.write_str("its edits overlap"),
         }
     }
@@ -62,7 +65,10 @@ pub fn grade(workspace: &mut Workspace, findings: &mut [Finding]) {
     });
     let mut results = grade::all(workspace, &Vec::from_iter(candidates)).into_iter();
     for finding in findings {
-        finding.fixes = results.by_ref().take(finding.fixes.len()).flatten().collect();
+        // After a fix that wasn't tried, a later one would wrongly seem the best.
+        let own = Vec::from_iter(results.by_ref().take(finding.fixes.len())).into_iter();
+        finding.fixes =
+            own.take_while(|result| !matches!(result, Err(Rejection::Untried))).flatten().collect();
     }
 }
 

@@ -22,7 +22,8 @@ const CONFIG_MARKS: [&str; 8] = [
 ];
 
 /// Those that no other tool is known to have.
-const CODEX_ONLY_MARKS: [&str; 4] = ["model_provider", "model_reasoning_effort", "approval_policy", "sandbox_mode"];
+const CODEX_ONLY_MARKS: [&str; 4] =
+    ["model_provider", "model_reasoning_effort", "approval_policy", "sandbox_mode"];
 
 fn mentions_codex(path: &Path) -> bool {
     path.to_string_lossy().to_lowercase().contains("codex")
@@ -50,16 +51,22 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Tar
                 || is_surely_codexs && (is_profile || is_pointed_at)
                 || is_named_so && file.is_malformed())
     };
-    let homes: BTreeSet<&Path> =
-        files.iter().filter(|file| file.path.ends_with(CONFIG) && is_in_home(file)).map(|file| file.folder()).collect();
-    let is_profile =
-        |file: &File| profile_of_file(&file.path).is_some() && (homes.contains(file.folder()) || is_in_home(file));
+    let homes: BTreeSet<&Path> = files
+        .iter()
+        .filter(|file| file.path.ends_with(CONFIG) && is_in_home(file))
+        .map(|file| file.folder())
+        .collect();
+    let is_profile = |file: &File| {
+        profile_of_file(&file.path).is_some() && (homes.contains(file.folder()) || is_in_home(file))
+    };
     let profiles = files.iter().filter(|file| is_profile(file)).map(|file| Target::Home {
         folder: file.folder().to_owned(),
         profile: profile_of_file(&file.path).map(str::to_owned),
     });
     let may_be_agent = |file: &&Arc<File>| {
-        !file.path.ends_with(CONFIG) && !is_profile(file) && !file.path.ancestors().any(|step| homes.contains(step))
+        !file.path.ends_with(CONFIG)
+            && !is_profile(file)
+            && !file.path.ancestors().any(|step| homes.contains(step))
     };
     let mut groups: BTreeMap<&Path, Vec<&File>> = BTreeMap::new();
     for file in files.iter().filter(may_be_agent) {

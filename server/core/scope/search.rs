@@ -41,8 +41,12 @@ impl FolderSearch<'_> {
         if let Some(home) =
             codex_home.as_ref().filter(|&home| real == *home || real.starts_with(home.join("agents")))
         {
-            let profiles = self.profiles_in(home).into_iter().filter(|profile| real == *home || profile.is_none());
-            return SetUps { targets: profiles.map(|profile| Target::User { profile }).collect(), ..SetUps::default() };
+            let profiles =
+                self.profiles_in(home).into_iter().filter(|profile| real == *home || profile.is_none());
+            return SetUps {
+                targets: profiles.map(|profile| Target::User { profile }).collect(),
+                ..SetUps::default()
+            };
         }
         let is_layer = |dot: &Path| dot.ends_with(DOT_CODEX) && Some(disk.real(dot)) != codex_home;
         if let Some(dot_codex) = folder.ancestors().find(|step| is_layer(step)) {

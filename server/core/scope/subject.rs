@@ -15,24 +15,37 @@ use crate::workspace::Workspace;
 const MOST_ENTRIES: usize = 5_000;
 
 /// `None` for what Codex loads if started in the folder. Adds a note for whatever else there is.
-pub fn other_than_folder(workspace: &Workspace, folder: &Path, is_named: bool, notes: &mut Vec<String>) -> Option<Target> {
+pub fn other_than_folder(
+    workspace: &Workspace,
+    folder: &Path,
+    is_named: bool,
+    notes: &mut Vec<String>,
+) -> Option<Target> {
     let (disk, machine) = (&workspace.disk, &workspace.inputs().machine);
     let search = FolderSearch { disk, machine, is_named, most_entries: MOST_ENTRIES };
     let (layers, _) = layers::find(disk, machine, &recorded::newest(), &Target::Folder(folder.into()));
-    let holds_home = |folder: &Path| machine.home.as_ref().is_some_and(|home| disk.real(home).starts_with(folder));
-    let mut found = match layers.iter().rfind(|layer| layer.is_shared() && search.has_project_files(&layer.folder)) {
-        Some(layer) => vec![dotfiles::target_of(disk, &layer.folder)],
-        None if holds_home(folder) => return None,
-        None if is_named || repository_of(disk, folder).is_some() || disk.toml(&folder.join(layers::CONFIG)).is_some() => {
-            search.run_with_loose(folder, &mut Exclusions::default()).targets
-        }
-        None => return None,
-    };
+    let holds_home =
+        |folder: &Path| machine.home.as_ref().is_some_and(|home| disk.real(home).starts_with(folder));
+    let mut found =
+        match layers.iter().rfind(|layer| layer.is_shared() && search.has_project_files(&layer.folder)) {
+            Some(layer) => vec![dotfiles::target_of(disk, &layer.folder)],
+            None if holds_home(folder) => return None,
+            None if is_named
+                || repository_of(disk, folder).is_some()
+                || disk.toml(&folder.join(layers::CONFIG)).is_some() =>
+            {
+                search.run_with_loose(folder, &mut Exclusions::default()).targets
+            }
+            None => return None,
+        };
     found.retain(|target| match target {
         Target::Folder(project) => !folder.starts_with(project),
         Target::Home { folder, profile } => {
             let config = disk.real(&folder.join(layers::CONFIG));
-            let is_in_use = machine.codex_home.as_ref().is_some_and(|home| disk.real(&home.join(layers::CONFIG)) == config);
+            let is_in_use = machine
+                .codex_home
+                .as_ref()
+                .is_some_and(|home| disk.real(&home.join(layers::CONFIG)) == config);
             !is_in_use && (profile.is_none() || disk.toml(&config).is_none())
         }
         Target::Collection(_) => true,

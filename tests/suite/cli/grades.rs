@@ -163,3 +163,19 @@ fn one_fix_that_needs_a_person_does_not_hold_up_the_hundreds_around_it() {
     run(&machine, "check --fix --unsafe-fixes");
     assert_eq!(machine.read(PROJECT), text.replace("color = 'red'\n", ""));
 }
+
+#[test]
+fn many_fixes_that_add_at_one_place_all_land_in_their_own_tables() {
+    let variables = |count| String::from_iter((0..count).map(|number| format!("MY_{number} = 'x'\n")));
+    let server = |number| {
+        format!("[mcp_servers.s{number}]\ncommand = 'x'\n{}", variables(if number == 0 { 40 } else { 2 }))
+    };
+    let machine = Machine::new("");
+    machine.write(PROJECT, String::from_iter((0..30).map(server)));
+    run(&machine, "check --fix --unsafe-fixes");
+    let fixed: toml::Table = machine.read(PROJECT).parse().unwrap();
+    for (name, server) in fixed["mcp_servers"].as_table().unwrap() {
+        let sizes = [server, &server["env"]].map(|table| table.as_table().unwrap().len());
+        assert_eq!(sizes, [2, if name == "s0" { 40 } else { 2 }], "{name}");
+    }
+}
