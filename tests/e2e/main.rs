@@ -19,6 +19,8 @@ mod judging;
 mod keys;
 #[path = "../conformance/live/mod.rs"]
 mod live;
+#[cfg(target_os = "linux")]
+mod models;
 mod policy;
 mod probe;
 mod sarif;

@@ -17,7 +17,9 @@ const CONFIG: &str = "home/.codex/config.toml";
 const TOKENS: Tokens = Tokens { input: 30_000, cached: 20_000, cache_write: 0, output: 1_000 };
 
 fn agent(name: &str, settings: &str) -> (String, String) {
-    let text = format!("name = '{name}'\ndescription = ' Relit le café. '\ndeveloper_instructions = 'i'\n{settings}");
+    let text = format!(
+        "name = '{name}'\ndescription = ' Relit le café. '\ndeveloper_instructions = 'i'\n{settings}"
+    );
     (format!("project/.codex/agents/{name}.toml"), text)
 }
 
@@ -50,7 +52,8 @@ fn finish(events: &Events) {
 /// The parent and `scout` each pay for `TOKENS` once.
 fn spawn_scout(events: &Events, site: &Site) {
     let first = next_request(events).unwrap();
-    let (parent, call) = (first.request.thread.clone(), first.request.spawn("task", &json!({"agent_type": "scout"})));
+    let (parent, call) =
+        (first.request.thread.clone(), first.request.spawn("task", &json!({"agent_type": "scout"})));
     first.reply(&[call], TOKENS);
     let mut both = [(); 2].map(|()| next_request(events).unwrap());
     both.sort_by_key(|exchange| exchange.request.thread == parent);
@@ -67,7 +70,8 @@ fn spawn_scout(events: &Events, site: &Site) {
 }
 
 fn charged(site: &Site, name: &str) -> Option<f64> {
-    report(site, "usage")["agents"].as_array()?.iter().find(|agent| agent["name"] == name)?["cost_usd"].as_f64()
+    report(site, "usage")["agents"].as_array()?.iter().find(|agent| agent["name"] == name)?["cost_usd"]
+        .as_f64()
 }
 
 #[test]
@@ -142,7 +146,8 @@ fn the_listing_is_as_long_as_predicted() {
     let settings = ["", "model = 'gpt-5.6-terra'", "model_reasoning_effort = 'low'"];
     let all = "model = 'gpt-5.6-sol'\nmodel_reasoning_effort = 'high'\nservice_tier = 'fast'";
     let agents = settings.into_iter().chain([all]).zip(["a", "bb", "ccc", "dddd"]);
-    let case = Case { files: agents.map(|(settings, name)| agent(name, settings)).collect(), ..Case::default() };
+    let case =
+        Case { files: agents.map(|(settings, name)| agent(name, settings)).collect(), ..Case::default() };
     for codex in [RELEASES[0], RELEASES[2]].map(Codex::installed) {
         let site = codex.lay_out(&case);
         let (sent, _) = codex.scripted_session(&case, &site, |events| {
