@@ -59,6 +59,8 @@ pub enum HookTrust {
     /// By the user, or because an administrator set it.
     Trusted,
     NeverTrusted,
+    /// `requirements.toml` allows only the administrator's hooks.
+    Forbidden,
     /// With the hash that the user trusted.
     Modified(Place),
     /// With the `enabled = false` that `/hooks` wrote.
@@ -109,6 +111,9 @@ impl<'a> TrustStore<'a> {
         let layer = &self.setup.layers[hook.layer];
         if !layer.is_editable() {
             return HookTrust::Trusted;
+        }
+        if self.setup.config.requirements.as_ref().is_some_and(|required| required.allows_only_managed_hooks()) {
+            return HookTrust::Forbidden;
         }
         if !self.has_user(layer.is_shared()) {
             return HookTrust::Unknown;

@@ -113,6 +113,7 @@ fn state(setup: &Setup, store: &TrustStore, hook: &Hook, program: &str) -> (Opti
         _ if Path::new(program).is_absolute() && !Path::new(program).exists() => {
             "its program has gone: install the hook again".to_owned()
         }
+        HookTrust::Forbidden => "`requirements.toml` allows only your administrator's hooks".to_owned(),
         HookTrust::NeverTrusted => "not trusted yet: review it in Codex's `/hooks`".to_owned(),
         HookTrust::Modified(_) => "changed since you trusted it: review it in Codex's `/hooks`".to_owned(),
         HookTrust::Disabled(_) => "switched off in Codex's `/hooks`".to_owned(),

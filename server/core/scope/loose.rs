@@ -8,6 +8,7 @@ use crate::codex::agent::{INSTRUCTIONS, looks_like_agent};
 use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::layers::{CONFIG, Target, profile_of_file};
 use crate::codex::requirements;
+use crate::syntax::HOOKS_JSON;
 
 /// Keys that tell Codex's `config.toml` from another tool's.
 const CONFIG_MARKS: [&str; 8] = [
@@ -50,6 +51,7 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Tar
             && (has_key(file, &CONFIG_MARKS) && (is_named_so || has_agents() || is_profile && is_pointed_at)
                 || is_surely_codexs && (is_profile || is_pointed_at)
                 || is_named_so && file.is_malformed())
+            || is_named_so && file.path.ends_with(HOOKS_JSON)
     };
     let homes: BTreeSet<&Path> = files
         .iter()

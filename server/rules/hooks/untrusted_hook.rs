@@ -108,6 +108,13 @@ mod tests {
     }
 
     #[test]
+    fn trust_is_not_asked_for_where_only_managed_hooks_load() {
+        let managed = "# /etc/codex/requirements.toml\nallow_managed_hooks_only = true\n# ~/.codex/config.toml";
+        let found = Fixture::new(&format!("{HOOKS}\n{managed}")).findings();
+        assert!(found.iter().all(|finding| finding.rule.name != "untrusted-hook"));
+    }
+
+    #[test]
     fn without_a_users_config_there_is_nobody_to_trust_a_projects_hook() {
         check(HOOKS);
     }

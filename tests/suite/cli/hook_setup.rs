@@ -142,3 +142,11 @@ fn status_names_what_is_in_the_way() {
     assert!(status().contains("hooks are turned off, at ~/.codex/config.toml:1"), "{}", status());
     assert_eq!(machine.json(&["hook", "status"])["runs"], false);
 }
+
+#[test]
+fn check_takes_a_named_hooks_json_in_dotfiles_and_no_other_tools() {
+    let broken = r#"{"Stop": []}"#;
+    let machine = Machine::new(&format!("# codex/hooks.json\n{broken}\n# cursor/hooks.json\n{broken}"));
+    let findings = |name| machine.json(&["check", name])["findings"].as_array().unwrap().len();
+    assert_eq!([findings("codex/hooks.json"), findings("cursor/hooks.json")], [1, 0]);
+}
