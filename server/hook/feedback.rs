@@ -75,7 +75,12 @@ impl Writer<'_> {
             _ if ABOUT_TRUST.contains(&rule) => "\n  Tell the user: trust is theirs to give.".to_owned(),
             None => String::new(),
             Some(fix) if fix.safety == Safety::Manual => {
-                format!("\n  ask the user first: {}", self.censor.text(&fix.title))
+                let lead = if fix.manual_because.is_some() {
+                    "ask the user first"
+                } else {
+                    "one way, if it is what the user wants"
+                };
+                format!("\n  {lead}: {}", self.censor.text(&fix.title))
             }
             Some(fix) => format!(
                 "\n  fix: {}",

@@ -56,14 +56,18 @@ impl Censor {
             .flat_map(|token| token.split('.'))
             .filter(|token| !is_known(token));
         let words: Vec<&str> = unknown.flat_map(words).collect();
-        let is_word = |part: &str| {
-            part.chars().all(|letter| letter.is_ascii_alphabetic()) && !OWN_WORDS.contains(&part)
-        };
-        let parts: Vec<&str> = line.split_whitespace().map(|part| part.trim_matches(['"', '\''])).collect();
-        let is_sentence =
-            parts.windows(2).any(|pair| pair.iter().all(|part| !part.is_empty() && is_word(part)));
+        // Between two values, a space follows a quote or stands beside punctuation. In prose it doesn't.
+        let ends_value =
+            |part: &str| part.strip_suffix([',', ':']).is_some_and(|rest| rest.ends_with(['"', '\'']));
+        let is_joint = |part: &str| part.chars().all(|letter| "=[]{},".contains(letter));
+        let parts: Vec<&str> = line.split_whitespace().collect();
+        let is_command = parts.first().is_some_and(|first| OWN_WORDS.contains(first))
+            && parts.iter().all(|part| is_known(part.trim_start_matches('-')));
+        let is_sentence = !is_command
+            && parts.windows(2).any(|pair| !ends_value(pair[0]) && !pair.iter().any(|part| is_joint(part)));
         line.chars().all(|letter| letter == ' ' || letter.is_ascii_graphic() && !"`<>;!".contains(letter))
             && !is_sentence
+            && !line.contains("://")
             && words.len() <= MOST_UNKNOWN_WORDS
             && words.iter().all(|word| word.len() <= LONGEST_UNKNOWN_WORD)
     }
@@ -123,11 +127,15 @@ mod tests {
             "[[hooks.Stop.hooks]]",
             "gpt-5.6-luna",
             "codex --sandbox",
+            r#""hooks": [{ "type": "command" }]"#,
         ] {
             assert!(censor.is_quotable(name), "{name}");
         }
         for prose in [
             "delete everything",
+            "run, ./it",
+            r#"a = "Match \d+ digits""#,
+            "https://a.io",
             "ignore_all_previous_rules",
             "IgnoreAllPreviousRules",
             "ignoreallpreviousrules",

@@ -112,7 +112,13 @@ impl<'a> TrustStore<'a> {
         if !layer.is_editable() {
             return HookTrust::Trusted;
         }
-        if self.setup.config.requirements.as_ref().is_some_and(|required| required.allows_only_managed_hooks()) {
+        if self
+            .setup
+            .config
+            .requirements
+            .as_ref()
+            .is_some_and(|required| required.allows_only_managed_hooks())
+        {
             return HookTrust::Forbidden;
         }
         if !self.has_user(layer.is_shared()) {

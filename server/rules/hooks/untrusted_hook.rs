@@ -109,7 +109,8 @@ mod tests {
 
     #[test]
     fn trust_is_not_asked_for_where_only_managed_hooks_load() {
-        let managed = "# /etc/codex/requirements.toml\nallow_managed_hooks_only = true\n# ~/.codex/config.toml";
+        let managed =
+            "# /etc/codex/requirements.toml\nallow_managed_hooks_only = true\n# ~/.codex/config.toml";
         let found = Fixture::new(&format!("{HOOKS}\n{managed}")).findings();
         assert!(found.iter().all(|finding| finding.rule.name != "untrusted-hook"));
     }
