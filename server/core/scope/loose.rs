@@ -55,7 +55,7 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], given: &[PathBuf]) -> Vec<Tar
     };
     let homes: BTreeSet<&Path> = files
         .iter()
-        .filter(|file| file.path.ends_with(CONFIG) && is_in_home(file))
+        .filter(|file| (file.path.ends_with(CONFIG) || file.path.ends_with(HOOKS_JSON)) && is_in_home(file))
         .map(|file| file.folder())
         .collect();
     let is_profile = |file: &File| {
