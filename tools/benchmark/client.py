@@ -75,6 +75,29 @@ class Client:
         self.send({"id": self.last_id, "method": method, "params": params})
         return self.until(lambda message: message.get("id") == self.last_id and "method" not in message)
 
+    def initialize(self, project: Path) -> None:
+        folder = project.as_uri()
+        actions = {
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}},
+            "resolveSupport": {"properties": ["edit"]},
+            "dataSupport": True,
+        }
+        capabilities = {
+            "workspace": {"configuration": True, "workspaceEdit": {"resourceOperations": ["create"]}},
+            "textDocument": {"codeAction": actions},
+        }
+        folders = [{"uri": folder, "name": "p"}]
+        self.request("initialize", {"rootUri": folder, "workspaceFolders": folders, "capabilities": capabilities})
+        self.notify("initialized", {})
+
+    def open(self, path: Path, text: str | None = None) -> str:
+        """Waits for its diagnostics, and gives its URI."""
+        uri = path.as_uri()
+        document = {"uri": uri, "languageId": "toml", "version": 0, "text": text or path.read_text()}
+        self.notify("textDocument/didOpen", {"textDocument": document})
+        self.diagnostics(uri)
+        return uri
+
     def diagnostics(self, uri: str) -> Json:
         return self.until(
             lambda message: message.get("method") == "textDocument/publishDiagnostics" and message["params"]["uri"] == uri

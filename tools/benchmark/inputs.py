@@ -1,6 +1,8 @@
 """The set-ups that are timed. They are generated from a seed, in the proportions of public agent files."""
 
 import random
+import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +26,19 @@ class Input:
     def files(self) -> list[Path]:
         return sorted(self.project.glob(".codex/**/*.toml"))
 
+    def environment(self, *programs: Path) -> dict[str, str]:
+        """With only git and these programs on the PATH."""
+        return {"HOME": str(self.root / "home"), "PATH": ":".join([str(self.root / "bin"), *(str(p.parent) for p in programs)])}
+
+    def add(self, files: dict[str, str]) -> None:
+        """Writes them in the project, and commits all of it."""
+        for name, text in files.items():
+            (self.project / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.project / name).write_text(text)
+        author = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+        for words in (["init", "--quiet"], ["add", "--all"], [*author, "commit", "--quiet", "--message=Add files"]):
+            subprocess.run(["git", *words], cwd=self.project, env=self.environment(), check=True)
+
 
 def agent(number: int, dice: random.Random) -> str:
     def sentence() -> str:
@@ -42,9 +57,9 @@ def agent(number: int, dice: random.Random) -> str:
 def write(root: Path, name: str, agents: int, project_entries: int = 0) -> Input:
     dice = random.Random(agents)
     project, home = root / "project", root / "home/.codex"
-    for folder in (project / ".git", project / ".codex/agents", home):
+    for folder in (root / "bin", project / ".codex/agents", home):
         folder.mkdir(parents=True)
-    (project / ".git/HEAD").write_text("ref: refs/heads/main\n")
+    (root / "bin/git").symlink_to(shutil.which("git") or "git")
     (home / "config.toml").write_text(f'[projects."{project}"]\ntrust_level = "trusted"\n')
     for number in range(agents):
         (project / f".codex/agents/agent-{number}.toml").write_text(agent(number, dice))
@@ -54,4 +69,6 @@ def write(root: Path, name: str, agents: int, project_entries: int = 0) -> Input
         for number in range(project_entries)
     )
     config.write_text('# The team\'s.\nmodel = "gpt-6.2-sol"\n\n[agents]\nmax_threads = 6\n\n' + "".join(entries))
-    return Input(name, root, config if project_entries else project / ".codex/agents/agent-0.toml")
+    given = Input(name, root, config if project_entries else project / ".codex/agents/agent-0.toml")
+    given.add({})
+    return given

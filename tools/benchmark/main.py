@@ -1,6 +1,7 @@
 """Times every request and command beside agnix, tombi and taplo, and prints ratios. Start it with ./run."""
 
 import argparse
+import json
 import random
 import shutil
 import statistics
@@ -12,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import growth
 import inputs
 from client import Client, Json
 from inputs import Input
@@ -20,11 +22,17 @@ US = "ours"
 TYPING_PAUSE_S = 0.04
 REQUEST_SAMPLES = 31
 REQUESTS = ["hover", "completion", "codeAction", "documentSymbol", "definition", "documentLink", "inlayHint", "codeLens"]
+OUR_REQUESTS = ["codexAgents/agents", "codexAgents/models", "codexAgents/projects"]
 COMMANDS = [
     ["check", "--format", "json"],
     ["check", "--format", "sarif"],
     ["check", "--diff", "--unsafe-fixes"],
+    ["check", "--since", "HEAD", "--format", "markdown"],
+    ["set", "agent-0", "--model", "gpt-6.1-terra", "--diff"],
+    ["config"],
+    ["hook", "status"],
     ["agents"],
+    ["agents", "--explain", "parent"],
     ["models"],
     ["usage"],
     ["explain"],
@@ -52,7 +60,7 @@ class Bench:
     def __init__(self, given: Input, codex: Path, samples: int) -> None:
         self.input, self.codex, self.samples = given, codex, samples
         self.uri, self.text = given.document.as_uri(), given.document.read_text()
-        self.environment = {"HOME": str(given.root / "home"), "PATH": str(codex.parent)}
+        self.environment = given.environment(codex)
         self.table: Table = {}
 
     def record(self, measure: str, tool: Tool, values: list[float]) -> None:
@@ -64,18 +72,8 @@ class Bench:
     def start(self, tool: Tool) -> tuple[Client, float]:
         started = time.perf_counter()
         client = Client(tool.server, self.input.project, self.environment)
-        folder = self.input.project.as_uri()
-        capabilities = {"workspace": {"configuration": True, "workspaceEdit": {"resourceOperations": ["create"]}}}
-        client.request(
-            "initialize",
-            {"rootUri": folder, "workspaceFolders": [{"uri": folder, "name": "p"}], "capabilities": capabilities},
-        )
-        client.notify("initialized", {})
-        client.notify(
-            "textDocument/didOpen",
-            {"textDocument": {"uri": self.uri, "languageId": "toml", "version": 0, "text": self.text}},
-        )
-        client.diagnostics(self.uri)
+        client.initialize(self.input.project)
+        client.open(self.input.document, self.text)
         return client, (time.perf_counter() - started) * 1000
 
     def interleaved(self, measure: str, tools: list[Tool], take: Callable[[Tool], float], is_cold: bool = False) -> None:
@@ -143,7 +141,12 @@ class Bench:
             (name, f"textDocument/{name}", params | ({"context": {"diagnostics": []}} if name == "codeAction" else {}))
             for name in REQUESTS
         ]
-        for name, method, sent in [*asks, ("workspace/symbol", "workspace/symbol", {"query": "agent-1"})]:
+        asks.append(("workspace/symbol", "workspace/symbol", {"query": "agent-1"}))
+        if tool.name == US:
+            on_name = {"position": {"line": 0, "character": 10}, "newName": "renamed"}
+            asks.append(("rename", "textDocument/rename", params | on_name))
+            asks += [(name, name, {"uri": self.uri, "agent": "agent-0"}) for name in OUR_REQUESTS]
+        for name, method, sent in asks:
             # A peer that has nothing to say isn't compared.
             if client.request(method, sent).get("result") or tool.name == US:
                 self.record(
@@ -161,11 +164,12 @@ class Bench:
             self.record("Keystroke in the config (ms)", tool, bench.typing(tool, client, start_ms, rested_trip))
             client.stop()
 
-    def run(self, command: list[str]) -> None:
+    def run(self, command: list[str], given: bytes | None = None) -> None:
         subprocess.run(
             command,
             cwd=self.input.project,
             env=self.environment,
+            input=given,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             check=False,
@@ -191,6 +195,17 @@ class Bench:
                 [milliseconds(partial(self.run, [ours.check[0], *words])) for _ in range(self.samples)],
             )
 
+    def hook(self, ours: Tool) -> None:
+        """Around a shell command that changes nothing, in turn with a `check`."""
+        call = {"cwd": str(self.input.project), "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+        hooks, checks = [], []
+        for number in range(2 * self.samples):
+            event = call | {"hook_event_name": ["PreToolUse", "PostToolUse"][number % 2], "tool_use_id": str(number // 2)}
+            hooks.append(milliseconds(partial(self.run, [ours.check[0], "hook"], json.dumps(event).encode())))
+            checks.append(self.check_ms(ours))
+        self.record("hook (ms)", ours, hooks)
+        self.record("hook, to check", ours, [statistics.median(hooks) / statistics.median(checks)])
+
     def everything(self, tools: list[Tool]) -> None:
         self.interleaved("Start to first diagnostics, cold (ms)", tools, self.start_ms, is_cold=True)
         self.interleaved("check, cold (ms)", tools, self.check_ms, is_cold=True)
@@ -203,6 +218,7 @@ class Bench:
         if self.input.document.name != "config.toml":
             self.config_keystrokes(tools, rested_trip)
         self.commands(tools[0])
+        self.hook(tools[0])
         print(f"\n## {self.input.name}\n")
         print(f"Round trips taken off: {rested_trip:.2f} ms a keystroke, {round_trip:.2f} ms a request.\n")
         show(self.table, [tool.name for tool in tools])
@@ -224,7 +240,7 @@ def main() -> None:
     for name in ("--server", "--peers", "--codex"):
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--quick", action="store_true", help="take fewer samples")
-    parser.add_argument("--only", choices=["6", "172", "1720", "config"], help="time one input")
+    parser.add_argument("--only", choices=["6", "172", "1720", "config", "growth"], help="time one input")
     options = parser.parse_args()
     ours, peers = str(options.server), options.peers
     tombi, taplo = str(peers / "tombi/bin/tombi"), str(peers / "taplo/bin/taplo")
@@ -240,10 +256,12 @@ def main() -> None:
         "1720": ("1,720 agents", 1720, 0),
         "config": ("A config of 1 MB", 6, 10_000),
     }
-    for key in [options.only] if options.only else sizes:
+    for key in [key for key in sizes if options.only in (key, None)]:
         samples = 5 if key == "config" else 7 if options.quick else 31
         with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
             Bench(inputs.write(Path(root), *sizes[key]), options.codex, samples).everything(tools)
+    if options.only in ("growth", None):
+        growth.show(ours)
 
 
 if __name__ == "__main__":
