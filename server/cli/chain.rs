@@ -8,12 +8,14 @@ use crate::codex::Setup;
 use crate::codex::disk::{File, Place};
 use crate::codex::permissions::{APPROVAL_POLICY, DEFAULT_PERMISSIONS, SANDBOX_MODE};
 use crate::codex::spawn::{DEFAULT_EFFORT, DEFAULT_MODEL, EFFORT, MODEL, TIER, Thread};
+use crate::codex::tier::STANDARD;
 use crate::core::overview::{AgentRow, Overview, RunsOn, origin};
 use crate::pricing::{dollars, share};
+use crate::syntax::Entry;
 use crate::text::{plain, printable};
 
-/// A key in a file that may set something, and what that key is to the thread.
-type Source<'a> = (&'a Arc<File>, &'a [&'a str], &'a str);
+/// An entry that sets something, its file, and what that entry is to the thread.
+type Source<'a> = (&'a Entry, &'a Arc<File>, &'a str);
 
 /// Whose settings are explained.
 struct Explained<'a> {
@@ -66,7 +68,7 @@ impl<'a> Explained<'a> {
         for (title, key, default_key, result) in settings {
             let defaults = self.in_layers(default_key, "the default").filter(|_| !self.is_parent);
             let sources = self.inherited(key).chain(defaults).chain(self.own(key, "its own"));
-            let value = result.map_or("not set", |setting| &setting.value);
+            let value = result.map_or(if key == TIER { STANDARD } else { "not set" }, |setting| &setting.value);
             let unwritten = result.map(|setting| (value, origin(setup, thread, setting)));
             self.write_chain(
                 out,
@@ -112,15 +114,17 @@ impl<'a> Explained<'a> {
     }
 
     fn in_layers(&self, path: &'a [&str], role: &'a str) -> impl Iterator<Item = Source<'a>> + use<'a> {
-        self.setup.config.parts.iter().map(move |part| (&part.file, path, role))
+        let config = &self.setup.config;
+        let written = config.parts.iter().filter_map(move |part| Some((part.kept.find(path)?, &part.file, role)));
+        written.chain(config.find_required(path).map(|(file, entry)| (entry, file, "required")))
     }
 
     fn inherited(&self, path: &'a [&str]) -> impl Iterator<Item = Source<'a>> + use<'a> {
         self.in_layers(path, if self.is_parent { "" } else { "the parent's" })
     }
 
-    fn own(&self, path: &'a [&str], role: &'a str) -> Option<Source<'a>> {
-        self.own_file.map(|file| (file, path, role))
+    fn own(&self, path: &[&str], role: &'a str) -> Option<Source<'a>> {
+        self.own_file.and_then(|file| Some((file.document.root.find(path)?, file, role)))
     }
 
     /// Every place that sets it, in the order that Codex applies them. With no `winner`, `unwritten` gives the
@@ -135,8 +139,7 @@ impl<'a> Explained<'a> {
         unwritten: Option<(&str, String)>,
     ) -> io::Result<()> {
         writeln!(out, "\n{}: {}", styled(BOLD, title), plain(result))?;
-        let step = |(file, path, role): Source| {
-            let item = &file.document.root.find(path)?.item;
+        let step = |(Entry { item, .. }, file, role): Source| {
             let wins = winner.is_some_and(|place| place.file.path == file.path && place.span == item.span);
             // A table, such as `approval_policy.granular`, goes by its one key.
             let value = item.as_str().or_else(|| Some(&item.as_table()?.entries.first()?.key))?;

@@ -109,6 +109,19 @@ impl ConfigValues {
                 }
             }
         }
+        if let Some(enforced) = &setup.config.enforced {
+            let required = leaves(&enforced.values, &[]).into_iter().filter(|(path, _)| is_wanted(path));
+            for (path, entry) in required {
+                let value = layer_value(setup, &enforced.file, &path, entry);
+                lay_over(&mut chains, path, value);
+            }
+            // A required provider or profile takes the place of a whole table.
+            let is_gone = |path: &Vec<&str>, _: &mut _| path.len() > 2 && enforced.values.find(&path[..2]).is_some() && setup.config.merged.find(path).is_none();
+            let gone = chains.extract_if(.., is_gone).flat_map(|(path, chain)| {
+                chain.into_iter().map(move |value| KeyValue::alone(&path, value, "`requirements.toml` replaces its table"))
+            });
+            values.ignored.extend(gone);
+        }
         for file in setup.skipped.iter().filter_map(|layer| layer.config.as_ref()) {
             let skipped = leaves(&file.document.root, &[])
                 .into_iter()
@@ -239,5 +252,38 @@ fn as_json(path: &[&str], item: &Item, previous: &str, absolute: &dyn Fn(&str) -
             Json::Object(table.entries.iter().map(pair).collect())
         }
         Value::Null | Value::Broken => Json::Null,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    /// Each setting under a key, with its values from the winner down.
+    fn chains(files: &str, key: &str) -> Vec<String> {
+        let fixture = Fixture::new(files);
+        let values = ConfigValues::under(fixture.workspace.views().next().unwrap().setup(), &[key]);
+        let line = |setting: &KeyValue| {
+            let values = [&setting.winner].into_iter().chain(&setting.overridden).map(LayerValue::as_toml);
+            format!("{}: {}", setting.key, Vec::from_iter(values).join(" > "))
+        };
+        values.settings.iter().map(line).collect()
+    }
+
+    #[test]
+    fn a_requirement_wins_over_every_layer() {
+        let files = "# /etc/codex/requirements.toml\nallowed_sandbox_modes = ['read-only']\n\
+                     # .codex/config.toml\nsandbox_mode = 'workspace-write'";
+        assert_eq!(chains(files, "sandbox_mode"), [r#"sandbox_mode: "read-only" > "workspace-write""#]);
+    }
+
+    #[test]
+    fn a_value_replaces_a_table_and_hooks_add_up() {
+        let layers = |user: &str, project: &str| format!("# ~/.codex/config.toml\n{user}\n# .codex/config.toml\n{project}");
+        let search = layers("tools.web_search.context_size = 'low'", "tools.web_search = true");
+        assert_eq!(chains(&search, "tools"), [r#"tools.web_search: true > "low""#]);
+        let hooks = layers("hooks.Stop = [{ matcher = 'a' }]", "hooks.Stop = [{ matcher = 'b' }]");
+        assert_eq!(chains(&hooks, "hooks"), [r#"hooks.Stop: [{ matcher = "a" }]"#, r#"hooks.Stop: [{ matcher = "b" }]"#]);
     }
 }

@@ -103,10 +103,10 @@ fn config_read(codex: &Codex, site: &Site) -> Value {
     })
 }
 
-/// By key, the file that Codex takes it from. It names each item of a list, and here the list stands for them.
+/// By key, the file that Codex takes it from. It names each item of a list, and here the first stands for all.
 fn origins(answer: &Value, root: &Path) -> BTreeMap<String, String> {
     let origin = |(key, origin): (&String, &Value)| {
-        let key = Vec::from_iter(key.split('.').take_while(|step| step.parse::<usize>().is_err())).join(".");
+        let key = key.trim_end_matches(".0").to_owned();
         let file = match (origin["name"]["file"].as_str(), origin["name"]["dotCodexFolder"].as_str()) {
             (Some(file), _) if file.starts_with("/etc/") => format!("{}{file}", root.display()),
             (Some(file), _) => file.to_owned(),
@@ -130,6 +130,8 @@ fn compare(seed: u64) -> (usize, Vec<String>) {
         let keys = toml_edit::Key::parse(&setting.key).unwrap();
         let theirs = keys.iter().fold(&answer["config"], |table, key| &table[key.get()]);
         let winner = origins.remove(&setting.key.replace('"', ""));
+        // Codex files the switch `multi_agent_v2` under its table's `enabled`.
+        let winner = winner.or_else(|| origins.remove(&format!("{}.enabled", setting.key)));
         let (value, file) = (&setting.winner.value, setting.winner.place.file.path.to_str().unwrap());
         // Codex resolves a path in `/etc`, which the product reads below the case's root.
         let value: Value =
