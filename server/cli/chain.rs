@@ -8,7 +8,6 @@ use crate::codex::Setup;
 use crate::codex::disk::{File, Place};
 use crate::codex::permissions::{APPROVAL_POLICY, DEFAULT_PERMISSIONS, SANDBOX_MODE};
 use crate::codex::spawn::{DEFAULT_EFFORT, DEFAULT_MODEL, EFFORT, MODEL, TIER, Thread};
-use crate::codex::tier::STANDARD;
 use crate::core::overview::{AgentRow, Overview, RunsOn, origin};
 use crate::pricing::{dollars, share};
 use crate::syntax::Entry;
@@ -68,7 +67,8 @@ impl<'a> Explained<'a> {
         for (title, key, default_key, result) in settings {
             let defaults = self.in_layers(default_key, "the default").filter(|_| !self.is_parent);
             let sources = self.inherited(key).chain(defaults).chain(self.own(key, "its own"));
-            let value = result.map_or(if key == TIER { STANDARD } else { "not set" }, |setting| &setting.value);
+            let value =
+                result.map_or(if key == TIER { thread.tier_name() } else { "not set" }, |setting| &setting.value);
             let unwritten = result.map(|setting| (value, origin(setup, thread, setting)));
             self.write_chain(
                 out,
@@ -115,7 +115,8 @@ impl<'a> Explained<'a> {
 
     fn in_layers(&self, path: &'a [&str], role: &'a str) -> impl Iterator<Item = Source<'a>> + use<'a> {
         let config = &self.setup.config;
-        let written = config.parts.iter().filter_map(move |part| Some((part.kept.find(path)?, &part.file, role)));
+        let written =
+            config.parts.iter().filter_map(move |part| Some((part.kept.find(path)?, &part.file, role)));
         written.chain(config.find_required(path).map(|(file, entry)| (entry, file, "required")))
     }
 

@@ -116,9 +116,15 @@ impl ConfigValues {
                 lay_over(&mut chains, path, value);
             }
             // A required provider or profile takes the place of a whole table.
-            let is_gone = |path: &Vec<&str>, _: &mut _| path.len() > 2 && enforced.values.find(&path[..2]).is_some() && setup.config.merged.find(path).is_none();
+            let is_gone = |path: &Vec<&str>, _: &mut _| {
+                path.len() > 2
+                    && enforced.values.find(&path[..2]).is_some()
+                    && setup.config.merged.find(path).is_none()
+            };
             let gone = chains.extract_if(.., is_gone).flat_map(|(path, chain)| {
-                chain.into_iter().map(move |value| KeyValue::alone(&path, value, "`requirements.toml` replaces its table"))
+                chain
+                    .into_iter()
+                    .map(move |value| KeyValue::alone(&path, value, "`requirements.toml` replaces its table"))
             });
             values.ignored.extend(gone);
         }
@@ -219,36 +225,27 @@ fn note(setup: &Setup, path: &[&str]) -> Option<&'static str> {
 }
 
 fn layer_value(setup: &Setup, file: &Arc<File>, path: &[&str], entry: &Entry) -> LayerValue {
-    let absolute =
-        |path: &str| resolve(path, file.folder(), setup.home.as_deref()).to_string_lossy().into_owned();
-    LayerValue { value: as_json(path, &entry.item, "", &absolute), place: Place::new(file, entry.key_span) }
+    LayerValue { value: as_json(setup, file, path, &entry.item, ""), place: Place::new(file, entry.key_span) }
 }
 
 /// `previous` is the string before this one in a list.
-fn as_json(path: &[&str], item: &Item, previous: &str, absolute: &dyn Fn(&str) -> String) -> Json {
-    let number = |number: Json| {
-        let masked = secrets::masked(path, &number.to_string(), previous);
-        if masked.contains('*') { masked.into() } else { number }
-    };
+fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, previous: &str) -> Json {
+    let masked = |text: &str| secrets::masked(path, text, previous, setup.facts.keys.get(Scope::Config, path).is_some());
+    let number = |number: Json| Some(masked(&number.to_string())).filter(|text| text.contains('*')).map_or(number, Json::from);
     match &item.value {
-        Value::String(text) if is_path_key(path) => secrets::masked(path, &absolute(text), "").into(),
-        Value::String(text) | Value::Datetime(text) => secrets::masked(path, text, previous).into(),
+        Value::String(text) if is_path_key(path) => {
+            masked(&resolve(text, file.folder(), setup.home.as_deref()).to_string_lossy()).into()
+        }
+        Value::String(text) | Value::Datetime(text) => masked(text).into(),
         Value::Integer(integer) => number((*integer).into()),
         Value::Float(float) => number((*float).into()),
         Value::Boolean(flag) => (*flag).into(),
         Value::Array(items) => {
-            let previous =
-                std::iter::once("").chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
-            items
-                .iter()
-                .zip(previous)
-                .map(|(item, previous)| as_json(path, item, previous, absolute))
-                .collect()
+            let previous = std::iter::once("").chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
+            items.iter().zip(previous).map(|(item, previous)| as_json(setup, file, path, item, previous)).collect()
         }
         Value::Table(table) => {
-            let pair = |entry: &Entry| {
-                (entry.key.to_string(), as_json(&[path, &[&entry.key]].concat(), &entry.item, "", absolute))
-            };
+            let pair = |entry: &Entry| (entry.key.to_string(), as_json(setup, file, &[path, &[&entry.key]].concat(), &entry.item, ""));
             Json::Object(table.entries.iter().map(pair).collect())
         }
         Value::Null | Value::Broken => Json::Null,
@@ -280,10 +277,15 @@ mod tests {
 
     #[test]
     fn a_value_replaces_a_table_and_hooks_add_up() {
-        let layers = |user: &str, project: &str| format!("# ~/.codex/config.toml\n{user}\n# .codex/config.toml\n{project}");
+        let layers = |user: &str, project: &str| {
+            format!("# ~/.codex/config.toml\n{user}\n# .codex/config.toml\n{project}")
+        };
         let search = layers("tools.web_search.context_size = 'low'", "tools.web_search = true");
         assert_eq!(chains(&search, "tools"), [r#"tools.web_search: true > "low""#]);
         let hooks = layers("hooks.Stop = [{ matcher = 'a' }]", "hooks.Stop = [{ matcher = 'b' }]");
-        assert_eq!(chains(&hooks, "hooks"), [r#"hooks.Stop: [{ matcher = "a" }]"#, r#"hooks.Stop: [{ matcher = "b" }]"#]);
+        assert_eq!(
+            chains(&hooks, "hooks"),
+            [r#"hooks.Stop: [{ matcher = "a" }]"#, r#"hooks.Stop: [{ matcher = "b" }]"#]
+        );
     }
 }

@@ -31,6 +31,10 @@ pub struct ParentRow {
     #[serde(flatten)]
     pub runs_on: RunsOn,
     pub runtime: Runtime,
+    /// Every agent gets these three too. For a permission profile, the sandbox is the nearest mode.
+    pub sandbox: &'static str,
+    pub network: bool,
+    pub approval_policy: String,
 }
 
 #[derive(Serialize)]
@@ -151,6 +155,9 @@ impl Overview {
             parent: ParentRow {
                 runs_on: RunsOn::of(setup, prices, &setup.session.parent),
                 runtime: setup.session.runtime,
+                sandbox: setup.permissions.sandbox.value.name(),
+                network: setup.permissions.network.value,
+                approval_policy: setup.permissions.approval.value.to_string(),
             },
             agents: setup.agents().into_iter().map(row).collect(),
             listing_tokens: listing::tokens(setup),

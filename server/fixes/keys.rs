@@ -47,7 +47,7 @@ pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
 
 /// Deletes a switch, a number or a plain word, with its comment. Anything else may be the only copy of that
 /// text, and is commented out.
-pub fn remove(cx: &Context, _path: &[&str], entry: &Entry) -> Fix {
+pub fn remove(cx: &Context, entry: &Entry) -> Fix {
     let is_cosmetic = COSMETIC.contains(&&*folded(&entry.key)) && entry.item.as_str().is_some();
     let is_word = |text: &str| {
         text.len() <= 12 && text.chars().all(char::is_lowercase) && !secret::is_secret_name(&entry.key)

@@ -2,7 +2,7 @@
 
 use super::{Fix, Safety, keys};
 use crate::analysis::Context;
-use crate::codex::agent::{NICKNAMES, fits_nickname};
+use crate::codex::agent::fits_nickname;
 use crate::codex::keys::Shape;
 use crate::syntax::{Edit, Entry, Form, Item, Value, dotted, quoted};
 use crate::text::{code, is_prose_key};
@@ -101,7 +101,7 @@ pub fn nicknames(cx: &Context, entry: &Entry) -> Fix {
         .filter(|name| !name.is_empty() && name.chars().all(fits_nickname) && seen.insert(*name))
         .collect();
     if kept.is_empty() || cx.document().has_comment_in(entry.item.span) {
-        return keys::remove(cx, &[NICKNAMES], entry);
+        return keys::remove(cx, entry);
     }
     Fix::new(
         "Keep only the nicknames that Codex takes",

@@ -1,5 +1,7 @@
 //! Reads `data/keys.tsv` in place. Its rows are sorted, so those of one table are found by bisection.
 
+use std::sync::LazyLock;
+
 use crate::codex::Release;
 use crate::codex::recorded::{self, Range};
 
@@ -87,10 +89,17 @@ pub fn under(table: &str) -> impl Iterator<Item = Row> + use<> {
 
 /// The tables that have a key of this name in any release. One may come more than once.
 pub fn tables_with(name: &str) -> Vec<&'static str> {
-    let column = ["\t", name, "\t"].concat();
-    memchr::memmem::find_iter(KEYS.as_bytes(), &column)
-        .filter_map(|at| KEYS[..at].rsplit('\n').next())
-        .collect()
+    static BY_NAME: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+        let name_and_table = |line: &'static str| {
+            let (table, rest) = line.split_once('\t')?;
+            Some((rest.split_once('\t')?.0, table))
+        };
+        let mut rows: Vec<_> = KEYS.lines().filter_map(name_and_table).collect();
+        rows.sort_unstable();
+        rows
+    });
+    let from = BY_NAME.partition_point(|&(other, _)| other < name);
+    BY_NAME[from..].iter().take_while(|&&(other, _)| other == name).map(|&(_, table)| table).collect()
 }
 
 pub fn lifetime(root: &str, path: &[&str]) -> Option<(Release, Release)> {

@@ -68,7 +68,7 @@ fn check_mode(cx: &Context, report: &mut Report, root: &Section, profile: &str) 
             // A profile of the user's own may deny what the built-in one allows.
             let apply =
                 if permissions.has_custom_profile() || actual < asked { apply.manual() } else { apply };
-            vec![apply, keys::remove(cx, &[SANDBOX_MODE], entry).manual()]
+            vec![apply, keys::remove(cx, entry).manual()]
         });
 }
 

@@ -52,9 +52,9 @@ fn check(cx: &Context, report: &mut Report) {
             report.add(severity(item), span, format!("this entry does nothing: {reason}")).fixes(fix);
         };
         match (table.get("name"), table.get("path")) {
-            (Some(_), Some(path)) => add(path.key_span, "it may have `name` or `path`, not both", &|| {
-                Some(keys::remove(cx, &["skills", "config", "path"], path))
-            }),
+            (Some(_), Some(path)) => {
+                add(path.key_span, "it may have `name` or `path`, not both", &|| Some(keys::remove(cx, path)))
+            }
             (Some(name), None) if name.item.as_str().is_some_and(|name| name.trim().is_empty()) => {
                 add(name.item.span, "its `name` is blank", &|| None);
             }

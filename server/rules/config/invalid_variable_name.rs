@@ -48,7 +48,7 @@ fn check_token(cx: &Context, report: &mut Report, service: &Service) {
     let (severity, message) =
         if fault.is_certain() { service.broken(&reason) } else { (service.severity(), reason) };
     report.add(severity, entry.item.span, message).notes(advice(fault)).fixes(|| match fault {
-        NotAName::Blank => vec![keys::remove(cx, &service.section.path_to(&entry.key), entry).manual()],
+        NotAName::Blank => vec![keys::remove(cx, entry).manual()],
         NotAName::Decorated(name) | NotAName::WithScheme(name) => vec![bare(cx, &entry.item, name)],
         _ => use_as_token(cx, service, entry)
             .into_iter()

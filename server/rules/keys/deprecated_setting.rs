@@ -60,7 +60,7 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
             || key.name() == "multi_agent" && cx.has(Change::MultiAgentFeatureDeprecated)
     };
     let successor = key.new_name().and_then(|name| cx.keys().get(Scope::Config, &["features", name]));
-    let remove = || keys::remove(cx, &path, entry).manual();
+    let remove = || keys::remove(cx, entry).manual();
     match successor {
         Some(new) if !is_going(new) => {
             let message = format!("{name} is an old name for {}", code(new.name()));

@@ -101,7 +101,7 @@ fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &En
             let as_model = keys::relocate(cx, entry, &["model"]).filter(|_| path == DEFAULT_MODEL);
             let as_model =
                 as_model.map(|fix| Fix { title: "Make it this agent's `model`".to_owned(), ..fix });
-            as_model.into_iter().chain([keys::remove(cx, path, entry).manual()])
+            as_model.into_iter().chain([keys::remove(cx, entry).manual()])
         });
 }
 
@@ -120,7 +120,7 @@ fn check_tier(cx: &Context, report: &mut Report, entry: &Entry) {
 }
 
 fn check_config(cx: &Context, report: &mut Report) {
-    let remove = |path: &[&str], entry| [keys::remove(cx, path, entry).manual()];
+    let remove = |entry| [keys::remove(cx, entry).manual()];
     if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
         for path in cx.keys().ignored_in_project() {
             if let Some(entry) = cx.root().find(&path) {
@@ -128,7 +128,7 @@ fn check_config(cx: &Context, report: &mut Report) {
                     "{} does nothing in a project's config: only your own can set it",
                     code(&dotted(&path))
                 );
-                report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(&path, entry));
+                report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(entry));
             }
         }
     }
@@ -138,14 +138,14 @@ fn check_config(cx: &Context, report: &mut Report) {
             "{} does nothing in this table: an agent's settings go in its `config_file`",
             code(&found.entry.key)
         );
-        report.add(Severity::Warning, found.entry.key_span, message).fixes(|| {
-            declaration::move_setting(cx, &found, key).into_iter().chain(remove(&found.path, found.entry))
-        });
+        report
+            .add(Severity::Warning, found.entry.key_span, message)
+            .fixes(|| declaration::move_setting(cx, &found, key).into_iter().chain(remove(found.entry)));
     }
     for path in overruled::SWITCHES {
         if let Some((entry, reason)) = cx.root().find(path).zip(overruled::reason(cx, path)) {
             let message = format!("{} does nothing: {reason}", code(&dotted(path)));
-            report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(path, entry));
+            report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(entry));
         }
     }
 }

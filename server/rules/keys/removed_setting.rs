@@ -62,11 +62,8 @@ fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
     };
     let is_kept =
         replaced.is_some() || found.path == ["profile"] && found.item.as_str().is_some_and(is_profile);
-    let removal = keys::remove(cx, &found.path, found.entry).at_least(if is_kept {
-        Safety::Manual
-    } else {
-        Safety::Unsafe
-    });
+    let removal =
+        keys::remove(cx, found.entry).at_least(if is_kept { Safety::Manual } else { Safety::Unsafe });
     replaced.into_iter().chain([removal]).collect()
 }
 

@@ -54,7 +54,7 @@ fn check(cx: &Context, report: &mut Report) {
             Cause::Unknown if let Some(key) = implied_by(cx, &found) => {
                 let message =
                     format!("{} is not needed: `{key}` tells Codex the transport", code(&found.entry.key));
-                let remove = || keys::remove(cx, &found.path, found.entry).safe();
+                let remove = || keys::remove(cx, found.entry).safe();
                 report.add(Severity::Hint, found.entry.key_span, message).fixes(|| [remove()]);
             }
             Cause::Unknown => unknown(cx, report, &found),
@@ -98,7 +98,7 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
     let origin = is_claudes.then(|| "it is a key of Claude Code's agents".to_owned());
     report.key_fault(found, found.entry.key_span, &reason).notes(origin).notes(alternative).fixes(|| {
         let mut fixes = if releases.is_none() { replacements(cx, found) } else { Vec::new() };
-        let removal = keys::remove(cx, &found.path, found.entry);
+        let removal = keys::remove(cx, found.entry);
         let is_kept = is_kept || !fixes.is_empty() || is_substantial(cx, found);
         fixes.push(if is_kept { removal.manual() } else { removal });
         fixes

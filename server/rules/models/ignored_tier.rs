@@ -54,15 +54,13 @@ fn check(cx: &Context, report: &mut Report) {
     match dropped {
         Dropped::FeatureOff(feature) => draft
             .related(cx.setup.config.place(&feature), "it is switched off here")
-            .fixes(|| [keys::remove(cx, &TIER, entry).manual()].into_iter().chain(switch_on(cx, &feature))),
+            .fixes(|| [keys::remove(cx, entry).manual()].into_iter().chain(switch_on(cx, &feature))),
         Dropped::NotOnModel => draft
             .in_doubt(facts.doubt_about_listed_models())
             .note(format!("the tiers here are {}", list(usable(cx).into_iter().map(code), "and")))
             .notes(session.parent.tier.as_ref().map(|_| "`codex exec` uses the standard tier".to_owned()))
             .related(model.place.clone(), "the parent's model")
-            .fixes(|| {
-                [respell(cx, entry, written).unwrap_or_else(|| keys::remove(cx, &TIER, entry).manual())]
-            }),
+            .fixes(|| [respell(cx, entry, written).unwrap_or_else(|| keys::remove(cx, entry).manual())]),
     };
 }
 

@@ -74,7 +74,7 @@ fn rejected(cx: &Context, report: &mut Report, site: ModelSite, rejection: Rejec
         .notes(choice::release_note(cx, targets))
         .related(cx.setup.session.parent.model.place.clone().filter(|_| is_listed), "the parent's model")
         .fixes(|| {
-            let removal = is_providers_own.then(|| keys::remove(cx, site.path, site.entry).manual());
+            let removal = is_providers_own.then(|| keys::remove(cx, site.entry).manual());
             swap::options(cx, site, targets).into_iter().chain(removal)
         });
 }

@@ -73,7 +73,7 @@ fn fixes(cx: &Context, site: ModelSite, meant: Option<&Model>) -> Vec<Fix> {
     if EFFORTS.contains(&site.name) && site.path.len() == 1 && cx.root().find(&EFFORT).is_none() {
         fixes.push(keys::rename(cx, site.path, site.entry, EFFORT[0]));
     }
-    let mut removal = keys::remove(cx, site.path, site.entry).manual();
+    let mut removal = keys::remove(cx, site.entry).manual();
     if site.role == Role::Agent {
         let inherited = cx.setup.spawn(None);
         let price = cx.prices.paid(&inherited).map(|price| format!("{} per million tokens", rates(&price)));

@@ -119,7 +119,7 @@ fn check_default(cx: &Context, report: &mut Report) {
         .related(child.model.place.clone(), "the model")
         .fixes(|| {
             model.map_or_else(
-                || Some(keys::remove(cx, &DEFAULT_EFFORT, entry)),
+                || Some(keys::remove(cx, entry)),
                 |model| set(cx, &DEFAULT_EFFORT, model, effort),
             )
         });

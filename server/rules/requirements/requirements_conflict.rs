@@ -123,7 +123,7 @@ fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec
         }
         Outcome::NotAllowed(allowed) | Outcome::ProviderNotAllowed(allowed) => {
             let mut fixes: Vec<Fix> = allowed.iter().filter(is_writable).map(|word| reword(word)).collect();
-            fixes.push(keys::remove(cx, path, entry));
+            fixes.push(keys::remove(cx, entry));
             fixes
         }
         Outcome::NoFallback => {
@@ -131,7 +131,7 @@ fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec
             [SandboxMode::WorkspaceWrite, SandboxMode::ReadOnly].map(|mode| reword(spelled(mode))).into()
         }
         Outcome::ProfileRequired => as_profile(cx, entry).into_iter().collect(),
-        Outcome::Replaced | Outcome::ProfileDefinedTwice => vec![keys::remove(cx, path, entry)],
+        Outcome::Replaced | Outcome::ProfileDefinedTwice => vec![keys::remove(cx, entry)],
         Outcome::ServerOff => Vec::new(),
     }
 }

@@ -14,7 +14,7 @@ const LAYERED: &str = "
     # .codex/config.toml
     sandbox_mode = 'read-only'
     notify = ['say']
-    colour = 'red'
+    vendor = 'Zq7x'
     # .codex/agents/scout.toml
     AGENT
     approval_policy = 'never'";
@@ -58,7 +58,7 @@ fn secrets_are_masked_and_what_codex_ignores_is_kept_apart() {
             r#"model "gpt-6.2-sol""#,
         ]
     );
-    assert_eq!(pairs("ignored"), [r#"notify ["say"]"#, r#"colour "red""#]);
+    assert_eq!(pairs("ignored"), [r#"notify ["say"]"#, r#"vendor "***""#]);
     assert_has(&run(&machine, "config notify").stdout, "a project's config can't set it");
 }
 
@@ -83,6 +83,7 @@ fn the_parent_and_each_agent_have_their_sandbox_and_approvals_explained() {
     let parent = run(&machine, "agents --explain parent").stdout;
     assert_has(&parent, "Model: gpt-6.2-sol");
     assert_has(&parent, "Sandbox: read-only, network off");
+    assert_eq!(machine.json(&arguments("agents --explain parent"))["parent"]["sandbox"], "read-only");
     let scout = run(&machine, "agents --explain scout").stdout;
     assert_has(&scout, "Approvals: on-request");
     assert_has(&scout, "its own, ignored  .codex/agents/scout.toml:4");
@@ -94,5 +95,5 @@ fn an_agent_that_codex_does_not_offer_comes_with_the_reason() {
     let reason = || run(&machine, "agents --explain scout").stderr;
     assert_has(&reason(), "(.codex/agents/scout.toml:1): `color` is not a setting");
     machine.write("~/.codex/config.toml", "");
-    assert_has(&reason(), "your config has no trust entry for this project");
+    assert_has(&reason(), "your config has no trust entry");
 }

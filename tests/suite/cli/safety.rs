@@ -25,6 +25,9 @@ model_providers.p = { name = "p", base_url = "https://Zq7x@h", wire_api = "chat"
 model_providers.p = { name = "p", env_key = "Zq7x", experimental_bearer_token = "Zq7x", api_key = "Zq7x" }
 model_providers.openai = { base_url = "https://Zq7x" }
 model_url = "Zq7x"
+model_instructions_file = "https://bob:Zq7x@git.example/x.md?token=Zq7x"
+model_catalog_json = "https://bob:Zq7x@git.example/x.json?token=Zq7x"
+agents.a = { description = "d", config_file = "https://bob:Zq7x@git.example/a.toml?token=Zq7x" }
 openai_base_url = "https://h/Zq7x"
 notify = "curl Zq7x"
 shell_environment_policy = { set = { K = "Zq7x" }, inherit = "al" }
