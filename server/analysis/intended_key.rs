@@ -108,6 +108,10 @@ pub fn in_table<'a>(
             .filter(|known| takes_it(known) || item.is_pair() && folded(key) == folded(near.name()))
     };
     let by_affix = || {
+        // `model` under a provider is the top-level setting, not the start of `model_catalog_url`.
+        if cx.keys().get(cx.scope(), &[key]).is_some() {
+ return None;
+ }
         let (suffix, prefix) = (format!("_{key}"), format!("{key}_"));
         let is_longer = |name: &str| name.ends_with(&suffix) || name.starts_with(&prefix);
         let longer =

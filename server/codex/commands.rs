@@ -59,6 +59,8 @@ pub enum CommandFault {
     Unexpanded,
     /// Arguments, quotes or spaces are part of the program's name, or of one argument.
     CommandLine,
+    /// A Windows path in double quotes, whose `\n`, `\t` or `\r` became a control character.
+    EscapeInPath,
     NotOnPath,
     /// Its own `PATH` has an unexpanded variable, and so lacks the program.
     LostPath,
@@ -150,6 +152,9 @@ impl<'a> Command<'a> {
         let name = self.name();
         if name.starts_with("http://") || name.starts_with("https://") {
             return Some(CommandFault::Url);
+        }
+        if !name.contains(' ') && name.split(['\n', '\t', '\r']).nth(1).is_some_and(|step| step.starts_with(char::is_alphabetic)) {
+            return Some(CommandFault::EscapeInPath);
         }
         if is_command_line(around, name, folder) {
             return Some(CommandFault::CommandLine);

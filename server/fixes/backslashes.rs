@@ -4,7 +4,7 @@
 
 use super::{Fix, Safety};
 use crate::analysis::Context;
-use crate::syntax::{Edit, Span, SyntaxError, is_value};
+use crate::syntax::{Edit, Item, Span, SyntaxError, is_value};
 use crate::text::is_prose_key;
 
 /// One fix, which is safe, or one for each reading.
@@ -32,6 +32,17 @@ pub fn fixes(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
         Fix::new(title, cx.file(), edits).claim(if count == 1 { Safety::Safe } else { Safety::Unsafe })
     };
     (0..count).map(fix).collect()
+}
+
+/// A path as it was typed, before double quotes took its `\n`, `\t` and `\r` for escapes.
+pub fn as_typed(path: &str) -> String {
+    path.replace('\n', r"\n").replace('\t', r"\t").replace('\r', r"\r")
+}
+
+/// For a path that is valid TOML, and lost its backslashes.
+pub fn restore(cx: &Context, path: &Item) -> Option<Fix> {
+    let edit = cx.document().set_string(path, &as_typed(path.as_str()?));
+    Some(Fix::new("Escape the backslashes", cx.file(), [edit]))
 }
 
 /// What the string may have meant, as TOML, the likeliest first.

@@ -156,14 +156,13 @@ impl Document {
         let mut edits = self.remove_all(removed);
         let placed = |added: Edit| {
             let at = added.span.start;
-            let is_last = |gone: &Edit| gone.span.start == at && gone.span.end == self.text.len();
             // A new line may be anchored to the very line that goes.
-            let gone = edits.iter().find(|gone| gone.span.start < at && at < gone.span.end || is_last(gone));
+            let gone = edits.iter().find(|gone| gone.span.range().contains(&at));
             let is_line = added.text.starts_with(['\r', '\n']) || added.text.ends_with('\n');
             match gone.filter(|_| is_line) {
                 Some(gone) => {
                     let has_gap =
-                        added.text.ends_with(&self.newline().repeat(2)) && gone.span.end < self.text.len();
+                        added.text.ends_with(&self.newline().repeat(2)) && self.text[gone.span.end..].starts_with(|next| next != '\r' && next != '\n');
                     let ending = self.newline().repeat(1 + usize::from(has_gap));
                     Edit::insert(gone.span.start, added.text.trim().to_owned() + &ending)
                 }

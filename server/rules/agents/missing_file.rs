@@ -7,7 +7,7 @@ use crate::codex::discovery::StrayKind;
 use crate::codex::disk::{Kind, Place, normalized, relative};
 use crate::codex::layers::{Layer, LayerKind, Target};
 use crate::codex::paths::BadFile;
-use crate::fixes::{Fix, Safety};
+use crate::fixes::{Fix, Safety, backslashes};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item, Span, dotted};
 use crate::text::{code, count, list, nearest};
@@ -162,9 +162,7 @@ fn starts_here(cx: &Context, item: &Item) -> Option<String> {
 
 fn correct(cx: &Context, item: &Item, missing: &Path, agent: Option<&str>) -> Option<Fix> {
     let folder = cx.file().folder();
-    // In double quotes, `roles\new.toml` holds a line break.
-    let written =
-        item.as_str()?.replace('\\', "/").replace('\n', "/n").replace('\t', "/t").replace('\r', "/r");
+    let written = backslashes::as_typed(item.as_str()?).replace('\\', "/");
     let name = written.rsplit('/').next()?;
     let existing =
         |path: PathBuf| Some(normalized(&path)).filter(|path| cx.disk.node(path).kind == Kind::File);

@@ -7,7 +7,7 @@ use crate::codex::commands::{Command, CommandFault, Part, Surroundings};
 use crate::codex::disk::{Kind, normalized};
 use crate::codex::variables::starts_at_home;
 use crate::fixes::commands::{WrittenCommand, is_personal, point_at, split_argument, write_out};
-use crate::fixes::{Fix, keys};
+use crate::fixes::{Fix, backslashes, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Item;
 use crate::text::code;
@@ -135,6 +135,7 @@ impl<'a> Site<'a> {
             CommandFault::Url => {
                 [written.map(|it| keys::rename(cx, &it.section.path_to("command"), it.entry, "url")), None]
             }
+            CommandFault::EscapeInPath => [backslashes::restore(cx, item), None],
             CommandFault::CommandLine if part != Part::Program => [split_argument(cx, item), None],
             CommandFault::CommandLine => [written.and_then(|written| written.split(cx)), None],
             CommandFault::Unexpanded => [
@@ -178,6 +179,7 @@ fn reason(cx: &Context, command: &Command, part: Part, fault: &CommandFault) -> 
     let shown = |path| if is_plain { code(&cx.setup.show(path)) } else { what.to_owned() };
     Some(match fault {
         CommandFault::Blank => format!("{what} is blank"),
+        CommandFault::EscapeInPath => r"in double quotes, the `\n`, `\t` or `\r` of this path is an escape".to_owned(),
         CommandFault::Url => "a URL is not a program".to_owned(),
         CommandFault::Unexpanded if starts_at_home(text) => format!("Codex doesn't expand `~` in {what}"),
         CommandFault::Unexpanded => format!("Codex doesn't expand variables in {what}"),
@@ -201,6 +203,13 @@ mod tests {
     use crate::testing::{check, fixed};
 
     const SERVER: &str = "# .codex/config.toml\n[mcp_servers.a]";
+
+    #[test]
+    fn a_windows_path_that_holds_escapes_gets_its_backslashes_back() {
+        let command = |value: &str| format!("[mcp_servers.a]\ncommand = {value}\n");
+        let files = format!("# .codex/config.toml\n{}", command(r#""C:\new\tools""#));
+        assert_eq!(fixed(&files, ""), command(r#""C:\\new\\tools""#));
+    }
 
     #[test]
     fn arguments_are_split_off_ahead_of_those_that_are_there() {
