@@ -110,8 +110,8 @@ pub fn in_table<'a>(
     let by_affix = || {
         // `model` under a provider is the top-level setting, not the start of `model_catalog_url`.
         if cx.keys().get(cx.scope(), &[key]).is_some() {
- return None;
- }
+            return None;
+        }
         let (suffix, prefix) = (format!("_{key}"), format!("{key}_"));
         let is_longer = |name: &str| name.ends_with(&suffix) || name.starts_with(&prefix);
         let longer =

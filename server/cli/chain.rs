@@ -67,8 +67,8 @@ impl<'a> Explained<'a> {
         for (title, key, default_key, result) in settings {
             let defaults = self.in_layers(default_key, "the default").filter(|_| !self.is_parent);
             let sources = self.inherited(key).chain(defaults).chain(self.own(key, "its own"));
-            let value =
-                result.map_or(if key == TIER { thread.tier_name() } else { "not set" }, |setting| &setting.value);
+            let value = result
+                .map_or(if key == TIER { thread.tier_name() } else { "not set" }, |setting| &setting.value);
             let unwritten = result.map(|setting| (value, origin(setup, thread, setting)));
             self.write_chain(
                 out,

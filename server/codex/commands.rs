@@ -153,7 +153,9 @@ impl<'a> Command<'a> {
         if name.starts_with("http://") || name.starts_with("https://") {
             return Some(CommandFault::Url);
         }
-        if !name.contains(' ') && name.split(['\n', '\t', '\r']).nth(1).is_some_and(|step| step.starts_with(char::is_alphabetic)) {
+        if !name.contains(' ')
+            && name.split(['\n', '\t', '\r']).nth(1).is_some_and(|step| step.starts_with(char::is_alphabetic))
+        {
             return Some(CommandFault::EscapeInPath);
         }
         if is_command_line(around, name, folder) {

@@ -230,8 +230,12 @@ fn layer_value(setup: &Setup, file: &Arc<File>, path: &[&str], entry: &Entry) ->
 
 /// `previous` is the string before this one in a list.
 fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, previous: &str) -> Json {
-    let masked = |text: &str| secrets::masked(path, text, previous, setup.facts.keys.get(Scope::Config, path).is_some());
-    let number = |number: Json| Some(masked(&number.to_string())).filter(|text| text.contains('*')).map_or(number, Json::from);
+    let masked = |text: &str| {
+        secrets::masked(path, text, previous, setup.facts.keys.get(Scope::Config, path).is_some())
+    };
+    let number = |number: Json| {
+        Some(masked(&number.to_string())).filter(|text| text.contains('*')).map_or(number, Json::from)
+    };
     match &item.value {
         Value::String(text) if is_path_key(path) => {
             masked(&resolve(text, file.folder(), setup.home.as_deref()).to_string_lossy()).into()
@@ -241,11 +245,21 @@ fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, previous: &st
         Value::Float(float) => number((*float).into()),
         Value::Boolean(flag) => (*flag).into(),
         Value::Array(items) => {
-            let previous = std::iter::once("").chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
-            items.iter().zip(previous).map(|(item, previous)| as_json(setup, file, path, item, previous)).collect()
+            let previous =
+                std::iter::once("").chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
+            items
+                .iter()
+                .zip(previous)
+                .map(|(item, previous)| as_json(setup, file, path, item, previous))
+                .collect()
         }
         Value::Table(table) => {
-            let pair = |entry: &Entry| (entry.key.to_string(), as_json(setup, file, &[path, &[&entry.key]].concat(), &entry.item, ""));
+            let pair = |entry: &Entry| {
+                (
+                    entry.key.to_string(),
+                    as_json(setup, file, &[path, &[&entry.key]].concat(), &entry.item, ""),
+                )
+            };
             Json::Object(table.entries.iter().map(pair).collect())
         }
         Value::Null | Value::Broken => Json::Null,

@@ -161,8 +161,8 @@ impl Document {
             let is_line = added.text.starts_with(['\r', '\n']) || added.text.ends_with('\n');
             match gone.filter(|_| is_line) {
                 Some(gone) => {
-                    let has_gap =
-                        added.text.ends_with(&self.newline().repeat(2)) && self.text[gone.span.end..].starts_with(|next| next != '\r' && next != '\n');
+                    let has_gap = added.text.ends_with(&self.newline().repeat(2))
+                        && self.text[gone.span.end..].starts_with(|next| next != '\r' && next != '\n');
                     let ending = self.newline().repeat(1 + usize::from(has_gap));
                     Edit::insert(gone.span.start, added.text.trim().to_owned() + &ending)
                 }

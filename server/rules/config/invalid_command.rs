@@ -179,7 +179,9 @@ fn reason(cx: &Context, command: &Command, part: Part, fault: &CommandFault) -> 
     let shown = |path| if is_plain { code(&cx.setup.show(path)) } else { what.to_owned() };
     Some(match fault {
         CommandFault::Blank => format!("{what} is blank"),
-        CommandFault::EscapeInPath => r"in double quotes, the `\n`, `\t` or `\r` of this path is an escape".to_owned(),
+        CommandFault::EscapeInPath => {
+            r"in double quotes, the `\n`, `\t` or `\r` of this path is an escape".to_owned()
+        }
         CommandFault::Url => "a URL is not a program".to_owned(),
         CommandFault::Unexpanded if starts_at_home(text) => format!("Codex doesn't expand `~` in {what}"),
         CommandFault::Unexpanded => format!("Codex doesn't expand variables in {what}"),

@@ -98,6 +98,13 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
     let origin = is_claudes.then(|| "it is a key of Claude Code's agents".to_owned());
     report.key_fault(found, found.entry.key_span, &reason).notes(origin).notes(alternative).fixes(|| {
         let mut fixes = if releases.is_none() { replacements(cx, found) } else { Vec::new() };
+        // It stands for a key that its table or the agent can't do without.
+        let is_needed = found.effect != found.fault.effect
+            || found.path.len() == 1
+                && found.free_intended(cx).is_some_and(|name| required::is_missing(cx, name));
+        if is_needed && !fixes.is_empty() {
+            return fixes;
+        }
         let removal = keys::remove(cx, found.entry);
         let is_kept = is_kept || !fixes.is_empty() || is_substantial(cx, found);
         fixes.push(if is_kept { removal.manual() } else { removal });
