@@ -2,11 +2,26 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::{Catalog, Change, Level, Model, Release, Runtime, Tier, Upgrade};
 
 const RELEASES: &str = include_str!("data/releases.txt");
 static MODELS: LazyLock<Vec<(&str, Range)>> =
     LazyLock::new(|| rows(include_str!("data/models.tsv")).collect());
+/// For each model, the releases that ship it and the row of the last of them.
+static LIFETIMES: LazyLock<FxHashMap<&str, (Range, &str)>> = LazyLock::new(|| {
+    let mut lifetimes = FxHashMap::default();
+    for &(row, range) in MODELS.iter() {
+        let slug = row.split('\t').next().unwrap_or_default();
+        let (whole, last_row): &mut (Range, &str) = lifetimes.entry(slug).or_insert((range, row));
+        if range.last >= whole.last {
+            *last_row = row;
+        }
+        *whole = range.hull(*whole);
+    }
+    lifetimes
+});
 static PROVIDER_MODELS: LazyLock<Vec<(&str, Range)>> =
     LazyLock::new(|| rows(include_str!("data/provider-models.tsv")).collect());
 
@@ -58,17 +73,14 @@ fn after_column<'a>(row: &'a str, first: &str) -> Option<&'a str> {
 
 /// The first and last recorded releases that ship a model.
 pub fn shipped(slug: &str) -> Option<(Release, Release)> {
-    Some(model_rows(slug).map(|(_, range)| range).reduce(Range::hull)?.ends())
+    Some(LIFETIMES.get(slug)?.0.ends())
 }
 
 /// The upgrade that the last release to ship a model named for it.
 pub fn last_upgrade(slug: &str) -> Option<String> {
-    let (row, _) = model_rows(slug).max_by_key(|(_, range)| range.last)?;
-    Some(model(row).upgrade?.model)
-}
-
-fn model_rows(slug: &str) -> impl Iterator<Item = (&'static str, Range)> {
-    MODELS.iter().copied().filter(move |(row, _)| after_column(row, slug).is_some())
+    const UPGRADE_COLUMN: usize = 8;
+    let upgrade = LIFETIMES.get(slug)?.1.split('\t').nth(UPGRADE_COLUMN)?;
+    (!upgrade.is_empty()).then(|| upgrade.to_owned())
 }
 
 fn model(row: &str) -> Model {
@@ -120,8 +132,7 @@ impl Ordinal {
     }
 
     fn release(self) -> Release {
-        let [major, minor, patch] = self.0;
-        release(&format!("{major}.{minor}.{patch}"))
+        Release::new(self.0.map(u64::from))
     }
 }
 

@@ -42,13 +42,14 @@ fn split_prefix(name: &str) -> (&str, &str) {
 
 /// The models that a person could pick for a role.
 pub fn candidates<'a>(cx: &Context<'a>, role: Role) -> impl Iterator<Item = &'a Model> + use<'a> {
-    let cx = *cx;
+    cx.catalog().models.iter().filter(is_candidate(*cx, role))
+}
+
+fn is_candidate<'a>(cx: Context<'a>, role: Role) -> impl Fn(&&Model) -> bool + use<'a> {
     // Bedrock lists a model once for each region, and a fix must not move requests out of the parent's.
-    let region = cx
-        .catalog()
-        .get(&cx.setup.session.parent.model.value)
-        .map_or("", |model| split_prefix(&model.slug).0);
-    cx.catalog().models.iter().filter(move |model| {
+    let parent = cx.catalog().get(&cx.setup.session.parent.model.value);
+    let region = parent.map_or("", |model| split_prefix(&model.slug).0);
+    move |model| {
         let works_on = |setup: &Setup| {
             let there = setup.facts.catalog.get(&model.slug);
             there.is_some_and(|there| {
@@ -60,7 +61,7 @@ pub fn candidates<'a>(cx: &Context<'a>, role: Role) -> impl Iterator<Item = &'a 
             && model.multi_agent_version != Some(Runtime::Disabled)
             && !cx.prices.retirement(&model.slug).is_some_and(|retirement| retirement.confirmed)
             && cx.team.iter().all(works_on)
-    })
+    }
 }
 
 pub fn newest_terra<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
@@ -70,8 +71,8 @@ pub fn newest_terra<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
 /// The newest model of the class that a name has a word for.
 pub fn current_of_class<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let class = class_of(name)?;
-    let of_class = candidates(cx, role).filter(|model| model.slug.rsplit('-').next() == Some(class));
-    of_class.max_by_key(|model| (generation(model), Reverse(model.priority)))
+    let of_class = cx.catalog().models.iter().filter(|model| model.slug.rsplit('-').next() == Some(class));
+    of_class.filter(is_candidate(*cx, role)).max_by_key(|model| (generation(model), Reverse(model.priority)))
 }
 
 /// `[6, 1]` for `gpt-6.1-terra`.
@@ -109,7 +110,8 @@ pub fn successor<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Mod
     };
     // The bound ends a loop in a catalog that someone wrote by hand.
     let chain = std::iter::successors(next(name), |name| next(name)).take(8);
-    chain.filter_map(|slug| candidates(cx, role).find(|model| model.slug == slug && slug != name)).last()
+    let listed = chain.filter(|slug| slug != name).filter_map(|slug| cx.catalog().get(&slug));
+    listed.filter(is_candidate(*cx, role)).last()
 }
 
 /// What to use for a model that has gone: its successor within its class, else that class's current model,

@@ -63,6 +63,9 @@ pub fn is_unprintable(letter: char) -> bool {
 
 /// A user's name or value on one line, cut if it is very long, and less any token, or password or query of a URL.
 pub fn plain(text: &str) -> String {
+    if is_simple_name(text) {
+        return text.to_owned();
+    }
     // A secret that straddles the cut must be whole to be seen as one.
     let mut shown = text[..text.floor_char_boundary(8 * LONGEST_NAME)].to_owned();
     for range in secret::in_any_text(&shown).into_iter().rev() {
@@ -77,8 +80,15 @@ pub fn plain(text: &str) -> String {
 pub fn code(text: &str) -> String {
     match text {
         "" => "`\"\"`".to_owned(),
+        _ if is_simple_name(text) => ["`", text, "`"].concat(),
         _ => format!("`{}`", plain(text).replace('`', "'")),
     }
+}
+
+/// Too short for a token, and with nothing to escape, as nearly every name in a message is.
+fn is_simple_name(text: &str) -> bool {
+    text.len() < SHORTEST_TOKEN
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
 }
 
 /// Whether a key of this name holds sentences, written for a person or a model to read.

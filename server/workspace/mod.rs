@@ -178,17 +178,20 @@ impl Workspace {
         }
         for (index, changed) in by_view {
             let view = &mut self.views[index];
+            let (configs, agents): (Vec<&Path>, Vec<_>) =
+                changed.into_iter().partition(|real| view.is_config(real));
             // Each agent that is read again settles all of its name, so many are quicker to load afresh.
-            let are_many = changed.len() > 1 + view.setup_if_trusted().roster.definitions.len() / 8;
-            if changed.iter().all(|real| view.is_config(real)) {
-                view.reload_configs(&self.disk, &self.inputs);
-            } else if are_many || changed.iter().any(|real| view.is_shaped_by(real)) {
+            let are_many = agents.len() > 1 + view.setup_if_trusted().roster.definitions.len() / 8;
+            if are_many || agents.iter().any(|real| view.is_shaped_by(real)) {
                 view.reload(&self.disk, &self.inputs);
             } else {
                 self.affected
                     .files
-                    .extend(changed.iter().flat_map(|real| view.reread_agent(&self.disk, real)));
-                continue;
+                    .extend(agents.iter().flat_map(|real| view.reread_agent(&self.disk, real)));
+                if configs.is_empty() {
+                    continue;
+                }
+                view.reload_configs(&self.disk, &self.inputs);
             }
             self.affected.add(view);
             self.views.refile(index);
