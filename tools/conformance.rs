@@ -151,7 +151,12 @@ fn compare(codex: &Codex, wanted: &Cases) -> Vec<bool> {
             let (site, mut asked) = (codex.lay_out(case), Installed::at(codex.binary.clone(), &environment));
             asked.learn(&site.workspace(asked.facts().unwrap()).questions()).unwrap();
             let workspace = site.workspace(asked.facts().unwrap());
-            let seen = observe(codex, suite.is_session || wanted.in_session, name, case, &site);
+            let in_session = suite.is_session || wanted.in_session;
+            let seen = observe(codex, in_session, name, case, &site);
+            if in_session && site.was_trusted_unasked(case) {
+                let trusted = site.workspace(asked.facts().unwrap());
+                return told(hold::predictions(&trusted, case, case.agent(), &seen));
+            }
             told(hold::disagreements(&workspace, case, &seen))
         })
     };

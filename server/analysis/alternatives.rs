@@ -1,6 +1,6 @@
 //! What would work, for a key whose aim is plain and that no rename can give it.
 
-use crate::analysis::Context;
+use crate::analysis::{Context, Subject};
 use crate::analysis::intended_key::{Evidence, fits};
 use crate::analysis::key_faults::Located;
 use crate::codex::keys::Scope;
@@ -43,11 +43,33 @@ const IN_SERVERS: [(&[&str], &str); 3] = [
     ),
 ];
 
+/// A config's keys, with what `requirements.toml` has for each.
+const IN_REQUIREMENTS: [(&str, &str); 7] = [
+    ("sandbox_mode", "allowed_sandbox_modes"),
+    ("approval_policy", "allowed_approval_policies"),
+    ("approvals_reviewer", "allowed_approvals_reviewers"),
+    ("web_search", "allowed_web_search_modes"),
+    ("model", "models.new_thread.model"),
+    ("model_reasoning_effort", "models.new_thread.model_reasoning_effort"),
+    ("service_tier", "models.new_thread.service_tier"),
+];
+
+fn in_requirements(cx: &Context, path: &[&str]) -> Option<String> {
+    cx.setup.facts.keys.get(Scope::Config, path).filter(|_| cx.keys().lifetime(path).is_none())?;
+    Some(match IN_REQUIREMENTS.iter().find(|(key, _)| path == [*key]) {
+        Some((_, own)) => format!("it is a key of `config.toml`: this file has `{own}`"),
+        None => "it is a key of `config.toml`: to force it on everyone, set it in `managed_config.toml`".to_owned(),
+    })
+}
+
 /// Folded names for the address of a model's API.
 pub const BASE_URL_NAMES: [&str; 5] = ["baseurl", "apibase", "apibaseurl", "apiurl", "openaiapibase"];
 
 /// For an unknown key. Where there is such a note, only its author can decide to remove the key.
 pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
+    if matches!(cx.subject, Subject::Requirements(_)) {
+        return in_requirements(cx, &found.path);
+    }
     let key = folded(&found.entry.key);
     let listed = |rows: &[(&[&str], &'static str)]| {
         rows.iter().find(|(keys, _)| keys.contains(&&*key)).map(|row| row.1)

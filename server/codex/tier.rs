@@ -40,6 +40,7 @@ pub struct TierConfig {
     fast_mode: bool,
     ultrafast_mode: bool,
     opted_out: bool,
+    is_on_bedrock: bool,
 }
 
 impl TierConfig {
@@ -48,13 +49,14 @@ impl TierConfig {
             requested: Setting::in_config(config, &TIER, Stage::Parent),
             fast_mode: config.flag(&FAST_MODE) != Some(false),
             ultrafast_mode: config.flag(&ULTRAFAST_MODE) != Some(false),
+            is_on_bedrock: config.merged.string(&["model_provider"]).is_some_and(|name| name.starts_with("amazon-bedrock")),
             opted_out: config.flag(&FAST_OPT_OUT) == Some(true),
         }
     }
 
     /// `None` where a thread on this model gets the tier.
     pub fn why_dropped(&self, facts: &Facts, tier: &str, model: &str) -> Option<Dropped> {
-        if tier == FLEX && facts.release.has(Change::FlexOnAnyModel) {
+        if tier == FLEX && facts.release.has(Change::FlexOnAnyModel) && !self.is_on_bedrock {
             return None;
         }
         let (feature, is_on) = match tier == ULTRAFAST && facts.release.has(Change::UltrafastFeature) {

@@ -26,6 +26,8 @@ fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
 fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
     match (path, cx.subject) {
         (_, Subject::Settings(_) | Subject::Hooks(_) | Subject::Stray(_)) => None,
+        (["models", "new_thread", "model"], Subject::Requirements(_)) => Some(Role::Parent),
+        (_, Subject::Requirements(_)) => None,
         (["model"], Subject::Agent(..)) | (["agents", _, "model"], _) => Some(Role::Agent),
         (["model"] | ["profiles", _, "model"], _) => Some(Role::Parent),
         ([.., "default_subagent_model"], _) => Some(Role::Default),

@@ -19,7 +19,7 @@ use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
 use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
-use crate::codex::{Change, Setup};
+use crate::codex::{CatalogSource, Change, Setup, tier};
 use crate::host::Environment;
 use crate::syntax::{Document, Table, dotted, quoted};
 
@@ -232,7 +232,10 @@ fn interface_settings(setup: &Setup) -> Vec<String> {
         .into_iter()
         .flatten()
         .filter_map(|key| Some((*key, setup.config.find_required(&[key])?.1.item.as_str()?)));
-    required.chain(tier.map(|tier| (TIER[0], tier.value.as_str()))).flat_map(flag).collect()
+    // Bedrock is sent no tier that its models lack, and the scripted provider would be.
+    let is_dropped = matches!(setup.facts.source, CatalogSource::BuiltInFor(_)) && setup.session.parent.tier.is_none();
+    let tier = tier.map(|tier| tier.value.as_str()).or(is_dropped.then_some(tier::STANDARD));
+    required.chain(tier.map(|tier| (TIER[0], tier))).flat_map(flag).collect()
 }
 
 /// An administrator's trust entries name real folders, so the scratch config repeats them for their scratch copies.

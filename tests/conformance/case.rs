@@ -259,6 +259,15 @@ impl Site {
         self.environment.codex_home.as_ref().unwrap()
     }
 
+    /// Whether Codex has added a trust entry. Where the sandbox may write, `codex app-server` does so on every
+    /// release, while the terminal interface asks first.
+    pub fn was_trusted_unasked(&self, case: &Case) -> bool {
+        let entries = |text: &str| text.matches("trust_level").count();
+        let written = case.files.get(&format!("{}/config.toml", case.codex_home)).map_or(0, |text| entries(text));
+        let now = fs::read(self.codex_home().join("config.toml")).unwrap_or_default();
+        entries(&String::from_utf8_lossy(&now)) > written + usize::from(case.trust != "unset")
+    }
+
     /// The text of each `saw-NAME` that a script wrote in the root, by name.
     pub fn marker_files(&self) -> BTreeMap<String, String> {
         let marker = |file: fs::DirEntry| {

@@ -7,7 +7,7 @@ mod table;
 
 use super::reshape::{as_switch, name_each_table};
 use super::{Fix, Safety};
-use crate::analysis::Context;
+use crate::analysis::{Context, FileKind};
 use crate::analysis::key_faults::Located;
 use crate::codex::keys::{Problem, Scope};
 use crate::syntax::{Edit, Entry, Pair, dotted, quoted};
@@ -15,6 +15,9 @@ use crate::text::{code, folded};
 
 /// The best first. Empty where it takes more than a rename, and no equivalent is known.
 pub fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
+    if cx.subject.kind() == FileKind::Requirements {
+        return Vec::new();
+    }
     let is_misread = matches!(found.fault.problem, Problem::UnknownKey | Problem::WrongType { .. });
     let fixes = match found.path[..] {
         ["mcp_servers", _, _] if is_misread && found.item.as_table().is_none() => server::fixes(cx, found),

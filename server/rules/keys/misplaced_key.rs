@@ -26,7 +26,7 @@ model_verbosity = "low"
 
 [features]
 apps = false"#,
-    files: &[FileKind::Config, FileKind::Agent],
+    files: &[FileKind::Config, FileKind::Requirements, FileKind::Agent],
     needs_release: true,
     check,
 };

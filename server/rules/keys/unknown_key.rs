@@ -89,6 +89,7 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
     let reason = match &releases {
         Some((first, _)) if first > cx.release() => format!("{name} needs Codex {}", first.short()),
         Some((_, last)) if last < cx.release() => format!("{name} is not a setting after Codex {last}"),
+        _ if cx.subject.kind() == FileKind::Requirements => format!("{name} is not a requirement"),
         _ => format!("{name} is not a setting"),
     };
     let alternative = alternatives::for_unknown_key(cx, found);

@@ -161,7 +161,8 @@ fn check_hooks(cx: &Context, report: &mut Report) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::{check, fixed};
+    use crate::ide::completion::complete;
+    use crate::testing::{Fixture, check, fixed};
 
     #[test]
     fn each_overruled_setting_says_what_codex_uses() {
@@ -232,6 +233,35 @@ mod tests {
                                  ^^^^^^^^^^^^^ error[missing-file] doesn't exist
             "#,
         );
+    }
+
+    #[test]
+    fn a_configs_key_or_one_under_the_wrong_header_is_told_where_to_go() {
+        check(
+            r#"
+            # /etc/codex/requirements.toml
+            sandbox_mode = "read-only"
+            ^^^^^^^^^^^^ warning[unknown-key] is not a requirement
+            #  note: this file has `allowed_sandbox_modes`
+            [features]
+            apps = false
+            allowed_approval_policies = ["on-request"]
+            ^^^^^^^^^^^^^^^^^^^^^^^^^ error[misplaced-key] belongs at the top level
+            "#,
+        );
+    }
+
+    #[test]
+    fn an_editor_completes_its_own_keys_and_words() {
+        let labels = |text: &str| {
+            let fixture = Fixture::new(&format!("# /etc/codex/requirements.toml\n{text}"));
+            let found = fixture.at_cursor(|cx, offset| complete(cx, offset).unwrap().1);
+            found.into_iter().map(|completion| completion.label).collect::<Vec<_>>()
+        };
+        let keys = labels("$0");
+        assert!(keys.contains(&"allowed_sandbox_modes".into()) && !keys.contains(&"model".into()), "{keys:?}");
+        assert_eq!(labels("allowed_login_methods = ['$0']"), ["chatgpt", "api"]);
+        assert!(labels("models.new_thread.model = '$0'").contains(&"gpt-6-luna".into()));
     }
 
     #[test]

@@ -76,8 +76,11 @@ impl Codex {
         let spawns: Vec<_> = names.iter().map(|name| Spawn::agent(name)).collect();
         let before = site.workspace_as(&self.release);
         let rows = self.session_each(&format!("seed {seed}"), &case, &site, &spawns);
-        // A gateway's list is known only once Codex has fetched it.
-        let workspace = if case.served_models.is_empty() { before } else { site.workspace_as(&self.release) };
+        let workspace = match case.served_models.is_empty() && !site.was_trusted_unasked(&case) {
+            true => before,
+            // A gateway's list is known only once Codex has fetched it.
+            false => site.workspace_as(&self.release),
+        };
         let each = || names.iter().map(String::as_str).zip(&rows);
         let mut faults: Vec<_> =
             each().flat_map(|(name, row)| hold::predictions(&workspace, &case, Some(name), row)).collect();
