@@ -56,7 +56,7 @@ struct Cases {
     /// Only the cases with one of these in their names
     #[arg(long, default_value = "", value_delimiter = ',')]
     only: Vec<String>,
-    /// Run the cases for `codex exec` in a session too (with `compare`)
+    /// With `compare`, run only the cases for `codex exec`, and each in a session
     #[arg(long)]
     in_session: bool,
 }
@@ -150,6 +150,7 @@ fn compare(codex: &Codex, wanted: &Cases) -> Vec<bool> {
         in_parallel(&cases, |(name, case)| {
             let (site, mut asked) = (codex.lay_out(case), Installed::at(codex.binary.clone(), &environment));
             asked.learn(&site.workspace(asked.facts().unwrap()).questions()).unwrap();
+            asked.learn_hooks(&site.workspace(asked.facts().unwrap()).unverified_hooks()).unwrap();
             let workspace = site.workspace(asked.facts().unwrap());
             let in_session = suite.is_session || wanted.in_session;
             let seen = observe(codex, in_session, name, case, &site);
@@ -160,5 +161,6 @@ fn compare(codex: &Codex, wanted: &Cases) -> Vec<bool> {
             told(hold::disagreements(&workspace, case, &seen))
         })
     };
-    Suite::all().iter().flat_map(of_suite).collect()
+    let suites = if wanted.in_session { vec![Suite::exec()] } else { Suite::all() };
+    suites.iter().flat_map(of_suite).collect()
 }

@@ -1,8 +1,8 @@
 //! What would work, for a key whose aim is plain and that no rename can give it.
 
-use crate::analysis::{Context, Subject};
 use crate::analysis::intended_key::{Evidence, fits};
 use crate::analysis::key_faults::Located;
+use crate::analysis::{Context, Subject};
 use crate::codex::keys::Scope;
 use crate::text::{code, folded};
 
@@ -58,7 +58,8 @@ fn in_requirements(cx: &Context, path: &[&str]) -> Option<String> {
     cx.setup.facts.keys.get(Scope::Config, path).filter(|_| cx.keys().lifetime(path).is_none())?;
     Some(match IN_REQUIREMENTS.iter().find(|(key, _)| path == [*key]) {
         Some((_, own)) => format!("it is a key of `config.toml`: this file has `{own}`"),
-        None => "it is a key of `config.toml`: to force it on everyone, set it in `managed_config.toml`".to_owned(),
+        None => "it is a key of `config.toml`: to force it on everyone, set it in `managed_config.toml`"
+            .to_owned(),
     })
 }
 

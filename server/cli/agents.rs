@@ -12,8 +12,8 @@ use super::chain;
 use super::priced::{self, Row};
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::{Runtime, tier};
+use crate::core::invocation::Invocation;
 use crate::core::overview::{Overview, RunsOn};
-use crate::core::session::Session;
 use crate::text::{about, list, plain};
 use crate::workspace::missing_agent;
 
@@ -39,14 +39,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let mut session = args.common.session_for_files_in(args.dir.as_deref())?;
+    let mut invocation = args.common.start_for_files_in(args.dir.as_deref())?;
     if args.format == TextOrJson::Json {
-        session.load_history();
+        invocation.load_history();
     }
-    let view = session.view();
+    let view = invocation.view();
     let overview = Overview::of(view, view.setup());
     match (&args.explain, args.format) {
-        (Some(name), format) => explain(out, &session, overview, name, format)?,
+        (Some(name), format) => explain(out, &invocation, overview, name, format)?,
         (None, TextOrJson::Json) => terminal::json(out, &overview)?,
         (None, TextOrJson::Text) => tree(out, &overview)?,
     }
@@ -55,14 +55,14 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
 
 fn explain(
     out: &mut dyn Write,
-    session: &Session,
+    invocation: &Invocation,
     mut overview: Overview,
     name: &str,
     format: TextOrJson,
 ) -> Result<()> {
-    let (view, setup) = (session.view(), session.view().setup());
+    let (view, setup) = (invocation.view(), invocation.view().setup());
     overview.agents.retain(|agent| agent.name == name);
-    let others = missing_agent::unloaded(&session.workspace, view, name);
+    let others = missing_agent::unloaded(&invocation.workspace, view, name);
     match &others[..] {
         _ if !overview.agents.is_empty() || name == "parent" => {}
         [] => bail!("{}", missing_agent::reason(view, name)),

@@ -7,7 +7,7 @@ use tracing::level_filters::LevelFilter;
 
 use super::{agents, check, config, explain, hook, models, prices, probe, set, terminal, usage};
 use crate::codex::{Os, Release};
-use crate::core::session::{self, Options, Session};
+use crate::core::invocation::{self, Invocation, Options};
 use crate::lsp::Flags;
 
 /// Says whether your Codex agents will load and spawn, on which model, and at what price.
@@ -64,7 +64,13 @@ impl Args {
     pub fn server_flags(self) -> Flags {
         let log_level = Some(self.log_level());
         let Args { codex, codex_version, profile, no_user_config, .. } = self;
-        Flags { codex_path: codex.map(session::program), codex_version, profile, no_user_config, log_level }
+        Flags {
+            codex_path: codex.map(invocation::program),
+            codex_version,
+            profile,
+            no_user_config,
+            log_level,
+        }
     }
 }
 
@@ -144,19 +150,19 @@ impl Common {
     }
 
     /// Loads one folder, which is the current one if none is given, and prints what that brought up.
-    pub fn session_in(&self, folder: Option<&Path>) -> anyhow::Result<Session> {
+    pub fn start_in(&self, folder: Option<&Path>) -> anyhow::Result<Invocation> {
         Self::load(&self.options(), folder)
     }
 
     /// The same for a command about the files that `check` reads there, which may be dotfiles.
-    pub fn session_for_files_in(&self, folder: Option<&Path>) -> anyhow::Result<Session> {
+    pub fn start_for_files_in(&self, folder: Option<&Path>) -> anyhow::Result<Invocation> {
         Self::load(&Options { finds_dotfiles: true, ..self.options() }, folder)
     }
 
-    fn load(options: &Options, folder: Option<&Path>) -> anyhow::Result<Session> {
-        let mut session = Session::in_folder(options, folder)?;
-        terminal::say_notes(&mut session.notes);
-        Ok(session)
+    fn load(options: &Options, folder: Option<&Path>) -> anyhow::Result<Invocation> {
+        let mut invocation = Invocation::in_folder(options, folder)?;
+        terminal::say_notes(&mut invocation.notes);
+        Ok(invocation)
     }
 }
 

@@ -51,8 +51,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     };
     let keys = args.key.as_ref().map(parse).transpose()?.unwrap_or_default();
     let path: Vec<&str> = keys.iter().map(|key| key.get()).collect();
-    let session = args.common.session_for_files_in(args.dir.as_deref())?;
-    let setup = session.view().setup();
+    let invocation = args.common.start_for_files_in(args.dir.as_deref())?;
+    let setup = invocation.view().setup();
     let values = ConfigValues::under(setup, &path);
     if values.settings.is_empty() && values.ignored.is_empty() {
         ensure_known(setup, &path)?;

@@ -10,8 +10,8 @@ use tracing::level_filters::LevelFilter;
 use super::args::{Common, TextOrJson};
 use super::terminal;
 use crate::core::hook_setup::{self, Owner, TRUST_STEP};
+use crate::core::invocation::{Invocation, Options};
 use crate::core::paths;
-use crate::core::session::{Options, Session};
 use crate::host::log;
 use crate::text::printable;
 
@@ -83,15 +83,15 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
 }
 
 impl Whose {
-    fn load(&self) -> Result<(Session, Owner)> {
-        let session = Session::in_folder(&Options { profile: None, ..self.common.options() }, None)?;
-        Ok((session, if self.project { Owner::Project } else { Owner::User }))
+    fn load(&self) -> Result<(Invocation, Owner)> {
+        let invocation = Invocation::in_folder(&Options { profile: None, ..self.common.options() }, None)?;
+        Ok((invocation, if self.project { Owner::Project } else { Owner::User }))
     }
 }
 
 fn install(whose: &Whose, out: &mut dyn Write) -> Result<()> {
-    let (session, owner) = whose.load()?;
-    let plan = hook_setup::install(&session.workspace.disk, session.view().setup_if_trusted(), owner)?;
+    let (invocation, owner) = whose.load()?;
+    let plan = hook_setup::install(&invocation.workspace.disk, invocation.view().setup_if_trusted(), owner)?;
     plan.write()?;
     match plan.files.first() {
         Some(file) => writeln!(
@@ -108,8 +108,8 @@ fn install(whose: &Whose, out: &mut dyn Write) -> Result<()> {
 }
 
 fn uninstall(whose: &Whose, out: &mut dyn Write) -> Result<()> {
-    let (session, owner) = whose.load()?;
-    let plan = hook_setup::uninstall(session.view().setup_if_trusted(), owner)?;
+    let (invocation, owner) = whose.load()?;
+    let plan = hook_setup::uninstall(invocation.view().setup_if_trusted(), owner)?;
     plan.write()?;
     for file in &plan.files {
         writeln!(out, "Removed the hook from {}.", printable(&paths::shown(&file.original.path)))?;
@@ -125,8 +125,8 @@ fn uninstall(whose: &Whose, out: &mut dyn Write) -> Result<()> {
 }
 
 fn status(format: TextOrJson, common: &Common, out: &mut dyn Write) -> Result<bool> {
-    let session = common.session_in(None)?;
-    let status = hook_setup::status(&session.workspace.disk, session.view(), &session.environment);
+    let invocation = common.start_in(None)?;
+    let status = hook_setup::status(&invocation.workspace.disk, invocation.view(), &invocation.environment);
     if format == TextOrJson::Json {
         terminal::json(out, &status)?;
     } else {

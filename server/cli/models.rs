@@ -43,8 +43,8 @@ struct Row<'a> {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let session = args.common.session_for_files_in(None)?;
-    let (setup, prices) = (session.view().setup(), &session.view().prices);
+    let invocation = args.common.start_for_files_in(None)?;
+    let (setup, prices) = (invocation.view().setup(), &invocation.view().prices);
     if setup.facts.catalog.models.is_empty() {
         bail!("there is no list of models to show: start Codex once, so that it fetches your provider's");
     }

@@ -11,7 +11,7 @@ use super::args::{Common, TextOrJson};
 use super::terminal::{self, DIM, RED, YELLOW, styled, table, write_table};
 use crate::codex::{Setup, tier};
 use crate::host::process;
-use crate::probe::{Outcome, Plan, UNTESTED};
+use crate::probe::{Probe, ProbeResult, UNTESTED};
 use crate::text::{code, count, plain, printable};
 use crate::workspace::missing_agent;
 
@@ -41,21 +41,21 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         INTERRUPTED.store(true, Ordering::SeqCst);
         process::end_all();
     })?;
-    let session = args.common.session_for_files_in(None)?;
+    let invocation = args.common.start_for_files_in(None)?;
     let codex =
-        session.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
+        invocation.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
     if let Some(release) = codex.release_without_binary() {
         bail!("a probe can't run Codex {release}, which only your daemon still has");
     }
-    let setup = session.view().setup();
+    let setup = invocation.view().setup();
     let is_defined = |name: &&String| {
         setup.agent(name).is_some()
             || setup.roster.definitions.iter().any(|definition| definition.name == **name)
     };
     if let Some(name) = args.agents.iter().find(|name| !is_defined(name)) {
-        bail!(missing_agent::reason(session.view(), name));
+        bail!(missing_agent::reason(invocation.view(), name));
     }
-    let outcomes = Plan::new(setup, &session.workspace.disk, &args.agents)?.run(&codex.binary());
+    let outcomes = Probe::new(setup, &invocation.workspace.disk, &args.agents)?.run(&codex.binary());
     ensure!(!INTERRUPTED.load(Ordering::SeqCst), "interrupted");
     let outcomes = outcomes?;
     match args.format {
@@ -73,7 +73,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     Ok(outcomes.iter().all(|outcome| outcome.as_predicted))
 }
 
-fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<()> {
+fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[ProbeResult]) -> io::Result<()> {
     match outcomes.iter().find(|outcome| !outcome.starts) {
         Some(stopped) => writeln!(out, "{}", styled(RED, stopped.summary()))?,
         None => spawns(out, setup, outcomes)?,
@@ -91,7 +91,7 @@ fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<
     writeln!(out, "{}", styled(DIM, format!("No tokens were spent. {UNTESTED}")))
 }
 
-fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Result<()> {
+fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[ProbeResult]) -> io::Result<()> {
     let lines = table(
         &["Agent", "Result", "Model", "Effort", "Tier", "Sandbox", "As predicted"],
         outcomes.iter().map(cells),
@@ -111,7 +111,7 @@ fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Resul
             )?;
         }
     }
-    let number = |holds: fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| holds(outcome)).count();
+    let number = |holds: fn(&ProbeResult) -> bool| outcomes.iter().filter(|outcome| holds(outcome)).count();
     let verdict = match number(|outcome| !outcome.as_predicted) {
         0 => "All as predicted".to_owned(),
         surprises => format!("{surprises} not as predicted"),
@@ -126,7 +126,7 @@ fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[Outcome]) -> io::Resul
     )
 }
 
-fn cells(outcome: &Outcome) -> [String; 7] {
+fn cells(outcome: &ProbeResult) -> [String; 7] {
     let result = match (outcome.dropped, outcome.spawns) {
         (false, true) => "spawned",
         (false, false) => "refused",
@@ -145,7 +145,7 @@ fn cells(outcome: &Outcome) -> [String; 7] {
     ]
 }
 
-fn style(outcome: &Outcome) -> Style {
+fn style(outcome: &ProbeResult) -> Style {
     match outcome.as_predicted {
         false => RED,
         true if outcome.dropped || !outcome.spawns => YELLOW,

@@ -11,8 +11,8 @@ use super::args::Common;
 use super::check::{changes, fix};
 use super::terminal::{self, say};
 use super::usage::{MAY_DO_WORSE, scan_with_progress};
+use crate::core::invocation::existing;
 use crate::core::savings::{Projection, Workload};
-use crate::core::session::existing;
 use crate::core::set::{self, Request};
 use crate::core::write;
 use crate::pricing::dollars;
@@ -57,14 +57,14 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
-    let mut session = match args.user {
-        true => args.common.session_in(Some(&folder))?,
-        false => args.common.session_for_files_in(args.dir.as_deref())?,
+    let mut invocation = match args.user {
+        true => args.common.start_in(Some(&folder))?,
+        false => args.common.start_for_files_in(args.dir.as_deref())?,
     };
-    let (view, prices) = (session.view(), session.view().prices.clone());
+    let (view, prices) = (invocation.view(), invocation.view().prices.clone());
     let options = ScanOptions { project: view.project(), ..ScanOptions::default() };
-    let threads = scan_with_progress(&session.environment, options)?.threads;
-    let workspace = &mut session.workspace;
+    let threads = scan_with_progress(&invocation.environment, options)?.threads;
+    let workspace = &mut invocation.workspace;
     let workload = Workload::load(workspace, &folder, &threads);
     let before = workload.project(workspace, &prices);
 

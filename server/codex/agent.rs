@@ -29,14 +29,14 @@ pub struct AgentFile {
 
 /// What reading an agent file depends on.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct AgentReader<'a> {
     pub disk: &'a dyn Disk,
     pub facts: &'a Facts,
     pub merged: &'a Table,
     pub home: Option<&'a Path>,
 }
 
-impl Reader<'_> {
+impl AgentReader<'_> {
     pub fn read(&self, path: &Path) -> Option<Arc<AgentFile>> {
         let file = self.disk.toml(path)?;
         let root = &file.document.root;
@@ -82,12 +82,12 @@ impl AgentFile {
     }
 
     /// Whether Codex reads it without complaint. A file that a table names needs no name or instructions.
-    pub fn is_sound(&self, is_declared: bool) -> bool {
+    pub fn is_valid(&self, is_declared: bool) -> bool {
         let root = self.root();
         let is_complete = self.name().is_some() && root.get(INSTRUCTIONS).is_some();
         !self.file.is_malformed()
             && self.faults.iter().all(|fault| fault.effect != Effect::Unreadable)
-            && has_sound_details(root)
+            && has_valid_details(root)
             && !is_blank(root, INSTRUCTIONS)
             && (is_declared || is_complete || !self.file.is_fully_read())
     }
@@ -105,7 +105,7 @@ pub struct Declaration {
     /// Where its `config_file` leads.
     pub path: Option<PathBuf>,
     /// Whether Codex takes the table, whatever is in the file.
-    pub is_sound: bool,
+    pub is_valid: bool,
 }
 
 impl Declaration {
@@ -119,7 +119,7 @@ pub fn is_blank(table: &Table, key: &str) -> bool {
 }
 
 /// The description and nicknames, which a file and a table both may have.
-pub fn has_sound_details(table: &Table) -> bool {
+pub fn has_valid_details(table: &Table) -> bool {
     !is_blank(table, "description") && nickname_flaws(table).is_empty()
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arcstr::Substr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::agent::{AgentFile, Declaration, Reader, has_sound_details};
+use super::agent::{AgentFile, AgentReader, Declaration, has_valid_details};
 use super::config::LayerConfig;
 use super::discovery::{Discovery, Stray, StrayKind};
 use super::disk::{Kind, Place, resolve};
@@ -63,9 +63,9 @@ impl Definition {
         own.or_else(declared).or_else(|| Some(self.file.as_ref()?.file.stem().into())).unwrap_or_default()
     }
 
-    fn is_sound(&self) -> bool {
-        self.declaration.as_ref().is_none_or(|declaration| declaration.is_sound)
-            && self.file.as_ref().is_none_or(|file| file.is_sound(self.declaration.is_some()))
+    fn is_valid(&self) -> bool {
+        self.declaration.as_ref().is_none_or(|declaration| declaration.is_valid)
+            && self.file.as_ref().is_none_or(|file| file.is_valid(self.declaration.is_some()))
     }
 
     pub fn own_description(&self) -> Option<&crate::syntax::Entry> {
@@ -112,7 +112,7 @@ struct Namesakes {
 
 impl Roster {
     pub fn load(
-        reader: Reader,
+        reader: AgentReader,
         layers: &[Layer],
         configs: &[LayerConfig],
         collection: &[std::path::PathBuf],
@@ -121,7 +121,7 @@ impl Roster {
         for (index, layer) in layers.iter().enumerate() {
             let config = configs.iter().find(|config| config.layer == index);
             let declared = config.map(|config| declarations(reader, config)).unwrap_or_default();
-            let taken = declared.iter().filter(|declaration| declaration.is_sound);
+            let taken = declared.iter().filter(|declaration| declaration.is_valid);
             let taken: FxHashSet<_> = taken.filter_map(|declaration| declaration.path.clone()).collect();
             for declaration in declared {
                 let path = declaration.path.as_ref().filter(|path| reader.disk.node(path).kind == Kind::File);
@@ -162,7 +162,7 @@ impl Roster {
     }
 
     /// Reads one agent file again, and returns the real paths of the files whose findings may have changed.
-    pub fn reread(&mut self, reader: Reader, real: &Path) -> Vec<Arc<Path>> {
+    pub fn reread(&mut self, reader: AgentReader, real: &Path) -> Vec<Arc<Path>> {
         let mut names = Vec::new();
         for id in self.by_file.get(real).cloned().unwrap_or_default() {
             let definition = &mut self.definitions[id];
@@ -202,7 +202,7 @@ impl Roster {
         members.map(|&id| &self.definitions[id])
     }
 
-    /// The definition that keeps its name from this one, or will once this file's other faults are mended.
+    /// The definition that keeps its name from this one, or will once this file's other faults are fixed.
     pub fn rival(&self, definition: &Definition) -> Option<&Definition> {
         if let State::Duplicate(first) = definition.state {
             return Some(&self.definitions[first]);
@@ -210,14 +210,14 @@ impl Roster {
         let is_named = |other: &Definition| {
             other.declaration.is_none() && other.file.as_ref().is_some_and(|agent| agent.name().is_some())
         };
-        if definition.is_sound() || !is_named(definition) {
+        if definition.is_valid() || !is_named(definition) {
             return None;
         }
         let namesakes = self.by_name.get(&definition.name)?.members.iter().map(|&id| &self.definitions[id]);
         let mut in_layer = namesakes.filter(|other| other.layer == definition.layer);
         let first = in_layer
             .clone()
-            .find(|other| other.is_sound())
+            .find(|other| other.is_valid())
             .or_else(|| in_layer.find(|other| is_named(other)));
         first.filter(|first| !std::ptr::eq(*first, definition))
     }
@@ -257,7 +257,7 @@ fn settle(definitions: &mut [Definition], namesakes: &mut Namesakes) {
         definition.settings = definition.file.clone().or(inherited);
         definition.replaces = lower;
         definition.state = match first_in_layer {
-            _ if !definition.is_sound() => State::Malformed,
+            _ if !definition.is_valid() => State::Malformed,
             Some(first) => State::Duplicate(first),
             None => {
                 first_in_layer = Some(id);
@@ -274,7 +274,7 @@ fn settle(definitions: &mut [Definition], namesakes: &mut Namesakes) {
 }
 
 /// A layer's `[agents.NAME]` tables, in the order of their names.
-fn declarations(reader: Reader, config: &LayerConfig) -> Vec<Declaration> {
+fn declarations(reader: AgentReader, config: &LayerConfig) -> Vec<Declaration> {
     let entries = config.kept.table(&["agents"]).map_or(&[][..], |agents| &agents.entries);
     let is_read = !config.loses_declared_agents();
     let mut found: Vec<Declaration> = entries
@@ -284,8 +284,8 @@ fn declarations(reader: Reader, config: &LayerConfig) -> Vec<Declaration> {
             let path =
                 table.string(&["config_file"]).map(|path| resolve(path, config.file.folder(), reader.home));
             let has_file = path.as_ref().is_none_or(|path| reader.disk.node(path).kind == Kind::File);
-            let is_sound = is_read && has_file && has_sound_details(table);
-            Some(Declaration { config: config.file.clone(), entry: entry.clone(), path, is_sound })
+            let is_valid = is_read && has_file && has_valid_details(table);
+            Some(Declaration { config: config.file.clone(), entry: entry.clone(), path, is_valid })
         })
         .collect();
     found.sort_by(|a, b| a.entry.key.cmp(&b.entry.key));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::agent::{BUILT_IN, Reader};
+use super::agent::{AgentReader, BUILT_IN};
 use super::commands::Surroundings;
 use super::config::Config;
 use super::discovery::StrayKind;
@@ -48,7 +48,7 @@ pub struct Setup {
     required_server_fails: bool,
 }
 
-/// What outlasts a change to configs alone, for as long as the same ones are loaded.
+/// The agents as they were read, to reuse after a config is edited.
 pub struct KeptAgents {
     configs: Vec<PathBuf>,
     roster: Roster,
@@ -78,7 +78,7 @@ impl Setup {
         let config = Config::load(disk, facts, &layers, machine);
         let facts = provider::with_catalog_in_use(disk, machine, &config, facts);
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
-        let reader = Reader { disk, facts: &facts, merged: &config.merged, home };
+        let reader = AgentReader { disk, facts: &facts, merged: &config.merged, home };
         let still_holds = |kept: &KeptAgents| {
             kept.configs.iter().eq(layers.iter().map(|layer| &layer.config_path)) && !config.declares_agents()
         };
@@ -135,7 +135,8 @@ impl Setup {
         }
     }
 
-    /// `None` where the agents hang on the configs' text: by a table, or on an older release by lying over them.
+    /// `None` where agents must be read again after a config changes: if one declares any, and before 0.149, when
+    /// an agent file is validated with the configs.
     pub fn into_agents(self) -> Option<KeptAgents> {
         let configs = self.layers.into_iter().map(|layer| layer.config_path).collect();
         (self.facts.release.has(Change::AgentKeysLimited) && !self.config.declares_agents())
@@ -145,7 +146,7 @@ impl Setup {
     /// Takes in a change to a file that is only an agent file here. Returns the files that it may affect.
     pub fn reread_agent(&mut self, disk: &dyn Disk, real: &Path) -> Vec<Arc<Path>> {
         let reader =
-            Reader { disk, facts: &self.facts, merged: &self.config.merged, home: self.home.as_deref() };
+            AgentReader { disk, facts: &self.facts, merged: &self.config.merged, home: self.home.as_deref() };
         self.roster.reread(reader, real)
     }
 

@@ -49,7 +49,10 @@ impl TierConfig {
             requested: Setting::in_config(config, &TIER, Stage::Parent),
             fast_mode: config.flag(&FAST_MODE) != Some(false),
             ultrafast_mode: config.flag(&ULTRAFAST_MODE) != Some(false),
-            is_on_bedrock: config.merged.string(&["model_provider"]).is_some_and(|name| name.starts_with("amazon-bedrock")),
+            is_on_bedrock: config
+                .merged
+                .string(&["model_provider"])
+                .is_some_and(|name| name.starts_with("amazon-bedrock")),
             opted_out: config.flag(&FAST_OPT_OUT) == Some(true),
         }
     }

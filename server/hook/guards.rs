@@ -15,8 +15,8 @@ pub fn denial(event: &Event, watch: &mut Watch) -> Result<Option<String>> {
         if watch.current().is_some_and(|baseline| !baseline.has_policy) {
             return Ok(None);
         }
-        let session = watch.session()?;
-        let (workspace, view) = (&session.workspace, session.view());
+        let invocation = watch.invocation()?;
+        let (workspace, view) = (&invocation.workspace, invocation.view());
         let reason = view.with_context(&workspace.disk, Trust::AsCodexDoes, |cx| policy::denial(cx, call));
         return Ok(reason.map(|reason| {
             format!(
@@ -28,7 +28,7 @@ pub fn denial(event: &Event, watch: &mut Watch) -> Result<Option<String>> {
     let Some(agent) = event.agent_type.as_deref().filter(|_| event.is_patch()) else { return Ok(None) };
     let is_denied = match watch.current() {
         Some(baseline) => baseline.read_only_agents.contains(&hash(agent)),
-        None => is_read_only(watch.session()?.view().setup(), agent),
+        None => is_read_only(watch.invocation()?.view().setup(), agent),
     };
     Ok(is_denied.then(|| {
         "Your agent file says that you are read-only, so change no file, by a patch or in any other way. \

@@ -12,7 +12,7 @@ use super::{give_up, guards, shell};
 use crate::codex::layers::Target;
 use crate::codex::{Basis, Doubt, Facts};
 use crate::core::compare::findings::{Renames, identities, unpaired};
-use crate::core::session::{Options, Session, existing};
+use crate::core::invocation::{Invocation, Options, existing};
 use crate::host::Environment;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
@@ -28,7 +28,7 @@ pub struct Watch<'a> {
     baseline: Baseline,
     is_current: bool,
     now: SystemTime,
-    session: Option<Session>,
+    invocation: Option<Invocation>,
 }
 
 /// What one event does about a change that it finds.
@@ -68,7 +68,7 @@ impl<'a> Watch<'a> {
             is_current: baseline.sources.are_unchanged(),
             baseline,
             now,
-            session: None,
+            invocation: None,
         }
     }
 
@@ -78,12 +78,12 @@ impl<'a> Watch<'a> {
     }
 
     /// Reads the set-up, the first time that it is needed.
-    pub fn session(&mut self) -> Result<&mut Session> {
-        let session = match self.session.take() {
-            Some(session) => session,
+    pub fn invocation(&mut self) -> Result<&mut Invocation> {
+        let invocation = match self.invocation.take() {
+            Some(invocation) => invocation,
             None => load(self.event, self.folder)?,
         };
-        Ok(self.session.insert(session))
+        Ok(self.invocation.insert(invocation))
     }
 
     /// Notes the call's beginning or end, and gives what the model should hear about files under `within`.
@@ -110,7 +110,7 @@ impl<'a> Watch<'a> {
                     && finding.file.path.starts_with(within)
                     && (is_comparable || is_written_by(event, finding))
             });
-            news = feedback::describe(&mut self.session()?.workspace, &new, &event.cwd);
+            news = feedback::describe(&mut self.invocation()?.workspace, &new, &event.cwd);
             self.baseline.running.retain(|other| other.thread != thread || !other.names_codex_file);
         }
         self.baseline.running.extend((phase == Phase::Before && event.spawn().is_none()).then_some(call));
@@ -124,12 +124,12 @@ impl<'a> Watch<'a> {
     /// The findings that the baseline lacks. It has them afterwards.
     fn take_new_findings(&mut self) -> Result<Vec<Finding>> {
         let began = self.now;
-        let session = self.session()?;
-        let findings = errors_and_warnings(&session.workspace);
-        let (view, setup) = (session.view(), session.view().setup());
+        let invocation = self.invocation()?;
+        let findings = errors_and_warnings(&invocation.workspace);
+        let (view, setup) = (invocation.view(), invocation.view().setup());
         let names = setup.roster.definitions.iter().map(|agent| agent.name.as_str());
         self.baseline = Baseline {
-            sources: Sources::of(&session.workspace, began),
+            sources: Sources::of(&invocation.workspace, began),
             release: Some(setup.facts.release.clone()),
             has_policy: !view.settings.policy.is_empty(),
             read_only_agents: names.filter(|name| guards::is_read_only(setup, name)).map(hash).collect(),
@@ -142,24 +142,24 @@ impl<'a> Watch<'a> {
     }
 }
 
-fn load(event: &Event, folder: &Path) -> Result<Session> {
+fn load(event: &Event, folder: &Path) -> Result<Invocation> {
     let folder = existing(folder)?;
-    let mut session = Session::start(&Options::default(), std::slice::from_ref(&folder))?;
-    let found = &session.workspace.inputs().facts[0];
+    let mut invocation = Invocation::start(&Options::default(), std::slice::from_ref(&folder))?;
+    let found = &invocation.workspace.inputs().facts[0];
     if let Some(release) =
         event.release().filter(|release| found.basis != Basis::Installed || *release != found.release)
     {
         let mut facts = Facts::recorded(release, Basis::Named);
         // Its account may have more models than it ships with.
-        if session.environment.codex_home.as_ref().is_some_and(|home| home.join("auth.json").exists()) {
+        if invocation.environment.codex_home.as_ref().is_some_and(|home| home.join("auth.json").exists()) {
             facts.doubt = facts.doubt.or(Some(Doubt::AccountListMissing));
         }
-        session.workspace.change_inputs(|inputs| inputs.facts = vec![facts]);
-        session.codex = None;
+        invocation.workspace.change_inputs(|inputs| inputs.facts = vec![facts]);
+        invocation.codex = None;
     }
-    session.load([Target::Folder(folder)]);
-    session.notes.iter().for_each(|note| tracing::info!(note));
-    Ok(session)
+    invocation.load([Target::Folder(folder)]);
+    invocation.notes.iter().for_each(|note| tracing::info!(note));
+    Ok(invocation)
 }
 
 fn errors_and_warnings(workspace: &Workspace) -> Vec<Finding> {

@@ -12,7 +12,7 @@ use super::state::{Server, State};
 use crate::codex::Trust;
 use crate::core::fix;
 use crate::ide::pin;
-use crate::probe::Plan;
+use crate::probe::Probe;
 use crate::rules;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";
@@ -86,7 +86,7 @@ impl Server {
             let codex = state.codex.installed.as_ref().context("no Codex is in use")?.binary();
             let target = self.require_target(state, &uri)?;
             let setup = state.workspace.view(&target).context("its project is not loaded")?.setup();
-            Ok((Plan::new(setup, &state.workspace.disk, &[agent])?, codex))
+            Ok((Probe::new(setup, &state.workspace.disk, &[agent])?, codex))
         })?;
         let outcomes = self.with_progress("Spawning the agent", move || plan.run(&codex)).await?;
         self.say(

@@ -11,7 +11,7 @@ use crate::codex::roster::Definition;
 use crate::codex::{Setup, tier};
 
 #[derive(Clone, Default)]
-pub struct Candidate {
+pub struct ProbedAgent {
     pub name: String,
     /// Those that define an agent of this name.
     pub files: Vec<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Candidate {
 }
 
 /// Every agent that Codex should offer, and then those that it should drop.
-pub fn of(setup: &Setup) -> Vec<Candidate> {
+pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
     let starts = setup.starts();
     let offered = setup.agents().into_iter().map(|agent| {
         let thread = Some(&agent.thread).filter(|thread| starts && thread.failures.is_empty());
@@ -37,18 +37,18 @@ pub fn of(setup: &Setup) -> Vec<Candidate> {
             }),
             dropped: false,
         };
-        Candidate {
+        ProbedAgent {
             name: agent.name.to_owned(),
             is_lone_file: agent.definition.is_some(),
             predicted,
             files: Vec::new(),
         }
     });
-    let mut all: Vec<Candidate> = offered.collect();
+    let mut all: Vec<ProbedAgent> = offered.collect();
     let mut places: FxHashMap<String, usize> = all.iter().map(|agent| agent.name.clone()).zip(0..).collect();
     for definition in &setup.roster.definitions {
         let place = *places.entry(definition.name.to_string()).or_insert_with(|| {
-            all.push(Candidate { name: definition.name.to_string(), ..Candidate::default() });
+            all.push(ProbedAgent { name: definition.name.to_string(), ..ProbedAgent::default() });
             all.len() - 1
         });
         // Under a profile, a file can load as declared and be dropped as discovered, under another name.
@@ -75,11 +75,11 @@ pub fn of(setup: &Setup) -> Vec<Candidate> {
 /// `settings` gives the scratch copy of a file that Codex has loaded, less its names. So this rests on what Codex
 /// is given, and not on what we predict of it.
 pub fn first_alike<'a>(
-    agents: &'a [Candidate],
-    settings: impl Fn(&Candidate) -> Option<Vec<&'a str>>,
+    agents: &'a [ProbedAgent],
+    settings: impl Fn(&ProbedAgent) -> Option<Vec<&'a str>>,
 ) -> Vec<usize> {
     let mut firsts: FxHashMap<(Option<&Path>, Vec<&str>), usize> = FxHashMap::default();
-    let first = |(index, agent): (usize, &'a Candidate)| {
+    let first = |(index, agent): (usize, &'a ProbedAgent)| {
         let settings = agent.is_lone_file.then(|| settings(agent)).flatten();
         settings.map_or(index, |settings| *firsts.entry((agent.files[0].parent(), settings)).or_insert(index))
     };

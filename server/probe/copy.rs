@@ -119,7 +119,7 @@ impl<'a> Copier<'a> {
         let root = &file.document.root;
         let known = self.setup.roster.in_file(&real).find_map(|definition| definition.file.as_ref());
         let faulty: Vec<&str> = top_keys(known.iter().flat_map(|agent| &agent.faults)).collect();
-        let seems_valid = known.is_none_or(|agent| agent.is_sound(true));
+        let seems_valid = known.is_none_or(|agent| agent.is_valid(true));
         let scratch_copy = self.scrubbed(&file, root, &|key| !seems_valid || faulty.contains(&key))?;
         self.mirror.0.insert(real.clone(), self.scrubbed(&file, root, &|_| true)?);
         self.minimal.push(MinimalAgent { path: path.into(), real, scratch_copy, seems_valid });

@@ -8,14 +8,14 @@ use std::thread;
 use anyhow::Context;
 use serde_json::Value;
 
-use super::launch::Amendment;
+use super::launch::ConfigEdit;
 use super::{Ending, Event, Events, Launch, Listener};
 use crate::host::process::{MOST_OUTPUT, Running};
 
 /// Dropping it ends Codex and all that it started, puts the config back, and closes the port, in that order.
 pub struct Exec {
     _running: Running,
-    _amendment: Option<Amendment>,
+    _config_edit: Option<ConfigEdit>,
     _listener: Listener,
     pub events: Events,
 }
@@ -30,14 +30,14 @@ impl Exec {
             }
         })
         .context("can't listen on loopback")?;
-        let (mut command, amendment) =
+        let (mut command, config_edit) =
             launch.command(listener.address).context("can't write the scratch home")?;
         let mut running = Running::start(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
             .with_context(|| format!("can't start {}", launch.codex.display()))?;
         let (stdout, stderr) =
             running.0.stdout.take().zip(running.0.stderr.take()).context("Codex has no output")?;
         thread::spawn(move || follow(stdout, stderr, &sender));
-        Ok(Exec { _running: running, _amendment: amendment, _listener: listener, events })
+        Ok(Exec { _running: running, _config_edit: config_edit, _listener: listener, events })
     }
 }
 

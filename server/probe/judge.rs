@@ -108,7 +108,7 @@ pub fn spawn_each(events: &Events, codex_home: &Path, spawns: &[Spawn]) -> anyho
         }
     };
     let first = parent.request.clone();
-    let mut run = Run { events, codex_home, tasks: Vec::new(), to_close: Vec::new() };
+    let mut run = Spawner { events, codex_home, tasks: Vec::new(), to_close: Vec::new() };
     let mut outcomes = vec![Spawned::Unseen; spawns.len()];
     let mut queue: VecDeque<_> = (0..spawns.len()).map(|index| (index, 0)).collect();
     let mut width = BATCH;
@@ -137,7 +137,7 @@ pub fn spawn_each(events: &Events, codex_home: &Path, spawns: &[Spawn]) -> anyho
     })
 }
 
-struct Run<'a> {
+struct Spawner<'a> {
     events: &'a Events,
     codex_home: &'a Path,
     /// For each spawn call so far, its child's first request, until that is reported.
@@ -146,7 +146,7 @@ struct Run<'a> {
     to_close: Vec<Value>,
 }
 
-impl Run<'_> {
+impl Spawner<'_> {
     /// Answers the parent with spawn calls, and holds its next request until their children are done.
     fn batch<'a>(
         &mut self,

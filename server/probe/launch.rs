@@ -55,7 +55,7 @@ impl Launch {
     }
 
     /// The command, and the change to the config that must last while it runs.
-    pub(super) fn command(&self, model: SocketAddr) -> io::Result<(Command, Option<Amendment>)> {
+    pub(super) fn command(&self, model: SocketAddr) -> io::Result<(Command, Option<ConfigEdit>)> {
         fs::create_dir_all(&self.codex_home)?;
         let mut command = self.program();
         command.args(["exec", "--json", "--skip-git-repo-check"]);
@@ -74,16 +74,16 @@ impl Launch {
         });
         // A profile lies above the config, and could undo what is written there.
         let is_undone = settings.iter().any(|(path, _)| profile.root.find(path).is_some());
-        let amendment =
-            if is_undone { None } else { Amendment::write(self.codex_home.join(CONFIG), &settings)? };
-        if amendment.is_none() {
+        let config_edit =
+            if is_undone { None } else { ConfigEdit::write(self.codex_home.join(CONFIG), &settings)? };
+        if config_edit.is_none() {
             for (path, value) in &settings {
                 command.arg("-c").arg(format!("{}={value}", dotted(path)));
             }
         }
         command.args(self.profile.iter().flat_map(|name| ["--profile", name]));
         command.args(&self.arguments).arg("probe");
-        Ok((command, amendment))
+        Ok((command, config_edit))
     }
 }
 
@@ -106,14 +106,14 @@ fn settings(selected: &str, model: SocketAddr) -> [Setting; 7] {
 }
 
 /// Our settings in the scratch config, since `-c` is deprecated. Dropping it puts the file back.
-pub(super) struct Amendment {
+pub(super) struct ConfigEdit {
     config: PathBuf,
     original: Option<Vec<u8>>,
 }
 
-impl Amendment {
+impl ConfigEdit {
     /// `None` where the file is to be judged byte for byte, or is a link to a file that isn't ours.
-    fn write(config: PathBuf, settings: &[Setting]) -> io::Result<Option<Amendment>> {
+    fn write(config: PathBuf, settings: &[Setting]) -> io::Result<Option<ConfigEdit>> {
         let original = match fs::symlink_metadata(&config) {
             Ok(metadata) if metadata.is_file() => Some(fs::read(&config)?),
             Ok(_) => return Ok(None),
@@ -121,13 +121,13 @@ impl Amendment {
         };
         let text = str::from_utf8(original.as_deref().unwrap_or_default()).ok();
         let Some(amended) = text.and_then(|text| with_settings(text, settings)) else { return Ok(None) };
-        let amendment = Amendment { config, original };
-        fs::write(&amendment.config, amended)?;
-        Ok(Some(amendment))
+        let config_edit = ConfigEdit { config, original };
+        fs::write(&config_edit.config, amended)?;
+        Ok(Some(config_edit))
     }
 }
 
-impl Drop for Amendment {
+impl Drop for ConfigEdit {
     fn drop(&mut self) {
         let _ = match &self.original {
             Some(bytes) => fs::write(&self.config, bytes),

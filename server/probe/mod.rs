@@ -22,6 +22,6 @@ pub use exec::Exec;
 pub use judge::{Observation, Seen, Spawn, Spawned, observe, spawn_each};
 pub use launch::Launch;
 pub use loopback::{Exchange, HttpRequest, Listener};
-pub use outcome::{Outcome, Prediction, UNTESTED};
-pub use plan::Plan;
+pub use outcome::{Prediction, ProbeResult, UNTESTED};
+pub use plan::Probe;
 pub use request::{Request, message};

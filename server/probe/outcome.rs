@@ -19,7 +19,7 @@ pub struct Prediction {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Outcome {
+pub struct ProbeResult {
     pub name: String,
     pub spawns: bool,
     pub model: Option<String>,
@@ -57,7 +57,7 @@ impl Prediction {
     }
 }
 
-impl Outcome {
+impl ProbeResult {
     /// One plain sentence.
     pub fn summary(&self) -> String {
         let name = code(&self.name);
@@ -113,12 +113,12 @@ mod tests {
     #[test]
     fn a_surprise_is_told_with_the_prediction() {
         let predicted = Prediction { spawns: true, model: Some("m".into()), ..Prediction::default() };
-        let outcome = Outcome {
+        let outcome = ProbeResult {
             name: "a".into(),
             reason: Some("no".into()),
             predicted,
             starts: true,
-            ..Outcome::default()
+            ..ProbeResult::default()
         };
         assert_eq!(
             outcome.summary(),

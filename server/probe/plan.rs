@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::candidates::{self, Candidate};
+use super::candidates::{self, ProbedAgent};
 use super::catalog::UsersCatalog;
 use super::copy::{Copier, MinimalAgent};
 use super::launch::PROVIDER;
 use super::mirror::{Mirror, ScratchCopy, quoted_inside, scratch_path};
 use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
-use super::{Launch, Observation, Outcome, Prediction, Spawn, Spawned, observe, shim, system};
+use super::{Launch, Observation, Prediction, ProbeResult, Spawn, Spawned, observe, shim, system};
 use crate::codex::disk::Disk;
 use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
@@ -27,7 +27,7 @@ use crate::syntax::{Document, Table, dotted, quoted};
 const SPARE: &str = "/.probe";
 const CATALOG: &str = "/.probe/models.json";
 
-pub struct Plan {
+pub struct Probe {
     mirror: Mirror,
     minimal: Vec<MinimalAgent>,
     catalog: Option<UsersCatalog>,
@@ -38,14 +38,14 @@ pub struct Plan {
     has_provider: bool,
     knows_sandbox: bool,
     starts: bool,
-    agents: Vec<Candidate>,
+    agents: Vec<ProbedAgent>,
     /// Whether to spawn, too, any agent that Codex offers and we didn't expect.
     is_open: bool,
 }
 
-impl Plan {
+impl Probe {
     /// For these agents, or with none for all. It reads files, and runs nothing.
-    pub fn new(setup: &Setup, disk: &dyn Disk, agents: &[String]) -> Result<Plan> {
+    pub fn new(setup: &Setup, disk: &dyn Disk, agents: &[String]) -> Result<Probe> {
         let mut candidates = candidates::of(setup);
         candidates.retain(|candidate| agents.is_empty() || agents.contains(&candidate.name));
         ensure!(!candidates.is_empty(), "Codex doesn't load this agent");
@@ -86,7 +86,7 @@ impl Plan {
         if let (ScratchCopy::Toml(text), Some(_)) = (config, &catalog) {
             text.insert_str(0, &format!("{CATALOG_FILE} = {}\n", quoted_inside(CATALOG)));
         }
-        Ok(Plan {
+        Ok(Probe {
             has_provider: !copier.also.contains("model_provider"),
             mirror: copier.mirror,
             minimal: copier.minimal,
@@ -105,7 +105,7 @@ impl Plan {
     }
 
     /// Blocks for a second or so. After `host::process::end_all` it soon returns, having removed its files.
-    pub fn run(&self, codex: &Path) -> Result<Vec<Outcome>> {
+    pub fn run(&self, codex: &Path) -> Result<Vec<ProbeResult>> {
         let folder = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
         let scratch = dunce::canonicalize(folder.path())?;
         self.mirror.write(&scratch)?;
@@ -127,7 +127,7 @@ impl Plan {
         let expected: FxHashSet<&String> = self.agents.iter().map(|agent| &agent.name).collect();
         let unexpected =
             loaded.agents.iter().flatten().filter(|name| self.is_open && !expected.contains(name));
-        agents.extend(unexpected.map(|name| Candidate { name: name.clone(), ..Candidate::default() }));
+        agents.extend(unexpected.map(|name| ProbedAgent { name: name.clone(), ..ProbedAgent::default() }));
 
         let kept = self.minimal.iter().filter(|minimal| !is_refused(minimal, &loaded, &scratch));
         let kept: FxHashMap<&Path, &MinimalAgent> = kept.map(|minimal| (&*minimal.path, minimal)).collect();
@@ -165,15 +165,15 @@ impl Plan {
 
     fn outcome(
         &self,
-        agent: Candidate,
+        agent: ProbedAgent,
         spawned: Option<&Spawned>,
         seen: &Observation,
         scratch: &Path,
-    ) -> Outcome {
+    ) -> ProbeResult {
         let child = spawned.and_then(|spawned| spawned.child());
         let refusal = spawned.and_then(|spawned| spawned.refusal());
         let complaints = || seen.warnings.iter().filter(|warning| warning.contains("malformed agent"));
-        let is_about = |warning: &str, agent: &Candidate| {
+        let is_about = |warning: &str, agent: &ProbedAgent| {
             let name = &agent.name;
             agent.files.iter().any(|file| names_file(warning, scratch, file))
                 || [format!("role `{name}`"), format!("name `{name}`"), format!(" agents.{name}.")]
@@ -196,7 +196,7 @@ impl Plan {
         let has_parents_sandbox = child.zip(seen.parent.as_ref()).is_none_or(|(a, b)| a.sandbox == b.sandbox);
         let starts = seen.fatal.is_none();
         let reason = seen.fatal.as_ref().or(complaint).map(String::as_str).or(refusal);
-        Outcome {
+        ProbeResult {
             as_predicted: starts == self.starts && got == agent.predicted && has_parents_sandbox,
             name: agent.name,
             spawns: got.spawns,
@@ -233,7 +233,8 @@ fn interface_settings(setup: &Setup) -> Vec<String> {
         .flatten()
         .filter_map(|key| Some((*key, setup.config.find_required(&[key])?.1.item.as_str()?)));
     // Bedrock is sent no tier that its models lack, and the scripted provider would be.
-    let is_dropped = matches!(setup.facts.source, CatalogSource::BuiltInFor(_)) && setup.session.parent.tier.is_none();
+    let is_dropped =
+        matches!(setup.facts.source, CatalogSource::BuiltInFor(_)) && setup.session.parent.tier.is_none();
     let tier = tier.map(|tier| tier.value.as_str()).or(is_dropped.then_some(tier::STANDARD));
     required.chain(tier.map(|tier| (TIER[0], tier))).flat_map(flag).collect()
 }

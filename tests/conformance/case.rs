@@ -263,7 +263,8 @@ impl Site {
     /// release, while the terminal interface asks first.
     pub fn was_trusted_unasked(&self, case: &Case) -> bool {
         let entries = |text: &str| text.matches("trust_level").count();
-        let written = case.files.get(&format!("{}/config.toml", case.codex_home)).map_or(0, |text| entries(text));
+        let written =
+            case.files.get(&format!("{}/config.toml", case.codex_home)).map_or(0, |text| entries(text));
         let now = fs::read(self.codex_home().join("config.toml")).unwrap_or_default();
         entries(&String::from_utf8_lossy(&now)) > written + usize::from(case.trust != "unset")
     }

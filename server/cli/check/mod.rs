@@ -14,8 +14,8 @@ use super::args::Common;
 use super::format::{self, CheckResult, Format};
 use super::terminal::{say, say_notes};
 use crate::codex::Release;
+use crate::core::invocation::{Invocation, Options};
 use crate::core::scope::{self, Scope};
-use crate::core::session::{Options, Session};
 use crate::core::since;
 use crate::rules::{self, Finding, Severity};
 use crate::text::nearest;
@@ -102,38 +102,38 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         "--upgrade-to starts from one release: give --codex-version once"
     );
     let paths = scope::absolute(&args.paths)?;
-    let mut session =
-        Session::start(&Options { typed_paths: args.paths.clone(), ..args.common.options() }, &paths)?;
-    let scope = Scope::load(&mut session, &paths, !args.paths.is_empty());
-    scope.log(&session.workspace);
-    say_notes(&mut session.notes);
+    let mut invocation =
+        Invocation::start(&Options { typed_paths: args.paths.clone(), ..args.common.options() }, &paths)?;
+    let scope = Scope::load(&mut invocation, &paths, !args.paths.is_empty());
+    scope.log(&invocation.workspace);
+    say_notes(&mut invocation.notes);
     if args.unsafe_fixes && !args.fix && !args.diff {
         say("note", "--unsafe-fixes does nothing without --fix or --diff");
     }
     let mut report = match &args.upgrade_to {
-        Some(new_codex) => upgrade::compare(&mut session, &scope, new_codex)?,
+        Some(new_codex) => upgrade::compare(&mut invocation, &scope, new_codex)?,
         None if let Some(revision) = &args.since => {
             let comparison =
-                since::compare(&mut session, &scope, revision).context("can't compare with a revision")?;
+                since::compare(&mut invocation, &scope, revision).context("can't compare with a revision")?;
             CheckResult {
                 findings: comparison.findings,
                 changes: Some(comparison.changes),
                 since: Some((revision.clone(), comparison.old_findings)),
-                ..coverage(&session.workspace, &scope)
+                ..coverage(&invocation.workspace, &scope)
             }
         }
         None if args.fix || args.diff || !args.replace_model.is_empty() => {
-            let fixed = fix::in_memory(args, &mut session.workspace, &scope)?;
+            let fixed = fix::in_memory(args, &mut invocation.workspace, &scope)?;
             if args.diff {
                 fix::show(out, &fixed)?;
                 return Ok(fixed.files.is_empty());
             }
             fix::write(&fixed, &scope)?;
-            CheckResult { changes: Some(fixed.changes), ..report(&session.workspace, &scope) }
+            CheckResult { changes: Some(fixed.changes), ..report(&invocation.workspace, &scope) }
         }
         None => {
-            session.load_history();
-            report(&session.workspace, &scope)
+            invocation.load_history();
+            report(&invocation.workspace, &scope)
         }
     };
     let failed_rule =
@@ -145,8 +145,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         report.resolved.retain(is_selected);
     }
     report.arguments = args.subject();
-    say_notes(&mut session.notes);
-    format::write(out, args.format, &report, &mut session.workspace)?;
+    say_notes(&mut invocation.notes);
+    format::write(out, args.format, &report, &mut invocation.workspace)?;
     if let Some(rule) = failed_rule.filter(|rule| args.select.is_empty() || args.select.contains(rule)) {
         out.flush()?;
         bail!("the check is incomplete, because the rule `{rule}` failed");

@@ -10,8 +10,8 @@ use crate::cli::format::CheckResult;
 use crate::codex::{Facts, Release};
 use crate::core::compare::findings::{Renames, difference};
 use crate::core::compare::{Changes, Resolved, Status};
+use crate::core::invocation::{self, Invocation, Options};
 use crate::core::scope::Scope;
-use crate::core::session::{self, Options, Session};
 use crate::host::Installed;
 use crate::rules::{Finding, Severity};
 
@@ -32,14 +32,16 @@ impl NewCodex {
     }
 
     /// What is known of it, and the program to ask for more.
-    fn start(&self, session: &mut Session, scope: &Scope) -> Result<(Facts, Option<Installed>)> {
+    fn start(&self, invocation: &mut Invocation, scope: &Scope) -> Result<(Facts, Option<Installed>)> {
         let path = match self {
-            NewCodex::Release(release) => return Ok((session::named(release, &mut session.notes), None)),
+            NewCodex::Release(release) => {
+                return Ok((invocation::named(release, &mut invocation.notes), None));
+            }
             NewCodex::Program(path) => path,
         };
         // Without the user's files, no daemon of the old release answers in its place.
         let options = Options { codex: Some(path.clone()), no_user_config: true, ..Options::default() };
-        let Session { codex, notes, .. } = Session::start(&options, &scope.paths)?;
+        let Invocation { codex, notes, .. } = Invocation::start(&options, &scope.paths)?;
         let facts = codex.as_ref().and_then(Installed::facts);
         Ok((
             facts.with_context(|| format!("can't compare with {}: {}", path.display(), notes.join("; ")))?,
@@ -48,10 +50,10 @@ impl NewCodex {
     }
 }
 
-pub fn compare(session: &mut Session, scope: &Scope, new_codex: &NewCodex) -> Result<CheckResult> {
-    let (newer, program) = new_codex.start(session, scope)?;
+pub fn compare(invocation: &mut Invocation, scope: &Scope, new_codex: &NewCodex) -> Result<CheckResult> {
+    let (newer, program) = new_codex.start(invocation, scope)?;
     let release = newer.release.clone();
-    let workspace = &mut session.workspace;
+    let workspace = &mut invocation.workspace;
     let own = workspace.views().next().map(|view| view.setup().facts.clone());
     workspace.change_inputs(|inputs| {
         inputs.with_team = false;
@@ -59,9 +61,9 @@ pub fn compare(session: &mut Session, scope: &Scope, new_codex: &NewCodex) -> Re
     });
     let (mut before, resolved_before) = (report(workspace, scope), Resolved::of(workspace));
     workspace.change_inputs(|inputs| inputs.facts = vec![newer]);
-    session.codex = program;
-    session.ask_questions();
-    let workspace = &session.workspace;
+    invocation.codex = program;
+    invocation.ask_questions();
+    let workspace = &invocation.workspace;
     let mut after = report(workspace, scope);
     for findings in [&mut before.findings, &mut after.findings] {
         findings.retain(|finding| finding.severity <= Severity::Warning);

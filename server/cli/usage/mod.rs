@@ -20,8 +20,8 @@ use crate::analysis::Role;
 use crate::codex::Trust;
 use crate::codex::disk::relative;
 use crate::core;
+use crate::core::invocation::{Invocation, existing};
 use crate::core::savings::{Unused, Workload};
-use crate::core::session::{Session, existing};
 use crate::fixes::pin;
 use crate::host::Environment;
 use crate::pricing::day_of;
@@ -107,16 +107,16 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         bail!("--since {since} is after --until {until}");
     }
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
-    let mut session = args.common.session_in(Some(&folder))?;
-    let prices = &*session.view().prices.clone();
-    let project = (!args.all).then(|| session.view().project().unwrap_or(&folder).to_owned());
+    let mut invocation = args.common.start_in(Some(&folder))?;
+    let prices = &*invocation.view().prices.clone();
+    let project = (!args.all).then(|| invocation.view().project().unwrap_or(&folder).to_owned());
     let options = ScanOptions {
         project: project.as_deref(),
         since: args.since,
         until: args.until,
         ..ScanOptions::default()
     };
-    let scan = scan_with_progress(&session.environment, options)?;
+    let scan = scan_with_progress(&invocation.environment, options)?;
     note_omissions(&scan);
     let threads = &scan.threads;
     let total = Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
@@ -130,20 +130,20 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         };
     }
 
-    let workload = Workload::load(&mut session.workspace, &folder, threads);
+    let workload = Workload::load(&mut invocation.workspace, &folder, threads);
     let unused = project.as_deref().filter(|root| root.join(".git").exists()).map(|root| {
-        (Unused::find(&session.workspace, session.view().setup(), threads, &workload, prices), root)
+        (Unused::find(&invocation.workspace, invocation.view().setup(), threads, &workload, prices), root)
     });
     if args.unused {
         ensure!(!threads.is_empty(), "there are no runs on record, so no agent can be called unused");
         return write_unused(out, unused.context("this folder is in no git repository")?);
     }
-    let projection = workload.project(&session.workspace, prices);
-    let mut agents = usage::by_agent(threads, &total, prices, &usable_models(&session));
+    let projection = workload.project(&invocation.workspace, prices);
+    let mut agents = usage::by_agent(threads, &total, prices, &usable_models(&invocation));
     for agent in &mut agents {
         agent.projected_cost_usd = projection.agents.get(&agent.name).and_then(Sum::whole_cost);
     }
-    let steps = core::savings::steps(&mut session.workspace, &workload, &projection, prices);
+    let steps = core::savings::steps(&mut invocation.workspace, &workload, &projection, prices);
     let report = UsageReport {
         project: project.as_ref().map(|project| project.to_string_lossy().into_owned()),
         since: args.since,
@@ -195,8 +195,8 @@ fn note_omissions(scan: &Scan) {
 }
 
 /// The current models that an agent file could pin.
-fn usable_models(session: &Session) -> Vec<String> {
-    session.view().with_context(&session.workspace.disk, Trust::AsCodexDoes, |cx| {
+fn usable_models(invocation: &Invocation) -> Vec<String> {
+    invocation.view().with_context(&invocation.workspace.disk, Trust::AsCodexDoes, |cx| {
         let models = pin::choices(cx, Role::Agent).into_iter().map(|choice| choice.model);
         models.filter(|model| model.upgrade.is_none()).map(|model| model.slug.clone()).collect()
     })

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::Args;
 use crate::cli::{set, terminal};
 use crate::codex::disk::relative;
+use crate::core::invocation::existing;
 use crate::core::savings::{Step, Unused};
-use crate::core::session::existing;
 use crate::text::{code, count, list};
 use crate::usage::rounded;
 

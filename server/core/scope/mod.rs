@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 use tracing::info;
 
 use super::fix::Bounds;
+use super::invocation::{Invocation, existing};
 use super::paths;
-use super::session::{Session, existing};
 use crate::analysis::Subject;
 use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::dotfiles;
@@ -61,9 +61,9 @@ pub fn repository_of<'a>(disk: &dyn Disk, folder: &'a Path) -> Option<&'a Path> 
 
 impl Scope {
     /// Loads the set-ups of some absolute paths. `are_named` is false for a current folder that nobody named.
-    pub fn load(session: &mut Session, paths: &[PathBuf], are_named: bool) -> Scope {
+    pub fn load(invocation: &mut Invocation, paths: &[PathBuf], are_named: bool) -> Scope {
         let mut scope = Scope { paths: paths.to_vec(), ..Scope::default() };
-        let workspace = &mut session.workspace;
+        let workspace = &mut invocation.workspace;
         let codex_home = workspace.inputs().machine.codex_home.clone();
         let mut loose = Vec::new();
         for path in paths {
@@ -78,23 +78,23 @@ impl Scope {
                 path.parent().unwrap_or(path),
             );
             if scope.exclusions.cover(path, false) {
-                session.notes.push(format!("{} is not checked: `exclude` covers it", paths::shown(path)));
+                invocation.notes.push(format!("{} is not checked: `exclude` covers it", paths::shown(path)));
             } else {
                 workspace.find_views(path);
                 loose.extend(workspace.contexts(&workspace.disk.real(path)).is_empty().then(|| path.clone()));
             }
         }
         let targets = loose::targets(&workspace.disk, &loose, paths);
-        session.load(targets);
+        invocation.load(targets);
         for path in loose.iter().filter(|_| tracing::enabled!(tracing::Level::INFO)) {
-            if session.workspace.contexts(&session.workspace.disk.real(path)).is_empty() {
+            if invocation.workspace.contexts(&invocation.workspace.disk.real(path)).is_empty() {
                 info!(?path, "not checked: no set-up loads it, and it has the keys of no agent or config");
             }
         }
         for path in paths {
-            if !scope.exclusions.cover(path, false) && !scope.take_in(&session.workspace, path) {
+            if !scope.exclusions.cover(path, false) && !scope.take_in(&invocation.workspace, path) {
                 let path = paths::shown(path);
-                session
+                invocation
                     .notes
                     .push(format!("nothing to check in {path}: it has no Codex config and no agent"));
             }

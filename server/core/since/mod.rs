@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::compare::findings::{Renames, difference};
 use super::compare::{Changes, Resolved};
+use super::invocation::Invocation;
 use super::paths;
 use super::scope::{Scope, repository_of};
-use super::session::Session;
 use crate::analysis::git_ignored::is_ignored;
 use crate::codex::disk::{Disk, File};
 use crate::host::git::Git;
@@ -31,10 +31,10 @@ pub struct Comparison {
     pub changes: Changes,
 }
 
-pub fn compare(session: &mut Session, scope: &Scope, revision: &str) -> Result<Comparison> {
-    let root = repository(&session.workspace, &scope.paths)?;
-    let mut source = Revision::read(Git::find(&session.environment, &root)?, revision)?;
-    let now = &mut session.workspace;
+pub fn compare(invocation: &mut Invocation, scope: &Scope, revision: &str) -> Result<Comparison> {
+    let root = repository(&invocation.workspace, &scope.paths)?;
+    let mut source = Revision::read(Git::find(&invocation.environment, &root)?, revision)?;
+    let now = &mut invocation.workspace;
     let files = scope.files(now);
     let findings: Vec<Vec<Finding>> =
         files.iter().map(|file| now.findings_with(&file.real, &|_| false)).collect();
@@ -42,7 +42,7 @@ pub fn compare(session: &mut Session, scope: &Scope, revision: &str) -> Result<C
     let note = |path| {
         format!("{} is a submodule, so nothing in it counts as new: check it there", paths::shown(path))
     };
-    session.notes.extend(submodules.into_iter().map(note));
+    invocation.notes.extend(submodules.into_iter().map(note));
 
     let deleted = prepare(&mut source, now)?;
     let mut then = now.twin_reading(source);

@@ -7,8 +7,8 @@ mod table;
 
 use super::reshape::{as_switch, name_each_table};
 use super::{Fix, Safety};
-use crate::analysis::{Context, FileKind};
 use crate::analysis::key_faults::Located;
+use crate::analysis::{Context, FileKind};
 use crate::codex::keys::{Problem, Scope};
 use crate::syntax::{Edit, Entry, Pair, dotted, quoted};
 use crate::text::{code, folded};

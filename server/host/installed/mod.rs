@@ -34,7 +34,7 @@ pub struct Installed {
     /// As it was found, perhaps a launcher.
     pub path: PathBuf,
     environment: Environment,
-    known: Option<Known>,
+    known: Option<Answers>,
     /// Its sources, as they were at the last `update`.
     seen: Option<[Stamp; 5]>,
     follows_daemon: bool,
@@ -43,7 +43,7 @@ pub struct Installed {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Known {
+struct Answers {
     binary: Stamp,
     release: Release,
     /// `None` where it printed no catalog.
@@ -60,10 +60,10 @@ struct Known {
     account: Option<(Catalog, Timestamp)>,
 }
 
-impl Known {
-    fn new(binary: Stamp, release: Release) -> Known {
+impl Answers {
+    fn new(binary: Stamp, release: Release) -> Answers {
         let (shipped, learned, hook_hashes, looked_at, sign_in, account) = Default::default();
-        Known {
+        Answers {
             binary,
             release,
             shipped,
@@ -86,13 +86,13 @@ impl Installed {
         Installed { known: installed.known_without_asking(), ..installed }
     }
 
-    fn known_without_asking(&self) -> Option<Known> {
+    fn known_without_asking(&self) -> Option<Answers> {
         let binary = Stamp::of(&self.binary());
         let cached = cache::read(&self.environment, &self.cache_name());
-        cached.filter(|known: &Known| known.binary == binary).or_else(|| {
+        cached.filter(|known: &Answers| known.binary == binary).or_else(|| {
             let release = self.packaged_release()?;
             let (shipped, sign_in) = (Some(recorded::catalog(&release)), self.likely_sign_in());
-            Some(Known { shipped, sign_in, ..Known::new(binary, release) })
+            Some(Answers { shipped, sign_in, ..Answers::new(binary, release) })
         })
     }
 
@@ -155,12 +155,12 @@ impl Installed {
 
     pub fn facts(&self) -> Option<Facts> {
         let known = self.known.as_ref()?;
-        let stand_in = self.release_without_binary().map(|release| Known {
+        let stand_in = self.release_without_binary().map(|release| Answers {
             sign_in: known.sign_in,
             cannot_learn: true,
             hook_hashes: known.hook_hashes.clone(),
             account: self.read_account_list(release, known.sign_in),
-            ..Known::new(Stamp::default(), release.clone())
+            ..Answers::new(Stamp::default(), release.clone())
         });
         let known = stand_in.as_ref().unwrap_or(known);
         let mut facts = Facts::recorded(known.release.clone(), Basis::Installed);
@@ -224,7 +224,7 @@ impl Installed {
             release
         };
         if self.known.as_ref().is_none_or(|known| known.release != release) {
-            self.known = Some(Known::new(binary, release));
+            self.known = Some(Answers::new(binary, release));
         }
         Ok(())
     }

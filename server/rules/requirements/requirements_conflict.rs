@@ -259,7 +259,10 @@ mod tests {
             found.into_iter().map(|completion| completion.label).collect::<Vec<_>>()
         };
         let keys = labels("$0");
-        assert!(keys.contains(&"allowed_sandbox_modes".into()) && !keys.contains(&"model".into()), "{keys:?}");
+        assert!(
+            keys.contains(&"allowed_sandbox_modes".into()) && !keys.contains(&"model".into()),
+            "{keys:?}"
+        );
         assert_eq!(labels("allowed_login_methods = ['$0']"), ["chatgpt", "api"]);
         assert!(labels("models.new_thread.model = '$0'").contains(&"gpt-6-luna".into()));
     }

@@ -33,7 +33,7 @@ pub struct Options {
     pub refresh: bool,
 }
 
-pub struct Session {
+pub struct Invocation {
     pub environment: Environment,
     pub workspace: Workspace,
     /// `None` with `--codex-version`, or where there is no Codex.
@@ -42,9 +42,9 @@ pub struct Session {
     pub notes: Vec<String>,
 }
 
-impl Session {
+impl Invocation {
     /// `folders` are the ones that the command is about: no Codex is picked from inside their projects.
-    pub fn start(options: &Options, folders: &[PathBuf]) -> Result<Session> {
+    pub fn start(options: &Options, folders: &[PathBuf]) -> Result<Invocation> {
         let environment = Environment::detect();
         let (mut codex, mut notes) = (None, Vec::new());
         let mut facts: Vec<Facts> =
@@ -71,7 +71,7 @@ impl Session {
             notes.push(format!("there is no {name}.{CONFIG} in {}", home.display()));
         }
         let prices = Arc::new(host::prices::load_or_say(&environment, |problem| notes.push(problem)));
-        Ok(Session {
+        Ok(Invocation {
             workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),
             environment,
             codex,
@@ -80,24 +80,24 @@ impl Session {
     }
 
     /// For a command about one folder, which is the current one if none is given.
-    pub fn in_folder(options: &Options, folder: Option<&Path>) -> Result<Session> {
+    pub fn in_folder(options: &Options, folder: Option<&Path>) -> Result<Invocation> {
         let is_named = folder.is_some();
         let options = &Options { typed_paths: Vec::from_iter(folder.map(Into::into)), ..options.clone() };
         let folder = existing(folder.unwrap_or(Path::new(".")))?;
         if !folder.is_dir() {
             bail!("{} is not a folder", folder.display());
         }
-        let mut session = Session::start(options, std::slice::from_ref(&folder))?;
+        let mut invocation = Invocation::start(options, std::slice::from_ref(&folder))?;
         if let [first, _, ..] = &options.releases[..] {
-            session.notes.push(format!("only `check` compares releases, so this is for Codex {first}"));
+            invocation.notes.push(format!("only `check` compares releases, so this is for Codex {first}"));
         }
-        let other = options
-            .finds_dotfiles
-            .then(|| subject::other_than_folder(&session.workspace, &folder, is_named, &mut session.notes));
-        session.load(other.flatten().into_iter().chain([Target::Folder(folder)]));
-        caveats::require_configs(session.view())?;
-        session.notes.extend(caveats::of(session.view()));
-        Ok(session)
+        let other = options.finds_dotfiles.then(|| {
+            subject::other_than_folder(&invocation.workspace, &folder, is_named, &mut invocation.notes)
+        });
+        invocation.load(other.flatten().into_iter().chain([Target::Folder(folder)]));
+        caveats::require_configs(invocation.view())?;
+        invocation.notes.extend(caveats::of(invocation.view()));
+        Ok(invocation)
     }
 
     /// The first set-up that was loaded.

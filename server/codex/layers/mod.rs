@@ -1,0 +1,190 @@
+//! Which config layers Codex loads in a folder.
+
+mod project;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use project::in_main_checkout;
+
+use self::project::ProjectFinder;
+use super::disk::{Disk, File};
+use super::{Change, Os, Release};
+
+pub const CONFIG: &str = "config.toml";
+pub const DOT_CODEX: &str = ".codex";
+
+/// The folders that don't depend on the project. With no `codex_home`, the user's files are left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Machine {
+    pub home: Option<PathBuf>,
+    pub codex_home: Option<PathBuf>,
+    pub system: Option<PathBuf>,
+    /// The real Codex home, which is never a project's layer, even where it is left out.
+    pub not_a_project: Option<PathBuf>,
+    pub profile: Option<String>,
+    pub os: Os,
+    /// The folders on `PATH`. An editor's are often not Codex's, so the server leaves them out.
+    pub search_path: Option<Arc<[PathBuf]>>,
+    /// Absolute paths as the user named them. Started with one, Codex also takes a trust entry that has its links.
+    pub named_paths: Vec<PathBuf>,
+}
+
+/// What a set-up is of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// Codex started outside any project, with the machine's profile or this one.
+    User { profile: Option<String> },
+    /// Codex started in this folder.
+    Folder(PathBuf),
+    /// A folder that is meant to become a Codex home, as in dotfiles, with the machine's profile or this one.
+    Home { folder: PathBuf, profile: Option<String> },
+    /// A folder that is meant to become `/etc/codex`, as an administrator keeps it.
+    System(PathBuf),
+    /// Agent files outside any `.codex`, as a published collection has them.
+    Collection(Vec<PathBuf>),
+}
+
+impl Target {
+    /// `None` for the user's own files.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Target::Folder(folder) | Target::Home { folder, .. } | Target::System(folder) => Some(folder),
+            Target::Collection(files) => files.first()?.parent(),
+            Target::User { .. } => None,
+        }
+    }
+
+    /// The profile that it is there for, beside the set-up with no profile.
+    pub fn profile(&self) -> Option<&str> {
+        match self {
+            Target::User { profile } | Target::Home { profile, .. } => profile.as_deref(),
+            Target::Folder(_) | Target::System(_) | Target::Collection(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LayerKind {
+    System,
+    User,
+    Profile,
+    Project,
+    Collection,
+    Managed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layer {
+    pub kind: LayerKind,
+    pub folder: PathBuf,
+    /// Where its config is, or would be.
+    pub config_path: PathBuf,
+    pub config: Option<Arc<File>>,
+    /// Set on a project layer that Codex skips.
+    pub distrust: Option<Distrust>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Distrust {
+    NoEntry,
+    Refused,
+}
+
+impl Distrust {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Distrust::NoEntry => "your config has no trust entry for it",
+            Distrust::Refused => "your config marks it as untrusted",
+        }
+    }
+}
+
+impl Layer {
+    fn read(disk: &dyn Disk, kind: LayerKind, folder: &Path, name: &str) -> Layer {
+        let config_path = folder.join(name);
+        Layer { kind, folder: folder.into(), config: disk.toml(&config_path), config_path, distrust: None }
+    }
+
+    /// Whether teammates get this layer too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.kind, LayerKind::Project | LayerKind::Collection)
+    }
+
+    /// Whether it is the user's to change, and not an administrator's.
+    pub fn is_editable(&self) -> bool {
+        !matches!(self.kind, LayerKind::System | LayerKind::Managed)
+    }
+}
+
+/// The layers of a target, lowest first, and the project's root.
+pub fn find(
+    disk: &dyn Disk,
+    machine: &Machine,
+    release: &Release,
+    target: &Target,
+) -> (Vec<Layer>, Option<PathBuf>) {
+    let (codex_home, profile) = match target {
+        Target::Home { folder, profile } => (Some(folder), profile.as_ref().or(machine.profile.as_ref())),
+        Target::System(_) => (None, None),
+        Target::User { profile } => {
+            (machine.codex_home.as_ref(), profile.as_ref().or(machine.profile.as_ref()))
+        }
+        _ => (machine.codex_home.as_ref(), machine.profile.as_ref()),
+    };
+    let system = if let Target::System(folder) = target { Some(folder) } else { machine.system.as_ref() };
+    let mut layers = Vec::new();
+    layers.extend(system.map(|system| Layer::read(disk, LayerKind::System, system, CONFIG)));
+    if let Some(home) = codex_home {
+        layers.push(Layer::read(disk, LayerKind::User, home, CONFIG));
+        layers.extend(
+            profile.map(|name| Layer::read(disk, LayerKind::Profile, home, &format!("{name}.{CONFIG}"))),
+        );
+    }
+    let managed = match machine.os {
+        Os::Windows => codex_home.filter(|_| !release.has(Change::WindowsManagedConfigIgnored)),
+        _ => system,
+    };
+    let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml"));
+    let mut root = None;
+    match target {
+        Target::Folder(folder) => {
+            let above = managed.as_ref().filter(|_| release.has(Change::ManagedConfigTrusts));
+            let search = ProjectFinder {
+                disk,
+                release,
+                os: machine.os,
+                named_paths: &machine.named_paths,
+                below: &layers,
+                above,
+            };
+            let found = search.root(folder);
+            let projects = search.project_layers(machine, &found, folder);
+            layers.extend(projects);
+            root = Some(found);
+        }
+        Target::Collection(files) => {
+            let folder = files.first().and_then(|file| file.parent()).unwrap_or(Path::new(""));
+            let config_path = folder.join(CONFIG);
+            layers.push(Layer {
+                kind: LayerKind::Collection,
+                folder: folder.into(),
+                config_path,
+                config: None,
+                distrust: None,
+            });
+        }
+        Target::User { .. } | Target::Home { .. } | Target::System(_) => {}
+    }
+    layers.extend(managed);
+    (layers, root)
+}
+
+/// The `NAME` of `NAME.config.toml`.
+pub fn profile_of_file(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()?.strip_suffix(CONFIG)?.strip_suffix('.').filter(|name| is_profile_name(name))
+}
+
+pub fn is_profile_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+}

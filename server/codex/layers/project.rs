@@ -1,0 +1,141 @@
+//! A project's root and layers, and which of those Codex trusts.
+
+use std::path::{Path, PathBuf};
+
+use super::{CONFIG, DOT_CODEX, Distrust, Layer, LayerKind, Machine};
+use crate::codex::disk::{Disk, File, Kind, resolve};
+use crate::codex::permissions::SandboxMode;
+use crate::codex::{Change, Os, Release};
+use crate::syntax::Item;
+
+pub(super) struct ProjectFinder<'a> {
+    pub disk: &'a dyn Disk,
+    pub release: &'a Release,
+    pub os: Os,
+    pub named_paths: &'a [PathBuf],
+    /// Only the layers around the project have a say in finding and trusting it.
+    pub below: &'a [Layer],
+    pub above: Option<&'a Layer>,
+}
+
+impl ProjectFinder<'_> {
+    fn configs(&self) -> impl Iterator<Item = &File> {
+        self.below.iter().chain(self.above).rev().filter_map(|layer| layer.config.as_deref())
+    }
+
+    pub fn root(&self, folder: &Path) -> PathBuf {
+        let listed =
+            self.configs().find_map(|file| file.document.root.get("project_root_markers")?.item.as_array());
+        let markers = listed.map_or(vec![".git"], |items| items.iter().filter_map(Item::as_str).collect());
+        let is_root = |folder: &&Path| markers.iter().any(|marker| self.has_marker(folder, marker));
+        folder.ancestors().find(is_root).unwrap_or(folder).into()
+    }
+
+    fn has_marker(&self, folder: &Path, marker: &str) -> bool {
+        let path = folder.join(marker);
+        match self.disk.node(&path).kind {
+            Kind::Missing => false,
+            Kind::Folder if marker == ".git" && self.release.has(Change::GitFolderNeedsHead) => {
+                self.disk.node(&path.join("HEAD")).kind != Kind::Missing
+            }
+            _ => true,
+        }
+    }
+
+    pub fn project_layers(&self, machine: &Machine, root: &Path, folder: &Path) -> Vec<Layer> {
+        let codex_home = machine.not_a_project.as_ref().map(|home| self.disk.real(home));
+        let inside = folder.ancestors().take_while(|step| step.starts_with(root));
+        let mut layers: Vec<Layer> = inside
+            .map(|step| (step, step.join(DOT_CODEX)))
+            .filter(|(_, dot)| {
+                self.disk.node(dot).kind == Kind::Folder && Some(self.disk.real(dot)) != codex_home
+            })
+            .map(|(step, dot)| Layer {
+                distrust: self.distrust(step, root, folder),
+                ..Layer::read(self.disk, LayerKind::Project, &dot, CONFIG)
+            })
+            .collect();
+        layers.reverse();
+        layers
+    }
+
+    fn distrust(&self, step: &Path, root: &Path, start: &Path) -> Option<Distrust> {
+        let level = self.trust_level(step).or_else(|| self.trust_level(root));
+        match level.or_else(|| self.trust_level(&self.main_checkout(start)?)) {
+            Some("trusted") => None,
+            Some(_) => Some(Distrust::Refused),
+            None if self.trusts_unasked(start) => None,
+            // With no user config, as in CI, or one that can't be read, there is nobody to ask.
+            None => {
+                let mut own = self
+                    .below
+                    .iter()
+                    .filter(|layer| layer.is_editable())
+                    .filter_map(|layer| layer.config.as_ref());
+                (own.clone().next().is_some() && own.all(|file| file.is_fully_read()))
+                    .then_some(Distrust::NoEntry)
+            }
+        }
+    }
+
+    /// Whether Codex writes the missing entry itself as it starts.
+    fn trusts_unasked(&self, start: &Path) -> bool {
+        let setting = |key: &str| self.configs().find_map(|file| file.document.root.string(&[key]));
+        let sandbox = setting("default_permissions")
+            .map_or(setting("sandbox_mode"), |name| Some(SandboxMode::of_profile(name)?.name()));
+        let has_sandbox =
+            self.os.has_sandbox(|path| self.configs().find_map(|file| file.document.root.find(path)));
+        !self.release.has(Change::TrustNeedsEntry)
+            && sandbox.is_some_and(|mode| mode == "danger-full-access" || mode != "read-only" && has_sandbox)
+            && self.trust_level(start).is_none()
+    }
+
+    fn trust_level(&self, folder: &Path) -> Option<&str> {
+        let steps = self.named_paths.iter().flat_map(|path| path.ancestors());
+        let other_names = steps.filter(|step| *step != folder && *self.disk.real(step) == *folder);
+        [folder].into_iter().chain(other_names).find_map(|name| self.entry_for(name))
+    }
+
+    fn entry_for(&self, folder: &Path) -> Option<&str> {
+        let path = folder.to_str()?;
+        self.configs().find_map(|file| {
+            let entry = self.os.project_entry(file.document.root.table(&["projects"])?, path)?;
+            entry.item.as_table()?.string(&["trust_level"])
+        })
+    }
+
+    /// The repository's root, or for a linked worktree that of its main checkout.
+    fn main_checkout(&self, folder: &Path) -> Option<PathBuf> {
+        let checkout = folder.ancestors().find(|step| self.has_marker(step, ".git"))?;
+        if self.disk.node(&checkout.join(".git")).kind == Kind::Folder {
+            return Some(checkout.into());
+        }
+        let own_state = self.git_state(checkout)?;
+        let worktrees = own_state.parent().filter(|parent| parent.ends_with("worktrees"))?;
+        let (common, main) = (worktrees.parent()?, worktrees.parent()?.parent()?);
+        // Not so for a worktree that was moved or copied, or one of a bare repository.
+        let is_registered = || {
+            let way_back = resolve(self.disk.text(&own_state.join("gitdir"))?.trim(), &own_state, None);
+            let mains = self.git_state(main).unwrap_or_else(|| main.join(".git"));
+            let is_same = |a: &Path, b: &Path| self.disk.real(a) == self.disk.real(b);
+            Some(is_same(way_back.parent()?, checkout) && is_same(&mains, common))
+        };
+        (!self.release.has(Change::WorktreeVerified) || is_registered()?)
+            .then(|| self.disk.real(main).to_path_buf())
+    }
+
+    /// Where a `.git` that is a file leads.
+    fn git_state(&self, checkout: &Path) -> Option<PathBuf> {
+        let pointer = self.disk.text(&checkout.join(".git"))?;
+        Some(resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None))
+    }
+}
+
+/// For a path in a linked worktree, the same path in the main checkout.
+pub fn in_main_checkout(disk: &dyn Disk, release: &Release, path: &Path) -> Option<PathBuf> {
+    let search =
+        ProjectFinder { disk, release, os: Os::default(), named_paths: &[], below: &[], above: None };
+    let checkout = path.ancestors().skip(1).find(|step| search.has_marker(step, ".git"))?;
+    let main = search.main_checkout(checkout).filter(|main| main != checkout)?;
+    Some(main.join(path.strip_prefix(checkout).ok()?))
+}
