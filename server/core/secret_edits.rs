@@ -20,7 +20,9 @@ impl HiddenWords {
     /// Whether a fix writes a word that is hidden in one of its files, or in the file of its finding.
     pub fn are_copied_by(&mut self, fix: &Fix, flagged: &Arc<File>) -> bool {
         let edits = fix.changes.iter().flat_map(|change| &change.edits);
-        let written: Vec<&str> = edits.flat_map(|edit| words(&edit.text)).collect();
+        // The title is printed anyway, and most fixes write nothing else.
+        let is_unsaid = |word: &&str| words(&fix.title).all(|said| said != *word);
+        let written: Vec<&str> = edits.flat_map(|edit| words(&edit.text)).filter(is_unsaid).collect();
         let mut files = fix.changes.iter().map(|change| &change.file).chain([flagged]);
         !written.is_empty()
             && files.any(|file| {

@@ -45,7 +45,8 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     let silencers: Vec<_> = silencers.collect();
     let (rewrites, pins) = (rewrites(&cx, lines), pins(&cx, lines));
 
-    fix::grade(workspace, &mut findings);
+    let mut trials = fix::Trials::new(workspace);
+    trials.grade(&mut findings);
     let mut actions: Vec<Action> = Vec::new();
     let is_new = |actions: &[Action], fix: &Fix| {
         actions.iter().all(|action| {
@@ -69,7 +70,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     }
     for fix in rewrites {
         if is_new(&actions, &fix)
-            && let Ok(fix) = fix::grade_one(workspace, &fix, None)
+            && let Ok(fix) = trials.grade_one(&fix, None)
         {
             actions.push(Action { fix, purpose: Purpose::Rewrite, finding: None, is_preferred: false });
         }
@@ -78,7 +79,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     for (fix, purpose) in pins {
         // A model that a fix or a swap already leads to needs no second row.
         let is_new = actions.iter().all(|action| result(&action.fix) != result(&fix));
-        if is_new && (purpose != Purpose::Rewrite || fix::grade_one(workspace, &fix, None).is_ok()) {
+        if is_new && (purpose != Purpose::Rewrite || trials.grade_one(&fix, None).is_ok()) {
             actions.push(Action { fix, purpose, finding: None, is_preferred: false });
         }
     }

@@ -18,7 +18,8 @@ pub struct Overlay {
 
 /// The part of one set-up that an overlay affects.
 pub struct Region {
-    view: usize,
+    /// Tells its set-up from the others.
+    pub view: usize,
     /// Real paths. `None` for all of its files.
     pub files: Option<BTreeSet<Arc<Path>>>,
 }

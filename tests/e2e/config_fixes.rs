@@ -97,7 +97,7 @@ fn fix_one(codex: &Codex, site: &Site) -> Result<bool, String> {
     let mut workspace = site.workspace_as(&codex.release);
     let mut findings = hold::findings(&workspace, Fixes::ErrorsAndWarnings);
     findings.retain(|finding| finding.severity <= Severity::Warning);
-    fix::grade(&mut workspace, &mut findings);
+    fix::Trials::new(&mut workspace).grade(&mut findings);
     let Some(finding) = findings.first() else { return Ok(false) };
     let fix = finding.fixes.first().ok_or_else(|| format!("no fix for {}", hold::describe(finding)))?;
     fix.changes.iter().for_each(|change| fs::write(&change.file.path, change.result().unwrap()).unwrap());

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::batch::{self, Candidate};
-use super::{Bounds, Fixer, Rejection, grade, trial};
+use super::trial::{Objection, Trials};
+use super::{Bounds, Fixer, Rejection, grade};
 use crate::analysis::FileKind;
 use crate::fixes::{FileEdits, Safety};
 use crate::rules::{self, Finding, Severity};
@@ -92,7 +93,8 @@ impl Fixer<'_> {
         let may_apply = |finding: &Finding| finding.fixes.iter().any(|fix| fix.safety <= selection.up_to);
         let findings: Vec<Finding> = found.filter(may_apply).collect();
 
-        let mut chosen = best_fixes(self.workspace, &findings);
+        let mut trials = Trials::new(self.workspace);
+        let mut chosen = best_fixes(&mut trials, &findings);
         chosen.retain(|candidate| candidate.fix.safety <= selection.up_to);
         chosen.retain(|candidate| {
             let outside = selection.bounds.outside(&candidate.fix);
@@ -103,18 +105,13 @@ impl Fixer<'_> {
         let distinct = (0..chosen.len()).filter(|&index| seen.insert(grade::identity(&chosen[index])));
         let Some(first) = batch::partition(&chosen, distinct, 1).pop() else { return false };
         let mut members: Vec<&Candidate> = first.into_iter().map(|index| &chosen[index]).collect();
+        let is_in_the_way = |objection: &Objection| objection.verdict.is_worse_than(selection.up_to);
         // Each has passed, but maybe not in this company.
-        while members.len() > 1 && !self.pass_together(&members, selection.up_to) {
+        while members.len() > 1 && trials.objections(&members).iter().any(is_in_the_way) {
             members.truncate(members.len() / 2);
         }
         self.commit(&Vec::from_iter(members.iter().map(|member| &member.fix)));
         true
-    }
-
-    fn pass_together(&mut self, members: &[&Candidate], safety: Safety) -> bool {
-        trial::objections(self.workspace, members)
-            .iter()
-            .all(|objection| !objection.verdict.is_worse_than(safety))
     }
 }
 
@@ -126,7 +123,7 @@ struct Due<'a> {
 }
 
 /// Each finding's first fix that passes. A later one is never taken for being safer: it does something else.
-fn best_fixes<'a>(workspace: &mut Workspace, findings: &'a [Finding]) -> Vec<Candidate<'a>> {
+fn best_fixes<'a>(trials: &mut Trials, findings: &'a [Finding]) -> Vec<Candidate<'a>> {
     let mut best: Vec<Option<Candidate>> = vec![None; findings.len()];
     let mut open: Vec<usize> = (0..findings.len()).collect();
     for rank in 0.. {
@@ -138,7 +135,7 @@ fn best_fixes<'a>(workspace: &mut Workspace, findings: &'a [Finding]) -> Vec<Can
             fix: findings[index].fixes[rank].clone(),
             finding: Some(&findings[index]),
         };
-        let graded = grade::all(workspace, &Vec::from_iter(open.iter().map(candidate)));
+        let graded = grade::all(trials, &Vec::from_iter(open.iter().map(candidate)));
         for (index, graded) in std::mem::take(&mut open).into_iter().zip(graded) {
             match graded {
                 Ok(fix) => best[index] = Some(Candidate { fix, finding: Some(&findings[index]) }),

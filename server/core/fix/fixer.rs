@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Rejection;
 use super::batch::{self, Candidate};
-use super::trial::{self, Verdict};
+use super::trial::{Trials, Verdict};
 use crate::codex::disk::{Disk, File};
 use crate::core::compare::{Changes, Resolved};
 use crate::core::paths;
@@ -62,7 +62,7 @@ impl<'a> Fixer<'a> {
     pub fn apply_together(&mut self, fixes: &[Fix]) -> Result<(), Rejection> {
         let candidates =
             Vec::from_iter(fixes.iter().map(|fix| Candidate { fix: fix.clone(), finding: None }));
-        for objection in trial::objections(self.workspace, &Vec::from_iter(&candidates)) {
+        for objection in Trials::new(self.workspace).objections(&Vec::from_iter(&candidates)) {
             if let Verdict::Rejected(rejection) = objection.verdict {
                 return Err(rejection);
             }

@@ -5,15 +5,14 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::batch::{self, Candidate, FileBatch};
-use super::trial::{self, Cause};
+use super::trial::{Cause, Trials};
 use crate::fixes::{FileEdits, Fix};
 use crate::rules::{Finding, Severity};
 use crate::syntax::{self, Edit, Span};
-use crate::workspace::Workspace;
 
 /// Joins to each fix of one file the first fix of the first error that it brings there. The results are by
 /// the candidates' indices, and have had no trial.
-pub fn joined(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<(usize, Fix)> {
+pub fn joined(trials: &mut Trials, candidates: &[Candidate]) -> Vec<(usize, Fix)> {
     let is_local = |&index: &usize| candidates[index].fix.changes.len() == 1;
     let mut batches = batch::partition(candidates, (0..candidates.len()).filter(is_local), usize::MAX);
     let mut results = Vec::new();
@@ -26,7 +25,7 @@ pub fn joined(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<(usize
             |found: &Finding| found.severity == Severity::Error && files.contains_key(&*found.file.real);
         let mut first_errors = vec![None; batch.len()];
         let mut is_unclear = vec![false; batch.len()];
-        for (error, cause) in trial::run(workspace, &members, &is_wanted).errors {
+        for (error, cause) in trials.run(&members, &is_wanted).errors {
             let Some(file) = files.get(&*error.file.real) else { continue };
             match (cause, file.only_fix()) {
                 (Cause::Fix(place), _) | (_, Some(place)) => {

@@ -8,9 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Rejection;
 use super::batch::{self, Candidate};
 use super::follow_up;
-use super::trial::{self, Cause, Objection, Verdict};
+use super::trial::{Cause, Objection, Trials, Verdict};
 use crate::fixes::{Fix, Safety};
-use crate::workspace::Workspace;
 
 /// Enough for quotes, then a key's name, then its value.
 const MOST_FOLLOW_UPS: usize = 2;
@@ -21,7 +20,7 @@ const MOST_RIVALS: usize = 16;
 pub type Graded = Result<Fix, Rejection>;
 
 /// One result for each candidate. Where a fix uncovers another fault, that fault's fix is joined to it.
-pub fn all(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<Graded> {
+pub fn all(trials: &mut Trials, candidates: &[Candidate]) -> Vec<Graded> {
     // Many findings may have the very same fix, as when each agent's is to add a default.
     let (mut distinct, mut places) = (Vec::new(), FxHashMap::default());
     let mut place_of = |candidate| {
@@ -31,17 +30,17 @@ pub fn all(workspace: &mut Workspace, candidates: &[Candidate]) -> Vec<Graded> {
         })
     };
     let places: Vec<usize> = candidates.iter().map(&mut place_of).collect();
-    let mut results = as_written(workspace, distinct.clone());
+    let mut results = as_written(trials, distinct.clone());
 
     let mut open: Vec<usize> =
         (0..distinct.len()).filter(|&index| distinct[index].finding.is_some()).collect();
     for _ in 0..MOST_FOLLOW_UPS {
         open.retain(|&index| matches!(results[index], Err(Rejection::NewError(_))));
         let joined =
-            follow_up::joined(workspace, &Vec::from_iter(open.iter().map(|&index| distinct[index].clone())));
+            follow_up::joined(trials, &Vec::from_iter(open.iter().map(|&index| distinct[index].clone())));
         open = joined.iter().map(|&(place, _)| open[place]).collect();
         open.iter().zip(joined).for_each(|(&index, (_, fix))| distinct[index].fix = fix);
-        let graded = as_written(workspace, open.iter().map(|&index| distinct[index].clone()).collect());
+        let graded = as_written(trials, open.iter().map(|&index| distinct[index].clone()).collect());
         open.iter().zip(graded).for_each(|(&index, result)| results[index] = result);
     }
     places.into_iter().map(|place| results[place].clone()).collect()
@@ -56,7 +55,7 @@ pub fn identity<'a>(candidate: &'a Candidate) -> impl Eq + std::hash::Hash + use
 }
 
 /// Each grade is tried apart, so that a safe fix never passes thanks to an unsafe one.
-fn as_written(workspace: &mut Workspace, mut candidates: Vec<Candidate>) -> Vec<Graded> {
+fn as_written(trials: &mut Trials, mut candidates: Vec<Candidate>) -> Vec<Graded> {
     let mut rejections: Vec<Option<Rejection>> = vec![None; candidates.len()];
     for safety in [Safety::Safe, Safety::Unsafe, Safety::Manual] {
         let is_due = |&index: &usize| {
@@ -69,7 +68,7 @@ fn as_written(workspace: &mut Workspace, mut candidates: Vec<Candidate>) -> Vec<
         untried.into_iter().for_each(|index| rejections[index] = Some(Rejection::Untried));
         while let Some(batch) = batches.pop() {
             let members: Vec<&Candidate> = batch.iter().map(|&index| &candidates[index]).collect();
-            let mut objections = trial::objections(workspace, &members);
+            let mut objections = trials.objections(&members);
             objections.retain(|objection| objection.verdict.is_worse_than(safety));
             if objections.is_empty() {
                 continue;

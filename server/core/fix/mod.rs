@@ -9,6 +9,7 @@ mod fixer;
 mod follow_up;
 mod grade;
 mod guards;
+mod observation;
 mod replace_model;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ pub use bounds::Bounds;
 pub use bulk::{Selection, safe_edits};
 pub use fixer::{Fixed, FixedFile, Fixer};
 pub use replace_model::model_named;
+pub use trial::Trials;
 
 /// Why a fix is not applied.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,23 +55,29 @@ impl fmt::Display for Rejection {
 
 impl std::error::Error for Rejection {}
 
-/// The fix with its final grade. With no finding to settle, it only has to do no harm.
-pub fn grade_one(workspace: &mut Workspace, fix: &Fix, finding: Option<&Finding>) -> Result<Fix, Rejection> {
-    grade::all(workspace, &[Candidate { fix: fix.clone(), finding }]).remove(0)
+impl Trials<'_> {
+    /// The fix with its final grade. With no finding to settle, it only has to do no harm.
+    pub fn grade_one(&mut self, fix: &Fix, finding: Option<&Finding>) -> Result<Fix, Rejection> {
+        grade::all(self, &[Candidate { fix: fix.clone(), finding }]).remove(0)
+    }
+
+    /// Leaves each finding with those of its fixes that pass, and gives them their final grades.
+    pub fn grade(&mut self, findings: &mut [Finding]) {
+        let candidates = findings.iter().flat_map(|finding| {
+            finding.fixes.iter().map(|fix| Candidate { fix: fix.clone(), finding: Some(finding) })
+        });
+        let mut results = grade::all(self, &Vec::from_iter(candidates)).into_iter();
+        for finding in findings {
+            // After a fix that wasn't tried, a later one would wrongly seem the best.
+            let own = Vec::from_iter(results.by_ref().take(finding.fixes.len())).into_iter();
+            finding.fixes =
+                own.take_while(|result| !matches!(result, Err(Rejection::Untried))).flatten().collect();
+        }
+    }
 }
 
-/// Leaves each finding with those of its fixes that pass, and gives them their final grades.
-pub fn grade(workspace: &mut Workspace, findings: &mut [Finding]) {
-    let candidates = findings.iter().flat_map(|finding| {
-        finding.fixes.iter().map(|fix| Candidate { fix: fix.clone(), finding: Some(finding) })
-    });
-    let mut results = grade::all(workspace, &Vec::from_iter(candidates)).into_iter();
-    for finding in findings {
-        // After a fix that wasn't tried, a later one would wrongly seem the best.
-        let own = Vec::from_iter(results.by_ref().take(finding.fixes.len())).into_iter();
-        finding.fixes =
-            own.take_while(|result| !matches!(result, Err(Rejection::Untried))).flatten().collect();
-    }
+pub fn grade_one(workspace: &mut Workspace, fix: &Fix, finding: Option<&Finding>) -> Result<Fix, Rejection> {
+    Trials::new(workspace).grade_one(fix, finding)
 }
 
 /// The fixes to show with each of these findings, graded by what a command within these bounds would apply.
@@ -92,7 +100,7 @@ pub fn offers(workspace: &mut Workspace, findings: &[&Finding], bounds: &Bounds)
         Finding { fixes: fixes.remove(&identity).unwrap_or_default(), ..finding.clone() }
     });
     let mut with_fixes: Vec<Finding> = with_fixes.collect();
-    grade(workspace, &mut with_fixes);
+    Trials::new(workspace).grade(&mut with_fixes);
     let offer = |fix: Fix, severity| match bounds.outside(&fix).filter(|_| fix.safety < Safety::Manual) {
         Some(file) => {
             let reason = format!("{} is outside the paths that were given", paths::shown(&file.real));

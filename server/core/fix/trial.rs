@@ -8,11 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::{self, Candidate, FileBatch};
 use super::effects::{Effect, Effects};
+use super::observation::Observation;
 use super::{Rejection, guards};
 use crate::codex::disk::{Disk, File};
 use crate::codex::keys::Scope;
-use crate::codex::permissions::Permissions;
-use crate::core::compare::AgentState;
 use crate::core::compare::findings::{Difference, Renames, difference};
 use crate::core::compare::settings::area_of;
 use crate::fixes::Safety;
@@ -53,15 +52,6 @@ pub struct Objection {
     pub cause: Cause,
 }
 
-/// One region, before or after.
-struct Observation {
-    files: BTreeSet<Arc<Path>>,
-    permissions: Permissions,
-    parent: AgentState,
-    /// By name, each with the real path of its file.
-    agents: FxHashMap<String, (Option<Arc<Path>>, AgentState)>,
-}
-
 /// What a batch comes to. The workspace is left as it was.
 #[derive(Default)]
 pub struct Outcome {
@@ -70,72 +60,104 @@ pub struct Outcome {
     pub errors: Vec<(Finding, Cause)>,
 }
 
-pub fn objections(workspace: &mut Workspace, batch: &[&Candidate]) -> Vec<Objection> {
-    run(workspace, batch, &|_| false).objections
+/// Trials against one state of a workspace, which share what they learn of that state.
+pub struct Trials<'w> {
+    workspace: &'w mut Workspace,
+    /// With no overlay, by set-up and real path.
+    findings: FxHashMap<(usize, Arc<Path>), Vec<Finding>>,
 }
 
-/// `wanted` picks the errors under the overlay that are to come with their fixes.
-pub fn run(workspace: &mut Workspace, batch: &[&Candidate], wanted: WantsFixes) -> Outcome {
-    let files = batch::by_file(batch.iter().map(|candidate| &candidate.fix));
-    let Some(texts) = batch::new_texts(&files) else {
-        let overlap = Objection { verdict: Verdict::Rejected(Rejection::Overlap), cause: Cause::Unknown };
-        return Outcome { objections: vec![overlap], ..Outcome::default() };
-    };
-    let targets = || batch.iter().filter_map(|candidate| candidate.finding);
-    let rules: FxHashSet<&str> = targets().map(|finding| finding.rule.name).collect();
-    let has_safe_fix = batch.iter().any(|candidate| candidate.fix.safety == Safety::Safe);
-
-    let overlay = workspace.overlay(texts);
-    let regions = workspace.regions(&overlay, targets().map(|finding| &finding.file.real));
-    let findings =
-        |workspace: &Workspace, region: &Region, files: &BTreeSet<Arc<Path>>, wanted: WantsFixes| {
-            let found = files.iter().flat_map(|real| workspace.unsilenced_findings(region, real, wanted));
-            Vec::from_iter(
-                found.filter(|found| found.severity == Severity::Error || rules.contains(found.rule.name)),
-            )
-        };
-    let observe_after = |region| {
-        let seen = Observation::of(workspace, region, has_safe_fix);
-        (findings(workspace, region, &seen.files, wanted), seen)
-    };
-    let after: Vec<_> = regions.iter().map(observe_after).collect();
-    let result = |batch: &FileBatch| workspace.disk.toml(&batch.file.path).unwrap_or(batch.file.clone());
-    let results: Vec<Arc<File>> = files.iter().map(result).collect();
-    workspace.revert(overlay);
-
-    let edited: FxHashSet<&Path> = files.iter().map(|batch| &*batch.file.real).collect();
-    let targets = Targets::of(batch);
-    let (mut objections, mut errors, mut codex_started) = (Vec::new(), Vec::new(), true);
-    for (region, (found_after, after)) in regions.iter().zip(&after) {
-        let before = Observation::of(workspace, region, has_safe_fix);
-        if !found_after.is_empty() {
-            let (found_before, renames) =
-                (findings(workspace, region, &before.files, &|_| false), Renames::default());
-            let changed = difference(&found_before, found_after, &renames);
-            errors.extend(new_errors(&changed, |real| before.files.contains(real) || edited.contains(real)));
-            objections.extend(targets.unsettled(&found_before, &changed.gone));
-        }
-        objections.extend(before.changes_to(after));
-        codex_started &= before.parent.status.works();
+impl<'w> Trials<'w> {
+    pub fn new(workspace: &'w mut Workspace) -> Trials<'w> {
+        Trials { workspace, findings: FxHashMap::default() }
     }
 
-    let effects = Effects::of(batch.len(), &files, &results);
-    let setups = regions.iter().take(1).flat_map(|region| workspace.view_of(region).setups());
-    let keys: Vec<_> = setups.map(|setup| &setup.facts.keys).collect();
-    let is_setting = |path: &[&str]| keys.iter().any(|keys| keys.get(Scope::Config, path).is_some());
-    objections.extend(of_values(&effects, is_setting, codex_started));
+    pub(super) fn objections(&mut self, batch: &[&Candidate]) -> Vec<Objection> {
+        self.run(batch, &|_| false).objections
+    }
 
-    let culprits = effects.culprits(&errors).into_iter().zip(errors);
-    let errors = culprits.map(|(culprit, error)| {
-        let cause = culprit.map_or_else(|| Cause::File(error.file.real.clone()), Cause::Fix);
-        (error, cause)
-    });
-    let errors: Vec<_> = errors.collect();
-    objections.extend(errors.iter().map(|(error, cause)| Objection {
-        verdict: Verdict::Rejected(Rejection::NewError(error.message.clone())),
-        cause: cause.clone(),
-    }));
-    Outcome { objections, errors }
+    /// `wanted` picks the errors under the overlay that are to come with their fixes.
+    pub(super) fn run(&mut self, batch: &[&Candidate], wanted: WantsFixes) -> Outcome {
+        let files = batch::by_file(batch.iter().map(|candidate| &candidate.fix));
+        let Some(texts) = batch::new_texts(&files) else {
+            let overlap = Objection { verdict: Verdict::Rejected(Rejection::Overlap), cause: Cause::Unknown };
+            return Outcome { objections: vec![overlap], ..Outcome::default() };
+        };
+        let targets = Targets::of(batch);
+        let rules: FxHashSet<&str> = targets.findings().map(|finding| finding.rule.name).collect();
+        let matters =
+            |finding: &Finding| finding.severity == Severity::Error || rules.contains(finding.rule.name);
+        let has_safe_fix = batch.iter().any(|candidate| candidate.fix.safety == Safety::Safe);
+
+        let overlay = self.workspace.overlay(texts);
+        let workspace = &*self.workspace;
+        let regions = workspace.regions(&overlay, targets.findings().map(|finding| &finding.file.real));
+        let observe = |region| {
+            let seen = Observation::of(workspace, region, has_safe_fix);
+            let found =
+                seen.files.iter().flat_map(|real| workspace.unsilenced_findings(region, real, wanted));
+            (Vec::from_iter(found.filter(matters)), seen)
+        };
+        let after: Vec<_> = regions.iter().map(observe).collect();
+        let result = |batch: &FileBatch| workspace.disk.toml(&batch.file.path).unwrap_or(batch.file.clone());
+        let results: Vec<Arc<File>> = files.iter().map(result).collect();
+        self.workspace.revert(overlay);
+
+        let edited: FxHashSet<&Path> = files.iter().map(|batch| &*batch.file.real).collect();
+        let (mut objections, mut errors, mut codex_started) = (Vec::new(), Vec::new(), true);
+        for (region, (found_after, after)) in regions.iter().zip(&after) {
+            let before = Observation::of(self.workspace, region, has_safe_fix);
+            if !found_after.is_empty() {
+                let (found_before, renames) =
+                    (self.findings_before(region, &before.files, matters), Renames::default());
+                let changed = difference(&found_before, found_after, &renames);
+                errors.extend(new_errors(&changed, |real| {
+                    before.files.contains(real) || edited.contains(real)
+                }));
+                objections.extend(targets.unsettled(&found_before, &changed.gone));
+            }
+            objections.extend(before.changes_to(after));
+            codex_started &= before.parent.status.works();
+        }
+
+        let effects = Effects::of(batch.len(), &files, &results);
+        let setups = regions.iter().take(1).flat_map(|region| self.workspace.view_of(region).setups());
+        let keys: Vec<_> = setups.map(|setup| &setup.facts.keys).collect();
+        let is_setting = |path: &[&str]| keys.iter().any(|keys| keys.get(Scope::Config, path).is_some());
+        objections.extend(of_values(&effects, is_setting, codex_started));
+        Outcome::new(objections, effects.culprits(&errors), errors)
+    }
+
+    fn findings_before(
+        &mut self,
+        region: &Region,
+        files: &BTreeSet<Arc<Path>>,
+        matters: impl Fn(&Finding) -> bool,
+    ) -> Vec<Finding> {
+        let mut found = Vec::new();
+        for real in files {
+            let known = self.findings.entry((region.view, real.clone()));
+            let all = known.or_insert_with(|| self.workspace.unsilenced_findings(region, real, &|_| false));
+            found.extend(all.iter().filter(|finding| matters(finding)).cloned());
+        }
+        found
+    }
+}
+
+impl Outcome {
+    /// Each new error is one more objection.
+    fn new(mut objections: Vec<Objection>, culprits: Vec<Option<usize>>, errors: Vec<Finding>) -> Outcome {
+        let with_cause = |(error, culprit): (Finding, Option<usize>)| {
+            let cause = culprit.map_or_else(|| Cause::File(error.file.real.clone()), Cause::Fix);
+            (error, cause)
+        };
+        let errors: Vec<_> = errors.into_iter().zip(culprits).map(with_cause).collect();
+        objections.extend(errors.iter().map(|(error, cause)| Objection {
+            verdict: Verdict::Rejected(Rejection::NewError(error.message.clone())),
+            cause: cause.clone(),
+        }));
+        Outcome { objections, errors }
+    }
 }
 
 /// The findings that a batch must settle, each with the place of its fix in the batch.
@@ -155,6 +177,10 @@ impl<'a> Targets<'a> {
                 .push((place, finding));
         }
         Targets(targets)
+    }
+
+    fn findings(&self) -> impl Iterator<Item = &'a Finding> {
+        self.0.values().flatten().map(|&(_, finding)| finding)
     }
 
     fn unsettled(&self, before: &[Finding], gone: &[&Finding]) -> Vec<Objection> {
@@ -208,49 +234,4 @@ fn of_values(
         .chain(of_files)
         .filter_map(|(cause, effects)| Some(Objection { verdict: verdict(effects)?, cause }))
         .collect()
-}
-
-impl Observation {
-    fn of(workspace: &Workspace, region: &Region, with_agents: bool) -> Observation {
-        let view = workspace.view_of(region);
-        let setup = view.setup_if_trusted();
-        let (files, parent) = (workspace.files_in(region), AgentState::of_parent(view, setup));
-        let agents = match &region.files {
-            _ if !with_agents => Vec::new(),
-            None => setup.agents(),
-            Some(files) => {
-                let definitions = files.iter().flat_map(|real| setup.roster.in_file(real));
-                definitions.filter_map(|definition| setup.agent(&definition.name)).collect()
-            }
-        };
-        let agents = agents.iter().map(|agent| {
-            let file = agent.definition.map(|definition| definition.place().file.real.clone());
-            (agent.name.to_owned(), (file, AgentState::of_agent(view, setup, agent, &parent)))
-        });
-        let (agents, permissions) = (agents.collect(), setup.permissions.clone());
-        Observation { files, permissions, parent, agents }
-    }
-
-    /// Bringing back what didn't work is safe. Changing what did work is not.
-    fn changes_to(&self, after: &Observation) -> Vec<Objection> {
-        let mut objections = Vec::new();
-        let mut object = |verdict, cause| objections.push(Objection { verdict, cause });
-        if let Some(reason) = guards::resolved_widening(&self.permissions, &after.permissions) {
-            object(Verdict::Manual(reason.to_owned()), Cause::Unknown);
-        }
-        if self.parent.status.works() && self.parent != after.parent {
-            object(Verdict::Unsafe, Cause::Unknown);
-        }
-        for (name, (file, state)) in self.agents.iter().filter(|(_, (_, state))| state.status.works()) {
-            // Where the file is another, this one only stood in for an agent that was dropped.
-            if after
-                .agents
-                .get(name)
-                .is_some_and(|(new_file, new_state)| new_file == file && new_state != state)
-            {
-                object(Verdict::Unsafe, file.clone().map_or(Cause::Unknown, Cause::File));
-            }
-        }
-        objections
-    }
 }
