@@ -135,6 +135,7 @@ pub(super) fn own_setting(path: &[&str]) -> Option<String> {
         ["codex_versions"] => {
             "The Codex releases that your team uses. Every finding and fix is worked out for each."
         }
+        ["exclude"] => "Gitignore patterns for what is neither checked nor fixed, such as test fixtures.",
         ["sign_in"] => "With `chatgpt`, a model that is retired for ChatGPT sign-in is an error.",
         ["policy"] => {
             "Limits on what agents may run on. Breaking one is an error. Your own limits and a project's all hold."

@@ -29,4 +29,5 @@ mod server;
 mod sessions;
 #[path = "../support/mod.rs"]
 mod support;
+mod upgrade;
 mod usage;

@@ -20,7 +20,6 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::core::paths;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::workspace::Workspace;
@@ -102,10 +101,7 @@ pub fn offers(workspace: &mut Workspace, findings: &[&Finding], bounds: &Bounds)
     let mut with_fixes: Vec<Finding> = with_fixes.collect();
     Trials::new(workspace).grade(&mut with_fixes);
     let offer = |fix: Fix, severity| match bounds.outside(&fix).filter(|_| fix.safety < Safety::Manual) {
-        Some(file) => {
-            let reason = format!("{} is outside the paths that were given", paths::shown(&file.real));
-            Fix { manual_because: Some(reason), ..fix.manual() }
-        }
+        Some(file) => Fix { manual_because: Some(bounds.reason_to_leave(file).to_owned()), ..fix.manual() },
         // Info and hints are fixed only with `--select` and `--unsafe-fixes`.
         None if severity > Severity::Warning => fix.at_least(Safety::Unsafe),
         None => fix,

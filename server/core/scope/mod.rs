@@ -109,9 +109,12 @@ impl Scope {
                 .iter()
                 .any(|given| path.starts_with(given.parent().filter(|_| !self.has_folder).unwrap_or(given)))
         };
-        let mut loose = self.loose.clone();
+        let (mut loose, codex_home) = (self.loose.clone(), now.inputs().machine.not_a_project.clone());
         for path in deleted.iter().filter(is_in_reach) {
-            match path.ancestors().find(|step| step.ends_with(DOT_CODEX)) {
+            match path
+                .ancestors()
+                .find(|step| step.ends_with(DOT_CODEX) && Some(*step) != codex_home.as_deref())
+            {
                 Some(_) if self.exclusions.cover(path, false) => {}
                 Some(layer) => _ = now.add(dotfiles::target_of(&then.disk, layer)),
                 None => loose.extend((!self.loose.is_empty()).then(|| path.clone())),

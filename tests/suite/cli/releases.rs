@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{arguments, assert_has, run};
-use crate::support::machine::Machine;
+use crate::support::machine::{AGENT, Machine};
 
 const UPGRADE: &str = "check --codex-version 0.148.0 --upgrade-to 0.177.4";
 
@@ -81,4 +81,34 @@ fn on_mixed_releases_a_finding_names_those_that_have_it() {
         assert_eq!(releases(line, "sandbox-not-applied"), json!([["0.148.0", "0.177.4"]]));
     }
     assert_has(&run(&machine, "agents --codex-version 0.148,0.149").stderr, "this is for Codex 0.148.0");
+}
+
+#[test]
+fn an_upgrade_counts_the_agents_that_change_alike() {
+    let machine = Machine::new("");
+    for number in 0..100 {
+        machine
+            .write(&format!(".codex/agents/{number}.toml"), AGENT.replace("scout", &format!("a{number:02}")));
+    }
+    assert_has(&run(&machine, UPGRADE).stdout, "\n  103 agents: a00, a01, a02, …\n    before: gpt-5.6-sol");
+}
+
+#[test]
+fn an_error_that_an_unknown_release_makes_a_warning_is_neither_new_nor_gone() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\ncolor = 'red'");
+    let report = machine.json(&arguments("check --codex-version 0.177.4 --upgrade-to 9.0.0"));
+    assert_eq!(
+        json!([report["findings"], report["resolved"], report["changes"]["agents"]]),
+        json!([[], null, []])
+    );
+}
+
+#[test]
+fn an_upgrade_to_what_is_no_codex_is_an_error() {
+    let machine = Machine::new("# ./notes.md");
+    for (target, said) in [("newest", "give a release such as"), ("./notes.md", "there is no program at")] {
+        let outcome = run(&machine, &format!("check --upgrade-to {target}"));
+        assert_eq!(outcome.code, 2);
+        assert_has(&outcome.stderr, said);
+    }
 }

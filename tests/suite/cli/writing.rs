@@ -223,3 +223,24 @@ fn ctrl_c_leaves_no_stray_file_and_no_half_done_fix() {
         "{code:?} {is_fixed:?}"
     );
 }
+
+#[test]
+fn a_projects_link_reaches_the_users_files_from_no_folder() {
+    let machine = Machine::new(&format!(
+        "# ~/.codex/config.toml\n{OLD_FEATURE}
+        # ~/other.toml\n{OLD_FEATURE}
+        # .codex/config.toml -> ../../home/.codex/config.toml
+        # ~/.codex/worktrees/a/.git/HEAD
+        # ~/.codex/worktrees/a/.codex/config.toml -> ../../../../other.toml"
+    ));
+    for paths in ["..", "../home/.codex/worktrees/a", "../home/.codex/worktrees/a/.codex/config.toml"] {
+        let outcome = run(&machine, &format!("check --fix --no-user-config {paths}"));
+        assert_has(&outcome.stderr, "is not changed");
+        assert_has(&machine.read("~/.codex/config.toml"), "codex_hooks");
+        assert!(paths == ".." || machine.read("~/other.toml").contains("codex_hooks"), "{paths}");
+        machine.write("~/other.toml", OLD_FEATURE);
+    }
+    machine.write("~/.codex/worktrees/a/.codex/agents/a.toml", format!("{AGENT}color = 'red'\n"));
+    run(&machine, "check --fix ../home/.codex/worktrees/a");
+    assert_eq!(machine.read("~/.codex/worktrees/a/.codex/agents/a.toml"), AGENT);
+}
