@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::guards;
 use super::trial::{Cause, Objection, Verdict};
-use crate::codex::permissions::Permissions;
+use crate::codex::Setup;
+use crate::codex::permissions::{Permissions, SANDBOX_MODE, SandboxMode};
 use crate::core::compare::AgentState;
 use crate::workspace::{Region, Workspace};
 
@@ -37,7 +38,7 @@ impl Observation {
             let file = agent.definition.map(|definition| definition.place().file.real.clone());
             (agent.name.to_owned(), (file, AgentState::of_agent(view, setup, agent, &parent)))
         });
-        let (agents, permissions) = (agents.collect(), setup.permissions.clone());
+        let (agents, permissions) = (agents.collect(), granted(setup));
         Observation { files, permissions, parent, agents }
     }
 
@@ -63,4 +64,15 @@ impl Observation {
         }
         objections
     }
+}
+
+/// A `sandbox_mode` that Codex can't read grants no more than the layers below it do.
+fn granted(setup: &Setup) -> Permissions {
+    let mut permissions = setup.permissions.clone();
+    let written = setup.config.parts.iter().rev().filter_map(|part| part.kept.get(SANDBOX_MODE));
+    let mut modes = written.map(|entry| entry.item.as_str().and_then(SandboxMode::named));
+    if modes.next() == Some(None) {
+        permissions.sandbox.value = modes.flatten().take(1).fold(permissions.sandbox.value, Ord::min);
+    }
+    permissions
 }

@@ -42,13 +42,13 @@ fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
 }
 
 #[test]
-fn a_bad_word_stays_where_a_wider_layer_would_take_its_place() {
-    let machine = Machine::new(
-        "# ~/.codex/config.toml\nsandbox_mode = 'danger-full-access'\n# .codex/config.toml\nsandbox_mode = 'strict'",
-    );
-    run(&machine, "check --fix --unsafe-fixes");
-    let text = machine.read(PROJECT);
-    assert!(["sandbox_mode = 'strict'\n", "sandbox_mode = 'read-only'\n"].contains(&&*text), "{text}");
+fn a_bad_word_stays_where_its_fix_could_widen_what_the_layers_grant() {
+    for (own, projects) in [("danger-full-access", "strict"), ("read-only", "workspace_write")] {
+        let text = format!("sandbox_mode = '{projects}'\n");
+        let machine = Machine::new(&format!("# {USER}\nsandbox_mode = '{own}'\n# {PROJECT}\n{text}"));
+        run(&machine, "check --fix --unsafe-fixes");
+        assert_eq!(machine.read(PROJECT), text);
+    }
 }
 
 #[test]
