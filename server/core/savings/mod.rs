@@ -41,7 +41,9 @@ pub fn steps(workspace: &mut Workspace, workload: &Workload, now: &Projection, p
     let mut tried = |step: Step| {
         let project = |workspace: &Workspace| workload.project(workspace, prices);
         let (_, after) = set::preview(workspace, &step.folder, &step.request, project)
-            .inspect_err(|refusal| tracing::debug!("a saving is not offered: {refusal:#}"))
+            .inspect_err(
+                |_| tracing::debug!(folder = ?step.folder, "a saving is not offered: `set` would refuse it"),
+            )
             .ok()?;
         Some(Step { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, ..step })
     };

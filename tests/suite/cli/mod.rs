@@ -8,6 +8,7 @@ mod grades;
 mod hook;
 mod hook_setup;
 mod listings;
+mod log;
 mod releases;
 mod safety;
 mod scope;
