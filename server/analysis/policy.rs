@@ -2,8 +2,7 @@
 
 use super::Context;
 use crate::codex::disk::Place;
-use crate::codex::spawn::{Stage, Thread};
-use crate::fixes::choice::EFFORTS;
+use crate::codex::spawn::{EFFORTS, Stage, Thread};
 use crate::pricing::dollars;
 use crate::settings::Severity;
 use crate::settings::policy::{Allowed, Limit};

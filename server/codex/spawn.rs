@@ -10,6 +10,10 @@ use super::tier::{self, TierConfig};
 use super::{CatalogSource, Change, Facts, Model, Release, Runtime};
 use crate::text::plain;
 
+/// Weakest first.
+pub const EFFORTS: [&str; 9] =
+    ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
+
 pub const MODEL: [&str; 1] = ["model"];
 pub const EFFORT: [&str; 1] = ["model_reasoning_effort"];
 pub const TIER: [&str; 1] = ["service_tier"];

@@ -3,14 +3,11 @@
 use std::cmp::Reverse;
 
 use crate::analysis::{Context, Role};
+pub use crate::codex::spawn::EFFORTS;
 use crate::codex::spawn::Thread;
 use crate::codex::{Change, Model, Runtime, Setup, recorded};
 use crate::pricing::{multiple, rates};
 use crate::text::{code, list, nearest};
-
-/// Weakest first.
-pub const EFFORTS: [&str; 9] =
-    ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
 
 /// The classes of OpenAI's models, each with the words that mean it in older names and in Claude's.
 const CLASSES: [(&str, &[&str]); 4] = [

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::choice::{EFFORTS, has_effort, price_remark, release_remark};
+use super::choice::{has_effort, price_remark, release_remark};
 use super::pin::{self, Assignment, Choice, Pin};
 use super::{Fix, titled};
 use crate::analysis::policy::{self, Cause, Violation};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::disk::File;
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode};
-use crate::codex::spawn::{TIER, Thread};
+use crate::codex::spawn::{EFFORTS, TIER, Thread};
 use crate::codex::tier;
 use crate::settings::policy::Allowed;
 use crate::text::plain;

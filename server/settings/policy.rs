@@ -8,7 +8,7 @@ use globset::{Glob, GlobSet};
 use super::flaws::{Flaw, Flaws};
 use crate::codex::disk::{File, Place};
 use crate::codex::permissions::SandboxMode;
-use crate::fixes::choice::EFFORTS;
+use crate::codex::spawn::EFFORTS;
 use crate::pricing::dollars;
 use crate::syntax::{Entry, Item};
 use crate::text::{code, list, nearest};

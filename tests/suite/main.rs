@@ -1,6 +1,7 @@
 //! The tests that need only Rust. They are one program, so that they link once.
 
 mod any_text;
+mod architecture;
 mod cli;
 #[path = "../conformance/mod.rs"]
 mod conformance;

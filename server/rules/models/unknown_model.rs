@@ -1,8 +1,8 @@
 use crate::analysis::model_verdict::{ModelVerdict, verdicts};
 use crate::analysis::{Context, FileKind, ModelSite, Role};
-use crate::codex::spawn::EFFORT;
+use crate::codex::spawn::{EFFORT, EFFORTS};
 use crate::codex::{Model, recorded};
-use crate::fixes::choice::{self, EFFORTS};
+use crate::fixes::choice;
 use crate::fixes::{Fix, keys, swap, titled};
 use crate::pricing::rates;
 use crate::rules::{Report, Rule, Severity};
