@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Os;
 use super::config::Config;
 use super::disk::Place;
-use crate::syntax::{Entry, Table};
+use crate::syntax::{Entry, Item, Table};
 
 pub const SANDBOX_MODE: &str = "sandbox_mode";
 pub const DEFAULT_PERMISSIONS: &str = "default_permissions";
@@ -78,7 +78,7 @@ pub struct Permissions {
 impl Permissions {
     pub fn resolve(config: &Config, os: Os) -> Permissions {
         let approval = match config.merged.get(APPROVAL_POLICY) {
-            Some(entry) => entry.item.as_str().unwrap_or("granular"),
+            Some(entry) => approval_word(&entry.item),
             None => "on-request",
         };
         let mut permissions = Permissions {
@@ -151,6 +151,15 @@ impl Permissions {
         if let Some(value) = config.flag(path) {
             self.network = Sourced { value, place: config.place(path) };
         }
+    }
+}
+
+/// Today's word for an approval policy or reviewer. The only table is the granular policy.
+pub fn approval_word(item: &Item) -> &str {
+    match item.as_str().unwrap_or("granular") {
+        "on-failure" => "on-request",
+        "guardian_subagent" => "auto_review",
+        word => word,
     }
 }
 

@@ -118,10 +118,14 @@ fn verdict(workspace: &Workspace, case: &Case, seen: &Observed) -> Option<String
     let worst = findings.iter().min_by_key(|finding| finding.severity);
     let error = worst.filter(|finding| finding.severity == Severity::Error).map(describe);
     let loud = worst.filter(|finding| finding.severity <= Severity::Warning).map(describe);
+    // The terminal interface's warnings aren't read.
+    let shows_drops = seen.session.turn.is_none() || !case.needs_terminal();
     match (error, loud) {
         (None, _) if seen.is_refusal() => Some("Codex refuses this, and there is no error".into()),
         _ if seen.is_refusal() => None,
-        (Some(error), _) if !case.hidden_fault => Some(format!("Codex accepts this, and there is {error}")),
+        (Some(error), _) if !case.hidden_fault && shows_drops => {
+            Some(format!("Codex accepts this, and there is {error}"))
+        }
         (_, None) if case.warn_from.as_ref().is_some_and(|from| seen.codex >= *from) => {
             Some("no warning".into())
         }

@@ -6,7 +6,7 @@ use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_REVIEWER
 use crate::codex::Os;
 use crate::codex::layers::LayerKind;
 use crate::codex::permissions::{
-    APPROVAL_POLICY, DEFAULT_PERMISSIONS, Permissions, SANDBOX_MODE, SandboxMode,
+    APPROVAL_POLICY, DEFAULT_PERMISSIONS, Permissions, SANDBOX_MODE, SandboxMode, approval_word,
 };
 use crate::syntax::{Entry, Item, Value};
 
@@ -15,13 +15,6 @@ const SERVERS: &str = "mcp_servers";
 const WEB_SEARCH: &str = "web_search";
 /// In the order in which Codex falls back. The last is always allowed.
 const WEB_SEARCH_MODES: [&str; 4] = ["cached", "indexed", "live", "disabled"];
-const OLD_WORDS: [(&str, &str); 2] = [("on-failure", "on-request"), ("guardian_subagent", "auto_review")];
-
-/// Today's word for a value. The only table is the granular approval policy.
-fn word(item: &Item) -> &str {
-    let word = item.as_str().unwrap_or("granular");
-    OLD_WORDS.iter().find(|(old, _)| *old == word).map_or(word, |(_, new)| new)
-}
 
 impl<'a> Enforcer<'a> {
     pub(super) fn limits(&mut self, os: Os) {
@@ -45,13 +38,13 @@ impl<'a> Enforcer<'a> {
         let Some(allowed @ [first, ..]) = list.item.as_array() else { return };
         let is_listed = match self.config.merged.get(key).map(|entry| &entry.item) {
             Some(chosen) if chosen.as_table().is_some() => allowed.iter().any(|item| item.same_as(chosen)),
-            chosen => allowed.iter().any(|item| word(item) == chosen.map_or(default, word)),
+            chosen => allowed.iter().any(|item| approval_word(item) == chosen.map_or(default, approval_word)),
         };
         if !is_listed {
             self.conflict(
                 &[key],
                 list,
-                Outcome::NotAllowed(allowed.iter().map(|item| word(item).into()).collect()),
+                Outcome::NotAllowed(allowed.iter().map(|item| approval_word(item).into()).collect()),
             );
             self.impose(&[key], list, first.clone());
         }
