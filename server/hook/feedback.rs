@@ -49,7 +49,7 @@ pub fn describe(workspace: &mut Workspace, findings: &[Finding], cwd: &Path) -> 
         path.ancestors().find(|step| step.ends_with(DOT_CODEX)).unwrap_or(path).to_owned()
     };
     let bounds = Bounds::of(workspace, &Vec::from_iter(told.iter().map(folder_of)), Exclusions::default());
-    let offers = fix::offers(workspace, told, &bounds);
+    let offers = fix::offers(workspace, told, &bounds, |_| 1);
     let cwd = dunce::canonicalize(cwd).unwrap_or_else(|_| cwd.into());
     let writer = Writer { censor: Censor::of(workspace), cwd: &cwd };
     let news = |(index, finding): (usize, &Finding)| News {

@@ -33,6 +33,11 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Debug builds hold each finding to this.
+    fn can_give_error(&self) -> bool {
+        self.severity.contains("error")
+    }
+
     pub fn summary(&self) -> &'static str {
         self.explanation.lines().next().unwrap_or_default()
     }
@@ -93,13 +98,17 @@ pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
     findings
 }
 
-/// The same, whatever comments and settings silence or play down. Codex refuses those things all the same.
-pub fn check_unsilenced(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
-    let run = |rule: &'static Rule| {
+/// Runs the rules that can give an error, and those that `also` picks, whatever comments and settings silence or
+/// play down. Codex refuses those things all the same.
+pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool, wanted: WantsFixes) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in for_file(cx) {
         let level = cx.settings.level(rule.name).flatten();
-        Report::run(cx, rule, &|own| level.map_or(own, |level| level.min(own)), wanted)
-    };
-    for_file(cx).flat_map(run).collect()
+        if rule.can_give_error() || level == Some(Severity::Error) || also(rule) {
+            findings.extend(Report::run(cx, rule, &|own| level.map_or(own, |level| level.min(own)), wanted));
+        }
+    }
+    findings
 }
 
 fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {

@@ -113,6 +113,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn add(&mut self, severity: Severity, span: Span, message: impl Into<String>) -> Draft<'_> {
+        debug_assert!(severity != Severity::Error || self.rule.can_give_error(), "{}", self.rule.name);
         let finding = Finding::new(self.rule, (self.level)(severity), self.cx.file(), span, message.into());
         let finding = Finding { is_in_agent: matches!(self.cx.subject, Subject::Agent(..)), ..finding };
         Draft { wants_fixes: (self.wanted)(&finding), finding: self.findings.push_mut(finding) }

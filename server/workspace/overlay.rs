@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Affected, View, Workspace};
 use crate::codex::disk::File;
 use crate::host::Buffer;
-use crate::rules::{self, Finding, WantsFixes};
+use crate::rules::{self, Finding, Rule, WantsFixes};
 
 /// What it takes to go back.
 pub struct Overlay {
@@ -76,9 +76,15 @@ impl Workspace {
         }
     }
 
-    /// A file's findings in one set-up, once for each release, whether or not they are silenced.
-    pub fn unsilenced_findings(&self, region: &Region, real: &Path, wanted: WantsFixes) -> Vec<Finding> {
+    /// A file's findings in one set-up, once for each release, as `rules::check_unsilenced` gives them.
+    pub fn unsilenced_findings(
+        &self,
+        region: &Region,
+        real: &Path,
+        also: &dyn Fn(&Rule) -> bool,
+        wanted: WantsFixes,
+    ) -> Vec<Finding> {
         let contexts = self.view_of(region).contexts(&self.disk, real);
-        contexts.flat_map(|cx| rules::check_unsilenced(&cx, wanted)).collect()
+        contexts.flat_map(|cx| rules::check_unsilenced(&cx, also, wanted)).collect()
     }
 }

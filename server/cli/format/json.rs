@@ -66,7 +66,7 @@ struct Related<'a> {
 
 pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
     let mut findings = rows(&result.findings);
-    let offers = fix::offers(workspace, &Vec::from_iter(&result.findings), &result.bounds);
+    let offers = fix::offers(workspace, &Vec::from_iter(&result.findings), &result.bounds, |_| usize::MAX);
     let mut hidden = HiddenWords::default();
     for ((row, finding), fixes) in findings.iter_mut().zip(&result.findings).zip(offers) {
         row.fixes

@@ -13,7 +13,7 @@ use crate::codex::disk::File;
 use crate::core::fix;
 use crate::core::secrets::{Prose, redacted};
 use crate::fixes::{Fix, Safety};
-use crate::rules::Severity;
+use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::text::printable;
 use crate::workspace::Workspace;
@@ -23,8 +23,13 @@ type Shown<'a> = (Group<'a>, Vec<Fix>);
 
 pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
     let groups = groups::by_cause(&result.findings);
-    let offers =
-        fix::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group.first)), &result.bounds);
+    let most_fixes = |finding: &Finding| if finding.severity > Severity::Warning { 1 } else { 2 };
+    let offers = fix::offers(
+        workspace,
+        &Vec::from_iter(groups.iter().map(|group| group.first)),
+        &result.bounds,
+        most_fixes,
+    );
     let (brief, full): (Vec<Shown>, Vec<Shown>) =
         groups.into_iter().zip(offers).partition(|(group, _)| group.first.severity > Severity::Warning);
     let gap = if brief.is_empty() || full.is_empty() { "" } else { "\n" };
@@ -113,7 +118,7 @@ fn render(group: &Group, fixes: &[Fix], source: &str, width: usize) -> String {
         let place = format!("{}:{}", at.file, at.line);
         finding.notes.iter().all(|note| !note.ends_with(&place)).then(|| format!("{place}: {message}"))
     });
-    let fixes = fixes.iter().take(2).map(|fix| match (fix.safety, &fix.manual_because) {
+    let fixes = fixes.iter().map(|fix| match (fix.safety, &fix.manual_because) {
         (Safety::Safe, _) => message("fix", &fix.title),
         (Safety::Unsafe, _) => message("unsafe fix", &fix.title),
         (Safety::Manual, Some(reason)) => message("manual fix", &format!("{} ({reason})", fix.title)),

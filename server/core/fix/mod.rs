@@ -73,6 +73,22 @@ impl Trials<'_> {
                 own.take_while(|result| !matches!(result, Err(Rejection::Untried))).flatten().collect();
         }
     }
+
+    /// The same for only so many fixes of each. The others are tried only where one of those fails.
+    fn grade_best(&mut self, findings: &mut [Finding], most: impl Fn(&Finding) -> usize) {
+        let has_more = |(_, finding): &(usize, &Finding)| finding.fixes.len() > most(finding);
+        let with_more =
+            findings.iter().enumerate().filter(has_more).map(|(index, finding)| (index, finding.clone()));
+        let with_more = Vec::from_iter(with_more);
+        let keep_best = |finding: &mut Finding| finding.fixes.truncate(most(finding));
+        findings.iter_mut().for_each(keep_best);
+        self.grade(findings);
+        let falls_short = |(index, finding): &(usize, Finding)| findings[*index].fixes.len() < most(finding);
+        let (indices, mut again): (Vec<_>, Vec<_>) = with_more.into_iter().filter(falls_short).unzip();
+        self.grade(&mut again);
+        again.iter_mut().for_each(keep_best);
+        indices.into_iter().zip(again).for_each(|(index, finding)| findings[index] = finding);
+    }
 }
 
 pub fn grade_one(workspace: &mut Workspace, fix: &Fix, finding: Option<&Finding>) -> Result<Fix, Rejection> {
@@ -80,8 +96,13 @@ pub fn grade_one(workspace: &mut Workspace, fix: &Fix, finding: Option<&Finding>
 }
 
 /// The fixes to show with each of these findings, graded by what a command within these bounds would apply.
-/// The work is in proportion to the findings, so pass only those whose fixes are shown.
-pub fn offers(workspace: &mut Workspace, findings: &[&Finding], bounds: &Bounds) -> Vec<Vec<Fix>> {
+/// The work is in proportion to the findings, so pass only those whose fixes are shown, and how many of each.
+pub fn offers(
+    workspace: &mut Workspace,
+    findings: &[&Finding],
+    bounds: &Bounds,
+    most: impl Fn(&Finding) -> usize,
+) -> Vec<Vec<Fix>> {
     let mut by_file: FxHashMap<&Path, FxHashSet<_>> = FxHashMap::default();
     for finding in findings {
         by_file.entry(&finding.file.real).or_default().insert((finding.rule.name, finding.span));
@@ -99,7 +120,7 @@ pub fn offers(workspace: &mut Workspace, findings: &[&Finding], bounds: &Bounds)
         Finding { fixes: fixes.remove(&identity).unwrap_or_default(), ..finding.clone() }
     });
     let mut with_fixes: Vec<Finding> = with_fixes.collect();
-    Trials::new(workspace).grade(&mut with_fixes);
+    Trials::new(workspace).grade_best(&mut with_fixes, most);
     let offer = |fix: Fix, severity| match bounds.outside(&fix).filter(|_| fix.safety < Safety::Manual) {
         Some(file) => Fix { manual_because: Some(bounds.reason_to_leave(file).to_owned()), ..fix.manual() },
         // Info and hints are fixed only with `--select` and `--unsafe-fixes`.

@@ -1,6 +1,5 @@
 //! Tries a batch of fixes in memory, against all findings, silenced ones too, and against what Codex resolves.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,7 +14,7 @@ use crate::codex::keys::Scope;
 use crate::core::compare::findings::{Difference, Renames, difference};
 use crate::core::compare::settings::area_of;
 use crate::fixes::Safety;
-use crate::rules::{Finding, Severity, WantsFixes};
+use crate::rules::{Finding, Rule, Severity, WantsFixes};
 use crate::syntax::Span;
 use crate::workspace::{Region, Workspace};
 
@@ -84,9 +83,11 @@ impl<'w> Trials<'w> {
             return Outcome { objections: vec![overlap], ..Outcome::default() };
         };
         let targets = Targets::of(batch);
-        let rules: FxHashSet<&str> = targets.findings().map(|finding| finding.rule.name).collect();
+        let targeted =
+            FxHashSet::from_iter(targets.findings().map(|target| (&*target.file.real, target.rule.name)));
+        let is_targeted = |real: &Path, rule: &Rule| targeted.contains(&(real, rule.name));
         let matters =
-            |finding: &Finding| finding.severity == Severity::Error || rules.contains(finding.rule.name);
+            |found: &Finding| found.severity == Severity::Error || is_targeted(&found.file.real, found.rule);
         let has_safe_fix = batch.iter().any(|candidate| candidate.fix.safety == Safety::Safe);
 
         let overlay = self.workspace.overlay(texts);
@@ -94,8 +95,9 @@ impl<'w> Trials<'w> {
         let regions = workspace.regions(&overlay, targets.findings().map(|finding| &finding.file.real));
         let observe = |region| {
             let seen = Observation::of(workspace, region, has_safe_fix);
-            let found =
-                seen.files.iter().flat_map(|real| workspace.unsilenced_findings(region, real, wanted));
+            let found = seen.files.iter().flat_map(|real| {
+                workspace.unsilenced_findings(region, real, &|rule| is_targeted(real, rule), wanted)
+            });
             (Vec::from_iter(found.filter(matters)), seen)
         };
         let after: Vec<_> = regions.iter().map(observe).collect();
@@ -108,8 +110,12 @@ impl<'w> Trials<'w> {
         for (region, (found_after, after)) in regions.iter().zip(&after) {
             let before = Observation::of(self.workspace, region, has_safe_fix);
             if !found_after.is_empty() {
+                // Only the error of two agents with one name can have come from another file.
+                let may_have_moved = found_after.iter().any(is_duplicate);
+                let flagged = FxHashSet::from_iter(found_after.iter().map(|found| &found.file.real));
+                let compared = before.files.iter().filter(|real| may_have_moved || flagged.contains(real));
                 let (found_before, renames) =
-                    (self.findings_before(region, &before.files, matters), Renames::default());
+                    (self.findings_before(region, compared, matters), Renames::default());
                 let changed = difference(&found_before, found_after, &renames);
                 errors.extend(new_errors(&changed, |real| {
                     before.files.contains(real) || edited.contains(real)
@@ -128,16 +134,17 @@ impl<'w> Trials<'w> {
         Outcome::new(objections, effects.culprits(&errors), errors)
     }
 
-    fn findings_before(
+    fn findings_before<'f>(
         &mut self,
         region: &Region,
-        files: &BTreeSet<Arc<Path>>,
+        files: impl Iterator<Item = &'f Arc<Path>>,
         matters: impl Fn(&Finding) -> bool,
     ) -> Vec<Finding> {
         let mut found = Vec::new();
         for real in files {
             let known = self.findings.entry((region.view, real.clone()));
-            let all = known.or_insert_with(|| self.workspace.unsilenced_findings(region, real, &|_| false));
+            let all = known
+                .or_insert_with(|| self.workspace.unsilenced_findings(region, real, &|_| true, &|_| false));
             found.extend(all.iter().filter(|finding| matters(finding)).cloned());
         }
         found
