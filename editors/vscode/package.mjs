@@ -32,13 +32,10 @@ function buildServer() {
     .find(Boolean);
 }
 
-/** @returns {string} The README with its pictures inside, for a package whose pictures are published nowhere. */
-function selfContainedReadme() {
-  const embed = (_, path) => `](data:image/png;base64,${readFileSync(join(here, path), "base64")})`;
-  writeFileSync(
-    join(dist, "README.md"),
-    readFileSync(join(here, "README.md"), "utf8").replace(/\]\((media\/.+?\.png)\)/g, embed),
-  );
+/** @returns {string} The README less its pictures, which VS Code shows only from the web. */
+function readmeWithoutPictures() {
+  const readme = readFileSync(join(here, "README.md"), "utf8");
+  writeFileSync(join(dist, "README.md"), readme.replace(/^!\[.*\r?\n\r?\n/gm, ""));
   return "dist/README.md";
 }
 
@@ -67,5 +64,5 @@ await createVSIX({
   target: `${process.platform}-${process.arch}`,
   dependencies: false,
   allowMissingRepository: true,
-  ...(baseImagesUrl ? { baseImagesUrl } : { readmePath: selfContainedReadme(), rewriteRelativeLinks: false }),
+  ...(baseImagesUrl ? { baseImagesUrl } : { readmePath: readmeWithoutPictures() }),
 });

@@ -38,6 +38,7 @@ pub struct Notice<L> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Member<L> {
     pub name: String,
     pub model: String,
@@ -45,6 +46,8 @@ pub struct Member<L> {
     pub health: Health,
     /// For a narrow list, the most important first.
     pub summary: String,
+    /// In dollars per million tokens, tier included.
+    pub output_price: Option<f64>,
     /// Whether it spawns, or why it doesn't.
     pub verdict: String,
     pub details: Vec<String>,
@@ -250,6 +253,7 @@ impl<L> Lister<'_, L> {
             origin,
             health,
             summary: summary(cx, &thread, state, origin),
+            output_price: cx.prices.paid(&thread).map(|price| price.output),
             verdict,
             details,
             location: definition.and_then(|definition| (self.locate)(&definition.place())),
@@ -284,6 +288,7 @@ impl<L> Lister<'_, L> {
             origin: Origin::Parent,
             health,
             summary: summary(cx, thread, state, Origin::Parent),
+            output_price: cx.prices.paid(thread).map(|price| price.output),
             verdict,
             details: details(cx, thread),
             location: thread.model.place.clone().or_else(config).and_then(|place| (self.locate)(&place)),

@@ -1,6 +1,7 @@
 // The Agents view: each project's agents, with their state, price and model.
 
 import { commands, Disposable, EventEmitter, type TreeItem, window, workspace } from "vscode";
+import { priceMarks } from "./priceMark";
 import type { Project, Team } from "./protocol";
 import { AgentRow, costsRow, newAgentRow, noticeRow, ProjectRow } from "./rows";
 import type { Server } from "./server";
@@ -37,10 +38,13 @@ export function agentsView(server: Server): Disposable {
     if (server.phase === "stopped") return welcome("stopped");
     const { projects, notices, isSearching } = await server.projects();
     const top = notices.map(noticeRow);
-    const [only, second] = projects.filter(({ isPersonal }) => !isPersonal);
+    const shared = projects.filter(({ isPersonal }) => !isPersonal);
+    const [only, second] = shared;
     if (second) {
-      const rows = projects.filter(({ isPersonal }) => !isPersonal);
-      return [...top, ...rows.map((project) => new ProjectRow(project, rows.length <= MOST_EXPANDED))];
+      const areExpanded = shared.length <= MOST_EXPANDED;
+      // The server puts those with errors first. Open lists would jump as errors come and go.
+      if (areExpanded) shared.sort((a, b) => a.name.localeCompare(b.name));
+      return [...top, ...shared.map((project) => new ProjectRow(project, areExpanded))];
     }
     if (only) {
       view.description = only.name;
@@ -80,6 +84,7 @@ export function agentsView(server: Server): Disposable {
   };
   return Disposable.from(
     view,
+    priceMarks(),
     changed,
     server.onAgentsChanged(redraw),
     window.onDidChangeActiveColorTheme(redraw),

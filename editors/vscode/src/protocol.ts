@@ -50,6 +50,8 @@ export interface Agent {
   health: "fails" | "warning" | "unchecked" | "notLoaded" | "sound";
   /** For a narrow list, the most important first. */
   summary: string;
+  /** In dollars per million tokens, tier included. */
+  outputPrice: number | null;
   /** Whether it spawns, or why it doesn't. */
   verdict: string;
   details: string[];

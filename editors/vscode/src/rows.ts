@@ -12,6 +12,7 @@ import {
 } from "vscode";
 import type { Location } from "vscode-languageclient/node";
 import { costChart } from "./costChart";
+import { priceResource } from "./priceMark";
 import type { Agent, Costs, Notice, Project } from "./protocol";
 
 // The `list.*` colours would be plain white in the high-contrast themes.
@@ -82,6 +83,8 @@ export class AgentRow extends TreeItem {
     super(agent.name);
     const { health, origin, problem, location } = agent;
     this.description = agent.summary;
+    const runs = health !== "fails" && health !== "notLoaded";
+    if (runs && agent.outputPrice !== null) this.resourceUri = priceResource(agent.outputPrice);
     this.iconPath = health === "sound" ? SOUND_ICONS[origin] : UNSOUND_ICONS[health];
     this.tooltip = tooltip(agent.name, [agent.verdict, ...agent.details], agent.costs);
     this.accessibilityInformation = { label: `${agent.name}: ${agent.verdict} ${agent.summary}` };

@@ -78,12 +78,12 @@ test("editor", async () => {
 });
 
 test("two projects", async () => {
-  const blog = repository(
-    "blog",
+  const site = repository(
+    "site",
     Object.fromEntries([agent("writer", "Writes.", 'model = "gpt-6-lunna"\n')]),
   );
-  await code.page.setViewportSize({ width: 1200, height: 620 });
-  await code.window(workspaceOf(shop, blog), join(shop, ".codex/agents/planner.toml"));
+  await code.page.setViewportSize({ width: 1200, height: 720 });
+  await code.window(workspaceOf(shop, site), join(shop, ".codex/agents/planner.toml"));
   await showView();
   await code.sees(AGENT_ROW, "30 days");
   await code.sees(AGENT_ROW, "writer", "no price");
@@ -105,7 +105,7 @@ test("172 agents", async () => {
       number % 60 === 7 ? 'color = "red"\n' : number % 60 === 9 ? 'sandbox_mode = "read-only"\n' : "";
     return agent(`${trades[number % 5]}-${number}`, "Helps.", settings[number % 4] + fault);
   });
-  const big = repository("big", Object.fromEntries(agents));
+  const big = repository("studio", Object.fromEntries(agents));
   await code.window(big, join(big, agents[1][0]));
   await showView();
   await code.sees(AGENT_ROW, "dropped");
@@ -118,9 +118,10 @@ for (const [theme, kind] of [
 ]) {
   test(`narrow, ${theme}`, async () => {
     if (kind === "vs-dark") {
-      await code.window(workspaceOf(shop, join(home, "big")), join(shop, ".codex/agents/tester.toml"));
+      await code.window(workspaceOf(shop, join(home, "studio")), join(shop, ".codex/agents/tester.toml"));
       await showView();
       await code.resizeSideBar(220);
+      await code.sees(AGENT_ROW, "3 errors");
     }
     await code.useTheme(theme, kind);
     await code.sees(AGENT_ROW, "dropped");
@@ -129,7 +130,6 @@ for (const [theme, kind] of [
 
 test("the extension's page", async () => {
   await code.useTheme("Dark Modern", "vs-dark");
-  await code.page.setViewportSize({ width: 1400, height: 1000 });
   await code.command("Extensions: Show Installed Extensions");
   await (await code.sees(".extension-list-item", "Codex Agents")).click();
   await code.sees(".extension-editor .navbar", "Changelog");

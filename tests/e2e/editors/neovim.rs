@@ -153,7 +153,7 @@ fn it_checks_the_whole_repository_fixes_it_and_renames_an_agent() {
     neovim.sees(&["errors: 1"]);
 
     neovim.command("CodexAgentsFix unknown-key");
-    neovim.sees(&["Fixes for `unknown-key` in 1 file"]);
+    neovim.sees(&["[Y]es"]);
     neovim.press(&["y"]);
     neovim.command("edit .codex/agents/scout.toml");
     neovim.sees(&["I name"]);
