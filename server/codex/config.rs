@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::catalog_file::CatalogFile;
-use super::disk::{Disk, File, Place, resolve};
+use super::disk::{Disk, File, Place};
 use super::keys::{Effect, Fault, Problem, Question, Scope};
 use super::layers::{Layer, LayerKind, Machine};
 use super::paths::{BadFile, CATALOG_FILE, bad_files, written_paths};
@@ -96,7 +96,7 @@ impl Config {
                 .iter()
                 .for_each(|requirements| requirements.enforce(&mut config, facts, layers, machine.os));
             config.catalog_file = config.find(&[CATALOG_FILE]).and_then(|(file, entry)| {
-                let catalog = disk.json(&resolve(entry.item.as_str()?, file.folder(), home))?;
+                let catalog = disk.json(&disk.resolve(entry.item.as_str()?, file.folder(), home))?;
                 Some(CatalogFile::check(catalog, &facts.release))
             });
             config.check_files(disk, home);

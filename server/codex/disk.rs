@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use jiff::Timestamp;
 
-use super::Catalog;
+use super::{Catalog, Os};
 use crate::syntax::{Document, Language, Span};
 
 pub const MOST_BYTES: u64 = 4 << 20;
@@ -88,6 +88,8 @@ impl Place {
 }
 
 pub trait Disk {
+    /// The system whose rules for paths it follows.
+    fn os(&self) -> Os;
     fn node(&self, path: &Path) -> Node;
     /// The path with its links resolved, as far as it exists.
     fn real(&self, path: &Path) -> Arc<Path>;
@@ -105,6 +107,11 @@ pub trait Disk {
     fn catalog(&self, path: &Path) -> Result<Arc<Catalog>, String>;
     fn modified(&self, path: &Path) -> Option<Timestamp>;
 
+    /// Where a path in a config leads on that system.
+    fn resolve(&self, written: &str, folder: &Path, home: Option<&Path>) -> PathBuf {
+        resolve(&self.os().with_host_separators(written), folder, home)
+    }
+
     /// A file to report on, or to create, with no text.
     fn blank(&self, path: &Path) -> Arc<File> {
         let (real, document) = (self.real(path), Document::empty(Language::of(path)));
@@ -112,7 +119,7 @@ pub trait Disk {
     }
 }
 
-/// A path in a config as Codex reads it: from `~` or from a folder, with `.` and `..` worked out as text.
+/// A path of this machine as Codex reads it: from `~` or from a folder, with `.` and `..` worked out as text.
 pub fn resolve(written: &str, folder: &Path, home: Option<&Path>) -> PathBuf {
     let joined = match (Path::new(written).strip_prefix("~"), home) {
         (Ok(rest), Some(home)) => home.join(rest),

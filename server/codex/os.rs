@@ -1,5 +1,7 @@
 //! What Codex does differently on each operating system.
 
+use std::borrow::Cow;
+use std::path::Path;
 use std::str::FromStr;
 
 use crate::syntax::{Entry, Table};
@@ -50,6 +52,26 @@ impl Os {
         self != Os::Linux
     }
 
+    /// A path that was written for this system, with separators that the one we run on knows.
+    pub fn with_host_separators(self, written: &str) -> Cow<'_, str> {
+        match self == Os::Windows && Os::HOST != Os::Windows {
+            true => written.replace('\\', "/").into(),
+            false => written.into(),
+        }
+    }
+
+    /// One spelling for all the ways to write a path, short of links. It is for comparing, not for opening.
+    pub fn comparable(self, path: &Path) -> Cow<'_, Path> {
+        if !self.ignores_case() {
+            return path.into();
+        }
+        let mut text = path.to_string_lossy().to_lowercase();
+        if self == Os::Windows {
+            text = text.replace('\\', "/").replacen("//?/unc/", "//", 1).replacen("//?/", "", 1);
+        }
+        Cow::Owned(text.into())
+    }
+
     /// Whether Codex can confine commands. Where it can't, `workspace-write` runs as `read-only`.
     pub fn has_sandbox<'a>(self, configs: impl Fn(&[&str]) -> Option<&'a Entry>) -> bool {
         let is_on = |feature: &&str| {
@@ -93,6 +115,12 @@ mod tests {
             let found = |os: Os| os.project_entry(&projects, r"C:\Work").map(|entry| entry.key.as_str());
             assert_eq!(Os::ALL.map(found), [on_windows, elsewhere, elsewhere], "{keys:?}");
         }
+    }
+
+    #[test]
+    fn a_share_is_the_same_folder_with_or_without_its_prefix() {
+        let [long, short] = [r"\\?\UNC\Server\work\app", r"\\server\Work\app"].map(Path::new);
+        assert_eq!(Os::ALL.map(|os| os.comparable(long) == os.comparable(short)), [true, false, false]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::disk::{Disk, Kind, resolve};
+use super::disk::{Disk, Kind};
 use crate::syntax::{Entry, Item, Table};
 
 pub const CATALOG_FILE: &str = "model_catalog_json";
@@ -71,7 +71,7 @@ pub struct BadFile {
 pub fn bad_files(disk: &dyn Disk, root: &Table, folder: &Path, home: Option<&Path>) -> Vec<BadFile> {
     let check = |key: &&str| {
         let entry = root.get(key)?;
-        let path = resolve(entry.item.as_str()?, folder, home);
+        let path = disk.resolve(entry.item.as_str()?, folder, home);
         let flaw = match disk.node(&path).kind {
             Kind::Missing => None,
             Kind::Folder => Some("is a folder".to_owned()),

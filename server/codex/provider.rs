@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::config::Config;
-use super::disk::{Disk, resolve};
+use super::disk::Disk;
 use super::layers::Machine;
 use super::paths::CATALOG_FILE;
 use super::spawn::MODEL;
@@ -52,7 +52,7 @@ pub(super) fn with_catalog_in_use(
 
 fn from_file(disk: &dyn Disk, machine: &Machine, config: &Config) -> Option<Arc<Catalog>> {
     let (file, entry) = config.find(&[CATALOG_FILE])?;
-    disk.catalog(&resolve(entry.item.as_str()?, file.folder(), machine.home.as_deref())).ok()
+    disk.catalog(&disk.resolve(entry.item.as_str()?, file.folder(), machine.home.as_deref())).ok()
 }
 
 fn fetches_account_list(config: &Config, facts: &Facts, provider: &str) -> bool {

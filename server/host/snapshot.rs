@@ -29,6 +29,7 @@ pub struct Buffer {
 
 pub struct Snapshot {
     source: Box<dyn Source>,
+    os: Os,
     /// While this is set, a folder seems to hold only the open buffers.
     pub hides_neighbours: bool,
     /// By real path.
@@ -57,11 +58,11 @@ struct Known {
 impl Snapshot {
     pub fn new(source: impl Source + 'static, os: Os) -> Snapshot {
         let source: Box<dyn Source> = match os.ignores_case() && !source.ignores_case() {
-            true => Box::new(CaseBlind { files: Box::new(source), os }),
+            true => Box::new(CaseBlind { files: Box::new(source) }),
             false => Box::new(source),
         };
         let (buffers, buffered, known, earlier) = Default::default();
-        Snapshot { source, hides_neighbours: false, buffers, buffered, known, earlier }
+        Snapshot { source, os, hides_neighbours: false, buffers, buffered, known, earlier }
     }
 
     /// Returns the buffer that was there.
@@ -210,6 +211,10 @@ impl Snapshot {
 }
 
 impl Disk for Snapshot {
+    fn os(&self) -> Os {
+        self.os
+    }
+
     fn node(&self, path: &Path) -> Node {
         let stored = self.stored_node(path);
         match stored.kind {

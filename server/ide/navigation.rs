@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::agents_in;
 use crate::analysis::{Context, Subject};
-use crate::codex::disk::{Kind, Place, resolve};
+use crate::codex::disk::{Kind, Place};
 use crate::codex::paths::written_paths;
 use crate::codex::roster::State;
 use crate::codex::spawn::Stage;
@@ -50,7 +50,7 @@ pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
 /// The paths that lead to a file, each with the inside of its quotes.
 pub fn links(cx: &Context) -> Vec<(Span, PathBuf)> {
     let link = |item: &crate::syntax::Item| {
-        let path = resolve(item.as_str()?, cx.file().folder(), cx.setup.home.as_deref());
+        let path = cx.disk.resolve(item.as_str()?, cx.file().folder(), cx.setup.home.as_deref());
         (cx.disk.node(&path).kind == Kind::File)
             .then(|| (Span::new(item.span.start + 1, item.span.end - 1), path))
     };

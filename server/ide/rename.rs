@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::agents_in;
 use crate::analysis::Context;
-use crate::codex::disk::{Disk, File, Kind, relative, resolve};
+use crate::codex::disk::{Disk, File, Kind, relative};
 use crate::codex::keys::{Scope, Shape};
 use crate::codex::paths::written_paths;
 use crate::codex::roster::Definition;
@@ -127,13 +127,13 @@ pub fn paths_after(workspace: &Workspace, moves: &[Move]) -> Vec<FileEdits> {
     let edits_in = |file: &Arc<File>| -> Vec<Edit> {
         let edit = |item: &crate::syntax::Item| {
             let written = item.as_str()?;
-            let target = resolve(written, file.folder(), home);
+            let target = disk.resolve(written, file.folder(), home);
             let (new_target, new_file) = (moved(&target), moved(&file.path));
             new_target.as_ref().or(new_file.as_ref())?;
             let target = new_target.unwrap_or_else(|| in_real_folder(disk, &target));
             let holder = new_file.unwrap_or_else(|| in_real_folder(disk, &file.path));
             let (folder, home) = (holder.parent()?, home.map(|home| disk.real(home)));
-            let still_holds = in_real_folder(disk, &resolve(written, folder, home.as_deref())) == target;
+            let still_holds = in_real_folder(disk, &disk.resolve(written, folder, home.as_deref())) == target;
             let text = spelt_like(written, &target, folder, home.as_deref());
             (!still_holds).then(|| file.document.set_string(item, &text))
         };

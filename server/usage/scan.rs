@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::RecordedThread;
 use super::rollout::{self, CachedRollout, RolloutFile};
+use crate::codex::Os;
 use crate::host::{Environment, cache};
 
 /// Rollouts are assigned to shards by name. A shard is a unit of work and a file of the cache, so little is
@@ -24,6 +25,8 @@ const CACHE_FORMAT: &[u8] = concat!("usage 3 ", env!("CARGO_PKG_VERSION"), "\n")
 pub struct ScanOptions<'a> {
     /// Those that began in this folder or below it.
     pub project: Option<&'a Path>,
+    /// The system that they ran on, which decides what counts as the same folder.
+    pub os: Os,
     /// Their requests from this day on.
     pub since: Option<Date>,
     /// And up to this day, inclusive.
@@ -36,7 +39,7 @@ impl Default for ScanOptions<'_> {
     fn default() -> Self {
         // More than this gains little, and each may hold a long line.
         let workers = thread::available_parallelism().map_or(1, usize::from).min(8);
-        ScanOptions { project: None, since: None, until: None, keep: |_| true, workers }
+        ScanOptions { project: None, os: Os::HOST, since: None, until: None, keep: |_| true, workers }
     }
 }
 
@@ -74,9 +77,10 @@ pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(
     let rollouts = shards.iter().map(Vec::len).sum();
     let scanner = Scanner {
         options,
-        folders: options
-            .project
-            .map(|project| [project.into(), dunce::canonicalize(project).unwrap_or(project.into())]),
+        folders: options.project.map(|project| {
+            let real = dunce::canonicalize(project).unwrap_or(project.into());
+            [project, &real].map(|folder| options.os.comparable(folder).into_owned())
+        }),
         cache_folder: environment
             .cache
             .as_ref()
@@ -118,11 +122,11 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn is_wanted(&self, thread: &RecordedThread) -> bool {
-        let is_under = |folder: &PathBuf| {
-            thread.cwd.as_ref().is_some_and(|cwd| dunce::simplified(cwd).starts_with(folder))
+        let is_under = |folders: &[PathBuf; 2]| {
+            let cwd = thread.cwd.as_deref().map(|cwd| self.options.os.comparable(cwd));
+            cwd.is_some_and(|cwd| folders.iter().any(|folder| cwd.starts_with(folder)))
         };
-        (self.options.keep)(thread)
-            && self.folders.as_ref().is_none_or(|folders| folders.iter().any(is_under))
+        (self.options.keep)(thread) && self.folders.as_ref().is_none_or(is_under)
     }
 
     fn shard(&self, index: usize, files: &[RolloutFile], file_done: impl Fn()) {

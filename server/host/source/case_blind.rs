@@ -6,23 +6,17 @@ use std::path::{Component, Path, PathBuf};
 use jiff::Timestamp;
 
 use super::Source;
-use crate::codex::Os;
-use crate::codex::disk::{Kind, Node, normalized};
+use crate::codex::disk::{Kind, Node};
 
 pub struct CaseBlind {
     pub files: Box<dyn Source>,
-    pub os: Os,
 }
 
 impl CaseBlind {
     /// The path in the case in which it is stored, as far as it exists.
     fn stored(&self, path: &Path) -> PathBuf {
-        let path = match path.to_str().filter(|text| self.os == Os::Windows && text.contains('\\')) {
-            Some(text) => normalized(Path::new(&text.replace('\\', "/"))),
-            None => path.to_owned(),
-        };
-        if self.exists(&path) {
-            return path;
+        if self.exists(path) {
+            return path.to_owned();
         }
         let folded = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
         path.components().fold(PathBuf::new(), |folder, step| {

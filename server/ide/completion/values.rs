@@ -3,7 +3,7 @@
 use super::{Completion, Kind};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
-use crate::codex::disk::{Kind as FileKind, resolve};
+use crate::codex::disk::Kind as FileKind;
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::layers::CONFIG;
 use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
@@ -128,7 +128,7 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
     let mut pending = vec![typed_folder.to_owned()];
     let mut found = Vec::new();
     while let Some(prefix) = pending.pop() {
-        let folder = resolve(&prefix, cx.file().folder(), cx.setup.home.as_deref());
+        let folder = cx.disk.resolve(&prefix, cx.file().folder(), cx.setup.home.as_deref());
         for (path, node) in cx.disk.list(&folder).iter().take(MOST_ENTRIES) {
             let Some(entry) = path.file_name().and_then(|name| name.to_str()) else { continue };
             let is_own = entry.ends_with(CONFIG) || entry == SETTINGS;

@@ -1,8 +1,12 @@
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::analysis::{Context, FileKind, Subject};
+use crate::codex::disk::{File, Place};
 use crate::codex::layers::Distrust;
+use crate::fixes::Fix;
 use crate::rules::{Report, Rule, Severity};
+use crate::syntax::Entry;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -11,11 +15,13 @@ pub const RULE: Rule = Rule {
     explanation: "Your Codex config doesn't trust this project, so Codex loads none of its config or agents.
 
 Trust comes from a `[projects.\"PATH\"]` entry for the folder or for its repository's root. An entry for a \
-folder above the root, or with a trailing slash, does nothing. One by way of a symlink counts only for a Codex that \
-is given that path, so check the project by the same path. The project's files are still checked, \
-as if it were trusted. With no user config at all, as in CI, trust is assumed.
+folder above the root does nothing. Nor does another spelling of the path: a trailing slash, on macOS another \
+case, or on Windows forward slashes or `\\\\?\\` before a drive. An entry by way of a symlink, a mapped drive or a \
+network share counts only for a Codex that is given that path, so check the project by the same path. The \
+project's files are still checked, as if it were trusted. With no user config at all, as in CI, trust is assumed.
 
-There is no fix: trust is your decision, and Codex asks for it when it starts in the folder.",
+Trust is your decision, and Codex asks for it when it starts in the folder. So the only fix corrects the spelling \
+of an entry that you already have, and it is never applied in bulk.",
     bad: r#"# ~/.codex/config.toml
 [projects."{project}/"]
 trust_level = "trusted"
@@ -41,6 +47,8 @@ fn check(cx: &Context, report: &mut Report) {
     };
     if cx.file().is_open || speaks_for_all() {
         let reason = distrust.reason();
+        let misspelt = Misspelt::find(cx).filter(|_| distrust == Distrust::NoEntry);
+        let cause = misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| entry_by_link(cx));
         report
             .add(
                 Severity::Warning,
@@ -51,7 +59,46 @@ fn check(cx: &Context, report: &mut Report) {
                 (distrust == Distrust::NoEntry)
                     .then(|| "Codex asks whether to trust a folder when you start it there".to_owned()),
             )
-            .notes(entry_by_link(cx).filter(|_| distrust == Distrust::NoEntry));
+            .notes(cause.filter(|_| distrust == Distrust::NoEntry))
+            .fixes(|| misspelt.map(|entry| entry.fix()));
+    }
+}
+
+/// An entry that was meant to trust a folder. Codex compares paths as text, so it doesn't.
+struct Misspelt<'a> {
+    config: &'a Arc<File>,
+    entry: &'a Entry,
+    folder: &'a str,
+}
+
+impl<'a> Misspelt<'a> {
+    fn find(cx: &Context<'a>) -> Option<Misspelt<'a>> {
+        let folders = [cx.layer()?.folder.parent()?, cx.setup.root.as_deref()?];
+        let own = cx.setup.layers.iter().filter(|layer| layer.is_editable() && !layer.is_shared());
+        own.filter_map(|layer| layer.config.as_ref()).find_map(|config| {
+            config.document.root.table(&["projects"])?.entries.iter().find_map(|entry| {
+                entry.item.as_table()?.string(&["trust_level"]).filter(|level| *level == "trusted")?;
+                let meant = cx.setup.os.comparable(Path::new(entry.key.as_str()));
+                let folder = folders.into_iter().find(|folder| cx.setup.os.comparable(folder) == meant)?;
+                Some(Misspelt { config, entry, folder: folder.to_str()? })
+            })
+        })
+    }
+
+    fn cause(&self, cx: &Context) -> String {
+        let written = self.entry.key.as_str();
+        let why = match [written, self.folder].map(|path| path.starts_with(r"\\?\")) {
+            _ if written.ends_with(['/', '\\']) => "it ends in a slash".to_owned(),
+            [true, false] => r"Codex doesn't take off the `\\?\`".to_owned(),
+            _ => format!("Codex looks for {}", code(self.folder)),
+        };
+        let place = cx.setup.show_place(&Place::new(self.config, self.entry.key_span));
+        format!("the entry for {} at {place} doesn't count: {why}", code(written))
+    }
+
+    fn fix(&self) -> Fix {
+        let edits = self.config.document.rename(&["projects", &self.entry.key], self.entry, self.folder);
+        Fix::new(format!("Change the entry to {}", code(self.folder)), self.config, edits).manual()
     }
 }
 
@@ -61,4 +108,28 @@ fn entry_by_link(cx: &Context) -> Option<String> {
     let link = projects.entries.iter().map(|entry| Path::new(entry.key.as_str())).find(is_link)?;
     let link = code(&link.to_string_lossy());
     Some(format!("the entry for {link} counts only where Codex is given that path, as by `codex -C`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_misspelt_entry_is_named_and_its_fix_brings_trust() {
+        for (os, key, cause) in [
+            ("windows", r"\\\\?\\{project}", r"doesn't take off the `\\?\`"),
+            ("linux", "{project}/", "it ends in a slash"),
+            ("macos", "{project}/.", "Codex looks for"),
+        ] {
+            let mut fixture = Fixture::new(&format!(
+                "# os {os}\n# ~/.codex/config.toml\n[projects.\"{key}\"]\ntrust_level = 'trusted'\n\
+                 # .codex/config.toml"
+            ));
+            let found = fixture.findings().into_iter().find(|found| found.rule.name == super::RULE.name);
+            let found = found.expect("the project is not trusted");
+            assert!(found.notes.iter().any(|note| note.contains(cause)), "{:?}", found.notes);
+            assert_eq!(found.fixes.len(), 1);
+            fixture.assert_fixes_keep_their_promises(&found);
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use codex_agents_lsp::analysis::History;
+use codex_agents_lsp::codex::Os;
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::pricing::{Prices, day_of};
 use codex_agents_lsp::usage::{self, Query, Scan, ScanOptions, Sum, ThreadKind};
@@ -32,6 +33,19 @@ fn session(number: u32, cwd: &str, input: u64) -> Rollout {
 fn cache_files(root: &TempDir) -> Vec<PathBuf> {
     let found = ignore::WalkBuilder::new(root.path().join("cache")).standard_filters(false).build().flatten();
     found.map(ignore::DirEntry::into_path).filter(|path| path.is_file()).collect()
+}
+
+#[test]
+fn a_session_in_another_spelling_of_the_folder_counts_where_the_system_takes_it() {
+    let root = TempDir::new().unwrap();
+    for (number, cwd) in (1..).zip(["/Work/App", "/work/app/src", r"\\?\/WORK\App", "/work/apple"]) {
+        session(number, cwd, 1).save(root.path());
+    }
+    let sessions = |os| {
+        let scope = ScanOptions { project: Some(Path::new("/Work/App")), os, ..ScanOptions::default() };
+        usage::scan(&Environment::under(root.path()), scope, &|_| {}).threads.len()
+    };
+    assert_eq!([Os::Windows, Os::MacOs, Os::Linux].map(sessions), [3, 2, 1]);
 }
 
 #[test]
