@@ -15,7 +15,7 @@ pub mod keys;
 pub mod layers;
 pub mod listing;
 mod log;
-mod os;
+pub mod os;
 pub mod paths;
 pub mod permission_paths;
 pub mod permissions;

@@ -13,6 +13,10 @@ pub enum Os {
     Windows,
 }
 
+pub const WINDOWS_SANDBOX: [&str; 2] = ["windows", "sandbox"];
+/// The Windows sandbox that needs no set-up by an administrator.
+pub const UNELEVATED: &str = "unelevated";
+
 /// Older ways to turn on the Windows sandbox, under `[features]`.
 const WINDOWS_SANDBOX_FEATURES: [&str; 3] =
     ["experimental_windows_sandbox", "enable_experimental_windows_sandbox", "elevated_windows_sandbox"];
@@ -78,7 +82,7 @@ impl Os {
             configs(&["features", feature]).is_some_and(|on| on.item.as_bool() == Some(true))
         };
         self != Os::Windows
-            || configs(&["windows", "sandbox"]).is_some()
+            || configs(&WINDOWS_SANDBOX).is_some()
             || WINDOWS_SANDBOX_FEATURES.iter().any(is_on)
     }
 

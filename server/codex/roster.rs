@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::agent::{AgentFile, AgentReader, Declaration, has_valid_details};
 use super::config::LayerConfig;
 use super::discovery::{Discovery, Stray, StrayKind};
-use super::disk::{Kind, Place, resolve};
+use super::disk::{Kind, Place};
 use super::layers::{Layer, LayerKind};
 use crate::syntax::Span;
 
@@ -281,8 +281,9 @@ fn declarations(reader: AgentReader, config: &LayerConfig) -> Vec<Declaration> {
         .iter()
         .filter_map(|entry| {
             let table = entry.item.as_table()?;
-            let path =
-                table.string(&["config_file"]).map(|path| resolve(path, config.file.folder(), reader.home));
+            let path = table
+                .string(&["config_file"])
+                .map(|path| reader.disk.resolve(path, config.file.folder(), reader.home));
             let has_file = path.as_ref().is_none_or(|path| reader.disk.node(path).kind == Kind::File);
             let is_valid = is_read && has_file && has_valid_details(table);
             Some(Declaration { config: config.file.clone(), entry: entry.clone(), path, is_valid })

@@ -63,7 +63,9 @@ impl Invocation {
             os: options.os,
             ..environment.machine(!options.no_user_config, options.profile.clone())
         };
-        machine.named_paths = through_links(&options.typed_paths);
+        // On Windows the current folder keeps the name that it was entered by, such as a mapped drive's.
+        let current = (Os::HOST == Os::Windows).then(|| PathBuf::from("."));
+        machine.named_paths = through_links(&[&options.typed_paths[..], current.as_slice()].concat());
         machine.search_path = std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect());
         if let (Some(home), Some(name)) = (&machine.codex_home, &machine.profile)
             && !home.join(format!("{name}.{CONFIG}")).exists()

@@ -23,6 +23,10 @@ pub struct ProbedAgent {
 /// Every agent that Codex should offer, and then those that it should drop.
 pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
     let starts = setup.starts();
+    let permissions = &setup.permissions;
+    // With none written, `codex exec` has a default of its own.
+    let is_known = permissions.sandbox.place.is_some() && !permissions.has_custom_profile();
+    let sandbox = (is_known || permissions.lacks_sandbox).then(|| permissions.sandbox.value.name());
     let offered = setup.agents().into_iter().map(|agent| {
         let thread = Some(&agent.thread).filter(|thread| starts && thread.failures.is_empty());
         let predicted = Prediction {
@@ -35,6 +39,7 @@ pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
                     false => tier.value.to_string(),
                 }
             }),
+            sandbox: thread.and(sandbox).map(str::to_owned),
             dropped: false,
         };
         ProbedAgent {
@@ -90,6 +95,17 @@ pub fn first_alike<'a>(
 mod tests {
     use super::*;
     use crate::testing::{AGENT, Fixture};
+
+    #[test]
+    fn the_sandbox_is_predicted_for_the_system() {
+        for (more, sandbox) in [("", "read-only"), ("windows.sandbox = 'elevated'", "workspace-write")] {
+            let fixture = Fixture::new(&format!(
+                "# os windows\n# .codex/config.toml\nsandbox_mode = 'workspace-write'\n{more}"
+            ));
+            let agents = of(fixture.workspace.views().next().unwrap().setup());
+            assert_eq!(agents[0].predicted.sandbox.as_deref(), Some(sandbox));
+        }
+    }
 
     #[test]
     fn only_lone_files_in_one_folder_share_a_spawn() {

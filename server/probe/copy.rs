@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
 use super::mirror::{Mirror, SCRATCH, ScratchCopy, inside};
-use super::scrub::{MARKERS, Scrubber, stays_below};
+use super::scrub::{MARKERS, Scrubber, stays_below, unelevated_sandbox};
 use crate::codex::Setup;
 use crate::codex::agent::NICKNAMES;
 use crate::codex::discovery::MOST_AGENTS;
@@ -14,7 +14,7 @@ use crate::codex::disk::{Disk, File, Kind, Unreadable, resolve};
 use crate::codex::keys::{Effect, Fault};
 use crate::codex::layers::{CONFIG, DOT_CODEX};
 use crate::codex::paths::{CATALOG_FILE, NEEDED_FILES, written_paths};
-use crate::syntax::{Item, Table};
+use crate::syntax::{Document, Item, Table};
 
 const GIT: &str = ".git";
 
@@ -105,7 +105,8 @@ impl<'a> Copier<'a> {
             return Ok(());
         }
         let file = file.unwrap_or_else(|| self.disk.blank(path));
-        let root = under.merged(&file.document.root).merged(over);
+        let sandbox = Document::parse(unelevated_sandbox(&file.document.root).unwrap_or_default()).root;
+        let root = under.merged(&sandbox).merged(&file.document.root).merged(over);
         let scratch_copy = self.scrubbed(&file, &root, &|key| self.also.contains(key))?;
         self.mirror.0.insert(real, scratch_copy);
         self.named_files(&file, &root)

@@ -1,6 +1,6 @@
 //! A file system in miniature: each real path has a copy under a scratch folder, and no link leads out of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::catalog::models_in;
+use super::scrub::LEFT_OUT;
 use crate::codex::disk::{Disk, Kind, normalized};
 use crate::syntax::quoted;
 
@@ -64,6 +65,17 @@ impl Mirror {
             }
         }
         disk.real(path).to_path_buf()
+    }
+
+    /// The scratch paths that Codex may print, longest first, each with what it stands for: a root, such as a drive.
+    pub fn originals(&self, scratch: &Path) -> Vec<(String, String)> {
+        let copy = |path: &Path| scratch_path(scratch, path).to_string_lossy().into_owned();
+        let roots: BTreeSet<&Path> = self.0.keys().filter_map(|path| path.ancestors().last()).collect();
+        let shown = |root: &Path| root.to_string_lossy().trim_end_matches(std::path::is_separator).to_owned();
+        let mut originals = Vec::from_iter(roots.into_iter().map(|root| (copy(root), shown(root))));
+        originals.push((copy(Path::new(LEFT_OUT)), "…".to_owned()));
+        originals.sort_by_key(|(copy, _)| std::cmp::Reverse(copy.len()));
+        originals
     }
 
     pub fn write(&self, scratch: &Path) -> Result<()> {

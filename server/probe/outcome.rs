@@ -14,6 +14,8 @@ pub struct Prediction {
     pub effort: Option<String>,
     /// As a request spells it: `priority` for fast, and none for standard.
     pub tier: Option<String>,
+    /// Unknown where no config names one, or under a permission profile of the user's own.
+    pub sandbox: Option<String>,
     /// Whether Codex drops a definition of this name. Another may take its place.
     pub dropped: bool,
 }
@@ -37,17 +39,23 @@ pub struct ProbeResult {
     pub starts: bool,
 }
 
-fn running(model: Option<&str>, effort: Option<&str>, tier: Option<&str>) -> String {
+fn running(model: Option<&str>, effort: Option<&str>, tier: Option<&str>, sandbox: Option<&str>) -> String {
     let tier = Some(tier::name(tier)).filter(|name| *name != tier::name(None));
     let tier = tier.map(|name| format!(" on the {} tier", plain(name))).unwrap_or_default();
     let effort = effort.map(|effort| format!(" at {} effort", plain(effort))).unwrap_or_default();
-    format!("on {}{effort}{tier}", plain(model.unwrap_or_default()))
+    let sandbox = sandbox.map(|mode| format!(" in a {} sandbox", plain(mode))).unwrap_or_default();
+    format!("on {}{effort}{tier}{sandbox}", plain(model.unwrap_or_default()))
 }
 
 impl Prediction {
     /// `it spawns on gpt-6-sol at low effort`.
     pub fn describe(&self) -> String {
-        let runs = running(self.model.as_deref(), self.effort.as_deref(), self.tier.as_deref());
+        let runs = running(
+            self.model.as_deref(),
+            self.effort.as_deref(),
+            self.tier.as_deref(),
+            self.sandbox.as_deref(),
+        );
         match (self.dropped, self.spawns) {
             (false, true) => format!("it spawns {runs}"),
             (false, false) => "it doesn't spawn".to_owned(),
@@ -61,9 +69,12 @@ impl ProbeResult {
     /// One plain sentence.
     pub fn summary(&self) -> String {
         let name = code(&self.name);
-        let sandbox = self.sandbox.as_ref().map(|mode| format!(" in a {} sandbox", plain(mode)));
-        let runs = running(self.model.as_deref(), self.effort.as_deref(), self.tier.as_deref())
-            + &sandbox.unwrap_or_default();
+        let runs = running(
+            self.model.as_deref(),
+            self.effort.as_deref(),
+            self.tier.as_deref(),
+            self.sandbox.as_deref(),
+        );
         let why = self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         let happened = match (self.dropped, self.spawns) {
             _ if !self.starts => format!("Codex did not start{why}"),
@@ -82,7 +93,12 @@ impl ProbeResult {
 }
 
 /// Codex's message on one line, without the excerpts and positions, which are of the scratch copies.
-pub(super) fn tidied(message: &str, scratch: &str) -> String {
+/// Each of `originals` is a scratch path and what to show for it.
+pub(super) fn tidied(message: &str, originals: &[(String, String)]) -> String {
+    let message = originals.iter().fold(message.to_owned(), |text, (copy, original)| {
+        // A path that Codex quotes has its backslashes doubled.
+        text.replace(copy, original).replace(&copy.replace('\\', r"\\"), original)
+    });
     let is_excerpt =
         |line: &str| line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
     let lines = message.lines().filter(|line| !is_excerpt(line));
@@ -92,7 +108,6 @@ pub(super) fn tidied(message: &str, scratch: &str) -> String {
         None => word.to_owned(),
     };
     let line = words.map(without_position).collect::<Vec<_>>().join(" ");
-    let line = line.replace(&format!("{scratch}{}", super::scrub::LEFT_OUT), "…").replace(scratch, "");
     let line =
         line.replace("TOML parse error ", "").replace("key with no value, expected `=`", "not valid TOML");
     let line = line.trim_start_matches("Ignoring malformed agent role definition: ").trim_end_matches('.');
@@ -107,7 +122,13 @@ mod tests {
     fn a_message_names_the_real_file_and_none_of_the_copy() {
         let message =
             "Error loading config.toml:\n/s/p/config.toml:2:9: bad \"/s/left-out\"\n  |\n2 | a = 1\n  |  ^";
-        assert_eq!(tidied(message, "/s"), "Error loading config.toml: /p/config.toml: bad \"…\"");
+        let originals = |pairs: [(&str, &str); 2]| pairs.map(|(copy, real)| (copy.into(), real.into()));
+        assert_eq!(
+            tidied(message, &originals([("/s/left-out", "…"), ("/s", "")])),
+            "Error loading config.toml: /p/config.toml: bad \"…\""
+        );
+        let on_windows = originals([(r"T:\s\left-out", "…"), (r"T:\s\C", "C:")]);
+        assert_eq!(tidied(r#"T:\s\C\p\a: "T:\\s\\left-out""#, &on_windows), r#"C:\p\a: "…""#);
     }
 
     #[test]

@@ -19,7 +19,7 @@ use crate::codex::layers::{CONFIG, LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
 use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
-use crate::codex::{CatalogSource, Change, Setup, tier};
+use crate::codex::{CatalogSource, Change, Os, Setup, tier};
 use crate::host::Environment;
 use crate::syntax::{Document, Table, dotted, quoted};
 
@@ -46,6 +46,7 @@ pub struct Probe {
 impl Probe {
     /// For these agents, or with none for all. It reads files, and runs nothing.
     pub fn new(setup: &Setup, disk: &dyn Disk, agents: &[String]) -> Result<Probe> {
+        ensure!(setup.os == Os::HOST, "a probe runs Codex on this system, so it takes no other `--os`");
         let mut candidates = candidates::of(setup);
         candidates.retain(|candidate| agents.is_empty() || agents.contains(&candidate.name));
         ensure!(!candidates.is_empty(), "Codex doesn't load this agent");
@@ -109,7 +110,7 @@ impl Probe {
         let folder = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
         let scratch = dunce::canonicalize(folder.path())?;
         self.mirror.write(&scratch)?;
-        let launch = self.launch(codex, &scratch)?;
+        let (launch, originals) = (self.launch(codex, &scratch)?, self.mirror.originals(&scratch));
         if let Some(catalog) = &self.catalog {
             fs::write(scratch_path(&scratch, Path::new(CATALOG)), catalog.text(&launch)?)?;
         }
@@ -120,7 +121,7 @@ impl Probe {
         if loaded.fatal.is_some() {
             return Ok(agents
                 .into_iter()
-                .map(|agent| self.outcome(agent, None, &loaded, &scratch))
+                .map(|agent| self.outcome(agent, None, &loaded, &scratch, &originals))
                 .collect());
         }
         let offered: Option<FxHashSet<&String>> = loaded.agents.as_ref().map(|names| names.iter().collect());
@@ -140,7 +141,7 @@ impl Probe {
         let spawns: Vec<_> = distinct.iter().map(|&index| Spawn::agent(&agents[index].name)).collect();
         let seen = observe(&launch, &spawns)?;
         let spawned = |first: usize| seen.spawns.get(distinct.binary_search(&first).ok()?);
-        let outcome = |(agent, first)| self.outcome(agent, spawned(first), &seen, &scratch);
+        let outcome = |(agent, first)| self.outcome(agent, spawned(first), &seen, &scratch, &originals);
         Ok(agents.into_iter().zip(firsts).map(outcome).collect())
     }
 
@@ -169,6 +170,7 @@ impl Probe {
         spawned: Option<&Spawned>,
         seen: &Observation,
         scratch: &Path,
+        originals: &[(String, String)],
     ) -> ProbeResult {
         let child = spawned.and_then(|spawned| spawned.child());
         let refusal = spawned.and_then(|spawned| spawned.refusal());
@@ -186,11 +188,13 @@ impl Probe {
         let complaint = complaints().find(|warning| is_about(warning, &agent));
         let complaint = complaint.or_else(|| nameless().filter(|_| agent.predicted.dropped));
         let is_unknown = refusal.is_some_and(|words| words.starts_with("unknown agent_type"));
+        let sandbox = child.and_then(|child| child.sandbox.clone()).filter(|_| self.knows_sandbox);
         let got = Prediction {
             spawns: spawned.is_some() && refusal.is_none(),
             model: child.map(|child| child.model.clone()),
             effort: child.and_then(|child| child.chosen_effort.clone().or_else(|| child.effort.clone())),
             tier: child.and_then(|child| child.service_tier.clone()),
+            sandbox: sandbox.clone().filter(|_| agent.predicted.sandbox.is_some()),
             dropped: complaint.is_some() || is_unknown,
         };
         let has_parents_sandbox = child.zip(seen.parent.as_ref()).is_none_or(|(a, b)| a.sandbox == b.sandbox);
@@ -203,9 +207,9 @@ impl Probe {
             model: got.model,
             effort: got.effort,
             tier: got.tier,
-            sandbox: child.and_then(|child| child.sandbox.clone()).filter(|_| self.knows_sandbox),
+            sandbox,
             dropped: got.dropped,
-            reason: reason.map(|words| tidied(words, &scratch.to_string_lossy())),
+            reason: reason.map(|words| tidied(words, originals)),
             predicted: agent.predicted,
             starts,
         }

@@ -5,9 +5,11 @@
 use std::path::{Component, Path};
 
 use super::mirror::{inside, quoted_inside};
+use crate::codex::Os;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::codex::disk::{File, relative, resolve};
 use crate::codex::keys::{Keys, Scope, Shape};
+use crate::codex::os::{UNELEVATED, WINDOWS_SANDBOX};
 use crate::codex::paths::{NEEDED_FILES, is_path_key, matches};
 use crate::syntax::{Item, Table, Value, dotted, quoted};
 
@@ -17,13 +19,14 @@ pub const MARKERS: &str = "project_root_markers";
 const PERMISSIONS: &str = "default_permissions";
 
 /// The only values that are copied, but for numbers and for the words of a fixed list.
-const COPIED: [&[&str]; 22] = [
+const COPIED: [&[&str]; 23] = [
     &["name"],
     &[NICKNAMES],
     &["model"],
     &["model_reasoning_effort"],
     &["service_tier"],
     &["sandbox_mode"],
+    &WINDOWS_SANDBOX,
     &["approval_policy"],
     &[PERMISSIONS],
     &[MARKERS],
@@ -94,6 +97,10 @@ impl<'a> Scrubber<'a> {
         let takes = |shape| self.keys.get(Scope::Agent, path).is_some_and(|key| key.takes(shape));
         match &item.value {
             Value::String(text) if path[..] == [MARKERS] && !stays_below(text) => quoted_inside(LEFT_OUT),
+            // It grants the same, and its set-up needs an administrator and adds accounts to the machine.
+            Value::String(text) if path.ends_with(&WINDOWS_SANDBOX) && text == "elevated" => {
+                quoted(UNELEVATED)
+            }
             Value::String(text) if is_copied || is_word(text) && takes(Shape::Word) => quoted(text),
             Value::String(text) if is_path_key(path) => self.path(text),
             Value::String(text) if text.trim().is_empty() => quoted(text),
@@ -127,10 +134,17 @@ impl<'a> Scrubber<'a> {
     }
 }
 
+/// For a config that turns on the Windows sandbox in any way, the line that turns on the one with no set-up.
+pub fn unelevated_sandbox(config: &Table) -> Option<String> {
+    let is_on = Os::Windows.has_sandbox(|path| config.find(path));
+    is_on.then(|| format!("{} = {}\n", dotted(&WINDOWS_SANDBOX), quoted(UNELEVATED)))
+}
+
 /// The scratch copy of a `[projects]` key. Codex compares these as text, so an odd spelling must stay odd.
 fn project(key: &str) -> String {
     let path = Path::new(key);
     let is_plain = path.is_absolute()
+        && dunce::simplified(path) == path
         && path.components().all(|step| step != Component::ParentDir)
         && path.components().collect::<std::path::PathBuf>().as_os_str() == key;
     match is_plain {
@@ -151,6 +165,7 @@ fn is_word(text: &str) -> bool {
 mod tests {
     use super::*;
     use crate::probe::mirror::SCRATCH;
+    use crate::syntax::Document;
     use crate::testing::Fixture;
 
     fn scrubbed(text: &str, everything: bool) -> String {
@@ -182,6 +197,18 @@ mod tests {
         );
         assert!(text.contains(r#"web_search = "live""#) && text.contains("hooks = false"), "{text}");
         assert!(!text.contains("secret") && !text.contains("run"), "{text}");
+    }
+
+    #[test]
+    fn the_windows_sandbox_is_kept_but_never_elevated() {
+        let config = "windows.sandbox = 'elevated'\nfeatures.elevated_windows_sandbox = true";
+        assert!(scrubbed(config, false).contains(r#"windows = { sandbox = "unelevated" }"#));
+        assert_eq!(
+            scrubbed(config, true),
+            "windows = { sandbox = \"unelevated\" }\nfeatures = { elevated_windows_sandbox = false }\n"
+        );
+        let by_feature = Document::parse("features.elevated_windows_sandbox = true").root;
+        assert_eq!(unelevated_sandbox(&by_feature).unwrap(), "windows.sandbox = \"unelevated\"\n");
     }
 
     #[test]

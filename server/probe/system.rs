@@ -4,11 +4,13 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::scrub::unelevated_sandbox;
 use crate::codex::Setup;
 use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::layers::{CONFIG, Machine, Target};
-use crate::codex::{Change, Trust};
-use crate::syntax::{Table, dotted};
+use crate::codex::os::UNELEVATED;
+use crate::codex::{Change, Os, Trust};
+use crate::syntax::{Item, Table, dotted};
 use crate::text::code;
 
 /// What makes Codex run a program, reach a server or write outside its home.
@@ -40,7 +42,12 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
         return Ok(String::new());
     }
     disk.toml(&system.join("managed_config.toml")).map_or(Ok(()), |file| refuse(&file, &OVERRIDABLE))?;
-    disk.toml(&system.join("requirements.toml")).map_or(Ok(()), |file| refuse(&file, &REQUIRED))?;
+    if let Some(file) = disk.toml(&system.join("requirements.toml")) {
+        refuse(&file, &REQUIRED)?;
+        if setup.os == Os::Windows && forbids_unelevated_sandbox(&file.document.root) {
+            bail!("{} asks for the elevated sandbox, which a probe can't switch off", file.path.display());
+        }
+    }
     if disk.node(&system.join("hooks.json")).kind != Kind::Missing {
         bail!("{} has hooks, which a probe can't switch off", system.display());
     }
@@ -62,7 +69,14 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
     let root = &config.document.root;
     let servers = root.table(&["mcp_servers"]).map_or(&[][..], |servers: &Table| &servers.entries);
     let off = servers.iter().map(|server| dotted(&["mcp_servers", &server.key, "enabled"]) + " = false\n");
-    Ok(off.chain(root.get("notify").map(|_| "notify = []\n".to_owned())).collect())
+    let notify = root.get("notify").map(|_| "notify = []\n".to_owned());
+    Ok(off.chain(notify).chain(unelevated_sandbox(root)).collect())
+}
+
+fn forbids_unelevated_sandbox(requirements: &Table) -> bool {
+    let allowed = requirements.find(&["windows", "allowed_sandbox_implementations"]);
+    let allowed = allowed.and_then(|entry| entry.item.as_array());
+    allowed.is_some_and(|allowed| !allowed.iter().filter_map(Item::as_str).any(|name| name == UNELEVATED))
 }
 
 #[cfg(test)]
@@ -80,6 +94,8 @@ mod tests {
     fn what_a_system_config_starts_is_switched_off() {
         let off = answer("# etc/config.toml\nnotify = ['run']\nmcp_servers.docs.command = 'run'");
         assert_eq!(off.unwrap(), "mcp_servers.docs.enabled = false\nnotify = []\n");
+        let off = answer("# etc/config.toml\nwindows.sandbox = 'elevated'");
+        assert_eq!(off.unwrap(), "windows.sandbox = \"unelevated\"\n");
     }
 
     #[test]
@@ -87,6 +103,7 @@ mod tests {
         for files in [
             "# etc/managed_config.toml\nnotify = ['run']",
             "# etc/requirements.toml\n[hooks]",
+            "# os windows\n# etc/requirements.toml\nwindows.allowed_sandbox_implementations = ['elevated']",
             "# codex 0.146.0\n# etc/agents/a.toml\nAGENT\nmcp_servers.docs.command = 'run'",
         ] {
             assert!(answer(files).unwrap_err().ends_with("which a probe can't switch off"), "{files}");

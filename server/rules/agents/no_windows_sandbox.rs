@@ -1,4 +1,5 @@
 use crate::analysis::{Context, FileKind};
+use crate::codex::os::{UNELEVATED, WINDOWS_SANDBOX};
 use crate::fixes::Fix;
 use crate::rules::{Report, Rule, Severity};
 
@@ -23,7 +24,7 @@ fn check(cx: &Context, report: &mut Report) {
     let asked = permissions.sandbox.place.as_ref().filter(|_| permissions.lacks_sandbox);
     let Some(place) = asked.filter(|place| place.file.real == cx.file().real) else { return };
     let turn_on = || {
-        let edits = cx.document().put_string(&["windows", "sandbox"], "unelevated");
+        let edits = cx.document().put_string(&WINDOWS_SANDBOX, UNELEVATED);
         [Fix::new("Set `windows.sandbox = \"unelevated\"`", cx.file(), edits).manual()]
     };
     report

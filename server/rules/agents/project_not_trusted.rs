@@ -47,7 +47,7 @@ fn check(cx: &Context, report: &mut Report) {
     };
     if cx.file().is_open || speaks_for_all() {
         let reason = distrust.reason();
-        let misspelt = Misspelt::find(cx).filter(|_| distrust == Distrust::NoEntry);
+        let misspelt = MisspeltEntry::find(cx).filter(|_| distrust == Distrust::NoEntry);
         let cause = misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| entry_by_link(cx));
         report
             .add(
@@ -65,14 +65,14 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 /// An entry that was meant to trust a folder. Codex compares paths as text, so it doesn't.
-struct Misspelt<'a> {
+struct MisspeltEntry<'a> {
     config: &'a Arc<File>,
     entry: &'a Entry,
     folder: &'a str,
 }
 
-impl<'a> Misspelt<'a> {
-    fn find(cx: &Context<'a>) -> Option<Misspelt<'a>> {
+impl<'a> MisspeltEntry<'a> {
+    fn find(cx: &Context<'a>) -> Option<MisspeltEntry<'a>> {
         let folders = [cx.layer()?.folder.parent()?, cx.setup.root.as_deref()?];
         let own = cx.setup.layers.iter().filter(|layer| layer.is_editable() && !layer.is_shared());
         own.filter_map(|layer| layer.config.as_ref()).find_map(|config| {
@@ -80,7 +80,7 @@ impl<'a> Misspelt<'a> {
                 entry.item.as_table()?.string(&["trust_level"]).filter(|level| *level == "trusted")?;
                 let meant = cx.setup.os.comparable(Path::new(entry.key.as_str()));
                 let folder = folders.into_iter().find(|folder| cx.setup.os.comparable(folder) == meant)?;
-                Some(Misspelt { config, entry, folder: folder.to_str()? })
+                Some(MisspeltEntry { config, entry, folder: folder.to_str()? })
             })
         })
     }

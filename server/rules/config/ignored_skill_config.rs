@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::{Context, FileKind};
-use crate::codex::disk::{Kind, resolve};
+use crate::codex::disk::Kind;
 use crate::codex::layers::LayerKind;
 use crate::codex::variables::references;
 use crate::fixes::{Fix, keys};
@@ -75,7 +75,7 @@ fn severity(entry: &Item) -> Severity {
 }
 
 fn resolved(cx: &Context, path: &str) -> PathBuf {
-    resolve(path, cx.file().folder(), cx.setup.home.as_deref())
+    cx.disk.resolve(path, cx.file().folder(), cx.setup.home.as_deref())
 }
 
 fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity) {
