@@ -238,7 +238,8 @@ fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, previous: &st
     };
     match &item.value {
         Value::String(text) if is_path_key(path) => {
-            masked(&resolve(text, file.folder(), setup.home.as_deref()).to_string_lossy()).into()
+            let path = resolve(&setup.os.with_host_separators(text), file.folder(), setup.home.as_deref());
+            masked(&path.to_string_lossy()).into()
         }
         Value::String(text) | Value::Datetime(text) => masked(text).into(),
         Value::Integer(integer) => number((*integer).into()),

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{CONFIG, SCOUT, serve, serve_in};
+use super::{CONFIG, SCOUT, serve_in};
 use crate::support::client::{Client, position_of, uri};
 use crate::support::machine::{AGENT, Machine};
 
@@ -137,7 +137,7 @@ fn closing_a_document_reads_no_other_package_again() {
     agents
         .iter()
         .for_each(|agent| fs::write(agent, format!("{AGENT}color = 1\n#{}", "x".repeat(10_000))).unwrap());
-    let mut client = serve(&machine, "0.177.4");
+    let mut client = super::serve(&machine, "0.177.4");
     agents.iter().for_each(|agent| _ = client.open(agent));
     let bytes_read = |client: &Client| -> usize {
         let counts = fs::read_to_string(format!("/proc/{}/io", client.process.id())).unwrap();
