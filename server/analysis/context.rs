@@ -232,7 +232,7 @@ impl<'a> Context<'a> {
         held.filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
     }
 
-    /// The agent, if a spawn can reach this file, or would once its faults are mended.
+    /// The agent, if a spawn can reach this file, or would once its faults are fixed.
     pub fn spawnable(&self) -> Option<(&'a Definition, &'a AgentFile)> {
         let Subject::Agent(definition, agent) = self.subject else { return None };
         let lends_settings = || {

@@ -10,7 +10,7 @@ use crate::codex::hooks::{HOOKS, STATE};
 use crate::codex::keys::{Effect, Fault, Problem, Scope};
 use crate::syntax::{Entry, Item, Step, Table};
 
-/// No file shows more, and each costs a search. The gravest come first.
+/// No file shows more, and each costs a search. The most severe come first.
 const MOST_FAULTS: usize = 1_000;
 
 /// A fault, with the text that it is about.
@@ -19,12 +19,12 @@ pub struct Located<'a> {
     pub path: Vec<&'a str>,
     pub entry: &'a Entry,
     pub item: &'a Item,
-    pub cause: Cause<'a>,
+    pub cause: KeyMistake<'a>,
     pub effect: Effect,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Cause<'a> {
+pub enum KeyMistake<'a> {
     /// No such key here.
     Unknown,
     /// A real key, which belongs at this path.
@@ -71,19 +71,19 @@ fn mark_consequences<'a>(cx: &Context<'a>, all: &mut [Located<'a>]) {
     for at in 0..all.len() {
         let path = &all[at].fault.path;
         let table = match all[at].cause {
-            Cause::NetworkAsProfile if std::mem::replace(&mut has_network_profile, true) => {
-                all[at].cause = Cause::Consequence;
+            KeyMistake::NetworkAsProfile if std::mem::replace(&mut has_network_profile, true) => {
+                all[at].cause = KeyMistake::Consequence;
                 None
             }
-            Cause::NetworkAsProfile => incomplete.get(&path[..1]),
-            Cause::Unknown => incomplete
+            KeyMistake::NetworkAsProfile => incomplete.get(&path[..1]),
+            KeyMistake::Unknown => incomplete
                 .get(&path[..path.len() - 1])
                 .filter(|&&table| all[at].completes(cx, all[table].fault)),
             _ => None,
         };
         if let Some(&table) = table {
             all[at].effect = all[table].effect;
-            all[table].cause = Cause::Consequence;
+            all[table].cause = KeyMistake::Consequence;
         }
     }
 }
@@ -91,13 +91,13 @@ fn mark_consequences<'a>(cx: &Context<'a>, all: &mut [Located<'a>]) {
 pub fn locate<'a>(cx: &Context<'a>, fault: &'a Fault) -> Option<Located<'a>> {
     let (entry, item) = cx.root().follow(&fault.path)?;
     let path = Step::keys(&fault.path);
-    let mut found = Located { fault, path, entry, item, cause: Cause::Value, effect: fault.effect };
+    let mut found = Located { fault, path, entry, item, cause: KeyMistake::Value, effect: fault.effect };
     found.cause = found.diagnose(cx);
     Some(found)
 }
 
 impl<'a> Located<'a> {
-    fn diagnose(&self, cx: &Context<'a>) -> Cause<'a> {
+    fn diagnose(&self, cx: &Context<'a>) -> KeyMistake<'a> {
         let is_unknown = self.fault.problem == Problem::UnknownKey;
         let is_wrapper = || {
             let table = self.item.as_table();
@@ -109,27 +109,27 @@ impl<'a> Located<'a> {
                 && cx.setup.config.merged.string(&["default_permissions"]) != Some("network")
         };
         match (&self.fault.problem, &self.path[..], cx.scope()) {
-            (Problem::Removed { .. }, ..) => Cause::Removed,
+            (Problem::Removed { .. }, ..) => KeyMistake::Removed,
             (Problem::UnknownKey, ["agents", _, _], Scope::Config)
                 if let Some(key) = self.agent_setting(cx) =>
             {
-                Cause::InDeclaration(key)
+                KeyMistake::InDeclaration(key)
             }
             (Problem::UnknownKey, ["permissions", "network", key], Scope::Config)
                 if is_network_switch(key) =>
             {
-                Cause::NetworkAsProfile
+                KeyMistake::NetworkAsProfile
             }
-            (Problem::UnknownKey, [_], Scope::Agent) if is_wrapper() => Cause::Wrapper,
+            (Problem::UnknownKey, [_], Scope::Agent) if is_wrapper() => KeyMistake::Wrapper,
             (Problem::UnknownKey | Problem::WrongType { .. }, ..)
                 if let Some(home) = intended_key::home(cx, &self.path, self.entry, is_unknown)
                     // `reasoning_effort` is far more often a slip for its neighbour than a feature's setting out of place.
                     && (home.len() != 3 || self.intended(cx).is_none()) =>
             {
-                Cause::Misplaced(home)
+                KeyMistake::Misplaced(home)
             }
-            (Problem::UnknownKey, ..) => Cause::Unknown,
-            _ => Cause::Value,
+            (Problem::UnknownKey, ..) => KeyMistake::Unknown,
+            _ => KeyMistake::Value,
         }
     }
 
@@ -184,8 +184,8 @@ impl<'a> Located<'a> {
     /// Whether this is the top-level `key`, misspelt or under a table.
     pub fn stands_for(&self, cx: &Context<'a>, key: &str) -> bool {
         match &self.cause {
-            Cause::Misplaced(home) => home[..] == [key],
-            Cause::Unknown => self.path.len() == 1 && self.free_intended(cx) == Some(key),
+            KeyMistake::Misplaced(home) => home[..] == [key],
+            KeyMistake::Unknown => self.path.len() == 1 && self.free_intended(cx) == Some(key),
             _ => false,
         }
     }
@@ -208,7 +208,7 @@ impl<'a> Located<'a> {
 /// A file under `agents/` that was never meant as an agent, such as a `pyproject.toml`.
 pub fn is_foreign(cx: &Context) -> bool {
     let entries = &cx.root().entries;
-    let unknown = || located(cx).filter(|found| found.path.len() == 1 && found.cause == Cause::Unknown);
+    let unknown = || located(cx).filter(|found| found.path.len() == 1 && found.cause == KeyMistake::Unknown);
     cx.scope() == Scope::Agent
         && !entries.is_empty()
         && entries.iter().all(|entry| !entry.item.is_pair())

@@ -8,12 +8,12 @@ use crate::codex::spawn::{Failure, is_refused_as_blank};
 use crate::codex::{CatalogSource, Doubt, Model, Runtime, SignIn, recorded};
 use crate::pricing::without_date;
 
-/// The gravest first.
+/// The most severe first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ModelVerdict<'a> {
     Blank,
     /// Codex rejects it as `default_subagent_model`.
-    RejectedDefault(Rejection<'a>),
+    RejectedDefault(ModelRejection<'a>),
     /// A default that only the provider's list could vouch for, and that list is missing.
     UncheckedDefault,
     /// For ChatGPT sign-in, on this day.
@@ -27,7 +27,7 @@ pub enum ModelVerdict<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rejection<'a> {
+pub enum ModelRejection<'a> {
     /// Its `multi_agent_version` doesn't suit the parent.
     WrongVersion(&'a Model),
     LeftCatalog,
@@ -71,14 +71,14 @@ fn as_default<'a>(cx: &Context<'a>, name: &str, listed: Option<&'a Model>) -> Op
     let rejection = match listed {
         Some(model) => {
             let fails = cx.setup.session.default_child(facts).failures.contains(&Failure::DefaultModel);
-            fails.then_some(Rejection::WrongVersion(model))?
+            fails.then_some(ModelRejection::WrongVersion(model))?
         }
         None if facts.doubt == Some(Doubt::ProviderListMissing) => {
             return Some(ModelVerdict::UncheckedDefault);
         }
         None if facts.doubt == Some(Doubt::AccountListMissing) => return None,
-        None if has_left(cx, name) => Rejection::LeftCatalog,
-        None => Rejection::NotInCatalog,
+        None if has_left(cx, name) => ModelRejection::LeftCatalog,
+        None => ModelRejection::NotInCatalog,
     };
     Some(ModelVerdict::RejectedDefault(rejection))
 }

@@ -5,7 +5,7 @@ use crate::codex::disk::Place;
 use crate::codex::spawn::{EFFORTS, Stage, Thread};
 use crate::pricing::dollars;
 use crate::settings::Severity;
-use crate::settings::policy::{Allowed, Limit};
+use crate::settings::policy::{AllowedValues, Limit};
 use crate::text::code;
 
 /// The name of the rule, which an allow comment or `[rules]` gives.
@@ -13,7 +13,7 @@ pub const RULE_NAME: &str = "policy";
 
 /// The setting that must change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum OffendingSetting {
     Model,
     Effort,
     Tier,
@@ -22,7 +22,7 @@ pub enum Cause {
 
 pub struct Violation<'a> {
     pub limit: &'a Limit,
-    pub cause: Cause,
+    pub cause: OffendingSetting,
     /// The line that causes it. `None` where that is a default of Codex's that no file names.
     pub place: Option<Place>,
     pub reason: String,
@@ -42,45 +42,47 @@ pub fn limits<'a>(cx: &Context<'a>) -> &'a [Limit] {
 pub fn of_parent<'a>(cx: &Context<'a>) -> Vec<Violation<'a>> {
     let (parent, sandbox) = (&cx.setup.session.parent, &cx.setup.permissions.sandbox);
     violations(cx, parent, |allowed| match allowed {
-        Allowed::Tiers(tiers) => check_tier(parent, tiers),
-        Allowed::Sandboxes(modes) if !modes.contains(&sandbox.value) => {
-            Some((Cause::Sandbox, format!("the `{}` sandbox is not allowed", sandbox.value.name())))
-        }
+        AllowedValues::Tiers(tiers) => check_tier(parent, tiers),
+        AllowedValues::Sandboxes(modes) if !modes.contains(&sandbox.value) => Some((
+            OffendingSetting::Sandbox,
+            format!("the `{}` sandbox is not allowed", sandbox.value.name()),
+        )),
         _ => None,
     })
 }
 
 pub fn of_subagent<'a>(cx: &Context<'a>, thread: &Thread) -> Vec<Violation<'a>> {
     violations(cx, thread, |allowed| match allowed {
-        Allowed::Models(patterns) if !patterns.matches(&thread.model.value) => {
-            Some((Cause::Model, format!("{} is not an allowed model", code(&thread.model.value))))
+        AllowedValues::Models(patterns) if !patterns.matches(&thread.model.value) => {
+            Some((OffendingSetting::Model, format!("{} is not an allowed model", code(&thread.model.value))))
         }
-        Allowed::PriceUpTo(most) => check_price(cx, thread, *most),
-        Allowed::EffortUpTo(most) => check_effort(thread, most),
-        Allowed::Tiers(tiers) => check_tier(thread, tiers),
+        AllowedValues::PriceUpTo(most) => check_price(cx, thread, *most),
+        AllowedValues::EffortUpTo(most) => check_effort(thread, most),
+        AllowedValues::Tiers(tiers) => check_tier(thread, tiers),
         _ => None,
     })
 }
 
 /// Whether the thread's model may stay as it is, at the tier that the thread has.
 pub fn allows_model(cx: &Context, thread: &Thread) -> bool {
-    let is_about_model = |limit: &Limit| matches!(limit.allowed, Allowed::Models(_) | Allowed::PriceUpTo(_));
+    let is_about_model =
+        |limit: &Limit| matches!(limit.allowed, AllowedValues::Models(_) | AllowedValues::PriceUpTo(_));
     !of_subagent(cx, thread).iter().any(|violation| is_about_model(violation.limit))
 }
 
 pub fn allows_effort(cx: &Context, effort: &str) -> bool {
     limits(cx).iter().all(|limit| match limit.allowed {
-        Allowed::EffortUpTo(most) => is_at_most(effort, most),
+        AllowedValues::EffortUpTo(most) => is_at_most(effort, most),
         _ => true,
     })
 }
 
-type Breach = Option<(Cause, String)>;
+type Breach = Option<(OffendingSetting, String)>;
 
 fn violations<'a>(
     cx: &Context<'a>,
     thread: &Thread,
-    check: impl Fn(&Allowed) -> Breach,
+    check: impl Fn(&AllowedValues) -> Breach,
 ) -> Vec<Violation<'a>> {
     let violation = |limit: &'a Limit| {
         let (cause, reason) = check(&limit.allowed)?;
@@ -90,16 +92,16 @@ fn violations<'a>(
 }
 
 /// A value that comes with a model is caused by the line that names that model.
-fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: Cause) -> Option<&'a Place> {
+fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: OffendingSetting) -> Option<&'a Place> {
     let session = &cx.setup.session;
     let setting = match cause {
-        Cause::Model => &thread.model,
-        Cause::Effort => thread.effort.as_ref()?,
-        Cause::Tier => thread.tier.as_ref().or(session.tiers.requested.as_ref())?,
-        Cause::Sandbox => return cx.setup.permissions.sandbox.place.as_ref(),
+        OffendingSetting::Model => &thread.model,
+        OffendingSetting::Effort => thread.effort.as_ref()?,
+        OffendingSetting::Tier => thread.tier.as_ref().or(session.tiers.requested.as_ref())?,
+        OffendingSetting::Sandbox => return cx.setup.permissions.sandbox.place.as_ref(),
     };
     let model = match setting.step {
-        _ if cause == Cause::Model => setting,
+        _ if cause == OffendingSetting::Model => setting,
         Stage::Parent => &session.parent.model,
         Stage::Default => session.default_model.as_ref()?,
         Stage::Agent => &thread.model,
@@ -110,7 +112,7 @@ fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: Cause) -> Option<&'
 fn check_price(cx: &Context, thread: &Thread, most: f64) -> Breach {
     let model = code(&thread.model.value);
     let Some(paid) = cx.prices.paid(thread) else {
-        return Some((Cause::Model, format!("{model} has no known price")));
+        return Some((OffendingSetting::Model, format!("{model} has no known price")));
     };
     let is_by_tier = cx.prices.current(&thread.model.value).is_some_and(|standard| standard.output <= most);
     (paid.output > most).then(|| {
@@ -119,7 +121,7 @@ fn check_price(cx: &Context, thread: &Thread, most: f64) -> Breach {
             dollars(paid.output),
             thread.tier_phrase()
         );
-        (if is_by_tier { Cause::Tier } else { Cause::Model }, reason)
+        (if is_by_tier { OffendingSetting::Tier } else { OffendingSetting::Model }, reason)
     })
 }
 
@@ -131,7 +133,8 @@ fn check_effort(thread: &Thread, most: &str) -> Breach {
         false if !thread.failures.is_empty() => return None,
         false => "can't be compared with the limit",
     };
-    (!is_at_most(effort, most)).then(|| (Cause::Effort, format!("effort {} {reason}", code(effort))))
+    (!is_at_most(effort, most))
+        .then(|| (OffendingSetting::Effort, format!("effort {} {reason}", code(effort))))
 }
 
 fn is_at_most(effort: &str, most: &str) -> bool {
@@ -141,5 +144,6 @@ fn is_at_most(effort: &str, most: &str) -> bool {
 
 fn check_tier(thread: &Thread, tiers: &[&str]) -> Breach {
     let tier = thread.tier_name();
-    (!tiers.contains(&tier)).then(|| (Cause::Tier, format!("the {} tier is not allowed", code(tier))))
+    (!tiers.contains(&tier))
+        .then(|| (OffendingSetting::Tier, format!("the {} tier is not allowed", code(tier))))
 }

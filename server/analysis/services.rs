@@ -2,8 +2,8 @@
 
 use super::Context;
 use super::section::Section;
-use crate::codex::commands::Command;
-use crate::codex::servers::{BEARER_VARIABLE, SERVERS, Server};
+use crate::codex::commands::ConfiguredCommand;
+use crate::codex::servers::{BEARER_VARIABLE, McpServer, SERVERS};
 use crate::settings::Severity;
 use crate::text::code;
 
@@ -22,7 +22,7 @@ impl<'a> Service<'a> {
     /// Those that Codex starts.
     pub fn servers(cx: &Context<'a>) -> impl Iterator<Item = Service<'a>> + use<'a> {
         Section::root(cx).sections_under(SERVERS).into_iter().filter_map(|section| {
-            let server = Server { name: section.name(), table: section.merged };
+            let server = McpServer { name: section.name(), table: section.merged };
             let kind = ServiceKind::Server { is_required: server.is_required() };
             server.is_started().then_some(Service { kind, section })
         })
@@ -57,8 +57,8 @@ impl<'a> Service<'a> {
         if self.is_server() { BEARER_VARIABLE } else { "env_key" }
     }
 
-    pub fn command(&self) -> Option<Command<'a>> {
-        Command::in_table(self.section.merged).filter(|_| self.is_server())
+    pub fn command(&self) -> Option<ConfiguredCommand<'a>> {
+        ConfiguredCommand::in_table(self.section.merged).filter(|_| self.is_server())
     }
 
     /// The severity and message for a fault that is sure to break it.

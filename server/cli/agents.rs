@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 
 use super::args::{Common, TextOrJson};
 use super::chain;
-use super::priced::{self, Row};
+use super::priced::{self, PricedRow};
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::{Runtime, tier};
 use crate::core::invocation::Invocation;
@@ -90,7 +90,7 @@ fn tree(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
     }
     for agent in &overview.dropped {
         let name = branch(rows.len(), &agent.name);
-        rows.push(Row { name, remarks: vec!["dropped"], style: RED, ..Row::default() });
+        rows.push(PricedRow { name, remarks: vec!["dropped"], style: RED, ..PricedRow::default() });
     }
     priced::write(out, ["Agent", "Model", "Effort"], &rows, &sentences(overview), &overview.catalog)
 }
@@ -135,7 +135,7 @@ fn has_top_effort(thread: &RunsOn) -> bool {
     thread.effort.as_deref().is_some_and(|effort| TOP_EFFORTS.contains(&effort))
 }
 
-fn row<'a>(name: String, thread: &'a RunsOn, ratio: Option<f64>, refusal: Option<&'a str>) -> Row<'a> {
+fn row<'a>(name: String, thread: &'a RunsOn, ratio: Option<f64>, refusal: Option<&'a str>) -> PricedRow<'a> {
     let remarks = [
         thread.retired.then_some("retired"),
         (!thread.in_catalog && !thread.retired).then_some("unknown"),
@@ -145,7 +145,7 @@ fn row<'a>(name: String, thread: &'a RunsOn, ratio: Option<f64>, refusal: Option
     let model = if thread.model.is_empty() { "?".to_owned() } else { plain(&thread.model) };
     let effort =
         plain(thread.effort.as_deref().unwrap_or("-")) + if has_top_effort(thread) { " ▲" } else { "" };
-    Row {
+    PricedRow {
         name,
         details: Some([model, effort]),
         price: thread.price.as_ref(),

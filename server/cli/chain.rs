@@ -14,7 +14,7 @@ use crate::syntax::Entry;
 use crate::text::{plain, printable};
 
 /// An entry that sets something, its file, and what that entry is to the thread.
-type Source<'a> = (&'a Entry, &'a Arc<File>, &'a str);
+type ChainLink<'a> = (&'a Entry, &'a Arc<File>, &'a str);
 
 /// Whose settings are explained.
 struct Explained<'a> {
@@ -113,18 +113,18 @@ impl<'a> Explained<'a> {
         )
     }
 
-    fn in_layers(&self, path: &'a [&str], role: &'a str) -> impl Iterator<Item = Source<'a>> + use<'a> {
+    fn in_layers(&self, path: &'a [&str], role: &'a str) -> impl Iterator<Item = ChainLink<'a>> + use<'a> {
         let config = &self.setup.config;
         let written =
             config.parts.iter().filter_map(move |part| Some((part.kept.find(path)?, &part.file, role)));
         written.chain(config.find_required(path).map(|(file, entry)| (entry, file, "required")))
     }
 
-    fn inherited(&self, path: &'a [&str]) -> impl Iterator<Item = Source<'a>> + use<'a> {
+    fn inherited(&self, path: &'a [&str]) -> impl Iterator<Item = ChainLink<'a>> + use<'a> {
         self.in_layers(path, if self.is_parent { "" } else { "the parent's" })
     }
 
-    fn own(&self, path: &[&str], role: &'a str) -> Option<Source<'a>> {
+    fn own(&self, path: &[&str], role: &'a str) -> Option<ChainLink<'a>> {
         self.own_file.and_then(|file| Some((file.document.root.find(path)?, file, role)))
     }
 
@@ -135,12 +135,12 @@ impl<'a> Explained<'a> {
         out: &mut dyn Write,
         title: &str,
         result: &str,
-        sources: impl Iterator<Item = Source<'a>>,
+        sources: impl Iterator<Item = ChainLink<'a>>,
         winner: Option<&Place>,
         unwritten: Option<(&str, String)>,
     ) -> io::Result<()> {
         writeln!(out, "\n{}: {}", styled(BOLD, title), plain(result))?;
-        let step = |(Entry { item, .. }, file, role): Source| {
+        let step = |(Entry { item, .. }, file, role): ChainLink| {
             let wins = winner.is_some_and(|place| place.file.path == file.path && place.span == item.span);
             // A table, such as `approval_policy.granular`, goes by its one key.
             let value = item.as_str().or_else(|| Some(&item.as_table()?.entries.first()?.key))?;

@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Output {
+struct ConfigJson {
     codex_version: String,
     starts: bool,
     #[serde(flatten)]
@@ -63,7 +63,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     match args.format {
         TextOrJson::Json => {
             let codex_version = setup.facts.release.to_string();
-            terminal::json(out, &Output { codex_version, starts: setup.starts(), values })?
+            terminal::json(out, &ConfigJson { codex_version, starts: setup.starts(), values })?
         }
         TextOrJson::Text => text(out, setup, &path, &values)?,
     }

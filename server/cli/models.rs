@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct ModelRow<'a> {
     slug: &'a str,
     multi_agent_version: Option<Runtime>,
     /// Whether `default_subagent_model` may name it. An agent file may name any model.
@@ -52,7 +52,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let mut models: Vec<&Model> = setup.facts.catalog.models.iter().collect();
     models.sort_by_key(|model| (!model.is_listed(), model.priority));
     let child = |model: &Model| setup.agent_on(None, &model.slug);
-    let rows = models.into_iter().map(|model| Row {
+    let rows = models.into_iter().map(|model| ModelRow {
         slug: &model.slug,
         multi_agent_version: model.multi_agent_version,
         can_be_default_subagent: setup.session.tries_spawns()
@@ -69,7 +69,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         price: prices.paid(&child(model)).as_ref().map(PriceRow::from),
         price_multiple: prices.ratio(&child(model), &setup.session.parent),
     });
-    let rows: Vec<Row> = rows.collect();
+    let rows: Vec<ModelRow> = rows.collect();
     let catalog = setup.facts.describe_catalog(Timestamp::now());
     if args.format == TextOrJson::Json {
         let report = serde_json::json!({ "codex_version": setup.facts.release, "catalog": catalog, "parent": parent, "models": rows });
@@ -85,7 +85,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         sentences
             .push("\"pinned\": only in an agent file's `model`, not as `default_subagent_model`.".to_owned());
     }
-    let upgrade = |row: &Row| Some(format!("{} → {}", plain(row.slug), plain(row.upgrade?)));
+    let upgrade = |row: &ModelRow| Some(format!("{} → {}", plain(row.slug), plain(row.upgrade?)));
     let upgrades: Vec<_> = rows.iter().filter_map(upgrade).collect();
     if !upgrades.is_empty() {
         sentences.push(format!("Upgrades that Codex names: {}.", upgrades.join(", ")));
@@ -94,8 +94,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     Ok(priced::write(out, ["Model", "Version", "Subagent"], &rows, &sentences, &catalog)?)
 }
 
-impl Row<'_> {
-    fn in_table(&self, parent_spawns: bool) -> priced::Row<'_> {
+impl ModelRow<'_> {
+    fn in_table(&self, parent_spawns: bool) -> priced::PricedRow<'_> {
         let subagent = match (self.can_be_default_subagent, parent_spawns) {
             (true, _) => "yes",
             (false, true) => "pinned",
@@ -106,7 +106,7 @@ impl Row<'_> {
             (None, false) => (Some("hidden"), DIM),
             (None, true) => (None, anstyle::Style::new()),
         };
-        priced::Row {
+        priced::PricedRow {
             name: plain(self.slug),
             details: Some(
                 [self.multi_agent_version.map_or("none", Runtime::name), subagent].map(str::to_owned),

@@ -13,7 +13,7 @@ use crate::text::{plain, printable};
 const SHORTEST_NAME: usize = 22;
 
 #[derive(Default)]
-pub struct Row<'a> {
+pub struct PricedRow<'a> {
     pub name: String,
     /// The two columns between the name and the price. Without them, the row shows no price.
     pub details: Option<[String; 2]>,
@@ -28,7 +28,7 @@ pub struct Row<'a> {
 pub fn write(
     out: &mut dyn Write,
     header: [&str; 3],
-    rows: &[Row],
+    rows: &[PricedRow],
     sentences: &[String],
     catalog: &str,
 ) -> io::Result<()> {
@@ -50,7 +50,7 @@ pub fn write(
 }
 
 /// Where the terminal is too narrow, the bars shrink, then long names are cut, and then the bars go.
-fn fitted([name, first, second]: [&str; 3], rows: &[Row]) -> Vec<String> {
+fn fitted([name, first, second]: [&str; 3], rows: &[PricedRow]) -> Vec<String> {
     let dearest = rows.iter().filter_map(|row| row.ratio).fold(0.0, f64::max);
     let render = |bar_cells, longest_name| {
         let cells = rows.iter().map(|row| row.cells(dearest, bar_cells, longest_name));
@@ -73,7 +73,7 @@ fn fitted([name, first, second]: [&str; 3], rows: &[Row]) -> Vec<String> {
     lines
 }
 
-impl Row<'_> {
+impl PricedRow<'_> {
     fn cells(&self, dearest: f64, bar_cells: usize, longest_name: usize) -> [String; 6] {
         let name = match self.name.chars().count() > longest_name {
             true => self.name.chars().take(longest_name - 1).chain(['…']).collect(),

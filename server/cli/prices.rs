@@ -15,11 +15,11 @@ use crate::text::{count, printable};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Fetch today's prices from LiteLLM's feed, and add them to your history
-    Update(Update),
+    Update(UpdateArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Update {
+pub struct UpdateArgs {
     /// A mirror of the feed
     #[arg(long, default_value = FEED)]
     url: String,

@@ -136,8 +136,12 @@ pub fn faults(document: &Document, release: &Release) -> Vec<CatalogFault> {
     let Some(entries) = models.and_then(Item::as_array).filter(|entries| !entries.is_empty()) else {
         return in_file(models.map_or(Span::at(0), |models| models.span), CatalogProblem::NoModels);
     };
-    let mut reader =
-        Reader { release, is_recorded: *release <= recorded::newest(), model: None, faults: Vec::new() };
+    let mut reader = CatalogReader {
+        release,
+        is_recorded: *release <= recorded::newest(),
+        model: None,
+        faults: Vec::new(),
+    };
     for entry in entries {
         reader.model = entry.as_table().and_then(|model| model.string(&["slug"]));
         reader.value("models", entry, Object(MODEL));
@@ -145,7 +149,7 @@ pub fn faults(document: &Document, release: &Release) -> Vec<CatalogFault> {
     reader.faults
 }
 
-struct Reader<'a> {
+struct CatalogReader<'a> {
     release: &'a Release,
     /// A newer release may need fewer fields, and know more words.
     is_recorded: bool,
@@ -153,7 +157,7 @@ struct Reader<'a> {
     faults: Vec<CatalogFault>,
 }
 
-impl Reader<'_> {
+impl CatalogReader<'_> {
     fn add(&mut self, span: Span, problem: CatalogProblem) {
         self.faults.push(CatalogFault { span, model: self.model.map(str::to_owned), problem });
     }

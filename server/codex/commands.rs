@@ -21,7 +21,7 @@ const GENERATED: [&str; 10] =
     ["node_modules", ".venv", "venv", "target", "dist", "build", "out", "vendor", "bin", ".build"];
 
 #[derive(Clone, Copy)]
-pub struct Command<'a> {
+pub struct ConfiguredCommand<'a> {
     pub program: &'a Item,
     pub args: &'a [Item],
     pub cwd: Option<&'a str>,
@@ -70,10 +70,10 @@ pub enum CommandFault {
     NotExecutable(PathBuf),
 }
 
-impl<'a> Command<'a> {
+impl<'a> ConfiguredCommand<'a> {
     /// Of a table with `command`, `args`, `cwd` and `env`.
-    pub fn in_table(table: &'a Table) -> Option<Command<'a>> {
-        Some(Command {
+    pub fn in_table(table: &'a Table) -> Option<ConfiguredCommand<'a>> {
+        Some(ConfiguredCommand {
             program: Some(&table.get("command")?.item).filter(|program| program.as_str().is_some())?,
             args: table.get("args").and_then(|args| args.item.as_array()).unwrap_or_default(),
             cwd: table.string(&["cwd"]),
@@ -82,9 +82,9 @@ impl<'a> Command<'a> {
     }
 
     /// Of a list that starts with the program.
-    pub fn in_list(list: &'a Item) -> Option<Command<'a>> {
+    pub fn in_list(list: &'a Item) -> Option<ConfiguredCommand<'a>> {
         let (program, args) = list.as_array()?.split_first()?;
-        program.as_str().map(|_| Command { program, args, cwd: None, search_path: None })
+        program.as_str().map(|_| ConfiguredCommand { program, args, cwd: None, search_path: None })
     }
 
     pub fn name(&self) -> &'a str {

@@ -1,6 +1,6 @@
 //! The MCP servers that a session starts, and what is sure to keep one from starting.
 
-use super::commands::{Command, Surroundings};
+use super::commands::{ConfiguredCommand, Surroundings};
 use super::urls::UrlFault;
 use super::variables::NotAName;
 use super::{Change, Release};
@@ -10,16 +10,16 @@ pub const SERVERS: &str = "mcp_servers";
 pub const BEARER_VARIABLE: &str = "bearer_token_env_var";
 
 #[derive(Clone, Copy)]
-pub struct Server<'a> {
+pub struct McpServer<'a> {
     pub name: &'a str,
     /// Merged from every layer.
     pub table: &'a Table,
 }
 
-impl<'a> Server<'a> {
-    pub fn all(config: &'a Table) -> impl Iterator<Item = Server<'a>> {
+impl<'a> McpServer<'a> {
+    pub fn all(config: &'a Table) -> impl Iterator<Item = McpServer<'a>> {
         let entries = config.table(&[SERVERS]).into_iter().flat_map(|servers| &servers.entries);
-        entries.filter_map(|entry| Some(Server { name: &entry.key, table: entry.item.as_table()? }))
+        entries.filter_map(|entry| Some(McpServer { name: &entry.key, table: entry.item.as_table()? }))
     }
 
     /// Whether it is enabled, and runs on this machine.
@@ -43,7 +43,7 @@ impl<'a> Server<'a> {
 
     pub fn fails(&self, release: &Release, around: &Surroundings) -> bool {
         !self.has_valid_name(release)
-            || Command::in_table(self.table).is_some_and(|command| command.fault(around).is_some())
+            || ConfiguredCommand::in_table(self.table).is_some_and(|command| command.fault(around).is_some())
             || self.table.string(&["url"]).and_then(UrlFault::of).is_some()
             || self.table.string(&[BEARER_VARIABLE]).and_then(NotAName::of).is_some_and(NotAName::is_certain)
     }

@@ -14,7 +14,7 @@ use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::permission_paths::{self, BadPath};
 use super::permissions::Permissions;
 use super::roster::{Definition, Roster, State};
-use super::servers::Server;
+use super::servers::McpServer;
 use super::spawn::{Session, Thread, is_refused_as_blank};
 use super::{Change, Facts, Os, provider};
 
@@ -116,7 +116,7 @@ impl Setup {
             roster,
         };
         let around = setup.surroundings(disk);
-        let fails = Server::all(&setup.config.merged).any(|server| {
+        let fails = McpServer::all(&setup.config.merged).any(|server| {
             server.is_required() && server.is_started() && server.fails(&setup.facts.release, &around)
         });
         setup.required_server_fails = fails;

@@ -12,11 +12,11 @@ pub const ALWAYS_FORWARDED: [&str; 10] =
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference<'a> {
     pub range: Range<usize>,
-    pub meaning: Meaning<'a>,
+    pub meaning: ReferenceMeaning<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Meaning<'a> {
+pub enum ReferenceMeaning<'a> {
     Variable(&'a str),
     /// An editor's name for the project's folder.
     Workspace,
@@ -33,18 +33,18 @@ pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
     })
 }
 
-fn reference_at(text: &str, start: usize) -> Option<(usize, Meaning<'_>)> {
+fn reference_at(text: &str, start: usize) -> Option<(usize, ReferenceMeaning<'_>)> {
     const LONGEST: usize = 200;
     let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
     if let Some(inner) = ["${env:", "{env:", "${"].iter().find_map(|opening| rest.strip_prefix(opening)) {
         let (body, after) = inner.split_once('}')?;
         let name = body.split_once(":-").map_or(body, |(name, _default)| name);
         let meaning = match name {
-            "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => Meaning::Workspace,
-            "userHome" => Meaning::Variable("HOME"),
-            "CLAUDE_PLUGIN_ROOT" => Meaning::Foreign,
-            _ if is_name(name) => Meaning::Variable(name),
-            _ if name.starts_with(|first: char| first.is_ascii_alphabetic()) => Meaning::Foreign,
+            "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => ReferenceMeaning::Workspace,
+            "userHome" => ReferenceMeaning::Variable("HOME"),
+            "CLAUDE_PLUGIN_ROOT" => ReferenceMeaning::Foreign,
+            _ if is_name(name) => ReferenceMeaning::Variable(name),
+            _ if name.starts_with(|first: char| first.is_ascii_alphabetic()) => ReferenceMeaning::Foreign,
             _ => return None,
         };
         return Some((rest.len() - after.len(), meaning));
@@ -57,10 +57,10 @@ fn reference_at(text: &str, start: usize) -> Option<(usize, Meaning<'_>)> {
     let length = rest.len() - after.len();
     match &rest[..1] {
         "$" if is_usual && !text[..start].ends_with(|last: char| last.is_alphanumeric() || last == '$') => {
-            Some((length, Meaning::Variable(name)))
+            Some((length, ReferenceMeaning::Variable(name)))
         }
         "%" if is_usual && after.starts_with('%') && u8::from_str_radix(&name[..2], 16).is_err() => {
-            Some((length + 1, Meaning::Variable(name)))
+            Some((length + 1, ReferenceMeaning::Variable(name)))
         }
         _ => None,
     }
@@ -69,7 +69,9 @@ fn reference_at(text: &str, start: usize) -> Option<(usize, Meaning<'_>)> {
 /// The variable that a text consists of.
 pub fn sole_variable(text: &str) -> Option<&str> {
     match references(text).next()? {
-        Reference { range, meaning: Meaning::Variable(name) } if range.len() == text.len() => Some(name),
+        Reference { range, meaning: ReferenceMeaning::Variable(name) } if range.len() == text.len() => {
+            Some(name)
+        }
         _ => None,
     }
 }
@@ -148,7 +150,7 @@ mod tests {
     fn a_variable_is_found_in_each_tools_spelling() {
         for text in ["$A_B", "x=${A_B}/y", "${A_B:-z}", "${env:A_B}", "{env:A_B}", "%A_B%\\x", "$env:A_B"] {
             let found = Vec::from_iter(references(text).map(|reference| reference.meaning));
-            assert_eq!(found, [Meaning::Variable("A_B")], "in {text}");
+            assert_eq!(found, [ReferenceMeaning::Variable("A_B")], "in {text}");
         }
     }
 

@@ -22,8 +22,9 @@ pub struct SpawnCall<'a> {
 pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
     let thread = resolve(cx, call).filter(|_| policy::severity(cx) == Some(Severity::Error))?;
     let mut violations = policy::of_subagent(cx, &thread);
-    let is_from_call =
-        |violation: &Violation| violation.cause == policy::Cause::Effort && call.effort == thread.effort();
+    let is_from_call = |violation: &Violation| {
+        violation.cause == policy::OffendingSetting::Effort && call.effort == thread.effort()
+    };
     violations.retain(|violation| is_from_call(violation) || !is_excepted(violation));
     let mut lines: Vec<String> = violations.iter().map(|violation| violation.reason.clone()).collect();
     lines.extend(violations.iter().map(|Violation { limit, .. }| {

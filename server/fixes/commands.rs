@@ -9,10 +9,10 @@ use super::variables::{forward, remove_from_map};
 use crate::analysis::Context;
 use crate::analysis::section::Section;
 use crate::codex::Os;
-use crate::codex::commands::{Command, is_unexpanded};
+use crate::codex::commands::{ConfiguredCommand, is_unexpanded};
 use crate::codex::disk::relative;
 use crate::codex::servers::SERVERS;
-use crate::codex::variables::{Meaning, is_name, references, sole_variable, starts_at_home};
+use crate::codex::variables::{ReferenceMeaning, is_name, references, sole_variable, starts_at_home};
 use crate::syntax::{Edit, Entry, Item, string_list};
 use crate::text::code;
 
@@ -20,7 +20,7 @@ const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '`', '$', '('];
 
 /// A command that this file writes.
 pub struct WrittenCommand<'a> {
-    pub command: Command<'a>,
+    pub command: ConfiguredCommand<'a>,
     /// The table with `command` and `args`, or the top level for `notify`.
     pub section: Section<'a>,
     /// `command` or `notify`.
@@ -29,14 +29,14 @@ pub struct WrittenCommand<'a> {
 
 impl<'a> WrittenCommand<'a> {
     pub fn in_table(section: &Section<'a>) -> Option<WrittenCommand<'a>> {
-        let command = Command::in_table(section.merged)?;
+        let command = ConfiguredCommand::in_table(section.merged)?;
         Some(WrittenCommand { command, entry: section.get("command")?, section: section.clone() })
     }
 
     pub fn notify(cx: &Context<'a>) -> Option<WrittenCommand<'a>> {
         let section = Section::root(cx);
         let entry = section.get("notify")?;
-        Some(WrittenCommand { command: Command::in_list(&entry.item)?, section, entry })
+        Some(WrittenCommand { command: ConfiguredCommand::in_list(&entry.item)?, section, entry })
     }
 
     fn is_list(&self) -> bool {
@@ -130,7 +130,7 @@ impl<'a> WrittenCommand<'a> {
             env.filter(|entry| entry.item.as_str().is_some_and(|value| references(value).next().is_none()));
         let set: FxHashSet<&str> = set.map(|entry| entry.key.as_str()).collect();
         let names = texts.flat_map(references).filter_map(|reference| match reference.meaning {
-            Meaning::Variable(name) if !set.contains(name) => Some(name),
+            ReferenceMeaning::Variable(name) if !set.contains(name) => Some(name),
             _ => None,
         });
         let mut edits = forward(cx, &self.section, names)?;
@@ -177,10 +177,12 @@ fn expanding(text: &str) -> Option<String> {
         word += &escaped(&text[done..reference.range.start]);
         let written = &text[reference.range.clone()];
         word += &match reference.meaning {
-            Meaning::Variable(name) if written.starts_with(&format!("${{{name}:-")) => written.to_owned(),
-            Meaning::Variable(name) => format!("${{{name}}}"),
-            Meaning::Workspace => "${PWD}".to_owned(),
-            Meaning::Foreign => return None,
+            ReferenceMeaning::Variable(name) if written.starts_with(&format!("${{{name}:-")) => {
+                written.to_owned()
+            }
+            ReferenceMeaning::Variable(name) => format!("${{{name}}}"),
+            ReferenceMeaning::Workspace => "${PWD}".to_owned(),
+            ReferenceMeaning::Foreign => return None,
         };
         done = reference.range.end;
     }
@@ -192,14 +194,16 @@ pub fn write_out(cx: &Context, item: &Item, starts_in_project: bool) -> Option<F
     let text = item.as_str()?;
     let (meaning, rest) = match references(text).next().filter(|first| first.range.start == 0) {
         Some(first) => (first.meaning, &text[first.range.end..]),
-        None => (Meaning::Variable("HOME"), text.strip_prefix('~').filter(|_| starts_at_home(text))?),
+        None => {
+            (ReferenceMeaning::Variable("HOME"), text.strip_prefix('~').filter(|_| starts_at_home(text))?)
+        }
     };
     let (title, start) = match meaning {
         _ if references(rest).next().is_some() => return None,
-        Meaning::Variable("HOME" | "USERPROFILE") if is_personal(cx) => {
+        ReferenceMeaning::Variable("HOME" | "USERPROFILE") if is_personal(cx) => {
             ("Write out the home folder", cx.setup.home.as_ref()?.to_str()?)
         }
-        Meaning::Workspace if starts_in_project => ("Start the path at the working folder", "."),
+        ReferenceMeaning::Workspace if starts_in_project => ("Start the path at the working folder", "."),
         _ => return None,
     };
     Some(Fix::new(title, cx.file(), [cx.document().set_string(item, &format!("{start}{rest}"))]))

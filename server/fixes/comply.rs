@@ -5,19 +5,19 @@ use std::sync::Arc;
 use super::choice::{has_effort, price_remark, release_remark};
 use super::pin::{self, Assignment, Choice, Pin};
 use super::{Fix, titled};
-use crate::analysis::policy::{self, Cause, Violation};
+use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::disk::File;
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode};
 use crate::codex::spawn::{EFFORTS, TIER, Thread};
 use crate::codex::tier;
-use crate::settings::policy::Allowed;
+use crate::settings::policy::AllowedValues;
 use crate::text::plain;
 
 /// For the violations that one line of this file causes: the dearest choice that complies, and the cheapest.
 pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
     let role = if matches!(cx.subject, Subject::Agent(..)) { Role::Agent } else { Role::Default };
-    if !violations.iter().any(|violation| violation.cause == Cause::Model) {
+    if !violations.iter().any(|violation| violation.cause == OffendingSetting::Model) {
         return Vec::from_iter(fix(cx, violations, role, None));
     }
     let choices = pin::choices(cx, role);
@@ -43,7 +43,7 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
         && [then, &now]
             .iter()
             .all(|thread| thread.effort().is_some_and(|effort| !policy::allows_effort(cx, effort)));
-    let effort = match has(Cause::Effort) || brings_higher_effort {
+    let effort = match has(OffendingSetting::Effort) || brings_higher_effort {
         true => Some(highest_effort(cx, &then.model.value)?),
         false => None,
     };
@@ -52,21 +52,26 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
         Role::Agent => pin::agent_assignments(cx, then, pin),
         _ => pin::default_assignments(cx, pin),
     };
-    if has(Cause::Tier) {
+    if has(OffendingSetting::Tier) {
         assignments.push(cheaper_tier(cx)?);
     }
-    if has(Cause::Sandbox) {
+    if has(OffendingSetting::Sandbox) {
         assignments.push(stricter_sandbox(cx)?);
     }
     let file = if role == Role::Agent { cx.file().clone() } else { config_to_edit(cx, violations)? };
     let elsewhere =
         (file.real != cx.file().real).then(|| format!(" in {}", plain(&cx.setup.show(&file.path))));
-    let price = on_model.filter(|_| !has(Cause::Tier)).and_then(|then| price_remark(cx, then, &now));
+    let price =
+        on_model.filter(|_| !has(OffendingSetting::Tier)).and_then(|then| price_remark(cx, then, &now));
     let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];
     let title = format!("Set {}{}", pin::describe(&assignments), elsewhere.unwrap_or_default());
     let fix = pin::assign(titled(title, remarks.into_iter().flatten(), []), &file, &assignments)?;
     // A built-in profile would drop whatever else the user's own one denies.
-    Some(if has(Cause::Sandbox) && cx.setup.permissions.has_custom_profile() { fix.manual() } else { fix })
+    Some(if has(OffendingSetting::Sandbox) && cx.setup.permissions.has_custom_profile() {
+        fix.manual()
+    } else {
+        fix
+    })
 }
 
 /// That of the cause's layer or the policy's, whichever is higher: a project's policy is met in the project.
@@ -86,7 +91,7 @@ fn highest_effort(cx: &Context, model: &str) -> Option<&'static str> {
 fn cheaper_tier(cx: &Context) -> Option<Assignment> {
     let is_allowed = |word: &&str| {
         policy::limits(cx).iter().all(|limit| match &limit.allowed {
-            Allowed::Tiers(tiers) => tiers.contains(&tier::name(Some(word))),
+            AllowedValues::Tiers(tiers) => tiers.contains(&tier::name(Some(word))),
             _ => true,
         })
     };
@@ -97,7 +102,7 @@ fn stricter_sandbox(cx: &Context) -> Option<Assignment> {
     let permissions = &cx.setup.permissions;
     let is_allowed = |mode: &SandboxMode| {
         policy::limits(cx).iter().all(|limit| match &limit.allowed {
-            Allowed::Sandboxes(modes) => modes.contains(mode),
+            AllowedValues::Sandboxes(modes) => modes.contains(mode),
             _ => true,
         })
     };

@@ -12,7 +12,7 @@ const COSMETIC: [&str; 4] = ["color", "colour", "icon", "emoji"];
 /// The words that switch off a sandbox or an approval, or trust a project.
 const UNGUARDED: [&str; 4] = ["danger-full-access", ":danger-full-access", "never", "trusted"];
 
-/// Whether a setting decides no model, price, permission, endpoint or program, so that a slip in it can be mended safely.
+/// Whether a setting decides no model, price, permission, endpoint or program, so that a slip in it can be fixed safely.
 pub fn is_low_risk(path: &[&str]) -> bool {
     matches!(
         path,

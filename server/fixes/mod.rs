@@ -1,4 +1,4 @@
-//! Edits that mend or improve a set-up, and the choices behind them.
+//! Edits that repair or improve a set-up, and the choices behind them.
 
 pub mod backslashes;
 pub mod choice;

@@ -74,11 +74,11 @@ pub fn agent(cx: &Context, definition: &Definition, pin: Pin) -> Option<Fix> {
 
 /// `then` is the agent's thread on the new model.
 pub fn agent_assignments(cx: &Context, then: &Thread, pin: Pin) -> Vec<Assignment> {
-    let mended = || {
+    let supported = || {
         let effort = supported_effort(cx, pin.model?, then.effort()?)?;
         (Some(effort) != then.effort()).then_some(effort)
     };
-    assignments([(&MODEL, pin.model), (&EFFORT, pin.effort.or_else(mended))])
+    assignments([(&MODEL, pin.model), (&EFFORT, pin.effort.or_else(supported))])
 }
 
 /// A default model resets every inherited effort to its own, pinned agents' too. This keeps the effort.

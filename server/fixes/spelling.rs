@@ -8,7 +8,7 @@ use crate::text::is_prose_key;
 const CURLY_QUOTES: [char; 5] = ['“', '”', '‘', '’', '„'];
 
 /// Safe where the value's text is all there, and its end is plain.
-pub fn mend_value(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
+pub fn repair_value(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
     let (document, Some(value), Some((key, _))) = (cx.document(), error.value, &error.key) else {
         return Vec::new();
     };

@@ -8,12 +8,12 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::app_server::Scratch;
-use crate::codex::hooks::trust::{Definition, Hashes};
+use crate::codex::hooks::trust::{Hashes, HookDefinition};
 use crate::codex::hooks::{HOOKS, events};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-pub fn ask(codex: &Path, hooks: &[Definition]) -> Result<Hashes> {
+pub fn ask(codex: &Path, hooks: &[HookDefinition]) -> Result<Hashes> {
     let mut groups: BTreeMap<&str, Vec<&Value>> = BTreeMap::new();
     let mut positions = Vec::new();
     for hook in hooks {

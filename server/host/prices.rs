@@ -146,7 +146,7 @@ fn read(path: &Path) -> anyhow::Result<Prices> {
         Ok(metadata) if !metadata.is_file() => Err(anyhow::anyhow!("it is not a file")),
         _ => fs::read_to_string(path).map_err(anyhow::Error::from).and_then(|text| text.parse()),
     };
-    table.with_context(|| format!("can't read the prices in {} (mend it, or move it away)", path.display()))
+    table.with_context(|| format!("can't read the prices in {} (fix it, or move it away)", path.display()))
 }
 
 fn today() -> Date {

@@ -114,8 +114,8 @@ fn pins(cx: &Context, lines: Span) -> Vec<(Fix, Purpose)> {
     let on_model =
         cx.model_sites().any(|site| site.role == Role::Agent && site.entry.item.span.touches(lines));
     let here = agents_in(cx).into_iter().find(|(_, name)| on_model || name.touches(lines));
-    let sound = here.filter(|(definition, _)| cx.setup.facts.are_known() && !definition.is_dropped());
-    let Some((definition, _)) = sound else { return Vec::new() };
+    let valid = here.filter(|(definition, _)| cx.setup.facts.are_known() && !definition.is_dropped());
+    let Some((definition, _)) = valid else { return Vec::new() };
     let with_purpose = |(model, fix)| match cx.subject {
         Subject::Agent(..) => (fix, Purpose::Rewrite),
         _ => (fix, Purpose::UntriedPin { agent: definition.name.to_string(), model }),

@@ -11,7 +11,7 @@ use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PIN, PROBE, SHOW_CHANG
 use super::convert::Ruler;
 use super::edits::is_new;
 use super::fix_project::Wanted;
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::core::fix;
 use crate::fixes::Safety;
 use crate::ide::actions::{self, Action, Purpose};
@@ -61,11 +61,11 @@ fn runs(
     }
 }
 
-fn span_of(state: &State, real: &Path, range: Range) -> Option<Span> {
+fn span_of(state: &ServerState, real: &Path, range: Range) -> Option<Span> {
     Some(Ruler::new(state.workspace.contexts(real).first()?.file(), state.abilities.encoding).span(range))
 }
 
-fn actions_at(state: &mut State, real: &Path, place: Span) -> Vec<Action> {
+fn actions_at(state: &mut ServerState, real: &Path, place: Span) -> Vec<Action> {
     state.workspace.focused_on(real, |workspace| actions::at(workspace, real, place))
 }
 
@@ -85,7 +85,7 @@ impl Server {
                 offered.iter().partition(|action| action.purpose == Purpose::Silence);
             // Helix sorts by kind, so a rewrite stays above "Allow" and "Turn off" only as a quick fix.
             let rewrite = if !silencers.is_empty() && menu.only.is_none() { QUICK_FIX } else { REWRITE };
-            let convert = |state: &State, action: &Action| {
+            let convert = |state: &ServerState, action: &Action| {
                 let of_kind = if action.finding.is_some() { QUICK_FIX } else { rewrite };
                 menu.wants(of_kind).then(|| self.code_action(state, &menu, action, of_kind))?
             };
@@ -107,7 +107,7 @@ impl Server {
 
     fn code_action(
         &self,
-        state: &State,
+        state: &ServerState,
         menu: &Menu,
         action: &Action,
         of_kind: &'static str,
@@ -145,7 +145,7 @@ impl Server {
     }
 
     /// Every safe fix of the file, and of the project.
-    fn bulk_fixes(&self, state: &mut State, menu: &Menu, has_safe_fix: bool) -> Vec<CodeAction> {
+    fn bulk_fixes(&self, state: &mut ServerState, menu: &Menu, has_safe_fix: bool) -> Vec<CodeAction> {
         let title = "Apply all the safe fixes in this file".to_owned();
         let in_file = CodeAction { title, kind: Some(kind(FIX_ALL)), ..CodeAction::default() };
         let is_asked_for = |kind| menu.only.is_some() && menu.wants(kind);
@@ -179,7 +179,7 @@ impl Server {
         action
     }
 
-    fn safe_edits(&self, state: &mut State, real: &Arc<Path>) -> Option<WorkspaceEdit> {
+    fn safe_edits(&self, state: &mut ServerState, real: &Arc<Path>) -> Option<WorkspaceEdit> {
         let change = state.workspace.focused_on(real, |workspace| fix::safe_edits(workspace, real))?;
         self.workspace_edit(state, &[change])
     }
@@ -197,7 +197,7 @@ impl Server {
 }
 
 /// For each rule whose fix here could be applied in bulk, the same throughout the project.
-fn rule_fixes(state: &State, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
+fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
     let in_bulk = offered.iter().filter(|action| action.is_preferred && action.fix.safety < Safety::Manual);
     // One that is made in another file, such as a default model, serves all its findings already.
     let local =
@@ -215,7 +215,7 @@ fn rule_fixes(state: &State, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction
 }
 
 /// A probe, and each rule's explanation where a finding can't link to it.
-fn other_commands(state: &State, menu: &Menu, place: Span, offered: &[Action]) -> Vec<CodeAction> {
+fn other_commands(state: &ServerState, menu: &Menu, place: Span, offered: &[Action]) -> Vec<CodeAction> {
     let contexts = state.workspace.contexts(&menu.real);
     let Some(cx) = contexts.first().filter(|_| menu.only.is_none()) else { return Vec::new() };
     let probe = actions::agent_to_probe(cx, place).filter(|_| state.codex.installed.is_some()).map(|name| {

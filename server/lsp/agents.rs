@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tower_lsp_server::gen_lsp_types::{Location, Uri};
 
 use super::documents::{path_of, uri_of};
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::Trust;
 use crate::codex::disk::{Disk, relative};
 use crate::codex::layers::{DOT_CODEX, Target};
@@ -54,7 +54,7 @@ struct Project {
     warnings: usize,
 }
 
-impl State {
+impl ServerState {
     /// The folder that stands for a set-up. A profile's has none.
     pub fn folder_of<'a>(&'a self, target: &'a Target) -> Option<&'a Path> {
         match target {
@@ -137,7 +137,7 @@ impl Server {
     }
 
     /// The set-up of an open document, or of a project in the list, brought up to date.
-    pub fn loaded_target(&self, state: &mut State, uri: &Uri) -> Option<Target> {
+    pub fn loaded_target(&self, state: &mut ServerState, uri: &Uri) -> Option<Target> {
         if let Some(document) = self.documents.get(uri) {
             state.workspace.update_for(&document.real);
             return Some(state.workspace.contexts(&document.real).first()?.setup.target.clone());
@@ -149,12 +149,12 @@ impl Server {
         Some(target)
     }
 
-    pub fn require_target(&self, state: &mut State, uri: &Uri) -> anyhow::Result<Target> {
+    pub fn require_target(&self, state: &mut ServerState, uri: &Uri) -> anyhow::Result<Target> {
         self.loaded_target(state, uri).ok_or_else(|| anyhow::anyhow!("it is in no loaded project"))
     }
 
     /// The same, or else what Codex would load in that folder, which is then loaded.
-    pub fn target_of(&self, state: &mut State, uri: Option<&Uri>) -> Target {
+    pub fn target_of(&self, state: &mut ServerState, uri: Option<&Uri>) -> Target {
         if let Some(target) = uri.and_then(|uri| self.loaded_target(state, uri)) {
             return target;
         }

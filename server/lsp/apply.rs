@@ -9,7 +9,7 @@ use tower_lsp_server::gen_lsp_types::*;
 
 use super::convert::Ruler;
 use super::edits::is_new;
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::disk::File;
 use crate::core::fix::FixedFile;
 use crate::core::{paths, write};
@@ -31,7 +31,12 @@ pub struct Reveal {
 }
 
 impl Server {
-    pub fn reveal_for(&self, state: &State, changes: &[FileEdits], current: Option<&Path>) -> Option<Reveal> {
+    pub fn reveal_for(
+        &self,
+        state: &ServerState,
+        changes: &[FileEdits],
+        current: Option<&Path>,
+    ) -> Option<Reveal> {
         let elsewhere: Vec<_> = changes.iter().filter(|change| Some(&*change.file.real) != current).collect();
         let FileEdits { file, edits } = elsewhere.first()?;
         let start = edits.iter().map(|edit| edit.span.start).min()?;

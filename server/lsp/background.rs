@@ -11,8 +11,8 @@ use tokio::time::{sleep, timeout};
 use tower_lsp_server::gen_lsp_types::{MessageType, ProgressToken};
 
 use super::agents::AGENTS_CHANGED;
-use super::codex::Status;
-use super::state::{Server, State};
+use super::codex::CodexStatus;
+use super::state::{Server, ServerState};
 use super::watching::Watching;
 use crate::analysis::History;
 use crate::codex::disk::{Disk, Kind};
@@ -39,7 +39,7 @@ pub struct Background {
     pub usage_read_at: Option<Instant>,
     is_reading_usage: bool,
     prices_checked: bool,
-    status: Option<Status>,
+    status: Option<CodexStatus>,
 }
 
 impl Server {
@@ -113,8 +113,8 @@ impl Server {
     }
 
     /// Repeats a step until it returns false, and lets requests in between.
-    async fn in_slices(&self, step: impl Fn(&mut State) -> bool) {
-        let slice = |state: &mut State| {
+    async fn in_slices(&self, step: impl Fn(&mut ServerState) -> bool) {
+        let slice = |state: &mut ServerState| {
             let started = Instant::now();
             while step(state) {
                 if started.elapsed() > SLICE {
@@ -128,7 +128,7 @@ impl Server {
         }
     }
 
-    fn tell_editor(&self, state: &mut State, setups_changed: bool) {
+    fn tell_editor(&self, state: &mut ServerState, setups_changed: bool) {
         if setups_changed {
             self.ask_to_redraw(state);
         }
@@ -146,7 +146,7 @@ impl Server {
         }
     }
 
-    fn check_profile(&self, state: &mut State) {
+    fn check_profile(&self, state: &mut ServerState) {
         let Machine { codex_home: Some(home), profile: Some(name), .. } = &state.workspace.inputs().machine
         else {
             return;
@@ -165,7 +165,7 @@ impl Server {
         HANDLER.call_once(|| _ = ctrlc::set_handler(move || server.stop.notify_one()));
     }
 
-    fn ask_to_redraw(&self, state: &State) {
+    fn ask_to_redraw(&self, state: &ServerState) {
         let (client, abilities) = (self.client.clone(), state.abilities);
         // A client that never answers must not make these pile up.
         tokio::spawn(timeout(Duration::from_secs(5), async move {
@@ -175,7 +175,7 @@ impl Server {
         }));
     }
 
-    fn read_usage(self: &Arc<Self>, state: &mut State) {
+    fn read_usage(self: &Arc<Self>, state: &mut ServerState) {
         let background = &mut state.background;
         if !background.wants_usage || background.is_reading_usage {
             return;
@@ -211,7 +211,7 @@ impl Server {
         });
     }
 
-    fn update_prices(self: &Arc<Self>, state: &mut State) {
+    fn update_prices(self: &Arc<Self>, state: &mut ServerState) {
         if !state.config.update_prices || std::mem::replace(&mut state.background.prices_checked, true) {
             return;
         }

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tower_lsp_server::gen_lsp_types::MessageType;
 
-use super::state::{Server, State};
-use crate::codex::hooks::trust::Definition;
+use super::state::{Server, ServerState};
+use crate::codex::hooks::trust::HookDefinition;
 use crate::codex::keys::Question;
 use crate::codex::{Basis, CatalogSource, Facts, Release, recorded};
 use crate::host::Installed;
@@ -24,14 +24,14 @@ pub struct CodexState {
     pub refreshed_for: Option<(Release, bool)>,
     /// What it was last asked, so that a question that it can't answer isn't asked for ever.
     asked: Vec<Question>,
-    asked_hooks: Vec<Definition>,
+    asked_hooks: Vec<HookDefinition>,
     problem: Option<String>,
 }
 
 /// Which facts are in use.
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Status {
+pub struct CodexStatus {
     codex_version: String,
     codex_path: Option<String>,
     /// `installed`, `named`, `assumed` or `pending`.
@@ -46,7 +46,7 @@ pub struct Status {
     problem: Option<String>,
 }
 
-impl State {
+impl ServerState {
     fn search(&self) -> Search {
         let working_in = self.folders.iter().cloned().chain(std::env::current_dir()).collect();
         Search {
@@ -64,14 +64,14 @@ impl State {
         }
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> CodexStatus {
         let facts = &self.workspace.inputs().facts[0];
         let (catalog_source, catalog_time) = match facts.source {
             CatalogSource::Account(time) => ("account", Some(time)),
             CatalogSource::Installed => ("installed", None),
             _ => ("built-in", None),
         };
-        Status {
+        CodexStatus {
             codex_version: facts.release.to_string(),
             codex_path: self.codex.installed.as_ref().map(|codex| codex.path.to_string_lossy().into_owned()),
             basis: ["installed", "named", "assumed", "pending"][facts.basis as usize],
@@ -92,7 +92,7 @@ impl State {
 
 impl Server {
     /// Looks for Codex, and starts from what the cache knows of it. It runs nothing.
-    pub fn find_codex(&self, state: &mut State) {
+    pub fn find_codex(&self, state: &mut ServerState) {
         let was_searched_for = std::mem::replace(&mut state.codex.was_searched_for, true);
         if let Some(release) = state.config.codex_version.clone() {
             (state.codex.installed, state.codex.problem) = (None, None);
@@ -122,7 +122,7 @@ impl Server {
     }
 
     /// The paths whose change may mean another Codex, sign-in or catalog.
-    pub fn codex_sources(&self, state: &State) -> Vec<PathBuf> {
+    pub fn codex_sources(&self, state: &ServerState) -> Vec<PathBuf> {
         if state.config.codex_version.is_some() {
             return Vec::new();
         }
@@ -139,7 +139,7 @@ impl Server {
     }
 
     /// Starts whatever Codex has to be asked, and says once what the user should know.
-    pub fn tend_codex(self: &Arc<Self>, state: &mut State) {
+    pub fn tend_codex(self: &Arc<Self>, state: &mut ServerState) {
         let facts = &state.workspace.inputs().facts[0];
         let fallback = format!("Answers are for Codex {}.", facts.release);
         let notices =
@@ -194,7 +194,12 @@ impl Server {
         }
     }
 
-    async fn ask(self: Arc<Self>, mut codex: Installed, questions: Vec<Question>, hooks: Vec<Definition>) {
+    async fn ask(
+        self: Arc<Self>,
+        mut codex: Installed,
+        questions: Vec<Question>,
+        hooks: Vec<HookDefinition>,
+    ) {
         let answered = tokio::task::spawn_blocking(move || {
             let outcome = if codex.has_changed() { codex.update() } else { Ok(()) };
             (outcome.and_then(|()| codex.learn(&questions)).and_then(|()| codex.learn_hooks(&hooks)), codex)
@@ -218,7 +223,7 @@ impl Server {
 
     /// Asks Codex again, and has it fetch the account's list if that is stale. Returns what went wrong.
     pub async fn refresh(self: &Arc<Self>) -> Option<String> {
-        let begin = |state: &mut State| {
+        let begin = |state: &mut ServerState| {
             let codex = state.codex.installed.clone().filter(|_| !state.codex.is_refreshing)?;
             state.codex.is_refreshing = true;
             Some(codex)

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tower_lsp_server::gen_lsp_types::{Command, MessageType, Uri};
 use tower_lsp_server::jsonrpc::{Error, Result};
 
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::Trust;
 use crate::core::fix;
 use crate::ide::pin;
@@ -66,7 +66,7 @@ impl Server {
     }
 
     /// `with`, for work that can fail.
-    pub fn try_with<T>(&self, work: impl FnOnce(&mut State) -> anyhow::Result<T>) -> anyhow::Result<T> {
+    pub fn try_with<T>(&self, work: impl FnOnce(&mut ServerState) -> anyhow::Result<T>) -> anyhow::Result<T> {
         self.with(work).context("the server has a bug")?
     }
 

@@ -40,7 +40,7 @@ pub struct Flags {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Config {
+pub struct EditorSettings {
     pub codex_path: Option<PathBuf>,
     pub fallback_codex_path: Option<PathBuf>,
     pub codex_version: Option<Release>,
@@ -55,9 +55,9 @@ pub struct Config {
     pub status_notifications: bool,
 }
 
-impl Config {
+impl EditorSettings {
     /// Settings may come bare or under their section. Returns what is wrong with any that was ignored.
-    pub fn read(flags: &Flags, layers: [&Value; 2]) -> (Config, Vec<String>) {
+    pub fn read(flags: &Flags, layers: [&Value; 2]) -> (EditorSettings, Vec<String>) {
         let get = |name: &str| {
             let mut values =
                 layers.iter().rev().filter_map(|layer| layer.get(SECTION).unwrap_or(layer).get(name));
@@ -89,7 +89,7 @@ impl Config {
         let is_program = |path: &str| {
             path.starts_with('~') || std::path::Path::new(path).is_absolute() || !path.contains(['/', '\\'])
         };
-        let config = Config {
+        let config = EditorSettings {
             codex_path: text("codexPath", "a full path", is_program)
                 .map(PathBuf::from)
                 .or_else(|| flags.codex_path.clone()),

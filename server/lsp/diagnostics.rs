@@ -11,7 +11,7 @@ use tower_lsp_server::gen_lsp_types::{
 };
 
 use super::convert::{Encoding, Ruler};
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::disk::Place;
 use crate::codex::layers::Target;
 use crate::rules::{Finding, Severity};
@@ -53,7 +53,7 @@ pub struct SetupChanges {
     pub any_unloaded: bool,
 }
 
-impl State {
+impl ServerState {
     pub fn queue_diagnostics(&mut self) -> SetupChanges {
         let affected = self.workspace.take_affected();
         let mut queued = self.workspace.files_of(&affected);
@@ -79,13 +79,13 @@ impl State {
 
 impl Server {
     /// Returns false if the queue was empty.
-    pub fn publish_next(&self, state: &mut State) -> bool {
+    pub fn publish_next(&self, state: &mut ServerState) -> bool {
         state.published.queue.pop().map(|real| self.publish(state, &real, false)).is_some()
     }
 
     /// With `always`, an open document of Codex's gets an answer even where nothing changed. Returns false
     /// where the answer has to wait.
-    pub fn publish(&self, state: &mut State, real: &Arc<Path>, always: bool) -> bool {
+    pub fn publish(&self, state: &mut ServerState, real: &Arc<Path>, always: bool) -> bool {
         let is_open = state.workspace.disk.is_open(real);
         let mut findings = state.workspace.findings(real, Fixes::None);
         findings.retain(|finding| is_open || finding.severity <= Severity::Warning);
@@ -138,7 +138,7 @@ impl Server {
         true
     }
 
-    pub fn diagnostics(&self, state: &State, findings: &[Finding]) -> Vec<Diagnostic> {
+    pub fn diagnostics(&self, state: &ServerState, findings: &[Finding]) -> Vec<Diagnostic> {
         let (abilities, encoding) = (state.abilities, state.abilities.encoding);
         let link = |finding: &Finding| state.rule_pages.link(&self.environment, finding.rule);
         let related = |(place, message): &(Place, String)| {

@@ -12,7 +12,7 @@ use super::convert::Encoding;
 use crate::codex::disk::{File, normalized};
 
 #[derive(Clone)]
-pub struct Document {
+pub struct OpenDocument {
     pub uri: Uri,
     pub version: i32,
     pub real: Arc<Path>,
@@ -22,7 +22,7 @@ pub struct Document {
 }
 
 pub struct Documents {
-    by_path: DashMap<PathBuf, Document>,
+    by_path: DashMap<PathBuf, OpenDocument>,
     /// Through links, one file may be open by several paths.
     paths_by_real: DashMap<Arc<Path>, Vec<PathBuf>>,
     /// Those that have changed since the analysis last took them in.
@@ -51,20 +51,20 @@ impl Documents {
     }
 
     pub fn open(&self, path: PathBuf, uri: Uri, version: i32, real: Arc<Path>, text: &str) {
-        self.insert(path, Document { uri, version, real, text: Rope::from_str(text), saved: None });
+        self.insert(path, OpenDocument { uri, version, real, text: Rope::from_str(text), saved: None });
     }
 
-    fn insert(&self, path: PathBuf, document: Document) {
+    fn insert(&self, path: PathBuf, document: OpenDocument) {
         self.remove(&path);
         self.paths_by_real.entry(document.real.clone()).or_default().push(path.clone());
         self.by_path.insert(path, document);
     }
 
-    pub fn close(&self, uri: &Uri) -> Option<Document> {
+    pub fn close(&self, uri: &Uri) -> Option<OpenDocument> {
         self.remove(&path_of(uri)?)
     }
 
-    fn remove(&self, path: &Path) -> Option<Document> {
+    fn remove(&self, path: &Path) -> Option<OpenDocument> {
         let (_, document) = self.by_path.remove(path)?;
         self.paths_by_real.remove_if_mut(&document.real, |_, paths| {
             paths.retain(|other| other != path);
@@ -73,15 +73,15 @@ impl Documents {
         Some(document)
     }
 
-    pub fn get(&self, uri: &Uri) -> Option<Document> {
+    pub fn get(&self, uri: &Uri) -> Option<OpenDocument> {
         self.at(&path_of(uri)?)
     }
 
-    fn at(&self, path: &Path) -> Option<Document> {
+    fn at(&self, path: &Path) -> Option<OpenDocument> {
         Some(self.by_path.get(path)?.clone())
     }
 
-    pub fn all(&self) -> Vec<(PathBuf, Document)> {
+    pub fn all(&self) -> Vec<(PathBuf, OpenDocument)> {
         self.by_path.iter().map(|entry| (entry.key().clone(), entry.clone())).collect()
     }
 
@@ -111,14 +111,14 @@ impl Documents {
     }
 
     /// The documents that have changed since the last call.
-    pub fn take_changed(&self) -> Vec<Document> {
+    pub fn take_changed(&self) -> Vec<OpenDocument> {
         let mut paths = std::mem::take(&mut *self.changed.lock().unwrap_or_else(PoisonError::into_inner));
         paths.sort();
         paths.dedup();
         paths.iter().filter_map(|path| self.at(path)).collect()
     }
 
-    pub fn showing(&self, real: &Path) -> Vec<Document> {
+    pub fn showing(&self, real: &Path) -> Vec<OpenDocument> {
         let paths = self.paths_by_real.get(real);
         paths.iter().flat_map(|paths| paths.iter()).filter_map(|path| self.at(path)).collect()
     }
@@ -134,12 +134,12 @@ impl Documents {
     /// Follows a document whose path has come to lead to another file.
     pub fn move_to(&self, path: &Path, real: &Arc<Path>) {
         if let Some(document) = self.at(path) {
-            self.insert(path.to_owned(), Document { real: real.clone(), ..document });
+            self.insert(path.to_owned(), OpenDocument { real: real.clone(), ..document });
         }
     }
 }
 
-impl Document {
+impl OpenDocument {
     pub fn text(&self) -> ArcStr {
         if self.text.len_bytes() == 0 {
             return ArcStr::new();

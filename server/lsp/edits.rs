@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tower_lsp_server::gen_lsp_types::*;
 
 use super::convert::Ruler;
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::disk::File;
 use crate::fixes::FileEdits;
 
@@ -15,7 +15,7 @@ pub fn is_new(file: &File) -> bool {
 
 impl Server {
     /// `None` where it needs a new file, and the editor can't make one.
-    pub fn workspace_edit(&self, state: &State, changes: &[FileEdits]) -> Option<WorkspaceEdit> {
+    pub fn workspace_edit(&self, state: &ServerState, changes: &[FileEdits]) -> Option<WorkspaceEdit> {
         let (mut plain, mut versioned) = (HashMap::new(), Vec::new());
         for FileEdits { file, edits } in changes {
             let (uri, version) = self.documents.address(file)?;

@@ -4,7 +4,7 @@ use tower_lsp_server::gen_lsp_types::*;
 
 use super::convert::Ruler;
 use super::documents::uri_of;
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::analysis::Context;
 use crate::codex::roster::State as AgentState;
 use crate::ide::completion::{self, Kind};
@@ -33,7 +33,7 @@ impl Server {
     pub fn about<T>(
         &self,
         uri: &Uri,
-        answer: impl FnOnce(&State, &Context, &Ruler) -> Option<T>,
+        answer: impl FnOnce(&ServerState, &Context, &Ruler) -> Option<T>,
     ) -> Option<T> {
         let real = self.catch_up_on(uri)?;
         self.with(|state| {

@@ -8,7 +8,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
 
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::disk::Disk;
 use crate::codex::layers::Target;
 use crate::core::fix::{Bounds, Fixed, Fixer, Selection};
@@ -92,7 +92,7 @@ impl Server {
         self.apply(&label, &changes, Some(&label)).await
     }
 
-    fn job_for(&self, state: &mut State, uri: &Uri) -> Result<Job> {
+    fn job_for(&self, state: &mut ServerState, uri: &Uri) -> Result<Job> {
         let target = self.require_target(state, uri)?;
         ensure!(state.workspace.inputs().facts[0].are_known(), "it isn't known yet what this Codex accepts");
         // A project's view of the user's own file is no reason to change that project.

@@ -10,7 +10,7 @@ use tower_lsp_server::jsonrpc::Result;
 use super::abilities::Abilities;
 use super::actions::{FIX_ALL, FIX_ALL_FILES, QUICK_FIX, REWRITE, kind};
 use super::agents::{AgentsParams, ModelsParams, ProjectList};
-use super::codex::Status;
+use super::codex::CodexStatus;
 use super::commands::COMMANDS;
 use super::config::{self, SECTION};
 use super::documents::path_of;
@@ -93,7 +93,7 @@ impl Handlers {
         Ok(self.0.models(&params))
     }
 
-    pub async fn status(&self, _: Value) -> Result<Option<Status>> {
+    pub async fn status(&self, _: Value) -> Result<Option<CodexStatus>> {
         Ok(self.0.with(|state| {
             self.0.find_codex(state);
             self.0.unsettled.notify_one();

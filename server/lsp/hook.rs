@@ -5,7 +5,7 @@ use serde::Deserialize;
 use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
 
 use super::state::Server;
-use crate::core::hook_setup::{self, Owner, Status, TRUST_STEP};
+use crate::core::hook_setup::{self, HookStatus, Owner, TRUST_STEP};
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
@@ -53,7 +53,7 @@ impl Server {
     }
 }
 
-fn describe(status: &Status) -> String {
+fn describe(status: &HookStatus) -> String {
     let obstacle = status.hooks.iter().find(|hook| hook.runs != Some(true));
     let reason = obstacle.map(|hook| format!(" {}:{}: {}.", hook.file, hook.line, hook.state));
     status.summary.clone() + &reason.unwrap_or_default()

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use tokio::task::spawn_blocking;
 use tower_lsp_server::gen_lsp_types::MessageType;
 
-use super::state::{Server, State};
+use super::state::{Server, ServerState};
 use crate::codex::disk::Disk;
 use crate::codex::layers::{DOT_CODEX, Machine, Target};
 use crate::core::invocation::through_links;
@@ -104,7 +104,7 @@ impl Projects {
     }
 }
 
-impl State {
+impl ServerState {
     /// Unloads the projects that are no longer wanted, and queues the new ones.
     fn repin(&mut self) {
         let projects = &mut self.projects;
@@ -193,7 +193,7 @@ impl Server {
     }
 
     /// Asking the snapshot also has these files watched.
-    pub fn check_exclusions(&self, state: &State) {
+    pub fn check_exclusions(&self, state: &ServerState) {
         let settings = state.projects.searched().flat_map(|(_, searched)| &searched.settings);
         if settings.filter(|(path, text)| state.workspace.disk.text(path) != *text).count() > 0 {
             self.folders_changed.store(true, Ordering::Relaxed);
@@ -201,7 +201,7 @@ impl Server {
     }
 
     /// Searches the editor's folders on another thread, if they may have changed.
-    pub fn search_folders(self: &Arc<Self>, state: &mut State) {
+    pub fn search_folders(self: &Arc<Self>, state: &mut ServerState) {
         let projects = &mut state.projects;
         let has_work = !projects.folders.is_empty() || projects.watches.is_some();
         if projects.is_searching || !self.folders_changed.swap(false, Ordering::Relaxed) || !has_work {
@@ -230,7 +230,12 @@ impl Server {
         });
     }
 
-    fn take_in_search(&self, state: &mut State, watches: Option<Watches>, all: Vec<(Searched, PathBuf)>) {
+    fn take_in_search(
+        &self,
+        state: &mut ServerState,
+        watches: Option<Watches>,
+        all: Vec<(Searched, PathBuf)>,
+    ) {
         state.projects.watches = watches;
         for (searched, folder) in all {
             if searched.found.is_cut_short {

@@ -15,7 +15,7 @@ use tracing::level_filters::LevelFilter;
 use super::abilities::Abilities;
 use super::background::Background;
 use super::codex::CodexState;
-use super::config::{Config, Flags};
+use super::config::{EditorSettings, Flags};
 use super::diagnostics::Published;
 use super::documents::Documents;
 use super::projects::Projects;
@@ -39,13 +39,13 @@ pub struct Server {
     pub disk_changed: AtomicBool,
     /// The same, where a project may have come or gone.
     pub folders_changed: AtomicBool,
-    state: Mutex<Option<State>>,
+    state: Mutex<Option<ServerState>>,
 }
 
-pub struct State {
+pub struct ServerState {
     pub workspace: Workspace,
     pub abilities: Abilities,
-    pub config: Config,
+    pub config: EditorSettings,
     /// The settings that came with `initialize`. Later ones are laid over them.
     first_settings: Value,
     pub projects: Projects,
@@ -80,7 +80,7 @@ impl Server {
     }
 
     pub fn initialize(&self, abilities: Abilities, first_settings: Value) {
-        let (config, _) = Config::read(&self.flags, [&first_settings, &Value::Null]);
+        let (config, _) = EditorSettings::read(&self.flags, [&first_settings, &Value::Null]);
         let say = |problem: String| {
             self.say(MessageType::Warning, &format!("Your fetched prices are skipped, and {problem}."))
         };
@@ -94,7 +94,7 @@ impl Server {
         host::log::set_level(config.log_level);
         let (published, rule_pages, codex, background, agents_changed, said) = Default::default();
         let (projects, folders) = Default::default();
-        *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(State {
+        *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(ServerState {
             workspace,
             abilities,
             config,
@@ -112,7 +112,7 @@ impl Server {
     }
 
     /// Every use of the state goes through here, so that a panic costs one answer and not the server.
-    pub fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> Option<T> {
+    pub fn with<T>(&self, work: impl FnOnce(&mut ServerState) -> T) -> Option<T> {
         let mut guard = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let state = guard.as_mut()?;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(state))).ok();
@@ -132,14 +132,14 @@ impl Server {
         self.outbox.notify("window/showMessage", ShowMessageParams { kind, message });
     }
 
-    pub fn say_once(&self, state: &mut State, kind: MessageType, message: &str) {
+    pub fn say_once(&self, state: &mut ServerState, kind: MessageType, message: &str) {
         if state.said.insert(message.to_owned()) {
             self.say(kind, message);
         }
     }
 
     /// Notes a folder that the user is working in, and picks a Codex that is not inside its project.
-    pub fn work_in(&self, state: &mut State, folder: &Path) {
+    pub fn work_in(&self, state: &mut ServerState, folder: &Path) {
         if !state.folders.iter().any(|known| known == folder) {
             state.folders.push(folder.to_owned());
             self.find_codex(state);
@@ -161,7 +161,7 @@ impl Server {
 
     pub fn configure(&self, settings: &Value) {
         self.with(|state| {
-            let (config, problems) = Config::read(&self.flags, [&state.first_settings, settings]);
+            let (config, problems) = EditorSettings::read(&self.flags, [&state.first_settings, settings]);
             problems.iter().for_each(|problem| self.say_once(state, MessageType::Warning, problem));
             if config == state.config {
                 return;

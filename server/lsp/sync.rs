@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 
 use tower_lsp_server::gen_lsp_types::{TextDocumentItem, Uri};
 
-use super::documents::{Document, path_of};
-use super::state::{Server, State};
+use super::documents::{OpenDocument, path_of};
+use super::state::{Server, ServerState};
 use crate::codex::disk::Disk;
 
 impl Server {
@@ -73,7 +73,7 @@ impl Server {
     }
 
     /// Another document of the same file, opened by another path, takes the place of the one that has gone.
-    fn let_go_of(&self, state: &mut State, real: &Arc<Path>) {
+    fn let_go_of(&self, state: &mut ServerState, real: &Arc<Path>) {
         match self.documents.showing(real).first() {
             Some(other) => state.workspace.edit(real, Some(other.text())),
             None => state.workspace.close(real),
@@ -86,7 +86,7 @@ impl Server {
     }
 
     /// Reads the disk again. An open document may now be deleted, another file, or part of another set-up.
-    pub fn reread_disk(&self, state: &mut State) {
+    pub fn reread_disk(&self, state: &mut ServerState) {
         let documents = self.documents.all();
         // An editor that loads a changed file again says only that the text has changed.
         for (_, document) in documents.iter().filter(|(_, document)| !document.is_saved()) {
@@ -102,7 +102,7 @@ impl Server {
                 self.documents.move_to(&path, &real);
                 self.let_go_of(state, &document.real);
             }
-            follow_deletion(state, &Document { real, ..document });
+            follow_deletion(state, &OpenDocument { real, ..document });
             state.workspace.find_views(&path);
         }
     }
@@ -110,11 +110,11 @@ impl Server {
 
 /// Whether it is only the tab of a file that has been deleted or moved. Codex won't see it, so nor do we. With
 /// changes that aren't saved, it is a file about to be written.
-fn is_left_over(state: &State, document: &Document) -> bool {
+fn is_left_over(state: &ServerState, document: &OpenDocument) -> bool {
     !state.workspace.disk.is_on_disk(&document.real) && document.is_saved() && !document.real.exists()
 }
 
-fn follow_deletion(state: &mut State, document: &Document) {
+fn follow_deletion(state: &mut ServerState, document: &OpenDocument) {
     let counts = !is_left_over(state, document);
     if counts != state.workspace.disk.is_open(&document.real) {
         tracing::debug!(path = ?document.real, is_deleted = !counts, "an open file came or went");

@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
-use super::{Period, Price, Prices, Retirement, without_date};
+use super::{DatedPrice, Price, Prices, Retirement, without_date};
 
 /// Dollars per million tokens. A figure above this is a slip of units.
 const DEAREST: f64 = 10_000.0;
@@ -38,7 +38,7 @@ impl Prices {
 }
 
 /// A snapshot at its model's price is better left to that model, which has the history.
-fn without_plain_snapshots(periods: &BTreeMap<String, Vec<Period>>) -> BTreeMap<String, Vec<Period>> {
+fn without_plain_snapshots(periods: &BTreeMap<String, Vec<DatedPrice>>) -> BTreeMap<String, Vec<DatedPrice>> {
     let is_plain = |model: &str, own| without_date(model).and_then(|model| periods.get(model)) == Some(own);
     periods
         .iter()
@@ -92,7 +92,7 @@ fn is_slug(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
-fn period(entry: &Value, provider: &str, today: Date) -> Option<Period> {
+fn period(entry: &Value, provider: &str, today: Date) -> Option<DatedPrice> {
     if entry["litellm_provider"] != provider || !(entry["mode"] == "chat" || entry["mode"] == "responses") {
         return None;
     }
@@ -111,7 +111,7 @@ fn period(entry: &Value, provider: &str, today: Date) -> Option<Period> {
         source: "LiteLLM".to_owned(),
         seen: Some(today),
     };
-    Some(Period { from: Some(today), price, ultrafast: multiple("ultrafast") })
+    Some(DatedPrice { from: Some(today), price, ultrafast: multiple("ultrafast") })
 }
 
 fn retirement(entry: &Value) -> Option<Retirement> {

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::{Period, Price, Prices};
+use super::{DatedPrice, Price, Prices};
 
 /// A model whose current price is new, or not what it was.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,9 +12,9 @@ pub struct PriceChange {
     pub now: Price,
 }
 
-impl Period {
-    fn has_rates_of(&self, other: &Period) -> bool {
-        let rates = |Period { price, ultrafast, .. }: &Period| {
+impl DatedPrice {
+    fn has_rates_of(&self, other: &DatedPrice) -> bool {
+        let rates = |DatedPrice { price, ultrafast, .. }: &DatedPrice| {
             (
                 price.input,
                 price.cached,
@@ -63,7 +63,7 @@ impl Prices {
     }
 
     pub fn changes_since(&self, before: &Prices) -> Vec<PriceChange> {
-        let change = |(model, periods): (&String, &Vec<Period>)| {
+        let change = |(model, periods): (&String, &Vec<DatedPrice>)| {
             let (now, before) = (periods.last()?, before.period(model, Date::MAX));
             (!before.is_some_and(|before| before.has_rates_of(now))).then(|| PriceChange {
                 model: model.clone(),
@@ -85,7 +85,7 @@ impl Prices {
     }
 }
 
-fn append(known: &mut Vec<Period>, mut period: Period) {
+fn append(known: &mut Vec<DatedPrice>, mut period: DatedPrice) {
     match known.last_mut() {
         Some(last) if period.price.seen < last.price.seen => {}
         Some(last) if last.has_rates_of(&period) => last.price = period.price,

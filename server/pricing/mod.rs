@@ -50,7 +50,7 @@ pub struct Retirement {
 
 /// A price, and the day that it began. A model's first price also stands for all earlier days.
 #[derive(Clone, Debug, PartialEq)]
-struct Period {
+struct DatedPrice {
     from: Option<Date>,
     price: Price,
     /// What the ultrafast tier multiplies the price by.
@@ -61,7 +61,7 @@ struct Period {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prices {
     /// Oldest first.
-    periods: BTreeMap<String, Vec<Period>>,
+    periods: BTreeMap<String, Vec<DatedPrice>>,
     retirements: BTreeMap<String, Retirement>,
     overrides: BTreeMap<String, Price>,
 }
@@ -88,7 +88,7 @@ impl Prices {
         find(&self.overrides, model).or_else(|| Some(&self.period(model, day)?.price))
     }
 
-    fn period(&self, model: &str, day: Date) -> Option<&Period> {
+    fn period(&self, model: &str, day: Date) -> Option<&DatedPrice> {
         let periods = find(&self.periods, model)?;
         periods.iter().rfind(|period| period.from <= Some(day)).or(periods.first())
     }

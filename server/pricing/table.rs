@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 
-use super::{Period, Price, Prices, Retirement};
+use super::{DatedPrice, Price, Prices, Retirement};
 
 const FORMAT: &str = "codex-agents-lsp prices 1";
 const LEGEND: &str = "\
@@ -55,7 +55,7 @@ impl Prices {
                     source: source.to_owned(),
                     seen: Some(seen.parse().ok()?),
                 };
-                self.periods.entry(model.to_owned()).or_default().push(Period {
+                self.periods.entry(model.to_owned()).or_default().push(DatedPrice {
                     from: cell(from)?,
                     price,
                     ultrafast: amount(ultrafast)?,
@@ -90,7 +90,7 @@ impl fmt::Display for Prices {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "{FORMAT}\n{LEGEND}")?;
         for (model, periods) in &self.periods {
-            for Period { from, price, ultrafast } in periods {
+            for DatedPrice { from, price, ultrafast } in periods {
                 let dates = [*from, price.seen].map(or_dash).join(" ");
                 let amounts = [
                     Some(price.input),

@@ -11,7 +11,7 @@ use super::Exchange;
 const TIME_LIMIT: Duration = Duration::from_secs(40);
 
 #[derive(Debug)]
-pub enum Event {
+pub enum ExecEvent {
     Request(Exchange),
     /// The root agent's turn is over. Codex now writes out its rollouts, and exits.
     TurnEnded(Ending),
@@ -35,21 +35,21 @@ impl Ending {
     }
 }
 
-pub struct Events(Receiver<Event>);
+pub struct Events(Receiver<ExecEvent>);
 
 impl Events {
-    pub fn channel() -> (Sender<Event>, Events) {
+    pub fn channel() -> (Sender<ExecEvent>, Events) {
         let (sender, receiver) = mpsc::channel();
         (sender, Events(receiver))
     }
 
     /// The next event. The first request is the root agent's.
-    pub fn next(&self) -> anyhow::Result<Event> {
+    pub fn next(&self) -> anyhow::Result<ExecEvent> {
         self.next_within(TIME_LIMIT)
             .with_context(|| format!("Codex did nothing for {} seconds", TIME_LIMIT.as_secs()))
     }
 
-    pub fn next_within(&self, limit: Duration) -> Option<Event> {
+    pub fn next_within(&self, limit: Duration) -> Option<ExecEvent> {
         self.0.recv_timeout(limit).ok()
     }
 }

@@ -9,7 +9,7 @@ use anyhow::Context;
 use serde_json::Value;
 
 use super::launch::ConfigEdit;
-use super::{Ending, Event, Events, Launch, Listener};
+use super::{Ending, Events, ExecEvent, Launch, Listener};
 use crate::host::process::{MOST_OUTPUT, Running};
 
 /// Dropping it ends Codex and all that it started, puts the config back, and closes the port, in that order.
@@ -26,7 +26,7 @@ impl Exec {
         let requests = sender.clone();
         let listener = Listener::start(0, move |request| {
             if let Some(exchange) = request.into_exchange() {
-                let _ = requests.send(Event::Request(exchange));
+                let _ = requests.send(ExecEvent::Request(exchange));
             }
         })
         .context("can't listen on loopback")?;
@@ -41,7 +41,7 @@ impl Exec {
     }
 }
 
-fn follow(stdout: ChildStdout, stderr: ChildStderr, sender: &Sender<Event>) {
+fn follow(stdout: ChildStdout, stderr: ChildStderr, sender: &Sender<ExecEvent>) {
     let stderr = thread::spawn(|| {
         let lines = BufReader::new(stderr.take(MOST_OUTPUT)).lines().map_while(Result::ok);
         let is_chatter = |line: &str| {
@@ -55,11 +55,11 @@ fn follow(stdout: ChildStdout, stderr: ChildStderr, sender: &Sender<Event>) {
         let text = |holder: &Value| holder["message"].as_str().unwrap_or_default().to_owned();
         match event["type"].as_str().unwrap_or_default() {
             "error" => ending.errors += &(text(&event) + "\n"),
-            "turn.completed" | "turn.failed" => drop(sender.send(Event::TurnEnded(ending.clone()))),
+            "turn.completed" | "turn.failed" => drop(sender.send(ExecEvent::TurnEnded(ending.clone()))),
             _ if event["item"]["type"] == "error" => ending.add_warning(text(&event["item"])),
             _ => {}
         }
     }
     ending.errors += &stderr.join().unwrap_or_default();
-    let _ = sender.send(Event::Exited(ending));
+    let _ = sender.send(ExecEvent::Exited(ending));
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::rollouts::written;
-use super::{Ending, Event, Events, Exchange, Exec, Launch, Request, message};
+use super::{Ending, Events, Exchange, Exec, ExecEvent, Launch, ModelRequest, message};
 use crate::codex::Runtime;
 use crate::pricing::Tokens;
 
@@ -96,9 +96,9 @@ pub fn observe(launch: &Launch, spawns: &[Spawn]) -> anyhow::Result<Observation>
 pub fn spawn_each(events: &Events, codex_home: &Path, spawns: &[Spawn]) -> anyhow::Result<Observation> {
     let mut parent = loop {
         match events.next()? {
-            Event::Request(exchange) => break exchange,
-            Event::TurnEnded(_) => {}
-            Event::Exited(Ending { warnings, errors }) => {
+            ExecEvent::Request(exchange) => break exchange,
+            ExecEvent::TurnEnded(_) => {}
+            ExecEvent::Exited(Ending { warnings, errors }) => {
                 return Ok(Observation {
                     fatal: Some(errors.trim().to_owned()),
                     warnings,
@@ -141,7 +141,7 @@ struct Spawner<'a> {
     events: &'a Events,
     codex_home: &'a Path,
     /// For each spawn call so far, its child's first request, until that is reported.
-    tasks: Vec<Option<Request>>,
+    tasks: Vec<Option<ModelRequest>>,
     /// A V1 child counts against the thread limit until it is closed.
     to_close: Vec<Value>,
 }
@@ -181,28 +181,28 @@ impl Spawner<'_> {
         parent.reply(calls, Tokens::default());
         loop {
             match self.events.next()? {
-                Event::Request(exchange) if exchange.request.thread == thread => return Ok(exchange),
+                ExecEvent::Request(exchange) if exchange.request.thread == thread => return Ok(exchange),
                 other => self.serve(other)?,
             }
         }
     }
 
-    fn serve(&mut self, event: Event) -> anyhow::Result<()> {
+    fn serve(&mut self, event: ExecEvent) -> anyhow::Result<()> {
         match event {
-            Event::Request(exchange) => {
+            ExecEvent::Request(exchange) => {
                 if let Some(slot) = task_of(&exchange.request).and_then(|task| self.tasks.get_mut(task)) {
                     slot.get_or_insert_with(|| exchange.request.clone());
                 }
                 exchange.reply(&[message("done")], Tokens::default());
                 Ok(())
             }
-            Event::TurnEnded(ending) | Event::Exited(ending) => {
+            ExecEvent::TurnEnded(ending) | ExecEvent::Exited(ending) => {
                 bail!("Codex stopped in the middle of a spawn: {}", ending.errors.trim())
             }
         }
     }
 
-    fn outcome(&mut self, parent: &Request, task: usize) -> anyhow::Result<Spawned> {
+    fn outcome(&mut self, parent: &ModelRequest, task: usize) -> anyhow::Result<Spawned> {
         let Some(output) = parent.output_of(&format!("{TASK}{task}")) else {
             bail!("Codex did not answer a call to `spawn_agent`");
         };
@@ -223,7 +223,7 @@ impl Spawner<'_> {
     }
 
     /// The rollout is written a little after the request. A child that has finished frees its thread.
-    fn seen(&self, request: &Request, until_finished: bool) -> Seen {
+    fn seen(&self, request: &ModelRequest, until_finished: bool) -> Seen {
         let deadline = Instant::now() + ROLLOUT_TIMEOUT;
         let context = loop {
             let written = written(self.codex_home, &request.thread);
@@ -249,11 +249,11 @@ impl Spawner<'_> {
 
     /// Ends the parent's turn, and gives the warnings.
     fn finish(self, parent: Exchange) -> anyhow::Result<Vec<String>> {
-        let mut event = Event::Request(parent);
+        let mut event = ExecEvent::Request(parent);
         loop {
             match event {
-                Event::Request(exchange) => exchange.reply(&[message("done")], Tokens::default()),
-                Event::TurnEnded(ending) | Event::Exited(ending) => return Ok(ending.warnings),
+                ExecEvent::Request(exchange) => exchange.reply(&[message("done")], Tokens::default()),
+                ExecEvent::TurnEnded(ending) | ExecEvent::Exited(ending) => return Ok(ending.warnings),
             }
             event = self.events.next()?;
         }
@@ -261,7 +261,7 @@ impl Spawner<'_> {
 }
 
 /// The task that a child was given: the last one named, since a fork also holds its parent's history.
-fn task_of(child: &Request) -> Option<usize> {
+fn task_of(child: &ModelRequest) -> Option<usize> {
     let input = child.body["input"].to_string();
     input.rsplit_once(TASK)?.1.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }

@@ -87,9 +87,9 @@ impl Launch {
     }
 }
 
-type Setting = (&'static [&'static str], String);
+type ConfigOverride = (&'static [&'static str], String);
 
-fn settings(selected: &str, model: SocketAddr) -> [Setting; 7] {
+fn settings(selected: &str, model: SocketAddr) -> [ConfigOverride; 7] {
     let provider = format!(
         "{{ name = \"{PROVIDER}\", base_url = \"http://{model}/v1\", request_max_retries = 1, stream_max_retries = 1 }}"
     );
@@ -113,7 +113,7 @@ pub(super) struct ConfigEdit {
 
 impl ConfigEdit {
     /// `None` where the file is to be judged byte for byte, or is a link to a file that isn't ours.
-    fn write(config: PathBuf, settings: &[Setting]) -> io::Result<Option<ConfigEdit>> {
+    fn write(config: PathBuf, settings: &[ConfigOverride]) -> io::Result<Option<ConfigEdit>> {
         let original = match fs::symlink_metadata(&config) {
             Ok(metadata) if metadata.is_file() => Some(fs::read(&config)?),
             Ok(_) => return Ok(None),
@@ -136,7 +136,7 @@ impl Drop for ConfigEdit {
     }
 }
 
-fn with_settings(text: &str, settings: &[Setting]) -> Option<String> {
+fn with_settings(text: &str, settings: &[ConfigOverride]) -> Option<String> {
     let clean = |text: &str| {
         Some(Document::parse(text)).filter(|config| config.errors.is_empty() && config.first_offset() == 0)
     };

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Request;
+use super::ModelRequest;
 use crate::pricing::Tokens;
 
 const MAX_HEAD_BYTES: u64 = 1 << 20;
@@ -99,14 +99,14 @@ impl HttpRequest {
         Some(Exchange { request, stream: self.stream })
     }
 
-    fn model_request(&self) -> Option<Request> {
+    fn model_request(&self) -> Option<ModelRequest> {
         let is_ours = self.header("host")? == self.stream.local_addr().ok()?.to_string();
         if !is_ours || !self.path.ends_with("/responses") {
             return None;
         }
         let thread =
             ["thread-id", "session-id", "session_id"].into_iter().find_map(|name| self.header(name))?;
-        Some(Request { thread: thread.to_owned(), body: serde_json::from_slice(&self.body).ok()? })
+        Some(ModelRequest { thread: thread.to_owned(), body: serde_json::from_slice(&self.body).ok()? })
     }
 }
 
@@ -119,7 +119,7 @@ fn respond(mut stream: &TcpStream, status: u16, body: &str) {
 /// A request that Codex is waiting on. It may be held while others are answered.
 #[derive(Debug)]
 pub struct Exchange {
-    pub request: Request,
+    pub request: ModelRequest,
     stream: TcpStream,
 }
 

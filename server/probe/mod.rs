@@ -17,11 +17,11 @@ mod scrub;
 mod shim;
 mod system;
 
-pub use events::{Ending, Event, Events};
+pub use events::{Ending, Events, ExecEvent};
 pub use exec::Exec;
 pub use judge::{Observation, Seen, Spawn, Spawned, observe, spawn_each};
 pub use launch::Launch;
 pub use loopback::{Exchange, HttpRequest, Listener};
 pub use outcome::{Prediction, ProbeResult, UNTESTED};
 pub use plan::Probe;
-pub use request::{Request, message};
+pub use request::{ModelRequest, message};

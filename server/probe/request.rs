@@ -7,7 +7,7 @@ const SPAWN: &str = "spawn_agent";
 const V1_NAMESPACE: &str = "multi_agent_v1";
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct ModelRequest {
     /// The id of the agent's thread, which also names its rollout.
     pub thread: String,
     pub body: Value,
@@ -17,7 +17,7 @@ fn elements(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-impl Request {
+impl ModelRequest {
     pub fn model(&self) -> &str {
         self.body["model"].as_str().unwrap_or_default()
     }

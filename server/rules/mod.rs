@@ -22,7 +22,7 @@ pub struct Rule {
     pub severity: &'static str,
     /// Markdown: what it finds, why that matters, and what its fixes do.
     pub explanation: &'static str,
-    /// Files that it flags, and the same mended, as `crate::rules::example` reads them. Tests run both.
+    /// Files that it flags, and the same fixed, as `crate::rules::example` reads them. Tests run both.
     pub bad: &'static str,
     pub good: &'static str,
     /// It runs on these alone.
@@ -57,7 +57,7 @@ impl Rule {
     }
 }
 
-/// Bulk fixes go in this order, so that what the author wrote is mended before what it comes to is judged.
+/// Bulk fixes go in this order, so that what the author wrote is fixed before what it comes to is judged.
 const FAMILIES: &[&[&Rule]] = &[
     keys::RULES,
     requirements::RULES,

@@ -34,12 +34,12 @@ const TIER_ALIASES: [(&str, &str); 2] = [("default", "standard"), ("priority", "
 
 /// One key of a `[policy]`.
 pub struct Limit {
-    pub allowed: Allowed,
+    pub allowed: AllowedValues,
     /// Of its key.
     pub place: Place,
 }
 
-pub enum Allowed {
+pub enum AllowedValues {
     Models(ModelPatterns),
     PriceUpTo(f64),
     EffortUpTo(&'static str),
@@ -61,17 +61,19 @@ impl ModelPatterns {
 }
 
 /// What follows "the policy allows".
-impl fmt::Display for Allowed {
+impl fmt::Display for AllowedValues {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let any_of = |words: Vec<&str>| list(words.into_iter().map(code), "or");
         match self {
-            Allowed::Models(patterns) => {
+            AllowedValues::Models(patterns) => {
                 write!(out, "subagents on {}", any_of(patterns.globs.iter().map(Glob::glob).collect()))
             }
-            Allowed::PriceUpTo(most) => write!(out, "up to {} per million output tokens", dollars(*most)),
-            Allowed::EffortUpTo(most) => write!(out, "efforts up to `{most}`"),
-            Allowed::Tiers(tiers) => write!(out, "the {} tier", any_of(tiers.clone())),
-            Allowed::Sandboxes(modes) => {
+            AllowedValues::PriceUpTo(most) => {
+                write!(out, "up to {} per million output tokens", dollars(*most))
+            }
+            AllowedValues::EffortUpTo(most) => write!(out, "efforts up to `{most}`"),
+            AllowedValues::Tiers(tiers) => write!(out, "the {} tier", any_of(tiers.clone())),
+            AllowedValues::Sandboxes(modes) => {
                 write!(out, "the {} sandbox", any_of(modes.iter().map(|mode| mode.name()).collect()))
             }
         }
@@ -128,7 +130,7 @@ fn find_misplaced(entry: &Entry, flaws: &mut Flaws) {
     }
 }
 
-fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<Allowed> {
+fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<AllowedValues> {
     let key = flaws.key(entry, &KEYS.map(|(key, _)| key), "a key of `[policy]`")?;
     let item = &entry.item;
     Some(match key {
@@ -137,15 +139,15 @@ fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<Allowed> {
                 let glob = item.as_str().and_then(|pattern| Glob::new(pattern).ok());
                 flaws.value(item, glob, "a model's name, or a pattern such as \"gpt-*-terra\"")
             })?;
-            Allowed::Models(ModelPatterns { globs, matcher: OnceLock::new() })
+            AllowedValues::Models(ModelPatterns { globs, matcher: OnceLock::new() })
         }
-        "max_subagent_price" => Allowed::PriceUpTo(flaws.price_per_million(item)?),
-        "max_effort" => Allowed::EffortUpTo(flaws.word(item, &EFFORTS)?),
-        "tiers" => Allowed::Tiers(each_of(item, flaws, |item, flaws| {
+        "max_subagent_price" => AllowedValues::PriceUpTo(flaws.price_per_million(item)?),
+        "max_effort" => AllowedValues::EffortUpTo(flaws.word(item, &EFFORTS)?),
+        "tiers" => AllowedValues::Tiers(each_of(item, flaws, |item, flaws| {
             let alias = TIER_ALIASES.iter().find(|(alias, _)| item.as_str() == Some(alias));
             alias.map(|&(_, tier)| tier).or_else(|| flaws.word(item, &TIERS))
         })?),
-        _ => Allowed::Sandboxes(each_of(item, flaws, |item, flaws| {
+        _ => AllowedValues::Sandboxes(each_of(item, flaws, |item, flaws| {
             SandboxMode::named(flaws.word(item, &words(key))?)
         })?),
     })

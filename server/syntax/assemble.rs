@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, Form, Item, Span, Table, Value};
 
-pub(super) type Key = (Substr, Span);
+pub(super) type SpannedKey = (Substr, Span);
 
 /// The way from the root to a table: at each step an entry, and for `[[a]]` which of its tables.
 pub(super) type Route = Vec<(usize, usize)>;
@@ -49,7 +49,7 @@ fn table_item(form: Form, span: Span) -> Item {
     Item { value: Value::Table(Arc::new(Table { entries: Vec::new(), form })), span }
 }
 
-fn push(table: &mut Table, (key, key_span): &Key, item: Item) -> usize {
+fn push(table: &mut Table, (key, key_span): &SpannedKey, item: Item) -> usize {
     // Most tables hold one key, and a config may have thousands of them.
     table.entries.reserve_exact(usize::from(table.entries.is_empty()));
     table.entries.push(Entry { key: key.clone(), key_span: *key_span, item, in_braces: false });
@@ -78,7 +78,7 @@ fn descend<'a>(
     mut table: &'a mut Table,
     index: &mut Index,
     route: &mut Route,
-    keys: &[Key],
+    keys: &[SpannedKey],
     form: Form,
 ) -> Result<&'a mut Table, Clash> {
     for key in keys {
@@ -98,7 +98,7 @@ fn descend<'a>(
 }
 
 impl Assembly {
-    pub fn header(&mut self, keys: &[Key], span: Span, is_array: bool) -> Result<(), Clash> {
+    pub fn header(&mut self, keys: &[SpannedKey], span: Span, is_array: bool) -> Result<(), Clash> {
         let (last, above) = keys.split_last().ok_or(Clash(span))?;
         self.current.clear();
         let parent = descend(&mut self.root, &mut self.index, &mut self.current, above, Form::Implicit)?;
@@ -124,7 +124,7 @@ impl Assembly {
         Ok(())
     }
 
-    pub fn pair(&mut self, keys: &[Key], item: Item) -> Result<(), Clash> {
+    pub fn pair(&mut self, keys: &[SpannedKey], item: Item) -> Result<(), Clash> {
         let (last, above) = keys.split_last().ok_or(Clash(item.span))?;
         let depth = self.current.len();
         let holder = follow(&mut self.root, &self.current);
@@ -138,8 +138,8 @@ impl Assembly {
         outcome.map(drop)
     }
 
-    /// Marks a key as there but unreadable, unless a sound statement has set it.
-    pub fn broken(&mut self, route: &Route, key: &Key, span: Span) {
+    /// Marks a key as there but unreadable, unless a valid statement has set it.
+    pub fn broken(&mut self, route: &Route, key: &SpannedKey, span: Span) {
         let table = follow(&mut self.root, route);
         if self.index.find(table, route, &key.0).is_none() {
             push(table, key, Item { value: Value::Broken, span });

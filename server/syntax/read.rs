@@ -7,7 +7,7 @@ use arcstr::{ArcStr, Substr};
 use toml_parser::lexer::TokenKind as Kind;
 use toml_parser::{ParseError, Raw};
 
-use super::assemble::Key;
+use super::assemble::SpannedKey;
 use super::statement::{Statement, Token, key_length};
 use super::{Entry, Form, Item, Span, Table, Value};
 
@@ -20,7 +20,7 @@ pub(super) enum Meaning {
 }
 
 /// Fills in the statement's keys. `None` where it is not valid.
-pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Key>) -> Option<Meaning> {
+pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<SpannedKey>) -> Option<Meaning> {
     let opening = statement.0.iter().take_while(|token| token.kind == Kind::LeftSquareBracket).count();
     let (brackets, rest) = statement.0.split_at(opening);
     let (key_tokens, rest) = rest.split_at(key_length(rest));

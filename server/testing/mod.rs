@@ -1,6 +1,6 @@
 //! Helpers for tests that hold several files in one string, in the format of `rules::example`, on an in-memory disk.
 //!
-//! `AGENT` stands for the three keys of a sound agent named `scout`, and `$0` for the cursor. `check` takes the
+//! `AGENT` stands for the three keys of a valid agent named `scout`, and `$0` for the cursor. `check` takes the
 //! expected findings from marker lines, which `markers` describes.
 
 mod markers;

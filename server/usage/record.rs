@@ -30,8 +30,8 @@ pub enum Payload {
     Applied(Applied),
     Count(Count),
     Response(Response),
-    Call(Call),
-    Output(Output),
+    Call(FunctionCall),
+    Output(FunctionOutput),
     /// Something that the model produced.
     Answer,
 }
@@ -113,14 +113,14 @@ struct Usage {
 }
 
 #[derive(Deserialize)]
-pub struct Call {
+pub struct FunctionCall {
     pub name: String,
     pub call_id: String,
     pub arguments: String,
 }
 
 #[derive(Deserialize)]
-pub struct Output {
+pub struct FunctionOutput {
     pub call_id: String,
     pub output: Value,
 }

@@ -89,7 +89,7 @@ mod tests {
             reason(untrusted, "scout"),
             "Codex loads nothing from the project of `scout` (.codex/agents/a.toml:1): your config has no trust entry for it"
         );
-        let sound = "# .codex/agents/a.toml\nAGENT";
+        let valid = "# .codex/agents/a.toml\nAGENT";
         for (files, name, start) in [
             (
                 "# .codex/agents/a.toml\nAGENT\ncolor = 1",
@@ -101,8 +101,8 @@ mod tests {
                 "a",
                 "Codex doesn't load .codex/agents/a.toml.txt as an agent",
             ),
-            (sound, "a", "there is no agent `a`: the one in .codex/agents/a.toml:1 is named `scout`"),
-            (sound, "scuot", "there is no agent `scuot` here: did you mean `scout`?"),
+            (valid, "a", "there is no agent `a`: the one in .codex/agents/a.toml:1 is named `scout`"),
+            (valid, "scuot", "there is no agent `scuot` here: did you mean `scout`?"),
         ] {
             assert!(reason(files, name).starts_with(start), "{}", reason(files, name));
         }

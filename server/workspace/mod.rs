@@ -237,11 +237,11 @@ impl Workspace {
     }
 
     /// The hooks that were trusted once, and whose hash Codex has not given yet.
-    pub fn unverified_hooks(&self) -> Vec<trust::Definition> {
+    pub fn unverified_hooks(&self) -> Vec<trust::HookDefinition> {
         let setups = self.views().map(View::setup).filter(|setup| setup.hooks().next().is_some());
         let mut hooks: Vec<_> =
             setups.flat_map(|setup| TrustStore::of(setup, &self.disk).unverified()).collect();
-        hooks.sort_by_cached_key(trust::Definition::id);
+        hooks.sort_by_cached_key(trust::HookDefinition::id);
         hooks.dedup();
         hooks
     }

@@ -34,8 +34,8 @@ pub struct Case {
     pub warn_from: Option<Release>,
     pub quiet: bool,
     pub hidden_fault: bool,
-    pub expect: Option<Gravest>,
-    pub before: BTreeMap<Release, Gravest>,
+    pub expect: Option<Worst>,
+    pub before: BTreeMap<Release, Worst>,
     pub at: Option<String>,
     pub besides: Option<String>,
     pub asks_codex: bool,
@@ -51,10 +51,10 @@ pub struct Case {
     pub files: BTreeMap<String, String>,
 }
 
-/// The gravest finding that a case gets.
+/// The most severe finding that a case gets.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Gravest {
+pub enum Worst {
     Error,
     Warning,
     Quiet,
@@ -118,7 +118,7 @@ impl Case {
         }
     }
 
-    pub fn expected_on(&self, release: &Release) -> Option<Gravest> {
+    pub fn expected_on(&self, release: &Release) -> Option<Worst> {
         self.before.iter().find(|(end, _)| release < *end).map(|(_, label)| *label).or(self.expect)
     }
 
@@ -144,7 +144,7 @@ impl Case {
         Some(self.spawn.as_object()?.get("agent_type").and_then(Value::as_str).unwrap_or("default"))
     }
 
-    /// False where the outcome hangs on a spawn's argument or a flag, of which the files say nothing.
+    /// False where the outcome depends on a spawn's argument or a flag, of which the files say nothing.
     pub fn is_decided_by_files(&self) -> bool {
         ["model", "fork_turns"].iter().all(|argument| self.spawn.get(argument).is_none())
             && !self.args.contains(&"--strict-config".into())

@@ -7,7 +7,7 @@ use codex_agents_lsp::core::overview::{Overview, RunsOn};
 use codex_agents_lsp::rules::{Finding, Severity};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 
-use super::case::{Case, Gravest};
+use super::case::{Case, Worst};
 use super::observed::{Observed, Thread};
 
 pub fn findings(workspace: &Workspace, fixes: Fixes) -> Vec<Finding> {
@@ -90,17 +90,17 @@ pub fn predictions(workspace: &Workspace, case: &Case, agent: Option<&str>, seen
 }
 
 /// What `check` says, where the case has a label.
-fn labelled_verdict(workspace: &Workspace, case: &Case, expected: Gravest) -> Option<String> {
+fn labelled_verdict(workspace: &Workspace, case: &Case, expected: Worst) -> Option<String> {
     let mut loud = findings(workspace, Fixes::None);
     loud.retain(|finding| {
         finding.severity <= Severity::Warning && Some(finding.rule.name) != case.besides.as_deref()
     });
-    let gravest = match loud.iter().map(|finding| finding.severity).min() {
-        Some(Severity::Error) => Gravest::Error,
-        Some(_) => Gravest::Warning,
-        None => Gravest::Quiet,
+    let worst = match loud.iter().map(|finding| finding.severity).min() {
+        Some(Severity::Error) => Worst::Error,
+        Some(_) => Worst::Warning,
+        None => Worst::Quiet,
     };
-    if gravest != expected {
+    if worst != expected {
         return Some(format!(
             "expected {expected:?}, got {:?}",
             loud.iter().map(describe).collect::<Vec<_>>()

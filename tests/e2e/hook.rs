@@ -9,10 +9,10 @@ use std::time::Duration;
 use codex_agents_lsp::host::app_server::AppServer;
 use codex_agents_lsp::host::process::in_scratch_home;
 use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{Event, Request, message};
+use codex_agents_lsp::probe::{ExecEvent, ModelRequest, message};
 use serde_json::{Value, json};
 
-use crate::conformance::case::{Case, Gravest, Site};
+use crate::conformance::case::{Case, Site, Worst};
 use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, in_parallel};
 use crate::live::Codex;
@@ -36,8 +36,8 @@ struct Stage {
 
 /// Each thread's last request.
 struct Transcript {
-    parent: Request,
-    children: Vec<Request>,
+    parent: ModelRequest,
+    children: Vec<ModelRequest>,
 }
 
 impl Stage {
@@ -95,16 +95,16 @@ impl Stage {
     fn converse(
         &self,
         children: usize,
-        script: impl Fn(&Request, usize, bool) -> Option<Value> + Sync,
+        script: impl Fn(&ModelRequest, usize, bool) -> Option<Value> + Sync,
     ) -> Transcript {
         let (transcript, effects) = self.codex.scripted_session(&self.case, &self.site, |events| {
-            let mut threads: BTreeMap<String, (usize, Request)> = BTreeMap::new();
+            let mut threads: BTreeMap<String, (usize, ModelRequest)> = BTreeMap::new();
             let (mut parent, mut waiting, mut ended) = (None, None, 0);
             loop {
                 let exchange = match events.next().unwrap() {
-                    Event::Request(exchange) => exchange,
-                    Event::TurnEnded(_) => continue,
-                    Event::Exited(_) => break,
+                    ExecEvent::Request(exchange) => exchange,
+                    ExecEvent::TurnEnded(_) => continue,
+                    ExecEvent::Exited(_) => break,
                 };
                 let request = exchange.request.clone();
                 let is_parent = *parent.get_or_insert_with(|| request.thread.clone()) == request.thread;
@@ -148,7 +148,7 @@ fn patch_by_shell(id: &str, body: &str) -> Value {
 }
 
 /// Everything that the hook has told this thread.
-fn feedback(request: &Request) -> Vec<&str> {
+fn feedback(request: &ModelRequest) -> Vec<&str> {
     let parts = request.body["input"]
         .as_array()
         .unwrap()
@@ -162,7 +162,7 @@ fn feedback(request: &Request) -> Vec<&str> {
 }
 
 /// The patch that does what the hook's last words say.
-fn obey(request: &Request) -> Value {
+fn obey(request: &ModelRequest) -> Value {
     let told = feedback(request).pop().expect("feedback");
     let path = told.lines().nth(1).unwrap().split(':').next().unwrap();
     let edit: Vec<&str> = told.split_once("replace ").unwrap().1.split('`').collect();
@@ -205,7 +205,11 @@ fn a_model_that_writes_a_faulty_agent_is_told_the_fix_and_the_agent_then_spawns(
                 .filter(|_| is_parent)
                 .map(|name| request.spawn(name, &json!({"agent_type": name})))
         });
-        assert_eq!(Vec::from_iter(next.children.iter().map(Request::effort)), [Some("high"); 3], "{release}");
+        assert_eq!(
+            Vec::from_iter(next.children.iter().map(ModelRequest::effort)),
+            [Some("high"); 3],
+            "{release}"
+        );
     });
 }
 
@@ -225,7 +229,7 @@ fn a_forbidden_model_never_reaches_the_server_and_an_allowed_one_does() {
             spawns.get(step).filter(|_| is_parent).map(|(task, arguments)| request.spawn(task, arguments))
         });
         assert_eq!(
-            Vec::from_iter(seen.children.iter().map(Request::model)),
+            Vec::from_iter(seen.children.iter().map(ModelRequest::model)),
             ["gpt-5.6-terra"],
             "{release}: {parent}"
         );
@@ -339,7 +343,7 @@ fn after_its_fix_codex_runs_the_hook() {
     ];
     let mut cases = Vec::from_iter(Suite::named("hooks").cases());
     cases.retain(|(name, case)| {
-        case.expect != Some(Gravest::Quiet) && !unfixable.iter().any(|part| name.contains(part))
+        case.expect != Some(Worst::Quiet) && !unfixable.iter().any(|part| name.contains(part))
     });
     assert!(cases.len() > 30);
     assert_none(in_parallel(&cases, |(name, case)| {

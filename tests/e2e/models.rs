@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use codex_agents_lsp::codex::listing;
 use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{Event, Events, Exchange, message};
+use codex_agents_lsp::probe::{Events, Exchange, ExecEvent, message};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};
@@ -36,9 +36,9 @@ fn report(site: &Site, command: &str) -> Value {
 fn next_request(events: &Events) -> Option<Exchange> {
     loop {
         match events.next().unwrap() {
-            Event::Request(exchange) => return Some(exchange),
-            Event::TurnEnded(_) => {}
-            Event::Exited(_) => return None,
+            ExecEvent::Request(exchange) => return Some(exchange),
+            ExecEvent::TurnEnded(_) => {}
+            ExecEvent::Exited(_) => return None,
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use codex_agents_lsp::host::Environment;
 use codex_agents_lsp::host::process::in_scratch_home;
 use codex_agents_lsp::pricing::{Prices, Tokens};
-use codex_agents_lsp::probe::{Event, Exchange, Exec, Launch, message};
+use codex_agents_lsp::probe::{Exchange, Exec, ExecEvent, Launch, message};
 use codex_agents_lsp::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -57,13 +57,13 @@ impl Stage {
         let before = self.replies;
         loop {
             match codex.events.next().unwrap() {
-                Event::Request(exchange) => {
+                ExecEvent::Request(exchange) => {
                     let call = exchange.request.call(&format!("idle_{}", self.replies), "idle", &json!({}));
                     let is_call = self.replies - before < calls as u64;
                     self.reply(ROOT, exchange, &[message("said"), call][..1 + usize::from(is_call)]);
                 }
-                Event::TurnEnded(_) => {}
-                Event::Exited(ending) => return assert!(self.replies > before, "{ending:?}"),
+                ExecEvent::TurnEnded(_) => {}
+                ExecEvent::Exited(ending) => return assert!(self.replies > before, "{ending:?}"),
             }
         }
     }
@@ -82,9 +82,9 @@ impl Stage {
                 self.reply(ROOT, root, &[message("done")]);
             }
             let exchange = match codex.events.next_within(Duration::from_millis(20)) {
-                Some(Event::Request(exchange)) => exchange,
-                Some(Event::Exited(_)) => return,
-                Some(Event::TurnEnded(_)) | None => continue,
+                Some(ExecEvent::Request(exchange)) => exchange,
+                Some(ExecEvent::Exited(_)) => return,
+                Some(ExecEvent::TurnEnded(_)) | None => continue,
             };
             let request = exchange.request.clone();
             let input = request.body["input"].to_string();

@@ -100,7 +100,7 @@ const OLD_HISTORY: &str =
     "codex-agents-lsp prices 1\nprice new-model 2020-01-01 2020-01-02 7 - - 9 - - no LiteLLM\n";
 
 #[test]
-fn only_sound_openai_prices_are_taken_from_the_feed() {
+fn only_valid_openai_prices_are_taken_from_the_feed() {
     let user = User::new();
     assert!(prices::is_stale(&user.environment()));
     let outcome = user.update(&sending(response(200, &feed(3e-6))), &[]);
@@ -178,7 +178,7 @@ fn a_history_that_cant_be_read_is_left_alone() {
     for text in ["codex-agents-lsp prices 2\n", &OLD_HISTORY[..40]] {
         let user = User::with_history(text);
         let outcome = user.update(&sending(response(200, &feed(3e-6))), &[]);
-        assert!(outcome.code == 2 && outcome.stderr.contains("prices.txt (mend it"), "{outcome:?}");
+        assert!(outcome.code == 2 && outcome.stderr.contains("prices.txt (fix it"), "{outcome:?}");
         assert_eq!(fs::read_to_string(user.history()).unwrap(), text);
         assert_eq!(prices::load(&user.environment()), Prices::built_in());
     }

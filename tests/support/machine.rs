@@ -18,7 +18,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Indentation is dropped, and `AGENT` stands for a sound agent named `scout`.
+    /// Indentation is dropped, and `AGENT` stands for a valid agent named `scout`.
     pub fn new(files: &str) -> Machine {
         Machine::named(".tmp", files)
     }

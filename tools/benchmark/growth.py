@@ -13,16 +13,16 @@ from client import Client, Json
 from inputs import Input
 
 SAMPLES = 5
-SOUND = 'description = "Reads."\ndeveloper_instructions = "Look."\n'
+VALID = 'description = "Reads."\ndeveloper_instructions = "Look."\n'
 Files = dict[str, str]
 
 
 def agents(size: int) -> Files:
-    return {f".codex/agents/a{n}.toml": f'name = "a{n}"\n{SOUND}model = "gpt-5.4"\ncolor = "red"\n' for n in range(size)}
+    return {f".codex/agents/a{n}.toml": f'name = "a{n}"\n{VALID}model = "gpt-5.4"\ncolor = "red"\n' for n in range(size)}
 
 
 def namesakes(size: int) -> Files:
-    return {f".codex/agents/a{n}.toml": f'name = "same"\n{SOUND}' for n in range(size)}
+    return {f".codex/agents/a{n}.toml": f'name = "same"\n{VALID}' for n in range(size)}
 
 
 def tables(size: int) -> Files:
@@ -44,7 +44,7 @@ def packages(size: int) -> Files:
 
 
 def nested(size: int) -> Files:
-    return {".codex/agents/" + "d/" * size + "a.toml": f'name = "a"\n{SOUND}'}
+    return {".codex/agents/" + "d/" * size + "a.toml": f'name = "a"\n{VALID}'}
 
 
 @dataclass

@@ -9,13 +9,13 @@ use super::{Args, changes, diff};
 use crate::cli::terminal::{self, say};
 use crate::core::compare::Changes;
 use crate::core::fix::{Fixed, Fixer, Selection};
-use crate::core::scope::Scope;
+use crate::core::scope::CheckScope;
 use crate::core::write;
 use crate::fixes::Safety;
 use crate::text::list;
 use crate::workspace::Workspace;
 
-pub(super) fn in_memory(args: &Args, workspace: &mut Workspace, scope: &Scope) -> Result<Fixed> {
+pub(super) fn in_memory(args: &Args, workspace: &mut Workspace, scope: &CheckScope) -> Result<Fixed> {
     let up_to = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
     let selection = Selection { up_to, rules: args.select.clone(), bounds: scope.bounds(workspace) };
     let mut fixer = Fixer::new(workspace);
@@ -48,7 +48,7 @@ pub fn show(out: &mut dyn Write, fixed: &Fixed) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn write(fixed: &Fixed, scope: &Scope) -> Result<()> {
+pub(super) fn write(fixed: &Fixed, scope: &CheckScope) -> Result<()> {
     const NAMED: usize = 3;
     let nested =
         BTreeSet::from_iter(fixed.files.iter().filter_map(|file| scope.nested_layer(&file.original.path)));

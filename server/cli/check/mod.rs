@@ -15,7 +15,7 @@ use super::format::{self, CheckResult, Format};
 use super::terminal::{say, say_notes};
 use crate::codex::Release;
 use crate::core::invocation::{Invocation, Options};
-use crate::core::scope::{self, Scope};
+use crate::core::scope::{self, CheckScope};
 use crate::core::since;
 use crate::rules::{self, Finding, Severity};
 use crate::text::nearest;
@@ -104,7 +104,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let paths = scope::absolute(&args.paths)?;
     let mut invocation =
         Invocation::start(&Options { typed_paths: args.paths.clone(), ..args.common.options() }, &paths)?;
-    let scope = Scope::load(&mut invocation, &paths, !args.paths.is_empty());
+    let scope = CheckScope::load(&mut invocation, &paths, !args.paths.is_empty());
     scope.log(&invocation.workspace);
     say_notes(&mut invocation.notes);
     if args.unsafe_fixes && !args.fix && !args.diff {
@@ -155,12 +155,12 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     Ok(report.findings.iter().all(|finding| finding.severity >= worst_allowed))
 }
 
-fn report(workspace: &Workspace, scope: &Scope) -> CheckResult {
+fn report(workspace: &Workspace, scope: &CheckScope) -> CheckResult {
     CheckResult { findings: scope.findings(workspace), ..coverage(workspace, scope) }
 }
 
 /// A report that says what was checked, and has no findings yet.
-fn coverage(workspace: &Workspace, scope: &Scope) -> CheckResult {
+fn coverage(workspace: &Workspace, scope: &CheckScope) -> CheckResult {
     let mut releases: Vec<Release> = workspace.views().flat_map(|view| view.releases().cloned()).collect();
     releases.sort();
     releases.dedup();

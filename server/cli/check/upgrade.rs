@@ -9,9 +9,9 @@ use super::report;
 use crate::cli::format::CheckResult;
 use crate::codex::{Facts, Release};
 use crate::core::compare::findings::{Renames, difference};
-use crate::core::compare::{Changes, Resolved, Status};
+use crate::core::compare::{AgentStatus, Changes, Resolved};
 use crate::core::invocation::{self, Invocation, Options};
-use crate::core::scope::Scope;
+use crate::core::scope::CheckScope;
 use crate::host::Installed;
 use crate::rules::{Finding, Severity};
 
@@ -32,7 +32,7 @@ impl NewCodex {
     }
 
     /// What is known of it, and the program to ask for more.
-    fn start(&self, invocation: &mut Invocation, scope: &Scope) -> Result<(Facts, Option<Installed>)> {
+    fn start(&self, invocation: &mut Invocation, scope: &CheckScope) -> Result<(Facts, Option<Installed>)> {
         let path = match self {
             NewCodex::Release(release) => {
                 return Ok((invocation::named(release, &mut invocation.notes), None));
@@ -50,7 +50,7 @@ impl NewCodex {
     }
 }
 
-pub fn compare(invocation: &mut Invocation, scope: &Scope, new_codex: &NewCodex) -> Result<CheckResult> {
+pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewCodex) -> Result<CheckResult> {
     let (newer, program) = new_codex.start(invocation, scope)?;
     let release = newer.release.clone();
     let workspace = &mut invocation.workspace;
@@ -71,7 +71,7 @@ pub fn compare(invocation: &mut Invocation, scope: &Scope, new_codex: &NewCodex)
 
     let mut changes = Changes::between(&resolved_before, &Resolved::of(workspace));
     // Why an agent stops loading or spawning is in the findings.
-    changes.agents.retain(|change| change.name.is_none() || change.after.status == Status::Spawns);
+    changes.agents.retain(|change| change.name.is_none() || change.after.status == AgentStatus::Spawns);
     let renames = Renames::default();
     let changed = difference(&before.findings, &after.findings, &renames).without_milder();
     let place = |finding: &Finding| (finding.file.real.clone(), finding.span);

@@ -12,13 +12,13 @@ use crate::text::{count, list};
 const FEWEST_ERRORS: usize = 3;
 const MOST_NAMED: usize = 3;
 
-pub struct Group<'a> {
+pub struct FindingGroup<'a> {
     pub first: &'a Finding,
     pub others: Vec<&'a Finding>,
 }
 
 /// The least severe come first, so that errors end up next to the prompt.
-pub fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
+pub fn by_cause(findings: &[Finding]) -> Vec<FindingGroup<'_>> {
     fn key(finding: &Finding) -> (&str, Severity, &str) {
         let cause = finding.cause.as_ref().filter(|_| finding.severity != Severity::Error);
         (finding.rule.name, finding.severity, cause.map_or(&finding.message, |cause| &cause.shared))
@@ -29,9 +29,9 @@ pub fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     for first in findings {
         let all = &alike[&key(first)];
         if first.severity == Severity::Error && by_file(all).nth(FEWEST_ERRORS - 1).is_none() {
-            groups.push(Group { first, others: Vec::new() });
+            groups.push(FindingGroup { first, others: Vec::new() });
         } else if std::ptr::eq(all[0], first) {
-            groups.push(Group { first, others: all[1..].to_vec() });
+            groups.push(FindingGroup { first, others: all[1..].to_vec() });
         }
     }
     groups.sort_by_key(|group| Reverse(group.first.severity));
@@ -43,7 +43,7 @@ fn by_file<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {
     findings.chunk_by(|a, b| a.file.real == b.file.real).map(|of_file| of_file[0])
 }
 
-impl Group<'_> {
+impl FindingGroup<'_> {
     /// Where else it is: `at line 9, and in 4 more agents: b.toml, c.toml, d.toml, …`.
     pub fn elsewhere(&self) -> Option<String> {
         let (here, away): (Vec<&Finding>, Vec<_>) =

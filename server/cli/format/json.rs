@@ -14,18 +14,18 @@ use crate::syntax::Edit;
 use crate::workspace::Workspace;
 
 #[derive(Serialize)]
-struct Document<'a> {
-    findings: Vec<Row<'a>>,
+struct JsonReport<'a> {
+    findings: Vec<FindingRow<'a>>,
     files_checked: usize,
     codex_versions: &'a [Release],
     #[serde(skip_serializing_if = "Option::is_none")]
     changes: Option<&'a Changes>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    resolved: Vec<Row<'a>>,
+    resolved: Vec<FindingRow<'a>>,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct FindingRow<'a> {
     rule: &'static str,
     severity: Severity,
     message: &'a str,
@@ -72,7 +72,7 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
         row.fixes
             .extend(fixes.into_iter().map(|fix| fix_row(hidden.are_copied_by(&fix, &finding.file), fix)));
     }
-    let document = Document {
+    let document = JsonReport {
         findings,
         files_checked: result.files,
         codex_versions: &result.releases,
@@ -82,8 +82,8 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
     terminal::json(out, &document)
 }
 
-fn rows(findings: &[Finding]) -> Vec<Row<'_>> {
-    let rows = positioned(findings).map(|(finding, at)| Row {
+fn rows(findings: &[Finding]) -> Vec<FindingRow<'_>> {
+    let rows = positioned(findings).map(|(finding, at)| FindingRow {
         rule: finding.rule.name,
         severity: finding.severity,
         message: &finding.message,

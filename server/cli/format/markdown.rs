@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{CheckResult, Position};
 use crate::core::compare::Changes;
-use crate::core::compare::summary::{self, Row};
+use crate::core::compare::summary::{self, ChangeRow};
 use crate::pricing::multiple;
 use crate::rules::{Finding, Severity};
 use crate::text::{count, printable};
@@ -90,7 +90,7 @@ fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
     write_table(out, "Policy and silenced rules", "Setting", &summary::of_checks(changes))
 }
 
-fn write_table(out: &mut dyn Write, heading: &str, subject: &str, rows: &[Row]) -> io::Result<()> {
+fn write_table(out: &mut dyn Write, heading: &str, subject: &str, rows: &[ChangeRow]) -> io::Result<()> {
     if rows.is_empty() {
         return Ok(());
     }

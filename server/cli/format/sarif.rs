@@ -14,12 +14,12 @@ struct Log {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run; 1],
+    runs: [SarifRun; 1],
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Run {
+struct SarifRun {
     tool: Value,
     column_kind: &'static str,
     results: Vec<SarifResult>,
@@ -32,8 +32,8 @@ struct SarifResult {
     rule_index: Option<usize>,
     level: &'static str,
     message: Message,
-    locations: [Location; 1],
-    related_locations: Vec<Location>,
+    locations: [SarifLocation; 1],
+    related_locations: Vec<SarifLocation>,
 }
 
 #[derive(Serialize)]
@@ -43,7 +43,7 @@ struct Message {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Location {
+struct SarifLocation {
     id: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<Message>,
@@ -54,7 +54,7 @@ struct Location {
 #[serde(rename_all = "camelCase")]
 struct PhysicalLocation {
     artifact_location: Artifact,
-    region: Region,
+    region: SarifRegion,
 }
 
 #[derive(Serialize)]
@@ -64,7 +64,7 @@ struct Artifact {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Region {
+struct SarifRegion {
     start_line: usize,
     start_column: usize,
     end_line: usize,
@@ -83,7 +83,7 @@ pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
         })
     });
     let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-    let run = Run {
+    let run = SarifRun {
         tool: json!({ "driver": { "name": name, "version": version, "rules": Vec::from_iter(rules) } }),
         column_kind: "unicodeCodePoints",
         results: positioned(&result.findings)
@@ -95,7 +95,7 @@ pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
 }
 
 fn sarif_result(finding: &Finding, at: &Position, root: Option<&Url>) -> SarifResult {
-    let related = finding.related.iter().zip(1..).map(|((place, text), id)| Location {
+    let related = finding.related.iter().zip(1..).map(|((place, text), id)| SarifLocation {
         id,
         message: Some(message(text)),
         physical_location: physical(&place.file.path, &Position::of(&place.file, place.span), root),
@@ -111,7 +111,7 @@ fn sarif_result(finding: &Finding, at: &Position, root: Option<&Url>) -> SarifRe
             Severity::Info | Severity::Hint => "note",
         },
         message: message(&lines.join("\n")),
-        locations: [Location {
+        locations: [SarifLocation {
             id: 0,
             message: None,
             physical_location: physical(&finding.file.path, at, root),
@@ -133,7 +133,7 @@ fn physical(path: &Path, at: &Position, root: Option<&Url>) -> PhysicalLocation 
     let Position { line, column, end_line, end_column, .. } = *at;
     PhysicalLocation {
         artifact_location: Artifact { uri },
-        region: Region { start_line: line, start_column: column, end_line, end_column },
+        region: SarifRegion { start_line: line, start_column: column, end_line, end_column },
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rustc_hash::FxHashMap;
 
-use super::groups::{self, Group};
+use super::groups::{self, FindingGroup};
 use super::{CheckResult, Position, concise};
 use crate::cli::terminal;
 use crate::codex::disk::File;
@@ -19,7 +19,7 @@ use crate::text::printable;
 use crate::workspace::Workspace;
 
 /// A group, and the fixes of its first finding.
-type Shown<'a> = (Group<'a>, Vec<Fix>);
+type Shown<'a> = (FindingGroup<'a>, Vec<Fix>);
 
 pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
     let groups = groups::by_cause(&result.findings);
@@ -75,7 +75,7 @@ fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
     let width = terminal::width();
     // Below its last finding, a config may go on for a megabyte.
     let mut last_shown: FxHashMap<&Path, usize> = FxHashMap::default();
-    for (Group { first, .. }, _) in full {
+    for (FindingGroup { first, .. }, _) in full {
         let last = last_shown.entry(&first.file.real).or_default();
         *last = first.span.start.max(*last);
     }
@@ -91,7 +91,7 @@ fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
     Ok(())
 }
 
-fn render(group: &Group, fixes: &[Fix], source: &str, width: usize) -> String {
+fn render(group: &FindingGroup, fixes: &[Fix], source: &str, width: usize) -> String {
     let finding = group.first;
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let at = Position::of(&finding.file, finding.span);

@@ -52,7 +52,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     by: By,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: UsageFormat,
     /// Leave out the CSV header, to append to another file
     #[arg(long)]
     no_header: bool,
@@ -72,7 +72,7 @@ enum By {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
+enum UsageFormat {
     #[default]
     Text,
     Json,
@@ -122,7 +122,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let total = Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
     let tasks = (args.by == By::Task).then(|| usage::by_task(threads, &total, prices));
     let days = (args.by == By::Day).then(|| usage::by_day(threads, &total, prices));
-    if args.format == Format::Csv {
+    if args.format == UsageFormat::Csv {
         return match (tasks, days) {
             (Some(tasks), _) => csv::tasks(out, &tasks, !args.no_header),
             (_, Some(days)) => csv::days(out, &days, !args.no_header),
@@ -163,7 +163,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         unreadable_files: scan.unreadable,
     };
     match args.format {
-        Format::Json => terminal::json(out, &report)?,
+        UsageFormat::Json => terminal::json(out, &report)?,
         _ => text::write(out, &report)?,
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::Args;
 use crate::cli::{set, terminal};
 use crate::codex::disk::relative;
 use crate::core::invocation::existing;
-use crate::core::savings::{Step, Unused};
+use crate::core::savings::{SavingStep, Unused};
 use crate::text::{code, count, list};
 use crate::usage::rounded;
 
@@ -30,7 +30,12 @@ pub struct Saving {
 }
 
 /// Best first. `unused` comes with the root of its repository.
-pub fn ranked(args: &Args, steps: Vec<Step>, unused: Option<(Unused, &Path)>, total: f64) -> Vec<Saving> {
+pub fn ranked(
+    args: &Args,
+    steps: Vec<SavingStep>,
+    unused: Option<(Unused, &Path)>,
+    total: f64,
+) -> Vec<Saving> {
     let steps = steps.into_iter().filter_map(|step| of_step(args, step));
     let mut savings: Vec<Saving> =
         steps.chain(unused.and_then(|(unused, root)| of_unused(args, unused, root))).collect();
@@ -39,7 +44,7 @@ pub fn ranked(args: &Args, steps: Vec<Step>, unused: Option<(Unused, &Path)>, to
     savings
 }
 
-fn of_step(args: &Args, Step { folder, request, from, saving }: Step) -> Option<Saving> {
+fn of_step(args: &Args, SavingStep { folder, request, from, saving }: SavingStep) -> Option<Saving> {
     let elsewhere = (!is_current(&folder)).then(|| ["--dir".to_owned(), terminal::path(&folder)]);
     let flags = elsewhere.into_iter().flatten().chain(args.common.arguments()).collect();
     let command = shell_line(PROGRAM, &set::arguments(&request, flags))?;

@@ -19,15 +19,15 @@ pub type Hashes = BTreeMap<u64, Option<String>>;
 
 /// All that Codex's hash of a hook depends on. It may hold a secret, so only its `id` is ever stored.
 #[derive(Clone, PartialEq)]
-pub struct Definition {
+pub struct HookDefinition {
     pub event: String,
     /// As in `hooks.json`, with this one handler.
     pub group: serde_json::Value,
 }
 
-impl Definition {
-    pub fn of(hook: &Hook) -> Definition {
-        Definition {
+impl HookDefinition {
+    pub fn of(hook: &Hook) -> HookDefinition {
+        HookDefinition {
             event: hook.event.key.to_string(),
             group: json!({MATCHER: hook.matcher(), HOOKS: [to_json(hook.handler)]}),
         }
@@ -76,10 +76,10 @@ pub struct TrustStore<'a> {
     setup: &'a Setup,
     disk: &'a dyn Disk,
     /// By the end of their key, `EVENT:GROUP:HANDLER`, the highest layer's first.
-    records: FxHashMap<&'a str, Vec<Record<'a>>>,
+    records: FxHashMap<&'a str, Vec<TrustRecord<'a>>>,
 }
 
-struct Record<'a> {
+struct TrustRecord<'a> {
     hooks_path: &'a Path,
     config: &'a Arc<File>,
     table: &'a Table,
@@ -99,7 +99,7 @@ impl<'a> TrustStore<'a> {
                 if let (Some((colon, _)), Some(table)) =
                     (key.rmatch_indices(':').nth(2), entry.item.as_table())
                 {
-                    let record = Record { hooks_path: Path::new(&key[..colon]), config, table };
+                    let record = TrustRecord { hooks_path: Path::new(&key[..colon]), config, table };
                     records.entry(&key[colon + 1..]).or_default().push(record);
                 }
             }
@@ -132,7 +132,7 @@ impl<'a> TrustStore<'a> {
         let Some((trusted, place)) = self.recorded(hook, "trusted_hash") else {
             return HookTrust::NeverTrusted;
         };
-        match self.setup.facts.hook_hashes.get(&Definition::of(hook).id()) {
+        match self.setup.facts.hook_hashes.get(&HookDefinition::of(hook).id()) {
             Some(Some(current)) if trusted.as_str() == Some(current) => HookTrust::Trusted,
             Some(Some(_)) => HookTrust::Modified(place),
             Some(None) => HookTrust::Unknown,
@@ -141,7 +141,7 @@ impl<'a> TrustStore<'a> {
     }
 
     /// The hooks whose hash Codex must be asked for. One that is still being typed can wait until it is saved.
-    pub fn unverified(&self) -> Vec<Definition> {
+    pub fn unverified(&self) -> Vec<HookDefinition> {
         let is_saved = |hook: &Hook| !hook.file.is_open || self.disk.modified(&hook.file.path).is_some();
         let loaded = self
             .setup
@@ -149,7 +149,7 @@ impl<'a> TrustStore<'a> {
             .filter(|hook| self.setup.hooks_turned_off().is_none() && hook.is_loaded(&self.setup.facts));
         loaded
             .filter(move |hook| matches!(self.trust(hook), HookTrust::Unverified) && is_saved(hook))
-            .map(|hook| Definition::of(&hook))
+            .map(|hook| HookDefinition::of(&hook))
             .collect()
     }
 
@@ -172,7 +172,7 @@ impl<'a> TrustStore<'a> {
         let path = in_main.flatten().unwrap_or_else(|| hook.file.path.to_path_buf());
         // The key has the path by which Codex was started, which may lead through a link.
         let real_folder = |path: &Path| path.parent().map(|folder| self.disk.real(folder));
-        let is_alias = |record: &&Record| {
+        let is_alias = |record: &&TrustRecord| {
             record.hooks_path.file_name() == path.file_name()
                 && real_folder(record.hooks_path) == real_folder(&path)
         };

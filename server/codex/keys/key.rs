@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use super::rows::{self, ANY_NAME, Attributes, ITEM, ROOT, Row};
+use super::rows::{self, ANY_NAME, Attributes, ITEM, KeyRow, ROOT};
 use super::{Learned, removed};
 use crate::codex::Release;
 use crate::codex::recorded::{self, Ordinal, Range};
@@ -54,13 +54,13 @@ pub struct Key {
     /// The path of its table, virtual steps included.
     table: Arc<str>,
     name: Cow<'static, str>,
-    row: Row,
+    row: KeyRow,
     attributes: OnceLock<Attributes>,
     children: OnceLock<Box<[Key]>>,
 }
 
 impl Key {
-    fn new(of_release: &Arc<KeyRelease>, table: Arc<str>, name: Cow<'static, str>, row: Row) -> Key {
+    fn new(of_release: &Arc<KeyRelease>, table: Arc<str>, name: Cow<'static, str>, row: KeyRow) -> Key {
         Key {
             of_release: of_release.clone(),
             table,
@@ -81,7 +81,7 @@ impl Key {
             of_release,
             ROOT.into(),
             name.into(),
-            Row { table: ROOT, name, attributes, range: Range::ALL },
+            KeyRow { table: ROOT, name, attributes, range: Range::ALL },
         )
     }
 
@@ -218,7 +218,7 @@ impl Key {
             }
         }
         if let Some(learned) = self.of_release.learned.as_ref().filter(|_| source == "features") {
-            let row = Row {
+            let row = KeyRow {
                 table: "features",
                 name: ANY_NAME,
                 attributes: "boolean; unrecorded",

@@ -41,19 +41,19 @@ impl Attributes {
 }
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct KeyRow {
     pub table: &'static str,
     pub name: &'static str,
     pub attributes: &'static str,
     pub range: Range,
 }
 
-impl Row {
-    fn read(line: &'static str) -> Row {
+impl KeyRow {
+    fn read(line: &'static str) -> KeyRow {
         let (row, range) = recorded::row(line);
         let (table, rest) = row.split_once('\t').expect("a row has a table");
         let (name, attributes) = rest.split_once('\t').expect("a row has a name");
-        Row { table, name, attributes, range }
+        KeyRow { table, name, attributes, range }
     }
 
     /// The table that holds the rows of this key's children.
@@ -74,7 +74,7 @@ pub fn is_virtual_step(name: &str) -> bool {
 }
 
 /// The rows of one table in every release, sorted by name.
-pub fn under(table: &str) -> impl Iterator<Item = Row> + use<> {
+pub fn under(table: &str) -> impl Iterator<Item = KeyRow> + use<> {
     let prefix = [table, "\t"].concat();
     let rows = if table.starts_with(REQUIREMENTS_ROOT) { REQUIREMENTS } else { KEYS };
     let bytes = rows.as_bytes();
@@ -84,7 +84,7 @@ pub fn under(table: &str) -> impl Iterator<Item = Row> + use<> {
         let middle = low.midpoint(high);
         if &bytes[line_start(middle)..] < prefix.as_bytes() { low = middle + 1 } else { high = middle }
     }
-    rows[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(Row::read)
+    rows[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(KeyRow::read)
 }
 
 /// The tables that have a key of this name in any release. One may come more than once.
@@ -108,7 +108,7 @@ pub fn lifetime(root: &str, path: &[&str]) -> Option<(Release, Release)> {
 
 fn range_under(table: &str, path: &[&str], within: Range) -> Option<Range> {
     let (name, rest) = path.split_first()?;
-    let range_through = |row: Row| {
+    let range_through = |row: KeyRow| {
         let range = row.range.overlap(within)?;
         match row.name {
             own if own == *name && rest.is_empty() => Some(range),

@@ -47,11 +47,11 @@ pub struct Conflict {
     pub setting: Place,
     /// The key in `requirements.toml`.
     pub requirement: Place,
-    pub outcome: Outcome,
+    pub outcome: Enforcement,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum Enforcement {
     /// The requirements have a value of their own.
     Replaced,
     /// Codex falls back to the first of these, which are all that is allowed.
@@ -65,9 +65,12 @@ pub enum Outcome {
     ProfileDefinedTwice,
 }
 
-impl Outcome {
+impl Enforcement {
     pub fn stops_codex(&self) -> bool {
-        matches!(self, Outcome::ProviderNotAllowed(_) | Outcome::NoFallback | Outcome::ProfileDefinedTwice)
+        matches!(
+            self,
+            Enforcement::ProviderNotAllowed(_) | Enforcement::NoFallback | Enforcement::ProfileDefinedTwice
+        )
     }
 }
 
@@ -130,7 +133,7 @@ impl<'a> Enforcer<'a> {
     }
 
     /// Does nothing where no config sets the path.
-    pub fn conflict(&mut self, path: &[&str], by: &Entry, outcome: Outcome) {
+    pub fn conflict(&mut self, path: &[&str], by: &Entry, outcome: Enforcement) {
         let Some((file, entry)) = self.config.find_written(path) else { return };
         let setting = Place::new(file, entry.key_span);
         let path = path.iter().map(|key| (*key).into()).collect();
@@ -145,7 +148,7 @@ impl<'a> Enforcer<'a> {
             _ => written.item.same_as(&by.item),
         };
         if !self.config.merged.find(path).is_none_or(is_same) {
-            self.conflict(path, by, Outcome::Replaced);
+            self.conflict(path, by, Enforcement::Replaced);
         }
         self.impose(path, by, by.item.clone());
     }
@@ -168,7 +171,7 @@ impl<'a> Enforcer<'a> {
                 faults.push(refusal(&[PROVIDER], "the provider must be one of `allowed_model_providers`"));
             }
             (Some(_), Some(_)) => {
-                self.conflict(&[PROVIDER], list, Outcome::ProviderNotAllowed(owned(&allowed)));
+                self.conflict(&[PROVIDER], list, Enforcement::ProviderNotAllowed(owned(&allowed)));
             }
             (None, Some(first)) => self.impose_word(&[PROVIDER], list, first),
             (_, None) => {}
@@ -186,7 +189,7 @@ impl<'a> Enforcer<'a> {
     fn profiles(&mut self) -> Vec<Fault> {
         for profile in self.entries(&[PROFILES]).iter().filter(|entry| !SHARED_LIMITS.contains(&&*entry.key))
         {
-            self.conflict(&[PROFILES, &profile.key], profile, Outcome::ProfileDefinedTwice);
+            self.conflict(&[PROFILES, &profile.key], profile, Enforcement::ProfileDefinedTwice);
             self.impose(&[PROFILES, &profile.key], profile, profile.item.clone());
         }
         let Some(list) = self.rules.get(ALLOWED_PROFILES) else { return Vec::new() };
@@ -204,15 +207,15 @@ impl<'a> Enforcer<'a> {
                 let others =
                     names.clone().filter(|name| *name != fallback && allows_profile(self.rules, name));
                 let allowed = [fallback].into_iter().chain(others).map(Substr::from).collect();
-                self.conflict(&[DEFAULT_PERMISSIONS], list, Outcome::NotAllowed(allowed));
+                self.conflict(&[DEFAULT_PERMISSIONS], list, Enforcement::NotAllowed(allowed));
                 self.impose_word(&[DEFAULT_PERMISSIONS], default.unwrap_or(list), fallback);
             }
         }
         let profile = self.config.merged.string(&[DEFAULT_PERMISSIONS]).and_then(SandboxMode::of_profile);
         if self.config.merged.string(&[SANDBOX_MODE]).and_then(SandboxMode::named) != profile {
-            self.conflict(&[SANDBOX_MODE], list, Outcome::ProfileRequired);
+            self.conflict(&[SANDBOX_MODE], list, Enforcement::ProfileRequired);
         }
-        self.conflict(&[WORKSPACE_WRITE], list, Outcome::ProfileRequired);
+        self.conflict(&[WORKSPACE_WRITE], list, Enforcement::ProfileRequired);
         let merged = &self.config.merged;
         let undefined = names.filter(|name| {
             SandboxMode::of_profile(name).is_none() && merged.find(&[PROFILES, name]).is_none()

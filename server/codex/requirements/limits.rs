@@ -1,7 +1,7 @@
 //! The lists of what is allowed. Codex falls back from a value that isn't in one.
 
 use super::checks::words;
-use super::enforce::{Enforcer, Outcome, owned};
+use super::enforce::{Enforcement, Enforcer, owned};
 use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_REVIEWERS};
 use crate::codex::Os;
 use crate::codex::layers::LayerKind;
@@ -44,7 +44,7 @@ impl<'a> Enforcer<'a> {
             self.conflict(
                 &[key],
                 list,
-                Outcome::NotAllowed(allowed.iter().map(|item| approval_word(item).into()).collect()),
+                Enforcement::NotAllowed(allowed.iter().map(|item| approval_word(item).into()).collect()),
             );
             self.impose(&[key], list, first.clone());
         }
@@ -56,7 +56,7 @@ impl<'a> Enforcer<'a> {
         let mut allowed = Vec::from(WEB_SEARCH_MODES);
         allowed.retain(|mode| listed.contains(mode) || *mode == "disabled");
         if !allowed.contains(&self.config.merged.string(&[WEB_SEARCH]).unwrap_or(WEB_SEARCH_MODES[0])) {
-            self.conflict(&[WEB_SEARCH], list, Outcome::NotAllowed(owned(&allowed)));
+            self.conflict(&[WEB_SEARCH], list, Enforcement::NotAllowed(owned(&allowed)));
             self.impose_word(&[WEB_SEARCH], list, allowed[0]);
         }
     }
@@ -96,8 +96,8 @@ impl<'a> Enforcer<'a> {
         let has_no_fallback =
             wanted.sandbox.value == SandboxMode::FullAccess && wanted.approval.value == "never";
         let outcome = match has_no_fallback {
-            true => Outcome::NoFallback,
-            false => Outcome::NotAllowed(modes.iter().map(|mode| spelled(mode).into()).collect()),
+            true => Enforcement::NoFallback,
+            false => Enforcement::NotAllowed(modes.iter().map(|mode| spelled(mode).into()).collect()),
         };
         if self.config.find_required(&[key]).is_none() {
             self.conflict(&[key], cause, outcome);
@@ -122,7 +122,7 @@ impl<'a> Enforcer<'a> {
             let is_on = server.get("enabled").and_then(|enabled| enabled.item.as_bool()) != Some(false);
             if is_on && !["command", "url"].iter().any(is_identified) {
                 let cause = listed.unwrap_or(list);
-                self.conflict(&[SERVERS, &entry.key], cause, Outcome::ServerOff);
+                self.conflict(&[SERVERS, &entry.key], cause, Enforcement::ServerOff);
                 let off = Item { value: Value::Boolean(false), span: cause.item.span };
                 self.impose(&[SERVERS, &entry.key, "enabled"], cause, off);
             }

@@ -8,7 +8,7 @@ mod unread;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use enforce::{Conflict, Enforced, Outcome};
+pub use enforce::{Conflict, Enforced, Enforcement};
 pub use unread::UnreadSource;
 
 use super::Facts;

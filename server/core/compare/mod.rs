@@ -19,11 +19,11 @@ use crate::codex::layers::Target;
 use crate::codex::spawn::Thread;
 use crate::codex::{Agent, Setup};
 use crate::workspace::{View, Workspace};
+use settings::ComparedSettings;
 pub use settings::SettingChange;
-use settings::Settings;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Status {
+pub enum AgentStatus {
     Starts,
     WontStart,
     Spawns,
@@ -33,17 +33,17 @@ pub enum Status {
     Absent,
 }
 
-impl Status {
+impl AgentStatus {
     pub fn name(self) -> &'static str {
         ["starts", "won't start", "spawns", "won't spawn", "dropped", "absent"][self as usize]
     }
 
     pub fn works(self) -> bool {
-        matches!(self, Status::Starts | Status::Spawns)
+        matches!(self, AgentStatus::Starts | AgentStatus::Spawns)
     }
 }
 
-impl Serialize for Status {
+impl Serialize for AgentStatus {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
@@ -65,7 +65,7 @@ pub struct AgentState {
     pub approvals: Option<String>,
     pub network: Option<bool>,
     #[serde(rename = "state")]
-    pub status: Status,
+    pub status: AgentStatus,
     /// A hash of its own instructions.
     #[serde(skip)]
     instructions: u64,
@@ -76,7 +76,7 @@ impl AgentState {
         let written = [INSTRUCTIONS, "instructions", "model_instructions_file"];
         AgentState {
             runtime: Some(setup.session.runtime.name()),
-            status: if setup.starts() { Status::Starts } else { Status::WontStart },
+            status: if setup.starts() { AgentStatus::Starts } else { AgentStatus::WontStart },
             instructions: FxBuildHasher.hash_one(written.map(|key| setup.config.merged.string(&[key]))),
             ..AgentState::of_thread(view, setup, &setup.session.parent)
         }
@@ -86,7 +86,7 @@ impl AgentState {
         let file = agent.definition.and_then(|definition| definition.settings.as_ref());
         let spawns = parent.status.works() && agent.thread.failures.is_empty();
         AgentState {
-            status: if spawns { Status::Spawns } else { Status::WontSpawn },
+            status: if spawns { AgentStatus::Spawns } else { AgentStatus::WontSpawn },
             instructions: FxBuildHasher.hash_one(file.and_then(|file| file.root().string(&[INSTRUCTIONS]))),
             ..AgentState::of_thread(view, setup, &agent.thread)
         }
@@ -113,7 +113,7 @@ pub struct Resolved(BTreeMap<String, ResolvedSetup>);
 struct ResolvedSetup {
     /// By name. The parent has none.
     agents: BTreeMap<Option<String>, AgentState>,
-    settings: Settings,
+    settings: ComparedSettings,
     keys: Arc<Keys>,
 }
 
@@ -136,7 +136,7 @@ impl ResolvedSetup {
         let dropped = dropped.map(|definition| {
             (
                 Some(definition.name.to_string()),
-                AgentState { status: Status::Dropped, ..AgentState::default() },
+                AgentState { status: AgentStatus::Dropped, ..AgentState::default() },
             )
         });
         let mut agents = BTreeMap::from_iter(dropped);
@@ -144,7 +144,7 @@ impl ResolvedSetup {
             agents.insert(Some(agent.name.to_owned()), AgentState::of_agent(view, setup, &agent, &parent));
         }
         agents.insert(None, parent);
-        ResolvedSetup { agents, settings: Settings::of(setup), keys: setup.facts.keys.clone() }
+        ResolvedSetup { agents, settings: ComparedSettings::of(setup), keys: setup.facts.keys.clone() }
     }
 }
 

@@ -49,7 +49,7 @@ pub struct SettingChange {
 
 /// One set-up's settings, kept to be compared with another's.
 #[derive(Default)]
-pub struct Settings {
+pub struct ComparedSettings {
     merged: Table,
     hooks: Vec<HookSetting>,
 }
@@ -61,17 +61,17 @@ struct HookSetting {
     command: Option<String>,
 }
 
-impl Settings {
-    pub fn of(setup: &Setup) -> Settings {
+impl ComparedSettings {
+    pub fn of(setup: &Setup) -> ComparedSettings {
         let hook = |hook: Hook| HookSetting {
             event: hook.event.key.to_string(),
             matcher: hook.matcher().map(str::to_owned),
             command: hook.command().map(str::to_owned),
         };
-        Settings { merged: setup.config.merged.clone(), hooks: setup.hooks().map(hook).collect() }
+        ComparedSettings { merged: setup.config.merged.clone(), hooks: setup.hooks().map(hook).collect() }
     }
 
-    pub fn changes_to(&self, after: &Settings, keys: &Keys) -> Vec<SettingChange> {
+    pub fn changes_to(&self, after: &ComparedSettings, keys: &Keys) -> Vec<SettingChange> {
         let mut seen = FxHashSet::default();
         let mut changes = Vec::new();
         for change in changed_values(&self.merged, &after.merged) {

@@ -12,7 +12,7 @@ use crate::text::{count, list, plain};
 const MOST_NAMES: usize = 8;
 const MOST_PLACES: usize = 2;
 
-pub struct Row {
+pub struct ChangeRow {
     /// Whom or what it is about, and where.
     pub subject: String,
     /// Empty unless `subject` only counts them.
@@ -28,13 +28,13 @@ struct Single<'a> {
     /// Rows with different topics are never merged.
     topic: &'a str,
     place: Option<&'a str>,
-    row: Row,
+    row: ChangeRow,
 }
 
-pub fn of_agents(changes: &Changes) -> Vec<Row> {
+pub fn of_agents(changes: &Changes) -> Vec<ChangeRow> {
     let singles = changes.agents.iter().map(|change| {
         let remark = if change.instructions_changed { ", other instructions" } else { "" };
-        let row = Row {
+        let row = ChangeRow {
             subject: change.name.as_deref().map_or("the parent".to_owned(), plain),
             all_names: Vec::new(),
             before: describe(&change.before, &change.after),
@@ -46,7 +46,7 @@ pub fn of_agents(changes: &Changes) -> Vec<Row> {
     merged(singles, "folder")
 }
 
-pub fn of_settings(changes: &Changes) -> Vec<Row> {
+pub fn of_settings(changes: &Changes) -> Vec<ChangeRow> {
     let singles = changes.settings.iter();
     merged(
         singles.map(|change| of_key(&change.key, change.folder.as_deref(), [&change.before, &change.after])),
@@ -54,7 +54,7 @@ pub fn of_settings(changes: &Changes) -> Vec<Row> {
     )
 }
 
-pub fn of_checks(changes: &Changes) -> Vec<Row> {
+pub fn of_checks(changes: &Changes) -> Vec<ChangeRow> {
     let singles = changes.checks.iter();
     merged(
         singles.map(|change| of_key(&change.key, Some(&change.file), [&change.before, &change.after])),
@@ -70,13 +70,13 @@ fn of_key<'a>(key: &'a str, place: Option<&'a str>, values: [&Option<String>; 2]
     Single {
         topic: key,
         place,
-        row: Row { subject: plain(key), all_names: Vec::new(), before, after, price_ratio: None },
+        row: ChangeRow { subject: plain(key), all_names: Vec::new(), before, after, price_ratio: None },
     }
 }
 
-fn merged<'a>(singles: impl Iterator<Item = Single<'a>>, kind_of_place: &str) -> Vec<Row> {
+fn merged<'a>(singles: impl Iterator<Item = Single<'a>>, kind_of_place: &str) -> Vec<ChangeRow> {
     let mut indices = FxHashMap::default();
-    let mut groups: Vec<(Row, BTreeSet<String>, BTreeSet<&str>)> = Vec::new();
+    let mut groups: Vec<(ChangeRow, BTreeSet<String>, BTreeSet<&str>)> = Vec::new();
     for Single { topic, place, mut row } in singles {
         let name = std::mem::take(&mut row.subject);
         let index = *indices.entry((topic, row.before.clone(), row.after.clone())).or_insert_with(|| {
@@ -86,15 +86,15 @@ fn merged<'a>(singles: impl Iterator<Item = Single<'a>>, kind_of_place: &str) ->
         groups[index].1.insert(name);
         groups[index].2.extend(place);
     }
-    let row = |(row, names, places): (Row, BTreeSet<String>, BTreeSet<&str>)| {
+    let row = |(row, names, places): (ChangeRow, BTreeSet<String>, BTreeSet<&str>)| {
         let place = match places.len() {
             0 => String::new(),
             1..=MOST_PLACES => format!(" in {}", list(places, "and")),
             many => format!(" in {}", count(many, kind_of_place)),
         };
         match Vec::from_iter(names) {
-            names if names.len() <= MOST_NAMES => Row { subject: names.join(", ") + &place, ..row },
-            all_names => Row { subject: count(all_names.len(), "agent") + &place, all_names, ..row },
+            names if names.len() <= MOST_NAMES => ChangeRow { subject: names.join(", ") + &place, ..row },
+            all_names => ChangeRow { subject: count(all_names.len(), "agent") + &place, all_names, ..row },
         }
     };
     groups.into_iter().map(row).collect()

@@ -58,7 +58,7 @@ impl Fixer<'_> {
             let files = files(self.workspace);
             let due = self.due(&files, selection);
             let mut is_settled = true;
-            // What the author wrote is mended before what it comes to is judged, and a config before its agents.
+            // What the author wrote is fixed before what it comes to is judged, and a config before its agents.
             for rule in rules::names() {
                 for of_agents in [false, true] {
                     let due = due.iter().filter(|due| (due.rule, due.is_agent) == (rule, of_agents));

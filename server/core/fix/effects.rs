@@ -12,17 +12,17 @@ use crate::rules::Finding;
 use crate::syntax::{Document, Entry, Span};
 
 /// A change that one fix makes in one file.
-pub struct Effect<'a> {
+pub struct FixEffect<'a> {
     pub file: &'a Arc<File>,
     pub change: ValueChange<'a>,
 }
 
 pub struct Effects<'a> {
     /// By each fix's place in the batch.
-    pub by_fix: Vec<Vec<Effect<'a>>>,
-    /// For each file that has any, the changes that no edit is near, as when a mended header gives the keys
+    pub by_fix: Vec<Vec<FixEffect<'a>>>,
+    /// For each file that has any, the changes that no edit is near, as when a fixed header gives the keys
     /// below it another table.
-    pub unowned: Vec<Vec<Effect<'a>>>,
+    pub unowned: Vec<Vec<FixEffect<'a>>>,
 }
 
 impl<'a> Effects<'a> {
@@ -43,7 +43,7 @@ impl<'a> Effects<'a> {
         for change in changed_values(&batch.file.document.root, &result.document.root) {
             let owner = change.after.and_then(|entry| new.get(entry)).or_else(|| old.get(change.before?));
             let effects = owner.or(only).map_or(&mut unowned, |fix| &mut self.by_fix[fix]);
-            effects.push(Effect { file: batch.file, change });
+            effects.push(FixEffect { file: batch.file, change });
         }
         self.unowned.extend(Some(unowned).filter(|unowned| !unowned.is_empty()));
     }
@@ -52,7 +52,7 @@ impl<'a> Effects<'a> {
     pub fn culprits(&self, errors: &[Finding]) -> Vec<Option<usize>> {
         let mut editors: FxHashMap<(&Path, &[&str]), Option<usize>> = FxHashMap::default();
         for (fix, effects) in self.by_fix.iter().enumerate().filter(|_| !errors.is_empty()) {
-            for Effect { file, change } in effects {
+            for FixEffect { file, change } in effects {
                 for path in with_tables_above(&change.path) {
                     let editor = editors.entry((&file.real, path)).or_insert(Some(fix));
                     *editor = editor.filter(|&other| other == fix);

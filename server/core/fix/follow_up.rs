@@ -1,4 +1,4 @@
-//! Mending a line may uncover its next fault, as with `effort = hgih`. The fixes of both are then one fix.
+//! Fixing a line may uncover its next fault, as with `effort = hgih`. The fixes of both are then one fix.
 
 use std::path::Path;
 
@@ -56,7 +56,7 @@ fn join(
     let file = batch.file;
     let next =
         error.fixes.iter().find(|next| matches!(&next.changes[..], [only] if only.file.real == file.real))?;
-    // Mending a value only to remove it is a detour, unless there is no other way.
+    // Fixing a value only to remove it is a detour, unless there is no other way.
     let only_removes =
         next.changes[0].edits.iter().all(|edit| edit.text.trim_matches(['#', ' ', '\r', '\n']).is_empty());
     if only_removes && finding.is_some_and(|finding| finding.fixes.len() > 1) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effects::Effect;
+use super::effects::FixEffect;
 use crate::codex::layers::profile_of_file;
 use crate::codex::permissions::{Permissions, SandboxMode};
 use crate::core::compare::settings::{Area, area_of};
@@ -47,7 +47,7 @@ const NAMED_TABLES: [&str; 6] =
     ["agents", "mcp_servers", "model_providers", "projects", "profiles", "plugins"];
 
 /// Why one fix's changes to its files are for a person to choose, if they are.
-pub fn reason_for_manual(effects: &[Effect], is_setting: impl Fn(&[&str]) -> bool) -> Option<String> {
+pub fn reason_for_manual(effects: &[FixEffect], is_setting: impl Fn(&[&str]) -> bool) -> Option<String> {
     let at_home = kept_in_place(effects);
     let settings =
         effects.iter().zip(at_home).filter(|(effect, is_kept)| !is_kept && is_setting(&effect.change.path));
@@ -63,7 +63,7 @@ pub fn reason_for_manual(effects: &[Effect], is_setting: impl Fn(&[&str]) -> boo
 
 /// For each change, whether it is one half of a move that grants nothing: of a profile's value to that
 /// profile's file, or of a rule that forbids something to where Codex takes it.
-fn kept_in_place(effects: &[Effect]) -> Vec<bool> {
+fn kept_in_place(effects: &[FixEffect]) -> Vec<bool> {
     let (mut removed, mut added) = (FxHashMap::default(), FxHashMap::default());
     for effect in effects {
         removed.extend(effect.change.before.map(|entry| (in_profile(effect), &entry.item)));
@@ -75,7 +75,7 @@ fn kept_in_place(effects: &[Effect]) -> Vec<bool> {
     };
     let keeps_denials =
         denials(&|change| is_denial(change.after)) >= denials(&|change| is_denial(change.before));
-    let is_kept = |effect: &Effect| {
+    let is_kept = |effect: &FixEffect| {
         let (place, change) = (in_profile(effect), &effect.change);
         let is_same = removed.get(&place).zip(added.get(&place)).is_some_and(|(old, new)| old.same_as(new));
         place.0.is_some() && is_same
@@ -88,7 +88,7 @@ fn kept_in_place(effects: &[Effect]) -> Vec<bool> {
 }
 
 /// The profile that a value is in, if any, and its path within that.
-fn in_profile<'a>(effect: &'a Effect) -> (Option<&'a str>, &'a [&'a str]) {
+fn in_profile<'a>(effect: &'a FixEffect) -> (Option<&'a str>, &'a [&'a str]) {
     match &effect.change.path[..] {
         ["profiles", name, path @ ..] if !path.is_empty() => (Some(name), path),
         path => (profile_of_file(&effect.file.path), path),
@@ -198,13 +198,13 @@ fn authority(address: &Item) -> Option<&str> {
     address.split_once("://").map_or(address, |(_, rest)| rest).split(['/', '?', '#']).next()
 }
 
-fn lifts_from_profile(effects: &[Effect]) -> bool {
+fn lifts_from_profile(effects: &[FixEffect]) -> bool {
     effects.iter().any(|effect| effect.change.after.is_none() && in_profile(effect).0.is_some())
         && effects.iter().any(|effect| effect.change.after.is_some() && in_profile(effect).0.is_none())
 }
 
 /// A guard that goes, with no value or other guard in its place.
-fn lost_guard<'a>(effects: &[Effect<'a>]) -> Option<&'a str> {
+fn lost_guard<'a>(effects: &[FixEffect<'a>]) -> Option<&'a str> {
     let changes = || effects.iter().map(|effect| &effect.change);
     let mut added: Vec<_> = changes().filter_map(|change| Some((&change.path, change.after?))).collect();
     // Nesting a hook turns several values into one list.

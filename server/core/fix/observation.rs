@@ -13,7 +13,7 @@ use crate::codex::permissions::{Permissions, SANDBOX_MODE, SandboxMode};
 use crate::core::compare::AgentState;
 use crate::workspace::{Region, Workspace};
 
-pub struct Observation {
+pub struct SetupState {
     pub files: BTreeSet<Arc<Path>>,
     permissions: Permissions,
     pub parent: AgentState,
@@ -21,8 +21,8 @@ pub struct Observation {
     agents: FxHashMap<String, (Option<Arc<Path>>, AgentState)>,
 }
 
-impl Observation {
-    pub fn of(workspace: &Workspace, region: &Region, with_agents: bool) -> Observation {
+impl SetupState {
+    pub fn of(workspace: &Workspace, region: &Region, with_agents: bool) -> SetupState {
         let view = workspace.view_of(region);
         let setup = view.setup_if_trusted();
         let (files, parent) = (workspace.files_in(region), AgentState::of_parent(view, setup));
@@ -39,11 +39,11 @@ impl Observation {
             (agent.name.to_owned(), (file, AgentState::of_agent(view, setup, agent, &parent)))
         });
         let (agents, permissions) = (agents.collect(), granted(setup));
-        Observation { files, permissions, parent, agents }
+        SetupState { files, permissions, parent, agents }
     }
 
     /// Bringing back what didn't work is safe. Changing what did work is not.
-    pub fn changes_to(&self, after: &Observation) -> Vec<Objection> {
+    pub fn changes_to(&self, after: &SetupState) -> Vec<Objection> {
         let mut objections = Vec::new();
         let mut object = |verdict, cause| objections.push(Objection { verdict, cause });
         if let Some(reason) = guards::resolved_widening(&self.permissions, &after.permissions) {

@@ -4,7 +4,7 @@ use crate::testing::{AGENT, Fixture};
 
 /// Under a parent whose effort Luna lacks.
 #[track_caller]
-fn assert_mended(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
+fn assert_fixed(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
     for (before, after) in cases {
         let mut fixture = Fixture::new(&format!(
             "# ~/.codex/config.toml\nmodel_reasoning_effort = 'ultra'\n# {name}\n{before}"
@@ -12,9 +12,9 @@ fn assert_mended(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
         let real = fixture.workspace.files().pop().unwrap().real.clone();
         let selection = Selection::up_to(allowed, Bounds::within(&real));
         Fixer::new(&mut fixture.workspace).fix_all(|_| vec![real.clone()], &selection);
-        let mended = fixture.workspace.disk.toml(&real).unwrap();
+        let fixed = fixture.workspace.disk.toml(&real).unwrap();
         // The user's config ends in the fixture's own entry.
-        let own = mended.document.text.split("[projects.\"").next().unwrap();
+        let own = fixed.document.text.split("[projects.\"").next().unwrap();
         assert_eq!(own.trim_end(), after.replace("AGENT", AGENT), "{before}");
     }
 }
@@ -30,7 +30,7 @@ fn an_agent_ends_on_the_model_and_effort_that_its_author_meant() {
         "AGENT\n[model]\nname = \"gpt-6-luna\"\nreasoning_effort = \"low\"",
         "AGENT\nmodel = \"gpt-6-luna\"\n[reasoning]\neffort = \"low\"",
     ];
-    assert_mended(".codex/agents/scout.toml", Safety::Unsafe, &cases.map(|before| (before, meant)));
+    assert_fixed(".codex/agents/scout.toml", Safety::Unsafe, &cases.map(|before| (before, meant)));
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_value_keeps_its_meaning_or_stays_as_a_comment() {
         ("api_key = 'abc'", "api_key = 'abc'"),
         ("[mcp.servers.x]\ncommand = 'x'", "[mcp_servers.x]\ncommand = 'x'"),
     ];
-    assert_mended(".codex/config.toml", Safety::Unsafe, &cases);
+    assert_fixed(".codex/config.toml", Safety::Unsafe, &cases);
 }
 
 #[test]
@@ -67,13 +67,13 @@ fn no_guess_grants_trust_or_full_access_or_drops_a_provider() {
         (misspelt, misspelt),
         ("[model_providers.x]", "[model_providers.x]\nname = \"x\""),
     ];
-    assert_mended("~/.codex/config.toml", Safety::Unsafe, &cases);
+    assert_fixed("~/.codex/config.toml", Safety::Unsafe, &cases);
 }
 
 #[test]
 fn a_safe_fix_waits_where_it_needs_an_unsafe_one() {
     let unquoted = "AGENT\nthinking = low";
-    assert_mended(
+    assert_fixed(
         ".codex/agents/scout.toml",
         Safety::Safe,
         &[(unquoted, unquoted), ("AGENT\ncolor = red", "AGENT")],

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::{self, Candidate, FileBatch};
-use super::effects::{Effect, Effects};
-use super::observation::Observation;
+use super::effects::{Effects, FixEffect};
+use super::observation::SetupState;
 use super::{Rejection, guards};
 use crate::codex::disk::{Disk, File};
 use crate::codex::keys::Scope;
@@ -94,7 +94,7 @@ impl<'w> Trials<'w> {
         let workspace = &*self.workspace;
         let regions = workspace.regions(&overlay, targets.findings().map(|finding| &finding.file.real));
         let observe = |region| {
-            let seen = Observation::of(workspace, region, has_safe_fix);
+            let seen = SetupState::of(workspace, region, has_safe_fix);
             let found = seen.files.iter().flat_map(|real| {
                 workspace.unsilenced_findings(region, real, &|rule| is_targeted(real, rule), wanted)
             });
@@ -108,7 +108,7 @@ impl<'w> Trials<'w> {
         let edited: FxHashSet<&Path> = files.iter().map(|batch| &*batch.file.real).collect();
         let (mut objections, mut errors, mut codex_started) = (Vec::new(), Vec::new(), true);
         for (region, (found_after, after)) in regions.iter().zip(&after) {
-            let before = Observation::of(self.workspace, region, has_safe_fix);
+            let before = SetupState::of(self.workspace, region, has_safe_fix);
             if !found_after.is_empty() {
                 // Only the error of two agents with one name can have come from another file.
                 let may_have_moved = found_after.iter().any(is_duplicate);
@@ -208,7 +208,7 @@ impl<'a> Targets<'a> {
 
 /// A file that the fix only brings into view had its errors all along, so it isn't watched.
 fn new_errors(changed: &Difference, is_watched: impl Fn(&Path) -> bool) -> Vec<Finding> {
-    // Mending the first of two agents with one name only moves their error to the second.
+    // Fixing the first of two agents with one name only moves their error to the second.
     let duplicates = |findings: &[&Finding]| findings.iter().filter(|finding| is_duplicate(finding)).count();
     let has_moved = duplicates(&changed.new) <= duplicates(&changed.gone);
     let is_harm = move |finding: &&&Finding| {
@@ -229,9 +229,9 @@ fn of_values(
     is_setting: impl Fn(&[&str]) -> bool + Copy,
     codex_started: bool,
 ) -> Vec<Objection> {
-    let verdict = |effects: &[Effect]| {
+    let verdict = |effects: &[FixEffect]| {
         let is_watched =
-            |effect: &Effect| area_of(&effect.change.path).is_some() && is_setting(&effect.change.path);
+            |effect: &FixEffect| area_of(&effect.change.path).is_some() && is_setting(&effect.change.path);
         let manual = guards::reason_for_manual(effects, is_setting).map(Verdict::Manual);
         manual.or_else(|| (codex_started && effects.iter().any(is_watched)).then_some(Verdict::Unsafe))
     };

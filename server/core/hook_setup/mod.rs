@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-pub use status::{Status, record_failure, status};
+pub use status::{HookStatus, record_failure, status};
 
 use super::fix::FixedFile;
 use super::{paths, write};

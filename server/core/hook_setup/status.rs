@@ -18,7 +18,7 @@ use crate::workspace::View;
 const LAST_FAILURE: &str = "hook-failure.json";
 
 #[derive(Serialize)]
-pub struct Status {
+pub struct HookStatus {
     /// Both before and after tool calls. `None` where that can't be told.
     pub runs: Option<bool>,
     pub summary: String,
@@ -37,18 +37,21 @@ pub struct InstalledHook {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Failure {
+struct LastFailure {
     time: Timestamp,
     cause: String,
 }
 
 /// Codex shows nothing of a hook that succeeds, so the last fault is kept for `status`.
 pub fn record_failure(environment: &Environment, cause: &str) {
-    let _ =
-        cache::write(environment, LAST_FAILURE, &Failure { time: Timestamp::now(), cause: cause.to_owned() });
+    let _ = cache::write(
+        environment,
+        LAST_FAILURE,
+        &LastFailure { time: Timestamp::now(), cause: cause.to_owned() },
+    );
 }
 
-pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> Status {
+pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookStatus {
     let setup = view.setup_if_trusted();
     let store = TrustStore::of(setup, disk);
     let installed = |hook: Hook| {
@@ -84,7 +87,7 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> Status
          `--dangerously-bypass-hook-trust` allows",
         Change::ChildBypassesHookTrust.since().short()
     );
-    let failure = cache::read(environment, LAST_FAILURE).map(|failure: Failure| {
+    let failure = cache::read(environment, LAST_FAILURE).map(|failure: LastFailure| {
         format!(
             "the hook last let a call pass unchecked {}: {}",
             age(failure.time, Timestamp::now()),
@@ -98,7 +101,7 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> Status
     });
     let notes =
         [Some(children), worktree, failure].into_iter().flatten().filter(|_| !hooks.is_empty()).collect();
-    Status { runs, summary, hooks, notes }
+    HookStatus { runs, summary, hooks, notes }
 }
 
 fn state(setup: &Setup, store: &TrustStore, hook: &Hook, program: &str) -> (Option<bool>, String) {

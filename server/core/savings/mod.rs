@@ -17,7 +17,7 @@ use crate::pricing::Prices;
 use crate::usage::{Sum, ThreadKind};
 use crate::workspace::Workspace;
 pub use unused::Unused;
-use workload::Group;
+use workload::ThreadGroup;
 pub use workload::{Projection, Workload};
 
 const MOST_AGENTS: usize = 3;
@@ -25,7 +25,7 @@ const MOST_AGENTS: usize = 3;
 const MOST_TRIES: usize = 3 * MOST_AGENTS;
 
 /// A `set` that would save money.
-pub struct Step {
+pub struct SavingStep {
     /// Where to run it.
     pub folder: PathBuf,
     pub request: Request,
@@ -36,22 +36,27 @@ pub struct Step {
 }
 
 /// Up to a few agents' moves, the default and the tier, in no order. `now` is the workload's projection.
-pub fn steps(workspace: &mut Workspace, workload: &Workload, now: &Projection, prices: &Prices) -> Vec<Step> {
+pub fn steps(
+    workspace: &mut Workspace,
+    workload: &Workload,
+    now: &Projection,
+    prices: &Prices,
+) -> Vec<SavingStep> {
     let (moves, for_all) = candidates(workspace, workload, prices);
-    let mut tried = |step: Step| {
+    let mut tried = |step: SavingStep| {
         let project = |workspace: &Workspace| workload.project(workspace, prices);
         let (_, after) = set::preview(workspace, &step.folder, &step.request, project)
             .inspect_err(
                 |_| tracing::debug!(folder = ?step.folder, "a saving is not offered: `set` would refuse it"),
             )
             .ok()?;
-        Some(Step { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, ..step })
+        Some(SavingStep { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, ..step })
     };
-    let mut steps: Vec<Step> =
+    let mut steps: Vec<SavingStep> =
         moves.into_iter().take(MOST_TRIES).filter_map(&mut tried).take(MOST_AGENTS).collect();
     for step in for_all.into_iter().filter_map(tried) {
         // A default that helps just one agent would move the others for nothing.
-        let is_one_move = |other: &Step| {
+        let is_one_move = |other: &SavingStep| {
             other.request.model == step.request.model && (other.saving - step.saving).abs() < 1e-9
         };
         if !steps.iter().any(is_one_move) {
@@ -62,7 +67,11 @@ pub fn steps(workspace: &mut Workspace, workload: &Workload, now: &Projection, p
 }
 
 /// Agents' moves by their estimate, best first, and the default and tier of the set-up that costs most.
-fn candidates(workspace: &Workspace, workload: &Workload, prices: &Prices) -> (Vec<Step>, Vec<Step>) {
+fn candidates(
+    workspace: &Workspace,
+    workload: &Workload,
+    prices: &Prices,
+) -> (Vec<SavingStep>, Vec<SavingStep>) {
     let (mut moves, mut dearest) = (BTreeMap::new(), (0.0, Vec::new()));
     for groups in workload.groups.chunk_by(|a, b| a.folder == b.folder) {
         let Some(folder) = &groups[0].folder else { continue };
@@ -74,7 +83,7 @@ fn candidates(workspace: &Workspace, workload: &Workload, prices: &Prices) -> (V
                 let saving = step.saving;
                 moves
                     .entry((file, step.request.agents.clone()))
-                    .or_insert(Step { saving: 0.0, ..step })
+                    .or_insert(SavingStep { saving: 0.0, ..step })
                     .saving += saving;
             }
             let cost: f64 =
@@ -87,17 +96,22 @@ fn candidates(workspace: &Workspace, workload: &Workload, prices: &Prices) -> (V
             }
         });
     }
-    let mut moves: Vec<Step> = moves.into_values().collect();
+    let mut moves: Vec<SavingStep> = moves.into_values().collect();
     moves.sort_by(|a, b| b.saving.total_cmp(&a.saving));
     (moves, dearest.1)
 }
 
-fn cost_on(group: &Group, thread: &Thread, prices: &Prices) -> Option<f64> {
+fn cost_on(group: &ThreadGroup, thread: &Thread, prices: &Prices) -> Option<f64> {
     Sum::of(&group.spends_on(Some(thread)), prices).whole_cost()
 }
 
 /// With the file that defines the agent.
-fn agent_move(cx: &Context, folder: &Path, group: &Group, prices: &Prices) -> Option<(PathBuf, Step)> {
+fn agent_move(
+    cx: &Context,
+    folder: &Path,
+    group: &ThreadGroup,
+    prices: &Prices,
+) -> Option<(PathBuf, SavingStep)> {
     let ThreadKind::Agent(name) = &group.kind else { return None };
     let definition = cx.setup.roster.active(name)?;
     let now = group.thread_in(cx.setup)?;
@@ -115,22 +129,22 @@ fn agent_move(cx: &Context, folder: &Path, group: &Group, prices: &Prices) -> Op
     let saving = cost_on(group, &now, prices)? - cost_on(group, &then, prices)?;
     Some((
         file.real.to_path_buf(),
-        Step { folder: folder.into(), request, from: now.model.value.to_string(), saving },
+        SavingStep { folder: folder.into(), request, from: now.model.value.to_string(), saving },
     ))
 }
 
-fn default_move(cx: &Context, folder: &Path) -> Option<Step> {
+fn default_move(cx: &Context, folder: &Path) -> Option<SavingStep> {
     let now = cx.setup.spawn(None);
     let model = Some(next_cheaper(cx, Role::Default, &now)?.model.value.to_string());
     let request = Request { model, ..request_for_all(cx.setup) };
-    Some(Step { folder: folder.into(), request, from: now.model.value.to_string(), saving: 0.0 })
+    Some(SavingStep { folder: folder.into(), request, from: now.model.value.to_string(), saving: 0.0 })
 }
 
-fn tier_move(setup: &Setup, folder: &Path) -> Option<Step> {
+fn tier_move(setup: &Setup, folder: &Path) -> Option<SavingStep> {
     let parent = &setup.session.parent;
     parent.tier.as_ref().filter(|own| own.step == Stage::Parent && own.value != tier::FLEX)?;
     let request = Request { tier: Some(tier::name(None).to_owned()), ..request_for_all(setup) };
-    Some(Step { folder: folder.into(), request, from: parent.tier_name().to_owned(), saving: 0.0 })
+    Some(SavingStep { folder: folder.into(), request, from: parent.tier_name().to_owned(), saving: 0.0 })
 }
 
 /// In the project's config, or in the user's where Codex loads no project's.

@@ -16,11 +16,11 @@ use crate::workspace::Workspace;
 
 /// Threads summed by whose they are, so that pricing them again costs little.
 pub struct Workload {
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<ThreadGroup>,
 }
 
 /// One agent's threads in one set-up.
-pub(super) struct Group {
+pub(super) struct ThreadGroup {
     /// A folder whose set-up is loaded. `None` where the session's folder is gone.
     pub folder: Option<PathBuf>,
     pub kind: ThreadKind,
@@ -50,7 +50,7 @@ impl Workload {
     /// Loads the set-up of each folder that a thread ran in. `current` stands for every folder that shares its set-up.
     pub fn load(workspace: &mut Workspace, current: &Path, threads: &[RecordedThread]) -> Workload {
         let mut folders = Folders::new(workspace, current);
-        let mut groups: FxHashMap<_, Group> = FxHashMap::default();
+        let mut groups: FxHashMap<_, ThreadGroup> = FxHashMap::default();
         let called: FxHashSet<(&str, &str, &str)> = threads
             .iter()
             .flat_map(|parent| {
@@ -67,18 +67,20 @@ impl Workload {
                 .filter(|&(parent, model)| called.contains(&(parent, &thread.kind.name(), model)))
                 .map(|(_, model)| model);
             let group =
-                groups.entry((folder, &thread.kind, thread.is_exec, called_model)).or_insert_with(|| Group {
-                    folder: folder.map(|index| folders.distinct[index].clone()),
-                    kind: thread.kind.clone(),
-                    is_exec: thread.is_exec,
-                    called_model: called_model.map(str::to_owned),
-                    runs: 0,
-                    spends: Vec::new(),
+                groups.entry((folder, &thread.kind, thread.is_exec, called_model)).or_insert_with(|| {
+                    ThreadGroup {
+                        folder: folder.map(|index| folders.distinct[index].clone()),
+                        kind: thread.kind.clone(),
+                        is_exec: thread.is_exec,
+                        called_model: called_model.map(str::to_owned),
+                        runs: 0,
+                        spends: Vec::new(),
+                    }
                 });
             group.runs += 1;
             thread.spends.iter().for_each(|spend| group.add(spend));
         }
-        let mut groups: Vec<Group> = groups.into_values().collect();
+        let mut groups: Vec<ThreadGroup> = groups.into_values().collect();
         groups.sort_by(|a, b| a.identity().cmp(&b.identity()));
         for folder in folders.distinct {
             workspace.add(Target::Folder(folder));
@@ -99,7 +101,7 @@ impl Workload {
     }
 }
 
-impl Group {
+impl ThreadGroup {
     fn identity(&self) -> impl Ord {
         (&self.folder, &self.kind, self.is_exec, &self.called_model)
     }

@@ -26,7 +26,7 @@ pub use exclusions::Exclusions;
 use search::{FolderSearch, SetUps};
 
 #[derive(Default)]
-pub struct Scope {
+pub struct CheckScope {
     /// The paths that were given, made absolute.
     pub paths: Vec<PathBuf>,
     /// A folder was given, so every file of every set-up counts.
@@ -59,10 +59,10 @@ pub fn repository_of<'a>(disk: &dyn Disk, folder: &'a Path) -> Option<&'a Path> 
     folder.ancestors().find(|step| disk.node(&step.join(".git")).kind != Kind::Missing)
 }
 
-impl Scope {
+impl CheckScope {
     /// Loads the set-ups of some absolute paths. `are_named` is false for a current folder that nobody named.
-    pub fn load(invocation: &mut Invocation, paths: &[PathBuf], are_named: bool) -> Scope {
-        let mut scope = Scope { paths: paths.to_vec(), ..Scope::default() };
+    pub fn load(invocation: &mut Invocation, paths: &[PathBuf], are_named: bool) -> CheckScope {
+        let mut scope = CheckScope { paths: paths.to_vec(), ..CheckScope::default() };
         let workspace = &mut invocation.workspace;
         let codex_home = workspace.inputs().machine.codex_home.clone();
         let mut loose = Vec::new();
@@ -99,7 +99,7 @@ impl Scope {
                     .push(format!("nothing to check in {path}: it has no Codex config and no agent"));
             }
         }
-        Scope { loose, ..scope }
+        CheckScope { loose, ..scope }
     }
 
     /// Loads the same set-ups from an earlier state of the files, which also had those that are now `deleted`.

@@ -14,7 +14,7 @@ use super::compare::findings::{Renames, difference};
 use super::compare::{Changes, Resolved};
 use super::invocation::Invocation;
 use super::paths;
-use super::scope::{Scope, repository_of};
+use super::scope::{CheckScope, repository_of};
 use crate::analysis::git_ignored::is_ignored;
 use crate::codex::disk::{Disk, File};
 use crate::host::git::Git;
@@ -31,7 +31,7 @@ pub struct Comparison {
     pub changes: Changes,
 }
 
-pub fn compare(invocation: &mut Invocation, scope: &Scope, revision: &str) -> Result<Comparison> {
+pub fn compare(invocation: &mut Invocation, scope: &CheckScope, revision: &str) -> Result<Comparison> {
     let root = repository(&invocation.workspace, &scope.paths)?;
     let mut source = Revision::read(Git::find(&invocation.environment, &root)?, revision)?;
     let now = &mut invocation.workspace;

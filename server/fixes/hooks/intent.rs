@@ -58,7 +58,7 @@ const KEYS: [&str; 13] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Event<'a> {
+pub struct IntendedEvent<'a> {
     pub name: &'a str,
     pub implied_matcher: Option<&'static str>,
 }
@@ -72,12 +72,12 @@ pub fn events<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a str> + Clone + u
 }
 
 /// The event of this release that a name stands for.
-pub fn event<'a>(cx: &Context<'a>, written: &str) -> Option<Event<'a>> {
+pub fn event<'a>(cx: &Context<'a>, written: &str) -> Option<IntendedEvent<'a>> {
     let name = folded(written);
     let name = name.strip_prefix("on").unwrap_or(&name);
     let other = OTHER_EVENTS.iter().find(|(names, ..)| names.contains(&name));
-    let other = other.map(|&(_, name, implied_matcher)| Event { name, implied_matcher });
-    other.or_else(|| Some(Event { name: nearest(name, events(cx))?, implied_matcher: None }))
+    let other = other.map(|&(_, name, implied_matcher)| IntendedEvent { name, implied_matcher });
+    other.or_else(|| Some(IntendedEvent { name: nearest(name, events(cx))?, implied_matcher: None }))
 }
 
 /// The key of a group or a handler that a name stands for, or else that name.
@@ -135,20 +135,24 @@ fn command_line(item: &Item) -> Option<String> {
 
 /// The groups that an item stands for, under an event or with the event named inside it.
 /// `None` unless all of it is understood.
-pub fn groups<'a>(cx: &Context<'a>, item: &'a Item, event: Option<Event<'a>>) -> Option<Vec<NewGroup>> {
-    let mut reader = Reader { cx, groups: Vec::new() };
+pub fn groups<'a>(
+    cx: &Context<'a>,
+    item: &'a Item,
+    event: Option<IntendedEvent<'a>>,
+) -> Option<Vec<NewGroup>> {
+    let mut reader = IntentReader { cx, groups: Vec::new() };
     reader.item(item, event, &[])?;
     Some(reader.groups).filter(|groups| !groups.is_empty())
 }
 
-struct Reader<'c, 'a> {
+struct IntentReader<'c, 'a> {
     cx: &'c Context<'a>,
     groups: Vec<NewGroup>,
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> IntentReader<'_, 'a> {
     /// `outer` holds the settings of the tables around it, which apply to it too.
-    fn item(&mut self, item: &'a Item, event: Option<Event<'a>>, outer: &[&'a Entry]) -> Option<()> {
+    fn item(&mut self, item: &'a Item, event: Option<IntendedEvent<'a>>, outer: &[&'a Entry]) -> Option<()> {
         let is_one_command = |words: Vec<&str>| words.len() > 1 && !words[0].contains(' ');
         match &item.value {
             Value::String(_) => self.handler(event?, outer, Some(copy(self.cx, item))),
@@ -161,7 +165,12 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn table(&mut self, table: &'a Table, mut event: Option<Event<'a>>, outer: &[&'a Entry]) -> Option<()> {
+    fn table(
+        &mut self,
+        table: &'a Table,
+        mut event: Option<IntendedEvent<'a>>,
+        outer: &[&'a Entry],
+    ) -> Option<()> {
         if table.entries.len() + outer.len() > MOST_KEYS {
             return None;
         }
@@ -198,7 +207,7 @@ impl<'a> Reader<'_, 'a> {
         if acts { self.handler(event?, &settings, None) } else { (!nested.is_empty()).then_some(()) }
     }
 
-    fn handler(&mut self, event: Event, settings: &[&Entry], command: Option<Literal>) -> Option<()> {
+    fn handler(&mut self, event: IntendedEvent, settings: &[&Entry], command: Option<Literal>) -> Option<()> {
         let find = |name| settings.iter().find(|entry| key(&entry.key) == name);
         let mut fields: Fields = Vec::from_iter(command.map(|command| (COMMAND.to_owned(), command)));
         let mut matcher = event.implied_matcher.map(Literal::string);

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use tracing::info;
 
 use super::{Environment, ask, cache, hook_hashes, locate, process, read};
-use crate::codex::hooks::trust::{Definition, Hashes};
+use crate::codex::hooks::trust::{Hashes, HookDefinition};
 use crate::codex::keys::{Keys, Learned, Question};
 use crate::codex::provider::MODELS_CACHE;
 use crate::codex::{Basis, Catalog, CatalogSource, Change, Doubt, Facts, Release, SignIn, recorded};
@@ -259,7 +259,7 @@ impl Installed {
     }
 
     /// Asks for the hashes by which Codex trusts these hooks.
-    pub fn learn_hooks(&mut self, hooks: &[Definition]) -> Result<()> {
+    pub fn learn_hooks(&mut self, hooks: &[HookDefinition]) -> Result<()> {
         let binary = self.binary();
         let Some(known) = self.known.as_mut().filter(|_| !hooks.is_empty()) else { return Ok(()) };
         let hashes = hook_hashes::ask(&binary, hooks)?;

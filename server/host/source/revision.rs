@@ -17,11 +17,11 @@ use crate::host::git::{Git, ObjectId, TreeEntry};
 pub struct Revision {
     git: Git,
     /// By absolute path.
-    entries: FxHashMap<OsString, Entry>,
+    entries: FxHashMap<OsString, RevisionEntry>,
     blobs: RefCell<FxHashMap<ObjectId, Arc<[u8]>>>,
 }
 
-enum Entry {
+enum RevisionEntry {
     Folder(Vec<OsString>),
     Committed(TreeEntry),
     /// No commit holds it, so it is taken as it is now, with all that is under it.
@@ -40,14 +40,14 @@ enum Stored<'a> {
 impl Revision {
     pub fn read(git: Git, revision: &str) -> Result<Revision> {
         let (files, root) = (git.files_at(revision)?, git.root.clone());
-        let entries = FxHashMap::from_iter([(root.clone().into(), Entry::Folder(Vec::new()))]);
+        let entries = FxHashMap::from_iter([(root.clone().into(), RevisionEntry::Folder(Vec::new()))]);
         let mut source = Revision { git, entries, blobs: RefCell::default() };
         source.entries.reserve(files.len());
         for (path, entry) in files {
             if path.split('/').all(|step| !["", ".", "..", ".git"].contains(&step)) {
                 source.insert(
                     root.join(path.replace('/', std::path::MAIN_SEPARATOR_STR)),
-                    Entry::Committed(entry),
+                    RevisionEntry::Committed(entry),
                 );
             }
         }
@@ -57,15 +57,15 @@ impl Revision {
 
     /// For a path in the repository that the commit lacks and was never meant to have.
     pub fn keep_from_disk(&mut self, path: &Path) {
-        self.insert(path.to_owned(), Entry::OnDisk);
+        self.insert(path.to_owned(), RevisionEntry::OnDisk);
     }
 
-    fn insert(&mut self, path: PathBuf, entry: Entry) {
+    fn insert(&mut self, path: PathBuf, entry: RevisionEntry) {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { return };
         if !self.entries.contains_key(parent.as_os_str()) {
-            self.insert(parent.to_owned(), Entry::Folder(Vec::new()));
+            self.insert(parent.to_owned(), RevisionEntry::Folder(Vec::new()));
         }
-        if let Some(Entry::Folder(names)) = self.entries.get_mut(parent.as_os_str()) {
+        if let Some(RevisionEntry::Folder(names)) = self.entries.get_mut(parent.as_os_str()) {
             names.push(name.to_owned());
             self.entries.insert(path.into(), entry);
         }
@@ -73,8 +73,9 @@ impl Revision {
 
     /// The commit's files and links, in no order.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let is_file =
-            |entry: &Entry| matches!(entry, Entry::Committed(TreeEntry::File { .. } | TreeEntry::Link(_)));
+        let is_file = |entry: &RevisionEntry| {
+            matches!(entry, RevisionEntry::Committed(TreeEntry::File { .. } | TreeEntry::Link(_)))
+        };
         self.entries.iter().filter(move |(_, entry)| is_file(entry)).map(|(path, _)| Path::new(path))
     }
 
@@ -84,7 +85,7 @@ impl Revision {
     }
 
     pub fn submodule_of<'a>(&self, real: &'a Path) -> Option<&'a Path> {
-        let is_submodule = |entry| matches!(entry, &Entry::Committed(TreeEntry::Submodule));
+        let is_submodule = |entry| matches!(entry, &RevisionEntry::Committed(TreeEntry::Submodule));
         real.ancestors().find(|step| self.entries.get(step.as_os_str()).is_some_and(is_submodule))
     }
 
@@ -95,7 +96,7 @@ impl Revision {
             _ => None,
         });
         let links = self.entries.values().filter_map(|entry| match entry {
-            Entry::Committed(TreeEntry::Link(id)) => Some(id),
+            RevisionEntry::Committed(TreeEntry::Link(id)) => Some(id),
             _ => None,
         });
         self.fetch(&Vec::from_iter(FxHashSet::from_iter(files.chain(links))))
@@ -122,11 +123,13 @@ impl Revision {
             return Stored::Disk;
         };
         match entry {
-            Entry::OnDisk | Entry::Committed(TreeEntry::Submodule) => Stored::Disk,
+            RevisionEntry::OnDisk | RevisionEntry::Committed(TreeEntry::Submodule) => Stored::Disk,
             _ if depth > 0 => Stored::Missing,
-            Entry::Folder(names) => Stored::Folder(names),
-            Entry::Committed(TreeEntry::File { id, is_executable }) => Stored::File(id, *is_executable),
-            Entry::Committed(TreeEntry::Link(id)) => Stored::Link(id),
+            RevisionEntry::Folder(names) => Stored::Folder(names),
+            RevisionEntry::Committed(TreeEntry::File { id, is_executable }) => {
+                Stored::File(id, *is_executable)
+            }
+            RevisionEntry::Committed(TreeEntry::Link(id)) => Stored::Link(id),
         }
     }
 
@@ -142,7 +145,7 @@ impl Revision {
     fn resolved(&self, path: &Path) -> Option<PathBuf> {
         // Most paths are in a folder of the commit, which has no link above it.
         let is_folder =
-            |folder: &&Path| matches!(self.entries.get(folder.as_os_str()), Some(Entry::Folder(_)));
+            |folder: &&Path| matches!(self.entries.get(folder.as_os_str()), Some(RevisionEntry::Folder(_)));
         let start = path.ancestors().find(is_folder).unwrap_or(Path::new(""));
         links::resolve(start.to_owned(), path.strip_prefix(start).ok()?, &|step| self.link_at(step))
     }

@@ -155,7 +155,7 @@ mod tests {
     }
 
     #[test]
-    fn the_whole_agent_snippet_is_a_sound_agent() {
+    fn the_whole_agent_snippet_is_a_valid_agent() {
         let snippet = complete("# .codex/agents/scout.toml\n$0").remove(0);
         assert!(snippet.text.contains("model = \"gpt-6.1-terra\""));
         crate::testing::check(&format!("# .codex/agents/scout.toml\n{}", snippet.text));

@@ -86,10 +86,10 @@ fn check(cx: &Context, report: &mut Report) {
         .notes((faults.len() > 1).then(|| format!("the file has {}", count(faults.len() - 1, "more fault"))))
         .note("`codex debug models --bundled` prints a catalog to start from")
         .related(place, "the fault is here")
-        .fixes(|| mend(file, faults));
+        .fixes(|| repair(file, faults));
 }
 
-fn mend(file: &Arc<File>, faults: &[CatalogFault]) -> Option<Fix> {
+fn repair(file: &Arc<File>, faults: &[CatalogFault]) -> Option<Fix> {
     if file.document.slice(faults[0].span) == "\u{feff}" {
         return Some(Fix::new("Remove the byte order mark", file, [Edit::delete(faults[0].span)]).safe());
     }

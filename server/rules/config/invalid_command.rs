@@ -3,7 +3,7 @@ use std::path::Path;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
-use crate::codex::commands::{Command, CommandFault, Part, Surroundings};
+use crate::codex::commands::{CommandFault, ConfiguredCommand, Part, Surroundings};
 use crate::codex::disk::{Kind, normalized};
 use crate::codex::variables::starts_at_home;
 use crate::fixes::commands::{WrittenCommand, is_personal, point_at, split_argument, write_out};
@@ -59,7 +59,8 @@ fn check(cx: &Context, report: &mut Report) {
             continue;
         };
         // Codex resolves this `cwd` as it does a config's other paths, and a blank command is an invalid value.
-        let (command, section) = (Command { cwd: None, ..written.command }, written.section.clone());
+        let (command, section) =
+            (ConfiguredCommand { cwd: None, ..written.command }, written.section.clone());
         if !command.name().trim().is_empty() {
             let around = Surroundings { working_folder: None, ..around };
             Site { command, written: Some(written), around }.check(cx, report, &section, |reason| {
@@ -70,7 +71,7 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 struct Site<'a> {
-    command: Command<'a>,
+    command: ConfiguredCommand<'a>,
     /// `None` where another layer names the program.
     written: Option<WrittenCommand<'a>>,
     around: Surroundings<'a>,
@@ -169,7 +170,7 @@ impl<'a> Site<'a> {
 }
 
 /// Only a path or a bare name is quoted: the rest of a command line may hold a secret.
-fn reason(cx: &Context, command: &Command, part: Part, fault: &CommandFault) -> Option<String> {
+fn reason(cx: &Context, command: &ConfiguredCommand, part: Part, fault: &CommandFault) -> Option<String> {
     let (what, text) = match part {
         Part::Program => ("the program", command.name()),
         Part::FirstArgument => ("the script's path", command.args.first()?.as_str()?),

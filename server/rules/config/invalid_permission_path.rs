@@ -1,6 +1,6 @@
 use crate::analysis::{Context, FileKind};
 use crate::codex::permission_paths::{BadPath, PathFault, SPECIAL_PATHS, WORKSPACE_ROOTS, is_glob};
-use crate::codex::variables::{Meaning, references};
+use crate::codex::variables::{ReferenceMeaning, references};
 use crate::fixes::{Fix, keys};
 use crate::rules::{MOST_FINDINGS, Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};
@@ -71,17 +71,17 @@ fn check(cx: &Context, report: &mut Report) {
             }
         }
         .notes((*fault == PathFault::UnknownSpecial).then(specials))
-        .fixes(|| mend(cx, &path, entry, *fault));
+        .fixes(|| repair(cx, &path, entry, *fault));
     }
 }
 
-fn mend(cx: &Context, path: &[&str], entry: &Entry, fault: PathFault) -> Option<Fix> {
+fn repair(cx: &Context, path: &[&str], entry: &Entry, fault: PathFault) -> Option<Fix> {
     let key = entry.key.as_str();
     let rename = |name: &str| Some(keys::rename(cx, path, entry, name));
     let move_to = |keys: &[&str]| move_rule(cx, entry, &[&path[..3], keys].concat());
     let after_home = references(key)
         .next()
-        .filter(|first| first.range.start == 0 && first.meaning == Meaning::Variable("HOME"))
+        .filter(|first| first.range.start == 0 && first.meaning == ReferenceMeaning::Variable("HOME"))
         .map(|home| format!("~{}", &key[home.range.end..]));
     let (first, rest) = key.split_once('/').unwrap_or((key, ""));
     let is_subpath = path.len() > 4;

@@ -1,6 +1,6 @@
 use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
-use crate::codex::servers::{SERVERS, Server, is_name_letter, name_marks};
+use crate::codex::servers::{McpServer, SERVERS, is_name_letter, name_marks};
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule};
 use crate::text::{code, list};
@@ -27,7 +27,7 @@ command = "docs-server""#,
 fn check(cx: &Context, report: &mut Report) {
     for server in Service::servers(cx) {
         let section = &server.section;
-        if (Server { name: section.name(), table: section.merged }).has_valid_name(cx.release()) {
+        if (McpServer { name: section.name(), table: section.merged }).has_valid_name(cx.release()) {
             continue;
         }
         let marks = name_marks(cx.release()).chars().map(|mark| code(&mark.to_string()));

@@ -2,10 +2,10 @@ use super::MOST_WITH_SHARED_FIX;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
-use crate::codex::commands::{Command, CommandFault};
+use crate::codex::commands::{CommandFault, ConfiguredCommand};
 use crate::codex::paths::{NEEDED_FILES, written_paths};
 use crate::codex::urls::UrlFault;
-use crate::codex::variables::{Meaning, references, sole_variable, starts_at_home};
+use crate::codex::variables::{ReferenceMeaning, references, sole_variable, starts_at_home};
 use crate::fixes::commands::{WrittenCommand, write_out};
 use crate::fixes::variables::{forward_same_names, read_header};
 use crate::fixes::{Fix, keys};
@@ -68,8 +68,10 @@ fn check(cx: &Context, report: &mut Report) {
 fn passed_on(who_gets: &str, text: &str) -> Option<String> {
     let reference = references(text).next()?;
     let shown = match reference.meaning {
-        Meaning::Variable(name) if text[reference.range].contains('{') => code(&format!("${{{name}}}")),
-        Meaning::Variable(name @ ("PATH" | "HOME")) => format!("`${name}`"),
+        ReferenceMeaning::Variable(name) if text[reference.range].contains('{') => {
+            code(&format!("${{{name}}}"))
+        }
+        ReferenceMeaning::Variable(name @ ("PATH" | "HOME")) => format!("`${name}`"),
         _ => "the variable".to_owned(),
     };
     Some(format!("Codex doesn't expand {shown}: {who_gets} it as it is written"))
@@ -79,7 +81,7 @@ fn is_template(entry: &Entry, value: &str) -> bool {
     TEMPLATES.iter().any(|end| entry.key.ends_with(end)) || value.contains("$ORIGIN")
 }
 
-fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &Command) {
+fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &ConfiguredCommand) {
     let section = &server.section;
     let written = WrittenCommand::in_table(section);
     if section.get("args").is_some() {
@@ -111,12 +113,12 @@ fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &C
     }
 }
 
-/// One finding a command, as one fix mends all its arguments. A script's path is `invalid-command`'s.
+/// One finding a command, as one fix corrects all its arguments. A script's path is `invalid-command`'s.
 fn check_arguments(
     cx: &Context,
     report: &mut Report,
     who: &str,
-    command: &Command,
+    command: &ConfiguredCommand,
     written: Option<&WrittenCommand>,
 ) {
     let expands_home =
@@ -199,10 +201,11 @@ fn check_paths(cx: &Context, report: &mut Report, root: &Section) {
         report.add(Severity::Warning, item.span, message).note("a path here may start with `~`").fixes(
             || {
                 let from_home = format!("~{}", &text[first.range.end..]);
-                (first.range.start == 0 && matches!(first.meaning, Meaning::Variable("HOME" | "USERPROFILE")))
-                    .then(|| {
-                        Fix::new("Start it with `~`", cx.file(), [cx.document().set_string(item, &from_home)])
-                    })
+                (first.range.start == 0
+                    && matches!(first.meaning, ReferenceMeaning::Variable("HOME" | "USERPROFILE")))
+                .then(|| {
+                    Fix::new("Start it with `~`", cx.file(), [cx.document().set_string(item, &from_home)])
+                })
             },
         );
     }

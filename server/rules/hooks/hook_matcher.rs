@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn one_that_may_match_is_left_alone() {
-        let sound = [
+        let valid = [
             "",
             "*",
             "Bash|shell",
@@ -196,7 +196,7 @@ mod tests {
             "update_plan",
             "spawn_agent$",
         ];
-        for pattern in sound {
+        for pattern in valid {
             assert_eq!(findings("PreToolUse", pattern), [], "{pattern}");
         }
         assert_eq!(

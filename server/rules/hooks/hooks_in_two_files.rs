@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Context, FileKind};
-use crate::codex::hooks::trust::Definition;
+use crate::codex::hooks::trust::HookDefinition;
 use crate::codex::hooks::{Group, Hook, HooksFile};
 use crate::fixes::Fix;
 use crate::fixes::hooks::write::{NewGroup, with_groups};
@@ -34,8 +34,8 @@ fn check(cx: &Context, report: &mut Report) {
     let Some(inline) = cx.hooks_file().filter(has_hooks) else { return };
     let beside = cx.setup.hook_files.json.iter().filter(has_hooks).find(|json| json.layer == inline.layer);
     let Some((json, first)) = beside.zip(inline.groups().next()) else { return };
-    let in_json: FxHashSet<u64> = json.hooks().map(|hook| Definition::of(&hook).id()).collect();
-    let has_twin = inline.hooks().any(|hook| in_json.contains(&Definition::of(&hook).id()));
+    let in_json: FxHashSet<u64> = json.hooks().map(|hook| HookDefinition::of(&hook).id()).collect();
+    let has_twin = inline.hooks().any(|hook| in_json.contains(&HookDefinition::of(&hook).id()));
     let outcome = if has_twin { "Codex runs a hook twice" } else { "Codex warns at every start" };
     report
         .add(
@@ -49,7 +49,7 @@ fn check(cx: &Context, report: &mut Report) {
 
 fn move_to_json(cx: &Context, inline: &HooksFile, json: &HooksFile, in_json: &FxHashSet<u64>) -> Option<Fix> {
     let new_group = |group: Group| {
-        let missing = group.hooks().filter(|hook| !in_json.contains(&Definition::of(hook).id()));
+        let missing = group.hooks().filter(|hook| !in_json.contains(&HookDefinition::of(hook).id()));
         let fields = |hook: Hook| match Literal::copy(hook.handler, cx.document(), Language::Json) {
             Literal::Table(fields) => Some(fields),
             _ => None,

@@ -64,7 +64,7 @@ fn check(cx: &Context, report: &mut Report) {
 mod tests {
     use std::sync::Arc;
 
-    use crate::codex::hooks::trust::Definition;
+    use crate::codex::hooks::trust::HookDefinition;
     use crate::testing::{Fixture, check};
 
     const HOOKS: &str = r#"# .codex/hooks.json
@@ -78,7 +78,7 @@ mod tests {
             .replace("'{project}'", "\"{project}\""),
         );
         let ids: Vec<u64> = fixture.with_context(".codex/hooks.json", |cx| {
-            cx.setup.hooks().map(|hook| Definition::of(&hook).id()).collect()
+            cx.setup.hooks().map(|hook| HookDefinition::of(&hook).id()).collect()
         });
         let hashes = ids.into_iter().filter_map(|id| Some((id, Some(current_hash?.to_owned())))).collect();
         fixture.workspace.change_inputs(|inputs| inputs.facts[0].hook_hashes = Arc::new(hashes));

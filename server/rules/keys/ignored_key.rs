@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, Cause};
+use crate::analysis::key_faults::{self, KeyMistake};
 use crate::analysis::{Context, FileKind, Subject, overruled, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
@@ -67,7 +67,7 @@ fn is_reported_elsewhere(cx: &Context, path: &[&str]) -> bool {
         || cx.keys().get(Scope::Agent, path).is_none()
         || key_faults::located(cx).any(|found| {
             found.path.starts_with(path)
-                && (!found.is_in_ignored_table(cx) || matches!(found.cause, Cause::Misplaced(_)))
+                && (!found.is_in_ignored_table(cx) || matches!(found.cause, KeyMistake::Misplaced(_)))
         })
 }
 
@@ -133,7 +133,7 @@ fn check_config(cx: &Context, report: &mut Report) {
         }
     }
     for found in key_faults::located(cx) {
-        let Cause::InDeclaration(key) = found.cause else { continue };
+        let KeyMistake::InDeclaration(key) = found.cause else { continue };
         let message = format!(
             "{} does nothing in this table: an agent's settings go in its `config_file`",
             code(&found.entry.key)

@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{NICKNAMES, nickname_flaws};
 use crate::codex::config::LayerConfig;
@@ -45,8 +45,8 @@ const RELIED_ON: [&str; 7] = [
 const MOST_CHOICES: usize = 5;
 
 fn check(cx: &Context, report: &mut Report) {
-    for found in
-        key_faults::located(cx).filter(|found| found.cause == Cause::Value && !found.is_in_ignored_table(cx))
+    for found in key_faults::located(cx)
+        .filter(|found| found.cause == KeyMistake::Value && !found.is_in_ignored_table(cx))
     {
         let (span, reason) = describe(&found);
         report.key_fault(&found, span, &reason).notes(advice(cx, &found)).fixes(|| fixes(cx, &found));
@@ -204,8 +204,8 @@ fn check_room(cx: &Context, report: &mut Report) {
 
 fn check_details(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
     for (item, reason) in nickname_flaws(table) {
-        let mend = || table.get(NICKNAMES).map(|entry| reshape::nicknames(cx, entry));
-        report.dropped(definition, item.span, reason).fixes(mend);
+        let repair = || table.get(NICKNAMES).map(|entry| reshape::nicknames(cx, entry));
+        report.dropped(definition, item.span, reason).fixes(repair);
     }
 }
 

@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::fixes::{Fix, Safety, keys};
@@ -34,8 +34,8 @@ apps = false"#,
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx) {
         match &found.cause {
-            Cause::Misplaced(home) => misplaced(cx, report, &found, home),
-            Cause::Wrapper => {
+            KeyMistake::Misplaced(home) => misplaced(cx, report, &found, home),
+            KeyMistake::Wrapper => {
                 let reason = format!("an agent's keys go at the top level, not under {}", table(&found.path));
                 report.refusal(found.entry.key_span, reason).fixes(|| unwrap(cx, &found));
             }

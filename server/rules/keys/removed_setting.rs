@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Problem;
 use crate::fixes::{Fix, Safety, keys, profiles};
@@ -26,7 +26,7 @@ approval_policy = "on-request""#,
 };
 
 fn check(cx: &Context, report: &mut Report) {
-    for found in key_faults::located(cx).filter(|found| found.cause == Cause::Removed) {
+    for found in key_faults::located(cx).filter(|found| found.cause == KeyMistake::Removed) {
         let Problem::Removed { replacement } = found.fault.problem else { continue };
         let key = dotted(&found.path);
         let (span, what) = match found.item.as_str().filter(|_| key != "profile") {

@@ -1,7 +1,7 @@
 use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Unreadable;
 use crate::fixes::backslashes;
-use crate::fixes::spelling::{drop_duplicate, mend_value, run_on_string, triple_quotes};
+use crate::fixes::spelling::{drop_duplicate, repair_value, run_on_string, triple_quotes};
 use crate::rules::{Report, Rule};
 use crate::syntax::{Document, Span, SyntaxError};
 
@@ -14,7 +14,7 @@ A bad config stops Codex, and a bad agent file is dropped. The usual cause is a 
 quotes, from a regular expression or a Windows path. Like Codex, this takes TOML 1.1, a BOM and CRLF. \
 One bad line costs one finding, and the rest of the file is still checked.
 
-The fixes escape a stray backslash, or add or mend quotes. They are safe where the text has one reading. \
+The fixes escape a stray backslash, or add or correct quotes. They are safe where the text has one reading. \
 They are unsafe where it has two: a `\\n` in what may be a Windows path, or a `#` that may start a comment. \
 Removing a duplicate key is manual.",
     bad: r#"# .codex/config.toml
@@ -78,8 +78,8 @@ fn check_statement(cx: &Context, report: &mut Report, error: &SyntaxError) {
     // An empty range is invisible in an editor.
     let span = if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span };
     report.refusal(span, reason).fixes(|| {
-        let mended = if backslashes.is_empty() { mend_value(cx, error) } else { backslashes };
-        mended.into_iter().chain(drop_duplicate(cx, error))
+        let repairs = if backslashes.is_empty() { repair_value(cx, error) } else { backslashes };
+        repairs.into_iter().chain(drop_duplicate(cx, error))
     });
 }
 
@@ -174,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_text_with_one_reading_is_mended_as_safe() {
+    fn only_a_text_with_one_reading_is_fixed_as_safe() {
         use crate::fixes::Safety::{Manual, Safe, Unsafe};
         for (key, before, after, safety) in [
             ("compact_prompt", r#""Rules:\n1. Match \d+""#, r#""Rules:\n1. Match \\d+""#, Safe),

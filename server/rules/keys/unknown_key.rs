@@ -1,5 +1,5 @@
 use crate::analysis::intended_key::{self, Evidence, Intended};
-use crate::analysis::key_faults::{self, Cause, Located};
+use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind, Subject, alternatives, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::keys::{Effect, Scope};
@@ -45,20 +45,20 @@ fn check(cx: &Context, report: &mut Report) {
     let is_foreign = key_faults::is_foreign(cx);
     for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
         match found.cause {
-            Cause::Unknown if is_foreign => {
+            KeyMistake::Unknown if is_foreign => {
                 report
                     .refusal(found.entry.key_span, format!("{} is not a setting", code(&found.entry.key)))
                     .note("Codex reads every `.toml` under `agents/` as an agent: if this isn't one, move it out");
                 return;
             }
-            Cause::Unknown if let Some(key) = implied_by(cx, &found) => {
+            KeyMistake::Unknown if let Some(key) = implied_by(cx, &found) => {
                 let message =
                     format!("{} is not needed: `{key}` tells Codex the transport", code(&found.entry.key));
                 let remove = || keys::remove(cx, found.entry).safe();
                 report.add(Severity::Hint, found.entry.key_span, message).fixes(|| [remove()]);
             }
-            Cause::Unknown => unknown(cx, report, &found),
-            Cause::NetworkAsProfile => {
+            KeyMistake::Unknown => unknown(cx, report, &found),
+            KeyMistake::NetworkAsProfile => {
                 let reason = "`[permissions.network]` defines a permission profile named `network`, and sets no network access";
                 report
                     .key_fault(&found, found.entry.key_span, reason)

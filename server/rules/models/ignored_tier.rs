@@ -98,7 +98,7 @@ mod tests {
     use crate::testing::check;
 
     #[test]
-    fn a_misspelt_tier_is_mended_with_its_price() {
+    fn a_misspelt_tier_is_fixed_with_its_price() {
         check(
             r#"
             # ~/.codex/config.toml

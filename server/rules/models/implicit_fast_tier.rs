@@ -1,4 +1,4 @@
-use crate::analysis::policy::{self, Cause};
+use crate::analysis::policy::{self, OffendingSetting};
 use crate::analysis::{Context, FileKind};
 use crate::codex::Setup;
 use crate::codex::config::LayerConfig;
@@ -37,7 +37,8 @@ fn check(cx: &Context, report: &mut Report) {
     if parent.tier.is_none() || session.tiers.requested.is_some() {
         return;
     }
-    let breaks_policy = || policy::of_parent(cx).iter().any(|violation| violation.cause == Cause::Tier);
+    let breaks_policy =
+        || policy::of_parent(cx).iter().any(|violation| violation.cause == OffendingSetting::Tier);
     if config_to_edit(cx.setup).is_none_or(|config| config.file.real != cx.file().real) || breaks_policy() {
         return;
     }

@@ -1,4 +1,4 @@
-use crate::analysis::model_verdict::{ModelVerdict, Rejection, verdicts};
+use crate::analysis::model_verdict::{ModelRejection, ModelVerdict, verdicts};
 use crate::analysis::{Context, FileKind, ModelSite};
 use crate::codex::{Change, Model, Runtime, recorded};
 use crate::fixes::{choice, keys, swap};
@@ -46,19 +46,19 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn rejected(cx: &Context, report: &mut Report, site: ModelSite, rejection: Rejection) {
+fn rejected(cx: &Context, report: &mut Report, site: ModelSite, rejection: ModelRejection) {
     let (name, facts) = (code(site.name), &cx.setup.facts);
     let (reason, accepted_from) = match rejection {
-        Rejection::WrongVersion(model) => (
+        ModelRejection::WrongVersion(model) => (
             wrong_version(cx, model),
             (model.multi_agent_version != Some(Runtime::Disabled)).then_some(Change::SpawnsV1Models.since()),
         ),
-        Rejection::LeftCatalog | Rejection::NotInCatalog => (
+        ModelRejection::LeftCatalog | ModelRejection::NotInCatalog => (
             format!("{name} is not in {}", facts.catalog_name()),
             recorded::shipped(site.name).map(|(first, _)| first).filter(|first| first > cx.release()),
         ),
     };
-    let is_listed = matches!(rejection, Rejection::WrongVersion(_));
+    let is_listed = matches!(rejection, ModelRejection::WrongVersion(_));
     let is_providers_own = !is_listed && !cx.catalog_lists_provider();
     let targets = targets(cx, site, rejection);
     report
@@ -89,18 +89,18 @@ fn wrong_version(cx: &Context, model: &Model) -> String {
     format!("{name} {what}, and a V2 parent on Codex {} accepts only v2", cx.release())
 }
 
-/// Where the catalog isn't the provider's, it may not serve another model, so only a spelling is mended.
-fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: Rejection) -> [Option<&'a Model>; 2] {
+/// Where the catalog isn't the provider's, it may not serve another model, so only a spelling is fixed.
+fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: ModelRejection) -> [Option<&'a Model>; 2] {
     let (role, name) = (site.role, site.name);
     let terra = || choice::newest_terra(cx, role);
     match rejection {
-        Rejection::WrongVersion(_) => {
+        ModelRejection::WrongVersion(_) => {
             let cheap = terra().or_else(|| Some(choice::by_price(cx, role).first()?.0));
             choice::cheaper_first(cx, role, [cheap, choice::successor(cx, role, name)])
         }
         _ if !cx.catalog_lists_provider() => [choice::respelt(cx, role, name), None],
-        Rejection::LeftCatalog => [choice::replacement(cx, role, name), None],
-        Rejection::NotInCatalog => [choice::meant(cx, role, name).or_else(terra), None],
+        ModelRejection::LeftCatalog => [choice::replacement(cx, role, name), None],
+        ModelRejection::NotInCatalog => [choice::meant(cx, role, name).or_else(terra), None],
     }
 }
 

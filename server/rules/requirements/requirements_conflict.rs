@@ -4,7 +4,7 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Place;
 use crate::codex::hooks::{HOOKS, STATE};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode};
-use crate::codex::requirements::{Conflict, MANAGED_HOOKS_ONLY, Outcome};
+use crate::codex::requirements::{Conflict, Enforcement, MANAGED_HOOKS_ONLY};
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Entry, dotted, quoted};
@@ -43,7 +43,8 @@ fn check(cx: &Context, report: &mut Report) {
     for conflict in conflicts.filter(|conflict| conflict.setting.file.path == cx.file().path) {
         let path: Vec<&str> = conflict.path.iter().map(Substr::as_str).collect();
         let Some(entry) = cx.root().find(&path) else { continue };
-        let is_about_value = entry.item.as_table().is_none() && conflict.outcome != Outcome::ProfileRequired;
+        let is_about_value =
+            entry.item.as_table().is_none() && conflict.outcome != Enforcement::ProfileRequired;
         let span = if is_about_value { entry.item.span } else { entry.key_span };
         let (reason, advice) = describe(cx, conflict, &path);
         let draft = match conflict.outcome.stops_codex() {
@@ -65,7 +66,7 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
     let merged = &cx.setup.config.merged;
     let only = |allowed: &[Substr]| list(allowed.iter().map(|word| code(word)), "or");
     match &conflict.outcome {
-        Outcome::Replaced => {
+        Enforcement::Replaced => {
             let item = merged.find(path).map(|entry| &entry.item);
             let word = item.and_then(|item| item.as_str()).filter(|_| QUOTED.contains(&path[0])).map(code);
             let flag = item.and_then(|item| item.as_bool()).map(|flag| format!("`{flag}`"));
@@ -80,11 +81,11 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
                 }),
             )
         }
-        Outcome::NotAllowed(allowed) => {
+        Enforcement::NotAllowed(allowed) => {
             let used = code(merged.string(path).unwrap_or(&allowed[0]));
             (format!("Codex uses {used} instead: `requirements.toml` allows only {}", only(allowed)), None)
         }
-        Outcome::ProfileRequired => {
+        Enforcement::ProfileRequired => {
             let profile = code(merged.string(&[DEFAULT_PERMISSIONS]).unwrap_or_default());
             let reason = format!("Codex ignores {name}, and uses the permission profile {profile}");
             (
@@ -92,21 +93,21 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
                 Some("where the requirements list profiles, `default_permissions` chooses among them".into()),
             )
         }
-        Outcome::ServerOff => (
+        Enforcement::ServerOff => (
             format!(
                 "Codex doesn't start the MCP server {}: `requirements.toml` doesn't allow it",
                 code(path[1])
             ),
             Some("a server must be listed there under its name, with its exact command or URL".into()),
         ),
-        Outcome::ProviderNotAllowed(allowed) => {
+        Enforcement::ProviderNotAllowed(allowed) => {
             (format!("`requirements.toml` allows only the provider {}", only(allowed)), None)
         }
-        Outcome::NoFallback => (
+        Enforcement::NoFallback => (
             "`requirements.toml` forbids full access, and the approval policy is `never`".into(),
             Some("Codex falls back to read-only only if it may ask for approval".into()),
         ),
-        Outcome::ProfileDefinedTwice => (
+        Enforcement::ProfileDefinedTwice => (
             format!("`requirements.toml` also defines the permission profile {}", code(path[1])),
             Some("give this one another name, or remove it to use the administrator's".into()),
         ),
@@ -118,21 +119,21 @@ fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec
     let is_writable = |word: &&Substr| !["granular", "untrusted"].contains(&word.as_str());
     match &conflict.outcome {
         // Whoever asked for too much wants the most that is left.
-        Outcome::NotAllowed(modes) if path == [SANDBOX_MODE] => {
+        Enforcement::NotAllowed(modes) if path == [SANDBOX_MODE] => {
             modes.iter().rev().map(|mode| reword(mode)).collect()
         }
-        Outcome::NotAllowed(allowed) | Outcome::ProviderNotAllowed(allowed) => {
+        Enforcement::NotAllowed(allowed) | Enforcement::ProviderNotAllowed(allowed) => {
             let mut fixes: Vec<Fix> = allowed.iter().filter(is_writable).map(|word| reword(word)).collect();
             fixes.push(keys::remove(cx, entry));
             fixes
         }
-        Outcome::NoFallback => {
+        Enforcement::NoFallback => {
             let spelled = if path == [SANDBOX_MODE] { SandboxMode::name } else { SandboxMode::profile };
             [SandboxMode::WorkspaceWrite, SandboxMode::ReadOnly].map(|mode| reword(spelled(mode))).into()
         }
-        Outcome::ProfileRequired => as_profile(cx, entry).into_iter().collect(),
-        Outcome::Replaced | Outcome::ProfileDefinedTwice => vec![keys::remove(cx, entry)],
-        Outcome::ServerOff => Vec::new(),
+        Enforcement::ProfileRequired => as_profile(cx, entry).into_iter().collect(),
+        Enforcement::Replaced | Enforcement::ProfileDefinedTwice => vec![keys::remove(cx, entry)],
+        Enforcement::ServerOff => Vec::new(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 
 use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{Event, Exchange, HttpRequest, Listener, message};
+use codex_agents_lsp::probe::{Exchange, ExecEvent, HttpRequest, Listener, message};
 use serde_json::{Value, json};
 
 use crate::conformance::case::Case;
@@ -23,7 +23,7 @@ struct State {
     /// Each is taken once it has been answered.
     shell: Option<String>,
     tokens: Option<u64>,
-    events: Sender<Event>,
+    events: Sender<ExecEvent>,
     posts: BTreeSet<String>,
     shell_output: Option<String>,
 }
@@ -40,7 +40,7 @@ pub fn served_catalog(case: &Case, bundled: impl FnOnce() -> Value) -> Option<Va
 }
 
 impl ScriptedModel {
-    pub fn start(case: &Case, catalog: Option<Value>, events: Sender<Event>) -> ScriptedModel {
+    pub fn start(case: &Case, catalog: Option<Value>, events: Sender<ExecEvent>) -> ScriptedModel {
         let (shell, tokens) = (case.shell.clone(), case.tokens);
         let state = State { catalog, shell, tokens, events, posts: BTreeSet::new(), shell_output: None };
         let state = Arc::new(Mutex::new(state));
@@ -87,7 +87,7 @@ impl State {
             });
             exchange.reply(&[call], Tokens::default());
         } else {
-            let _ = self.events.send(Event::Request(exchange));
+            let _ = self.events.send(ExecEvent::Request(exchange));
         }
     }
 }

@@ -11,7 +11,7 @@ use std::{io, thread};
 
 use codex_agents_lsp::codex::{Model, Release, recorded};
 use codex_agents_lsp::host::process::{Running, in_scratch_home};
-use codex_agents_lsp::probe::{Ending, Event, Events, Spawn, spawn_each};
+use codex_agents_lsp::probe::{Ending, Events, ExecEvent, Spawn, spawn_each};
 
 use super::model::{self, ScriptedModel};
 use super::{Codex, app_server, observations, terminal};
@@ -61,7 +61,7 @@ impl Codex {
             thread::scope(|scope| {
                 let client = scope.spawn(move || {
                     let (ending, effects) = self.run_client(case, site);
-                    let _ = sender.send(Event::Exited(ending));
+                    let _ = sender.send(ExecEvent::Exited(ending));
                     effects
                 });
                 let result = script(&events);

@@ -13,7 +13,7 @@ const EFFORTS: [&str; 9] = ["low", "medium", "high", "high", "xhigh", "max", "ul
 const ODD_MODELS: [&str; 6] =
     ["sonnet", "gpt-5.6-tera", "gpt-5.4", "gpt-5.6-luna-2026", "openai/gpt-5.5", "GPT-5.5"];
 
-/// One setting a line. Some are sound, some do nothing, and some stop Codex or drop the agent.
+/// One setting a line. Some are valid, some do nothing, and some stop Codex or drop the agent.
 const CONFIG_EXTRAS: &str = r#"agents.enabled = false
 agents.enabled = true
 agents.max_depth = 0

@@ -78,9 +78,9 @@ fn fix_by_hand(site: &Site) {
 /// Whether Codex does it before the fix, and after. A session leaves files behind, so each has its own site.
 fn fault(name: &str, case: &Case, fix: fn(&Site), is_as_wanted: fn(&Observed) -> bool) -> Option<String> {
     let codex = Codex::installed(RELEASES[2]);
-    let (broken, mended) = (codex.lay_out(case), codex.lay_out(case));
-    fix(&mended);
-    let [before, after] = [broken, mended].map(|site| codex.session(name, case, &site));
+    let (broken, fixed) = (codex.lay_out(case), codex.lay_out(case));
+    fix(&fixed);
+    let [before, after] = [broken, fixed].map(|site| codex.session(name, case, &site));
     (is_as_wanted(&before) || !is_as_wanted(&after))
         .then(|| format!("{name}\nbefore: {before:?}\nafter: {after:?}"))
 }

@@ -64,7 +64,7 @@ fn text_shows_a_cause_once_and_info_on_a_line_with_a_command_that_fixes_it() {
 }
 
 #[test]
-fn github_gets_the_gravest_first_and_every_cause_before_a_repeat() {
+fn github_gets_the_worst_first_and_every_cause_before_a_repeat() {
     let output = run(&noisy_machine(), "check --format github").stdout;
     let titles = output.lines().map(|line| line.split("title=").nth(1).unwrap().split("::").next().unwrap());
     let expected = ["invalid-value", "sandbox-not-applied", "unknown-model", "sandbox-not-applied"];

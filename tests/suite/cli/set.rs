@@ -42,7 +42,7 @@ fn assert_refused(machine: &Machine, arguments: &str, reason: &str) {
 }
 
 #[test]
-fn only_the_named_agents_move_and_their_effort_is_mended() {
+fn only_the_named_agents_move_and_their_effort_follows() {
     let machine = Machine::new(TEAM);
     let mut expected = running(&machine);
     let outcome = set(&machine, "scout writer --model gpt-6-luna");

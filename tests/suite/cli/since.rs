@@ -38,7 +38,7 @@ fn repository(files: &str) -> Machine {
     machine
 }
 
-/// An agent with a warning that nobody means to mend.
+/// An agent with a warning that nobody means to fix.
 fn old_agent(name: &str) -> String {
     AGENT.replace("scout", name) + "sandbox_mode = 'read-only'\n"
 }

@@ -48,7 +48,7 @@ fn first_offered(machine: &Machine, file: &str) -> String {
 }
 
 #[track_caller]
-fn assert_mended(file: &str, by: By, cases: &[(&str, &str)]) {
+fn assert_fixed(file: &str, by: By, cases: &[(&str, &str)]) {
     for &(before, after) in cases {
         let machine = machine_with(file, before);
         assert_eq!(fix(&machine, file, "--fix"), if by == By::Fix { after } else { before });
@@ -76,7 +76,7 @@ fn assert_explained(file: &str, cases: &[(&str, &str)]) {
 
 #[test]
 fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
-    assert_mended(
+    assert_fixed(
         SCOUT,
         By::Fix,
         &[
@@ -90,7 +90,7 @@ fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
             ),
         ],
     );
-    assert_mended(
+    assert_fixed(
         SCOUT,
         By::UnsafeFixes,
         &[
@@ -105,7 +105,7 @@ fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
 
 #[test]
 fn an_agents_model_and_sandbox_get_the_keys_that_codex_has() {
-    assert_mended(
+    assert_fixed(
         SCOUT,
         By::UnsafeFixes,
         &[
@@ -195,12 +195,12 @@ fn a_server_from_another_tool_is_translated() {
             format!("{command}\n[mcp_servers.y]\nurl = 'https://y.example'"),
         ),
     ];
-    assert_mended(PROJECT, By::UnsafeFixes, &cases.each_ref().map(|(before, after)| (&**before, &**after)));
+    assert_fixed(PROJECT, By::UnsafeFixes, &cases.each_ref().map(|(before, after)| (&**before, &**after)));
 }
 
 #[test]
 fn a_setting_in_another_shape_gets_codexs() {
-    assert_mended(
+    assert_fixed(
         PROJECT,
         By::UnsafeFixes,
         &[
@@ -229,7 +229,7 @@ fn what_widens_a_permission_or_moves_an_endpoint_is_left_to_its_author() {
         (format!("model_provider = 'rleay'\n{relay}"), format!("model_provider = 'relay'\n{relay}"));
     let renamed =
         format!("model_provider = \"openai-custom\"\n\n{}", relay.replace(".relay", ".openai-custom"));
-    assert_mended(
+    assert_fixed(
         USER,
         By::Hand,
         &[

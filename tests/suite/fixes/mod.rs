@@ -102,11 +102,11 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
         let offered: Vec<_> = tried.collect();
         let mut faults = Vec::new();
         for (fix, finding) in &offered {
-            let is_sound = !fix.is_proven
+            let is_valid = !fix.is_proven
                 || grade_one(&mut workspace, &Fix { is_proven: false, ..fix.clone() }, finding.as_ref())
                     .is_ok();
             let breaches = fix.changes.iter().filter_map(|change| broken_promise(change, fix));
-            let breaches = breaches.chain((!is_sound).then_some("it fails its trial"));
+            let breaches = breaches.chain((!is_valid).then_some("it fails its trial"));
             faults.extend(breaches.map(|breach| format!("{name} on {release}, `{}`: {breach}", fix.title)));
         }
         (offered.len(), faults)

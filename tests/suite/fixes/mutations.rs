@@ -1,5 +1,5 @@
-//! Sound set-ups are garbled as people and converters garble them, and then fixed in bulk. The `toml` crate reads
-//! the written files, a line at a time, so the verdict owes nothing to the product.
+//! Valid set-ups are garbled as people and converters garble them, and then fixed in bulk. The `toml` crate reads
+//! the written files, a line at a time, so the verdict is independent of the product.
 //!
 //! `SEEDS=2000 cargo test --test suite mutations` tries more of them.
 

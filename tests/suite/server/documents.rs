@@ -249,7 +249,7 @@ fn prices_are_fetched_only_once_a_setting_asks() {
 }
 
 #[test]
-fn a_duplicate_is_never_first_called_sound() {
+fn a_duplicate_is_never_first_called_valid() {
     let machine = Machine::new("# .codex/agents/a.toml\nAGENT\n# .codex/agents/scout.toml\nAGENT");
     let mut client = serve(&machine, "0.177.4");
     client.open(&machine.path(SCOUT));

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::analysis::policy::{self, Cause, Violation};
+use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::disk::Place;
 use crate::codex::spawn::Stage;
@@ -69,7 +69,7 @@ fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
             let text = if flaw.is_key { meant.to_owned() } else { quoted(meant) };
             Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(flaw.span, text)])
         };
-        // The fix is withheld where the mended limit is broken, so the note names it too.
+        // The fix is withheld where the corrected limit is broken, so the note names it too.
         let hint = flaw.meant.map(|meant| format!("did you mean `{meant}`?"));
         report.add(Severity::Error, flaw.span, &flaw.message).notes(hint).fixes(|| flaw.meant.map(fix));
     }
@@ -157,13 +157,13 @@ fn origin(cx: &Context, violation: &Violation) -> Option<String> {
         (_, Some(place)) if place.file.real != cx.file().real => {
             format!("it is set in {}", code(&cx.setup.show_place(place)))
         }
-        (Cause::Model, _) if is_on(&session.parent.model.place) => {
+        (OffendingSetting::Model, _) if is_on(&session.parent.model.place) => {
             format!("agents that pin no model inherit the parent's {parent}")
         }
-        (Cause::Tier, _) if session.parent.tier.as_ref()?.place.is_none() => {
+        (OffendingSetting::Tier, _) if session.parent.tier.as_ref()?.place.is_none() => {
             format!("{parent} brings that tier as its default, and subagents inherit it")
         }
-        (Cause::Effort, _) => {
+        (OffendingSetting::Effort, _) => {
             let effort = cx.setup.spawn(None).effort.filter(|_| !matches!(cx.subject, Subject::Agent(..)))?;
             match (effort.step, effort.place) {
                 (Stage::Parent, _) => "agents that set no effort inherit the parent's".to_owned(),
@@ -171,7 +171,7 @@ fn origin(cx: &Context, violation: &Violation) -> Option<String> {
                 _ => return None,
             }
         }
-        (Cause::Sandbox, None) => "it is Codex's default".to_owned(),
+        (OffendingSetting::Sandbox, None) => "it is Codex's default".to_owned(),
         _ => return None,
     })
 }

@@ -27,7 +27,7 @@ fn a_pinned_model_that_breaks_two_limits_is_one_finding() {
 }
 
 #[test]
-fn an_inherited_model_is_mended_by_a_default_that_keeps_the_effort() {
+fn an_inherited_model_is_fixed_by_a_default_that_keeps_the_effort() {
     let files = under(
         "max_subagent_price = 12",
         r#"
