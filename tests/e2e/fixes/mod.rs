@@ -18,10 +18,11 @@ use crate::conformance::{assert_none, hold, in_parallel, mendable};
 use crate::installed::RELEASES;
 use crate::live::{Codex, agent_names};
 
+/// Those that Codex refuses. A team's policy is nothing to it.
 fn errors(workspace: &Workspace) -> Vec<Finding> {
     hold::findings(workspace, Fixes::ErrorsAndWarnings)
         .into_iter()
-        .filter(|finding| finding.severity == Severity::Error)
+        .filter(|finding| finding.severity == Severity::Error && finding.rule.name != "policy")
         .collect()
 }
 
