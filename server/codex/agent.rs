@@ -41,7 +41,7 @@ impl AgentReader<'_> {
         let file = self.disk.toml(path)?;
         let root = &file.document.root;
         let verdict = if self.facts.are_known() {
-            self.facts.keys.validate(Scope::Agent, root).gravest_first()
+            self.facts.keys.validate(Scope::Agent, root).worst_first()
         } else {
             Default::default()
         };

@@ -40,7 +40,7 @@ pub struct Model {
     pub multi_agent_version: Option<Runtime>,
     pub default_reasoning_level: Option<String>,
     #[serde(default)]
-    pub supported_reasoning_levels: Vec<Level>,
+    pub supported_reasoning_levels: Vec<ReasoningLevel>,
     #[serde(default)]
     pub service_tiers: Vec<Tier>,
     /// What the terminal interface asks for when it is the parent and nothing says otherwise.
@@ -51,7 +51,7 @@ pub struct Model {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Level {
+pub struct ReasoningLevel {
     pub effort: String,
 }
 

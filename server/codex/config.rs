@@ -120,7 +120,7 @@ impl Config {
     }
 
     fn validate(&mut self, facts: &Facts, layers: &[Layer], mut requirements: Option<&mut Requirements>) {
-        let verdict = facts.keys.validate(Scope::Config, &self.merged).gravest_first();
+        let verdict = facts.keys.validate(Scope::Config, &self.merged).worst_first();
         self.questions = verdict.questions;
         let is_only_layer = self.parts.len() == 1 && requirements.is_none();
         for part in &mut self.parts {

@@ -31,7 +31,7 @@ pub mod tier;
 pub mod urls;
 pub mod variables;
 
-pub use catalog::{Catalog, Level, Model, Runtime, Tier, Upgrade};
+pub use catalog::{Catalog, Model, ReasoningLevel, Runtime, Tier, Upgrade};
 pub use facts::{Basis, CatalogSource, Doubt, Facts, SignIn, age};
 pub use os::Os;
 pub use release::{Change, Release};

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Catalog, Change, Level, Model, Release, Runtime, Tier, Upgrade};
+use super::{Catalog, Change, Model, ReasoningLevel, Release, Runtime, Tier, Upgrade};
 
 const RELEASES: &str = include_str!("data/releases.txt");
 static MODELS: LazyLock<Vec<(&str, Range)>> =
@@ -97,7 +97,7 @@ fn model(row: &str) -> Model {
         default_reasoning_level: optional(next()),
         supported_reasoning_levels: next()
             .split_whitespace()
-            .map(|effort| Level { effort: effort.into() })
+            .map(|effort| ReasoningLevel { effort: effort.into() })
             .collect(),
         service_tiers: next().split_whitespace().map(|id| Tier { id: id.into() }).collect(),
         default_service_tier: optional(next()),

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::analysis::{Context, Role};
-pub use crate::codex::spawn::EFFORTS;
-use crate::codex::spawn::Thread;
+use crate::codex::spawn::{EFFORTS, Thread};
 use crate::codex::{Change, Model, Runtime, Setup, recorded};
 use crate::pricing::{multiple, rates};
 use crate::text::{code, list, nearest};

@@ -6,8 +6,8 @@ use super::convert::Ruler;
 use super::documents::uri_of;
 use super::state::{Server, ServerState};
 use crate::analysis::Context;
-use crate::codex::roster::State as AgentState;
-use crate::ide::completion::{self, Kind};
+use crate::codex::roster::State;
+use crate::ide::completion::{self, CompletionKind};
 use crate::ide::navigation::{self, Symbol};
 use crate::ide::{hints, hover};
 use crate::syntax::{Span, Value};
@@ -77,12 +77,14 @@ impl Server {
                     CompletionItem {
                         label: found.label,
                         kind: Some(match found.kind {
-                            Kind::Key => CompletionItemKind::Property,
-                            Kind::Table => CompletionItemKind::Module,
-                            Kind::Value => CompletionItemKind::Value,
-                            Kind::Folder if abilities.has_folder_completions => CompletionItemKind::Folder,
-                            Kind::File | Kind::Folder => CompletionItemKind::File,
-                            Kind::Snippet => CompletionItemKind::Snippet,
+                            CompletionKind::Key => CompletionItemKind::Property,
+                            CompletionKind::Table => CompletionItemKind::Module,
+                            CompletionKind::Value => CompletionItemKind::Value,
+                            CompletionKind::Folder if abilities.has_folder_completions => {
+                                CompletionItemKind::Folder
+                            }
+                            CompletionKind::File | CompletionKind::Folder => CompletionItemKind::File,
+                            CompletionKind::Snippet => CompletionItemKind::Snippet,
                         }),
                         label_details: found.detail.clone().filter(|_| abilities.shows_label_details).map(
                             |detail| CompletionItemLabelDetails { detail: None, description: Some(detail) },
@@ -199,9 +201,7 @@ impl Server {
                         continue;
                     }
                     let state_or_model = match definition.state {
-                        AgentState::Active | AgentState::Replaced => {
-                            plain(&setup.spawn(Some(definition)).model.value)
-                        }
+                        State::Active | State::Replaced => plain(&setup.spawn(Some(definition)).model.value),
                         _ => "dropped".to_owned(),
                     };
                     let base = BaseSymbolInformation {

@@ -60,7 +60,7 @@ pub struct Validation {
 
 impl Validation {
     /// Only so many faults are looked at, so those that Codex carries on after come last.
-    pub fn gravest_first(mut self) -> Validation {
+    pub fn worst_first(mut self) -> Validation {
         self.faults.sort_by_key(|fault| fault.effect == Effect::Ignored);
         self
     }

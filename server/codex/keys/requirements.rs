@@ -11,6 +11,6 @@ impl Keys {
 
     /// What the table alone finds. A Codex newer than it can't be asked about this file, and may know any key.
     pub fn type_faults(&self, root: &Table) -> Vec<Fault> {
-        validate::validate(self, Scope::Config, root).gravest_first().faults
+        validate::validate(self, Scope::Config, root).worst_first().faults
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Completion, Kind};
+use super::{Completion, CompletionKind};
 use crate::analysis::{Context, Role};
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::codex::applies::{Applies, in_agent_file};
@@ -83,7 +83,7 @@ pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
         snippet: Some(snippet),
         detail,
         about,
-        ..Completion::new("agent", Kind::Snippet)
+        ..Completion::new("agent", CompletionKind::Snippet)
     })
 }
 
@@ -163,7 +163,7 @@ fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> C
         (_, None) => (format!("{name}."), None),
     };
     let detail = key.stage().map_or_else(|| key.expects(), str::to_owned);
-    let kind = if shape.is_some() { Kind::Key } else { Kind::Table };
+    let kind = if shape.is_some() { CompletionKind::Key } else { CompletionKind::Table };
     Completion {
         text,
         snippet,
@@ -192,7 +192,7 @@ pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion
         Completion {
             text: dotted(&[name]) + joint,
             about: hover::own_setting(&path),
-            ..Completion::new(name, Kind::Key)
+            ..Completion::new(name, CompletionKind::Key)
         }
     };
     names.into_iter().map(completion).collect()

@@ -10,7 +10,7 @@ use keys::{keys, own_keys, whole_agent};
 use values::{fit_to_quotes, values};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum CompletionKind {
     Key,
     Table,
     Value,
@@ -23,7 +23,7 @@ pub enum Kind {
 pub struct Completion {
     /// The bare key or value.
     pub label: String,
-    pub kind: Kind,
+    pub kind: CompletionKind,
     pub detail: Option<String>,
     /// Markdown.
     pub about: Option<String>,
@@ -34,7 +34,7 @@ pub struct Completion {
 }
 
 impl Completion {
-    fn new(label: impl Into<String>, kind: Kind) -> Completion {
+    fn new(label: impl Into<String>, kind: CompletionKind) -> Completion {
         let label = label.into();
         Completion { text: label.clone(), label, kind, detail: None, about: None, snippet: None }
     }
@@ -61,7 +61,7 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
 
 /// Whether the word is a value to be replaced, and not the start of one: it is whole, or nothing is like it.
 pub fn replaces_value(word: &str, found: &[Completion]) -> bool {
-    found.iter().all(|one| one.kind == Kind::Value)
+    found.iter().all(|one| one.kind == CompletionKind::Value)
         && !word.is_empty()
         && (found.iter().any(|one| one.label == word)
             || !found.iter().any(|one| is_abbreviation(word, &one.label)))

@@ -1,14 +1,14 @@
 //! The values that work for a key here.
 
-use super::{Completion, Kind};
+use super::{Completion, CompletionKind};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
-use crate::codex::disk::Kind as FileKind;
+use crate::codex::disk::Kind;
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::layers::CONFIG;
-use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
+use crate::codex::spawn::{DEFAULT_EFFORT, EFFORTS, TIER};
 use crate::codex::{Model, paths, recorded};
-use crate::fixes::choice::{self, EFFORTS};
+use crate::fixes::choice;
 use crate::ide::{cards, model_role};
 use crate::settings::{self, SETTINGS};
 use crate::syntax::{Span, quoted};
@@ -26,12 +26,13 @@ pub fn fit_to_quotes(
     }
     let quote = &cx.document().text[word.start - 1..word.start];
     let inner = if quote == "'" { &value.label } else { value.text.get(1..value.text.len() - 1)? };
-    value.text = format!("{inner}{}", if closed || value.kind == Kind::Folder { "" } else { quote });
+    value.text =
+        format!("{inner}{}", if closed || value.kind == CompletionKind::Folder { "" } else { quote });
     is_string.then_some(value)
 }
 
 fn string(value: &str) -> Completion {
-    Completion { text: quoted(value), ..Completion::new(value, Kind::Value) }
+    Completion { text: quoted(value), ..Completion::new(value, CompletionKind::Value) }
 }
 
 pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
@@ -80,7 +81,7 @@ fn words(cx: &Context, path: &[&str], key: &Key) -> Vec<Completion> {
         .into_iter()
         .filter(|word| !is_refused(word))
         .map(string)
-        .chain(flags.map(|flag| Completion::new(flag, Kind::Value)))
+        .chain(flags.map(|flag| Completion::new(flag, CompletionKind::Value)))
         .collect()
 }
 
@@ -132,17 +133,22 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
         for (path, node) in cx.disk.list(&folder).iter().take(MOST_ENTRIES) {
             let Some(entry) = path.file_name().and_then(|name| name.to_str()) else { continue };
             let is_own = entry.ends_with(CONFIG) || entry == SETTINGS;
-            if node.kind == FileKind::Folder {
+            if node.kind == Kind::Folder {
                 pending.extend(
                     (only_toml && prefix == typed_folder && ["agents", "roles"].contains(&entry))
                         .then(|| format!("{prefix}{entry}/")),
                 );
-                found.push(Completion { kind: Kind::Folder, ..string(&format!("{prefix}{entry}/")) });
+                found.push(Completion {
+                    kind: CompletionKind::Folder,
+                    ..string(&format!("{prefix}{entry}/"))
+                });
             } else if !is_own && (!only_toml || entry.ends_with(".toml")) {
-                found.push(Completion { kind: Kind::File, ..string(&format!("{prefix}{entry}")) });
+                found.push(Completion { kind: CompletionKind::File, ..string(&format!("{prefix}{entry}")) });
             }
         }
     }
-    found.sort_by(|a, b| (a.kind == Kind::Folder, &a.label).cmp(&(b.kind == Kind::Folder, &b.label)));
+    found.sort_by(|a, b| {
+        (a.kind == CompletionKind::Folder, &a.label).cmp(&(b.kind == CompletionKind::Folder, &b.label))
+    });
     found
 }

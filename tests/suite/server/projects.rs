@@ -115,7 +115,7 @@ fn monorepo(packages: usize) -> (Machine, Vec<std::path::PathBuf>) {
 }
 
 #[test]
-fn an_edit_to_a_shared_config_reaches_every_package_and_never_calls_one_sound_meanwhile() {
+fn an_edit_to_a_shared_config_reaches_every_package_and_never_calls_one_valid_meanwhile() {
     let (machine, agents) = monorepo(12);
     let (config, mut client) = (machine.path("~/.codex/config.toml"), serve_in(&machine, &[""]));
     let text = client.open(&config);
