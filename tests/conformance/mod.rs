@@ -4,8 +4,8 @@
 #![allow(dead_code)]
 
 pub mod case;
+pub mod fixable;
 pub mod hold;
-pub mod mendable;
 pub mod observed;
 pub mod random;
 mod spelling;

@@ -14,7 +14,7 @@ use codex_agents_lsp::rules::{Finding, Severity};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 
 use crate::conformance::case::{Case, Site};
-use crate::conformance::{assert_none, hold, in_parallel, mendable};
+use crate::conformance::{assert_none, fixable, hold, in_parallel};
 use crate::installed::RELEASES;
 use crate::live::{Codex, agent_names};
 
@@ -70,7 +70,7 @@ fn is_refused(codex: &Codex, case: &Case, site: &Site) -> bool {
 
 #[test]
 fn every_kind_of_fix_turns_a_refusal_into_none() {
-    let mut set_ups = mendable::all(200);
+    let mut set_ups = fixable::all(200);
     set_ups.retain(|(_, case, _)| !case.hidden_fault && case.catalog.is_empty() && !case.has_system_files());
     let (mut all_kinds, mut examples) = (BTreeSet::new(), BTreeMap::new());
     for (set_up, kinds) in

@@ -9,7 +9,7 @@ use codex_agents_lsp::rules::Finding;
 use codex_agents_lsp::syntax::{Document, Span};
 use codex_agents_lsp::workspace::{Fixes, Workspace};
 
-use crate::conformance::{assert_none, hold, in_parallel, mendable};
+use crate::conformance::{assert_none, fixable, hold, in_parallel};
 use crate::support::machine::Machine;
 use crate::support::program::Outcome;
 
@@ -93,7 +93,7 @@ fn broken_promise(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
 
 #[test]
 fn every_offered_fix_settles_its_finding_and_harms_nothing() {
-    let results = in_parallel(&mendable::all(RANDOM_ONES), |(name, case, release)| {
+    let results = in_parallel(&fixable::all(RANDOM_ONES), |(name, case, release)| {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
         let tried = candidates(&workspace).into_iter().filter_map(|(fix, finding)| {
@@ -117,7 +117,7 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
 
 #[test]
 fn fixing_everything_settles() {
-    assert_none(in_parallel(&mendable::all(RANDOM_ONES), |(name, case, release)| {
+    assert_none(in_parallel(&fixable::all(RANDOM_ONES), |(name, case, release)| {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
         let mut round = || {
