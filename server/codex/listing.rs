@@ -26,11 +26,16 @@ pub fn tokens_of(setup: &Setup, agent: &Definition) -> usize {
 
 /// The length of the user's agents' entries.
 pub fn bytes(setup: &Setup) -> usize {
-    let listed = setup.roster.definitions.iter().filter(|definition| definition.state == State::Active);
-    listed.map(|agent| entry_bytes(setup, agent)).sum()
+    entries(setup).map(|(_, bytes)| bytes).sum()
 }
 
-fn as_tokens(setup: &Setup, bytes: usize) -> usize {
+/// Each listed agent, with the length of its entry.
+pub fn entries(setup: &Setup) -> impl Iterator<Item = (&Definition, usize)> {
+    let listed = setup.roster.definitions.iter().filter(|definition| definition.state == State::Active);
+    listed.map(|agent| (agent, entry_bytes(setup, agent)))
+}
+
+pub fn as_tokens(setup: &Setup, bytes: usize) -> usize {
     if is_in_every_request(setup) { (bytes as f64 / BYTES_PER_TOKEN).round() as usize } else { 0 }
 }
 

@@ -20,6 +20,7 @@ mod projects;
 mod rename;
 mod rule_pages;
 mod state;
+mod streams;
 mod sync;
 mod transport;
 mod watching;

@@ -1,20 +1,23 @@
 //! Messages in and out. It stands in for tower-lsp's own loop, which ends at the first malformed message.
 
+use std::collections::VecDeque;
 use std::io;
 
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Stdin, Stdout, stdin, stdout};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
 use tower_service::Service;
 
+use super::streams;
+
 /// Far above the largest file that is checked, even with every byte escaped.
 const MOST_MESSAGE_BYTES: u64 = 64 << 20;
 
-type Input = BufReader<Stdin>;
+type Input = BufReader<streams::Input>;
 
 /// Messages leave in the order in which they are sent, and sending never waits.
 #[derive(Clone)]
@@ -54,7 +57,7 @@ pub async fn run<S: LanguageServer>(
     on_pause: impl Fn(),
 ) -> bool {
     let (mut requests, mut responses) = socket.split();
-    let (mut input, mut output) = (BufReader::with_capacity(32 << 10, stdin()), stdout());
+    let (mut input, mut output) = (BufReader::with_capacity(32 << 10, streams::input()), streams::output());
     let read = async {
         let mut is_shut_down = false;
         while let Ok(body) = next_message(&mut input).await {
@@ -79,7 +82,7 @@ pub async fn run<S: LanguageServer>(
         }
         std::future::pending().await
     };
-    let mut unsent = Vec::new();
+    let mut unsent = VecDeque::new();
     let is_orderly = tokio::select! {
         biased;
         is_orderly = read => is_orderly,
@@ -156,18 +159,18 @@ async fn next_message(input: &mut Input) -> io::Result<Option<Vec<u8>>> {
 }
 
 async fn write_all(
-    output: &mut Stdout,
+    output: &mut streams::Output,
     outgoing: &mut UnboundedReceiver<Vec<u8>>,
-    unsent: &mut Vec<u8>,
+    unsent: &mut VecDeque<u8>,
 ) -> io::Result<()> {
     loop {
         while !unsent.is_empty() {
-            let written = output.write(unsent).await?;
+            let written = output.write(unsent.as_slices().0).await?;
             unsent.drain(..written);
         }
         output.flush().await?;
         let Some(body) = outgoing.recv().await else { return Ok(()) };
-        *unsent = [format!("Content-Length: {}\r\n\r\n", body.len()).into_bytes(), body].concat();
+        *unsent = [format!("Content-Length: {}\r\n\r\n", body.len()).into_bytes(), body].concat().into();
     }
 }
 

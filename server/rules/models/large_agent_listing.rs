@@ -3,7 +3,6 @@ use std::sync::Arc;
 use crate::analysis::{Context, FileKind};
 use crate::codex::disk::File;
 use crate::codex::layers::Target;
-use crate::codex::roster::{Definition, State};
 use crate::codex::{Setup, listing};
 use crate::rules::{Report, Rule, Severity};
 use crate::text::{about, code, count, list};
@@ -36,14 +35,13 @@ fn check(cx: &Context, report: &mut Report) {
     {
         return;
     }
-    let tokens = listing::tokens(cx.setup);
+    let mut agents = Vec::from_iter(listing::entries(cx.setup));
+    let tokens = listing::as_tokens(cx.setup, agents.iter().map(|(_, bytes)| bytes).sum());
     if tokens < LARGE {
         return;
     }
-    let mut agents: Vec<&Definition> =
-        cx.setup.roster.definitions.iter().filter(|agent| agent.state == State::Active).collect();
-    agents.sort_by_cached_key(|agent| std::cmp::Reverse(listing::tokens_of(cx.setup, agent)));
-    let longest = list(agents.iter().take(3).map(|agent| code(&agent.name)), "and");
+    agents.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
+    let longest = list(agents.iter().take(3).map(|(agent, _)| code(&agent.name)), "and");
     let message = format!(
         "the list of {} adds {} tokens to each of the parent's requests",
         count(agents.len(), "agent"),

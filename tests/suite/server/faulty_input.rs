@@ -207,3 +207,21 @@ fn codex_writing_to_its_home_wakes_no_thread() {
     machine.write("~/.codex/agents/a.toml", format!("{AGENT}color = 1"));
     client.expect(&machine.path("~/.codex/agents/a.toml"), &["unknown-key"]);
 }
+
+/// Whoever uses the pipes next, as a shell does, shares their flags.
+#[cfg(unix)]
+#[test]
+fn the_servers_pipes_are_left_blocking() {
+    use std::io::Write;
+
+    let machine = Machine::new("");
+    let ((input, mut requests), (_answers, output)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    let mut command = machine.command(&["--stdio"]);
+    command.stdin(input.try_clone().unwrap()).stdout(output.try_clone().unwrap());
+    requests.write_all(b"Content-Length: 2\r\n\r\n{}").unwrap();
+    drop(requests);
+    assert!(command.status().unwrap().success());
+    for flags in [rustix::fs::fcntl_getfl(&input), rustix::fs::fcntl_getfl(&output)] {
+        assert!(!flags.unwrap().contains(rustix::fs::OFlags::NONBLOCK));
+    }
+}
