@@ -4,7 +4,7 @@ end, { desc = "List Codex's agents with their models and prices" })
 
 vim.api.nvim_create_user_command('CodexAgentsFix', function(command)
   require('codex_agents').fix(command.fargs[1], command.bang)
-end, { nargs = '?', bang = true, desc = 'Fix this project, or one rule in it. With !, apply unsafe fixes too' })
+end, { nargs = '?', bang = true, desc = 'Fix this project, or one rule. With !, unsafe fixes too' })
 
 vim.api.nvim_create_user_command('CodexAgentsHook', function(command)
   require('codex_agents').hook(command.fargs[1] or 'status', command.bang)

@@ -8,7 +8,12 @@ local M = {}
 ---@return vim.quickfix.entry
 local function entry(module, text, location)
   local filename = location and vim.uri_to_fname(location.uri)
-  return { module = module, text = text, filename = filename, lnum = location and location.range.start.line + 1 }
+  return {
+    module = module,
+    text = text,
+    filename = filename,
+    lnum = location and location.range.start.line + 1,
+  }
 end
 
 ---@param agent codex_agents.Agent
