@@ -166,7 +166,7 @@ impl Server {
         });
         state.request_project(target.clone());
         state.workspace.update_target(&target);
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
         target
     }
 }

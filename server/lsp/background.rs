@@ -52,7 +52,7 @@ impl Server {
         loop {
             let is_polling = matches!(watching, Watching::Polling);
             tokio::select! {
-                () = self.unsettled.notified() => self.wait_for_pause().await,
+                () = self.background_work.notified() => self.wait_for_pause().await,
                 () = sleep(POLL_EVERY), if is_polling => self.disk_changed.store(true, Ordering::Relaxed),
                 () = tokio::time::sleep_until(hour_ends) => {
                     hour_ends = tokio::time::Instant::now() + HOUR;
@@ -68,7 +68,7 @@ impl Server {
         let started = Instant::now();
         loop {
             sleep(PAUSE).await;
-            if self.unsettled.notified().now_or_never().is_none() || started.elapsed() > LONGEST_WAIT {
+            if self.background_work.notified().now_or_never().is_none() || started.elapsed() > LONGEST_WAIT {
                 return;
             }
         }
@@ -96,7 +96,7 @@ impl Server {
                 self.note_disk_change();
             }
             if state.workspace.views().next().is_some() {
-                self.tend_codex(state);
+                self.keep_codex_current(state);
                 self.check_profile(state);
                 self.read_usage(state);
                 self.update_prices(state);
@@ -207,7 +207,7 @@ impl Server {
                 (state.background.is_reading_usage, state.background.usage_read_at) =
                     (false, Some(Instant::now()));
             });
-            server.unsettled.notify_one();
+            server.background_work.notify_one();
         });
     }
 
@@ -236,7 +236,7 @@ impl Server {
                     );
                 }
             });
-            server.unsettled.notify_one();
+            server.background_work.notify_one();
         });
     }
 

@@ -48,7 +48,7 @@ pub struct CodexStatus {
 
 impl ServerState {
     fn search(&self) -> Search {
-        let working_in = self.folders.iter().cloned().chain(std::env::current_dir()).collect();
+        let working_in = self.working_in.iter().cloned().chain(std::env::current_dir()).collect();
         Search {
             program: self.config.codex_path.clone(),
             is_typed: false,
@@ -139,7 +139,7 @@ impl Server {
     }
 
     /// Starts whatever Codex has to be asked, and says once what the user should know.
-    pub fn tend_codex(self: &Arc<Self>, state: &mut ServerState) {
+    pub fn keep_codex_current(self: &Arc<Self>, state: &mut ServerState) {
         let facts = &state.workspace.inputs().facts[0];
         let fallback = format!("Answers are for Codex {}.", facts.release);
         let notices =
@@ -218,7 +218,7 @@ impl Server {
                 state.codex.installed = Some(codex);
             }
         });
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
     }
 
     /// Asks Codex again, and has it fetch the account's list if that is stale. Returns what went wrong.
@@ -229,7 +229,7 @@ impl Server {
             Some(codex)
         };
         let mut codex = self.with(begin)??;
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
         let fetch =
             move || codex.update().and_then(|()| if codex.is_stale() { codex.refresh() } else { Ok(()) });
         let outcome = self.with_progress("Refreshing Codex's models", fetch).await;
@@ -240,7 +240,7 @@ impl Server {
             state.codex.is_refreshing = false;
             state.codex.installed.iter_mut().for_each(Installed::look_again);
         });
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
         problem
     }
 }

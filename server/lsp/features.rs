@@ -45,7 +45,7 @@ impl Server {
     /// A look at an agent is the cue to read its newest runs.
     pub fn want_usage(&self) {
         if self.with(|state| !std::mem::replace(&mut state.background.wants_usage, true)) == Some(true) {
-            self.unsettled.notify_one();
+            self.background_work.notify_one();
         }
     }
 
@@ -184,7 +184,7 @@ impl Server {
         self.catch_up();
         self.with(|state| {
             state.load_top_projects();
-            self.unsettled.notify_one();
+            self.background_work.notify_one();
             let mut seen = rustc_hash::FxHashSet::default();
             let mut symbols = Vec::new();
             for setup in state.workspace.views().map(|view| view.setup_if_trusted()) {

@@ -96,7 +96,7 @@ impl Handlers {
     pub async fn status(&self, _: Value) -> Result<Option<CodexStatus>> {
         Ok(self.0.with(|state| {
             self.0.find_codex(state);
-            self.0.unsettled.notify_one();
+            self.0.background_work.notify_one();
             state.status()
         }))
     }

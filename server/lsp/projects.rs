@@ -174,8 +174,8 @@ impl Server {
             }
             for folder in added {
                 state.projects.folders.entry(state.workspace.disk.real(&folder).to_path_buf()).or_default();
-                if !state.folders.contains(&folder) {
-                    state.folders.push(folder);
+                if !state.working_in.contains(&folder) {
+                    state.working_in.push(folder);
                 }
             }
             // A Codex inside a new folder's project must not be run.
@@ -189,7 +189,7 @@ impl Server {
 
     pub fn note_folder_change(&self) {
         self.folders_changed.store(true, Ordering::Relaxed);
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
     }
 
     /// Asking the snapshot also has these files watched.
@@ -222,11 +222,11 @@ impl Server {
             };
             let (watches, all) = spawn_blocking(search).await.unwrap_or_default();
             server.with(|state| server.take_in_search(state, watches, all));
-            server.unsettled.notify_one();
+            server.background_work.notify_one();
             // A build that keeps making folders gets a fifth of a processor at most.
             tokio::time::sleep(4 * started.elapsed()).await;
             server.with(|state| state.projects.is_searching = false);
-            server.unsettled.notify_one();
+            server.background_work.notify_one();
         });
     }
 

@@ -32,7 +32,7 @@ pub struct Server {
     pub environment: Environment,
     pub documents: Documents,
     /// Wakes the task that does whatever a change leaves to be done.
-    pub unsettled: Notify,
+    pub background_work: Notify,
     /// Ends the server in good order.
     pub stop: Notify,
     /// Set from the watcher's threads too.
@@ -50,7 +50,7 @@ pub struct ServerState {
     first_settings: Value,
     pub projects: Projects,
     /// The editor's folders, and those of its documents: no Codex is picked from inside their projects.
-    pub folders: Vec<PathBuf>,
+    pub working_in: Vec<PathBuf>,
     pub published: Published,
     pub rule_pages: RulePages,
     /// What the editor has asked for by LSP's `trace`. The log has this or the setting's level, whichever is more.
@@ -71,7 +71,7 @@ impl Server {
             outbox,
             environment,
             documents,
-            unsettled: Notify::new(),
+            background_work: Notify::new(),
             stop: Notify::new(),
             disk_changed: AtomicBool::new(false),
             folders_changed: AtomicBool::new(false),
@@ -93,14 +93,14 @@ impl Server {
         .deferring();
         host::log::set_level(config.log_level);
         let (published, rule_pages, codex, background, agents_changed, said) = Default::default();
-        let (projects, folders) = Default::default();
+        let (projects, working_in) = Default::default();
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(ServerState {
             workspace,
             abilities,
             config,
             first_settings,
             projects,
-            folders,
+            working_in,
             published,
             rule_pages,
             trace: LevelFilter::OFF,
@@ -140,8 +140,8 @@ impl Server {
 
     /// Notes a folder that the user is working in, and picks a Codex that is not inside its project.
     pub fn work_in(&self, state: &mut ServerState, folder: &Path) {
-        if !state.folders.iter().any(|known| known == folder) {
-            state.folders.push(folder.to_owned());
+        if !state.working_in.iter().any(|known| known == folder) {
+            state.working_in.push(folder.to_owned());
             self.find_codex(state);
         } else if !state.codex.was_searched_for {
             self.find_codex(state);
@@ -175,6 +175,6 @@ impl Server {
                 self.find_codex(state);
             }
         });
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
     }
 }

@@ -28,7 +28,7 @@ impl Server {
             }
             state.background.wants_usage = true;
         });
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
     }
 
     /// Takes in the changed documents. Their findings go out at once, and other files' when the typing pauses.
@@ -41,7 +41,7 @@ impl Server {
                 state.agents_changed = true;
                 self.publish(state, &document.real, true);
             });
-            self.unsettled.notify_one();
+            self.background_work.notify_one();
         }
     }
 
@@ -69,7 +69,7 @@ impl Server {
     pub fn close(&self, uri: &Uri) {
         let Some(closed) = self.documents.close(uri) else { return };
         self.with(|state| self.let_go_of(state, &closed.real));
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
     }
 
     /// Another document of the same file, opened by another path, takes the place of the one that has gone.
@@ -82,7 +82,7 @@ impl Server {
 
     pub fn note_disk_change(&self) {
         self.disk_changed.store(true, Ordering::Relaxed);
-        self.unsettled.notify_one();
+        self.background_work.notify_one();
     }
 
     /// Reads the disk again. An open document may now be deleted, another file, or part of another set-up.

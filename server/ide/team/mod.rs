@@ -1,12 +1,12 @@
 //! A set-up's agents as an editor lists them: failures first, each with the finding behind its state.
 
-use std::path::Path;
+mod faults;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{cards, obstacle};
-use crate::analysis::{Context, Subject};
+use crate::analysis::Context;
 use crate::codex::disk::{Disk, Place};
 use crate::codex::layers::{Distrust, LayerKind};
 use crate::codex::roster::{Definition, State};
@@ -14,10 +14,11 @@ use crate::codex::spawn::{Setting, Thread};
 use crate::codex::{Basis, Trust};
 use crate::core::overview::origin;
 use crate::pricing::{dollars, rates, share};
-use crate::rules::{self, Finding, Severity};
+use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::text::plain;
 use crate::workspace::View;
+use faults::Faults;
 
 /// `L` is how a place is given: the server turns each into the editor's own.
 #[derive(Serialize)]
@@ -131,74 +132,6 @@ fn total_costs<L>(cx: &Context, agents: &[Member<L>]) -> Option<Costs> {
         sums.iter_mut().zip(&history.daily_costs).for_each(|(sum, cost)| *sum += cost);
     }
     Costs::of(&sums)
-}
-
-/// The worst error or warning of each agent file, of each `[agents.NAME]` table, and of the rest of the configs.
-#[derive(Default)]
-struct Faults<'a> {
-    of_agents: FxHashMap<(&'a Path, Option<&'a str>), Finding>,
-    of_configs: Option<Finding>,
-    of_strays: Vec<Finding>,
-}
-
-impl<'a> Faults<'a> {
-    fn of(view: &'a View, disk: &'a dyn Disk) -> Faults<'a> {
-        let mut faults = Faults::default();
-        let mut seen = FxHashSet::default();
-        for file in view.files().filter(|file| seen.insert(&*file.real)) {
-            for cx in view.contexts(disk, &file.real) {
-                let mut found = rules::check(&cx, &|_| false);
-                // The team has one notice for that.
-                found.retain(|found| {
-                    found.severity <= Severity::Warning && found.rule.name != "project-not-trusted"
-                });
-                found.into_iter().for_each(|finding| faults.add(cx.subject, finding));
-            }
-        }
-        faults
-    }
-
-    fn add(&mut self, subject: Subject<'a>, finding: Finding) {
-        let file = subject.file();
-        let table = match (subject, file.document.root.entry_at(finding.span.start)) {
-            (Subject::Stray(_), _) => {
-                let is_new = self.of_strays.last().is_none_or(|last| last.file.real != file.real);
-                return self.of_strays.extend(is_new.then_some(finding));
-            }
-            (Subject::Agent(..), _) => None,
-            (Subject::Config(_), Some((path, _)))
-                if path.len() > 1
-                    && path[0] == "agents"
-                    && file.document.root.table(&path[..2]).is_some() =>
-            {
-                Some(path[1])
-            }
-            _ => return keep_worse(self.of_configs.get_or_insert_with(|| finding.clone()), finding),
-        };
-        keep_worse(self.of_agents.entry((&file.real, table)).or_insert_with(|| finding.clone()), finding);
-    }
-
-    fn of_agent(&self, definition: &'a Definition) -> Option<&Finding> {
-        let in_file = definition.file.iter().map(|agent| (&*agent.file.real, None));
-        let in_table =
-            definition.declaration.iter().map(|table| (&*table.config.real, Some(table.entry.key.as_str())));
-        in_file
-            .chain(in_table)
-            .filter_map(|key| self.of_agents.get(&key))
-            .min_by_key(|finding| finding.severity)
-    }
-
-    /// What to blame for a failure that is not the agent's own.
-    fn error_in_configs(&self) -> Option<&Finding> {
-        let in_tables = self.of_agents.iter().filter(|(key, _)| key.1.is_some()).map(|(_, finding)| finding);
-        self.of_configs.iter().chain(in_tables).find(|finding| finding.severity == Severity::Error)
-    }
-}
-
-fn keep_worse(kept: &mut Finding, other: Finding) {
-    if other.severity < kept.severity {
-        *kept = other;
-    }
 }
 
 struct Lister<'a, L> {
@@ -363,80 +296,4 @@ fn details(cx: &Context, thread: &Thread) -> Vec<String> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::Fixture;
-
-    /// Each row's name, health, the start of its summary, and the line of its problem.
-    fn rows(files: &str) -> (Vec<String>, Vec<String>) {
-        let fixture = Fixture::new(files);
-        let view = fixture.workspace.views().next().unwrap();
-        let team = of(view, &fixture.workspace.disk, |place| Some(view.setup().show_place(place)));
-        let row = |Member { name, health, summary, problem, .. }: Member<String>| {
-            format!("{name} {health:?} {summary} {}", problem.unwrap_or_default()).trim_end().to_owned()
-        };
-        let notices = team.notices.into_iter().map(|notice| notice.title).collect();
-        (notices, std::iter::once(team.parent).chain(team.agents).map(row).collect())
-    }
-
-    fn agent(file: &str, name: &str, rest: &str) -> String {
-        format!("# {file}\nname = '{name}'\ndescription = 'd'\ndeveloper_instructions = 'i'\n{rest}\n")
-    }
-
-    #[test]
-    fn failures_come_first_then_warnings_and_each_leads_to_its_finding() {
-        let files = [
-            "# .codex/config.toml\nmodel = 'gpt-6.1-terra'\n[agents.table]\ndescription = 'd'\nconfig_file = 'gone.toml'\n",
-            &agent(".codex/agents/a.toml", "sound", "model = 'gpt-6-luna'"),
-            &agent(".codex/agents/b.toml", "typo", "model = 'gpt-6-lunna'"),
-            &agent(".codex/agents/c.toml", "wrong", "model = 'gpt-6-luna'\nmodel_reasoning_effort = 'ultra'"),
-            &agent("~/.codex/agents/d.toml", "mine", ""),
-            &agent(".codex/agents/e.toml.txt", "stray", ""),
-        ];
-        let (notices, rows) = rows(&files.concat());
-        assert_eq!(notices, ["Not loaded: e.toml.txt"]);
-        assert_eq!(
-            rows[..7],
-            [
-                "Parent Sound $1/$5 · gpt-6.1-terra",
-                "table Fails dropped · gpt-6.1-terra .codex/config.toml:4",
-                "wrong Fails won't spawn · gpt-6-luna .codex/agents/c.toml:5",
-                "typo Warning no price · gpt-6-lunna .codex/agents/b.toml:4",
-                "sound Sound $0.10/$0.50 · gpt-6-luna",
-                "mine Sound $1/$5 · personal · gpt-6.1-terra",
-                "default Sound $1/$5 · built in · gpt-6.1-terra",
-            ]
-        );
-    }
-
-    #[test]
-    fn a_fault_in_the_config_is_blamed_for_the_agents_that_it_stops() {
-        let (_, rows) = rows("# .codex/config.toml\nmodel = 'gpt-6.1-terra'\nsandbox_mode = 7");
-        assert_eq!(
-            rows[..2],
-            [
-                "Parent Fails won't start · gpt-6.1-terra .codex/config.toml:2",
-                "default Fails won't spawn · built in · gpt-6.1-terra .codex/config.toml:2"
-            ]
-        );
-    }
-
-    #[test]
-    fn an_untrusted_projects_agents_are_listed_as_not_loaded() {
-        let user = "# ~/.codex/config.toml\nmodel = 'gpt-6.1-terra'\nprojects.'{project}'.trust_level = 'untrusted'\n";
-        let (notices, rows) = rows(&format!("{user}# .codex/agents/a.toml\nAGENT"));
-        assert_eq!(
-            (&*notices[0], &*rows[1]),
-            ("Not loaded: not trusted", "scout NotLoaded not loaded · gpt-6.1-terra")
-        );
-    }
-
-    #[test]
-    fn a_day_with_any_cost_stands_above_the_empty_ones() {
-        let mut daily = [0.0; 30];
-        (daily[0], daily[29]) = (0.01, 2.0);
-        let costs = Costs::of(&daily).unwrap();
-        assert_eq!([costs.total, costs.bars], ["$2.01", "▂▁▁▁▁▁▁▁▁█"]);
-        assert!(Costs::of(&[0.0; 30]).is_none());
-    }
-}
+mod tests;
