@@ -148,7 +148,8 @@ mod tests {
     #[test]
     fn a_missing_path_is_a_warning_only_where_the_skill_is_elsewhere() {
         check(
-            r#"
+            &r#"
+            # os HOST
             # ~/.codex/config.toml
             skills.config = [
             { enabled = false, path = "skills/tidy/SKILL.md" },
@@ -158,7 +159,8 @@ mod tests {
                                       ^^^^^^^^^^^^^^^^^^^^^^ hint[ignored-skill-config] doesn't exist
             ]
             # ~/.agents/skills/tidy/SKILL.md
-            "#,
+            "#
+            .replace("HOST", crate::codex::Os::HOST.name()),
         );
     }
 }

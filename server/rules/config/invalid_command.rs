@@ -257,7 +257,8 @@ mod tests {
             check(&project);
             let marker =
                 format!("{:10}{} warning[invalid-command] doesn't exist", "", "^".repeat(command.len() + 2));
-            check(&format!("# ~/.codex/config.toml\n{project}\n{marker}"));
+            let os = crate::codex::Os::HOST.name();
+            check(&format!("# os {os}\n# ~/.codex/config.toml\n{project}\n{marker}"));
         }
     }
 
