@@ -102,7 +102,9 @@ fn forbids(item: Option<&Item>) -> bool {
 /// The same for what the layers add up to: taking a key from one can let a wider one through.
 pub fn resolved_widening(before: &Permissions, after: &Permissions) -> Option<&'static str> {
     let has_new_path = after.writable_paths.iter().any(|path| !before.writable_paths.contains(path));
-    if after.sandbox.value > before.sandbox.value || has_new_path {
+    let gains_sandbox =
+        before.lacks_sandbox && !after.lacks_sandbox && after.sandbox.value > SandboxMode::ReadOnly;
+    if after.sandbox.value > before.sandbox.value || has_new_path || gains_sandbox {
         Some(WIDER_SANDBOX)
     } else if after.network.value && !before.network.value {
         Some(MORE_NETWORK)

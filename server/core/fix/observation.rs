@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::guards;
 use super::trial::{Cause, Objection, Verdict};
-use crate::codex::Setup;
 use crate::codex::permissions::{Permissions, SANDBOX_MODE, SandboxMode};
+use crate::codex::{Os, Setup};
 use crate::core::compare::AgentState;
 use crate::workspace::{Region, Workspace};
 
@@ -69,6 +69,10 @@ impl SetupState {
 /// A `sandbox_mode` that Codex can't read grants no more than the layers below it do.
 fn granted(setup: &Setup) -> Permissions {
     let mut permissions = setup.permissions.clone();
+    // What Windows holds back applies for a teammate, and here once a sandbox is set up.
+    if permissions.lacks_sandbox {
+        permissions = Permissions { lacks_sandbox: true, ..Permissions::resolve(&setup.config, Os::Linux) };
+    }
     let written = setup.config.parts.iter().rev().filter_map(|part| part.kept.get(SANDBOX_MODE));
     let mut modes = written.map(|entry| entry.item.as_str().and_then(SandboxMode::named));
     if modes.next() == Some(None) {

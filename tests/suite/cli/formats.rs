@@ -49,13 +49,13 @@ fn noisy_machine() -> Machine {
 #[test]
 fn text_shows_a_cause_once_and_info_on_a_line_with_a_command_that_fixes_it() {
     let machine = noisy_machine();
-    let text = run(&machine, "check").stdout;
+    let text = run(&machine, "check --os linux").stdout;
     assert_eq!(text.matches("[sandbox-not-applied]").count(), 1);
     assert_has(&text, "also: for `approval_policy`; in 3 more agents: b.toml, c.toml, d.toml\n");
     let lines = Vec::from_iter(text.lines().filter(|line| line.contains("implicit-subagent-model")));
     let [info, advice] = lines[..] else { panic!("{text}") };
     assert!(info.starts_with(".codex/agents/a.toml:1:8: info[") && info.ends_with("(3 agents)"), "{info}");
-    let rules = |machine: &Machine| machine.json(&arguments("check"))["findings"].to_string();
+    let rules = |machine: &Machine| machine.json(&arguments("check --os linux"))["findings"].to_string();
     assert_eq!(rules(&machine).matches("\"sandbox-not-applied\"").count(), 4);
 
     let command = advice.split('`').nth(1).unwrap().split(' ').skip(1);

@@ -46,8 +46,10 @@ fn a_bad_word_stays_where_its_fix_could_widen_what_the_layers_grant() {
     for (own, projects) in [("danger-full-access", "strict"), ("read-only", "workspace_write")] {
         let text = format!("sandbox_mode = '{projects}'\n");
         let machine = Machine::new(&format!("# {USER}\nsandbox_mode = '{own}'\n# {PROJECT}\n{text}"));
-        run(&machine, "check --fix --unsafe-fixes");
-        assert_eq!(machine.read(PROJECT), text);
+        for os in ["linux", "windows"] {
+            run(&machine, &format!("check --fix --unsafe-fixes --os {os}"));
+            assert_eq!(machine.read(PROJECT), text, "{os}");
+        }
     }
 }
 
@@ -126,7 +128,7 @@ fn no_edit_summary_or_diff_holds_a_secret() {
 fn a_summary_shows_the_permissions_and_programs_that_change() {
     let machine =
         Machine::new("# .codex/config.toml\nsandbox = 'read-only'\n[mcpServers.docs]\ncommand = 'docs'");
-    let outcome = run(&machine, "check --fix --unsafe-fixes");
+    let outcome = run(&machine, "check --fix --unsafe-fixes --os linux");
     assert_has(&outcome.stdout, "sandbox workspace-write, starts\n    after: ");
     assert_has(&outcome.stdout, "sandbox read-only, starts\n");
     assert_has(&outcome.stdout, "  mcp_servers.docs: not set → runs docs\n");

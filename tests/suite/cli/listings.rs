@@ -61,7 +61,7 @@ fn agents_says_why_nothing_spawns_and_what_is_skipped() {
 #[test]
 fn an_agent_is_explained_by_each_settings_chain() {
     let machine = Machine::new(TEAM);
-    insta::assert_snapshot!(narrow(&machine, &arguments("agents --explain scout")));
+    insta::assert_snapshot!(narrow(&machine, &arguments("agents --explain scout --os linux")));
     machine.write(".codex/agents/worker.toml", "name = 'worker'");
     assert_has(
         &run(&machine, "agents --explain worker").stdout,

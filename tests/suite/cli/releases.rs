@@ -70,7 +70,7 @@ fn an_upgrade_reports_what_it_settles_and_passes_where_nothing_changes() {
 fn on_mixed_releases_a_finding_names_those_that_have_it() {
     let machine = Machine::new(OWN_SERVER);
     let releases = |line: &str, rule: &str| {
-        let report = machine.json(&arguments(line));
+        let report = machine.json(&arguments(&format!("{line} --os linux")));
         let findings = report["findings"].as_array().unwrap();
         json!(Vec::from_iter(findings.iter().filter(|one| one["rule"] == rule).map(|one| &one["releases"])))
     };
@@ -106,7 +106,9 @@ fn an_error_that_an_unknown_release_makes_a_warning_is_neither_new_nor_gone() {
 #[test]
 fn an_upgrade_to_what_is_no_codex_is_an_error() {
     let machine = Machine::new("# ./notes.md");
-    for (target, said) in [("newest", "give a release such as"), ("./notes.md", "there is no program at")] {
+    // Windows has no mark for a program, so there it is tried.
+    let not_a_program = if cfg!(windows) { "could not be started" } else { "there is no program at" };
+    for (target, said) in [("newest", "give a release such as"), ("./notes.md", not_a_program)] {
         let outcome = run(&machine, &format!("check --upgrade-to {target}"));
         assert_eq!(outcome.code, 2);
         assert_has(&outcome.stderr, said);

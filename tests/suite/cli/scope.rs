@@ -140,7 +140,7 @@ fn the_exit_code_tells_errors_from_warnings_from_failure() {
     let machine = Machine::new(MISTYPED);
     let codes = |machine| ["check", "check --deny-warnings"].map(|line| run(machine, line).code);
     assert_eq!(codes(&machine), [1, 1]);
-    machine.write(".codex/agents/scout.toml", format!("{AGENT}sandbox_mode = 'read-only'"));
+    machine.write(".codex/agents/scout.toml", format!("{AGENT}sandbox_mode = 'danger-full-access'"));
     assert_eq!(codes(&machine), [0, 1]);
     machine.write(".codex/agents/scout.toml", AGENT);
     assert_eq!(codes(&machine), [0, 0]);
