@@ -39,6 +39,7 @@ enum Command {
         cases: Cases,
     },
     /// Have Codex judge random set-ups, on the three tested releases in turn
+    #[cfg(target_os = "linux")]
     Random {
         #[arg(long, default_value_t = 0)]
         from: u64,
@@ -77,10 +78,11 @@ impl Cases {
 }
 
 fn main() -> ExitCode {
-    let results = match Command::parse() {
+    let results: Vec<bool> = match Command::parse() {
         Command::Record { cases, again } => return record(&cases, again),
         Command::Try { file, cases } => return print_observations(&Suite::session(file), &cases),
         Command::Compare(cases) => cases.codexes().flat_map(|codex| compare(&codex, &cases)).collect(),
+        #[cfg(target_os = "linux")]
         Command::Random { from, runs } => in_parallel(&Vec::from_iter(from..from + runs), |&seed| {
             told(Codex::installed(installed::release_for(seed)).judge_random(seed))
         }),

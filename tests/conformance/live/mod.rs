@@ -22,8 +22,8 @@ use codex_agents_lsp::workspace::{Fixes, Workspace};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};
+use crate::conformance::hold;
 use crate::conformance::observed::{self, Effects, Observed};
-use crate::conformance::{hold, random};
 
 pub struct Codex {
     pub release: Release,
@@ -70,7 +70,7 @@ impl Codex {
     /// Spawns every agent that a generated set-up may have, and gives each disagreement.
     #[cfg(target_os = "linux")]
     pub fn judge_random(&self, seed: u64) -> Vec<String> {
-        let case = random::session_case(seed, &self.release);
+        let case = crate::conformance::random::session_case(seed, &self.release);
         let site = self.lay_out(&case);
         let names = agent_names(&site.workspace_as(&self.release));
         let spawns: Vec<_> = names.iter().map(|name| Spawn::agent(name)).collect();

@@ -185,10 +185,10 @@ fn fix_all_makes_only_the_safe_fixes() {
 
 #[test]
 fn a_rule_can_be_silenced_on_a_line_or_in_the_project() {
-    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\nsandbox_mode = \"read-only\"");
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\nsandbox_mode = \"danger-full-access\"");
     let (scout, mut client) = (machine.path(SCOUT), serve(&machine, "0.177.4"));
     let text = client.open(&scout);
-    let at = position_of(&text, "read-only");
+    let at = position_of(&text, "danger");
     let on_line = client.action(&scout, &at, "Allow `sandbox-not-applied` on this line");
     let in_project = client.action(&scout, &at, "off in .codex/agents-lsp.toml");
     client
