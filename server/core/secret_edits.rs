@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::secrets::{Prose, redacted};
+use super::secrets::{Comments, redacted};
 use crate::codex::disk::File;
 use crate::fixes::Fix;
 
@@ -33,7 +33,7 @@ impl HiddenWords {
 }
 
 fn hidden_in(file: &File) -> FxHashSet<String> {
-    let masked = redacted(&file.document, Prose::Shown);
+    let masked = redacted(&file.document, Comments::Shown);
     let shown: FxHashSet<&str> = words(&masked).collect();
     words(&file.document.text).filter(|word| !shown.contains(word)).map(str::to_owned).collect()
 }

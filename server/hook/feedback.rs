@@ -6,7 +6,7 @@ use super::quoting::Censor;
 use crate::codex::layers::DOT_CODEX;
 use crate::core::fix::{self, Bounds};
 use crate::core::scope::Exclusions;
-use crate::core::secrets::{Prose, redacted};
+use crate::core::secrets::{Comments, redacted};
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::text::count;
@@ -107,7 +107,7 @@ impl Writer<'_> {
     fn edits_in(&self, change: &FileEdits) -> Option<Vec<String>> {
         let before = &change.file.document;
         let after = before.language.parse(change.result()?);
-        let masked = [before, &after].map(|document| redacted(document, Prose::Hidden));
+        let masked = [before, &after].map(|document| redacted(document, Comments::Hidden));
         let [old, new, old_masked, new_masked] =
             [&*before.text, &after.text, &masked[0], &masked[1]].map(|text| {
                 text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect::<Vec<_>>()

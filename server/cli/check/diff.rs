@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 use crate::cli::terminal::{self, BOLD, GREEN, RED, styled};
 use crate::codex::disk::File;
 use crate::core::fix::FixedFile;
-use crate::core::secrets::{Prose, redacted};
+use crate::core::secrets::{Comments, redacted};
 use crate::text::printable;
 
 const CONTEXT: usize = 3;
@@ -20,8 +20,8 @@ pub fn write(out: &mut dyn Write, fixed: &FixedFile) -> io::Result<bool> {
     let (old, new) = (&*fixed.original, &*fixed.result);
     write_names(out, old)?;
     let (old_lines, new_lines) = (lines(&old.document.text), lines(&new.document.text));
-    let texts = [(old, Prose::Shown), (new, Prose::Shown), (old, Prose::Hidden)]
-        .map(|(file, prose)| redacted(&file.document, prose));
+    let texts = [(old, Comments::Shown), (new, Comments::Shown), (old, Comments::Hidden)]
+        .map(|(file, comments)| redacted(&file.document, comments));
     let [old_shown, new_shown, as_excerpt] = texts.each_ref().map(|text| lines(text));
     let mut changes = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
     changes.retain(|change| !matches!(change, DiffOp::Equal { .. }));

@@ -18,7 +18,7 @@ use crate::core::invocation::{Invocation, Options};
 use crate::core::scope::{self, CheckScope};
 use crate::core::since;
 use crate::rules::{self, Finding, Severity};
-use crate::text::nearest;
+use crate::text::{count, nearest};
 use crate::workspace::Workspace;
 use upgrade::NewCodex;
 
@@ -141,7 +141,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     if !args.select.is_empty() {
         let is_selected =
             |finding: &Finding| args.select.contains(&finding.rule.name) || finding.is_incomplete();
-        report.findings.retain(is_selected);
+        let others = report.findings.extract_if(.., |finding| !is_selected(finding));
+        let errors = others.filter(|finding| finding.severity == Severity::Error).count();
+        if errors > 0 {
+            say("note", &format!("--select leaves out {} of other rules", count(errors, "error")));
+        }
         report.resolved.retain(is_selected);
     }
     report.arguments = args.subject();

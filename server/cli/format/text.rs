@@ -11,7 +11,7 @@ use super::{CheckResult, Position, concise};
 use crate::cli::terminal;
 use crate::codex::disk::File;
 use crate::core::fix;
-use crate::core::secrets::{Prose, redacted};
+use crate::core::secrets::{Comments, redacted};
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
@@ -84,7 +84,7 @@ fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
         let File { real, document, .. } = &*group.first.file;
         let source = sources.entry(real).or_insert_with(|| {
             let end = document.lines_of(Span::at(last_shown[&**real])).end;
-            redacted(&document.language.parse(&document.text[..end]), Prose::Hidden)
+            redacted(&document.language.parse(&document.text[..end]), Comments::Hidden)
         });
         writeln!(out, "{}\n", render(group, fixes, source, width))?;
     }

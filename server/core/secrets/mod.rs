@@ -12,7 +12,7 @@ use value::{Shows, hidden_in, shows};
 
 /// Whether comments show, less what looks like a secret in them.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Prose {
+pub enum Comments {
     Hidden,
     Shown,
 }
@@ -60,7 +60,7 @@ fn read(document: &Document) -> (Vec<Span>, Vec<(Span, Shows)>) {
     (comments, values)
 }
 
-fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {
+fn to_mask(document: &Document, treatment: Comments) -> Vec<Range<usize>> {
     let hidden = |span: Span, shows| {
         let ranges = hidden_in(document.slice(span), shows).into_iter().filter(|range| !range.is_empty());
         ranges.map(move |range| span.start + range.start..span.start + range.end)
@@ -74,7 +74,7 @@ fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {
         let before = secret_ends.partition_point(|&end| end <= span.start);
         let follows_secret =
             secret_ends[..before].last().is_some_and(|&end| end > document.lines_of(span).start);
-        if prose == Prose::Shown && !follows_secret && is_plain_remark(comment) {
+        if treatment == Comments::Shown && !follows_secret && is_plain_remark(comment) {
             ranges.extend(hidden(span, Shows::Sentences));
         } else {
             let is_ours = comment.trim_start_matches(['#', ' ']).starts_with("codex-agents-lsp: allow");
@@ -87,10 +87,10 @@ fn to_mask(document: &Document, prose: Prose) -> Vec<Range<usize>> {
 }
 
 /// Every offset and line stays where it is.
-pub fn redacted(document: &Document, prose: Prose) -> String {
+pub fn redacted(document: &Document, treatment: Comments) -> String {
     let text = &document.text;
     let mut bytes = text.as_bytes().to_vec();
-    for range in to_mask(document, prose) {
+    for range in to_mask(document, treatment) {
         bytes[range].iter_mut().filter(|byte| !b"\n\r\"'# ".contains(byte)).for_each(|byte| *byte = b'*');
     }
     for (at, letter) in text.char_indices().filter(|&(_, letter)| is_unprintable(letter)) {
@@ -108,16 +108,16 @@ pub fn redacted(document: &Document, prose: Prose) -> String {
 mod tests {
     use super::*;
 
-    fn check(prose: Prose, cases: &[(&str, &str)]) {
+    fn check(treatment: Comments, cases: &[(&str, &str)]) {
         for (text, shown) in cases {
-            assert_eq!(redacted(&Document::parse(*text), prose), *shown);
+            assert_eq!(redacted(&Document::parse(*text), treatment), *shown);
         }
     }
 
     #[test]
     fn what_may_be_a_secret_is_masked() {
         check(
-            Prose::Hidden,
+            Comments::Hidden,
             &[
                 ("model = \"gpt\" # sk-1", "model = \"gpt\" # ****"),
                 ("modle = 'gpt'\nmodel_url = 'gpt'", "modle = 'gpt'\nmodel_url = '***'"),
@@ -149,10 +149,11 @@ mod tests {
             "name = 'Vue3ComponentArchitect'\nllm = 'gpt-6.2-sol'",
             r#"mcp_servers.auth = { command = "D:\apps\serve.exe", args = ["~/x.js", "${HOME}/y"] }"#,
             "base_url = '127.0.0.1:18080/v1/responses'\nenv_key = '$MY_TOKEN'\nenv = { A = '${B}' }",
+            "env_vars = ['S3_BUCKET', 'OAUTH2_TOKEN']\nenv = { A = '${K8S_TOKEN}' }",
         ];
-        check(Prose::Hidden, &whole.map(|text| (text, text)));
+        check(Comments::Hidden, &whole.map(|text| (text, text)));
         check(
-            Prose::Hidden,
+            Comments::Hidden,
             &[
                 (
                     "url = 'https://b:pw@a.example/T0X9Y/mcp?k=v'",
@@ -173,13 +174,13 @@ mod tests {
     fn json_is_masked_by_its_keys_too() {
         let text = r#"{"hooks": [{"command": "run.sh --token abc", "env": {"a": "bc"}, "timeout":60000}]}"#;
         let shown = r#"{"hooks": [{"command": "run.sh --token ***", "env": {"a": "**"}, "timeout":60000}]}"#;
-        assert_eq!(redacted(&crate::syntax::Language::Json.parse(text), Prose::Hidden), shown);
+        assert_eq!(redacted(&crate::syntax::Language::Json.parse(text), Comments::Hidden), shown);
     }
 
     #[test]
     fn prose_shows_up_to_what_looks_like_a_secret() {
         check(
-            Prose::Shown,
+            Comments::Shown,
             &[
                 ("# Keep gpt-5.4, it's cheap.", "# Keep gpt-5.4, it's cheap."),
                 ("# X = 'abc'\n# hunter2\n# old token abc", "# * * '***'\n# *******\n# *** ***** ***"),

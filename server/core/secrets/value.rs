@@ -80,8 +80,6 @@ pub(super) fn hidden_in<'a>(raw: &'a str, shows: Shows) -> Vec<Range<usize>> {
     let mut previous = "";
     let in_word = |(place, word): (Range<usize>, &'a str)| {
         let from = |start| Vec::from_iter(Some(start..word.len()));
-        let is_variable_name = word.contains('_')
-            && word.chars().all(|letter| letter.is_ascii_uppercase() || "_${}".contains(letter));
         let hidden = match shows {
             Shows::CommandLine if takes_secret(std::mem::replace(&mut previous, word)) => {
                 from(variable_length(word))
@@ -91,7 +89,11 @@ pub(super) fn hidden_in<'a>(raw: &'a str, shows: Shows) -> Vec<Range<usize>> {
             }
             Shows::CommandLine if word.starts_with("python") => Vec::new(),
             Shows::Words | Shows::CommandLine => unreadable_in(word),
-            Shows::VariableName if is_variable_name => Vec::new(),
+            Shows::VariableName
+                if word.contains('_') && is_variable_name(word.trim_matches(['$', '{', '}'])) =>
+            {
+                Vec::new()
+            }
             _ => from(variable_length(word)),
         };
         hidden.into_iter().map(move |range| place.start + range.start..place.start + range.end)
@@ -128,15 +130,26 @@ fn attached_value(word: &str) -> Option<usize> {
     }
 }
 
+/// Words in capitals. Beside others, a short one may have a digit or two, as in `S3_BUCKET`.
+fn is_variable_name(name: &str) -> bool {
+    let is_word = |word: &str| {
+        let digits = word.matches(|letter: char| letter.is_ascii_digit()).count();
+        word.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit())
+            && (digits == 0 || digits <= 2 && word.len() <= 8 && word.len() < name.len())
+    };
+    !name.is_empty() && name.split('_').all(is_word)
+}
+
 /// The length of the `$NAME` or `${NAME}` that a word starts with, or zero.
 fn variable_length(word: &str) -> usize {
-    let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
-    };
     let Some(rest) = word.strip_prefix('$') else { return 0 };
     match rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
-        Some((name, _)) if is_name(name.trim_start_matches("env:")) => name.len() + 3,
-        _ => rest.split([':', '/']).next().filter(|name| is_name(name)).map_or(0, |name| name.len() + 1),
+        Some((name, _)) if is_variable_name(name.trim_start_matches("env:")) => name.len() + 3,
+        _ => rest
+            .split([':', '/'])
+            .next()
+            .filter(|name| is_variable_name(name))
+            .map_or(0, |name| name.len() + 1),
     }
 }
 
