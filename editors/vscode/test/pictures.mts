@@ -66,10 +66,10 @@ test("editor", async () => {
   recordRuns(shop, "planner", "gpt-6.2-sol", 24);
   recordRuns(shop, "reviewer", "gpt-6.1-terra", 9);
   await code.window(shop, join(shop, ".codex/agents/scout.toml"));
-  await code.useTheme("Dark Modern", "vs-dark");
   await showView();
   await code.sees(AGENT_ROW, "30 days");
   await code.sees(".codelens-decoration", "luna");
+  await code.useTheme("Dark Modern", "vs-dark");
   await code.goTo(4, 12);
   await code.hover("Reported price");
   await code.page.waitForTimeout(2000);
