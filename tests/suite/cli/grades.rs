@@ -151,7 +151,7 @@ fn select_limits_the_findings_and_the_fixes_and_reaches_info() {
     assert_eq!(machine.read(PROJECT), before + "\n[agents]\ndefault_subagent_model = \"gpt-6.1-terra\"\n");
     machine.write(SCOUT, "name = 'scout'");
     let narrow = run(&machine, "check --select v1-model");
-    assert!(narrow.stderr.contains("--select leaves out 1 error of other rules"), "{narrow:?}");
+    assert!(narrow.stderr.contains("--select leaves out 2 errors of other rules"), "{narrow:?}");
     let mistyped = run(&machine, "check --select unknown-kye");
     assert_eq!(mistyped.code, 2);
     assert_has(&mistyped.stderr, "did you mean `unknown-key`?");
