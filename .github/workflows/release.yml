@@ -64,7 +64,8 @@ jobs:
         working-directory: editors/vscode
         run: |
           npm ci
-          node package.mjs --server "../../$BINARY" --out "../../target/dist/codex-agents-lsp-$TARGET.vsix"
+          node package.mjs --server "../../$BINARY" --out "../../target/dist/codex-agents-lsp-$TARGET.vsix" \
+            --images-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/raw/$GITHUB_SHA/editors/vscode"
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
