@@ -97,11 +97,11 @@ fn the_accounts_catalog_arrives_outlasts_a_failure_and_goes_with_the_sign_in_or_
     wait_for(&mut client, from_account);
 
     fs::remove_file(machine.path("~/.codex/auth.json")).unwrap();
-    wait_for(&mut client, ["not in the catalog", "Catalog: Codex 0.177.4"]);
+    wait_for(&mut client, ["not in the catalog", "Catalog: bundled with Codex 0.177.4"]);
     sign_in(&machine);
     wait_for(&mut client, from_account);
     machine.link_codex(&installed::codex("0.149.0"));
-    wait_for(&mut client, ["not in the catalog", "Catalog: Codex 0.149.0"]);
+    wait_for(&mut client, ["not in the catalog", "Catalog: bundled with Codex 0.149.0"]);
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn an_agent_is_probed_from_its_name_and_its_real_runs_reach_the_editor() {
     let (scout, mut client) = (machine.path(SCOUT), Client::start(machine.command(&[]), json!({})));
     let at = position_of(&client.open(&scout), "scout");
     client
-        .wait_until("Codex to answer", |client| client.hover(&scout, &at).contains("Catalog: Codex 0.177.4"));
+        .wait_until("Codex to answer", |client| client.hover(&scout, &at).contains("Catalog: bundled with Codex 0.177.4"));
     let probe = client.action(&scout, &at, "Have Codex spawn `scout`");
     client.request("workspace/executeCommand", probe["command"].clone());
     assert!(matches!(client.messages()[..], [said] if said.contains("gpt-6-sol")), "{:?}", client.messages());
