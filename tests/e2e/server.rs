@@ -112,8 +112,9 @@ fn an_agent_is_probed_from_its_name_and_its_real_runs_reach_the_editor() {
     machine.link_codex(&installed::codex("0.177.4"));
     let (scout, mut client) = (machine.path(SCOUT), Client::start(machine.command(&[]), json!({})));
     let at = position_of(&client.open(&scout), "scout");
-    client
-        .wait_until("Codex to answer", |client| client.hover(&scout, &at).contains("Catalog: bundled with Codex 0.177.4"));
+    client.wait_until("Codex to answer", |client| {
+        client.hover(&scout, &at).contains("Catalog: bundled with Codex 0.177.4")
+    });
     let probe = client.action(&scout, &at, "Have Codex spawn `scout`");
     client.request("workspace/executeCommand", probe["command"].clone());
     assert!(matches!(client.messages()[..], [said] if said.contains("gpt-6-sol")), "{:?}", client.messages());
@@ -128,7 +129,7 @@ fn an_agent_is_probed_from_its_name_and_its_real_runs_reach_the_editor() {
         client.ask("codeLens", &scout, &at)[0]["command"]["title"]
             .as_str()
             .unwrap()
-            .contains("1 run, median $")
+            .contains("1 run, no cost yet on this model")
     );
     assert_eq!(machine.run(&["check", "--format", "concise"]).stdout.matches("model-drift").count(), 1);
     machine.write(SCOUT, AGENT);
