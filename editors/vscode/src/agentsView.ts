@@ -21,6 +21,20 @@ function teamRows(project: Project, { notices, parent, agents, costs }: Team): T
   ];
 }
 
+/** VS Code draws one refresh at a time, so a request that a crash left unanswered would freeze the view. */
+function withinPhase<T>(server: Server, work: Promise<T>): Promise<T> {
+  const { phase } = server;
+  let listener: Disposable | undefined;
+  const ended = new Promise<never>((_, reject) => {
+    listener = server.onChanged(() => {
+      if (server.phase !== phase) reject(new Error(`the server is no longer ${phase}`));
+    });
+  });
+  return Promise.race([work, ended]).finally(() => {
+    listener?.dispose();
+  });
+}
+
 export function agentsView(server: Server): Disposable {
   const changed = new EventEmitter<undefined>();
   const welcome = (which: Welcome): TreeItem[] => {
@@ -70,7 +84,7 @@ export function agentsView(server: Server): Disposable {
       getTreeItem: (row) => row,
       async getChildren(row) {
         try {
-          return await (row instanceof ProjectRow ? rowsOf(row.project) : topRows());
+          return await withinPhase(server, row instanceof ProjectRow ? rowsOf(row.project) : topRows());
         } catch (error) {
           // A server that dies takes its answer along. Its next phase redraws the view.
           server.log.debug(String(error));

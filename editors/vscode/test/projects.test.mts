@@ -104,7 +104,12 @@ test("a server that dies brings its findings back, and one that keeps dying says
 });
 
 test("a row shows why its agent fails, whose rule is explained offline", async () => {
-  await useRow("zany", "Show Why");
+  // A click is lost if the view redraws its rows just then, as it does after a restart.
+  await until(async () => {
+    await useRow("zany", "Show Why");
+    await code.page.waitForTimeout(2000);
+    return (await code.page.locator(".monaco-hover a", { hasText: "unknown-key" }).count()) > 0;
+  });
   await (await code.sees(".monaco-hover a", "unknown-key")).click();
   await code.sees(".tab.active", "unknown-key.md");
   await code.command("View: Close All Editors");
