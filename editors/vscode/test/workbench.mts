@@ -11,7 +11,7 @@ import { chromium, type Locator, type Page } from "playwright-core";
 /** The tests have a network to themselves, so any port is free. */
 const HOST = "127.0.0.1:8080";
 /** No test waits this long unless it is about to fail. */
-const PATIENCE = Number(process.env.PATIENCE_MS ?? 180_000);
+const PATIENCE = Number(process.env.PATIENCE_MS ?? 90_000);
 
 export async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
   const signal = AbortSignal.timeout(PATIENCE);
@@ -89,6 +89,21 @@ export class Workbench {
     query.set("payload", JSON.stringify([["openFile", `vscode-remote://${HOST}${encodeURI(file)}`]]));
     await this.page.goto(`http://${HOST}/?${query.toString().replaceAll("+", "%20")}`);
     await this.sees(".view-line");
+    if (kind === "workspace") await this.loadFolders();
+  }
+
+  /** Now and then code-server opens a workspace without its folders, until the page is loaded again. */
+  private async loadFolders(): Promise<void> {
+    const header = this.page.locator('.sidebar .pane-header[aria-label*="(Workspace)"]');
+    await until(async () => {
+      try {
+        await header.first().waitFor({ timeout: 10_000 });
+        return true;
+      } catch {
+        await this.page.reload();
+        return false;
+      }
+    });
   }
 
   /** The first element that has all these words, once there is one. */
