@@ -160,20 +160,34 @@ export class Workbench {
     await this.sees(`.monaco-workbench.${kind}`);
   }
 
+  /** In a window that is still starting, the palette may close, or lack an extension's commands. */
+  private async pickFromPalette(typed: string, words: string): Promise<void> {
+    const row = this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: words });
+    await until(async () => {
+      await this.page.keyboard.press("F1");
+      try {
+        await this.page.locator(".quick-input-box input").fill(typed, { timeout: 5000 });
+        await row.waitFor({ timeout: 5000 });
+        return true;
+      } catch {
+        await this.page.keyboard.press("Escape");
+        return false;
+      }
+    });
+    await this.page.keyboard.press("Enter");
+  }
+
   async command(title: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.pick(`>${title}`, title);
+    await this.pickFromPalette(`>${title}`, title);
   }
 
   async open(file: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.pick(file, basename(file));
+    await this.pickFromPalette(file, basename(file));
     await this.sees(".tab.active", basename(file));
   }
 
   async goTo(line: number, column: number): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.pick(`:${line}:${column}`, `line ${line}`);
+    await this.pickFromPalette(`:${line}:${column}`, `line ${line}`);
     await this.sees(".statusbar-item", `Ln ${line},`);
   }
 
