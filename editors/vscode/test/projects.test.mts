@@ -13,10 +13,31 @@ const shop = join(home, "shop");
 const read = (file: string): string => readFileSync(join(shop, ".codex", file), "utf8");
 const rows = async (): Promise<string[]> => code.page.locator(`${AGENT_ROW} .label-name`).allInnerTexts();
 
-async function useRow(name: string, action: string): Promise<void> {
-  const row = await code.sees(AGENT_ROW, name);
-  await row.hover();
-  await row.locator(`[aria-label^="${action}"]`).click();
+/** A click is lost if the view redraws its rows just then, so it is repeated until its effect shows. */
+async function clickUntil(click: () => Promise<void>, selector: string, hasText = ""): Promise<void> {
+  const effect = code.page.locator(selector, { hasText }).filter({ visible: true }).first();
+  await until(async () => {
+    try {
+      await click();
+      await effect.waitFor({ timeout: 5000 });
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+async function useRow(name: string, action: string, selector: string, words?: string): Promise<void> {
+  const click = async (): Promise<void> => {
+    const row = await code.sees(AGENT_ROW, name);
+    await row.hover();
+    await row.locator(`[aria-label^="${action}"]`).click({ timeout: 5000 });
+  };
+  await clickUntil(click, selector, words);
+}
+
+async function openRow(file: string, ...words: string[]): Promise<void> {
+  await clickUntil(async () => (await code.sees(AGENT_ROW, ...words)).click(), ".tab.active", file);
 }
 
 test("a first run has a welcome, and says why a new agent isn't loaded", async () => {
@@ -104,19 +125,14 @@ test("a server that dies brings its findings back, and one that keeps dying says
 });
 
 test("a row shows why its agent fails, whose rule is explained offline", async () => {
-  // A click is lost if the view redraws its rows just then, as it does after a restart.
-  await until(async () => {
-    await useRow("zany", "Show Why");
-    await code.page.waitForTimeout(2000);
-    return (await code.page.locator(".monaco-hover a", { hasText: "unknown-key" }).count()) > 0;
-  });
+  await useRow("zany", "Show Why", ".monaco-hover a", "unknown-key");
   await (await code.sees(".monaco-hover a", "unknown-key")).click();
   await code.sees(".tab.active", "unknown-key.md");
   await code.command("View: Close All Editors");
 });
 
 test("a project is fixed after a preview, and a file on save", async () => {
-  await useRow("shop", "Fix Project");
+  await useRow("shop", "Fix Project", ".quick-input-box");
   await code.pick("Safe fixes", "one reading");
   await (await code.sees(".bulk-edit-panel .monaco-list-row", "z.toml")).locator("input").check();
   assert.match(read("agents/z.toml"), /color/);
@@ -129,7 +145,7 @@ test("a project is fixed after a preview, and a file on save", async () => {
     "codexAgents.codexPath": process.env.NEW_CODEX,
     "editor.codeActionsOnSave": { "source.fixAll.codexAgents": "explicit" },
   });
-  await (await code.sees(AGENT_ROW, "writer")).click();
+  await openRow("writer.toml", "writer");
   await code.sees(".squiggly-error");
   // The setting takes a moment to arrive.
   await until(async () => {
@@ -140,11 +156,12 @@ test("a project is fixed after a preview, and a file on save", async () => {
 });
 
 test("a row changes its agent's model, and has Codex spawn it", async () => {
-  await useRow("typo", "Change Model");
+  await useRow("typo", "Change Model", ".quick-input-box");
   await code.pick("gpt-6-luna", "$0.10/$0.50");
   await code.sees(".tab.active", "typo.toml");
   await code.saveAll();
-  await (await code.sees(AGENT_ROW, "typo", "$0.10/$0.50")).click({ button: "right" });
+  const row = await code.sees(AGENT_ROW, "typo", "$0.10/$0.50");
+  await clickUntil(() => row.click({ button: "right" }), ".monaco-menu");
   await code.chooseFromMenu("Probe");
   await code.sees(".notification-list-item", "typo", "gpt-6-luna");
   await code.command("Notifications: Clear All Notifications");
@@ -152,8 +169,7 @@ test("a row changes its agent's model, and has Codex spawn it", async () => {
 
 test("Undo after a fix to another file takes back the fix, and not the typing", async () => {
   const before = read("config.toml");
-  await (await code.sees(AGENT_ROW, "able", "$")).click();
-  await code.sees(".tab.active", "a.toml");
+  await openRow("a.toml", "able", "$");
   await code.goTo(4, 1);
   await keyboard.insertText("# typed");
   await code.apply("Add default_subagent_model");
@@ -167,8 +183,7 @@ test("Undo after a fix to another file takes back the fix, and not the typing", 
 });
 
 test("F2 renames an agent, its table and its file", async () => {
-  await (await code.sees(AGENT_ROW, "table")).click();
-  await code.sees(".tab.active", "table.toml");
+  await openRow("table.toml", "table");
   await code.goTo(1, 10);
   await keyboard.press("F2");
   await (await code.sees(".rename-input")).fill("desk");
@@ -196,8 +211,7 @@ test("a new agent can't take another's name, and Parent opens its config", async
   await (await code.sees(".quick-input-box input")).fill("able");
   await code.sees(".quick-input-message", "a.toml already has an agent of this name");
   await keyboard.press("Escape");
-  await (await code.sees(AGENT_ROW, "Parent")).click();
-  await code.sees(".tab.active", "config.toml");
+  await openRow("config.toml", "Parent");
 });
 
 test("the hook is installed by a path that outlasts an update", async () => {
