@@ -205,3 +205,13 @@ fn a_setting_turns_the_refresh_off_and_a_command_asks_for_one() {
         client.messages()
     );
 }
+
+#[test]
+fn with_no_codex_the_status_gives_the_remedy() {
+    let machine = Machine::new(LUNA_DEFAULT);
+    let (mut client, _) = start(&machine);
+    let remedy = "No Codex was found: install it, or give its path in the `codexPath` setting.";
+    client.wait_until("the remedy", |client| {
+        client.request("codexAgents/status", json!({})).to_string().contains(remedy)
+    });
+}
