@@ -161,8 +161,12 @@ test("a row changes its agent's model, and has Codex spawn it", async () => {
   await code.sees(".tab.active", "typo.toml");
   await code.saveAll();
   const row = await code.sees(AGENT_ROW, "typo", "$0.10/$0.50");
-  await clickUntil(() => row.click({ button: "right" }), ".monaco-menu");
-  await code.chooseFromMenu("Probe");
+  const probe = async (): Promise<void> => {
+    await keyboard.press("Escape");
+    await row.click({ button: "right", timeout: 5000 });
+    await code.chooseFromMenu("Probe");
+  };
+  await clickUntil(probe, ".notification-list-item", "gpt-6-luna");
   await code.sees(".notification-list-item", "typo", "gpt-6-luna");
   await code.command("Notifications: Clear All Notifications");
 });

@@ -132,7 +132,7 @@ export class Workbench {
   }
 
   async chooseFromMenu(title: string): Promise<void> {
-    await (await this.sees(".monaco-menu .action-item", title)).hover();
+    await this.page.locator(".monaco-menu .action-item", { hasText: title }).first().hover({ timeout: 5000 });
     await this.page.keyboard.press("Enter");
   }
 
