@@ -132,7 +132,8 @@ export class Workbench {
   }
 
   async chooseFromMenu(title: string): Promise<void> {
-    await this.page.locator(".monaco-menu .action-item", { hasText: title }).first().hover({ timeout: 5000 });
+    const items = this.page.locator(".monaco-menu .action-item", { hasText: title });
+    await items.filter({ visible: true }).first().hover({ timeout: 5000 });
     await this.page.keyboard.press("Enter");
   }
 
