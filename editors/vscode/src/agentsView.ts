@@ -1,106 +1,131 @@
 // The Agents view: each project's agents, with their state, price and model.
 
+import { isDeepStrictEqual } from "node:util";
 import { commands, Disposable, EventEmitter, type TreeItem, window, workspace } from "vscode";
 import { priceMarks } from "./priceMark";
-import type { Project, Team } from "./protocol";
+import type { Notice, Project, Team } from "./protocol";
 import { AgentRow, costsRow, newAgentRow, noticeRow, ProjectRow } from "./rows";
 import type { Server } from "./server";
 
 /** With more projects than this, each starts collapsed, and costs nothing until it is opened. */
 const MOST_EXPANDED = 3;
+/** A run of changes costs one request. */
+const PAUSE_MS = 100;
 
-/** Which of the manifest's welcome texts an empty view shows. */
-type Welcome = "looking" | "empty" | "stopped";
+/** All that the view shows. */
+interface Contents {
+  /** Which of the manifest's texts it shows if it has no rows. */
+  welcome: "looking" | "empty" | "stopped";
+  notices: Notice[];
+  /** A project has no team until it is opened. */
+  projects: { project: Project; team: Team | null }[];
+}
 
-function teamRows(project: Project, { notices, parent, agents, costs }: Team): TreeItem[] {
+const LOOKING: Contents = { welcome: "looking", notices: [], projects: [] };
+
+async function fetchContents(server: Server, opened: Set<string>): Promise<Contents> {
+  const { projects: all, notices, isSearching } = await server.projects();
+  const shared = all.filter(({ isPersonal }) => !isPersonal);
+  if (shared.length === 0) return isSearching ? LOOKING : { ...(await fetchPersonal(server)), notices };
+  const areExpanded = shared.length <= MOST_EXPANDED;
+  // The server puts those with errors first. Open lists would jump as errors come and go.
+  if (areExpanded) shared.sort((a, b) => a.name.localeCompare(b.name));
+  const projects = shared.map(async (project) => {
+    const isOpen = areExpanded || opened.has(project.uri);
+    return { project, team: isOpen ? await server.team({ uri: project.uri, ifLoaded: true }) : null };
+  });
+  return { welcome: "looking", notices, projects: await Promise.all(projects) };
+}
+
+/** With no project, the user's own agents are all that there is to show. */
+async function fetchPersonal(server: Server): Promise<Omit<Contents, "notices">> {
+  const team = await server.team({});
+  const project = (await server.projects()).projects.find(({ isPersonal }) => isPersonal);
+  const hasOwn = team && (team.notices.length > 0 || team.agents.some(({ origin }) => origin !== "builtIn"));
+  return { welcome: "empty", projects: project && hasOwn ? [{ project, team }] : [] };
+}
+
+function teamRows(project: Project, team: Team | null): TreeItem[] {
+  if (!team) return [];
   return [
-    ...notices.map(noticeRow),
-    new AgentRow(project, parent),
-    ...(costs ? [costsRow(costs)] : []),
-    ...agents.map((agent) => new AgentRow(project, agent)),
+    ...(project.isPersonal && workspace.workspaceFolders ? [newAgentRow()] : []),
+    ...team.notices.map(noticeRow),
+    new AgentRow(project, team.parent),
+    ...(team.costs ? [costsRow(team.costs)] : []),
+    ...team.agents.map((agent) => new AgentRow(project, agent)),
   ];
 }
 
-/** VS Code draws one refresh at a time, so a request that a crash left unanswered would freeze the view. */
-function withinPhase<T>(server: Server, work: Promise<T>): Promise<T> {
-  const { phase } = server;
-  let listener: Disposable | undefined;
-  const ended = new Promise<never>((_, reject) => {
-    listener = server.onChanged(() => {
-      if (server.phase !== phase) reject(new Error(`the server is no longer ${phase}`));
-    });
-  });
-  return Promise.race([work, ended]).finally(() => {
-    listener?.dispose();
-  });
+function topRows({ notices, projects }: Contents): TreeItem[] {
+  const rows = projects.flatMap(({ project, team }) =>
+    projects.length > 1
+      ? [new ProjectRow(project, projects.length <= MOST_EXPANDED)]
+      : teamRows(project, team),
+  );
+  return [...notices.map(noticeRow), ...rows];
 }
 
+/** It draws only what has been fetched, so a server that never answers can't freeze it. */
 export function agentsView(server: Server): Disposable {
   const changed = new EventEmitter<undefined>();
-  const welcome = (which: Welcome): TreeItem[] => {
-    void commands.executeCommand("setContext", "codexAgents.welcome", which);
-    return [];
-  };
+  const opened = new Set<string>();
+  let shown = LOOKING;
+  let [lastAsked, lastShown] = [0, 0];
+  let pause: NodeJS.Timeout | undefined;
 
-  async function rowsOf(project: Project): Promise<TreeItem[]> {
-    const team = await server.team({ uri: project.uri, ifLoaded: true });
-    return team ? teamRows(project, team) : [];
-  }
-
-  async function topRows(): Promise<TreeItem[]> {
-    view.description = "";
-    if (server.phase === "stopped") return welcome("stopped");
-    const { projects, notices, isSearching } = await server.projects();
-    const top = notices.map(noticeRow);
-    const shared = projects.filter(({ isPersonal }) => !isPersonal);
-    const [only, second] = shared;
-    if (second) {
-      const areExpanded = shared.length <= MOST_EXPANDED;
-      // The server puts those with errors first. Open lists would jump as errors come and go.
-      if (areExpanded) shared.sort((a, b) => a.name.localeCompare(b.name));
-      return [...top, ...shared.map((project) => new ProjectRow(project, areExpanded))];
+  function rowsOf({ project }: ProjectRow): TreeItem[] {
+    const team = shown.projects.find((other) => other.project.uri === project.uri)?.team ?? null;
+    if (!opened.has(project.uri)) {
+      opened.add(project.uri);
+      if (!team) void refresh();
     }
-    if (only) {
-      view.description = only.name;
-      return [...top, ...(await rowsOf(only))];
-    }
-    return isSearching ? welcome("looking") : personalRows(top);
-  }
-
-  /** With no project, the user's own agents are all that there is to show. */
-  async function personalRows(notices: TreeItem[]): Promise<TreeItem[]> {
-    const team = await server.team({});
-    const personal = (await server.projects()).projects.find(({ isPersonal }) => isPersonal);
-    const hasOwn =
-      team && (team.notices.length > 0 || team.agents.some(({ origin }) => origin !== "builtIn"));
-    if (!personal || !hasOwn) return notices.length > 0 ? notices : welcome("empty");
-    view.description = personal.name;
-    return [...notices, ...(workspace.workspaceFolders ? [newAgentRow()] : []), ...teamRows(personal, team)];
+    return teamRows(project, team);
   }
 
   const view = window.createTreeView<TreeItem>("codexAgents.agents", {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: (row) => row,
-      async getChildren(row) {
-        try {
-          return await withinPhase(server, row instanceof ProjectRow ? rowsOf(row.project) : topRows());
-        } catch (error) {
-          // A server that dies takes its answer along. Its next phase redraws the view.
-          server.log.debug(String(error));
-          return welcome(server.phase === "stopped" ? "stopped" : "looking");
-        }
-      },
+      getChildren: (row) => (row instanceof ProjectRow ? rowsOf(row) : topRows(shown)),
     },
   });
-  const redraw = (): void => {
+
+  function draw(): void {
+    view.description = shown.projects.length === 1 ? shown.projects[0]?.project.name : "";
+    void commands.executeCommand("setContext", "codexAgents.welcome", shown.welcome);
     changed.fire(undefined);
-  };
+  }
+
+  async function refresh(): Promise<void> {
+    if (!view.visible) return;
+    const turn = ++lastAsked;
+    const contents = await fetchContents(server, opened).catch((error: unknown): Contents => {
+      // A server that dies takes its answer along. The next one brings a refresh.
+      server.log.debug(String(error));
+      return { ...LOOKING, welcome: server.hasGivenUp ? "stopped" : "looking" };
+    });
+    if (turn < lastShown) return;
+    lastShown = turn;
+    // A redraw closes a row's tooltip, and can swallow a click.
+    if (isDeepStrictEqual(contents, shown)) return;
+    shown = contents;
+    draw();
+  }
+
+  draw();
+  void refresh();
   return Disposable.from(
     view,
     priceMarks(),
     changed,
-    server.onAgentsChanged(redraw),
-    window.onDidChangeActiveColorTheme(redraw),
+    view.onDidChangeVisibility(refresh),
+    server.onAgentsChanged(() => {
+      clearTimeout(pause);
+      pause = setTimeout(() => void refresh(), PAUSE_MS);
+    }),
+    window.onDidChangeActiveColorTheme(draw),
+    new Disposable(() => {
+      clearTimeout(pause);
+    }),
   );
 }

@@ -26,10 +26,11 @@ let running: Server | undefined;
 export async function activate(context: ExtensionContext): Promise<void> {
   const server = (running = new Server(context));
   const startIf = async (isNeeded: boolean): Promise<void> => {
-    if (isNeeded && server.phase === "idle") await server.start();
+    // It reports a failed start itself.
+    if (isNeeded && server.isIdle) await server.start().catch(() => undefined);
   };
   const startForProjects = async (): Promise<void> => {
-    if (server.phase !== "idle") return;
+    if (!server.isIdle) return;
     await startIf((await workspace.findFiles("**/.codex/**", "**/node_modules/**", 1)).length > 0);
   };
   // The server watches a bounded number of folders. VS Code sees them all.

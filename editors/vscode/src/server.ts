@@ -1,112 +1,81 @@
-// The language server, started when it is first needed.
+// The language server, started when it is first needed, and again when it crashes.
 
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
-import {
-  type CompletionItem,
-  EventEmitter,
-  type ExtensionContext,
-  LogLevel,
-  SnippetString,
-  window,
-} from "vscode";
-import {
-  DidChangeConfigurationNotification,
-  DidSaveTextDocumentNotification,
-  ExecuteCommandRequest,
-  LanguageClient,
-  type Middleware,
-  State,
-} from "vscode-languageclient/node";
+import { commands, EventEmitter, type ExtensionContext, LogLevel, window } from "vscode";
+import { DidChangeConfigurationNotification, ExecuteCommandRequest } from "vscode-languageclient/node";
+import { Client } from "./client";
 import type { ModelChoice, Projects, Status, Team } from "./protocol";
-import { openAisCodex, program, settings } from "./settings";
+import { program, settings } from "./settings";
 
-/** It is `stopped` when it has crashed too often or can't start, until the user restarts it. */
-export type Phase = "idle" | "starting" | "running" | "stopped";
+/** After this many crashes within that time, it stays stopped until the user restarts it. */
+const MOST_CRASHES = 5;
+const CRASH_WINDOW_MS = 180_000;
 
 export class Server {
   readonly log = window.createOutputChannel("Codex Agents", { log: true });
-  private readonly changed = new EventEmitter<void>();
+  private readonly statusChanged = new EventEmitter<void>();
   private readonly agentsChanged = new EventEmitter<void>();
-  /** For `phase` and `status`. */
-  readonly onChanged = this.changed.event;
+  /** For `hasGivenUp` and `status`. */
+  readonly onStatusChanged = this.statusChanged.event;
   readonly onAgentsChanged = this.agentsChanged.event;
   readonly program: string;
-  phase: Phase = "idle";
   /** There is none until the server has met a set-up of Codex's. */
   status: Status | undefined;
-  private readonly client: LanguageClient;
-  private isStopping = false;
+  private current: { client: Client; started: Promise<void> } | undefined;
+  private crashTimes: number[] = [];
 
   constructor(context: ExtensionContext) {
     this.program = context.asAbsolutePath(join("dist", program("codex-agents-lsp")));
-    const toLog = (stream: Readable): void => {
-      createInterface(stream).on("line", (line) => {
-        this.logLine(line);
-      });
-    };
-    this.client = new LanguageClient(
-      "codexAgents",
-      "Codex Agents",
-      { command: this.program, args: ["--stdio"], options: { cwd: homedir() } },
-      {
-        // By path, since another extension may give these files a language of its own.
-        documentSelector: ["**/*.toml", "**/hooks.json"].map((pattern) => ({ scheme: "file", pattern })),
-        initializationOptions: () => ({
-          ...this.settings(),
-          fallbackCodexPath: openAisCodex(),
-          statusNotifications: true,
-        }),
-        outputChannel: this.log,
-        stdioOptions: { stdout: toLog, stderr: toLog },
-        middleware: this.middleware(),
-      },
-    );
-    this.client.onNotification("codexAgents/status", (status: Status) => {
-      this.status = status;
-      this.changed.fire();
-    });
-    this.client.onNotification("codexAgents/agentsChanged", () => {
-      this.agentsChanged.fire();
-    });
     context.subscriptions.push(
       this.log,
       this.log.onDidChangeLogLevel(() => this.sendSettings()),
-      this.client.onDidChangeState(({ newState }) => {
-        this.follow(newState);
-      }),
     );
   }
 
-  private follow(state: State): void {
-    const down = this.isStopping ? "idle" : "stopped";
-    this.phase = state === State.Running ? "running" : state === State.Starting ? "starting" : down;
-    this.status = undefined;
-    this.changed.fire();
-    this.agentsChanged.fire();
+  get hasGivenUp(): boolean {
+    return this.crashTimes.length >= MOST_CRASHES;
   }
 
-  private middleware(): Middleware {
-    return {
-      workspace: { configuration: ({ items }) => items.map(() => this.settings()) },
-      // A new server can't tell the tab of a deleted file from a new file, unless it hears that all is saved.
-      didOpen: async (document, next) => {
-        await next(document);
-        if (!document.isDirty && document.getText() && !existsSync(document.uri.fsPath)) {
-          const textDocument = this.client.code2ProtocolConverter.asTextDocumentIdentifier(document);
-          await this.client.sendNotification(DidSaveTextDocumentNotification.type, { textDocument });
-        }
-      },
-      provideCompletionItem: async (document, position, context, token, next) => {
-        const found = await next(document, position, context, token);
-        (Array.isArray(found) ? found : (found?.items ?? [])).forEach(goOnToValue);
-        return found;
-      },
+  /** Whether nothing has needed it yet. */
+  get isIdle(): boolean {
+    return !this.current && !this.hasGivenUp;
+  }
+
+  private launch(): { client: Client; started: Promise<void> } {
+    const onCrash = (): void => {
+      if (this.current?.client === client) this.recover();
     };
+    const { program, log } = this;
+    const client: Client = new Client({ program, log, settings: () => this.settings(), onCrash });
+    client.onNotification("codexAgents/status", (status: Status) => {
+      this.status = status;
+      this.statusChanged.fire();
+    });
+    client.onNotification("codexAgents/agentsChanged", () => {
+      this.agentsChanged.fire();
+    });
+    const started = client.start();
+    started.catch(onCrash);
+    return { client, started };
+  }
+
+  private recover(): void {
+    const now = Date.now();
+    this.crashTimes = [...this.crashTimes.filter((time) => now - time < CRASH_WINDOW_MS), now];
+    this.replace();
+    if (!this.hasGivenUp) return;
+    const message = "Codex's files are not being checked: the server keeps crashing, or can't start.";
+    void window.showErrorMessage(message, "Show Log").then(async (chosen) => {
+      if (chosen) await commands.executeCommand("codexAgents.showLog");
+    });
+  }
+
+  private replace(): void {
+    this.current = this.hasGivenUp ? undefined : this.launch();
+    this.status = undefined;
+    this.statusChanged.fire();
+    this.agentsChanged.fire();
   }
 
   private settings(): Record<string, unknown> {
@@ -115,34 +84,27 @@ export class Server {
     return { ...settings(), logLevel: isDetailed ? "debug" : level === LogLevel.Info ? "info" : "off" };
   }
 
-  /** The server starts a line with its time and level. Any other line is a crash's. */
-  private logLine(line: string): void {
-    const [, level, message = line] = /^\s*[\d.]+s\s+(INFO|DEBUG) (.*)/.exec(line) ?? [];
-    if (level === "DEBUG") this.log.debug(message);
-    else if (level === "INFO") this.log.info(message);
-    else this.log.error(message);
-  }
-
   /** It doesn't bring back a server that has stopped for good: only `restart` does. */
-  async start(): Promise<LanguageClient> {
-    if (this.phase === "stopped")
-      throw new Error("The server has stopped. Run Codex Agents: Restart Server.");
-    await this.client.start();
-    return this.client;
+  async start(): Promise<Client> {
+    if (this.hasGivenUp) throw new Error("The server has stopped. Run Codex Agents: Restart Server.");
+    const { client, started } = (this.current ??= this.launch());
+    await started;
+    return client;
   }
 
   async stop(): Promise<void> {
-    this.isStopping = true;
-    try {
-      if (this.client.isRunning()) await this.client.stop();
-    } finally {
-      this.isStopping = false;
-    }
+    const { current } = this;
+    // One that doesn't stop in time is killed.
+    await current?.started.then(() => current.client.stop()).catch(() => undefined);
   }
 
   async restart(): Promise<void> {
+    const { current } = this;
     await this.stop();
-    await this.client.start();
+    // A crash, or another restart, may have started a new one meanwhile.
+    if (this.current && this.current !== current) return;
+    this.crashTimes = [];
+    this.replace();
   }
 
   async sendSettings(): Promise<void> {
@@ -151,7 +113,7 @@ export class Server {
 
   /** A server that isn't running will find out as it starts. */
   async notify(method: string, params: object): Promise<void> {
-    if (this.client.isRunning()) await this.client.sendNotification(method, params);
+    if (this.current?.client.isRunning()) await this.current.client.sendNotification(method, params);
   }
 
   async projects(): Promise<Projects> {
@@ -178,13 +140,5 @@ export class Server {
     while ((await client.sendRequest<Status>("codexAgents/status", {})).basis === "pending") {
       await setTimeout(100);
     }
-  }
-}
-
-/** After a key is completed, its values are listed. */
-function goOnToValue(item: CompletionItem): void {
-  const text = item.insertText instanceof SnippetString ? item.insertText.value : item.insertText;
-  if (text?.endsWith('"$1"') || text?.endsWith(" = ")) {
-    item.command = { title: "List the values", command: "editor.action.triggerSuggest" };
   }
 }

@@ -47,9 +47,9 @@ export function statusBar(server: Server): Disposable {
   const item = window.createStatusBarItem("status", StatusBarAlignment.Right);
   item.name = "Codex Agents";
   const draw = (): void => {
-    const { phase, status } = server;
-    item.backgroundColor = phase === "stopped" ? new ThemeColor("statusBarItem.errorBackground") : undefined;
-    if (phase === "stopped") {
+    const { hasGivenUp, status } = server;
+    item.backgroundColor = hasGivenUp ? new ThemeColor("statusBarItem.errorBackground") : undefined;
+    if (hasGivenUp) {
       item.text = "$(error) Codex Agents stopped";
       item.tooltip = "Codex's files are not being checked. Click to restart.";
       item.command = "codexAgents.restart";
@@ -70,7 +70,7 @@ export function statusBar(server: Server): Disposable {
     item.show();
   };
   const ageing = setInterval(draw, 60_000);
-  return Disposable.from(item, server.onChanged(draw), {
+  return Disposable.from(item, server.onStatusChanged(draw), {
     dispose: () => {
       clearInterval(ageing);
     },

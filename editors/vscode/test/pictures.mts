@@ -83,7 +83,7 @@ test("two projects", async () => {
     Object.fromEntries([agent("writer", "Writes.", 'model = "gpt-6-lunna"\n')]),
   );
   await code.page.setViewportSize({ width: 1200, height: 720 });
-  await code.window(workspaceOf(shop, site), join(shop, ".codex/agents/planner.toml"));
+  await code.window(workspaceOf("team", shop, site), join(shop, ".codex/agents/planner.toml"));
   await showView();
   await code.sees(AGENT_ROW, "30 days");
   await code.sees(AGENT_ROW, "writer", "no price");
@@ -118,7 +118,10 @@ for (const [theme, kind] of [
 ]) {
   test(`narrow, ${theme}`, async () => {
     if (kind === "vs-dark") {
-      await code.window(workspaceOf(shop, join(home, "studio")), join(shop, ".codex/agents/tester.toml"));
+      await code.window(
+        workspaceOf("company", shop, join(home, "studio")),
+        join(shop, ".codex/agents/tester.toml"),
+      );
       await showView();
       await code.resizeSideBar(220);
       await code.sees(AGENT_ROW, "3 errors");

@@ -1,6 +1,7 @@
 // Projects that come and go, the view's commands, and what only the real editor can show.
 
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -91,7 +92,7 @@ test("two projects are named, with failures first and personal agents marked", a
     ".codex/agents/z.toml": agent("zany", 'color = "red"\n'),
   });
   const blog = repository("blog", { "site/.codex/agents/writer.toml": agent("writer", 'color = "blue"\n') });
-  await code.window(workspaceOf(shop, blog), join(shop, "notes.txt"));
+  await code.window(workspaceOf("team", shop, blog), join(shop, "notes.txt"));
   await code.command("Focus on Codex Agents View");
   await code.enlargeView("Codex Agents");
   await code.sees(AGENT_ROW, "blog/site", "1 error");
@@ -110,18 +111,29 @@ test("two projects are named, with failures first and personal agents marked", a
 });
 
 test("a server that dies brings its findings back, and one that keeps dying says so", async () => {
-  for (let crashes = 1; crashes <= 5; crashes++) {
-    await code.sees(`${PROBLEMS}[aria-label*="Errors: 2"]`);
-    const [id] = runningServers().slice(-1);
-    process.kill(Number(id), "SIGKILL");
-    await until(() => !runningServers().includes(id));
-    if (crashes < 5) await until(() => runningServers().length > 0);
-    if (crashes < 5) await code.sees(AGENT_ROW, "zany", "dropped");
-  }
-  await code.sees(".statusbar-item", "Codex Agents stopped");
+  // An earlier window's may still be running.
+  const others = runningServers().slice(0, -1);
+  const ours = (): string[] => runningServers().filter((id) => !others.includes(id));
+  const kill = (ids: string[]): unknown => spawnSync("kill", ["-KILL", ...ids]);
+  await code.sees(`${PROBLEMS}[aria-label*="Errors: 2"]`);
+  kill(ours());
+  write(join(shop, ".codex/agents/late.toml"), agent("late", 'color = "red"\n'));
+  await code.sees(`${PROBLEMS}[aria-label*="Errors: 3"]`);
+  await code.sees(AGENT_ROW, "late", "dropped");
+
+  // Some of these die while they start.
+  await until(async () => {
+    kill(ours());
+    return code.page.locator(".statusbar-item", { hasText: "Codex Agents stopped" }).isVisible();
+  });
+  await code.sees(".notification-list-item", "the server keeps crashing");
+  assert.equal(await code.page.locator(".notification-list-item").count(), 1);
   await code.command("Notifications: Clear All Notifications");
+  rmSync(join(shop, ".codex/agents/late.toml"));
   await (await code.sees(`${VIEW} .welcome-view .monaco-button`, "Restart Server")).click();
   await code.sees(`${PROBLEMS}[aria-label*="Errors: 2"]`);
+  await code.sees(AGENT_ROW, "zany", "dropped");
+  assert.equal(ours().length, 1);
 });
 
 test("a row shows why its agent fails, whose rule is explained offline", async () => {
@@ -243,7 +255,7 @@ test("keys aren't red in a light theme, nor icons white in high contrast", async
 test("the log is on, and a removed folder takes its findings along", async () => {
   await code.command("Codex Agents: Show Log");
   await code.sees(".output-view .view-line, .part.panel .view-line", "[info]");
-  workspaceOf(join(home, "blog"), join(home, "fresh"));
+  workspaceOf("team", join(home, "blog"), join(home, "fresh"));
   await code.command("View: Close All Editors");
   await code.sees(AGENT_ROW, "fresh");
   await code.stopsSeeing(`${AGENT_ROW}:has-text("zany")`);

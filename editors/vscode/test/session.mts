@@ -11,9 +11,11 @@ export const home = homedir();
 export const VIEW = '.pane:has(> .pane-header[aria-label^="Codex Agents"])';
 export const AGENT_ROW = `${VIEW} .monaco-list-row`;
 
-/** The process ids of the servers from this home's copy of the extension. */
+/** The process ids of the servers from this home's copy of the extension, oldest first. */
 export function runningServers(): string[] {
-  const lines = spawnSync("ps", ["-eww", "-o", "pid,args"], { encoding: "utf8" }).stdout.split("\n");
+  const lines = spawnSync("ps", ["-eww", "--sort=start_time", "-o", "pid,args"], {
+    encoding: "utf8",
+  }).stdout.split("\n");
   const ours = lines.filter((line) => line.includes(home) && line.includes("dist/codex-agents-lsp"));
   return ours.map((line) => line.trim().split(" ")[0]);
 }
@@ -32,8 +34,8 @@ export function repository(name: string, files: Record<string, string>, isTruste
 }
 
 /** A file that opens several folders in one window. */
-export function workspaceOf(...folders: string[]): string {
-  const file = join(home, "team.code-workspace");
+export function workspaceOf(name: string, ...folders: string[]): string {
+  const file = join(home, `${name}.code-workspace`);
   write(file, JSON.stringify({ folders: folders.map((path) => ({ path })) }));
   return file;
 }
