@@ -135,7 +135,7 @@ impl<'a> Subject<'a> {
             .chain(hooks)
             .chain(requirements)
             .chain(agents)
-            .filter(|subject| *subject.file().real == *real);
+            .filter(|subject| subject.file().is_at(real));
         held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
     }
 
@@ -224,11 +224,10 @@ impl<'a> Context<'a> {
         &self,
     ) -> impl Iterator<Item = (&'a Definition, &'a crate::codex::agent::Declaration)> + use<'a> {
         let layer = matches!(self.subject, Subject::Config(_)).then(|| self.subject.layer()).flatten();
-        let held = self
-            .setup
-            .roster
-            .in_file(&self.file().real)
-            .filter(move |definition| Some(definition.layer) == layer);
+        let (roster, real) = (&self.setup.roster, &self.file().real);
+        let held = layer.into_iter().flat_map(move |layer| {
+            roster.in_file(real).filter(move |definition| definition.layer == layer)
+        });
         held.filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
     }
 
@@ -238,7 +237,7 @@ impl<'a> Context<'a> {
         let lends_settings = || {
             let settings =
                 self.setup.roster.active(&definition.name).and_then(|active| active.settings.as_ref());
-            settings.is_some_and(|settings| settings.file.real == agent.file.real)
+            settings.is_some_and(|settings| settings.file.is_at(&agent.file.real))
         };
         (self.setup.session.tries_spawns() && (definition.state != State::Replaced || lends_settings()))
             .then_some((definition, agent))

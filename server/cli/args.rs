@@ -75,6 +75,7 @@ impl Args {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Report what Codex refuses or ignores, and fix it
     Check(check::Args),

@@ -28,12 +28,8 @@ use args::{Args, Command};
 
 /// 0 with no errors, 1 with errors, 2 where it couldn't run.
 pub fn main() -> ExitCode {
-    // An editor starts the server at every launch, so that skips the argument parser.
+    // The parser exits with 2 on a wrong argument, which would block the tool call that Codex runs the hook for.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    if words == ["--stdio"] || words.is_empty() && !io::stdin().is_terminal() {
-        return lsp::serve(lsp::Flags::default());
-    }
-    // So does Codex the hook, around every tool call.
     if hook::is_from_codex(&words) {
         return hook::serve(&words);
     }

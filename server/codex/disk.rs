@@ -49,6 +49,11 @@ pub struct File {
 }
 
 impl File {
+    /// Whether this is its real path. That has one spelling, so the bytes tell.
+    pub fn is_at(&self, real: &Path) -> bool {
+        self.real.as_os_str() == real.as_os_str()
+    }
+
     /// Whether Codex fails to read it as TOML. A file past our own limit may be fine.
     pub fn is_malformed(&self) -> bool {
         !self.document.errors.is_empty()

@@ -47,17 +47,31 @@ fn is_in_every_request(setup: &Setup) -> bool {
 }
 
 fn entry_bytes(setup: &Setup, agent: &Definition) -> usize {
-    let mut definitions =
-        std::iter::successors(Some(agent), |upper| Some(&setup.roster.definitions[upper.replaces?]));
-    let description = definitions.find_map(|definition| definition.own_description()?.item.as_str());
-    let pinned = |path: &[&str]| agent.settings.as_ref()?.root().string(path).map(str::len);
-    let settings = match (pinned(&MODEL), pinned(&EFFORT)) {
-        (Some(model), Some(effort)) => MODEL_AND_EFFORT_SENTENCE + model + effort,
-        (Some(model), None) => MODEL_SENTENCE + model,
-        (None, Some(effort)) => EFFORT_SENTENCE + effort,
-        (None, None) => 0,
-    };
-    let tier = pinned(&TIER).filter(|_| !setup.facts.release.has(Change::AgentTierIgnored));
-    let text = agent.name.len() + description.unwrap_or_default().trim().len();
-    FRAME + text + settings + tier.map_or(0, |tier| TIER_SENTENCE + tier)
+    let Entry { bytes, tier_bytes } = agent.listing;
+    bytes + if setup.facts.release.has(Change::AgentTierIgnored) { 0 } else { tier_bytes }
+}
+
+/// The length of one agent's entry. It is measured once, since each keystroke in a config sums them all.
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    bytes: usize,
+    /// Only older releases mention a tier.
+    tier_bytes: usize,
+}
+
+impl Entry {
+    pub(super) fn of(agent: &Definition, all: &[Definition]) -> Entry {
+        let mut definitions = std::iter::successors(Some(agent), |upper| Some(&all[upper.replaces?]));
+        let description = definitions.find_map(|definition| definition.own_description()?.item.as_str());
+        let pinned = |path: &[&str]| agent.settings.as_ref()?.root().string(path).map(str::len);
+        let settings = match (pinned(&MODEL), pinned(&EFFORT)) {
+            (Some(model), Some(effort)) => MODEL_AND_EFFORT_SENTENCE + model + effort,
+            (Some(model), None) => MODEL_SENTENCE + model,
+            (None, Some(effort)) => EFFORT_SENTENCE + effort,
+            (None, None) => 0,
+        };
+        let text = agent.name.len() + description.unwrap_or_default().trim().len();
+        let tier_bytes = pinned(&TIER).map_or(0, |tier| TIER_SENTENCE + tier);
+        Entry { bytes: FRAME + text + settings, tier_bytes }
+    }
 }

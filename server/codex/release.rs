@@ -86,7 +86,11 @@ pub enum Change {
 
 impl Change {
     pub const fn since(self) -> Release {
-        Release::minor(match self {
+        Release::minor(self.first_minor())
+    }
+
+    const fn first_minor(self) -> u64 {
+        match self {
             Change::Supported => 145,
             Change::SpawnsV1Models | Change::FeatureFlagMergesWithTable => 147,
             Change::ForkTakesAgent | Change::AsyncHooks => 148,
@@ -114,7 +118,7 @@ impl Change {
             Change::ProjectRootsAlias | Change::RootGlobRefused => 149,
             Change::ServerNamesWidened => 152,
             Change::FallbackNamesOnly => 156,
-        })
+        }
     }
 }
 
@@ -128,7 +132,9 @@ impl Release {
     }
 
     pub fn has(&self, change: Change) -> bool {
-        *self >= change.since()
+        // As `*self >= change.since()`, which rules ask too often to build a version for.
+        let Version { major, minor, patch, pre, .. } = &self.0;
+        (*major, *minor, *patch, pre.is_empty()) >= (0, change.first_minor(), 0, true)
     }
 
     /// `0.165` for 0.165.0, as people say it.

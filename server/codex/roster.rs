@@ -6,11 +6,13 @@ use std::sync::Arc;
 use arcstr::Substr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::PathMap;
 use super::agent::{AgentFile, AgentReader, Declaration, has_valid_details};
 use super::config::LayerConfig;
 use super::discovery::{Discovery, Stray, StrayKind};
 use super::disk::{Kind, Place};
 use super::layers::{Layer, LayerKind};
+use super::listing;
 use crate::syntax::Span;
 
 /// A table, a discovered file, or a table with its file.
@@ -27,6 +29,8 @@ pub struct Definition {
     pub replaces: Option<usize>,
     /// Whether it has a description, from anywhere.
     pub is_described: bool,
+    /// What it puts in the spawn tool's list of agents, if it is active.
+    pub listing: listing::Entry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +56,7 @@ impl Definition {
             settings: None,
             replaces: None,
             is_described: false,
+            listing: listing::Entry::default(),
         };
         definition.name = definition.find_name();
         definition
@@ -101,7 +106,7 @@ pub struct Roster {
     pub strays: Vec<Stray>,
     by_name: FxHashMap<Substr, Namesakes>,
     /// By the real path of each definition's file, and of its table's config.
-    by_file: FxHashMap<Arc<Path>, Vec<usize>>,
+    by_file: PathMap<Vec<usize>>,
 }
 
 #[derive(Default)]
@@ -139,7 +144,7 @@ impl Roster {
             roster.strays.append(&mut found.strays);
         }
         let is_loaded =
-            |stray: &Stray| stray.kind != StrayKind::Loop && roster.by_file.contains_key(&stray.file.real);
+            |stray: &Stray| stray.kind != StrayKind::Loop && roster.by_file.get(&stray.file.real).is_some();
         roster.strays =
             std::mem::take(&mut roster.strays).into_iter().filter(|stray| !is_loaded(stray)).collect();
         roster.strays.sort_by(|a, b| a.file.real.cmp(&b.file.real));
@@ -153,7 +158,7 @@ impl Roster {
         let id = self.definitions.len();
         self.by_name.entry(definition.name.clone()).or_default().members.push(id);
         for real in real_paths(&definition) {
-            let ids = self.by_file.entry(real.clone()).or_default();
+            let ids = self.by_file.get_or_default(real.clone());
             if ids.last() != Some(&id) {
                 ids.push(id);
             }
@@ -271,6 +276,9 @@ fn settle(definitions: &mut [Definition], namesakes: &mut Namesakes) {
         }
     }
     namesakes.active = active;
+    if let Some(id) = active {
+        definitions[id].listing = listing::Entry::of(&definitions[id], definitions);
+    }
 }
 
 /// A layer's `[agents.NAME]` tables, in the order of their names.

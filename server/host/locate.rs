@@ -106,10 +106,26 @@ fn usual_folders(environment: &Environment) -> Vec<PathBuf> {
     folders
 }
 
-/// The binary behind npm's `codex.js` or `codex.cmd`. It starts faster, and needs no Node.js on the PATH.
-pub fn behind_launcher(program: &Path) -> PathBuf {
-    let native = || {
-        let real = dunce::canonicalize(program).ok()?;
+/// What is run for a program that was found.
+#[derive(Clone)]
+pub struct Binary {
+    /// The one behind npm's `codex.js` or `codex.cmd`, which starts faster and needs no Node.js, or else the program.
+    pub path: PathBuf,
+    /// The same with links resolved.
+    pub real: Option<PathBuf>,
+}
+
+impl Binary {
+    pub fn of(program: &Path) -> Binary {
+        let real = dunce::canonicalize(program).ok();
+        match real.as_deref().and_then(behind_launcher) {
+            Some(path) => Binary { real: dunce::canonicalize(&path).ok(), path },
+            None => Binary { path: program.to_owned(), real },
+        }
+    }
+}
+
+fn behind_launcher(real: &Path) -> Option<PathBuf> {
         let package = match real.file_name()?.to_str()? {
             "codex.js" => real.parent()?.parent()?.to_owned(),
             name if name.eq_ignore_ascii_case("codex.cmd") => {
@@ -133,8 +149,6 @@ pub fn behind_launcher(program: &Path) -> PathBuf {
         builds
             .map(|build| build.path().join("bin").join(format!("codex{}", env::consts::EXE_SUFFIX)))
             .find(|path| path.is_file())
-    };
-    native().unwrap_or_else(|| program.to_owned())
 }
 
 #[cfg(all(test, unix))]
@@ -157,6 +171,6 @@ mod tests {
             fs::write(folder.join("codex"), "").unwrap();
         }
         symlink(scope.join("codex/bin/codex.js"), root.join("codex")).unwrap();
-        assert!(behind_launcher(&root.join("codex")).ends_with("vendor/any/bin/codex"));
+        assert!(Binary::of(&root.join("codex")).path.ends_with("vendor/any/bin/codex"));
     }
 }

@@ -7,14 +7,13 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
 
 use super::memo::Memo;
 use super::read;
 use super::source::{CaseBlind, Source};
 use super::watch::Interest;
 use crate::codex::disk::{Disk, File, Kind, MOST_BYTES, Node, Unreadable};
-use crate::codex::{Catalog, Os};
+use crate::codex::{Catalog, Os, PathMap};
 use crate::syntax::Language;
 
 type Listing = Arc<[(Arc<Path>, Node)]>;
@@ -33,7 +32,7 @@ pub struct Snapshot {
     /// While this is set, a folder seems to hold only the open buffers.
     pub hides_neighbours: bool,
     /// By real path.
-    buffers: FxHashMap<Arc<Path>, Buffer>,
+    buffers: PathMap<Buffer>,
     /// The same paths in order, which puts those below a folder together.
     buffered: BTreeSet<Arc<Path>>,
     known: Known,
@@ -187,7 +186,7 @@ impl Snapshot {
         let known = self.known.files.take(path).or_else(|| self.earlier.take(path));
         let known = known.filter(|file| file.document.language == language);
         let file = match known.filter(|file| file.document.text == text && file.unreadable == unreadable) {
-            Some(file) if file.is_open == is_open && file.real == real => file,
+            Some(file) if file.is_open == is_open && file.is_at(&real) => file,
             known => {
                 let document = known.map_or_else(|| language.parse(text), |file| file.document.clone());
                 let path = if real.as_os_str() == path.as_os_str() { real.clone() } else { path.into() };
@@ -219,7 +218,7 @@ impl Disk for Snapshot {
         let stored = self.stored_node(path);
         match stored.kind {
             Kind::Missing if self.buffers.is_empty() => stored,
-            Kind::Missing if self.buffers.contains_key(&self.real(path)) => {
+            Kind::Missing if self.buffers.get(&self.real(path)).is_some() => {
                 Node { kind: Kind::File, ..stored }
             }
             Kind::Missing if !self.buffers_below(path).is_empty() => Node { kind: Kind::Folder, ..stored },

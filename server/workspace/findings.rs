@@ -36,8 +36,7 @@ impl Workspace {
 
     /// Every file that has findings to give, once each.
     pub fn files(&self) -> Vec<Arc<File>> {
-        let mut seen = FxHashSet::default();
-        self.views().flat_map(|view| view.files()).filter(|file| seen.insert(&*file.real)).cloned().collect()
+        once_each(self.views().flat_map(|view| view.files())).cloned().collect()
     }
 
     /// Sorted, and no more than a file shows.
@@ -98,6 +97,11 @@ impl Workspace {
         }
         findings
     }
+}
+
+pub(super) fn once_each<'a>(files: impl Iterator<Item = &'a Arc<File>>) -> impl Iterator<Item = &'a Arc<File>> {
+    let mut seen = FxHashSet::default();
+    files.filter(move |file| seen.insert(file.real.as_os_str()))
 }
 
 fn only_from(cx: &Context) -> Option<String> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::findings::once_each;
 use super::{Affected, View, Workspace};
 use crate::codex::disk::File;
 use crate::host::Buffer;
@@ -67,12 +68,12 @@ impl Workspace {
         &self.views[region.view]
     }
 
-    /// The real paths of the files that a region has now.
-    pub fn files_in(&self, region: &Region) -> BTreeSet<Arc<Path>> {
+    /// The real paths of the files that a region has now, once each.
+    pub fn files_in(&self, region: &Region) -> Vec<Arc<Path>> {
         let view = self.view_of(region);
         match &region.files {
             Some(files) => files.iter().filter(|real| view.has(real)).cloned().collect(),
-            None => view.files().map(|file| file.real.clone()).collect(),
+            None => once_each(view.files()).map(|file| file.real.clone()).collect(),
         }
     }
 

@@ -149,7 +149,7 @@ impl View {
 
     /// Whether it is a layer's config or `hooks.json`, and no agent's file as well.
     pub(super) fn is_config(&self, real: &Path) -> bool {
-        self.configs().any(|file| *file.real == *real)
+        self.configs().any(|file| file.is_at(real))
             && self.setups().all(|setup| {
                 setup.roster.in_file(real).next().is_none() && setup.roster.stray(real).is_none()
             })
@@ -186,7 +186,7 @@ impl View {
                 .any(|layer| layer.is_shared() && real.starts_with(&layer.folder));
         self.configs()
             .chain(self.settings.files.iter().map(|settings| &settings.file))
-            .any(|file| *file.real == *real)
+            .any(|file| file.is_at(real))
             || self.setups().any(|setup| setup.roster.stray(real).is_some())
             || may_look_like_agent
     }
@@ -228,7 +228,7 @@ impl View {
                 found.extend(held.map(|subject| (subject, setup, team)));
             }
         }
-        let settings = self.settings.files.iter().filter(|settings| *settings.file.real == *real);
+        let settings = self.settings.files.iter().filter(|settings| settings.file.is_at(real));
         found.extend(settings.map(|settings| (Subject::Settings(settings), self.setup(), &self.actual[..])));
         found
     }

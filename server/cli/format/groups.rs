@@ -40,14 +40,14 @@ pub fn by_cause(findings: &[Finding]) -> Vec<FindingGroup<'_>> {
 
 /// The first finding of each file. Those of one file are together.
 fn by_file<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {
-    findings.chunk_by(|a, b| a.file.real == b.file.real).map(|of_file| of_file[0])
+    findings.chunk_by(|a, b| a.file.is_at(&b.file.real)).map(|of_file| of_file[0])
 }
 
 impl FindingGroup<'_> {
     /// Where else it is: `at line 9, and in 4 more agents: b.toml, c.toml, d.toml, …`.
     pub fn elsewhere(&self) -> Option<String> {
         let (here, away): (Vec<&Finding>, Vec<_>) =
-            self.others.iter().partition(|other| other.file.real == self.first.file.real);
+            self.others.iter().partition(|other| other.file.is_at(&self.first.file.real));
         let lines = here.iter().map(|other| Position::of(&other.file, other.span).line.to_string());
         let lines = (!here.is_empty() && self.other_subjects().is_none())
             .then(|| format!("at {} {}", if here.len() == 1 { "line" } else { "lines" }, some_of(lines)));

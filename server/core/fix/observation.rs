@@ -1,6 +1,5 @@
 //! What Codex resolves in the part of a set-up that a fix affects, to be compared before and after.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use crate::core::compare::AgentState;
 use crate::workspace::{Region, Workspace};
 
 pub struct SetupState {
-    pub files: BTreeSet<Arc<Path>>,
+    pub files: Vec<Arc<Path>>,
     permissions: Permissions,
     pub parent: AgentState,
     /// By name, each with the real path of its file.

@@ -9,6 +9,7 @@ use super::batch::{self, Candidate, FileBatch};
 use super::effects::{Effects, FixEffect};
 use super::observation::SetupState;
 use super::{Rejection, guards};
+use crate::codex::PathMap;
 use crate::codex::disk::{Disk, File};
 use crate::codex::keys::Scope;
 use crate::core::compare::findings::{Difference, Renames, difference};
@@ -83,11 +84,15 @@ impl<'w> Trials<'w> {
             return Outcome { objections: vec![overlap], ..Outcome::default() };
         };
         let targets = Targets::of(batch);
-        let targeted =
-            FxHashSet::from_iter(targets.findings().map(|target| (&*target.file.real, target.rule.name)));
-        let is_targeted = |real: &Path, rule: &Rule| targeted.contains(&(real, rule.name));
+        let mut targeted: PathMap<FxHashSet<&str>> = PathMap::default();
+        for target in targets.findings() {
+            targeted.get_or_default(target.file.real.clone()).insert(target.rule.name);
+        }
+        let is_among = |rules: Option<&FxHashSet<&str>>, rule: &Rule| {
+            rules.is_some_and(|rules| rules.contains(rule.name))
+        };
         let matters =
-            |found: &Finding| found.severity == Severity::Error || is_targeted(&found.file.real, found.rule);
+            |found: &Finding| found.severity == Severity::Error || is_among(targeted.get(&found.file.real), found.rule);
         let has_safe_fix = batch.iter().any(|candidate| candidate.fix.safety == Safety::Safe);
 
         let overlay = self.workspace.overlay(texts);
@@ -96,7 +101,8 @@ impl<'w> Trials<'w> {
         let observe = |region| {
             let seen = SetupState::of(workspace, region, has_safe_fix);
             let found = seen.files.iter().flat_map(|real| {
-                workspace.unsilenced_findings(region, real, &|rule| is_targeted(real, rule), wanted)
+                let rules = targeted.get(real);
+                workspace.unsilenced_findings(region, real, &|rule| is_among(rules, rule), wanted)
             });
             (Vec::from_iter(found.filter(matters)), seen)
         };
@@ -117,9 +123,8 @@ impl<'w> Trials<'w> {
                 let (found_before, renames) =
                     (self.findings_before(region, compared, matters), Renames::default());
                 let changed = difference(&found_before, found_after, &renames);
-                errors.extend(new_errors(&changed, |real| {
-                    before.files.contains(real) || edited.contains(real)
-                }));
+                let known = FxHashSet::from_iter(before.files.iter().map(|real| &**real));
+                errors.extend(new_errors(&changed, |real| known.contains(real) || edited.contains(real)));
                 objections.extend(targets.unsettled(&found_before, &changed.gone));
             }
             objections.extend(before.changes_to(after));

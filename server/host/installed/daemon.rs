@@ -8,7 +8,7 @@ use tracing::info;
 
 use super::{Installed, Stamp, TIME_LIMIT};
 use crate::codex::Release;
-use crate::host::{cache, locate, process};
+use crate::host::{cache, process};
 
 pub(super) const SOCKET: &str = "app-server-control/app-server-control.sock";
 
@@ -50,7 +50,7 @@ impl Installed {
     /// Where none runs, this costs one `stat`. Where one does, Codex is asked once for each start of it.
     pub(super) fn daemon_of_another_release(&self) -> Option<Daemon> {
         let socket = self.in_home(SOCKET);
-        let stamps = [Stamp::of(&socket), Stamp::of(&locate::behind_launcher(&self.path))];
+        let stamps = [Stamp::of(&socket), Stamp::of(&self.own_binary.path)];
         if !self.follows_daemon || !stamps[0].exists() || !may_be_listening(&socket) {
             return None;
         }

@@ -16,7 +16,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tracing::info;
 
-use super::{Environment, ask, cache, hook_hashes, locate, process, read};
+use super::locate::Binary;
+use super::{Environment, ask, cache, hook_hashes, process, read};
 use crate::codex::hooks::trust::{Hashes, HookDefinition};
 use crate::codex::keys::{Keys, Learned, Question};
 use crate::codex::provider::MODELS_CACHE;
@@ -33,6 +34,8 @@ const SIGN_IN: &str = "auth.json";
 pub struct Installed {
     /// As it was found, perhaps a launcher.
     pub path: PathBuf,
+    /// Behind `path`, as it was at the last `update`.
+    own_binary: Binary,
     environment: Environment,
     known: Option<Answers>,
     /// Its sources, as they were at the last `update`.
@@ -81,8 +84,9 @@ impl Installed {
     /// With what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
         let (known, seen, follows_daemon, daemon) = Default::default();
+        let (own_binary, environment) = (Binary::of(&path), environment.clone());
         let installed =
-            Installed { path, environment: environment.clone(), known, seen, follows_daemon, daemon };
+            Installed { path, own_binary, environment, known, seen, follows_daemon, daemon };
         Installed { known: installed.known_without_asking(), ..installed }
     }
 
@@ -111,13 +115,17 @@ impl Installed {
 
     /// `None` for a version manager's shim, which stays the same while the Codex behind it changes.
     fn codex_itself(&self) -> Option<PathBuf> {
-        let real = dunce::canonicalize(self.binary()).ok()?;
+        let real = self.binary_in_use().real?;
         (real.file_name()?.to_str()?.starts_with("codex") && real.metadata().ok()?.len() > 20 << 20)
             .then_some(real)
     }
 
     pub fn binary(&self) -> PathBuf {
-        locate::behind_launcher(self.program())
+        self.binary_in_use().path
+    }
+
+    fn binary_in_use(&self) -> Binary {
+        self.daemon.as_ref().and_then(Daemon::program).map_or_else(|| self.own_binary.clone(), Binary::of)
     }
 
     fn program(&self) -> &Path {
@@ -141,7 +149,7 @@ impl Installed {
     /// The files whose change calls for `update`.
     pub fn sources(&self) -> [PathBuf; 5] {
         let [sign_in, list, socket] = [SIGN_IN, MODELS_CACHE, daemon::SOCKET].map(|name| self.in_home(name));
-        [self.path.clone(), locate::behind_launcher(&self.path), sign_in, list, socket]
+        [self.path.clone(), self.own_binary.path.clone(), sign_in, list, socket]
     }
 
     pub fn has_changed(&self) -> bool {
@@ -185,6 +193,7 @@ impl Installed {
     /// Asks Codex whatever the cache can't answer. After an error, `facts` has the best that is left.
     pub fn update(&mut self) -> Result<()> {
         let before = self.known.clone();
+        self.own_binary = Binary::of(&self.path);
         self.seen = Some(self.sources().map(|path| Stamp::of(&path)));
         self.daemon = self.daemon_of_another_release();
         let outcome = self.identify().and_then(|()| {
