@@ -48,13 +48,14 @@ impl Git {
     pub fn files_at(&self, revision: &str) -> Result<Vec<(String, TreeEntry)>> {
         ensure!(!revision.is_empty() && !revision.starts_with('-'), "{} is not a revision", code(revision));
         let commit = format!("{revision}^{{commit}}");
-        let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", &commit], String::new(), read_tree)?;
-        listed.ok_or(()).or_else(|()| self.explain(revision, &commit))
+        match self.run(&["ls-tree", "-r", "-z", "--full-tree", &commit], String::new(), read_tree)? {
+            Some(files) => Ok(files),
+            None => self.fail_with_reason(revision, &commit),
+        }
     }
 
-    fn explain<T>(&self, revision: &str, commit: &str) -> Result<T> {
-        let ask =
-            |arguments: &[&str]| self.run(arguments, String::new(), |output| Ok(io::read_to_string(output)?));
+    fn fail_with_reason<T>(&self, revision: &str, commit: &str) -> Result<T> {
+        let ask = |arguments: &[&str]| self.run(arguments, String::new(), read_text);
         let name = code(revision);
         let Some(is_shallow) = ask(&["rev-parse", "--is-shallow-repository"])? else {
             bail!("git can't read the repository at {}", self.root.display());
@@ -78,6 +79,17 @@ impl Git {
         let (input, count) = (ids.iter().flat_map(|id| [id, "\n"]).collect(), ids.len());
         let read = move |output: &mut dyn BufRead| (0..count).map(|_| read_blob(output)).collect();
         self.run(&["cat-file", "--batch", "--buffer"], input, read)?.with_context(lacks_blobs)
+    }
+
+    /// The ids that regular files have as they are on the disk, in their order, or none if one can't be read.
+    /// Each path is absolute, and has no line break. Nothing is stored.
+    pub fn ids_on_disk(&self, paths: &[&str]) -> Result<Vec<ObjectId>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let input = paths.iter().flat_map(|path| [path, "\n"]).collect();
+        let ids = self.run(&["hash-object", "--no-filters", "--stdin-paths"], input, read_text)?;
+        Ok(ids.unwrap_or_default().lines().map(Into::into).collect())
     }
 
     /// `None` where git fails.
@@ -118,6 +130,10 @@ const PARTIAL_CLONE: &str = "nothing is fetched here, so clone without `--filter
 
 fn lacks_blobs() -> String {
     format!("this clone lacks some files of that commit: {PARTIAL_CLONE}")
+}
+
+fn read_text(output: &mut dyn BufRead) -> Result<String> {
+    Ok(io::read_to_string(output)?)
 }
 
 /// Records of `MODE TYPE ID<tab>PATH`.

@@ -38,10 +38,12 @@ pub fn changes(before: Files, after: Files, renames: &Renames) -> Vec<CheckChang
                 }
             }
         }
+        // A file that is gone has no findings left to silence.
+        if pair[1].is_none() {
+            continue;
+        }
         let [old, new] = [old, new].map(silenced);
-        for rule in
-            BTreeSet::from_iter(old.keys().chain(new.keys())).into_iter().filter(|_| pair[1].is_some())
-        {
+        for rule in BTreeSet::from_iter(old.keys().chain(new.keys())) {
             let [before, after] = [&old, &new].map(|silenced| silenced.get(rule).cloned());
             if before != after {
                 add(format!("allow({rule})"), before, after);

@@ -98,12 +98,13 @@ fn prepare(source: &mut Revision, now: &Workspace) -> Result<Vec<PathBuf>> {
             source.keep_from_disk(real);
         }
     }
-    let may_be_ours =
+    let may_be_checked =
         |path: &&Path| path.extension().is_some_and(|end| end == "toml") || path.ends_with(HOOKS_JSON);
-    let unseen = source.files().filter(may_be_ours).filter(|path| !now.disk.is_on_disk(path));
-    let mut deleted: Vec<PathBuf> = unseen.map(Path::to_owned).collect();
+    let gone = source.files().filter(may_be_checked).filter(|path| !now.disk.is_on_disk(path));
+    let mut deleted: Vec<PathBuf> = gone.map(Path::to_owned).collect();
     deleted.sort();
     let read = now.disk.files_read();
+    source.reuse_unchanged(read.iter().filter_map(|real| Some((&**real, now.disk.text(real)?))))?;
     source.prefetch(read.iter().map(|real| &**real).chain(deleted.iter().map(PathBuf::as_path)))?;
     Ok(deleted)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,7 +33,7 @@ enum RevisionEntry {
 enum Stored<'a> {
     Disk,
     Folder(&'a [OsString]),
-    File(&'a ObjectId, bool),
+    File { id: &'a ObjectId, is_executable: bool },
     Link(&'a ObjectId),
     Missing,
 }
@@ -89,17 +90,38 @@ impl Revision {
         real.ancestors().find(|step| self.entries.get(step.as_os_str()).is_some_and(is_submodule))
     }
 
+    /// Of these files' present texts, keeps those that the commit has too. Git hashes a file in a third of the
+    /// time that it takes to read a loose object.
+    pub fn reuse_unchanged<'a>(&self, texts: impl Iterator<Item = (&'a Path, ArcStr)>) -> Result<()> {
+        let committed = texts.filter_map(|(real, text)| {
+            let path = real.to_str().filter(|path| !path.contains(['\n', '\r']))?;
+            Some((path, (self.id_of(real)?, text)))
+        });
+        let (paths, files): (Vec<_>, Vec<_>) = committed.unzip();
+        for ((id, text), id_on_disk) in files.into_iter().zip(self.git.ids_on_disk(&paths)?) {
+            if *id == id_on_disk {
+                self.blobs.borrow_mut().insert(id_on_disk, text.as_bytes().into());
+            }
+        }
+        Ok(())
+    }
+
     /// Reads these files, and every link, with one run of git. Any other file costs a run of its own.
     pub fn prefetch<'a>(&self, reals: impl Iterator<Item = &'a Path>) -> Result<()> {
-        let files = reals.filter_map(|real| match self.stored(real) {
-            Stored::File(id, _) => Some(id),
-            _ => None,
-        });
         let links = self.entries.values().filter_map(|entry| match entry {
             RevisionEntry::Committed(TreeEntry::Link(id)) => Some(id),
             _ => None,
         });
-        self.fetch(&Vec::from_iter(FxHashSet::from_iter(files.chain(links))))
+        let ids = reals.filter_map(|real| self.id_of(real)).chain(links);
+        let missing = FxHashSet::from_iter(ids.filter(|id| !self.blobs.borrow().contains_key(*id)));
+        self.fetch(&Vec::from_iter(missing))
+    }
+
+    fn id_of(&self, real: &Path) -> Option<&ObjectId> {
+        match self.stored(real) {
+            Stored::File { id, .. } => Some(id),
+            _ => None,
+        }
     }
 
     fn fetch(&self, ids: &[&ObjectId]) -> Result<()> {
@@ -127,7 +149,7 @@ impl Revision {
             _ if depth > 0 => Stored::Missing,
             RevisionEntry::Folder(names) => Stored::Folder(names),
             RevisionEntry::Committed(TreeEntry::File { id, is_executable }) => {
-                Stored::File(id, *is_executable)
+                Stored::File { id, is_executable: *is_executable }
             }
             RevisionEntry::Committed(TreeEntry::Link(id)) => Stored::Link(id),
         }
@@ -157,7 +179,7 @@ impl Source for Revision {
         let kind = match self.stored(&real) {
             Stored::Disk => FileSystem.node(&real).kind,
             Stored::Folder(_) => Kind::Folder,
-            Stored::File(..) => Kind::File,
+            Stored::File { .. } => Kind::File,
             Stored::Link(_) | Stored::Missing => Kind::Missing,
         };
         let own_link = || self.link_at(&self.resolved(path.parent()?)?.join(path.file_name()?));
@@ -192,14 +214,14 @@ impl Source for Revision {
         let real = self.resolved(path).ok_or(io::ErrorKind::NotFound)?;
         match self.stored(&real) {
             Stored::Disk => FileSystem.open(&real),
-            Stored::File(id, _) => Ok(Box::new(io::Cursor::new(self.blob(id)?))),
+            Stored::File { id, .. } => Ok(Box::new(io::Cursor::new(self.blob(id)?))),
             _ => Err(io::ErrorKind::NotFound.into()),
         }
     }
 
     fn is_executable(&self, path: &Path) -> bool {
         self.resolved(path).is_some_and(|real| match self.stored(&real) {
-            Stored::File(_, is_executable) => is_executable,
+            Stored::File { is_executable, .. } => is_executable,
             _ => FileSystem.is_executable(&real),
         })
     }
