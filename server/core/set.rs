@@ -68,6 +68,7 @@ pub fn preview<T>(
 
 /// Such as that the model is retired: the user has chosen it, but should know.
 fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<String> {
+    // Every edited file would get the same warnings, so one is enough.
     let edited = fixes.iter().take(1).flat_map(|fix| &fix.changes);
     let findings = edited.flat_map(|change| workspace.findings(&change.file.real, Fixes::None));
     let warnings =
@@ -77,11 +78,11 @@ fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<Stri
 
 fn view_of<'a>(workspace: &'a Workspace, folder: &Path) -> &'a View {
     // Dotfiles, or a collection, are loaded first where they are what is meant.
-    let stand_in = workspace
+    let in_place_of_folder = workspace
         .views()
         .next()
         .filter(|view| matches!(view.target, Target::Home { .. } | Target::Collection(_)));
-    stand_in
+    in_place_of_folder
         .or_else(|| workspace.view(&Target::Folder(folder.into())))
         .expect("the caller has loaded the folder")
 }
@@ -252,4 +253,38 @@ fn ensure_no_other_moves(fixed: &Fixed, request: &Request) -> Result<()> {
         list(others, "and")
     );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    /// Moves one agent of some dotfiles, which a command loads beside the plain folder that they are in.
+    fn moved_in_dotfiles(files: &str, agent: &str) -> Result<Vec<Option<String>>> {
+        let fixture = Fixture::new(files);
+        let folder = fixture.path("dotfiles").to_path_buf();
+        let mut workspace = fixture.workspace;
+        let loaded = Vec::from_iter(workspace.views().map(|view| view.target.clone()));
+        loaded.iter().for_each(|target| workspace.remove(target));
+        workspace.add(Target::Home { folder: folder.clone(), profile: None });
+        workspace.add(Target::Folder(folder.clone()));
+        let request =
+            Request { agents: vec![agent.into()], model: Some("gpt-6-luna".into()), ..Request::default() };
+        let (fixed, ()) = preview(&mut workspace, &folder, &request, |_| ())?;
+        Ok(fixed.changes.agents.into_iter().map(|change| change.name).collect())
+    }
+
+    #[test]
+    fn a_move_in_dotfiles_is_reported_and_moves_no_other_agent() {
+        let own_file = "# ./dotfiles/config.toml\nmodel = 'gpt-6.2-sol'\n# ./dotfiles/agents/scout.toml\nAGENT";
+        assert_eq!(moved_in_dotfiles(own_file, "scout").unwrap(), [Some("scout".to_owned())]);
+        let shared_file = "# ./dotfiles/config.toml\nagents.a = { description = 'd', config_file = 'both.toml' }\n\
+                           agents.b = { description = 'd', config_file = 'both.toml' }\n\
+                           # ./dotfiles/both.toml\ndeveloper_instructions = 'i'";
+        assert_eq!(
+            moved_in_dotfiles(shared_file, "a").unwrap_err().to_string(),
+            "it would also move `b`, whose settings are in the same file"
+        );
+    }
 }

@@ -108,7 +108,15 @@ impl AgentState {
 }
 
 /// Every set-up of a workspace as Codex resolves it, kept while the workspace changes.
-pub struct Resolved(BTreeMap<String, ResolvedSetup>);
+pub struct Resolved(BTreeMap<SetupId, ResolvedSetup>);
+
+/// What pairs a set-up with itself in another state. A `Target` won't do, since a collection's lists its files.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SetupId {
+    label: String,
+    /// One folder may be loaded in several ways.
+    kind: &'static str,
+}
 
 struct ResolvedSetup {
     /// By name. The parent has none.
@@ -119,13 +127,23 @@ struct ResolvedSetup {
 
 impl Resolved {
     pub fn of(workspace: &Workspace) -> Resolved {
-        Resolved(workspace.views().map(|view| (label(&view.target), ResolvedSetup::of(view))).collect())
+        Resolved(workspace.views().map(|view| (SetupId::of(&view.target), ResolvedSetup::of(view))).collect())
     }
 }
 
-fn label(target: &Target) -> String {
-    let folder = target.folder().map_or("~".to_owned(), paths::shown);
-    target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"))
+impl SetupId {
+    fn of(target: &Target) -> SetupId {
+        let folder = target.folder().map_or("~".to_owned(), paths::shown);
+        let label = target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"));
+        let kind = match target {
+            Target::User { .. } => "user",
+            Target::Folder(_) => "folder",
+            Target::Home { .. } => "home",
+            Target::System(_) => "system",
+            Target::Collection(_) => "collection",
+        };
+        SetupId { label, kind }
+    }
 }
 
 impl ResolvedSetup {
@@ -190,9 +208,10 @@ impl Changes {
     /// Of the set-ups that both have.
     pub fn between(before: &Resolved, after: &Resolved) -> Changes {
         let mut changes = Changes::default();
-        for (label, new) in &after.0 {
-            let Some(old) = before.0.get(label) else { continue };
-            let folder = || (after.0.len() > 1).then(|| label.clone());
+        let are_several = BTreeSet::from_iter(after.0.keys().map(|id| &id.label)).len() > 1;
+        for (id, new) in &after.0 {
+            let Some(old) = before.0.get(id) else { continue };
+            let folder = || are_several.then(|| id.label.clone());
             let absent = AgentState::default();
             for name in BTreeSet::from_iter(old.agents.keys().chain(new.agents.keys())) {
                 let [before, after] = [old, new].map(|setup| setup.agents.get(name).unwrap_or(&absent));
