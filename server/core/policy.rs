@@ -22,9 +22,11 @@ pub struct SpawnCall<'a> {
 pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
     let thread = resolve(cx, call).filter(|_| policy::severity(cx) == Some(Severity::Error))?;
     let mut violations = policy::of_subagent(cx, &thread);
-    let is_from_call = |violation: &Violation| {
-        violation.cause == policy::OffendingSetting::Effort && call.effort == thread.effort()
-    };
+    // An effort that no file sets is blamed on its model's line, whose exception must not cover the call's.
+    let has_calls_effort =
+        thread.effort.as_ref().is_some_and(|effort| effort.place.is_none()) && call.effort == thread.effort();
+    let is_from_call =
+        |violation: &Violation| violation.cause == policy::OffendingSetting::Effort && has_calls_effort;
     violations.retain(|violation| is_from_call(violation) || !is_excepted(violation));
     let mut lines: Vec<String> = violations.iter().map(|violation| violation.reason.clone()).collect();
     lines.extend(violations.iter().map(|Violation { limit, .. }| {
@@ -109,6 +111,15 @@ mod tests {
                        developer_instructions = 'i'\nmodel = 'gpt-6.3-astra'";
         assert!(judge(default, SpawnCall::default()).unwrap().ends_with("so use another agent"));
         assert_eq!(judge(default, SpawnCall { is_full_fork: true, ..SpawnCall::default() }), None);
+    }
+
+    #[test]
+    fn an_exception_covers_the_effort_that_a_file_pins_and_not_the_calls() {
+        let call = SpawnCall { agent: Some("scout"), effort: Some("max"), ..SpawnCall::default() };
+        let excepted =
+            |line: &str| format!("# .codex/agents/scout.toml\nAGENT\n{line} # codex-agents-lsp: allow(policy)");
+        assert_eq!(judge(&excepted("model_reasoning_effort = 'max'"), call), None);
+        assert!(judge(&excepted("model = 'gpt-6-luna'"), call).is_some());
     }
 
     #[test]
