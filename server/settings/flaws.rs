@@ -65,16 +65,12 @@ impl Flaws {
         self.value(item, item.as_table(), "a table").map_or(&[], |table| &table.entries)
     }
 
-    pub fn releases(&mut self, item: &Item) -> Vec<Release> {
+    pub fn releases(&mut self, item: &Item) -> Option<Vec<Release>> {
         let items = item.as_array().filter(|items| items.len() <= MOST_RELEASES);
-        let items = self
-            .value(item, items, &format!("a list of at most {MOST_RELEASES} releases"))
-            .unwrap_or_default();
+        let items = self.value(item, items, &format!("a list of at most {MOST_RELEASES} releases"))?;
         let parse = |item: &Item| item.as_str()?.parse().ok();
-        items
-            .iter()
-            .filter_map(|item| self.value(item, parse(item), "a release, such as \"0.177.4\""))
-            .collect()
+        let release = |item| self.value(item, parse(item), "a release, such as \"0.177.4\"");
+        Some(items.iter().filter_map(release).collect())
     }
 
     pub fn price_per_million(&mut self, item: &Item) -> Option<f64> {

@@ -7,10 +7,12 @@ mod severity;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::codex::disk::File;
 use crate::codex::{Release, SignIn};
 use crate::pricing::Price;
-use crate::syntax::Entry;
+use crate::syntax::{Entry, Span};
 pub use flaws::Flaw;
 use flaws::Flaws;
 use policy::Limit;
@@ -57,9 +59,10 @@ impl Settings {
             let (limits, policy_flaws) = policy::read(&file);
             settings.policy.extend(limits);
             for entry in file.document.root.entries.iter().filter(|entry| !entry.item.is_broken()) {
-                settings.take(entry, rules, &mut flaws);
+                settings.read_entry(entry, rules, &mut flaws);
             }
-            flaws.found.retain(|flaw| policy_flaws.iter().all(|worse| !worse.span.touches(flaw.span)));
+            let reported: FxHashSet<Span> = policy_flaws.iter().map(|flaw| flaw.span).collect();
+            flaws.found.retain(|flaw| !reported.contains(&flaw.span));
             settings.files.push(SettingsFile { file, flaws: flaws.found, policy_flaws });
         }
         settings
@@ -70,9 +73,13 @@ impl Settings {
         self.levels.iter().rev().find(|(name, _)| *name == rule).map(|(_, level)| *level)
     }
 
-    fn take(&mut self, entry: &Entry, rules: &[&'static str], flaws: &mut Flaws) {
+    fn read_entry(&mut self, entry: &Entry, rules: &[&'static str], flaws: &mut Flaws) {
         match flaws.key(entry, &KEYS, "a setting of this tool") {
-            Some("codex_versions") => self.releases = flaws.releases(&entry.item),
+            Some("codex_versions") => {
+                if let Some(releases) = flaws.releases(&entry.item) {
+                    self.releases = releases;
+                }
+            }
             Some("sign_in") => {
                 if let Some(word) = flaws.word(&entry.item, &SIGN_INS) {
                     self.sign_in = Some(if word == "chatgpt" { SignIn::ChatGpt } else { SignIn::ApiKey });
@@ -93,5 +100,20 @@ impl Settings {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_skipped_list_of_releases_leaves_the_lower_layers() {
+        let fixture = Fixture::new(
+            "# ~/.codex/agents-lsp.toml\ncodex_versions = ['0.149.0']\n\
+             # .codex/agents-lsp.toml\ncodex_versions = '0.160.0'",
+        );
+        let releases = fixture.with_context(".codex/agents-lsp.toml", |cx| cx.settings.releases.clone());
+        assert_eq!(releases, ["0.149.0".parse().unwrap()]);
     }
 }
