@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::args::{Common, TextOrJson};
@@ -54,9 +56,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let invocation = args.common.start_for_files_in(args.dir.as_deref())?;
     let setup = invocation.view().setup();
     let values = ConfigValues::under(setup, &path);
-    if values.settings.is_empty() && values.ignored.is_empty() {
-        ensure_known(setup, &path)?;
-    }
+    ensure_known(setup, &path, &values)?;
     if !setup.starts() {
         terminal::say("note", "Codex won't start with these files: `codex-agents-lsp check` says why");
     }
@@ -70,8 +70,12 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// A mistyped key must not pass for one that isn't set.
-fn ensure_known(setup: &Setup, path: &[&str]) -> Result<()> {
+/// A mistyped key must not pass for one that isn't set, nor for the key above it.
+fn ensure_known(setup: &Setup, path: &[&str], values: &ConfigValues) -> Result<()> {
+    let typed = dotted(path);
+    if values.settings.iter().chain(&values.ignored).any(|written| written.key.starts_with(&typed)) {
+        return Ok(());
+    }
     let keys = &setup.facts.keys;
     let Some(depth) = (0..path.len()).find(|&depth| keys.get(Scope::Config, &path[..=depth]).is_none())
     else {
@@ -82,7 +86,7 @@ fn ensure_known(setup: &Setup, path: &[&str]) -> Result<()> {
         .map(|name| [&path[..depth], &[name], &path[depth + 1..]].concat());
     let meant = near.or_else(|| Some(keys.named(path[depth]).first()?.path()));
     let hint = meant.map(|meant| format!(": did you mean {}?", code(&dotted(&meant)))).unwrap_or_default();
-    bail!("Codex {} has no setting {}{hint}", setup.facts.release, code(&dotted(path)))
+    bail!("Codex {} has no setting {}{hint}", setup.facts.release, code(&typed))
 }
 
 fn text(out: &mut dyn Write, setup: &Setup, path: &[&str], values: &ConfigValues) -> io::Result<()> {
@@ -131,10 +135,13 @@ fn chain(out: &mut dyn Write, setup: &Setup, setting: &KeyValue) -> io::Result<(
 
 fn listing(out: &mut dyn Write, setup: &Setup, title: &str, settings: &[KeyValue]) -> io::Result<()> {
     let (mut rows, mut styles) = (Vec::new(), Vec::new());
+    let mut shown_paths = FxHashMap::default();
+    let mut row = |key: &str, value: &LayerValue, remark: &str| {
+        let path = &value.place.file.path;
+        let file = shown_paths.entry(Arc::as_ptr(path)).or_insert_with(|| setup.show(path));
+        [plain(key), cut(value), format!("{file}:{}", value.place.line()), remark.to_owned()]
+    };
     for setting in settings {
-        let row = |key: &str, value: &LayerValue, remark: &str| {
-            [plain(key), cut(value), setup.show_place(&value.place), remark.to_owned()]
-        };
         rows.push(row(&setting.key, &setting.winner, setting.note.unwrap_or_default()));
         rows.extend(setting.overridden.iter().map(|value| row("", value, "overridden")));
         styles.extend([Style::new()].into_iter().chain(setting.overridden.iter().map(|_| DIM)));
@@ -144,7 +151,23 @@ fn listing(out: &mut dyn Write, setup: &Setup, title: &str, settings: &[KeyValue
 
 fn cut(value: &LayerValue) -> String {
     let text = value.as_toml();
-    text.char_indices()
-        .nth(WIDEST_VALUE)
-        .map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+    match text.char_indices().nth(WIDEST_VALUE) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_key_below_a_value_does_not_exist() {
+        let fixture = Fixture::new("# .codex/config.toml\nmodel = 'm'\nfoo.bar = 1\nagents.max_threads = 2");
+        let setup = fixture.workspace.views().next().unwrap().setup();
+        let exists = |path: &[&str]| ensure_known(setup, path, &ConfigValues::under(setup, path)).is_ok();
+        assert!(exists(&["model"]) && exists(&["foo"]) && exists(&["agents", "max_threads"]));
+        assert!(!exists(&["model", "name"]));
+    }
 }

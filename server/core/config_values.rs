@@ -77,7 +77,7 @@ impl ConfigValues {
         let wanted = under_new_name(setup, path);
         let is_wanted = |path: &[&str]| path.iter().zip(&wanted).all(|(key, wanted)| key == wanted);
         let mut values = ConfigValues::default();
-        let (mut chains, not_for_projects) = (Chains::new(), setup.facts.keys.ignored_in_project());
+        let (mut by_key, not_for_projects) = (ValuesByKey::new(), setup.facts.keys.ignored_in_project());
         for part in &setup.config.parts {
             let is_project = setup.layers[part.layer].kind == LayerKind::Project;
             let unknown = unknown_keys(part);
@@ -101,11 +101,11 @@ impl ConfigValues {
                     _ => None,
                 };
                 if let Some(reason) = ignored_because {
-                    values.ignored.push(KeyValue::alone(&written, value, reason));
+                    values.ignored.push(KeyValue::with_note(&written, value, reason));
                 } else if path[0] == HOOKS && path.get(1).is_some_and(|key| *key != STATE) {
-                    values.settings.push(KeyValue::alone(&path, value, "hooks add up across layers"));
+                    values.settings.push(KeyValue::with_note(&path, value, "hooks add up across layers"));
                 } else {
-                    lay_over(&mut chains, path, value);
+                    lay_over(&mut by_key, path, value);
                 }
             }
         }
@@ -113,7 +113,7 @@ impl ConfigValues {
             let required = leaves(&enforced.values, &[]).into_iter().filter(|(path, _)| is_wanted(path));
             for (path, entry) in required {
                 let value = layer_value(setup, &enforced.file, &path, entry);
-                lay_over(&mut chains, path, value);
+                lay_over(&mut by_key, path, value);
             }
             // A required provider or profile takes the place of a whole table.
             let is_gone = |path: &Vec<&str>, _: &mut _| {
@@ -121,10 +121,10 @@ impl ConfigValues {
                     && enforced.values.find(&path[..2]).is_some()
                     && setup.config.merged.find(path).is_none()
             };
-            let gone = chains.extract_if(.., is_gone).flat_map(|(path, chain)| {
+            let gone = by_key.extract_if(.., is_gone).flat_map(|(path, chain)| {
                 chain
                     .into_iter()
-                    .map(move |value| KeyValue::alone(&path, value, "`requirements.toml` replaces its table"))
+                    .map(move |value| KeyValue::with_note(&path, value, "`requirements.toml` replaces its table"))
             });
             values.ignored.extend(gone);
         }
@@ -135,11 +135,11 @@ impl ConfigValues {
             let reason = "your config doesn't trust this project";
             values.ignored.extend(
                 skipped.map(|(path, entry)| {
-                    KeyValue::alone(&path, layer_value(setup, file, &path, entry), reason)
+                    KeyValue::with_note(&path, layer_value(setup, file, &path, entry), reason)
                 }),
             );
         }
-        for (path, mut chain) in chains {
+        for (path, mut chain) in by_key {
             chain.reverse();
             let winner = chain.remove(0);
             values.settings.push(KeyValue {
@@ -155,26 +155,26 @@ impl ConfigValues {
 }
 
 impl KeyValue {
-    fn alone(path: &[&str], winner: LayerValue, note: &'static str) -> KeyValue {
+    fn with_note(path: &[&str], winner: LayerValue, note: &'static str) -> KeyValue {
         KeyValue { key: dotted(path), winner, overridden: Vec::new(), note: Some(note) }
     }
 }
 
 /// Each key's values, the lowest layer first.
-type Chains<'a> = BTreeMap<Vec<&'a str>, Vec<LayerValue>>;
+type ValuesByKey<'a> = BTreeMap<Vec<&'a str>, Vec<LayerValue>>;
 
 /// Tables merge, and any other value replaces all that was at its path, a table included.
-fn lay_over<'a>(chains: &mut Chains<'a>, path: Vec<&'a str>, value: LayerValue) {
+fn lay_over<'a>(by_key: &mut ValuesByKey<'a>, path: Vec<&'a str>, value: LayerValue) {
     let at_or_below =
-        chains.range(path.clone()..).map(|(key, _)| key).take_while(|key| key.starts_with(&path));
+        by_key.range(path.clone()..).map(|(key, _)| key).take_while(|key| key.starts_with(&path));
     let mut replaced: Vec<Vec<&str>> = at_or_below.cloned().collect();
     if value.value.is_object() && replaced.iter().any(|key| *key != path) {
         return;
     }
     replaced.extend((1..path.len()).map(|length| path[..length].to_vec()));
-    let lower = replaced.iter().filter_map(|key| chains.remove(key)).flatten();
+    let lower = replaced.iter().filter_map(|key| by_key.remove(key)).flatten();
     let chain = lower.filter(|lower| !lower.value.is_object()).chain([value]).collect();
-    chains.insert(path, chain);
+    by_key.insert(path, chain);
 }
 
 /// The readable values of a document that are no tables, and its empty tables. `start` narrows the search.

@@ -21,8 +21,8 @@ impl HiddenWords {
     pub fn are_copied_by(&mut self, fix: &Fix, flagged: &Arc<File>) -> bool {
         let edits = fix.changes.iter().flat_map(|change| &change.edits);
         // The title is printed anyway, and most fixes write nothing else.
-        let is_unsaid = |word: &&str| words(&fix.title).all(|said| said != *word);
-        let written: Vec<&str> = edits.flat_map(|edit| words(&edit.text)).filter(is_unsaid).collect();
+        let is_not_in_title = |word: &&str| words(&fix.title).all(|in_title| in_title != *word);
+        let written: Vec<&str> = edits.flat_map(|edit| words(&edit.text)).filter(is_not_in_title).collect();
         let mut files = fix.changes.iter().map(|change| &change.file).chain([flagged]);
         !written.is_empty()
             && files.any(|file| {

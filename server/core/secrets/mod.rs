@@ -24,7 +24,7 @@ fn is_plain_remark(comment: &str) -> bool {
 }
 
 /// The comments, and the values with what shows of each. Words that lack their quotes count as one value.
-fn read(document: &Document) -> (Vec<Span>, Vec<(Span, Shows)>) {
+fn comments_and_values(document: &Document) -> (Vec<Span>, Vec<(Span, Shows)>) {
     let (mut comments, mut values) = (Vec::new(), Vec::<(Span, Shows)>::new());
     let (mut last_path, mut is_near_secret) = (Vec::new(), false);
     document.pieces(&mut |piece| {
@@ -34,23 +34,23 @@ fn read(document: &Document) -> (Vec<Span>, Vec<(Span, Shows)>) {
         };
         let (raw, is_same_key) = (document.slice(span), path == last_path);
         let before = &document.text[values.last().map_or(0, |(last, _)| last.end)..span.start];
-        let shows = match shows(path, raw) {
+        let shows = match shows(path, raw, false) {
             // Where a syntax error hides the key, any value may be a secret's.
             _ if path.is_empty() && (is_near_secret || before.contains('=')) => Shows::Variables,
-            // A comment parts it from the option that it may belong to.
+            // A comment separates it from the option that it may belong to.
             Shows::CommandLine if is_same_key && before.contains('#') && !before.contains('=') => {
                 Shows::Variables
             }
             shows => shows,
         };
         is_near_secret |= path.is_empty() && (is_secret_name(raw) || has_token_prefix(raw));
-        let goes_on = is_same_key
+        let continues_last = is_same_key
             && before.chars().all(|letter| {
                 " \t.".contains(letter) || shows == Shows::CommandLine && ",\r\n".contains(letter)
             });
         match values
             .last_mut()
-            .filter(|(_, last)| goes_on && *last == shows && !matches!(shows, Shows::Variables))
+            .filter(|(_, last)| continues_last && *last == shows && !matches!(shows, Shows::Variables))
         {
             Some((last, _)) => last.end = span.end,
             None => values.push((span, shows)),
@@ -65,7 +65,7 @@ fn to_mask(document: &Document, treatment: Comments) -> Vec<Range<usize>> {
         let ranges = hidden_in(document.slice(span), shows).into_iter().filter(|range| !range.is_empty());
         ranges.map(move |range| span.start + range.start..span.start + range.end)
     };
-    let (comments, values) = read(document);
+    let (comments, values) = comments_and_values(document);
     let mut ranges: Vec<_> = values.into_iter().flat_map(|(span, shows)| hidden(span, shows)).collect();
     let mut secret_ends: Vec<usize> = ranges.iter().map(|range| range.end).collect();
     secret_ends.sort_unstable();

@@ -48,7 +48,8 @@ pub(super) enum Shows {
     Variables,
 }
 
-pub(super) fn shows(path: &[String], raw: &str) -> Shows {
+/// `is_known` is for a key that Codex is known to have.
+pub(super) fn shows(path: &[String], raw: &str, is_known: bool) -> Shows {
     let Some(key) = path.last().map(String::as_str) else { return Shows::Words };
     let keys = &path[if MAPS.contains(&&*path[0]) && path.len() > 2 { 2 } else { 0 }..];
     let holds_secrets = |key: &String| {
@@ -63,6 +64,7 @@ pub(super) fn shows(path: &[String], raw: &str) -> Shows {
     let is_number = raw.bytes().all(|byte| byte.is_ascii_digit() || b"_.-".contains(&byte));
     match key {
         _ if matches!(raw, "true" | "false") => Shows::All,
+        // These keys are paths, so one that looks like a secret's name holds none.
         _ if path[0] == "permissions" && keys.first().is_some_and(|key| key == "filesystem") => Shows::Words,
         _ if keys.iter().any(names_variables) => Shows::VariableName,
         _ if keys.iter().any(holds_secrets) => Shows::Variables,
@@ -70,6 +72,7 @@ pub(super) fn shows(path: &[String], raw: &str) -> Shows {
         _ if path[0] == "hooks" || is_prose_key(key) || key.ends_with("_model") => Shows::Sentences,
         "command" | "args" | "notify" | "arguments" | "http_headers_helper" => Shows::CommandLine,
         _ if key.ends_with("url") && !raw.contains(['/', '.', ':']) => Shows::Variables,
+        _ if is_known && !raw.contains("://") => Shows::Sentences,
         _ if nearest(key, NAMING_KEYS).is_some() => Shows::Sentences,
         _ => Shows::Words,
     }
@@ -153,7 +156,7 @@ fn variable_length(word: &str) -> usize {
     }
 }
 
-/// A word that may be made up goes whole. In a path or an address, only its made-up steps go.
+/// A word that looks random is hidden whole. In a path or an address, only the steps that look random are.
 fn unreadable_in(word: &str) -> Vec<Range<usize>> {
     let is_path = word.contains(['/', '\\', '@']) || word.starts_with("gpt-");
     let has_letters = word.contains(char::is_alphabetic);
@@ -205,11 +208,10 @@ fn secret_in(line: &str) -> Option<usize> {
 /// Codex doesn't know may hold anything, so less of it shows.
 pub fn masked(path: &[&str], text: &str, previous: &str, is_known: bool) -> String {
     let path: Vec<String> = path.iter().map(|&key| key.to_owned()).collect();
-    let shows = match shows(&path, text) {
+    let shows = match shows(&path, text, is_known) {
         Shows::CommandLine if previous.split_whitespace().last().is_some_and(takes_secret) => {
             Shows::Variables
         }
-        Shows::Words if is_known && !text.contains("://") => Shows::Sentences,
         shows => shows,
     };
     let mut is_hidden = vec![false; text.len()];
