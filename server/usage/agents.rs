@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::sum::{Spread, rounded};
+use super::sum::{RunCosts, rounded};
 use super::{RecordedThread, RefusedSpawn, RequestSettings, Spend, Sum};
 use crate::pricing::Prices;
 
@@ -64,7 +64,7 @@ pub fn by_agent(
     let usage = |(name, (runs, refusals)): (String, (Vec<&RecordedThread>, Vec<&RefusedSpawn>))| {
         let spends: Vec<_> = runs.iter().flat_map(|run| &run.spends).collect();
         let sum = Sum::of(spends.iter().copied(), prices);
-        let spread = Spread::of(runs.iter().map(|run| Sum::of(&run.spends, prices).whole_cost()));
+        let run_costs = RunCosts::of(runs.iter().map(|run| Sum::of(&run.spends, prices).whole_cost()));
         AgentUsage {
             name,
             runs: runs.len(),
@@ -75,8 +75,8 @@ pub fn by_agent(
             sum,
             share: sum.share_of(total),
             projected_cost_usd: None,
-            median_cost_usd: spread.median(),
-            p90_cost_usd: spread.ninetieth_percentile(),
+            median_cost_usd: run_costs.median(),
+            p90_cost_usd: run_costs.ninetieth_percentile(),
             refused_spawns: counted(refusals.iter().map(|refusal| refusal.reason.as_str())),
             cheaper_models: cheaper(&spends, prices, usable),
         }

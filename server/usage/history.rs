@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::days::days_between;
-use super::sum::Spread;
+use super::sum::RunCosts;
 use super::{RecordedThread, ScanOptions, Sum, ThreadKind, scan};
 use crate::analysis::{AgentHistory, History, Run};
 use crate::host::Environment;
@@ -49,7 +49,7 @@ fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> Histo
         runs.sort_by_key(|run| std::cmp::Reverse(run.started));
         (!runs.is_empty()).then(|| AgentHistory {
             runs: runs.len(),
-            median_cost: Spread::of(runs.iter().map(|run| run.cost)).median(),
+            median_cost: RunCosts::of(runs.iter().map(|run| run.cost)).median(),
             median_cost_by_model: median_cost_by_model(&runs),
             last: runs.iter().take(LAST_RUNS).cloned().collect(),
             daily_costs: daily_costs(threads, prices, today),
@@ -62,7 +62,7 @@ fn median_cost_by_model(runs: &[Run]) -> BTreeMap<String, f64> {
     let mut costs: BTreeMap<&str, Vec<Option<f64>>> = BTreeMap::new();
     runs.iter().for_each(|run| costs.entry(&run.model).or_default().push(run.cost));
     let median =
-        |(model, costs): (&str, Vec<_>)| Some((model.to_owned(), Spread::of(costs.into_iter()).median()?));
+        |(model, costs): (&str, Vec<_>)| Some((model.to_owned(), RunCosts::of(costs.into_iter()).median()?));
     costs.into_iter().filter_map(median).collect()
 }
 

@@ -7,8 +7,9 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Line, each_line};
-use super::record::{self, Awaited, Corrupt, Count, CountInfo, Meta, Payload, Record, ThreadSettings};
+use super::record::{self, Awaited, Corrupt, SessionMeta, Payload, Record, ThreadSettings};
 use super::{RecordedThread, RefusedSpawn, RequestSettings, SpawnTarget, Spend, ThreadKind, spawn_call};
+use crate::codex::hooks::matcher::SPAWN_TOOL;
 use crate::pricing::{Tokens, day_of};
 
 /// A replay is written in one burst, and a real response takes longer than this to come.
@@ -79,7 +80,7 @@ impl RolloutReader {
         let is_own = self.replay.is_none();
         let day = day_of(record.timestamp);
         match record.payload {
-            Payload::Meta(meta) => self.identify(*meta),
+            Payload::SessionMeta(meta) => self.identify(*meta),
             Payload::TurnStarted(_) => self.spawns.clear(),
             Payload::TurnContext(context) => {
                 self.thread.cwd = self.thread.cwd.take().or(context.cwd);
@@ -90,16 +91,15 @@ impl RolloutReader {
                     self.spend(day, false);
                 }
             }
-            Payload::Applied(applied) => {
+            Payload::SettingsApplied(applied) => {
                 let ThreadSettings { model, service_tier } = applied.thread_settings;
                 // A compaction can come before the first turn's context.
                 self.settings.model = self.settings.model.take().or(model);
                 self.settings.tier = Some(service_tier.unwrap_or_else(|| "default".into()));
             }
-            Payload::Count(Count { info: None }) => {}
-            Payload::Count(Count {
-                info: Some(CountInfo { total_token_usage: total, last_token_usage: last }),
-            }) => {
+            Payload::TokenCount(count) => {
+                let Some(info) = count.info else { return Ok(()) };
+                let (total, last) = (info.total_token_usage, info.last_token_usage);
                 // The count repeats after a retry and around a compaction, with its total unchanged.
                 let is_new = std::mem::replace(&mut self.total, total) != total;
                 let is_inherited = std::mem::take(&mut self.inherits_count) && total != last;
@@ -107,28 +107,27 @@ impl RolloutReader {
                     self.count(day, CountSource::TokenCount, last);
                 }
             }
-            Payload::Response(response) => {
+            Payload::UsageRecord(response) => {
                 let owner = response.thread_id.filter(|_| self.thread.kind != ThreadKind::Unknown);
-                if owner.map_or(is_own, |id| id == self.thread.id) {
-                    self.settings.model = response.model.or(self.settings.model.take());
+                if owner.map_or(is_own, |id| id.0 == self.thread.id) {
+                    if let Some(model) = response.model {
+                        self.settings.model.get_or_insert_default().replace_range(.., &model.0);
+                    }
                     self.count(day, CountSource::UsageRecord, response.usage);
                 }
             }
             Payload::Answer => self.inherits_count = false,
-            Payload::Call(call) => {
+            Payload::FunctionCall(call) => {
                 self.inherits_count = false;
-                if is_own && call.name == "spawn_agent" {
+                if is_own && call.name == SPAWN_TOOL {
                     self.spawns.push((call.call_id, spawn_call::asked_for(&call.arguments)));
                 }
             }
-            Payload::Output(output) => {
+            Payload::FunctionOutput(output) => {
                 if let Some(index) = self.spawns.iter().position(|(id, _)| *id == output.call_id) {
                     let (_, target) = self.spawns.remove(index);
-                    self.finish_spawn(
-                        day,
-                        target,
-                        output.output.as_str().and_then(spawn_call::refusal_reason),
-                    );
+                    let refusal = output.output.as_str().and_then(spawn_call::refusal_reason);
+                    self.finish_spawn(day, target, refusal);
                 }
             }
         }
@@ -143,7 +142,7 @@ impl RolloutReader {
         }
     }
 
-    fn identify(&mut self, meta: Meta) {
+    fn identify(&mut self, meta: SessionMeta) {
         let thread = &mut self.thread;
         let is_first = thread.kind == ThreadKind::Unknown && self.replay.is_none();
         let may_be_parents = thread.skipped_lines > 0 && !thread.id.is_empty() && meta.id != thread.id;
@@ -219,7 +218,7 @@ impl RolloutReader {
     }
 }
 
-fn kind_of(meta: &Meta) -> ThreadKind {
+fn kind_of(meta: &SessionMeta) -> ThreadKind {
     let subagent = &meta.source["subagent"];
     let job =
         [subagent, &subagent["other"], &meta.source["internal"]].into_iter().find_map(|job| job.as_str());

@@ -1,5 +1,6 @@
 //! The records of a rollout that matter. The rest, which is the conversation, is passed over unparsed.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -10,11 +11,12 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::codex::Runtime;
+use crate::codex::hooks::matcher::SPAWN_TOOL;
 use crate::pricing::Tokens;
 
 const OPENING: &[u8] = br#"{"timestamp":""#;
 static NEXT_OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new(OPENING));
-static SPAWN: LazyLock<Finder> = LazyLock::new(|| Finder::new("spawn_agent"));
+static SPAWN: LazyLock<Finder> = LazyLock::new(|| Finder::new(SPAWN_TOOL));
 
 #[derive(Deserialize)]
 pub struct Record<P> {
@@ -23,21 +25,21 @@ pub struct Record<P> {
     pub payload: P,
 }
 
-pub enum Payload {
-    Meta(Box<Meta>),
+pub enum Payload<'a> {
+    SessionMeta(Box<SessionMeta>),
     TurnStarted(TurnStarted),
     TurnContext(TurnContext),
-    Applied(Applied),
-    Count(Count),
-    Response(Response),
-    Call(FunctionCall),
-    Output(FunctionOutput),
+    SettingsApplied(SettingsApplied),
+    TokenCount(TokenCount),
+    UsageRecord(UsageRecord<'a>),
+    FunctionCall(FunctionCall),
+    FunctionOutput(FunctionOutput),
     /// Something that the model produced.
     Answer,
 }
 
 #[derive(Deserialize)]
-pub struct Meta {
+pub struct SessionMeta {
     pub id: String,
     pub session_id: Option<String>,
     pub parent_thread_id: Option<String>,
@@ -67,7 +69,7 @@ pub struct TurnContext {
 }
 
 #[derive(Deserialize)]
-pub struct Applied {
+pub struct SettingsApplied {
     pub thread_settings: ThreadSettings,
 }
 
@@ -78,12 +80,12 @@ pub struct ThreadSettings {
 }
 
 #[derive(Deserialize)]
-pub struct Count {
-    pub info: Option<CountInfo>,
+pub struct TokenCount {
+    pub info: Option<TokenCountInfo>,
 }
 
 #[derive(Deserialize)]
-pub struct CountInfo {
+pub struct TokenCountInfo {
     #[serde(with = "Usage")]
     pub total_token_usage: Tokens,
     #[serde(with = "Usage")]
@@ -91,12 +93,18 @@ pub struct CountInfo {
 }
 
 #[derive(Deserialize)]
-pub struct Response {
-    pub thread_id: Option<String>,
-    pub model: Option<String>,
+pub struct UsageRecord<'a> {
+    #[serde(borrow)]
+    pub thread_id: Option<LineText<'a>>,
+    #[serde(borrow)]
+    pub model: Option<LineText<'a>>,
     #[serde(with = "Usage")]
     pub usage: Tokens,
 }
+
+/// A string that is borrowed from its line. Serde would copy a bare `Cow` in an `Option`, once for each response.
+#[derive(Deserialize)]
+pub struct LineText<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// `Tokens`, under Codex's names.
 #[derive(Deserialize)]
@@ -136,7 +144,7 @@ pub struct Awaited {
 }
 
 /// `None` for a record that doesn't matter, or that isn't known.
-pub fn parse(line: &[u8], awaited: Awaited) -> Result<Option<Record<Payload>>, Corrupt> {
+pub fn parse(line: &[u8], awaited: Awaited) -> Result<Option<Record<Payload<'_>>>, Corrupt> {
     let is_one_record = || line.ends_with(b"}") && later_record(line).is_none();
     match kinds_at_start(line).filter(|_| is_one_record()) {
         Some((kind, inner)) => parse_as(line, kind, inner, awaited),
@@ -152,21 +160,21 @@ pub fn later_record(line: &[u8]) -> Option<&[u8]> {
     Some(&line[NEXT_OPENING.find(line.get(1..)?)? + 1..])
 }
 
-fn parse_as(
-    line: &[u8],
+fn parse_as<'a>(
+    line: &'a [u8],
     kind: &[u8],
     inner: &[u8],
     awaited: Awaited,
-) -> Result<Option<Record<Payload>>, Corrupt> {
+) -> Result<Option<Record<Payload<'a>>>, Corrupt> {
     match (kind, inner) {
-        (b"session_meta", _) => typed(line, Payload::Meta),
+        (b"session_meta", _) => typed(line, Payload::SessionMeta),
         (b"turn_context", _) => typed(line, Payload::TurnContext),
-        (b"token_usage_record", _) => typed(line, Payload::Response),
+        (b"token_usage_record", _) => typed(line, Payload::UsageRecord),
         (b"event_msg", b"task_started" | b"turn_started") => typed(line, Payload::TurnStarted),
-        (b"event_msg", b"thread_settings_applied") => typed(line, Payload::Applied),
-        (b"event_msg", b"token_count") => typed(line, Payload::Count),
-        (b"response_item", b"function_call") if SPAWN.find(line).is_some() => typed(line, Payload::Call),
-        (b"response_item", b"function_call_output") if awaited.tool_output => typed(line, Payload::Output),
+        (b"event_msg", b"thread_settings_applied") => typed(line, Payload::SettingsApplied),
+        (b"event_msg", b"token_count") => typed(line, Payload::TokenCount),
+        (b"response_item", b"function_call") if SPAWN.find(line).is_some() => typed(line, Payload::FunctionCall),
+        (b"response_item", b"function_call_output") if awaited.tool_output => typed(line, Payload::FunctionOutput),
         (b"response_item", _) if awaited.answer && is_answer(line, inner) => {
             typed(line, |IgnoredAny| Payload::Answer)
         }
@@ -182,8 +190,8 @@ fn is_answer(line: &[u8], item: &[u8]) -> bool {
 
 fn typed<'a, P: Deserialize<'a>>(
     line: &'a [u8],
-    wrap: fn(P) -> Payload,
-) -> Result<Option<Record<Payload>>, Corrupt> {
+    wrap: fn(P) -> Payload<'a>,
+) -> Result<Option<Record<Payload<'a>>>, Corrupt> {
     let text = str::from_utf8(line).map_err(|_| Corrupt)?;
     let Record { timestamp, ordinal, payload } = serde_json::from_str(text).map_err(|_| Corrupt)?;
     Ok(Some(Record { timestamp, ordinal, payload: wrap(payload) }))

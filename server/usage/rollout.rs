@@ -71,7 +71,7 @@ pub struct CachedRollout {
 }
 
 impl RolloutFile {
-    /// The reading brought up to date, and whether it had to be.
+    /// What the cache held, brought up to date, and whether the file had to be read for that.
     pub fn read(
         &self,
         known: Option<CachedRollout>,

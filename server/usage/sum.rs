@@ -55,13 +55,13 @@ pub fn rounded(amount: f64) -> f64 {
 }
 
 /// What single runs cost. Those with no whole cost are left out.
-pub(super) struct Spread(Vec<f64>);
+pub(super) struct RunCosts(Vec<f64>);
 
-impl Spread {
-    pub fn of(costs: impl Iterator<Item = Option<f64>>) -> Spread {
+impl RunCosts {
+    pub fn of(costs: impl Iterator<Item = Option<f64>>) -> RunCosts {
         let mut costs: Vec<_> = costs.flatten().collect();
         costs.sort_by(f64::total_cmp);
-        Spread(costs)
+        RunCosts(costs)
     }
 
     pub fn median(&self) -> Option<f64> {
@@ -82,8 +82,8 @@ mod tests {
     #[test]
     fn median_and_percentile() {
         let of = |count: u32| {
-            let spread = Spread::of((1..=count).rev().map(|cost| Some(cost.into())).chain([None]));
-            spread.median().zip(spread.ninetieth_percentile())
+            let run_costs = RunCosts::of((1..=count).rev().map(|cost| Some(cost.into())).chain([None]));
+            run_costs.median().zip(run_costs.ninetieth_percentile())
         };
         assert_eq!(
             [0, 1, 2, 10, 11].map(of),

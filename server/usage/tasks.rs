@@ -32,8 +32,8 @@ pub fn roots(threads: &[RecordedThread]) -> Vec<&str> {
     const DEEPEST: usize = 64;
     let above: HashMap<&str, &str> =
         threads.iter().filter_map(|thread| Some((thread.id.as_str(), thread.above()?))).collect();
-    let line = |id| std::iter::successors(Some(id), |id| above.get(id).copied()).take(DEEPEST);
-    threads.iter().map(|thread| line(thread.id.as_str()).last().unwrap_or_default()).collect()
+    let ancestors = |id| std::iter::successors(Some(id), |id| above.get(id).copied()).take(DEEPEST);
+    threads.iter().map(|thread| ancestors(thread.id.as_str()).last().unwrap_or_default()).collect()
 }
 
 /// Dearest first, and of two that cost the same, the older.

@@ -24,7 +24,7 @@ pub struct RecordedThread {
     /// In order of first use. A turn that got no response has one with no tokens.
     pub spends: Vec<Spend>,
     pub refusals: Vec<RefusedSpawn>,
-    /// The spawns that it got in which the call named a model, once each.
+    /// Its successful spawns whose call named a model, once each.
     pub spawns_with_model: Vec<SpawnTarget>,
     /// Lines that were cut off, corrupt or too long.
     pub skipped_lines: u64,
