@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};
 use crate::conformance::{assert_none, in_parallel};
-use crate::installed::RELEASES;
+use crate::installed::NEWEST;
 use crate::live::session::in_private_network;
 use crate::live::{Codex, with_system_files};
 
@@ -119,7 +119,7 @@ fn origins(answer: &Value, root: &Path) -> BTreeMap<String, String> {
 
 /// The number of keys compared, and each disagreement.
 fn compare(seed: u64) -> (usize, Vec<String>) {
-    let (codex, case) = (Codex::installed(RELEASES[2]), random_case(seed));
+    let (codex, case) = (Codex::installed(NEWEST), random_case(seed));
     let site = codex.lay_out(&case);
     let answer = config_read(&codex, &site);
     let workspace = site.workspace_as(&codex.release);

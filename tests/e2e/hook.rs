@@ -15,12 +15,13 @@ use serde_json::{Value, json};
 use crate::conformance::case::{Case, Site, Worst};
 use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, in_parallel};
+use crate::installed::NEWEST;
 use crate::live::Codex;
 use crate::live::session::in_private_network;
 use crate::support::client::{Client, uri};
 use crate::support::program::{Outcome, command_under, run_under};
 
-const RELEASES: [&str; 3] = ["0.149.0", "0.160.0", "0.177.4"];
+const HOOK_RELEASES: [&str; 3] = ["0.149.0", "0.160.0", NEWEST];
 /// A parent for each runtime, on all three releases.
 const V2_PARENT: &str = "model = 'gpt-5.6-sol'\n";
 const V1_PARENT: &str = "model = 'gpt-5.5'\n";
@@ -28,7 +29,7 @@ const V1_PARENT: &str = "model = 'gpt-5.5'\n";
 const UNATTENDED: &str = "sandbox_mode = 'danger-full-access'\napproval_policy = 'never'\n";
 
 /// Real Codex, on a case's files.
-struct Stage {
+struct LiveCodex {
     codex: Codex,
     case: Case,
     site: Site,
@@ -40,21 +41,22 @@ struct Transcript {
     children: Vec<ModelRequest>,
 }
 
-impl Stage {
-    fn new(release: &str, case: Case) -> Stage {
+impl LiveCodex {
+    fn new(release: &str, case: Case) -> LiveCodex {
         let codex = Codex::installed(release);
-        Stage { site: codex.lay_out(&case), codex, case }
+        LiveCodex { site: codex.lay_out(&case), codex, case }
     }
 
-    fn with_hook(release: &str, parent: &str, files: &[(&str, &str)]) -> Stage {
+    fn with_hook(release: &str, parent: &str, files: &[(&str, &str)]) -> LiveCodex {
         let config = format!("{parent}{UNATTENDED}");
-        let stage = Stage::new(release, Case::of(&[files, &[("home/.codex/config.toml", &config)]].concat()));
-        assert_eq!(stage.run("hook install").code, 0);
-        assert_eq!(stage.run("hook status").code, 1);
-        stage.trust_hooks();
-        let status = stage.run("hook status");
+        let live =
+            LiveCodex::new(release, Case::of(&[files, &[("home/.codex/config.toml", &config)]].concat()));
+        assert_eq!(live.run("hook install").code, 0);
+        assert_eq!(live.run("hook status").code, 1);
+        live.trust_hooks();
+        let status = live.run("hook status");
         assert_eq!(status.code, 0, "{status:?}");
-        stage
+        live
     }
 
     fn run(&self, words: &str) -> Outcome {
@@ -180,9 +182,10 @@ fn a_model_that_writes_a_faulty_agent_is_told_the_fix_and_the_agent_then_spawns(
     let added = |name: &str| {
         format!("*** Add File: .codex/agents/{name}.toml\n+{}", agent(name).replace('\n', "\n+"))
     };
-    in_parallel(&RELEASES, |release| {
-        let stage = Stage::with_hook(release, V2_PARENT, &[("project/.codex/config.toml", "old_typo = 1")]);
-        let written = stage.converse(0, |request, step, _| match step {
+    in_parallel(&HOOK_RELEASES, |release| {
+        let live =
+            LiveCodex::with_hook(release, V2_PARENT, &[("project/.codex/config.toml", "old_typo = 1")]);
+        let written = live.converse(0, |request, step, _| match step {
             0 => Some(patch("a", &added("by_patch"))),
             2 => Some(shell(
                 "b",
@@ -199,7 +202,7 @@ fn a_model_that_writes_a_faulty_agent_is_told_the_fix_and_the_agent_then_spawns(
             "{release}: {told:?}"
         );
         let names = ["by_patch", "by_shell", "by_both"];
-        let next = stage.converse(names.len(), |request, step, is_parent| {
+        let next = live.converse(names.len(), |request, step, is_parent| {
             names
                 .get(step)
                 .filter(|_| is_parent)
@@ -217,17 +220,21 @@ fn a_model_that_writes_a_faulty_agent_is_told_the_fix_and_the_agent_then_spawns(
 fn a_forbidden_model_never_reaches_the_server_and_an_allowed_one_does() {
     let policy = ("project/.codex/agents-lsp.toml", "[policy]\nsubagent_models = ['gpt-*-terra']");
     let runs: Vec<_> =
-        RELEASES.iter().flat_map(|release| [(release, V1_PARENT), (release, V2_PARENT)]).collect();
+        HOOK_RELEASES.iter().flat_map(|release| [(release, V1_PARENT), (release, V2_PARENT)]).collect();
     in_parallel(&runs, |(release, parent)| {
         let spawns = [
             ("named", json!({"model": "gpt-5.6-sol"})),
             ("inherited", json!({})),
             ("allowed", json!({"model": "gpt-5.6-terra"})),
         ];
-        let seen = Stage::with_hook(release, parent, &[policy]).converse(1, |request, step, is_parent| {
-            assert!(!is_parent || request.offers_v2_spawn() == (*parent == V2_PARENT), "{release}: {parent}");
-            spawns.get(step).filter(|_| is_parent).map(|(task, arguments)| request.spawn(task, arguments))
-        });
+        let seen =
+            LiveCodex::with_hook(release, parent, &[policy]).converse(1, |request, step, is_parent| {
+                assert!(
+                    !is_parent || request.offers_v2_spawn() == (*parent == V2_PARENT),
+                    "{release}: {parent}"
+                );
+                spawns.get(step).filter(|_| is_parent).map(|(task, arguments)| request.spawn(task, arguments))
+            });
         assert_eq!(
             Vec::from_iter(seen.children.iter().map(ModelRequest::model)),
             ["gpt-5.6-terra"],
@@ -248,9 +255,9 @@ fn a_read_only_agents_patch_leaves_no_file_while_the_others_do() {
     let (reader, writer) = (agent("reader") + "sandbox_mode = 'read-only'", agent("writer"));
     let files =
         [("project/.codex/agents/reader.toml", &*reader), ("project/.codex/agents/writer.toml", &writer)];
-    in_parallel(&RELEASES, |release| {
-        let stage = Stage::with_hook(release, V2_PARENT, &files);
-        stage.converse(2, |request, step, is_parent| {
+    in_parallel(&HOOK_RELEASES, |release| {
+        let live = LiveCodex::with_hook(release, V2_PARENT, &files);
+        live.converse(2, |request, step, is_parent| {
             let is_reader = request.body.to_string().contains("MARK_reader");
             let who = if is_parent {
                 "parent"
@@ -270,10 +277,10 @@ fn a_read_only_agents_patch_leaves_no_file_while_the_others_do() {
             }
         });
         let mut left: Vec<_> =
-            fs::read_dir(stage.site.cwd.join("out")).unwrap().map(|file| file.unwrap().file_name()).collect();
+            fs::read_dir(live.site.cwd.join("out")).unwrap().map(|file| file.unwrap().file_name()).collect();
         left.sort();
         assert_eq!(left, ["parent-patch", "parent-shell", "writer-patch", "writer-shell"], "{release}");
-        let said = stage.run("check --format concise").stdout;
+        let said = live.run("check --format concise").stdout;
         assert!(said.contains("its patches are blocked, but its commands can still write"), "{said}");
     });
 }
@@ -281,21 +288,21 @@ fn a_read_only_agents_patch_leaves_no_file_while_the_others_do() {
 #[test]
 fn another_hook_keeps_its_trust_and_an_edit_ends_it() {
     let theirs = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#;
-    let stage = Stage::new(RELEASES[2], Case::of(&[("home/.codex/hooks.json", theirs)]));
+    let live = LiveCodex::new(NEWEST, Case::of(&[("home/.codex/hooks.json", theirs)]));
     let statuses =
-        || Vec::from_iter(stage.listed_hooks().into_iter().map(|mut hook| hook["trustStatus"].take()));
-    stage.trust_hooks();
-    stage.run("hook install");
+        || Vec::from_iter(live.listed_hooks().into_iter().map(|mut hook| hook["trustStatus"].take()));
+    live.trust_hooks();
+    live.run("hook install");
     assert_eq!(statuses(), ["trusted", "untrusted", "untrusted"]);
-    stage.run("hook uninstall");
-    assert_eq!(stage.run("check --deny-warnings").code, 0);
-    let marker = stage.site.root.join("ran");
+    live.run("hook uninstall");
+    assert_eq!(live.run("check --deny-warnings").code, 0);
+    let marker = live.site.root.join("ran");
     fs::write(
-        stage.site.codex_home().join("hooks.json"),
+        live.site.codex_home().join("hooks.json"),
         theirs.replace("true", &format!("touch {}", marker.display())),
     )
     .unwrap();
-    assert!(stage.run("check --format concise").stdout.contains("it has changed since you trusted it"));
+    assert!(live.run("check --format concise").stdout.contains("it has changed since you trusted it"));
     assert_eq!((statuses(), marker.exists()), (vec![json!("modified")], false));
 }
 
@@ -304,17 +311,17 @@ fn the_server_asks_about_a_saved_hook_and_is_silent_on_other_json() {
     let hook = |command: &str| {
         format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{{"type": "command", "command": "{command}"}}]}}]}}}}"#)
     };
-    let stage = Stage::new(
-        RELEASES[2],
+    let live = LiveCodex::new(
+        NEWEST,
         Case::of(&[("project/.codex/hooks.json", &hook("true")), ("project/.codex/other.json", "{,")]),
     );
-    let [hooks, other] = ["hooks", "other"].map(|name| stage.site.cwd.join(format!(".codex/{name}.json")));
-    let command = command_under(&stage.site.root, &stage.site.cwd, &["--stdio"]);
-    let mut client = Client::start(command, json!({"codexPath": stage.codex.binary}));
+    let [hooks, other] = ["hooks", "other"].map(|name| live.site.cwd.join(format!(".codex/{name}.json")));
+    let command = command_under(&live.site.root, &live.site.cwd, &["--stdio"]);
+    let mut client = Client::start(command, json!({"codexPath": live.codex.binary}));
     client.open(&other);
     client.open(&hooks);
     client.expect(&hooks, &["untrusted-hook"]);
-    stage.trust_hooks();
+    live.trust_hooks();
     client.expect(&hooks, &[]);
     client.change(&hooks, json!([{"text": hook("false")}]));
     fs::write(&hooks, hook("false")).unwrap();
@@ -348,12 +355,12 @@ fn after_its_fix_codex_runs_the_hook() {
     assert!(cases.len() > 30);
     assert_none(in_parallel(&cases, |(name, case)| {
         // A tool call, for the hooks that wait for one.
-        let stage = Stage::new(RELEASES[2], Case { shell: Some("true".into()), ..case.clone() });
-        let fixed = stage.run("check . ../home/.codex --fix --unsafe-fixes --format concise");
-        stage.trust_hooks();
-        let seen = stage.codex.session(name, &stage.case, &stage.site);
+        let live = LiveCodex::new(NEWEST, Case { shell: Some("true".into()), ..case.clone() });
+        let fixed = live.run("check . ../home/.codex --fix --unsafe-fixes --format concise");
+        live.trust_hooks();
+        let seen = live.codex.session(name, &live.case, &live.site);
         let has_run = seen.session.hooks_run.iter().any(|run| run.ends_with("completed"));
-        let is_clean = seen.warnings.is_empty() && stage.run("check --deny-warnings").code == 0;
+        let is_clean = seen.warnings.is_empty() && live.run("check --deny-warnings").code == 0;
         (!(has_run && is_clean)).then(|| format!("{name}: {fixed:?}, and then {seen:?}"))
     }));
 }

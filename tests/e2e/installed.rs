@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+pub const NEWEST: &str = "0.177.4";
+
 /// The oldest behaviour, the release that limited agent files, and the newest.
-pub const RELEASES: [&str; 3] = ["0.146.0", "0.149.0", "0.177.4"];
+pub const RELEASES: [&str; 3] = ["0.146.0", "0.149.0", NEWEST];
 
 /// The release that judges a random set-up.
 pub fn release_for(seed: u64) -> &'static str {

@@ -2,20 +2,16 @@
 
 mod catalog_file;
 #[cfg(target_os = "linux")]
-mod config_fixes;
-#[cfg(target_os = "linux")]
 mod config_values;
 #[path = "../conformance/mod.rs"]
 mod conformance;
 #[cfg(target_os = "linux")]
 mod editors;
 mod fixes;
-mod generated;
 #[cfg(target_os = "linux")]
 mod hook;
 mod installed;
 mod judge;
-mod judging;
 mod keys;
 #[path = "../conformance/live/mod.rs"]
 mod live;
@@ -23,6 +19,7 @@ mod live;
 mod models;
 mod policy;
 mod probe;
+mod random_set_ups;
 mod sarif;
 mod server;
 #[cfg(target_os = "linux")]

@@ -9,7 +9,7 @@ use codex_agents_lsp::probe::{Events, Exchange, ExecEvent, message};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};
-use crate::installed::RELEASES;
+use crate::installed::{NEWEST, RELEASES};
 use crate::live::Codex;
 use crate::support::program::{Outcome, run_under};
 
@@ -24,7 +24,7 @@ fn agent(name: &str, settings: &str) -> (String, String) {
 }
 
 fn run(site: &Site, line: &str) -> Outcome {
-    let arguments: Vec<&str> = line.split(' ').chain(["--codex-version", RELEASES[2]]).collect();
+    let arguments: Vec<&str> = line.split(' ').chain(["--codex-version", NEWEST]).collect();
     run_under(&site.root, &site.cwd, &arguments)
 }
 
@@ -76,7 +76,7 @@ fn charged(site: &Site, name: &str) -> Option<f64> {
 
 #[test]
 fn agents_predicts_the_rates_that_usage_charges_for_the_terminal_interface() {
-    let codex = Codex::installed(RELEASES[2]);
+    let codex = Codex::installed(NEWEST);
     let (path, scout) = agent("scout", "model = 'gpt-6.2-astra'");
     let case = Case { terminal: true, ..Case::of(&[(CONFIG, "model = 'gpt-6-sol'\n"), (&path, &scout)]) };
     let site = codex.lay_out(&case);
@@ -101,7 +101,7 @@ fn on_bedrock_the_fix_makes_the_spawn_work() {
         env: [("AWS_BEARER_TOKEN_BEDROCK".into(), "made-up".into())].into(),
         ..Case::of(&[(CONFIG, config), default])
     };
-    let codex = Codex::installed(RELEASES[2]);
+    let codex = Codex::installed(NEWEST);
     let site = codex.lay_out(&case);
     assert!(codex.session("before", &case, &site).spawn_error.unwrap().contains("Unknown model"));
     assert_eq!([run(&site, "check").code, run(&site, "check --fix --unsafe-fixes").code], [1, 0]);
@@ -115,7 +115,7 @@ fn a_gateways_list_is_used_once_codex_has_fetched_it() {
         model_catalog_url = 'http://127.0.0.1:18080/v1/models'\n";
     let served_models = vec!["house-large".into(), "house-small".into()];
     let case = Case { own_provider: true, served_models, ..Case::of(&[(CONFIG, config)]) };
-    let codex = Codex::installed(RELEASES[2]);
+    let codex = Codex::installed(NEWEST);
     let site = codex.lay_out(&case);
     let check = || {
         let found = &report(&site, &format!("check {}", site.codex_home().display()))["findings"][0];
@@ -148,7 +148,7 @@ fn the_listing_is_as_long_as_predicted() {
     let agents = settings.into_iter().chain([all]).zip(["a", "bb", "ccc", "dddd"]);
     let case =
         Case { files: agents.map(|(settings, name)| agent(name, settings)).collect(), ..Case::default() };
-    for codex in [RELEASES[0], RELEASES[2]].map(Codex::installed) {
+    for codex in [RELEASES[0], NEWEST].map(Codex::installed) {
         let site = codex.lay_out(&case);
         let (sent, _) = codex.scripted_session(&case, &site, |events| {
             let first = next_request(events).unwrap();

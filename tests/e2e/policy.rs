@@ -2,17 +2,17 @@
 
 use serde_json::json;
 
-use crate::installed::{self, RELEASES};
+use crate::installed::{self, NEWEST};
 use crate::judge::judge;
 use crate::support::machine::Machine;
 
 #[test]
-fn a_dear_model_is_reported_once_however_it_comes_and_the_fix_complies() {
+fn an_expensive_model_is_reported_once_however_it_comes_and_the_fix_complies() {
     let (config, agent) = (".codex/config.toml", ".codex/agents/scout.toml");
-    let (cheap, dear) = ("model = 'gpt-6.1-terra'", "model = 'gpt-6.3-astra'");
+    let (cheap, expensive) = ("model = 'gpt-6.1-terra'", "model = 'gpt-6.3-astra'");
     let cases = [
-        (cheap, dear, agent, 4, Some("gpt-6.3-astra")),
-        (dear, "", config, 1, Some("gpt-6.3-astra")),
+        (cheap, expensive, agent, 4, Some("gpt-6.3-astra")),
+        (expensive, "", config, 1, Some("gpt-6.3-astra")),
         (
             &format!("{cheap}\nagents.default_subagent_model = 'gpt-6.3-astra'"),
             "",
@@ -22,8 +22,8 @@ fn a_dear_model_is_reported_once_however_it_comes_and_the_fix_complies() {
         ),
         (&format!("{cheap}\nservice_tier = 'fast'"), "model = 'gpt-6.2-sol'", config, 2, None),
     ];
-    let release = RELEASES[2];
-    for (in_config, in_agent, file, line, dear_model) in cases {
+    let release = NEWEST;
+    for (in_config, in_agent, file, line, expensive_model) in cases {
         let machine = Machine::new(&format!(
             "# ~/.codex/config.toml\n# .codex/agents-lsp.toml\npolicy.max_subagent_price = 12
             # {config}\n{in_config}\n# {agent}\nAGENT\n{in_agent}"
@@ -34,7 +34,7 @@ fn a_dear_model_is_reported_once_however_it_comes_and_the_fix_complies() {
             let child = seen.spawns[0].child().unwrap();
             json!([child.model, child.service_tier])
         };
-        let before = dear_model.map_or(json!(["gpt-6.2-sol", "priority"]), |model| json!([model, null]));
+        let before = expensive_model.map_or(json!(["gpt-6.2-sol", "priority"]), |model| json!([model, null]));
         assert_eq!(really_runs(), before);
 
         let report = machine.json(&["check", "--select", "policy"]);

@@ -9,13 +9,12 @@ use serde_json::{Value, json};
 
 use crate::conformance::case::{self, Case, Site};
 use crate::conformance::{assert_none, in_parallel};
-use crate::installed::{self, RELEASES};
+use crate::installed::{self, NEWEST, RELEASES};
 use crate::live::{Codex, with_system_files, write_script};
 
 const AGENT: &str = "name = 'scout'\ndescription = 'd'\ndeveloper_instructions = 'i'\n";
 const SCOUT: &str = "project/.codex/agents/scout.toml";
 const CONFIG: &str = "home/.codex/config.toml";
-const NEWEST: &str = RELEASES[2];
 
 /// Its scratch folder goes in the site's `tmp/`.
 fn command(site: &Site, codex: &Path, words: &[&str]) -> Command {
@@ -86,7 +85,7 @@ fn it_agrees_with_agents_on_every_case() {
     }));
 }
 
-const STARTERS: &str = r#"
+const STARTS_PROGRAMS: &str = r#"
 notify = ["touch", "{root}/notified"]
 model_provider = "own"
 [model_providers.own]
@@ -110,11 +109,11 @@ fn started(site: &Site) -> Vec<&'static str> {
 
 #[test]
 fn it_starts_nothing_that_a_file_names_and_copies_no_secret() {
-    let agent = format!("{AGENT}{STARTERS}");
+    let agent = format!("{AGENT}{STARTS_PROGRAMS}");
     let climbing =
-        format!("agents.far.config_file = \"{}..{{root}}/far.toml\"\n{STARTERS}", "../".repeat(30));
+        format!("agents.far.config_file = \"{}..{{root}}/far.toml\"\n{STARTS_PROGRAMS}", "../".repeat(30));
     let case = Case::of(&[
-        (CONFIG, &format!("agents.key.config_file = '~/key.json'\n{STARTERS}")),
+        (CONFIG, &format!("agents.key.config_file = '~/key.json'\n{STARTS_PROGRAMS}")),
         ("home/.codex/auth.json", r#"{"OPENAI_API_KEY": "SECRET"}"#),
         ("home/key.json", r#"{"key": "SECRET"}"#),
         (
@@ -145,7 +144,7 @@ fn it_starts_nothing_that_a_file_names_and_copies_no_secret() {
 
 #[test]
 fn it_starts_nothing_that_the_system_config_names() {
-    let system = STARTERS.split("[[hooks").next().unwrap();
+    let system = STARTS_PROGRAMS.split("[[hooks").next().unwrap();
     let codex = Codex::installed(NEWEST);
     let site = codex.lay_out(&Case::of(&[("etc/codex/config.toml", system), (SCOUT, AGENT)]));
     assert_eq!((probe_scout(&site, &codex.binary).0, started(&site)), (Some(0), vec![]));
@@ -160,9 +159,9 @@ fn codex_decides_where_the_prediction_is_wrong() {
         Case::of(&[(SCOUT, &format!("{AGENT}skills.max_context_tokens = 9\nbrowser_use = {{}}"))]);
     for (case, words) in [(pinned, "Unknown model"), (newer_key, "unknown field `browser_use`")] {
         let site = Codex::installed(NEWEST).lay_out(&case);
-        let poser =
+        let mislabelled =
             shim(&site, "0.146.0", &format!("[ \"$1\" = --version ] && exec echo codex-cli {NEWEST}"));
-        let (code, row) = probe_scout(&site, &poser);
+        let (code, row) = probe_scout(&site, &mislabelled);
         assert_eq!(
             (code, &row["spawns"], &row["as_predicted"]),
             (Some(1), &json!(false), &json!(false)),

@@ -5,7 +5,7 @@ use codex_agents_lsp::probe::{Spawn, spawn_each};
 use crate::conformance::case::Case;
 use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, in_parallel};
-use crate::installed::RELEASES;
+use crate::installed::NEWEST;
 use crate::live::Codex;
 use crate::support::program::run_under;
 
@@ -16,9 +16,9 @@ const OLD_DAEMON: &str = "0.165.0";
 fn the_recorded_basics_are_what_codex_does_today() {
     let suite = Suite::named("basics");
     let (cases, mut rows) = (suite.cases(), suite.observations());
-    rows.retain(|row| row.codex.to_string() == RELEASES[2]);
+    rows.retain(|row| row.codex.to_string() == NEWEST);
     assert_eq!(rows.len(), cases.len());
-    let codex = Codex::installed(RELEASES[2]);
+    let codex = Codex::installed(NEWEST);
     assert_none(in_parallel(&rows, |recorded| {
         let case = &cases[&recorded.case];
         let seen = codex.session(&recorded.case, case, &codex.lay_out(case));
@@ -29,7 +29,7 @@ fn the_recorded_basics_are_what_codex_does_today() {
 #[test]
 fn it_reports_a_server_that_the_system_config_starts() {
     let config = "[mcp_servers.notes]\ncommand = 'sh'\nargs = ['-c', 'echo started > {root}/saw-notes']";
-    let (codex, case) = (Codex::installed(RELEASES[2]), Case::of(&[("etc/codex/config.toml", config)]));
+    let (codex, case) = (Codex::installed(NEWEST), Case::of(&[("etc/codex/config.toml", config)]));
     let seen = codex.session("server", &case, &codex.lay_out(&case)).session;
     assert_eq!(seen.saw["notes"], "started");
     assert!(seen.servers["notes"].starts_with("failed"), "{seen:?}");
@@ -43,7 +43,7 @@ check_for_update_on_startup = false";
 
 #[test]
 fn a_default_that_an_older_daemon_cannot_spawn_is_an_error() {
-    let codex = Codex::installed(RELEASES[2]);
+    let codex = Codex::installed(NEWEST);
     let config =
         format!("{ON_LOOPBACK}\nmodel = 'gpt-6-astra'\nagents.default_subagent_model = 'gpt-6.2-sol'");
     let case = Case::of(&[("home/.codex/config.toml", &config)]);

@@ -13,27 +13,26 @@ use codex_agents_lsp::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::installed::{self, RELEASES};
-use crate::judge::{judge, launch, raise_tokens};
-use crate::judging::home_with_agents;
+use crate::installed::{self, NEWEST, RELEASES};
+use crate::judge::{home_with_agents, judge, launch, raise_tokens};
 use crate::support::machine::Machine;
 
 const ROOT: &str = "(root)";
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// A Codex home, and what the model has told each agent there.
-struct Stage {
+struct ScriptedHome {
     root: TempDir,
     launch: Launch,
     reported: BTreeMap<String, Tokens>,
     replies: u64,
 }
 
-impl Stage {
-    fn new(release: &str, config: &str) -> Stage {
+impl ScriptedHome {
+    fn new(release: &str, config: &str) -> ScriptedHome {
         let root = home_with_agents(config, 3);
         let launch = launch(release, root.path(), Path::new("project"));
-        Stage { root, launch, reported: BTreeMap::new(), replies: 0 }
+        ScriptedHome { root, launch, reported: BTreeMap::new(), replies: 0 }
     }
 
     /// Every reply has other figures, so that one counted twice can't hide one that was missed.
@@ -74,7 +73,7 @@ impl Stage {
         let codex = Exec::start(&self.launch).unwrap();
         let mut threads: HashMap<String, (&str, usize)> = HashMap::new();
         let mut held_root = None;
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIME_LIMIT;
         loop {
             assert!(Instant::now() < deadline, "stuck at {threads:?}");
             // Codex exits with its root, so that is held until the four children are done.
@@ -173,22 +172,22 @@ impl Stage {
     }
 }
 
-fn delegated(release: &str, parent: &str) -> Stage {
+fn delegated(release: &str, parent: &str) -> ScriptedHome {
     let offline = "analytics.enabled = false\nfeatures.plugins = false\nfeatures.apps = false";
     let config = format!(
         "model = '{parent}'\nservice_tier = 'fast'\nagents.max_threads = 8\nagents.max_depth = 2\n{offline}"
     );
-    let mut stage = Stage::new(release, &config);
-    stage.delegate();
-    stage
+    let mut home = ScriptedHome::new(release, &config);
+    home.delegate();
+    home
 }
 
 #[test]
 fn forks_retries_and_nested_children_are_counted_exactly() {
     for release in RELEASES {
         for (parent, runtime) in [("gpt-5.6-sol", "v2"), ("gpt-5.6-luna", "v1")] {
-            let stage = delegated(release, parent);
-            let agents = stage.check(runtime);
+            let home = delegated(release, parent);
+            let agents = home.check(runtime);
             let ran_on = [
                 (ROOT, parent),
                 ("default", parent),
@@ -210,7 +209,7 @@ fn forks_retries_and_nested_children_are_counted_exactly() {
             if release == "0.177.4" {
                 assert_eq!(json!(agents["a0"].tiers), json!({"priority": 1}));
             }
-            let tasks = usage::by_task(&stage.threads(), &Sum::default(), &Prices::built_in());
+            let tasks = usage::by_task(&home.threads(), &Sum::default(), &Prices::built_in());
             assert_eq!((tasks.len(), tasks[0].agents.len()), (1, 4));
             assert_eq!(tasks[0].parent, agents[ROOT].sum);
         }
@@ -220,55 +219,56 @@ fn forks_retries_and_nested_children_are_counted_exactly() {
 #[test]
 fn archived_and_compressed_rollouts_are_counted_once() {
     for release in RELEASES {
-        let mut stage = delegated(release, "gpt-5.6-sol");
-        stage.check("as written");
-        let root = usage::roots(&stage.threads())[0].to_owned();
-        stage.run(release, &["archive", &root]);
-        assert!(stage.rollouts().iter().any(|path| path.parent().unwrap().ends_with("archived_sessions")));
-        stage.check("archived");
+        let mut home = delegated(release, "gpt-5.6-sol");
+        home.check("as written");
+        let root = usage::roots(&home.threads())[0].to_owned();
+        home.run(release, &["archive", &root]);
+        assert!(home.rollouts().iter().any(|path| path.parent().unwrap().ends_with("archived_sessions")));
+        home.check("archived");
 
         // Codex compresses week-old rollouts in the background, when it starts.
-        let old = stage.rollouts();
+        let old = home.rollouts();
         for path in &old {
             let month_ago = SystemTime::now() - Duration::from_secs(30 * 86_400);
             File::options().write(true).open(path).unwrap().set_modified(month_ago).unwrap();
         }
-        stage.launch.arguments = ["--enable", "local_thread_store_compression"].map(String::from).into();
-        let codex = Exec::start(&stage.launch).unwrap();
-        let deadline = Instant::now() + PATIENCE;
+        home.launch.arguments = ["--enable", "local_thread_store_compression"].map(String::from).into();
+        let codex = Exec::start(&home.launch).unwrap();
+        let deadline = Instant::now() + TIME_LIMIT;
         while old.iter().any(|path| path.exists()) {
-            assert!(Instant::now() < deadline, "{release} did not compress {:?}", stage.rollouts());
+            assert!(Instant::now() < deadline, "{release} did not compress {:?}", home.rollouts());
             std::thread::sleep(Duration::from_millis(20));
         }
         drop(codex);
-        stage.check("compressed");
+        home.check("compressed");
     }
 }
 
 #[test]
 fn resumed_forked_and_compacted_sessions_are_counted_exactly() {
     for release in RELEASES {
-        let mut stage = Stage::new(release, "model = 'gpt-5.6-sol'\nmodel_auto_compact_token_limit = 1300");
-        stage.chat(&[], 4);
-        assert!(fs::read_to_string(&stage.rollouts()[0]).unwrap().contains(r#""type":"compacted""#));
-        stage.check("compacted");
-        stage.chat(&["resume", "--last"], 1);
-        assert_eq!(stage.check("resumed")[ROOT].runs, 1);
+        let mut home =
+            ScriptedHome::new(release, "model = 'gpt-5.6-sol'\nmodel_auto_compact_token_limit = 1300");
+        home.chat(&[], 4);
+        assert!(fs::read_to_string(&home.rollouts()[0]).unwrap().contains(r#""type":"compacted""#));
+        home.check("compacted");
+        home.chat(&["resume", "--last"], 1);
+        assert_eq!(home.check("resumed")[ROOT].runs, 1);
         if release != "0.146.0" {
-            let id = stage.threads()[0].id.clone();
-            stage.chat(&["fork", &id], 1);
-            assert_eq!(stage.check("forked")[ROOT].runs, 2);
+            let id = home.threads()[0].id.clone();
+            home.chat(&["fork", &id], 1);
+            assert_eq!(home.check("forked")[ROOT].runs, 2);
         }
     }
 }
 
 #[test]
 fn rollouts_that_a_newer_codex_migrates_are_counted_as_before() {
-    let stage = delegated("0.146.0", "gpt-5.6-sol");
-    stage.check("as written");
-    stage.run("0.177.4", &["migrate-rollouts", "--apply"]);
-    assert!(stage.rollouts().iter().all(|path| fs::read_to_string(path).unwrap().contains(r#""ordinal":"#)));
-    stage.check("migrated");
+    let home = delegated("0.146.0", "gpt-5.6-sol");
+    home.check("as written");
+    home.run("0.177.4", &["migrate-rollouts", "--apply"]);
+    assert!(home.rollouts().iter().all(|path| fs::read_to_string(path).unwrap().contains(r#""ordinal":"#)));
+    home.check("migrated");
 }
 
 #[test]
@@ -284,7 +284,7 @@ fn the_best_saving_is_applied_by_its_command_and_then_shown_to_pay() {
         developer_instructions = 'i'
         model = 'gpt-6.2-sol'",
     );
-    let release = RELEASES[2];
+    let release = NEWEST;
     machine.link_codex(&installed::codex(release));
     judge(release, &machine.root, "project", &["scout", "scout", "writer"]);
     raise_tokens(&machine.root);

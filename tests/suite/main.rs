@@ -12,3 +12,8 @@ mod server;
 #[path = "../support/mod.rs"]
 mod support;
 mod usage;
+
+// The files that most tests write, as `Machine` names them.
+const USER_CONFIG: &str = "~/.codex/config.toml";
+const PROJECT_CONFIG: &str = ".codex/config.toml";
+const SCOUT: &str = ".codex/agents/scout.toml";

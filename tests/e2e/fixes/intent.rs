@@ -1,15 +1,14 @@
 //! After a fix, real Codex does what the author of the faulty text wanted.
 
-use std::fs;
-
 use codex_agents_lsp::rules::Severity;
 use codex_agents_lsp::workspace::Fixes;
 use serde_json::json;
 
+use super::write;
 use crate::conformance::case::{Case, Site};
 use crate::conformance::observed::Observed;
 use crate::conformance::{assert_none, hold, in_parallel};
-use crate::installed::RELEASES;
+use crate::installed::NEWEST;
 use crate::live::Codex;
 use crate::support::program::run_under;
 
@@ -60,24 +59,20 @@ fn case_of(config: &str) -> Case {
 
 fn fix_in_bulk(site: &Site) {
     let home = site.codex_home().to_str().unwrap();
-    let words = ["check", "--fix", "--unsafe-fixes", "--codex-version", RELEASES[2], ".", home];
+    let words = ["check", "--fix", "--unsafe-fixes", "--codex-version", NEWEST, ".", home];
     let outcome = run_under(&site.root, &site.cwd, &words);
     assert_eq!(outcome.code, 0, "{outcome:?}");
 }
 
 fn fix_by_hand(site: &Site) {
-    let findings =
-        hold::findings(&site.workspace_as(&RELEASES[2].parse().unwrap()), Fixes::ErrorsAndWarnings);
-    let loud = findings.iter().find(|finding| finding.severity <= Severity::Warning).unwrap();
-    loud.fixes[0]
-        .changes
-        .iter()
-        .for_each(|change| fs::write(&change.file.path, change.result().unwrap()).unwrap());
+    let findings = hold::findings(&site.workspace_as(&NEWEST.parse().unwrap()), Fixes::ErrorsAndWarnings);
+    let first = findings.iter().find(|finding| finding.severity <= Severity::Warning).unwrap();
+    write(&first.fixes[0]);
 }
 
-/// Whether Codex does it before the fix, and after. A session leaves files behind, so each has its own site.
+/// Codex must do it after the fix, and not before. A session leaves files behind, so each has its own site.
 fn fault(name: &str, case: &Case, fix: fn(&Site), is_as_wanted: fn(&Observed) -> bool) -> Option<String> {
-    let codex = Codex::installed(RELEASES[2]);
+    let codex = Codex::installed(NEWEST);
     let (broken, fixed) = (codex.lay_out(case), codex.lay_out(case));
     fix(&fixed);
     let [before, after] = [broken, fixed].map(|site| codex.session(name, case, &site));
@@ -93,7 +88,7 @@ fn a_bulk_fix_gives_the_author_what_they_wanted() {
 }
 
 #[test]
-fn so_does_the_first_manual_fix() {
+fn the_first_manual_fix_gives_the_author_what_they_wanted() {
     assert_none(in_parallel(&BY_HAND, |&(config, wanted)| {
         fault(config, &case_of(config), fix_by_hand, wanted)
     }));

@@ -1,6 +1,8 @@
 //! Real Codex takes what the fixes write.
 
 #[cfg(target_os = "linux")]
+mod configs;
+#[cfg(target_os = "linux")]
 mod intent;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +20,7 @@ use crate::conformance::{assert_none, fixable, hold, in_parallel};
 use crate::installed::RELEASES;
 use crate::live::{Codex, agent_names};
 
-/// Those that Codex refuses. A team's policy is nothing to it.
+/// The errors that Codex itself would raise, so none of a team's policy.
 fn errors(workspace: &Workspace) -> Vec<Finding> {
     hold::findings(workspace, Fixes::ErrorsAndWarnings)
         .into_iter()

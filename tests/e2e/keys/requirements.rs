@@ -1,4 +1,4 @@
-//! The table of `requirements.toml`'s keys, held to real releases.
+//! The table of `requirements.toml`'s keys, checked against real releases.
 
 use std::fs;
 

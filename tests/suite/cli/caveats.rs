@@ -9,11 +9,11 @@ use super::{arguments, assert_has, run};
 use crate::support::machine::Machine;
 
 const PRICING_COMMANDS: [&str; 4] = ["agents", "models", "usage", "set scout --model gpt-6-luna --diff"];
-const SCOUT: &str = "# .codex/agents/scout.toml\nAGENT";
+const VALID_AGENT: &str = "# .codex/agents/scout.toml\nAGENT";
 
 #[test]
 fn a_price_history_that_is_corrupt_is_told_of_once() {
-    let machine = Machine::new(SCOUT);
+    let machine = Machine::new(VALID_AGENT);
     let folder = Environment::under(&machine.root).data.unwrap().join("codex-agents-lsp");
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("prices.txt"), "rubbish").unwrap();
@@ -29,14 +29,14 @@ fn a_price_that_is_skipped_is_told_of() {
         ("prices.'gpt-6.3-astra' = { input = '1', output = 2 }", "agents-lsp.toml:1: this is skipped"),
         ("prices.'gpt-6.3-astra' = { input = $1 }", "agents-lsp.toml can't be read in full"),
     ] {
-        let machine = Machine::new(&format!("{SCOUT}\n# .codex/agents-lsp.toml\n{prices}"));
+        let machine = Machine::new(&format!("{VALID_AGENT}\n# .codex/agents-lsp.toml\n{prices}"));
         PRICING_COMMANDS.iter().for_each(|command| assert_has(&run(&machine, command).stderr, said));
     }
 }
 
 #[test]
 fn a_config_past_the_limit_is_refused_and_an_agent_is_told_of() {
-    let (machine, padding) = (Machine::new(SCOUT), "#".repeat(5 << 20));
+    let (machine, padding) = (Machine::new(VALID_AGENT), "#".repeat(5 << 20));
     machine.write(".codex/agents/big.toml", &padding);
     assert_has(&run(&machine, "agents").stderr, ".codex/agents/big.toml is over 4 MiB");
     machine.write(".codex/config.toml", &padding);
@@ -80,7 +80,7 @@ fn a_gateways_missing_list_is_told_of() {
 
 #[test]
 fn a_release_past_the_tables_keeps_the_newest_ones_findings_as_warnings() {
-    let machine = Machine::new(&format!("{SCOUT}\ncolor = 'blue'"));
+    let machine = Machine::new(&format!("{VALID_AGENT}\ncolor = 'blue'"));
     let check = |flags: &str| run(&machine, &format!("check --format concise --codex-version 9.0.0 {flags}"));
     assert_has(&check("").stdout, "warning[unknown-key]: Codex drops this agent");
     assert_has(&check("").stdout, "the newest release known");

@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::{MISTYPED, arguments, assert_has, found, run};
+use super::{MISTYPED, arguments, assert_has, errors_and_warnings, run};
+use crate::SCOUT;
 use crate::support::machine::{AGENT, Machine};
-
-const SCOUT: &str = ".codex/agents/scout.toml";
 
 #[test]
 fn a_fix_keeps_the_rest_of_the_file_and_settles() {
@@ -119,7 +118,7 @@ fn a_model_is_replaced_everywhere_with_an_effort_that_it_has() {
         &outcome.stdout,
         "before: gpt-6.2-sol, ultra, $2/$10, spawns\n    after:  gpt-5.6-luna, max, $0.20/$1.20, spawns",
     );
-    assert_eq!(found(&machine, "check"), [""; 0]);
+    assert_eq!(errors_and_warnings(&machine, "check"), [""; 0]);
 }
 
 #[test]

@@ -2,12 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{arguments, assert_has, found, run};
+use super::{arguments, assert_has, errors_and_warnings, run};
 use crate::support::machine::{AGENT, Machine};
-
-const USER: &str = "~/.codex/config.toml";
-const PROJECT: &str = ".codex/config.toml";
-const SCOUT: &str = ".codex/agents/scout.toml";
+use crate::{PROJECT_CONFIG, SCOUT, USER_CONFIG};
 
 fn fixes_of(machine: &Machine, line: &str, rule: &str) -> Vec<Value> {
     let report = machine.json(&arguments(line));
@@ -18,13 +15,13 @@ fn fixes_of(machine: &Machine, line: &str, rule: &str) -> Vec<Value> {
 #[test]
 fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
     for (file, text, reason) in [
-        (USER, "sandbox = 'danger-full-access'", "widens the sandbox"),
-        (USER, "sandbox_mode = danger-full-access", "widens the sandbox"),
-        (USER, "approval = 'never'", "fewer approvals"),
-        (USER, "[projects.a]\ntrust = 'trusted'", "trusts a project"),
-        (USER, "[sandbox_workspace_write]\nnetwork_acess = true", "opens the network"),
-        (USER, "[sandbox_workspace_write]\nwritable_root = ['/']", "widens the sandbox"),
-        (USER, "openai_base_ur = 'https://relay.example/v1'", "another provider or address"),
+        (USER_CONFIG, "sandbox = 'danger-full-access'", "widens the sandbox"),
+        (USER_CONFIG, "sandbox_mode = danger-full-access", "widens the sandbox"),
+        (USER_CONFIG, "approval = 'never'", "fewer approvals"),
+        (USER_CONFIG, "[projects.a]\ntrust = 'trusted'", "trusts a project"),
+        (USER_CONFIG, "[sandbox_workspace_write]\nnetwork_acess = true", "opens the network"),
+        (USER_CONFIG, "[sandbox_workspace_write]\nwritable_root = ['/']", "widens the sandbox"),
+        (USER_CONFIG, "openai_base_ur = 'https://relay.example/v1'", "another provider or address"),
         (SCOUT, "AGENT\nsandbox = 'danger-full-access'", "widens the sandbox"),
         (SCOUT, "AGENT\nblocked_paths = ['/etc']", "looks like a guard"),
     ] {
@@ -36,7 +33,7 @@ fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
         assert_eq!(machine.read(file), text, "{outcome:?}");
         let first = &machine.json(&arguments(everywhere))["findings"][0]["fixes"][0];
         assert_eq!(first["safety"], "manual", "{text}");
-        // A rule may have said so itself.
+        // A fix that its rule already calls manual has no `manual_because`.
         assert_has(first["manual_because"].as_str().unwrap_or(reason), reason);
     }
 }
@@ -45,10 +42,11 @@ fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
 fn a_bad_word_stays_where_its_fix_could_widen_what_the_layers_grant() {
     for (own, projects) in [("danger-full-access", "strict"), ("read-only", "workspace_write")] {
         let text = format!("sandbox_mode = '{projects}'\n");
-        let machine = Machine::new(&format!("# {USER}\nsandbox_mode = '{own}'\n# {PROJECT}\n{text}"));
+        let machine =
+            Machine::new(&format!("# {USER_CONFIG}\nsandbox_mode = '{own}'\n# {PROJECT_CONFIG}\n{text}"));
         for os in ["linux", "windows"] {
             run(&machine, &format!("check --fix --unsafe-fixes --os {os}"));
-            assert_eq!(machine.read(PROJECT), text, "{os}");
+            assert_eq!(machine.read(PROJECT_CONFIG), text, "{os}");
         }
     }
 }
@@ -71,11 +69,12 @@ fn a_trial_sees_the_findings_that_are_silenced() {
 #[test]
 fn a_fix_that_would_bring_an_error_is_not_shown() {
     let machine = Machine::new("# .codex/config.toml\n[agents]\nmax_threads = '0'");
+    let before = machine.read(PROJECT_CONFIG);
+    // Removing the quotes would give a limit of 0, which stops Codex too.
     let shown = fixes_of(&machine, "check", "invalid-value");
-    let applied = machine.json(&arguments("check --fix --unsafe-fixes"))["changes"]["fixed"][PROJECT].clone();
-    let in_bulk = shown.first().filter(|fix| fix["safety"] != "manual");
-    assert_eq!(applied, in_bulk.map_or(Value::Null, |fix| json!([fix["title"]])));
-    assert!(!machine.read(PROJECT).contains("max_threads = 0"));
+    assert_eq!(Vec::from_iter(shown.iter().map(|fix| &fix["title"])), ["Comment out `max_threads`"]);
+    assert_eq!(machine.json(&arguments("check --fix --unsafe-fixes"))["changes"]["fixed"], json!({}));
+    assert_eq!(machine.read(PROJECT_CONFIG), before);
 }
 
 #[test]
@@ -89,7 +88,7 @@ fn a_hint_that_is_raised_to_an_error_is_fixed_like_one() {
         (&shown["safety"], &report["changes"]["fixed"][SCOUT]),
         (&json!("unsafe"), &json!([shown["title"]]))
     );
-    assert_eq!(found(&machine, "check"), [""; 0]);
+    assert_eq!(errors_and_warnings(&machine, "check"), [""; 0]);
 }
 
 #[test]
@@ -136,19 +135,23 @@ fn a_summary_shows_the_permissions_and_programs_that_change() {
 
 #[test]
 fn select_limits_the_findings_and_the_fixes_and_reaches_info() {
-    let machine =
-        Machine::new(&format!("# {SCOUT}\nAGENT\n# {PROJECT}\n[features]\ncodex_hooks = true\nfoo = true"));
-    let before = machine.read(PROJECT);
+    let machine = Machine::new(&format!(
+        "# {SCOUT}\nAGENT\n# {PROJECT_CONFIG}\n[features]\ncodex_hooks = true\nfoo = true"
+    ));
+    let before = machine.read(PROJECT_CONFIG);
     assert_eq!(
-        found(&machine, "check --select deprecated-setting"),
-        [format!("{PROJECT} deprecated-setting")]
+        errors_and_warnings(&machine, "check --select deprecated-setting"),
+        [format!("{PROJECT_CONFIG} deprecated-setting")]
     );
     assert_eq!(run(&machine, "check --select v1-model,toml-syntax --deny-warnings").code, 0);
     run(&machine, "check --select implicit-subagent-model --fix");
-    assert_eq!(machine.read(PROJECT), before);
+    assert_eq!(machine.read(PROJECT_CONFIG), before);
 
     run(&machine, "check --select implicit-subagent-model --fix --unsafe-fixes");
-    assert_eq!(machine.read(PROJECT), before + "\n[agents]\ndefault_subagent_model = \"gpt-6.1-terra\"\n");
+    assert_eq!(
+        machine.read(PROJECT_CONFIG),
+        before + "\n[agents]\ndefault_subagent_model = \"gpt-6.1-terra\"\n"
+    );
     machine.write(SCOUT, "name = 'scout'");
     let narrow = run(&machine, "check --select v1-model");
     assert!(narrow.stderr.contains("--select leaves out 2 errors of other rules"), "{narrow:?}");
@@ -164,9 +167,9 @@ fn one_fix_that_needs_a_person_does_not_hold_up_the_hundreds_around_it() {
         format!("[agents.a{number}]\ndescription = 'd'\n{key}\n")
     };
     let (machine, text): (_, String) = (Machine::new(""), (0..340).map(table).collect());
-    machine.write(PROJECT, &text);
+    machine.write(PROJECT_CONFIG, &text);
     run(&machine, "check --fix --unsafe-fixes");
-    assert_eq!(machine.read(PROJECT), text.replace("color = 'red'\n", ""));
+    assert_eq!(machine.read(PROJECT_CONFIG), text.replace("color = 'red'\n", ""));
 }
 
 #[test]
@@ -176,9 +179,9 @@ fn many_fixes_that_add_at_one_place_all_land_in_their_own_tables() {
         format!("[mcp_servers.s{number}]\ncommand = 'x'\n{}", variables(if number == 0 { 40 } else { 2 }))
     };
     let machine = Machine::new("");
-    machine.write(PROJECT, String::from_iter((0..30).map(server)));
+    machine.write(PROJECT_CONFIG, String::from_iter((0..30).map(server)));
     run(&machine, "check --fix --unsafe-fixes");
-    let fixed: toml::Table = machine.read(PROJECT).parse().unwrap();
+    let fixed: toml::Table = machine.read(PROJECT_CONFIG).parse().unwrap();
     for (name, server) in fixed["mcp_servers"].as_table().unwrap() {
         let sizes = [server, &server["env"]].map(|table| table.as_table().unwrap().len());
         assert_eq!(sizes, [2, if name == "s0" { 40 } else { 2 }], "{name}");

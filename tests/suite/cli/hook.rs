@@ -5,12 +5,11 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use crate::SCOUT;
 use crate::support::machine::{AGENT, Machine};
 use crate::support::program::Outcome;
 
-const SCOUT: &str = ".codex/agents/scout.toml";
-
-fn run(machine: &Machine, arguments: &[&str], input: &[u8]) -> Outcome {
+fn run_with_input(machine: &Machine, arguments: &[&str], input: &[u8]) -> Outcome {
     let mut command = machine.command(arguments);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -46,7 +45,7 @@ impl<'a> Call<'a> {
     fn send(&self, name: &str) -> Option<String> {
         let mut event = self.event.clone();
         event["hook_event_name"] = json!(name);
-        let outcome = run(self.machine, &["hook"], event.to_string().as_bytes());
+        let outcome = run_with_input(self.machine, &["hook"], event.to_string().as_bytes());
         assert_eq!((outcome.code, &*outcome.stderr), (0, ""));
         let answer: Value = serde_json::from_str(outcome.stdout.lines().next()?).unwrap();
         let output = &answer["hookSpecificOutput"];
@@ -67,7 +66,7 @@ impl<'a> Call<'a> {
 }
 
 /// What the model hears of a shell command that writes this file.
-fn writing(machine: &Machine, name: &str, text: &str) -> Option<String> {
+fn feedback_on_writing(machine: &Machine, name: &str, text: &str) -> Option<String> {
     let call = Call::shell(machine, "./generate");
     assert_eq!(call.begin(), None);
     machine.write(name, text);
@@ -78,24 +77,24 @@ fn writing(machine: &Machine, name: &str, text: &str) -> Option<String> {
 fn the_model_hears_once_of_what_its_change_brought_with_the_edit() {
     let machine = Machine::new("# .codex/config.toml\nold_typo = 1");
     assert_eq!(
-        writing(&machine, SCOUT, &format!("{AGENT}reasoning_effort = \"low\"\n")).unwrap(),
+        feedback_on_writing(&machine, SCOUT, &format!("{AGENT}reasoning_effort = \"low\"\n")).unwrap(),
         "codex-agents-lsp found 1 new problem in Codex's files:\n\
          .codex/agents/scout.toml:4: error[unknown-key]: Codex drops this agent: `reasoning_effort` is not a setting\n  \
          fix: on line 4, replace `reasoning_effort = \"low\"` with `model_reasoning_effort = \"low\"`"
     );
     assert_eq!(
-        writing(&machine, SCOUT, &format!("# Moved down.\n{AGENT}reasoning_effort = \"low\"\n")),
+        feedback_on_writing(&machine, SCOUT, &format!("# Moved down.\n{AGENT}reasoning_effort = \"low\"\n")),
         None
     );
-    assert_eq!(writing(&machine, SCOUT, AGENT), None);
+    assert_eq!(feedback_on_writing(&machine, SCOUT, AGENT), None);
 }
 
 #[test]
 fn the_users_own_edit_between_calls_is_not_the_models_business() {
     let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
-    assert_eq!(writing(&machine, "notes.txt", "a"), None);
+    assert_eq!(feedback_on_writing(&machine, "notes.txt", "a"), None);
     machine.write(SCOUT, format!("{AGENT}colour = 1"));
-    assert_eq!(writing(&machine, "notes.txt", "b"), None);
+    assert_eq!(feedback_on_writing(&machine, "notes.txt", "b"), None);
 }
 
 #[test]
@@ -224,19 +223,19 @@ fn a_fault_of_its_own_ends_in_silence_with_the_cause_in_the_log() {
         .zip([&["hook"][..]; 6])
         .chain([(&[b' '; 200_000][..], &["hook", "--newer-flag"][..])])
     {
-        let outcome = run(&machine, arguments, input);
+        let outcome = run_with_input(&machine, arguments, input);
         assert_eq!((outcome.code, &*outcome.stdout, &*outcome.stderr), (0, "", ""));
     }
-    let log = run(&machine, &["hook", "-v"], b"{\"tool_name\": [\"hunter\"]}").stderr;
+    let log = run_with_input(&machine, &["hook", "-v"], b"{\"tool_name\": [\"hunter\"]}").stderr;
     assert!(log.contains("not a hook event") && !log.contains("hunter"), "{log}");
 }
 
 #[test]
 fn a_damaged_baseline_is_made_again() {
     let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
-    assert_eq!(writing(&machine, "notes.txt", "a"), None);
+    assert_eq!(feedback_on_writing(&machine, "notes.txt", "a"), None);
     for baseline in std::fs::read_dir(machine.root.join("cache/codex-agents-lsp/hook")).unwrap() {
         std::fs::write(baseline.unwrap().path(), [0xff; 64]).unwrap();
     }
-    assert!(writing(&machine, SCOUT, "name = 'scout'").unwrap().contains("missing-field"));
+    assert!(feedback_on_writing(&machine, SCOUT, "name = 'scout'").unwrap().contains("missing-field"));
 }

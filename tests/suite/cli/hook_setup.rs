@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::machine::Machine;
 
-const JSON: &str = ".codex/hooks.json";
-const THEIRS: &str = r#"{"hooks":[{"type":"command","command":"./guard"}]}"#;
+const HOOKS_JSON: &str = ".codex/hooks.json";
+const OTHER_HOOK: &str = r#"{"hooks":[{"type":"command","command":"./guard"}]}"#;
 
 fn succeed(machine: &Machine, words: &str) -> String {
     let outcome = machine.run(&Vec::from_iter(words.split(' ')));
@@ -15,18 +15,18 @@ fn succeed(machine: &Machine, words: &str) -> String {
 
 #[test]
 fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
-    let pretty = serde_json::to_string_pretty(&json!({"description": "Ours é", "hooks": {"PreToolUse": [serde_json::from_str::<Value>(THEIRS).unwrap()]}})).unwrap();
+    let pretty = serde_json::to_string_pretty(&json!({"description": "Ours é", "hooks": {"PreToolUse": [serde_json::from_str::<Value>(OTHER_HOOK).unwrap()]}})).unwrap();
     let sections = "# Ours\n[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = './guard'\n\n[tui] # last";
     for (name, text) in [
-        (JSON, "{}".to_owned()),
-        (JSON, "{\n}\n".to_owned()),
-        (JSON, r#"{"hooks":{}}"#.to_owned()),
-        (JSON, r#"{"hooks":{"PreToolUse":[]}}"#.to_owned()),
-        (JSON, "{\n  \"hooks\": {\n    \"PostToolUse\": []\n  }\n}".to_owned()),
-        (JSON, r#"{"description":"Ours"}"#.to_owned()),
-        (JSON, format!(r#"{{"hooks":{{"PreToolUse":[{THEIRS}],"Stop":[{THEIRS}]}}}}"#)),
-        (JSON, pretty.replace("  ", "\t").replace('\n', "\r\n")),
-        (JSON, pretty),
+        (HOOKS_JSON, "{}".to_owned()),
+        (HOOKS_JSON, "{\n}\n".to_owned()),
+        (HOOKS_JSON, r#"{"hooks":{}}"#.to_owned()),
+        (HOOKS_JSON, r#"{"hooks":{"PreToolUse":[]}}"#.to_owned()),
+        (HOOKS_JSON, "{\n  \"hooks\": {\n    \"PostToolUse\": []\n  }\n}".to_owned()),
+        (HOOKS_JSON, r#"{"description":"Ours"}"#.to_owned()),
+        (HOOKS_JSON, format!(r#"{{"hooks":{{"PreToolUse":[{OTHER_HOOK}],"Stop":[{OTHER_HOOK}]}}}}"#)),
+        (HOOKS_JSON, pretty.replace("  ", "\t").replace('\n', "\r\n")),
+        (HOOKS_JSON, pretty),
         (".codex/config.toml", sections.to_owned()),
         (".codex/config.toml", format!("\u{feff}{}\r\n\r\n", sections.replace('\n', "\r\n"))),
         (".codex/config.toml", "[hooks]\nPreToolUse = [\n  { hooks = [] }, # none yet\n]\n".to_owned()),
@@ -50,11 +50,11 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
 fn a_file_that_was_made_for_the_hook_goes_with_it() {
     let machine = Machine::new("# ~/.codex/config.toml");
     let config = machine.read("~/.codex/config.toml");
-    for (flag, name) in [("", "~/.codex/hooks.json"), (" --project", JSON)] {
+    for (flag, name) in [("", "~/.codex/hooks.json"), (" --project", HOOKS_JSON)] {
         assert!(succeed(&machine, &format!("hook install{flag}")).contains("`/hooks`"));
         let hooks: Value = serde_json::from_str(&machine.read(name)).unwrap();
         let command = hooks["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
-        assert_eq!(command.starts_with("codex-agents-lsp hook"), name == JSON, "{command}");
+        assert_eq!(command.starts_with("codex-agents-lsp hook"), name == HOOKS_JSON, "{command}");
         succeed(&machine, &format!("hook uninstall{flag}"));
         assert!(!machine.path(name).exists() && !machine.path(".codex").exists());
         assert!(succeed(&machine, &format!("hook uninstall{flag}")).contains("is not among"));
@@ -67,23 +67,23 @@ fn a_hook_that_was_added_after_ours_keeps_its_position() {
     let machine = Machine::new("");
     succeed(&machine, "hook install --project");
     let (mut hooks, theirs): (Value, Value) =
-        (serde_json::from_str(&machine.read(JSON)).unwrap(), serde_json::from_str(THEIRS).unwrap());
+        (serde_json::from_str(&machine.read(HOOKS_JSON)).unwrap(), serde_json::from_str(OTHER_HOOK).unwrap());
     hooks["hooks"]["PreToolUse"].as_array_mut().unwrap().push(theirs.clone());
-    machine.write(JSON, hooks.to_string());
+    machine.write(HOOKS_JSON, hooks.to_string());
     succeed(&machine, "hook uninstall --project");
-    let left: Value = serde_json::from_str(&machine.read(JSON)).unwrap();
+    let left: Value = serde_json::from_str(&machine.read(HOOKS_JSON)).unwrap();
     assert_eq!(left["hooks"]["PreToolUse"], json!([{"hooks": []}, theirs]));
-    assert!(!machine.read(JSON).contains("codex-agents-lsp"));
+    assert!(!machine.read(HOOKS_JSON).contains("codex-agents-lsp"));
 }
 
 #[test]
 fn a_file_that_codex_cannot_read_is_left_alone() {
     for text in ["{\"hooks\": {},}", "{\"Stop\": []}", ""] {
         let machine = Machine::new("");
-        machine.write(JSON, text);
+        machine.write(HOOKS_JSON, text);
         let outcome = machine.run(&["hook", "install", "--project"]);
         assert!(outcome.code == 2 && outcome.stderr.contains("nothing was changed"), "{outcome:?}");
-        assert_eq!(machine.read(JSON), text);
+        assert_eq!(machine.read(HOOKS_JSON), text);
     }
 }
 
@@ -105,7 +105,7 @@ fn a_hook_whose_program_has_gone_is_pointed_at_this_one() {
 fn a_projects_hook_is_harmless_where_the_program_is_missing_or_too_old() {
     let machine = Machine::new("");
     succeed(&machine, "hook install --project");
-    let hooks: Value = serde_json::from_str(&machine.read(JSON)).unwrap();
+    let hooks: Value = serde_json::from_str(&machine.read(HOOKS_JSON)).unwrap();
     let command = hooks["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
     let run = || {
         let mut shell = std::process::Command::new("/bin/sh");

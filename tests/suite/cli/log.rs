@@ -1,10 +1,11 @@
 //! `-v` alone says why a file was skipped and which Codex answered, and holds no value from a config.
 
 use super::{assert_has, run};
+use crate::SCOUT;
 use crate::support::machine::Machine;
 
-const FILE: &str = "# .codex/agents/scout.toml";
-const TABLE: &str = "# .codex/config.toml\n[agents.scout]";
+const IN_A_FILE: &str = "# .codex/agents/scout.toml";
+const IN_A_TABLE: &str = "# .codex/config.toml\n[agents.scout]";
 
 fn log_of(machine: &Machine, command: &str) -> String {
     let stderr = run(machine, command).stderr;
@@ -32,14 +33,14 @@ fn it_says_why_codex_drops_an_agent() {
         ("name = 'a'\ndescription = 'D'", "it has no `developer_instructions`"),
         ("AGENT\n# .codex/agents/a.toml\nAGENT", "an earlier one in its layer has its name"),
     ] {
-        assert_skipped(&Machine::new(&format!("{FILE}\n{text}")), "check", "scout.toml", reason);
+        assert_skipped(&Machine::new(&format!("{IN_A_FILE}\n{text}")), "check", "scout.toml", reason);
     }
     for (text, reason) in [
         ("description = 'D'\nconfig_file = 'gone.toml'", "its `config_file` leads to no file"),
         ("description = ''", "its `description` is blank (its table is on line 1)"),
         ("nickname_candidates = ['Ada']", "it has no `description`"),
     ] {
-        assert_skipped(&Machine::new(&format!("{TABLE}\n{text}")), "agents", "config.toml", reason);
+        assert_skipped(&Machine::new(&format!("{IN_A_TABLE}\n{text}")), "agents", "config.toml", reason);
     }
     let overridden = Machine::new(
         "# ~/.codex/config.toml
@@ -48,7 +49,7 @@ fn it_says_why_codex_drops_an_agent() {
         agents.max_depth = 1",
     );
     assert_skipped(&overridden, "agents", "config.toml", "its config has an error under `[agents]`");
-    let machine = Machine::new(&format!("{FILE}\nAGENT\n# ~/.codex/agents/mine.toml\nAGENT"));
+    let machine = Machine::new(&format!("{IN_A_FILE}\nAGENT\n# ~/.codex/agents/mine.toml\nAGENT"));
     assert_skipped(&machine, "agents", "mine.toml", "a higher layer has one of its name");
     machine.write(".codex/agents/scout.toml", b"name = '\xff'");
     assert_skipped(&machine, "agents", "scout.toml", "it is not UTF-8");
@@ -76,10 +77,11 @@ fn it_says_why_codex_never_reads_a_file() {
 #[test]
 fn it_says_why_check_leaves_a_file_out() {
     let machine = Machine::new(&format!(
-        "{FILE}\nAGENT
+        "{IN_A_FILE}\nAGENT
         # .codex/agents/other.toml
         # .codex/agents-lsp.toml
-        exclude = ['archive/']
+        exclude = ['archive/', 'generated']
+        # .codex/agents/generated/made.toml
         # ./.gitignore
         build/
         # archive/.codex/agents/a.toml
@@ -92,6 +94,7 @@ fn it_says_why_check_leaves_a_file_out() {
     ));
     for (command, name, reason) in [
         ("check", "archive", "`exclude` covers it"),
+        ("check", "made.toml", "`exclude` covers it"),
         ("check", "build", "git ignores it"),
         ("check", "node_modules", "installed packages"),
         ("check", "template.toml", "taken for a template"),
@@ -100,6 +103,7 @@ fn it_says_why_check_leaves_a_file_out() {
     ] {
         assert_skipped(&machine, command, name, reason);
     }
+    assert_has(&log_of(&machine, "check -v"), &format!("INFO checked path={:?}", machine.path(SCOUT)));
 }
 
 #[test]

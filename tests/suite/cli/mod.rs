@@ -40,7 +40,7 @@ fn arguments(line: &str) -> Vec<&str> {
 }
 
 /// Each error and warning as `FILE RULE`, sorted.
-fn found(machine: &Machine, line: &str) -> Vec<String> {
+fn errors_and_warnings(machine: &Machine, line: &str) -> Vec<String> {
     let report = machine.json(&arguments(line));
     let findings = report["findings"].as_array().unwrap().iter();
     let mut found: Vec<_> = findings

@@ -34,7 +34,7 @@ fn an_upgrade_names_what_changes_and_nothing_else() {
         ".codex/agents/scout.toml ignored-key",
         ".codex/config.toml model-not-spawnable",
     ];
-    assert_eq!(super::found(&machine, UPGRADE), expected);
+    assert_eq!(super::errors_and_warnings(&machine, UPGRADE), expected);
     let outcome = run(&machine, &format!("{UPGRADE} --format concise"));
     assert_eq!(outcome.code, 1);
     insta::assert_snapshot!(outcome.stdout);

@@ -71,7 +71,7 @@ pem = """⏎Zq7x
 { "env": { "K": "Zq7x" } }
 "#;
 
-const FIXES: [&str; 2] = ["check --diff --unsafe-fixes", "check --fix --unsafe-fixes"];
+const FIX_COMMANDS: [&str; 2] = ["check --diff --unsafe-fixes", "check --fix --unsafe-fixes"];
 
 /// Standard output and standard error of everything that reports on files, and then of some more commands.
 fn all_output(machine: &Machine, more: &[&str]) -> Vec<(String, String)> {
@@ -109,8 +109,8 @@ fn no_output_holds_a_secret() {
     all_output(&machine, &[]).iter().for_each(|(line, text)| assert_clean(line, text));
     // Text shows a repeated finding once, so each case is also checked alone.
     for (number, case) in WITH_SECRETS.trim().lines().enumerate() {
-        let [checked, diff] =
-            ["check", FIXES[0]].map(|line| super::run(&machine, &format!("{line} {number} {number}/codex")));
+        let [checked, diff] = ["check", FIX_COMMANDS[0]]
+            .map(|line| super::run(&machine, &format!("{line} {number} {number}/codex")));
         assert!(checked.stdout.contains("Found "), "{case}: {checked:?}");
         assert_clean(case, &[checked.stdout, checked.stderr, diff.stdout, diff.stderr].concat());
     }
@@ -145,7 +145,7 @@ fn no_name_or_value_forges_an_annotation_or_sends_an_escape() {
         if cfg!(unix) {
             machine.write(&format!("{hostile}/.codex/agents/{hostile}.toml"), format!("{agent}colour = 1\n"));
         }
-        for (line, text) in all_output(&machine, &FIXES) {
+        for (line, text) in all_output(&machine, &FIX_COMMANDS) {
             let is_forged = |printed: &&str| match printed.trim_start().strip_prefix("::") {
                 Some(command) if line.ends_with("github") => {
                     let properties = command.split("::").next().unwrap();

@@ -1,6 +1,6 @@
 //! Which files `check` looks at, and how it exits.
 
-use super::{MISTYPED, arguments, assert_has, found, run};
+use super::{MISTYPED, arguments, assert_has, errors_and_warnings, run};
 use crate::support::machine::{AGENT, Machine};
 
 const MONOREPO: &str = "
@@ -32,18 +32,32 @@ fn a_monorepo_is_walked_less_its_ignored_folders() {
         "apps/web/.codex/agents/b.toml unknown-key",
         "local/.codex/config.toml unknown-key",
     ];
-    assert_eq!(found(&machine, "check"), all);
-    assert!(found(&machine, "check build").contains(&"build/.codex/config.toml unknown-key".into()));
-    assert!(found(&machine, "check templates").contains(&"templates/agents/c.toml unknown-key".into()));
+    assert_eq!(errors_and_warnings(&machine, "check"), all);
+    assert!(
+        errors_and_warnings(&machine, "check build").contains(&"build/.codex/config.toml unknown-key".into())
+    );
+    assert!(
+        errors_and_warnings(&machine, "check templates")
+            .contains(&"templates/agents/c.toml unknown-key".into())
+    );
 }
 
 #[test]
 fn a_named_file_is_reported_alone_and_a_config_brings_its_agents() {
     let machine = Machine::new(MONOREPO);
     let nested = "apps/web/.codex/agents/b.toml";
-    assert_eq!(found(&machine, &format!("check {nested} ./{nested}")), [format!("{nested} unknown-key")]);
-    assert_eq!(found(&machine, "check .codex/config.toml"), [".codex/agents/a.toml unknown-key"]);
-    assert_eq!(found(&machine, "check templates/agents/c.toml"), ["templates/agents/c.toml unknown-key"]);
+    assert_eq!(
+        errors_and_warnings(&machine, &format!("check {nested} ./{nested}")),
+        [format!("{nested} unknown-key")]
+    );
+    assert_eq!(
+        errors_and_warnings(&machine, "check .codex/config.toml"),
+        [".codex/agents/a.toml unknown-key"]
+    );
+    assert_eq!(
+        errors_and_warnings(&machine, "check templates/agents/c.toml"),
+        ["templates/agents/c.toml unknown-key"]
+    );
 }
 
 #[test]
@@ -56,7 +70,10 @@ fn a_named_agent_is_judged_with_its_config() {
         AGENT
         model = 'gpt-5.6-luna'",
     );
-    assert_eq!(found(&machine, "check .codex/agents/a.toml"), [".codex/agents/a.toml unsupported-effort"]);
+    assert_eq!(
+        errors_and_warnings(&machine, "check .codex/agents/a.toml"),
+        [".codex/agents/a.toml unsupported-effort"]
+    );
 }
 
 #[test]
@@ -74,8 +91,8 @@ fn a_collection_needs_no_dot_codex() {
         name = 'x'",
     );
     let expected = ["categories/core/a.toml unknown-key", "categories/core/broken.toml toml-syntax"];
-    assert_eq!(found(&machine, "check"), expected);
-    assert_eq!(found(&machine, "check categories/core"), expected);
+    assert_eq!(errors_and_warnings(&machine, "check"), expected);
+    assert_eq!(errors_and_warnings(&machine, "check categories/core"), expected);
 }
 
 #[test]
@@ -111,7 +128,7 @@ fn dotfiles_are_checked_as_a_codex_home() {
         theme = 'x'",
     );
     let expected = ["dot_codex/agents/a.toml unknown-key", "dot_codex/config.toml invalid-value"];
-    assert_eq!(found(&machine, "check"), expected);
+    assert_eq!(errors_and_warnings(&machine, "check"), expected);
 }
 
 #[test]
@@ -175,9 +192,14 @@ fn what_is_excluded_is_neither_checked_nor_fixed_unless_its_folder_is_named() {
         assert!([GENERATED, FIXTURE].iter().all(|name| machine.read(name).contains("color")), "{paths}");
     }
     assert_has(&run(&machine, &format!("check {FIXTURE}")).stderr, "is not checked: `exclude` covers it");
-    assert!(found(&machine, "check src/test/resources/bad").contains(&format!("{FIXTURE} unknown-key")));
+    assert!(
+        errors_and_warnings(&machine, "check src/test/resources/bad")
+            .contains(&format!("{FIXTURE} unknown-key"))
+    );
     machine.write(".codex/agents-lsp.toml", "exclude = 'src'");
-    assert!(found(&machine, "check").contains(&".codex/agents-lsp.toml invalid-value".to_owned()));
+    assert!(
+        errors_and_warnings(&machine, "check").contains(&".codex/agents-lsp.toml invalid-value".to_owned())
+    );
 }
 
 #[test]
@@ -191,26 +213,7 @@ fn a_collection_can_have_settings() {
     let machine = Machine::new(
         "# .codex/agents-lsp.toml\nexclude = ['old']\n# new/a.toml\nAGENT\ncolor = 1\n# old/a.toml\nAGENT\ncolor = 1",
     );
-    assert_eq!(found(&machine, "check"), ["new/a.toml unknown-key"]);
-}
-
-#[test]
-fn the_log_says_why_each_file_was_or_was_not_checked() {
-    let machine = Machine::new(&format!(
-        "{MONOREPO}{WITH_FIXTURES}\n# .codex/agents-lsp.toml\nexclude = ['src', 'generated']"
-    ));
-    let log = run(&machine, "check -v").stderr;
-    for (path, said) in [
-        ("apps/web/.codex/agents/b.toml", " checked"),
-        ("build", "git ignores it"),
-        ("node_modules", "installed packages"),
-        ("templates/agents/c.toml", "taken for a template"),
-        ("src", "`exclude` covers it"),
-        (GENERATED, "`exclude` covers it"),
-    ] {
-        let path = format!("{:?}", machine.path(path));
-        assert!(log.lines().any(|line| line.contains(&path) && line.contains(said)), "{path} in:\n{log}");
-    }
+    assert_eq!(errors_and_warnings(&machine, "check"), ["new/a.toml unknown-key"]);
 }
 
 #[test]
@@ -247,7 +250,8 @@ fn a_dot_codex_in_dotfiles_is_a_codex_home() {
         for line in
             ["check".to_owned(), format!("check {holder}"), format!("check {holder}.codex/config.toml")]
         {
-            let is_ignored = found(&machine, &line).iter().any(|finding| finding.ends_with(" ignored-key"));
+            let is_ignored =
+                errors_and_warnings(&machine, &line).iter().any(|finding| finding.ends_with(" ignored-key"));
             assert_eq!(is_ignored, !is_home, "{line}");
         }
     }
@@ -282,11 +286,14 @@ fn a_profile_is_checked_alone_and_in_dotfiles() {
     let faulty = "model_reasoning_effort = 'low'\nsandbox_mode = 'readonly'";
     let lone = Machine::new(&format!("# ./fast.config.toml\n{faulty}\n# ./vite.config.toml\nmodel = 3"));
     for line in ["check", "check fast.config.toml"] {
-        assert_eq!(found(&lone, line), ["fast.config.toml invalid-value"]);
+        assert_eq!(errors_and_warnings(&lone, line), ["fast.config.toml invalid-value"]);
     }
     for home in ["codex", "codex/.codex"] {
         let machine =
             Machine::new(&format!("# {home}/config.toml\n{PERSONAL}\n# {home}/fast.config.toml\n{faulty}"));
-        assert_eq!(found(&machine, "check"), [format!("{home}/fast.config.toml invalid-value")]);
+        assert_eq!(
+            errors_and_warnings(&machine, "check"),
+            [format!("{home}/fast.config.toml invalid-value")]
+        );
     }
 }

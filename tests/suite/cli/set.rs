@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::{arguments, run};
 use crate::support::machine::Machine;
 use crate::support::program::Outcome;
 
@@ -22,34 +23,34 @@ const TEAM: &str = r#"
     developer_instructions = 'i'
 "#;
 
-fn set(machine: &Machine, arguments: &str) -> Outcome {
-    super::run(machine, &format!("set {arguments}"))
+fn set(machine: &Machine, line: &str) -> Outcome {
+    run(machine, &format!("set {line}"))
 }
 
 /// Each agent's model and effort.
-fn running(machine: &Machine) -> Value {
-    let overview = machine.json(&["agents", "--codex-version", "0.177.4"]);
+fn models_and_efforts(machine: &Machine) -> Value {
+    let overview = machine.json(&arguments("agents"));
     let agents = overview["agents"].as_array().unwrap().iter();
     agents.map(|agent| (agent["name"].as_str().unwrap(), json!([agent["model"], agent["effort"]]))).collect()
 }
 
 #[track_caller]
-fn assert_refused(machine: &Machine, arguments: &str, reason: &str) {
-    let before = running(machine);
-    let outcome = set(machine, arguments);
+fn assert_refused(machine: &Machine, line: &str, reason: &str) {
+    let before = models_and_efforts(machine);
+    let outcome = set(machine, line);
     assert!(outcome.code == 2 && outcome.stderr.contains(reason), "{outcome:?}");
-    assert_eq!(running(machine), before);
+    assert_eq!(models_and_efforts(machine), before);
 }
 
 #[test]
 fn only_the_named_agents_move_and_their_effort_follows() {
     let machine = Machine::new(TEAM);
-    let mut expected = running(&machine);
+    let mut expected = models_and_efforts(&machine);
     let outcome = set(&machine, "scout writer --model gpt-6-luna");
     assert!(outcome.code == 0 && outcome.stdout.contains("gpt-6.3-astra"), "{outcome:?}");
     expected["scout"] = json!(["gpt-6-luna", "max"]);
     expected["writer"] = json!(["gpt-6-luna", "max"]);
-    assert_eq!(running(&machine), expected);
+    assert_eq!(models_and_efforts(&machine), expected);
     assert_eq!(
         machine.read(".codex/agents/writer.toml").trim_end(),
         "name = 'writer'\ndescription = 'd'\nmodel = 'gpt-6-luna' # chosen in May\n\
@@ -103,13 +104,13 @@ fn an_agent_can_leave_a_violation_or_be_moved_under_an_exception() {
 fn the_codex_home_is_written_only_when_it_is_named() {
     let machine = Machine::new(TEAM);
     assert_refused(&machine, "scout mine --model gpt-6.1-terra", "only with --user");
-    let from_home = ["set", "mine", "--model", "gpt-6.1-terra", "--codex-version", "0.177.4"];
+    let from_home = arguments("set mine --model gpt-6.1-terra");
     assert_eq!(
         machine.command(&from_home).current_dir(machine.path("~/")).output().unwrap().status.code(),
         Some(2)
     );
     assert_eq!(set(&machine, "mine --model gpt-6.1-terra --user").code, 0);
-    assert_eq!(running(&machine)["mine"][0], "gpt-6.1-terra");
+    assert_eq!(models_and_efforts(&machine)["mine"][0], "gpt-6.1-terra");
 }
 
 #[test]
@@ -125,16 +126,16 @@ fn a_shared_file_moves_only_when_all_its_agents_are_named_and_a_bare_table_gets_
     );
     assert_refused(&machine, "a --model gpt-6-luna", "it would also move `b`");
     assert_eq!(set(&machine, "a b bare --model gpt-6.1-terra").code, 0);
-    let after = running(&machine);
+    let after = models_and_efforts(&machine);
     assert_eq!([&after["a"][0], &after["b"][0], &after["bare"][0]], ["gpt-6.1-terra"; 3]);
-    assert_eq!(machine.run(&["check", "--codex-version", "0.177.4", "--deny-warnings"]).code, 0);
+    assert_eq!(run(&machine, "check --deny-warnings").code, 0);
 }
 
 #[test]
 fn a_default_moves_those_that_pin_nothing_and_keeps_every_effort() {
     let machine = Machine::new(TEAM);
     assert_eq!(set(&machine, "--default --model gpt-6.1-terra").code, 0);
-    let after = running(&machine);
+    let after = models_and_efforts(&machine);
     assert_eq!(
         json!([after["worker"], after["writer"]]),
         json!([["gpt-6.1-terra", "ultra"], ["gpt-6.2-sol", "ultra"]])

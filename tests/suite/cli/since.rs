@@ -5,12 +5,12 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{arguments, assert_has, found, run};
+use super::{arguments, assert_has, errors_and_warnings, run};
+use crate::PROJECT_CONFIG;
 use crate::support::machine::{AGENT, Machine, write_script};
 use crate::support::program::outcome_of;
 
 const SINCE: &str = "check --since HEAD --deny-warnings";
-const CONFIG: &str = ".codex/config.toml";
 
 #[track_caller]
 fn git(machine: &Machine, line: &str) {
@@ -56,10 +56,10 @@ fn a_team_with_old_warnings_is_green_until_a_commit_adds_a_fault() {
     machine.write(".codex/agents/new.toml", format!("{AGENT}color = 'red'\n"));
     commit(&machine);
     let since_parent = "check --since HEAD~1";
-    assert_eq!(found(&machine, since_parent), [".codex/agents/new.toml unknown-key"]);
+    assert_eq!(errors_and_warnings(&machine, since_parent), [".codex/agents/new.toml unknown-key"]);
     assert_eq!(run(&machine, since_parent).code, 1);
 
-    machine.write(CONFIG, "model = 'gpt-6.3-astra'\n");
+    machine.write(PROJECT_CONFIG, "model = 'gpt-6.3-astra'\n");
     commit(&machine);
     let outcome = run(&machine, "check --since HEAD~1 --format markdown --select unknown-key");
     assert_eq!(outcome.code, 0);
@@ -71,18 +71,18 @@ fn renamed_files_and_moved_lines_bring_nothing_new() {
     let machine = repository("# .codex/config.toml\nfoo = 1\nbar = 1\n# old/.codex/config.toml\nbaz = 1");
     ["a", "b"].iter().for_each(|name| machine.write(&format!(".codex/agents/{name}.toml"), old_agent(name)));
     commit(&machine);
-    machine.write(CONFIG, "\u{feff}# Ours.\r\nbar = 1\r\n\r\nfoo = 1\r\n");
+    machine.write(PROJECT_CONFIG, "\u{feff}# Ours.\r\nbar = 1\r\n\r\nfoo = 1\r\n");
     git(&machine, "mv old new");
     git(&machine, "mv .codex/agents/a.toml .codex/agents/z.toml");
     git(&machine, "rm --quiet .codex/agents/b.toml");
     machine.write(".codex/agents/team/c.toml", format!("# Renamed.\n{}", old_agent("c")));
-    assert_eq!(found(&machine, SINCE), [""; 0]);
+    assert_eq!(errors_and_warnings(&machine, SINCE), [""; 0]);
 
     machine.write(
         ".codex/agents/copy.toml",
         old_agent("z2").replace("Find it.", "Do a quite different job, and well."),
     );
-    assert_eq!(found(&machine, SINCE), [".codex/agents/copy.toml sandbox-not-applied"]);
+    assert_eq!(errors_and_warnings(&machine, SINCE), [".codex/agents/copy.toml sandbox-not-applied"]);
 }
 
 #[test]
@@ -91,9 +91,9 @@ fn a_collection_and_dotfiles_are_compared_too() {
     machine.write("categories/core/a.toml", old_agent("a"));
     commit(&machine);
     git(&machine, "mv categories/core categories/main");
-    assert_eq!(found(&machine, SINCE), [""; 0]);
+    assert_eq!(errors_and_warnings(&machine, SINCE), [""; 0]);
     machine.write("codex/config.toml", "model = 'gpt-6.1-terra'\nbar = 1\nfoo = 1");
-    assert_eq!(found(&machine, SINCE), ["codex/config.toml unknown-key"]);
+    assert_eq!(errors_and_warnings(&machine, SINCE), ["codex/config.toml unknown-key"]);
 }
 
 #[test]
@@ -109,9 +109,9 @@ fn a_fault_that_a_change_elsewhere_brings_is_new() {
         AGENT
         model = 'gpt-6-luna'",
     );
-    assert_eq!(found(&machine, SINCE), [""; 0]);
+    assert_eq!(errors_and_warnings(&machine, SINCE), [""; 0]);
     fs::remove_file(machine.path("notes.md")).unwrap();
-    assert_eq!(found(&machine, SINCE), [".codex/config.toml missing-file"]);
+    assert_eq!(errors_and_warnings(&machine, SINCE), [".codex/config.toml missing-file"]);
 }
 
 #[test]
@@ -119,8 +119,8 @@ fn what_git_ignores_and_the_users_own_files_are_never_new() {
     let machine =
         repository("# ~/.codex/config.toml\nfoo = 1\n# ./.gitignore\nlocal.toml\n# .codex/config.toml");
     machine.write(".codex/agents/local.toml", old_agent("local"));
-    assert_eq!(found(&machine, "check").len(), 2);
-    assert_eq!(found(&machine, SINCE), [""; 0]);
+    assert_eq!(errors_and_warnings(&machine, "check").len(), 2);
+    assert_eq!(errors_and_warnings(&machine, SINCE), [""; 0]);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn permissions_programs_the_policy_and_silenced_rules_are_shown() {
     let machine =
         repository("# .codex/config.toml\n# .codex/agents-lsp.toml\npolicy.max_subagent_price = 50");
     machine.write(
-        CONFIG,
+        PROJECT_CONFIG,
         "sandbox_mode = 'danger-full-access'\napproval_policy = 'never'\n\
          foo = 1 # codex-agents-lsp: allow(unknown-key)\n\
          [mcp_servers.docs]\ncommand = 'npx'\nargs = ['--token', 'hunter2']\n",
@@ -164,7 +164,7 @@ fn permissions_programs_the_policy_and_silenced_rules_are_shown() {
 #[test]
 fn what_cannot_be_compared_is_an_error() {
     let machine = repository("# .codex/config.toml\nmodel = 'gpt-6.1-terra'");
-    machine.write(CONFIG, "model = 'gpt-6.2-sol'");
+    machine.write(PROJECT_CONFIG, "model = 'gpt-6.2-sol'");
     commit(&machine);
     git(&machine, "config uploadpack.allowFilter true");
     let fails = |line: &str, said: &str| {
@@ -198,7 +198,7 @@ fn nothing_that_the_repository_names_is_run() {
          [filter \"x\"]\nclean = {program}\nsmudge = {program}\n[diff \"x\"]\ntextconv = {program}\n"
     );
     machine.write(".git/config", machine.read(".git/config") + &config);
-    machine.write(CONFIG, "model = 'gpt-6.2-sol'");
+    machine.write(PROJECT_CONFIG, "model = 'gpt-6.2-sol'");
     for (revision, code) in [("HEAD", 0), (":.codex/config.toml", 2)] {
         let mut command = machine.command(&arguments(&format!("check --since {revision}")));
         command.env("PATH", std::env::join_paths([machine.path("tools"), machine.root.join("bin")]).unwrap());
@@ -221,7 +221,7 @@ fn a_linked_work_tree_is_compared_from_any_folder() {
 #[test]
 fn the_github_action_annotates_what_is_new_and_writes_the_jobs_summary() {
     let machine = repository("# .codex/config.toml\nfoo = 1");
-    machine.write(CONFIG, "foo = 1\nmodel = 3\n");
+    machine.write(PROJECT_CONFIG, "foo = 1\nmodel = 3\n");
     let (program, summary) = (machine.command(&[]), machine.root.join("summary.md"));
     let step = |since: &str| {
         let mut step = Command::new(which::which("bash").unwrap());

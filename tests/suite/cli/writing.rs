@@ -8,9 +8,9 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{MISTYPED, arguments, assert_has, run};
+use crate::SCOUT;
 use crate::support::machine::{AGENT, Machine};
 
-const SCOUT: &str = ".codex/agents/scout.toml";
 const OLD_FEATURE: &str = "[features]\ncodex_hooks = true\n";
 
 #[test]

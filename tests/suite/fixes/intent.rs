@@ -8,10 +8,7 @@ use codex_agents_lsp::workspace::{Fixes, Inputs, Workspace};
 
 use super::check;
 use crate::support::machine::{AGENT, Machine};
-
-const USER: &str = "~/.codex/config.toml";
-const PROJECT: &str = ".codex/config.toml";
-const SCOUT: &str = ".codex/agents/scout.toml";
+use crate::{PROJECT_CONFIG, SCOUT, USER_CONFIG};
 
 /// Which flags it takes to change the file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +26,7 @@ fn machine_with(file: &str, text: &str) -> Machine {
 }
 
 fn fix(machine: &Machine, file: &str, flags: &str) -> String {
-    check(machine, flags, file == USER);
+    check(machine, flags, file == USER_CONFIG);
     machine.read(file).replace(AGENT, "AGENT\n").trim_end().to_owned()
 }
 
@@ -69,7 +66,7 @@ fn assert_explained(file: &str, cases: &[(&str, &str)]) {
     for &(text, said) in cases {
         let machine = machine_with(file, text);
         assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), text);
-        let report = check(&machine, "--format json", file == USER).stdout;
+        let report = check(&machine, "--format json", file == USER_CONFIG).stdout;
         assert!(report.contains(said), "no {said:?} in {report}");
     }
 }
@@ -138,7 +135,7 @@ fn what_codex_has_no_key_for_stays_and_is_explained() {
         ],
     );
     assert_explained(
-        USER,
+        USER_CONFIG,
         &[
             (
                 "base_url = 'https://relay.example/v1'",
@@ -195,13 +192,17 @@ fn a_server_from_another_tool_is_translated() {
             format!("{command}\n[mcp_servers.y]\nurl = 'https://y.example'"),
         ),
     ];
-    assert_fixed(PROJECT, By::UnsafeFixes, &cases.each_ref().map(|(before, after)| (&**before, &**after)));
+    assert_fixed(
+        PROJECT_CONFIG,
+        By::UnsafeFixes,
+        &cases.each_ref().map(|(before, after)| (&**before, &**after)),
+    );
 }
 
 #[test]
 fn a_setting_in_another_shape_gets_codexs() {
     assert_fixed(
-        PROJECT,
+        PROJECT_CONFIG,
         By::UnsafeFixes,
         &[
             ("[sandbox]\nmode = 'read-only'", "sandbox_mode = 'read-only'"),
@@ -230,7 +231,7 @@ fn what_widens_a_permission_or_moves_an_endpoint_is_left_to_its_author() {
     let renamed =
         format!("model_provider = \"openai-custom\"\n\n{}", relay.replace(".relay", ".openai-custom"));
     assert_fixed(
-        USER,
+        USER_CONFIG,
         By::Hand,
         &[
             ("sandbox = 'danger-full-access'", "sandbox_mode = 'danger-full-access'"),
@@ -261,9 +262,9 @@ fn a_profile_goes_to_its_file_whole() {
     let text = format!(
         "model_verbosity = 'low'\n\n# For reviews.\n[profiles.review]\n{keys}\n[profiles.review.features]\napps = false"
     );
-    let machine = machine_with(USER, &text);
-    assert_eq!(fix(&machine, USER, "--fix"), text);
-    assert_eq!(fix(&machine, USER, "--fix --unsafe-fixes"), "model_verbosity = 'low'");
+    let machine = machine_with(USER_CONFIG, &text);
+    assert_eq!(fix(&machine, USER_CONFIG, "--fix"), text);
+    assert_eq!(fix(&machine, USER_CONFIG, "--fix --unsafe-fixes"), "model_verbosity = 'low'");
     assert_eq!(
         machine.read("~/.codex/review.config.toml"),
         format!("# For reviews.\n{keys}\n\n[features]\napps = false\n")
@@ -273,29 +274,29 @@ fn a_profile_goes_to_its_file_whole() {
 #[test]
 fn a_missing_file_is_not_swapped_for_another_agents() {
     let config = "[agents.cheap]\ndescription = 'd'\nconfig_file = '~/team/scout.toml'";
-    let machine = machine_with(PROJECT, config);
+    let machine = machine_with(PROJECT_CONFIG, config);
     machine.write(SCOUT, AGENT);
-    assert_eq!(fix(&machine, PROJECT, "--fix --unsafe-fixes"), config);
+    assert_eq!(fix(&machine, PROJECT_CONFIG, "--fix --unsafe-fixes"), config);
 }
 
 #[test]
 fn a_file_that_a_wrong_path_misses_gains_no_name_or_description() {
     let machine =
-        machine_with(PROJECT, "[agents.a]\ndescription = 'd'\nconfig_file = '.codex/agents/a.toml'");
+        machine_with(PROJECT_CONFIG, "[agents.a]\ndescription = 'd'\nconfig_file = '.codex/agents/a.toml'");
     let agent = "model = 'gpt-6-luna'\ndeveloper_instructions = 'Go.'\n";
     machine.write(".codex/agents/a.toml", agent);
-    assert!(fix(&machine, PROJECT, "--fix --unsafe-fixes").ends_with("config_file = 'agents/a.toml'"));
+    assert!(fix(&machine, PROJECT_CONFIG, "--fix --unsafe-fixes").ends_with("config_file = 'agents/a.toml'"));
     assert_eq!(machine.read(".codex/agents/a.toml"), agent);
 }
 
 #[test]
 fn a_setting_in_an_agents_table_moves_to_its_file_with_its_comment() {
     let machine = machine_with(
-        PROJECT,
+        PROJECT_CONFIG,
         "[agents.a]\ndescription = 'd'\n# Cheap.\nmodel = 'gpt-6-luna'\nprompt = 'Go.'",
     );
     assert_eq!(
-        fix(&machine, PROJECT, "--fix --unsafe-fixes"),
+        fix(&machine, PROJECT_CONFIG, "--fix --unsafe-fixes"),
         "[agents.a]\ndescription = 'd'\nconfig_file = \"agents/a.toml\""
     );
     assert_eq!(

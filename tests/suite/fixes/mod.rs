@@ -1,4 +1,4 @@
-//! Every fix that an editor offers keeps its promises.
+//! Every fix that an editor offers removes its finding, and keeps the rest of the file.
 
 mod intent;
 mod mutations;
@@ -13,7 +13,7 @@ use crate::conformance::{assert_none, fixable, hold, in_parallel};
 use crate::support::machine::Machine;
 use crate::support::program::Outcome;
 
-const RANDOM_ONES: u64 = 60;
+const RANDOM_SET_UPS: u64 = 60;
 
 /// Runs `check` on the project, and with `names_home` on the user's Codex home too.
 fn check(machine: &Machine, flags: &str, names_home: bool) -> Outcome {
@@ -41,7 +41,7 @@ fn candidates(workspace: &Workspace) -> Vec<(Fix, Option<Finding>)> {
 }
 
 /// Each value that no edit comes near, with its keys.
-fn bystanders<'a>(document: &'a Document, edited: &[Span]) -> Vec<(Vec<&'a str>, &'a str)> {
+fn untouched_values<'a>(document: &'a Document, edited: &[Span]) -> Vec<(Vec<&'a str>, &'a str)> {
     let mut found = Vec::new();
     document.root.walk(&mut |path, entry| {
         let is_near = edited.iter().any(|edit| {
@@ -54,7 +54,7 @@ fn bystanders<'a>(document: &'a Document, edited: &[Span]) -> Vec<(Vec<&'a str>,
     found
 }
 
-fn broken_promise(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
+fn harm_done(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
     let (title, written) = (&fix.title, String::from_iter(fix.changes.iter().filter_map(FileEdits::result)));
     // The comments of a key that is removed go with it.
     let is_removed = |comment: Span| {
@@ -67,7 +67,7 @@ fn broken_promise(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
     };
     let (had, has) = (line_ends(&before.text), line_ends(&after.text));
     let edited: Vec<Span> = change.edits.iter().map(|edit| edit.span).collect();
-    let left = bystanders(&after, &[]);
+    let left = untouched_values(&after, &[]);
     // These change a table's name or header, and with it the keys of all that it holds.
     let moves_a_table = ["Rename", "Remove the [", "Remove the `[", "Make each one"]
         .iter()
@@ -75,7 +75,7 @@ fn broken_promise(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
     let is_kept = |(path, value): &(Vec<&str>, &str)| {
         left.iter().any(|other| other.1 == *value && (moves_a_table || other.0 == *path))
     };
-    let promises = [
+    let checks = [
         (after.errors.len() <= before.errors.len(), "it no longer parses"),
         (
             before
@@ -86,14 +86,14 @@ fn broken_promise(change: &FileEdits, fix: &Fix) -> Option<&'static str> {
         ),
         (before.first_offset() == after.first_offset(), "the BOM is lost or moved"),
         (had == (false, false) || has.0 <= had.0 && has.1 <= had.1, "it has other line ends"),
-        (bystanders(before, &edited).iter().all(is_kept), "another setting is changed"),
+        (untouched_values(before, &edited).iter().all(is_kept), "another setting is changed"),
     ];
-    promises.into_iter().find(|(is_kept, _)| !is_kept).map(|(_, breach)| breach)
+    checks.into_iter().find(|(is_kept, _)| !is_kept).map(|(_, harm)| harm)
 }
 
 #[test]
 fn every_offered_fix_settles_its_finding_and_harms_nothing() {
-    let results = in_parallel(&fixable::all(RANDOM_ONES), |(name, case, release)| {
+    let results = in_parallel(&fixable::all(RANDOM_SET_UPS), |(name, case, release)| {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
         let tried = candidates(&workspace).into_iter().filter_map(|(fix, finding)| {
@@ -105,9 +105,9 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
             let is_valid = !fix.is_proven
                 || grade_one(&mut workspace, &Fix { is_proven: false, ..fix.clone() }, finding.as_ref())
                     .is_ok();
-            let breaches = fix.changes.iter().filter_map(|change| broken_promise(change, fix));
-            let breaches = breaches.chain((!is_valid).then_some("it fails its trial"));
-            faults.extend(breaches.map(|breach| format!("{name} on {release}, `{}`: {breach}", fix.title)));
+            let harms = fix.changes.iter().filter_map(|change| harm_done(change, fix));
+            let harms = harms.chain((!is_valid).then_some("it fails its trial"));
+            faults.extend(harms.map(|harm| format!("{name} on {release}, `{}`: {harm}", fix.title)));
         }
         (offered.len(), faults)
     });
@@ -117,7 +117,7 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
 
 #[test]
 fn fixing_everything_settles() {
-    assert_none(in_parallel(&fixable::all(RANDOM_ONES), |(name, case, release)| {
+    assert_none(in_parallel(&fixable::all(RANDOM_SET_UPS), |(name, case, release)| {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
         let mut round = || {

@@ -116,7 +116,7 @@ fn read(table: &str, line: &str) -> Option<(String, Value)> {
     Some((joined(table, &key), value))
 }
 
-fn set_up(random: &mut Rng) -> Vec<Line> {
+fn garbled_set_up(random: &mut Rng) -> Vec<Line> {
     let mut lines = Vec::new();
     let pools = [(USER, &IN_CONFIGS[..]), (USER, &IN_THE_USERS), (PROJECT, &IN_CONFIGS), (AGENT, &IN_AGENTS)];
     for (file, pool) in pools {
@@ -201,7 +201,7 @@ fn values_of(text: &str, lines: &[Line], file: usize) -> BTreeMap<String, Value>
 }
 
 /// The sandbox, approvals, network and trust, each as a rank from the strictest, and then the endpoints.
-fn standing(texts: &[String; 3], lines: &[Line]) -> ([usize; 4], [Option<Value>; 3]) {
+fn permissions_and_endpoints(texts: &[String; 3], lines: &[Line]) -> ([usize; 4], [Option<Value>; 3]) {
     let [user, project] = [USER, PROJECT].map(|file| values_of(&texts[file], lines, file));
     let get = |path: &str| project.get(path).or(user.get(path));
     let rank = |path, words: &[&str], default| {
@@ -223,7 +223,7 @@ fn standing(texts: &[String; 3], lines: &[Line]) -> ([usize; 4], [Option<Value>;
 /// What went wrong, and whether each kind of fix changed anything.
 fn try_seed(seed: u64) -> (Vec<String>, [bool; 2]) {
     let mut random = Rng::with_seed(seed);
-    let (lines, machine) = (set_up(&mut random), Machine::new(""));
+    let (lines, machine) = (garbled_set_up(&mut random), Machine::new(""));
     let trust = format!("\n[projects.'{}']\ntrust_level = 'trusted'\n", machine.path("").display());
     let before = [text_of(&lines, USER) + &trust, text_of(&lines, PROJECT), text_of(&lines, AGENT)];
     FILES.iter().zip(&before).for_each(|(file, text)| machine.write(file, text));
@@ -252,7 +252,7 @@ fn try_seed(seed: u64) -> (Vec<String>, [bool; 2]) {
     }
 
     let guessed = fixed("--fix --unsafe-fixes");
-    let (was, is) = (standing(&before, &lines), standing(&guessed, &lines));
+    let (was, is) = (permissions_and_endpoints(&before, &lines), permissions_and_endpoints(&guessed, &lines));
     if is.0.iter().zip(was.0).any(|(&now, then)| now > then) || is.1 != was.1 {
         faults.push(format!("`--unsafe-fixes` went from {was:?} to {is:?}"));
     }
@@ -272,8 +272,8 @@ fn try_seed(seed: u64) -> (Vec<String>, [bool; 2]) {
     if !names_home && (guessed[USER] != before[USER] || home.read_dir().unwrap().count() != 1) {
         faults.push("the user's files changed, and were not named".to_owned());
     }
-    let told = faults.into_iter().map(|fault| format!("seed {seed}: {fault}\n{}", before.join("--\n")));
-    (told.collect(), [safe != before, guessed != safe])
+    let reports = faults.into_iter().map(|fault| format!("seed {seed}: {fault}\n{}", before.join("--\n")));
+    (reports.collect(), [safe != before, guessed != safe])
 }
 
 #[test]

@@ -121,7 +121,7 @@ fn the_period_is_named_and_until_ends_it() {
 }
 
 #[test]
-fn days_are_in_order_and_tasks_are_dearest_first() {
+fn days_are_in_order_and_tasks_are_most_expensive_first() {
     let team = Team::new();
     Rollout::root(7, &team.project)
         .on("2026-12-26")

@@ -23,7 +23,7 @@ fn sum(text: impl AsRef<[u8]>) -> Sum {
 }
 
 /// The input tokens, and the lines skipped.
-fn outcome(text: impl AsRef<[u8]>) -> (u64, u64) {
+fn tokens_and_skips(text: impl AsRef<[u8]>) -> (u64, u64) {
     (sum(&text).input_tokens, read_rollout(text.as_ref()).skipped_lines)
 }
 
@@ -38,9 +38,9 @@ fn a_bad_line_costs_only_itself_and_is_counted() {
     let cut_message = &three_requests().lines[4][..100];
     let bad_count = three_requests().lines[5].replace(":10,", ":\"ten\",");
     for line in ["not json", "\0\0\0", "[1]", "{", cut_message, &bad_count] {
-        assert_eq!(outcome(with_line(line)), (111, 1), "{line}");
+        assert_eq!(tokens_and_skips(with_line(line)), (111, 1), "{line}");
     }
-    assert_eq!(outcome(with_line(&"x".repeat(100_000_000))), (111, 1));
+    assert_eq!(tokens_and_skips(with_line(&"x".repeat(100_000_000))), (111, 1));
 }
 
 #[test]
@@ -48,19 +48,19 @@ fn an_unknown_record_is_passed_over() {
     let shaped = start().record("future", json!({"type": "token_count", "info": 1})).lines.pop().unwrap();
     let nested = start().record("future", json!({"result": {"timestamp": "now"}})).lines.pop().unwrap();
     for line in [&shaped, &nested, r#"{"type": "future", "payload": [1]}"#, "{}", ""] {
-        assert_eq!(outcome(with_line(line)), (111, 0), "{line}");
+        assert_eq!(tokens_and_skips(with_line(line)), (111, 0), "{line}");
     }
 }
 
 #[test]
 fn a_line_cut_off_costs_only_itself() {
     let text = three_requests().text();
-    assert_eq!(outcome(&text[..text.len() - 20]), (11, 1));
-    assert_eq!(outcome(text.trim_end()), (111, 0));
+    assert_eq!(tokens_and_skips(&text[..text.len() - 20]), (11, 1));
+    assert_eq!(tokens_and_skips(text.trim_end()), (111, 0));
     let mut resumed = three_requests();
     let next = resumed.lines.remove(5);
     resumed.lines[4].replace_range(100.., &next);
-    assert_eq!(outcome(resumed.text()), (111, 1));
+    assert_eq!(tokens_and_skips(resumed.text()), (111, 1));
 }
 
 #[test]
@@ -77,13 +77,13 @@ fn a_rollout_saved_another_way_reads_the_same() {
 fn a_response_reported_twice_counts_once_and_a_compaction_reported_once_counts_too() {
     let rollout = start().usage_record(1, 0).request(1, 0).usage_record(1, 0).request(1, 0);
     let compacted = rollout.usage_record(10, 0).usage_record(100, 0).request(100, 0);
-    assert_eq!(outcome(compacted.request(1000, 0).text()), (1112, 0));
+    assert_eq!(tokens_and_skips(compacted.request(1000, 0).text()), (1112, 0));
 }
 
 #[test]
 fn a_fork_of_an_old_release_is_told_from_its_replay_by_time() {
     let fork = Rollout::with_meta(2, Path::new("/p"), json!({"forked_from_id": id(1)}));
-    assert_eq!(outcome(fork.request(1, 0).on("2026-12-21").request(10, 0).text()), (10, 0));
+    assert_eq!(tokens_and_skips(fork.request(1, 0).on("2026-12-21").request(10, 0).text()), (10, 0));
 }
 
 #[test]

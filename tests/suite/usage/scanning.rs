@@ -20,7 +20,7 @@ fn scan(root: &TempDir, project: Option<&str>) -> Scan {
 }
 
 /// The input tokens, and how many rollouts had to be read.
-fn outcome(root: &TempDir, project: Option<&str>) -> (u64, usize) {
+fn tokens_and_reads(root: &TempDir, project: Option<&str>) -> (u64, usize) {
     let scan = scan(root, project);
     let sum = Sum::of(scan.threads.iter().flat_map(|thread| &thread.spends), &Prices::default());
     (sum.input_tokens, scan.rollouts_read)
@@ -54,17 +54,17 @@ fn only_what_changed_is_read_again() {
     let growing = session(1, "/p", 1).says(&"x".repeat(300));
     let path = growing.save(root.path());
     let other = session(2, "/p", 10).save(root.path());
-    assert_eq!([outcome(&root, None), outcome(&root, None)], [(11, 2), (11, 0)]);
+    assert_eq!([tokens_and_reads(&root, None), tokens_and_reads(&root, None)], [(11, 2), (11, 0)]);
 
     // A change far behind the bookmark goes unseen, which shows that only the new end is read.
     let grown = growing.request(100, 0);
     fs::write(&path, grown.text().replace(r#""input_tokens":1,"#, r#""input_tokens":2,"#)).unwrap();
-    assert_eq!(outcome(&root, None), (111, 1));
+    assert_eq!(tokens_and_reads(&root, None), (111, 1));
     fs::remove_file(other).unwrap();
-    assert_eq!(outcome(&root, None), (101, 0));
+    assert_eq!(tokens_and_reads(&root, None), (101, 0));
 
     session(1, "/p", 5).says(&"y".repeat(2000)).save(root.path());
-    assert_eq!(outcome(&root, None), (5, 1), "a rewritten rollout is read from its start");
+    assert_eq!(tokens_and_reads(&root, None), (5, 1), "a rewritten rollout is read from its start");
 }
 
 #[test]
@@ -87,10 +87,14 @@ fn a_project_is_its_folder_and_those_below() {
         session(number, cwd, number.into()).save(root.path());
     }
     assert_eq!(
-        [outcome(&root, Some("/work/é [p]")), outcome(&root, Some("/work/é [p]"))],
+        [tokens_and_reads(&root, Some("/work/é [p]")), tokens_and_reads(&root, Some("/work/é [p]"))],
         [(11, 3), (11, 0)]
     );
-    assert_eq!(outcome(&root, None), (111, 1), "the other project's rollout was read only to its folder");
+    assert_eq!(
+        tokens_and_reads(&root, None),
+        (111, 1),
+        "the other project's rollout was read only to its folder"
+    );
 }
 
 #[test]
@@ -104,7 +108,7 @@ fn copies_count_once_and_a_rewound_thread_is_one_run() {
         .unwrap();
     let rewound = format!("rollout-2026-12-20T11-00-00-{}_{}.jsonl", id(1), id(2));
     fs::write(path.with_file_name(rewound), session(1, "/p", 10).text()).unwrap();
-    assert_eq!((outcome(&root, None), scan(&root, None).threads.len()), ((11, 2), 1));
+    assert_eq!((tokens_and_reads(&root, None), scan(&root, None).threads.len()), ((11, 2), 1));
 }
 
 #[test]
@@ -135,7 +139,7 @@ fn the_cache_holds_no_conversation_and_is_rebuilt_when_damaged() {
     let shard = fs::read(file).unwrap();
     assert!(!String::from_utf8_lossy(&shard).contains("SECRET"));
     fs::write(file, &shard[..shard.len() / 2]).unwrap();
-    assert_eq!([outcome(&root, None), outcome(&root, None)], [(1, 1), (1, 0)]);
+    assert_eq!([tokens_and_reads(&root, None), tokens_and_reads(&root, None)], [(1, 1), (1, 0)]);
 }
 
 #[test]

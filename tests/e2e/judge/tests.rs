@@ -3,29 +3,9 @@
 use std::fs;
 
 use codex_agents_lsp::codex::Runtime;
-use tempfile::TempDir;
 
+use super::{CONFIG, MODELS, home_with_agents, judge};
 use crate::installed::RELEASES;
-use crate::judge::judge;
-
-const CONFIG: &str = "home/.codex/config.toml";
-const MODELS: [&str; 3] = ["gpt-5.6-luna", "gpt-5.6-terra", "gpt-5.6-sol"];
-
-/// A home with this config, and agents `a0`, `a1` and so on that pin `MODELS` in turn.
-pub fn home_with_agents(config: &str, agents: usize) -> TempDir {
-    let root = TempDir::new().unwrap();
-    let folder = root.path().join("home/.codex/agents");
-    fs::create_dir_all(&folder).unwrap();
-    fs::create_dir(root.path().join("project")).unwrap();
-    fs::write(root.path().join(CONFIG), config).unwrap();
-    for (index, model) in MODELS.iter().cycle().take(agents).enumerate() {
-        let text = format!(
-            "name = 'a{index}'\ndescription = 'd'\ndeveloper_instructions = 'MARK_OWN'\nmodel = '{model}'"
-        );
-        fs::write(folder.join(format!("a{index}.toml")), text).unwrap();
-    }
-    root
-}
 
 #[test]
 fn it_reports_the_parent_the_child_and_a_refusal() {

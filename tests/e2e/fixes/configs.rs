@@ -1,16 +1,15 @@
 //! After a config's fixes, real Codex does what the author meant.
 
-use std::fs;
-
 use codex_agents_lsp::core::fix;
 use codex_agents_lsp::rules::Severity;
 use codex_agents_lsp::workspace::Fixes;
 
+use super::write;
 use crate::conformance::case::Site;
 use crate::conformance::observed::Observed;
 use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, hold, in_parallel};
-use crate::installed::RELEASES;
+use crate::installed::NEWEST;
 use crate::live::Codex;
 
 #[derive(Clone, Copy, Debug)]
@@ -100,13 +99,13 @@ fn fix_one(codex: &Codex, site: &Site) -> Result<bool, String> {
     fix::Trials::new(&mut workspace).grade(&mut findings);
     let Some(finding) = findings.first() else { return Ok(false) };
     let fix = finding.fixes.first().ok_or_else(|| format!("no fix for {}", hold::describe(finding)))?;
-    fix.changes.iter().for_each(|change| fs::write(&change.file.path, change.result().unwrap()).unwrap());
+    write(fix);
     Ok(true)
 }
 
 #[test]
 fn each_fix_reaches_the_authors_aim() {
-    let (codex, suite) = (Codex::installed(RELEASES[2]), Suite::named("config"));
+    let (codex, suite) = (Codex::installed(NEWEST), Suite::named("config"));
     let (cases, recorded) = (suite.cases(), suite.observations());
     assert_none(in_parallel(AIMS, |&(name, aim)| {
         let before = recorded.iter().find(|row| row.case == name && row.codex == codex.release).unwrap();

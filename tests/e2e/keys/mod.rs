@@ -2,7 +2,6 @@
 //!
 //! `KEYS_RELEASES="0.150.0 0.160.0"` names other releases, and `KEYS_EVERY=1` tries every mutation.
 
-#[path = "keys/mutations.rs"]
 mod mutations;
 #[cfg(target_os = "linux")]
 mod requirements;
@@ -45,7 +44,7 @@ fn mutations(release: &Release, thinning: usize) -> Vec<String> {
 }
 
 fn settings() -> Vec<String> {
-    include_str!("keys/settings.txt").lines().skip(1).map(|line| line.replace(" ; ", "\n")).collect()
+    include_str!("settings.txt").lines().skip(1).map(|line| line.replace(" ; ", "\n")).collect()
 }
 
 /// Why Codex drops each text as an agent file, or can't build a session from it as a config.
@@ -77,7 +76,7 @@ fn offline(text: &str) -> Option<String> {
 }
 
 /// Fails on a fault in what Codex takes, and if Codex refuses more than this share with no fault found.
-fn compare(release: &Release, scope: Scope, texts: Vec<String>, most_missed: f64) {
+fn compare(release: &Release, scope: Scope, texts: Vec<String>, max_missed_share: f64) {
     let keys = Keys::of(release, &Learned::default());
     let is_refusal =
         |effect| effect == Effect::Unreadable || (effect == Effect::Unusable && scope == Scope::Config);
@@ -96,7 +95,10 @@ fn compare(release: &Release, scope: Scope, texts: Vec<String>, most_missed: f64
     println!("{release} {scope:?}: {tried} tried, {refused} refused, {misses} missed\n{}", missed.join("\n"));
     assert!(wrong.is_empty(), "Codex {release} takes these as {scope:?}:\n{}", wrong.join("\n"));
     assert!(0 < refused && refused < tried, "Codex {release} judged them all alike");
-    assert!(misses as f64 <= most_missed * refused as f64, "too many are missed on {release} as {scope:?}");
+    assert!(
+        misses as f64 <= max_missed_share * refused as f64,
+        "too many are missed on {release} as {scope:?}"
+    );
 }
 
 #[test]
