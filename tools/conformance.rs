@@ -30,8 +30,14 @@ enum Command {
         #[arg(long)]
         again: bool,
     },
-    /// Hold the product to these releases, which it need not know, and change nothing
-    Compare(Cases),
+    /// Compare the product with these releases, which it need not know, and change nothing
+    Compare {
+        #[command(flatten)]
+        cases: Cases,
+        /// Run only the cases for `codex exec`, and each in a session
+        #[arg(long)]
+        in_session: bool,
+    },
     /// Print what a session does with each case of a file, and keep nothing
     Try {
         file: PathBuf,
@@ -57,9 +63,6 @@ struct Cases {
     /// Only the cases with one of these in their names
     #[arg(long, default_value = "", value_delimiter = ',')]
     only: Vec<String>,
-    /// With `compare`, run only the cases for `codex exec`, and each in a session
-    #[arg(long)]
-    in_session: bool,
 }
 
 impl Cases {
@@ -81,10 +84,12 @@ fn main() -> ExitCode {
     let results: Vec<bool> = match Command::parse() {
         Command::Record { cases, again } => return record(&cases, again),
         Command::Try { file, cases } => return print_observations(&Suite::session(file), &cases),
-        Command::Compare(cases) => cases.codexes().flat_map(|codex| compare(&codex, &cases)).collect(),
+        Command::Compare { cases, in_session } => {
+            cases.codexes().flat_map(|codex| compare(&codex, &cases, in_session)).collect()
+        }
         #[cfg(target_os = "linux")]
         Command::Random { from, runs } => in_parallel(&Vec::from_iter(from..from + runs), |&seed| {
-            told(Codex::installed(installed::release_for(seed)).judge_random(seed))
+            report(Codex::installed(installed::release_for(seed)).judge_random(seed))
         }),
         Command::Show { seed } => {
             let case = random::session_case(seed, &installed::release_for(seed).parse().unwrap());
@@ -97,7 +102,8 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(agreed < results.len() || agreed == 0))
 }
 
-fn told(faults: Vec<String>) -> bool {
+/// Prints each fault, and is true if there are none.
+fn report(faults: Vec<String>) -> bool {
     faults.iter().for_each(|fault| println!("{fault}"));
     faults.is_empty()
 }
@@ -142,7 +148,7 @@ fn record(wanted: &Cases, again: bool) -> ExitCode {
 }
 
 /// The product asks this Codex for its catalog and keys, as it would a user's.
-fn compare(codex: &Codex, wanted: &Cases) -> Vec<bool> {
+fn compare(codex: &Codex, wanted: &Cases, exec_in_session: bool) -> Vec<bool> {
     let cache = tempfile::tempdir().unwrap();
     let environment = codex_agents_lsp::host::Environment::under(cache.path());
     Installed::at(codex.binary.clone(), &environment).update().unwrap();
@@ -154,15 +160,15 @@ fn compare(codex: &Codex, wanted: &Cases) -> Vec<bool> {
             asked.learn(&site.workspace(asked.facts().unwrap()).questions()).unwrap();
             asked.learn_hooks(&site.workspace(asked.facts().unwrap()).unverified_hooks()).unwrap();
             let workspace = site.workspace(asked.facts().unwrap());
-            let in_session = suite.is_session || wanted.in_session;
+            let in_session = suite.is_session || exec_in_session;
             let seen = observe(codex, in_session, name, case, &site);
             if in_session && site.was_trusted_unasked(case) {
                 let trusted = site.workspace(asked.facts().unwrap());
-                return told(hold::predictions(&trusted, case, case.agent(), &seen));
+                return report(hold::predictions(&trusted, case, case.agent(), &seen));
             }
-            told(hold::disagreements(&workspace, case, &seen))
+            report(hold::disagreements(&workspace, case, &seen))
         })
     };
-    let suites = if wanted.in_session { vec![Suite::exec()] } else { Suite::all() };
+    let suites = if exec_in_session { vec![Suite::exec()] } else { Suite::all() };
     suites.iter().flat_map(of_suite).collect()
 }

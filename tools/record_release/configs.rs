@@ -10,17 +10,17 @@ use serde_json::{Value, json};
 
 use crate::hints::Hints;
 use crate::node::{DUMMY, Node};
-use crate::tables::POISON;
+use crate::tables::NEVER_VALID;
 
 /// A server that reads its config again for each request. It starts no session, so it runs nothing.
-pub struct Reader<'a> {
+pub struct ConfigReader<'a> {
     scratch: &'a Scratch,
     server: AppServer,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ConfigReader<'a> {
     pub fn start(scratch: &'a Scratch) -> Result<Self> {
-        Ok(Reader { scratch, server: scratch.serve(scratch.command())? })
+        Ok(ConfigReader { scratch, server: scratch.serve(scratch.command())? })
     }
 
     fn read(&mut self, config: &str, params: Value) -> Result<Option<Value>> {
@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
             }
         }
         facts.extend((!old.is_empty()).then(|| format!("old-words {}", old.join(" "))));
-        facts.extend(read(POISON)?.map(|_| "lenient".to_owned()));
+        facts.extend(read(NEVER_VALID)?.map(|_| "lenient".to_owned()));
         Ok(facts)
     }
 

@@ -28,7 +28,7 @@ pub struct Hints {
 }
 
 impl Hints {
-    /// Takes a row of `keys.tsv`, less its releases.
+    /// Takes a row of `keys.tsv`, without its releases.
     pub fn add_row(&mut self, row: &str) {
         let [table, name, facts] = row.split('\t').collect::<Vec<_>>()[..] else { return };
         let owner = table.rsplit('.').find(|step| is_name(step.as_bytes())).unwrap_or_default();
@@ -117,7 +117,7 @@ impl Hints {
         all.chain(self.likely_keys(owner)).chain(["name", "enabled"].map(Into::into)).collect()
     }
 
-    /// Words for a key whose own Codex won't list: all known ones, and the binary's lists near its name.
+    /// Words to try where Codex won't list a key's own: all known ones, and the binary's lists near its name.
     pub fn possible_words(&self, path: &str, owner: &str) -> Names {
         if !self.unsearched(format!("words of {path}")).1 {
             return Names::new();

@@ -26,7 +26,7 @@ use codex_agents_lsp::codex::Release;
 use codex_agents_lsp::host::app_server::Scratch;
 
 use crate::binary::Constants;
-use crate::configs::Reader;
+use crate::configs::ConfigReader;
 use crate::hints::Hints;
 use crate::oracle::Oracle;
 use crate::store::Store;
@@ -47,7 +47,7 @@ struct Arguments {
 #[derive(Default)]
 struct Recorder {
     hints: Hints,
-    routine: HashSet<String>,
+    recurring: HashSet<String>,
     /// By a key's path and its other facts.
     config_facts: HashMap<(String, Vec<String>), Vec<String>>,
 }
@@ -79,16 +79,16 @@ impl Recorder {
     fn record_keys(&mut self, store: &mut Store, release: &Release, codex: &Path) -> Result<()> {
         store.files[store::KEYS].keys().for_each(|row| self.hints.add_row(row));
         let scratch = Scratch::new(codex, Duration::from_secs(1800))?;
-        let mut reader = Reader::start(&scratch)?;
+        let mut reader = ConfigReader::start(&scratch)?;
         self.hints.begin_release(Constants::read(codex)?);
         reader.add_printed_keys(&mut self.hints)?;
         let features = configs::features(&scratch, &self.hints)?;
 
-        let oracle = Oracle::expecting(std::mem::take(&mut self.routine));
+        let oracle = Oracle::expecting(std::mem::take(&mut self.recurring));
         let explorer =
             Explorer { oracle: &oracle, hints: &self.hints, features: &features, types: <_>::default() };
         let root = oracle.run(&scratch, explorer.root())?;
-        self.routine = oracle.routine.take();
+        self.recurring = oracle.recurring.take();
 
         let mut keys = Vec::new();
         for (table, name, mut facts) in root.rows() {

@@ -1,4 +1,4 @@
-//! Lets many lines of inquiry each ask Codex one thing at a time, while Codex starts once for them all.
+//! Batches the questions of many concurrent searches, so that Codex starts once for each round of them.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -17,7 +17,7 @@ pub struct Oracle {
     answers: RefCell<HashMap<String, Answer>>,
     waiting: RefCell<HashSet<String>>,
     /// What the next release will probably be asked too.
-    pub routine: RefCell<HashSet<String>>,
+    pub recurring: RefCell<HashSet<String>>,
 }
 
 impl Oracle {
@@ -27,27 +27,27 @@ impl Oracle {
     }
 
     pub async fn ask(&self, text: String) -> Answer {
-        self.routine.borrow_mut().insert(text.clone());
-        self.guess(text).await
+        self.recurring.borrow_mut().insert(text.clone());
+        self.ask_once(text).await
     }
 
     /// Asks something that isn't worth asking of the next release.
-    pub async fn guess(&self, text: String) -> Answer {
+    pub async fn ask_once(&self, text: String) -> Answer {
         if !self.answers.borrow().contains_key(&text) {
             self.waiting.borrow_mut().insert(text.clone());
         }
         poll_fn(|_| self.answers.borrow().get(&text).cloned().map_or(Poll::Pending, Poll::Ready)).await
     }
 
-    pub fn run<T>(&self, scratch: &Scratch, inquiry: impl Future<Output = T>) -> Result<T> {
-        let mut inquiry = pin!(inquiry);
+    pub fn run<T>(&self, scratch: &Scratch, search: impl Future<Output = T>) -> Result<T> {
+        let mut search = pin!(search);
         let mut idle = 0;
         loop {
-            if let Poll::Ready(result) = inquiry.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            if let Poll::Ready(result) = search.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 return Ok(result);
             }
             let texts: Vec<String> = self.waiting.take().into_iter().collect();
-            // A line that waits for another's result needs one more poll, and no Codex.
+            // A search that waits for another's result needs one more poll, and no Codex.
             idle = if texts.is_empty() { idle + 1 } else { 0 };
             ensure!(idle < 100, "a table contains itself");
             for batch in texts.chunks(20_000) {
@@ -63,7 +63,7 @@ impl Oracle {
 }
 
 /// Runs futures side by side. Every one is polled in every round, as `Oracle::run` wakes none.
-pub async fn all<T>(futures: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
+pub async fn join_all<T>(futures: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
     let mut slots: Vec<_> = futures.into_iter().map(|future| (Box::pin(future), None)).collect();
     poll_fn(|context| {
         for (future, result) in slots.iter_mut().filter(|(_, result)| result.is_none()) {
@@ -78,14 +78,17 @@ pub async fn all<T>(futures: impl IntoIterator<Item = impl Future<Output = T>>) 
 }
 
 /// The items for which a test holds.
-pub async fn those<T: Clone>(items: impl IntoIterator<Item = T>, test: impl AsyncFn(T) -> bool) -> Vec<T> {
+pub async fn filter_async<T: Clone>(
+    items: impl IntoIterator<Item = T>,
+    test: impl AsyncFn(T) -> bool,
+) -> Vec<T> {
     let test = &test;
     let tested = items.into_iter().map(|item| async move { test(item.clone()).await.then_some(item) });
-    all(tested).await.into_iter().flatten().collect()
+    join_all(tested).await.into_iter().flatten().collect()
 }
 
 /// Whether serde refused the value's type or shape. Codex's own checks come later, and have other words.
-pub fn is_misfit(answer: &str) -> bool {
+pub fn is_type_error(answer: &str) -> bool {
     let openings = [
         "invalid type",
         "invalid value",

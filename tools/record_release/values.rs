@@ -9,7 +9,7 @@ use codex_agents_lsp::host::app_server::expected_names;
 
 use crate::hints::{Hints, Names};
 use crate::node::{Children, Node, Place};
-use crate::oracle::{Answer, Oracle, all, is_misfit, is_opaque, those};
+use crate::oracle::{Answer, Oracle, filter_async, is_opaque, is_type_error, join_all};
 
 /// One value of each kind, by the kind's name in a `sequence` fact.
 pub const SAMPLES: [(&str, &str); 6] = [
@@ -41,8 +41,8 @@ impl Explorer<'_> {
             if self.ask(&place, "0.5").await.ends_with("expected a boolean") {
                 return Node::of("boolean", "true");
             }
-            let answers = all(SAMPLES.map(|(_, value)| self.ask(&place, value))).await;
-            if !answers.iter().any(|answer| is_misfit(answer)) {
+            let answers = join_all(SAMPLES.map(|(_, value)| self.ask(&place, value))).await;
+            if !answers.iter().any(|answer| is_type_error(answer)) {
                 return Node::of("any", "'z'");
             }
             let [boolean, integer, float, text, list, table] = &answers[..] else { unreachable!() };
@@ -50,16 +50,16 @@ impl Explorer<'_> {
             place.opaque |= answers.iter().any(|answer| is_opaque(answer));
 
             let mut node = Node::default();
-            if !is_misfit(boolean) {
+            if !is_type_error(boolean) {
                 node.takes("boolean", "true");
             }
-            if !is_misfit(float) {
+            if !is_type_error(float) {
                 let is_signed = self.ask(&place, "-0.5").await == *float;
                 node.takes(if is_signed { "float" } else { "float unsigned" }, "0.5");
             } else if !integer.starts_with("invalid type") {
                 self.integers(&place, &mut node).await;
             }
-            if !is_misfit(text) {
+            if !is_type_error(text) {
                 let is_needed = text.is_empty() && !self.ask(&place, "''").await.is_empty();
                 node.takes(if is_needed { "text nonempty" } else { "text" }, "'z'");
             } else if let Some(words) = expected_names(text) {
@@ -68,7 +68,10 @@ impl Explorer<'_> {
             }
 
             let found = match is_opaque(table) {
-                true => self.demanding_table(&place, node.facts.is_empty() && is_misfit(list)).await,
+                true => {
+                    self.table_with_hidden_required_key(&place, node.facts.is_empty() && is_type_error(list))
+                        .await
+                }
                 false => self.table(&place, float, table).await,
             };
             let is_table = found.is_some();
@@ -79,9 +82,10 @@ impl Explorer<'_> {
             }
             if is_table && !self.takes_long_list(&place).await {
                 node.facts.extend(self.sequence(&place, list).await);
-            } else if !is_misfit(list) || self.takes_tuple(&place, list).await {
+            } else if !is_type_error(list) || self.takes_tuple(&place, list).await {
                 node.takes("list", "[]");
-                let item = if is_misfit(list) { Node::default() } else { self.explore(place.item()).await };
+                let item =
+                    if is_type_error(list) { Node::default() } else { self.explore(place.item()).await };
                 Rc::make_mut(&mut node.children).insert("[]".to_owned(), item);
             }
             if is_opaque(text) && (is_outermost || node.facts.is_empty()) {
@@ -94,8 +98,8 @@ impl Explorer<'_> {
     async fn integers(&self, place: &Place, node: &mut Node) {
         let answer = async |number: i64| self.ask(place, &number.to_string()).await;
         let starts = [1, 100, 10_000];
-        let answers = all(starts.map(answer)).await;
-        let fitting = starts.into_iter().zip(answers).filter(|(_, answer)| !is_misfit(answer));
+        let answers = join_all(starts.map(answer)).await;
+        let fitting = starts.into_iter().zip(answers).filter(|(_, answer)| !is_type_error(answer));
         let Some((start, usual)) = fitting.min_by_key(|(_, answer)| !answer.is_empty()) else { return };
         let takes = async |number: i64| answer(number).await == usual;
 
@@ -103,7 +107,7 @@ impl Explorer<'_> {
         let lows = [1, 0, i32::MIN.into(), i64::MIN];
         let highs = [100, 255, 65_535, i32::MAX.into(), u32::MAX.into(), i64::MAX];
         let limit = async |(usual_limits, step): (&[i64], i64)| {
-            let taken = those(usual_limits.iter().copied(), takes).await;
+            let taken = filter_async(usual_limits.iter().copied(), takes).await;
             let mut good =
                 taken.into_iter().chain([start]).max_by_key(|n| i128::from(*n) * i128::from(step))?;
             if good.checked_add(step).is_none() || !takes(good + step).await {
@@ -116,7 +120,7 @@ impl Explorer<'_> {
             }
             Some(good)
         };
-        let limits = all([(&lows[..], -1), (&highs[..], 1)].map(limit)).await;
+        let limits = join_all([(&lows[..], -1), (&highs[..], 1)].map(limit)).await;
         let written = |limit: Option<i64>| {
             limit
                 .filter(|limit| ![i64::MIN, i64::MAX].contains(limit))
@@ -128,14 +132,15 @@ impl Explorer<'_> {
 
     /// An enum: each of its variants is a word, or the one key of a table.
     async fn listed_words(&self, place: &Place, variants: Vec<String>, node: &mut Node) {
-        let words =
-            those(variants.clone(), async |word| !is_misfit(&self.ask(place, &format!("'{word}'")).await))
-                .await;
+        let words = filter_async(variants.clone(), async |word| {
+            !is_type_error(&self.ask(place, &format!("'{word}'")).await)
+        })
+        .await;
         if let Some(last) = words.last() {
             node.takes(format!("words {}", words.join(" ")), format!("'{last}'"));
         }
         let tables: Vec<String> = variants.into_iter().filter(|variant| !words.contains(variant)).collect();
-        let nodes = all(tables.iter().map(|variant| self.explore(place.key(variant, &[])))).await;
+        let nodes = join_all(tables.iter().map(|variant| self.explore(place.key(variant, &[])))).await;
         if let Some((name, sample)) =
             tables.iter().zip(&nodes).find_map(|(name, node)| Some((name, node.sample.as_ref()?)))
         {
@@ -145,14 +150,17 @@ impl Explorer<'_> {
     }
 
     pub async fn words_among(&self, place: &Place, words: Names) -> Vec<String> {
-        those(words, async |word| !is_misfit(&self.oracle.guess(place.with(&format!("'{word}'"))).await))
-            .await
+        filter_async(words, async |word| {
+            !is_type_error(&self.oracle.ask_once(place.with(&format!("'{word}'"))).await)
+        })
+        .await
     }
 
     async fn hidden_words(&self, place: &Place, node: &mut Node) {
         let likely = self.hints.likely_words(&place.owner);
         let mut words =
-            those(likely, async |word| !is_misfit(&self.ask(place, &format!("'{word}'")).await)).await;
+            filter_async(likely, async |word| !is_type_error(&self.ask(place, &format!("'{word}'")).await))
+                .await;
         if words.is_empty() {
             words = self.words_among(place, self.hints.possible_words(&place.path, &place.owner)).await;
         }
@@ -170,16 +178,16 @@ impl Explorer<'_> {
 
     /// Whether a key that refuses an empty list takes one of some fixed length.
     async fn takes_tuple(&self, place: &Place, of_empty: &str) -> bool {
-        let takes = async |list| !is_misfit(&self.ask(place, list).await);
+        let takes = async |list| !is_type_error(&self.ask(place, list).await);
         of_empty.starts_with("invalid length")
-            || (is_opaque(of_empty) && !those(["['z']", "['z','z']"], takes).await.is_empty())
+            || (is_opaque(of_empty) && !filter_async(["['z']", "['z','z']"], takes).await.is_empty())
     }
 
     /// Whether a key that takes a table also takes real lists, which no struct is as long as.
     async fn takes_long_list(&self, place: &Place) -> bool {
         let takes =
-            async |item: &str| !is_misfit(&self.ask(place, &format!("[{}]", [item; 99].join(","))).await);
-        place.opaque && !those(["'z'", "{}"], takes).await.is_empty()
+            async |item: &str| !is_type_error(&self.ask(place, &format!("[{}]", [item; 99].join(","))).await);
+        place.opaque && !filter_async(["'z'", "{}"], takes).await.is_empty()
     }
 
     /// Serde reads a struct from a list of its fields in order. Only the first few are looked into.
@@ -198,13 +206,13 @@ impl Explorer<'_> {
         let mut shortest = match needed(empty) {
             Some(needed) => needed,
             None if empty.starts_with("missing field") || is_opaque(empty) => 1,
-            None if is_misfit(empty) => return None,
+            None if is_type_error(empty) => return None,
             None => 0,
         };
         let (mut items, mut positions) = (String::new(), String::new());
         for length in 1..=3 {
             let answers =
-                all(SAMPLES.map(async |(_, value)| self.ask(place, &format!("[{items}{value}]")).await))
+                join_all(SAMPLES.map(async |(_, value)| self.ask(place, &format!("[{items}{value}]")).await))
                     .await;
             let fitting = SAMPLES
                 .iter()
