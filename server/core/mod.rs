@@ -15,4 +15,5 @@ pub mod secret_edits;
 pub mod secrets;
 pub mod set;
 pub mod since;
+pub mod upgrade;
 pub mod write;
