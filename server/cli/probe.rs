@@ -25,6 +25,7 @@ pub struct Args {
     /// The agents to spawn [default: all]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
+    /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,
     #[command(flatten)]
@@ -55,30 +56,30 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     if let Some(name) = args.agents.iter().find(|name| !is_defined(name)) {
         bail!(missing_agent::reason(invocation.view(), name));
     }
-    let outcomes = Probe::new(setup, &invocation.workspace.disk, &args.agents)?.run(&codex.binary());
+    let results = Probe::new(setup, &invocation.workspace.disk, &args.agents)?.run(&codex.binary());
     ensure!(!INTERRUPTED.load(Ordering::SeqCst), "interrupted");
-    let outcomes = outcomes?;
+    let results = results?;
     match args.format {
         TextOrJson::Json => terminal::json(
             out,
             &json!({
                 "codex_version": setup.facts.release,
-                "starts": outcomes.iter().all(|outcome| outcome.starts),
-                "agents": outcomes,
+                "starts": results.iter().all(|result| result.starts),
+                "agents": results,
                 "note": UNTESTED,
             }),
         )?,
-        TextOrJson::Text => text(out, setup, &outcomes)?,
+        TextOrJson::Text => text(out, setup, &results)?,
     }
-    Ok(outcomes.iter().all(|outcome| outcome.as_predicted))
+    Ok(results.iter().all(|result| result.as_predicted))
 }
 
-fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[ProbeResult]) -> io::Result<()> {
-    match outcomes.iter().find(|outcome| !outcome.starts) {
+fn text(out: &mut dyn Write, setup: &Setup, results: &[ProbeResult]) -> io::Result<()> {
+    match results.iter().find(|result| !result.starts) {
         Some(stopped) => writeln!(out, "{}", styled(RED, stopped.summary()))?,
-        None => spawns(out, setup, outcomes)?,
+        None => spawns(out, setup, results)?,
     }
-    if outcomes.iter().any(|outcome| outcome.as_predicted && (outcome.dropped || !outcome.spawns)) {
+    if results.iter().any(|result| result.as_predicted && result.observed.is_dropped_or_refused()) {
         writeln!(out, "`codex-agents-lsp check` says what Codex refuses, and why.")?;
     }
     for layer in &setup.skipped {
@@ -91,28 +92,23 @@ fn text(out: &mut dyn Write, setup: &Setup, outcomes: &[ProbeResult]) -> io::Res
     writeln!(out, "{}", styled(DIM, format!("No tokens were spent. {UNTESTED}")))
 }
 
-fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[ProbeResult]) -> io::Result<()> {
+fn spawns(out: &mut dyn Write, setup: &Setup, results: &[ProbeResult]) -> io::Result<()> {
     let lines = table(
         &["Agent", "Result", "Model", "Effort", "Tier", "Sandbox", "As predicted"],
-        outcomes.iter().map(cells),
+        results.iter().map(cells),
     );
-    write_table(out, &lines, outcomes.iter().map(style))?;
+    write_table(out, &lines, results.iter().map(style))?;
     writeln!(out)?;
-    for outcome in outcomes {
-        if let Some(reason) = &outcome.reason {
-            writeln!(out, "{}: {reason}", code(&outcome.name))?;
+    for result in results {
+        if let Some(reason) = &result.reason {
+            writeln!(out, "{}: {reason}", code(&result.name))?;
         }
-        if !outcome.as_predicted {
-            writeln!(
-                out,
-                "{}: the prediction was that {}",
-                code(&outcome.name),
-                outcome.predicted.describe()
-            )?;
+        if !result.as_predicted {
+            writeln!(out, "{}: the prediction was that {}", code(&result.name), result.predicted.describe())?;
         }
     }
-    let number = |holds: fn(&ProbeResult) -> bool| outcomes.iter().filter(|outcome| holds(outcome)).count();
-    let verdict = match number(|outcome| !outcome.as_predicted) {
+    let number = |holds: fn(&ProbeResult) -> bool| results.iter().filter(|result| holds(result)).count();
+    let verdict = match number(|result| !result.as_predicted) {
         0 => "All as predicted".to_owned(),
         surprises => format!("{surprises} not as predicted"),
     };
@@ -120,14 +116,14 @@ fn spawns(out: &mut dyn Write, setup: &Setup, outcomes: &[ProbeResult]) -> io::R
         out,
         "Codex {} spawned {} of {}, and dropped {}. {verdict}.",
         setup.facts.release,
-        number(|outcome| outcome.spawns),
-        count(outcomes.len(), "agent"),
-        number(|outcome| outcome.dropped),
+        number(|result| result.observed.spawns),
+        count(results.len(), "agent"),
+        number(|result| result.observed.dropped),
     )
 }
 
-fn cells(outcome: &ProbeResult) -> [String; 7] {
-    let result = match (outcome.dropped, outcome.spawns) {
+fn cells(result: &ProbeResult) -> [String; 7] {
+    let verdict = match (result.observed.dropped, result.observed.spawns) {
         (false, true) => "spawned",
         (false, false) => "refused",
         (true, true) => "dropped; another ran",
@@ -135,20 +131,20 @@ fn cells(outcome: &ProbeResult) -> [String; 7] {
     };
     let or_dash = |text: &Option<String>| plain(text.as_deref().unwrap_or("-"));
     [
-        plain(&outcome.name),
-        result.to_owned(),
-        or_dash(&outcome.model),
-        or_dash(&outcome.effort),
-        plain(outcome.model.as_ref().map_or("-", |_| tier::name(outcome.tier.as_deref()))),
-        or_dash(&outcome.sandbox),
-        if outcome.as_predicted { "yes" } else { "NO" }.to_owned(),
+        plain(&result.name),
+        verdict.to_owned(),
+        or_dash(&result.observed.model),
+        or_dash(&result.observed.effort),
+        plain(result.observed.model.as_ref().map_or("-", |_| tier::name(result.observed.tier.as_deref()))),
+        or_dash(&result.observed.sandbox),
+        if result.as_predicted { "yes" } else { "NO" }.to_owned(),
     ]
 }
 
-fn style(outcome: &ProbeResult) -> Style {
-    match outcome.as_predicted {
+fn style(result: &ProbeResult) -> Style {
+    match result.as_predicted {
         false => RED,
-        true if outcome.dropped || !outcome.spawns => YELLOW,
+        true if result.observed.is_dropped_or_refused() => YELLOW,
         true => Style::new(),
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Prediction;
+use super::SpawnOutcome;
 use crate::codex::agent::AgentFile;
 use crate::codex::roster::Definition;
 use crate::codex::{Setup, tier};
@@ -17,7 +17,7 @@ pub struct ProbedAgent {
     pub files: Vec<PathBuf>,
     /// Whether it is one plain file and nothing else: no table, no link and no namesake.
     pub is_lone_file: bool,
-    pub predicted: Prediction,
+    pub predicted: SpawnOutcome,
 }
 
 /// Every agent that Codex should offer, and then those that it should drop.
@@ -29,7 +29,7 @@ pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
     let sandbox = (is_known || permissions.lacks_sandbox).then(|| permissions.sandbox.value.name());
     let offered = setup.agents().into_iter().map(|agent| {
         let thread = Some(&agent.thread).filter(|thread| starts && thread.failures.is_empty());
-        let predicted = Prediction {
+        let predicted = SpawnOutcome {
             spawns: thread.is_some(),
             model: thread.map(|thread| thread.model.value.to_string()),
             effort: thread.and_then(|thread| thread.effort()).map(str::to_owned),

@@ -42,7 +42,7 @@ pub struct Copier<'a> {
     setup: &'a Setup,
     disk: &'a dyn Disk,
     /// The top-level keys to write with stand-ins: at first, those that stop Codex going by the key table.
-    pub also: FxHashSet<&'a str>,
+    pub extra_keys: FxHashSet<&'a str>,
     pub mirror: Mirror,
     pub minimal: Vec<MinimalAgent>,
     walked: FxHashSet<PathBuf>,
@@ -62,15 +62,15 @@ impl<'a> Copier<'a> {
             }
         }
         let (mirror, minimal, walked) = Default::default();
-        Copier { setup, disk, also: faulty, mirror, minimal, walked }
+        Copier { setup, disk, extra_keys: faulty, mirror, minimal, walked }
     }
 
     /// The real path, if it is a file that is still to be copied.
     fn pending(&mut self, path: &Path) -> Option<PathBuf> {
         let real = self.mirror.reach(self.disk, path);
         match self.disk.node(path).kind {
-            Kind::Folder => drop(self.mirror.0.entry(real).or_insert(ScratchCopy::Folder)),
-            Kind::File if !self.mirror.0.contains_key(&real) => return Some(real),
+            Kind::Folder => drop(self.mirror.copies.entry(real).or_insert(ScratchCopy::Folder)),
+            Kind::File if !self.mirror.copies.contains_key(&real) => return Some(real),
             _ => {}
         }
         None
@@ -80,16 +80,16 @@ impl<'a> Copier<'a> {
     pub fn stand_in(&mut self, path: &Path) {
         if let Some(real) = self.pending(path) {
             let is_blank = self.disk.text(path).is_some_and(|text| text.trim().is_empty());
-            self.mirror.0.insert(real, ScratchCopy::Text(if is_blank { "" } else { "text" }.into()));
+            self.mirror.copies.insert(real, ScratchCopy::Text(if is_blank { "" } else { "text" }.into()));
         }
     }
 
-    fn scrubbed(&self, file: &File, root: &Table, also: &dyn Fn(&str) -> bool) -> Result<ScratchCopy> {
+    fn scrubbed(&self, file: &File, root: &Table, is_extra: &dyn Fn(&str) -> bool) -> Result<ScratchCopy> {
         if file.unreadable == Some(Unreadable::TooLarge) {
             bail!("{} is too large to read", self.setup.show(&file.path));
         }
         let scrubber =
-            Scrubber { file, keys: &self.setup.facts.keys, home: self.setup.home.as_deref(), also };
+            Scrubber { file, keys: &self.setup.facts.keys, home: self.setup.home.as_deref(), is_extra };
         Ok(ScratchCopy::Toml(scrubber.text(root)))
     }
 
@@ -107,8 +107,8 @@ impl<'a> Copier<'a> {
         let file = file.unwrap_or_else(|| self.disk.blank(path));
         let sandbox = Document::parse(unelevated_sandbox(&file.document.root).unwrap_or_default()).root;
         let root = under.merged(&sandbox).merged(&file.document.root).merged(over);
-        let scratch_copy = self.scrubbed(&file, &root, &|key| self.also.contains(key))?;
-        self.mirror.0.insert(real, scratch_copy);
+        let scratch_copy = self.scrubbed(&file, &root, &|key| self.extra_keys.contains(key))?;
+        self.mirror.copies.insert(real, scratch_copy);
         self.named_files(&file, &root)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Copier<'a> {
         let faulty: Vec<&str> = top_keys(known.iter().flat_map(|agent| &agent.faults)).collect();
         let seems_valid = known.is_none_or(|agent| agent.is_valid(true));
         let scratch_copy = self.scrubbed(&file, root, &|key| !seems_valid || faulty.contains(&key))?;
-        self.mirror.0.insert(real.clone(), self.scrubbed(&file, root, &|_| true)?);
+        self.mirror.copies.insert(real.clone(), self.scrubbed(&file, root, &|_| true)?);
         self.minimal.push(MinimalAgent { path: path.into(), real, scratch_copy, seems_valid });
         self.named_files(&file, root)
     }
@@ -134,7 +134,7 @@ impl<'a> Copier<'a> {
                 "agents" => self.agent(&path)?,
                 CATALOG_FILE => {
                     if let Some(real) = self.pending(&path) {
-                        self.mirror.0.entry(real).or_insert(ScratchCopy::Catalog(path));
+                        self.mirror.copies.entry(real).or_insert(ScratchCopy::Catalog(path));
                     }
                 }
                 key if NEEDED_FILES.contains(&key) => self.stand_in(&path),
@@ -195,7 +195,7 @@ impl<'a> Copier<'a> {
         };
         for marker in markers.into_iter().filter(|marker| !folder.ancestors().any(|step| has(step, marker))) {
             self.mirror
-                .0
+                .copies
                 .insert(end.join(marker).join("HEAD"), ScratchCopy::Text("ref: refs/heads/main".into()));
         }
         Ok(())
@@ -221,7 +221,7 @@ impl<'a> Copier<'a> {
         let text = self.disk.text(path).filter(|text| text.trim().lines().count() == 1)?;
         let target = resolve(text.trim().strip_prefix(label.trim())?.trim(), path.parent()?, None);
         let real = self.pending(path)?;
-        self.mirror.0.insert(real, ScratchCopy::Text(format!("{label}{SCRATCH}{}\n", inside(&target))));
+        self.mirror.copies.insert(real, ScratchCopy::Text(format!("{label}{SCRATCH}{}\n", inside(&target))));
         Some(target)
     }
 }

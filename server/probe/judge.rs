@@ -41,7 +41,7 @@ pub struct Observation {
     /// Why Codex didn't start. Like a warning, it may quote a line of a config.
     pub fatal: Option<String>,
     pub warnings: Vec<String>,
-    pub parent: Option<Seen>,
+    pub parent: Option<ObservedAgent>,
     /// The custom agents that a V2 parent is offered, sorted.
     pub agents: Option<Vec<String>>,
     /// One for each spawn, in order. None if Codex didn't start.
@@ -50,7 +50,7 @@ pub struct Observation {
 
 /// What an agent really ran with.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Seen {
+pub struct ObservedAgent {
     pub model: String,
     /// As the request has it.
     pub effort: Option<String>,
@@ -70,7 +70,7 @@ pub struct Seen {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Spawned {
-    Ran(Seen),
+    Ran(ObservedAgent),
     /// With Codex's words.
     Refused(String),
     /// It spawned, but never asked the scripted model: it has another provider.
@@ -78,7 +78,7 @@ pub enum Spawned {
 }
 
 impl Spawned {
-    pub fn child(&self) -> Option<&Seen> {
+    pub fn child(&self) -> Option<&ObservedAgent> {
         if let Spawned::Ran(seen) = self { Some(seen) } else { None }
     }
 
@@ -223,7 +223,7 @@ impl Spawner<'_> {
     }
 
     /// The rollout is written a little after the request. A child that has finished frees its thread.
-    fn seen(&self, request: &ModelRequest, until_finished: bool) -> Seen {
+    fn seen(&self, request: &ModelRequest, until_finished: bool) -> ObservedAgent {
         let deadline = Instant::now() + ROLLOUT_TIMEOUT;
         let context = loop {
             let written = written(self.codex_home, &request.thread);
@@ -234,7 +234,7 @@ impl Spawner<'_> {
             std::thread::sleep(POLL);
         };
         let runtime = serde_json::from_value(context["multi_agent_version"].clone()).ok();
-        Seen {
+        ObservedAgent {
             model: request.model().to_owned(),
             effort: request.effort().map(str::to_owned),
             chosen_effort: word(&context["effort"]),

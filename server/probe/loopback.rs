@@ -110,7 +110,7 @@ impl HttpRequest {
     }
 }
 
-/// Codex may have gone by now, and an `Event::Exited` reports that.
+/// Codex may have gone by now, and an `ExecEvent::Exited` reports that.
 fn respond(mut stream: &TcpStream, status: u16, body: &str) {
     let head = format!("HTTP/1.1 {status} Scripted\r\ncontent-type: text/event-stream\r\nconnection: close");
     let _ = stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes());

@@ -27,9 +27,11 @@ pub enum ScratchCopy {
     Catalog(PathBuf),
 }
 
-/// By real path.
 #[derive(Default)]
-pub struct Mirror(pub BTreeMap<PathBuf, ScratchCopy>);
+pub struct Mirror {
+    /// By real path.
+    pub copies: BTreeMap<PathBuf, ScratchCopy>,
+}
 
 /// A path from the scratch folder, with `/` before each step.
 pub fn inside(path: &Path) -> String {
@@ -59,9 +61,9 @@ impl Mirror {
             if let (true, Some(parent), Some(name)) = (node.is_link, step.parent(), step.file_name()) {
                 let target = (node.kind != Kind::Missing).then(|| disk.real(step).to_path_buf());
                 if node.kind == Kind::Folder {
-                    self.0.entry(disk.real(step).to_path_buf()).or_insert(ScratchCopy::Folder);
+                    self.copies.entry(disk.real(step).to_path_buf()).or_insert(ScratchCopy::Folder);
                 }
-                self.0.insert(disk.real(parent).join(name), ScratchCopy::Link(target));
+                self.copies.insert(disk.real(parent).join(name), ScratchCopy::Link(target));
             }
         }
         disk.real(path).to_path_buf()
@@ -70,7 +72,7 @@ impl Mirror {
     /// The scratch paths that Codex may print, longest first, each with what it stands for: a root, such as a drive.
     pub fn originals(&self, scratch: &Path) -> Vec<(String, String)> {
         let copy = |path: &Path| scratch_path(scratch, path).to_string_lossy().into_owned();
-        let roots: BTreeSet<&Path> = self.0.keys().filter_map(|path| path.ancestors().last()).collect();
+        let roots: BTreeSet<&Path> = self.copies.keys().filter_map(|path| path.ancestors().last()).collect();
         let shown = |root: &Path| root.to_string_lossy().trim_end_matches(std::path::is_separator).to_owned();
         let mut originals = Vec::from_iter(roots.into_iter().map(|root| (copy(root), shown(root))));
         originals.push((copy(Path::new(LEFT_OUT)), "…".to_owned()));
@@ -81,7 +83,7 @@ impl Mirror {
     pub fn write(&self, scratch: &Path) -> Result<()> {
         // Links come last, so that nothing is written through one.
         let (links, others): (Vec<_>, Vec<_>) =
-            self.0.iter().partition(|(_, scratch_copy)| matches!(scratch_copy, ScratchCopy::Link(_)));
+            self.copies.iter().partition(|(_, scratch_copy)| matches!(scratch_copy, ScratchCopy::Link(_)));
         others.into_iter().chain(links).try_for_each(|(path, scratch_copy)| scratch_copy.write(scratch, path))
     }
 }

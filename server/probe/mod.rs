@@ -19,9 +19,9 @@ mod system;
 
 pub use events::{Ending, Events, ExecEvent};
 pub use exec::Exec;
-pub use judge::{Observation, Seen, Spawn, Spawned, observe, spawn_each};
+pub use judge::{Observation, ObservedAgent, Spawn, Spawned, observe, spawn_each};
 pub use launch::Launch;
 pub use loopback::{Exchange, HttpRequest, Listener};
-pub use outcome::{Prediction, ProbeResult, UNTESTED};
+pub use outcome::{ProbeResult, SpawnOutcome, UNTESTED};
 pub use plan::Probe;
 pub use request::{ModelRequest, message};

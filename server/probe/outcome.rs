@@ -7,14 +7,15 @@ use crate::text::{code, plain};
 
 pub const UNTESTED: &str = "A probe can't test whether your account may use a model.";
 
+/// What becomes of one agent's spawn, as predicted or as observed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Prediction {
+pub struct SpawnOutcome {
     pub spawns: bool,
     pub model: Option<String>,
     pub effort: Option<String>,
     /// As a request spells it: `priority` for fast, and none for standard.
     pub tier: Option<String>,
-    /// Unknown where no config names one, or under a permission profile of the user's own.
+    /// Unknown under a permission profile of the user's own, and not predicted where no config names one.
     pub sandbox: Option<String>,
     /// Whether Codex drops a definition of this name. Another may take its place.
     pub dropped: bool,
@@ -23,39 +24,36 @@ pub struct Prediction {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ProbeResult {
     pub name: String,
-    pub spawns: bool,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-    pub tier: Option<String>,
-    /// Unknown under a permission profile of the user's own.
-    pub sandbox: Option<String>,
-    pub dropped: bool,
+    #[serde(flatten)]
+    pub observed: SpawnOutcome,
     /// Why it is dropped or doesn't spawn, in Codex's words.
     pub reason: Option<String>,
     pub as_predicted: bool,
-    pub predicted: Prediction,
+    pub predicted: SpawnOutcome,
     /// Whether Codex started at all.
     #[serde(skip)]
     pub starts: bool,
 }
 
-fn running(model: Option<&str>, effort: Option<&str>, tier: Option<&str>, sandbox: Option<&str>) -> String {
-    let tier = Some(tier::name(tier)).filter(|name| *name != tier::name(None));
-    let tier = tier.map(|name| format!(" on the {} tier", plain(name))).unwrap_or_default();
-    let effort = effort.map(|effort| format!(" at {} effort", plain(effort))).unwrap_or_default();
-    let sandbox = sandbox.map(|mode| format!(" in a {} sandbox", plain(mode))).unwrap_or_default();
-    format!("on {}{effort}{tier}{sandbox}", plain(model.unwrap_or_default()))
-}
+impl SpawnOutcome {
+    pub fn is_dropped_or_refused(&self) -> bool {
+        self.dropped || !self.spawns
+    }
 
-impl Prediction {
+    /// `on gpt-6-sol at low effort`.
+    fn runs_on(&self) -> String {
+        let tier = Some(tier::name(self.tier.as_deref())).filter(|name| *name != tier::name(None));
+        let tier = tier.map(|name| format!(" on the {} tier", plain(name))).unwrap_or_default();
+        let effort =
+            self.effort.as_ref().map(|effort| format!(" at {} effort", plain(effort))).unwrap_or_default();
+        let sandbox =
+            self.sandbox.as_ref().map(|mode| format!(" in a {} sandbox", plain(mode))).unwrap_or_default();
+        format!("on {}{effort}{tier}{sandbox}", plain(self.model.as_deref().unwrap_or_default()))
+    }
+
     /// `it spawns on gpt-6-sol at low effort`.
     pub fn describe(&self) -> String {
-        let runs = running(
-            self.model.as_deref(),
-            self.effort.as_deref(),
-            self.tier.as_deref(),
-            self.sandbox.as_deref(),
-        );
+        let runs = self.runs_on();
         match (self.dropped, self.spawns) {
             (false, true) => format!("it spawns {runs}"),
             (false, false) => "it doesn't spawn".to_owned(),
@@ -68,15 +66,9 @@ impl Prediction {
 impl ProbeResult {
     /// One plain sentence.
     pub fn summary(&self) -> String {
-        let name = code(&self.name);
-        let runs = running(
-            self.model.as_deref(),
-            self.effort.as_deref(),
-            self.tier.as_deref(),
-            self.sandbox.as_deref(),
-        );
+        let (name, runs) = (code(&self.name), self.observed.runs_on());
         let why = self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        let happened = match (self.dropped, self.spawns) {
+        let happened = match (self.observed.dropped, self.observed.spawns) {
             _ if !self.starts => format!("Codex did not start{why}"),
             (false, true) => format!("Codex spawned {name} {runs}"),
             (false, false) => format!("Codex refused to spawn {name}{why}"),
@@ -87,7 +79,11 @@ impl ProbeResult {
             true => "as predicted".to_owned(),
             false => format!("but the prediction was that {}", self.predicted.describe()),
         };
-        let limit = if self.spawns { "; whether your account may use that model was not tested" } else { "" };
+        let limit = if self.observed.spawns {
+            "; whether your account may use that model was not tested"
+        } else {
+            ""
+        };
         format!("{happened}, {verdict}{limit}.")
     }
 }
@@ -133,7 +129,7 @@ mod tests {
 
     #[test]
     fn a_surprise_is_told_with_the_prediction() {
-        let predicted = Prediction { spawns: true, model: Some("m".into()), ..Prediction::default() };
+        let predicted = SpawnOutcome { spawns: true, model: Some("m".into()), ..SpawnOutcome::default() };
         let outcome = ProbeResult {
             name: "a".into(),
             reason: Some("no".into()),

@@ -13,9 +13,9 @@ use super::launch::PROVIDER;
 use super::mirror::{Mirror, ScratchCopy, quoted_inside, scratch_path};
 use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
-use super::{Launch, Observation, Prediction, ProbeResult, Spawn, Spawned, observe, shim, system};
+use super::{Launch, Observation, ProbeResult, Spawn, SpawnOutcome, Spawned, observe, shim, system};
 use crate::codex::disk::Disk;
-use crate::codex::layers::{CONFIG, LayerKind, Target};
+use crate::codex::layers::{CONFIG, LayerKind, Target, profile_of_file};
 use crate::codex::paths::CATALOG_FILE;
 use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
@@ -35,12 +35,12 @@ pub struct Probe {
     cwd: PathBuf,
     profile: Option<String>,
     arguments: Vec<String>,
-    has_provider: bool,
+    uses_scripted_provider: bool,
     knows_sandbox: bool,
     starts: bool,
     agents: Vec<ProbedAgent>,
     /// Whether to spawn, too, any agent that Codex offers and we didn't expect.
-    is_open: bool,
+    spawns_unexpected: bool,
 }
 
 impl Probe {
@@ -58,7 +58,7 @@ impl Probe {
         let mut copier = Copier::new(setup, disk);
         let off = environment.system.as_ref().map(|folder| system::switched_off(setup, disk, folder));
         let off = Document::parse(off.transpose()?.unwrap_or_default()).root;
-        copier.also.extend(off.entries.iter().map(|entry| entry.key.as_str()));
+        copier.extra_keys.extend(off.entries.iter().map(|entry| entry.key.as_str()));
         let users_home = layer(LayerKind::User).map(|user| &user.folder).or(environment.codex_home.as_ref());
         let catalog = UsersCatalog::of(setup, users_home.map(PathBuf::as_path))?;
         let config = codex_home.join(CONFIG);
@@ -81,27 +81,25 @@ impl Probe {
         copier.project(&cwd, &codex_home)?;
         let config = copier
             .mirror
-            .0
+            .copies
             .entry(disk.real(&config).to_path_buf())
             .or_insert(ScratchCopy::Toml(String::new()));
         if let (ScratchCopy::Toml(text), Some(_)) = (config, &catalog) {
             text.insert_str(0, &format!("{CATALOG_FILE} = {}\n", quoted_inside(CATALOG)));
         }
         Ok(Probe {
-            has_provider: !copier.also.contains("model_provider"),
+            uses_scripted_provider: !copier.extra_keys.contains("model_provider"),
             mirror: copier.mirror,
             minimal: copier.minimal,
             catalog,
             codex_home,
             cwd,
-            profile: profile
-                .and_then(|path| path.file_name()?.to_str()?.strip_suffix(".config.toml"))
-                .map(Into::into),
+            profile: profile.and_then(|path| profile_of_file(path)).map(Into::into),
             arguments: interface_settings(setup),
             knows_sandbox: !setup.permissions.has_custom_profile(),
             starts: setup.starts(),
             agents: candidates,
-            is_open: agents.is_empty(),
+            spawns_unexpected: agents.is_empty(),
         })
     }
 
@@ -127,7 +125,7 @@ impl Probe {
         let offered: Option<FxHashSet<&String>> = loaded.agents.as_ref().map(|names| names.iter().collect());
         let expected: FxHashSet<&String> = self.agents.iter().map(|agent| &agent.name).collect();
         let unexpected =
-            loaded.agents.iter().flatten().filter(|name| self.is_open && !expected.contains(name));
+            loaded.agents.iter().flatten().filter(|name| self.spawns_unexpected && !expected.contains(name));
         agents.extend(unexpected.map(|name| ProbedAgent { name: name.clone(), ..ProbedAgent::default() }));
 
         let kept = self.minimal.iter().filter(|minimal| !is_refused(minimal, &loaded, &scratch));
@@ -153,7 +151,7 @@ impl Probe {
             codex_home: scratch_path(scratch, &self.codex_home),
             profile: self.profile.clone(),
             arguments: self.arguments.clone(),
-            provider: if self.has_provider { PROVIDER } else { "undefined" },
+            provider: if self.uses_scripted_provider { PROVIDER } else { "undefined" },
             variables: ["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), temporary.clone().into())).into(),
             ..launch
         };
@@ -175,40 +173,34 @@ impl Probe {
         let child = spawned.and_then(|spawned| spawned.child());
         let refusal = spawned.and_then(|spawned| spawned.refusal());
         let complaints = || seen.warnings.iter().filter(|warning| warning.contains("malformed agent"));
-        let is_about = |warning: &str, agent: &ProbedAgent| {
-            let name = &agent.name;
-            agent.files.iter().any(|file| names_file(warning, scratch, file))
-                || [format!("role `{name}`"), format!("name `{name}`"), format!(" agents.{name}.")]
-                    .iter()
-                    .any(|words| warning.contains(words))
-        };
+        let has_any =
+            |warning: &str, mentions: &[String]| mentions.iter().any(|words| warning.contains(words));
+        let own_mentions = mentions_of(&agent, scratch);
+        let complaint = complaints().find(|warning| has_any(warning, &own_mentions));
         // When Codex skips a whole `[agents]` table, it names no agent.
-        let nameless =
-            || complaints().find(|warning| !self.agents.iter().any(|agent| is_about(warning, agent)));
-        let complaint = complaints().find(|warning| is_about(warning, &agent));
-        let complaint = complaint.or_else(|| nameless().filter(|_| agent.predicted.dropped));
+        let nameless = || {
+            let all = Vec::from_iter(self.agents.iter().flat_map(|agent| mentions_of(agent, scratch)));
+            complaints().find(|warning| !has_any(warning, &all))
+        };
+        let complaint = complaint.or_else(|| agent.predicted.dropped.then(nameless).flatten());
         let is_unknown = refusal.is_some_and(|words| words.starts_with("unknown agent_type"));
-        let sandbox = child.and_then(|child| child.sandbox.clone()).filter(|_| self.knows_sandbox);
-        let got = Prediction {
+        let observed = SpawnOutcome {
             spawns: spawned.is_some() && refusal.is_none(),
             model: child.map(|child| child.model.clone()),
             effort: child.and_then(|child| child.chosen_effort.clone().or_else(|| child.effort.clone())),
             tier: child.and_then(|child| child.service_tier.clone()),
-            sandbox: sandbox.clone().filter(|_| agent.predicted.sandbox.is_some()),
+            sandbox: child.and_then(|child| child.sandbox.clone()).filter(|_| self.knows_sandbox),
             dropped: complaint.is_some() || is_unknown,
         };
+        let sandbox = observed.sandbox.clone().filter(|_| agent.predicted.sandbox.is_some());
+        let is_as_predicted = SpawnOutcome { sandbox, ..observed.clone() } == agent.predicted;
         let has_parents_sandbox = child.zip(seen.parent.as_ref()).is_none_or(|(a, b)| a.sandbox == b.sandbox);
         let starts = seen.fatal.is_none();
         let reason = seen.fatal.as_ref().or(complaint).map(String::as_str).or(refusal);
         ProbeResult {
-            as_predicted: starts == self.starts && got == agent.predicted && has_parents_sandbox,
+            as_predicted: starts == self.starts && is_as_predicted && has_parents_sandbox,
             name: agent.name,
-            spawns: got.spawns,
-            model: got.model,
-            effort: got.effort,
-            tier: got.tier,
-            sandbox,
-            dropped: got.dropped,
+            observed,
             reason: reason.map(|words| tidied(words, originals)),
             predicted: agent.predicted,
             starts,
@@ -216,14 +208,19 @@ impl Probe {
     }
 }
 
-fn names_file(warning: &str, scratch: &Path, file: &Path) -> bool {
-    warning.contains(&*scratch_path(scratch, file).to_string_lossy())
+/// The ways in which Codex's warnings name an agent.
+fn mentions_of(agent: &ProbedAgent, scratch: &Path) -> Vec<String> {
+    let name = &agent.name;
+    let files = agent.files.iter().map(|file| scratch_path(scratch, file).to_string_lossy().into_owned());
+    files.chain([format!("role `{name}`"), format!("name `{name}`"), format!(" agents.{name}.")]).collect()
 }
 
-/// A stand-in is no word of a list that we don't know of, so that refusal says nothing of the real file.
+/// Where a key takes a fixed list of words that the key table lacks, Codex refuses our stand-in. That says nothing
+/// of the real file.
 fn is_refused(minimal: &MinimalAgent, loaded: &Observation, scratch: &Path) -> bool {
     let blames_stand_in = |warning: &str| warning.contains(&format!("{}`", &LEFT_OUT[1..]));
-    let mut about_it = loaded.warnings.iter().filter(|warning| names_file(warning, scratch, &minimal.path));
+    let path = scratch_path(scratch, &minimal.path).to_string_lossy().into_owned();
+    let mut about_it = loaded.warnings.iter().filter(|warning| warning.contains(&path));
     about_it
         .any(|warning| warning.contains("malformed") && !(minimal.seems_valid && blames_stand_in(warning)))
 }

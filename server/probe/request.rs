@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-const SPAWN: &str = "spawn_agent";
+use crate::codex::agent::BUILT_IN;
+use crate::codex::hooks::matcher::SPAWN_TOOL;
+
 /// V1's tools may be left out of a request until the model searches for them.
 const V1_NAMESPACE: &str = "multi_agent_v1";
 
@@ -53,7 +55,7 @@ impl ModelRequest {
     }
 
     fn spawn_parameter(&self, name: &str) -> Option<&Value> {
-        self.tool(SPAWN)?.1["parameters"]["properties"].get(name)
+        self.tool(SPAWN_TOOL)?.1["parameters"]["properties"].get(name)
     }
 
     pub fn offers_v2_spawn(&self) -> bool {
@@ -65,10 +67,7 @@ impl ModelRequest {
         let listing =
             self.spawn_parameter("agent_type").and_then(|parameter| parameter["description"].as_str());
         let names = listing.unwrap_or_default().lines().filter_map(|line| line.strip_suffix(": {"));
-        let mut names: Vec<_> = names
-            .filter(|name| !["default", "explorer", "worker"].contains(name))
-            .map(str::to_owned)
-            .collect();
+        let mut names: Vec<_> = names.filter(|name| !BUILT_IN.contains(name)).map(str::to_owned).collect();
         names.sort();
         names.dedup();
         self.offers_v2_spawn().then_some(names)
@@ -77,7 +76,8 @@ impl ModelRequest {
     /// A call to one of the multi-agent tools.
     pub fn call(&self, call_id: &str, tool: &str, arguments: &Value) -> Value {
         let mut call = json!({"type": "function_call", "call_id": call_id, "name": tool, "arguments": arguments.to_string()});
-        if let Some(namespace) = self.tool(SPAWN).map_or(Some(V1_NAMESPACE), |(namespace, _)| namespace) {
+        if let Some(namespace) = self.tool(SPAWN_TOOL).map_or(Some(V1_NAMESPACE), |(namespace, _)| namespace)
+        {
             call["namespace"] = namespace.into();
         }
         call
@@ -94,7 +94,7 @@ impl ModelRequest {
         for (name, value) in arguments.as_object().into_iter().flatten() {
             all[name] = value.clone();
         }
-        self.call(task, SPAWN, &all)
+        self.call(task, SPAWN_TOOL, &all)
     }
 }
 

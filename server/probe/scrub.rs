@@ -11,12 +11,12 @@ use crate::codex::disk::{File, relative, resolve};
 use crate::codex::keys::{Keys, Scope, Shape};
 use crate::codex::os::{UNELEVATED, WINDOWS_SANDBOX};
 use crate::codex::paths::{NEEDED_FILES, is_path_key, matches};
+use crate::codex::permissions::DEFAULT_PERMISSIONS;
 use crate::syntax::{Item, Table, Value, dotted, quoted};
 
 /// Under the scratch folder, where nothing has this name.
 pub const LEFT_OUT: &str = "/left-out";
 pub const MARKERS: &str = "project_root_markers";
-const PERMISSIONS: &str = "default_permissions";
 
 /// The only values that are copied, but for numbers and for the words of a fixed list.
 const COPIED: [&[&str]; 23] = [
@@ -28,7 +28,7 @@ const COPIED: [&[&str]; 23] = [
     &["sandbox_mode"],
     &WINDOWS_SANDBOX,
     &["approval_policy"],
-    &[PERMISSIONS],
+    &[DEFAULT_PERMISSIONS],
     &[MARKERS],
     &["projects", "*", "trust_level"],
     &["agents", "enabled"],
@@ -53,7 +53,7 @@ pub struct Scrubber<'a> {
     pub keys: &'a Keys,
     pub home: Option<&'a Path>,
     /// The other top-level keys to write, with stand-ins, so that Codex can refuse them.
-    pub also: &'a dyn Fn(&str) -> bool,
+    pub is_extra: &'a dyn Fn(&str) -> bool,
 }
 
 impl<'a> Scrubber<'a> {
@@ -85,9 +85,9 @@ impl<'a> Scrubber<'a> {
     fn is_wanted(&self, path: &[&str], item: &Item) -> bool {
         let leads_to = |copied: &&[&str]| copied.get(..path.len()).is_some_and(|start| matches(start, path));
         match path[0] {
-            top if (self.also)(top) || SHAPED.contains(&top) || NEEDED_FILES.contains(&top) => true,
+            top if (self.is_extra)(top) || SHAPED.contains(&top) || NEEDED_FILES.contains(&top) => true,
             // The user's own profiles can hold proxies, and the credentials for them.
-            PERMISSIONS => item.as_str().is_some_and(|profile| profile.starts_with(':')),
+            DEFAULT_PERMISSIONS => item.as_str().is_some_and(|profile| profile.starts_with(':')),
             _ => COPIED.iter().any(leads_to),
         }
     }
@@ -170,7 +170,8 @@ mod tests {
 
     fn scrubbed(text: &str, everything: bool) -> String {
         Fixture::new(&format!("# .codex/config.toml\n{text}")).with_context(".codex/config.toml", |cx| {
-            let scrubber = Scrubber { file: cx.file(), keys: cx.keys(), home: None, also: &|_| everything };
+            let scrubber =
+                Scrubber { file: cx.file(), keys: cx.keys(), home: None, is_extra: &|_| everything };
             scrubber.text(cx.root()).replace(SCRATCH, "$")
         })
     }

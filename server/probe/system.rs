@@ -2,53 +2,56 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::scrub::unelevated_sandbox;
 use crate::codex::Setup;
 use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::layers::{CONFIG, Machine, Target};
 use crate::codex::os::UNELEVATED;
+use crate::codex::requirements::REQUIREMENTS;
 use crate::codex::{Change, Os, Trust};
-use crate::syntax::{Item, Table, dotted};
+use crate::syntax::{HOOKS_JSON, Item, Table, dotted};
 use crate::text::code;
 
-/// What makes Codex run a program, reach a server or write outside its home.
-const ACTIVE: [&str; 4] = ["hooks", "otel", "log_dir", "sqlite_home"];
+/// What makes Codex run a program, reach a server or write outside its home, whatever a higher layer says.
+const ALWAYS_ACTIVE: [&str; 4] = ["hooks", "otel", "log_dir", "sqlite_home"];
 /// The same, but a higher layer can turn these off.
 const OVERRIDABLE: [&str; 3] = ["mcp_servers", "notify", "model_provider"];
+/// The features that run programs. The scratch config turns them off.
+const ACTIVE_FEATURES: [&str; 2] = ["hooks", "plugins"];
 
 /// Requirements that keep Codex from the scripted model, or have it reach a server.
 const REQUIRED: [&str; 4] = ["model_provider", "allowed_model_providers", "config_server", "gateway"];
 
+/// Fails if a file sets what is always active or one of `keys`, or turns on one of `features`.
+fn ensure_inert(file: &File, keys: &[&str], features: &[&str]) -> Result<()> {
+    let root = &file.document.root;
+    let is_set = |key: &&&str| root.get(key).is_some();
+    let is_on =
+        |feature: &&&str| root.find(&["features", feature]).and_then(|on| on.item.as_bool()) == Some(true);
+    if let Some(key) = ALWAYS_ACTIVE.iter().chain(keys).find(is_set).or_else(|| features.iter().find(is_on)) {
+        bail!("{} sets {}, which a probe can't switch off", file.path.display(), code(key));
+    }
+    ensure!(file.is_fully_read() || file.is_malformed(), "can't read {}", file.path.display());
+    Ok(())
+}
+
 /// The lines that switch off what the files in `system` start. An error where that can't be done.
 pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<String> {
-    let refuse = |file: &File, keys: &[&str]| {
-        let root = &file.document.root;
-        let is_on = |key: &&&str| root.get(key).is_some();
-        let turns_on = |feature: &&&str| {
-            root.find(&["features", feature]).and_then(|on| on.item.as_bool()) == Some(true)
-        };
-        let features = if keys.is_empty() { &[][..] } else { &["hooks", "plugins"] };
-        match ACTIVE.iter().chain(keys).find(is_on).or_else(|| features.iter().find(turns_on)) {
-            Some(key) => bail!("{} sets {}, which a probe can't switch off", file.path.display(), code(key)),
-            None if !file.is_fully_read() && !file.is_malformed() => {
-                bail!("can't read {}", file.path.display())
-            }
-            None => Ok(()),
-        }
-    };
     if disk.node(system).kind != Kind::Folder {
         return Ok(String::new());
     }
-    disk.toml(&system.join("managed_config.toml")).map_or(Ok(()), |file| refuse(&file, &OVERRIDABLE))?;
-    if let Some(file) = disk.toml(&system.join("requirements.toml")) {
-        refuse(&file, &REQUIRED)?;
+    if let Some(file) = disk.toml(&system.join("managed_config.toml")) {
+        ensure_inert(&file, &OVERRIDABLE, &ACTIVE_FEATURES)?;
+    }
+    if let Some(file) = disk.toml(&system.join(REQUIREMENTS)) {
+        ensure_inert(&file, &REQUIRED, &ACTIVE_FEATURES)?;
         if setup.os == Os::Windows && forbids_unelevated_sandbox(&file.document.root) {
             bail!("{} asks for the elevated sandbox, which a probe can't switch off", file.path.display());
         }
     }
-    if disk.node(&system.join("hooks.json")).kind != Kind::Missing {
+    if disk.node(&system.join(HOOKS_JSON)).kind != Kind::Missing {
         bail!("{} has hooks, which a probe can't switch off", system.display());
     }
     if !setup.facts.release.has(Change::AgentKeysLimited) {
@@ -62,10 +65,10 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
             None,
         );
         let mut files = own.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
-        files.try_for_each(|agent| refuse(&agent.file, &OVERRIDABLE))?;
+        files.try_for_each(|agent| ensure_inert(&agent.file, &OVERRIDABLE, &ACTIVE_FEATURES))?;
     }
     let Some(config) = disk.toml(&system.join(CONFIG)) else { return Ok(String::new()) };
-    refuse(&config, &[])?;
+    ensure_inert(&config, &[], &[])?;
     let root = &config.document.root;
     let servers = root.table(&["mcp_servers"]).map_or(&[][..], |servers: &Table| &servers.entries);
     let off = servers.iter().map(|server| dotted(&["mcp_servers", &server.key, "enabled"]) + " = false\n");
