@@ -119,13 +119,7 @@ fn sentences(overview: &Overview) -> Vec<String> {
     }
     let skipped = overview.untrusted.iter().map(|folder| terminal::path(folder.as_ref()));
     sentences.extend(skipped.map(|folder| format!("Codex skips {folder}: your config doesn't trust it.")));
-    if overview
-        .agents
-        .iter()
-        .map(|agent| &agent.runs_on)
-        .chain([&overview.parent.runs_on])
-        .any(has_top_effort)
-    {
+    if has_top_effort(parent) || overview.agents.iter().any(|agent| has_top_effort(&agent.runs_on)) {
         sentences.push("▲ marks the efforts that cost the most.".to_owned());
     }
     sentences

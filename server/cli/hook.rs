@@ -19,17 +19,18 @@ use crate::text::printable;
 #[command(after_help = "With no command, it answers the event that Codex writes to its standard input.")]
 pub struct Args {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<HookCommand>,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum HookCommand {
     /// Add the hook to your hooks, and keep those that are there
-    Install(Whose),
+    Install(InstallArgs),
     /// Take the hook out again
-    Uninstall(Whose),
+    Uninstall(InstallArgs),
     /// Say whether Codex will run the hook in this folder. Exits 1 unless it will
     Status {
+        /// How to print it
         #[arg(long, value_enum, default_value_t)]
         format: TextOrJson,
         #[command(flatten)]
@@ -38,7 +39,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Whose {
+struct InstallArgs {
     /// Change this project's hooks, for everyone who works on it, and not your own
     #[arg(long)]
     project: bool,
@@ -75,22 +76,22 @@ fn is_verbose(word: &OsString) -> bool {
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     match &args.command {
         None => bail!("Codex runs this, with an event on standard input: set it up with `hook install`"),
-        Some(Command::Install(whose)) => install(whose, out)?,
-        Some(Command::Uninstall(whose)) => uninstall(whose, out)?,
-        Some(Command::Status { format, common }) => return status(*format, common, out),
+        Some(HookCommand::Install(args)) => install(args, out)?,
+        Some(HookCommand::Uninstall(args)) => uninstall(args, out)?,
+        Some(HookCommand::Status { format, common }) => return status(*format, common, out),
     }
     Ok(true)
 }
 
-impl Whose {
+impl InstallArgs {
     fn load(&self) -> Result<(Invocation, Owner)> {
         let invocation = Invocation::in_folder(&Options { profile: None, ..self.common.options() }, None)?;
         Ok((invocation, if self.project { Owner::Project } else { Owner::User }))
     }
 }
 
-fn install(whose: &Whose, out: &mut dyn Write) -> Result<()> {
-    let (invocation, owner) = whose.load()?;
+fn install(args: &InstallArgs, out: &mut dyn Write) -> Result<()> {
+    let (invocation, owner) = args.load()?;
     let plan = hook_setup::install(&invocation.workspace.disk, invocation.view().setup_if_trusted(), owner)?;
     plan.write()?;
     match plan.files.first() {
@@ -107,8 +108,8 @@ fn install(whose: &Whose, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn uninstall(whose: &Whose, out: &mut dyn Write) -> Result<()> {
-    let (invocation, owner) = whose.load()?;
+fn uninstall(args: &InstallArgs, out: &mut dyn Write) -> Result<()> {
+    let (invocation, owner) = args.load()?;
     let plan = hook_setup::uninstall(invocation.view().setup_if_trusted(), owner)?;
     plan.write()?;
     for file in &plan.files {
@@ -118,7 +119,7 @@ fn uninstall(whose: &Whose, out: &mut dyn Write) -> Result<()> {
         writeln!(
             out,
             "The hook is not among {} hooks.",
-            if whose.project { "this project's" } else { "your own" }
+            if args.project { "this project's" } else { "your own" }
         )?;
     }
     Ok(())

@@ -48,34 +48,37 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     if setup.facts.catalog.models.is_empty() {
         bail!("there is no list of models to show: start Codex once, so that it fetches your provider's");
     }
-    let parent = setup.session.parent.model.value.as_str();
+    let (parent, spawns) = (setup.session.parent.model.value.as_str(), setup.session.tries_spawns());
     let mut models: Vec<&Model> = setup.facts.catalog.models.iter().collect();
     models.sort_by_key(|model| (!model.is_listed(), model.priority));
-    let child = |model: &Model| setup.agent_on(None, &model.slug);
-    let rows = models.into_iter().map(|model| ModelRow {
-        slug: &model.slug,
-        multi_agent_version: model.multi_agent_version,
-        can_be_default_subagent: setup.session.tries_spawns()
-            && setup.session.takes_as_default(model, &setup.facts.release),
-        listed: model.is_listed(),
-        efforts: model.efforts().collect(),
-        default_effort: model.default_reasoning_level.as_deref(),
-        upgrade: model.upgrade.as_ref().map(|upgrade| &*upgrade.model),
-        retired: prices
-            .retirement(&model.slug)
-            .filter(|retirement| retirement.confirmed)
-            .map(|retirement| retirement.date),
-        tier: child(model).tier().map(str::to_owned),
-        price: prices.paid(&child(model)).as_ref().map(PriceRow::from),
-        price_multiple: prices.ratio(&child(model), &setup.session.parent),
+    let rows = models.into_iter().map(|model| {
+        let subagent = setup.agent_on(None, &model.slug);
+        let retirement = prices.retirement(&model.slug).filter(|retirement| retirement.confirmed);
+        ModelRow {
+            slug: &model.slug,
+            multi_agent_version: model.multi_agent_version,
+            can_be_default_subagent: spawns && setup.session.takes_as_default(model, &setup.facts.release),
+            listed: model.is_listed(),
+            efforts: model.efforts().collect(),
+            default_effort: model.default_reasoning_level.as_deref(),
+            upgrade: model.upgrade.as_ref().map(|upgrade| &*upgrade.model),
+            retired: retirement.map(|retirement| retirement.date),
+            tier: subagent.tier().map(str::to_owned),
+            price: prices.paid(&subagent).as_ref().map(PriceRow::from),
+            price_multiple: prices.ratio(&subagent, &setup.session.parent),
+        }
     });
     let rows: Vec<ModelRow> = rows.collect();
     let catalog = setup.facts.describe_catalog(Timestamp::now());
     if args.format == TextOrJson::Json {
-        let report = serde_json::json!({ "codex_version": setup.facts.release, "catalog": catalog, "parent": parent, "models": rows });
+        let report = serde_json::json!({
+            "codex_version": setup.facts.release,
+            "catalog": catalog,
+            "parent": parent,
+            "models": rows,
+        });
         return Ok(terminal::json(out, &report)?);
     }
-    let spawns = setup.session.tries_spawns();
     let mut sentences =
         vec![format!("The parent runs on {}{}.", plain(parent), setup.session.parent.tier_phrase())];
     if rows.iter().any(|row| row.tier.is_some()) {

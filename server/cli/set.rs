@@ -66,13 +66,13 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let threads = scan_with_progress(&invocation.environment, options)?.threads;
     let workspace = &mut invocation.workspace;
     let workload = Workload::load(workspace, &folder, &threads);
-    let before = workload.project(workspace, &prices);
+    let before = workload.projection(workspace, &prices);
 
     let (agents, model, effort, tier) =
         (args.agents.clone(), args.model.clone(), args.effort.clone(), args.tier.clone());
     let request = Request { agents, model, effort, tier, in_codex_home: args.user };
     let (fixed, after) =
-        set::preview(workspace, &folder, &request, |workspace| workload.project(workspace, &prices))?;
+        set::preview(workspace, &folder, &request, |workspace| workload.projection(workspace, &prices))?;
     let saving = Period::of(&threads).and_then(|period| describe_saving(&before, &after, period, &request));
     fixed.notes.iter().for_each(|note| say("note", note));
     if args.diff || fixed.files.is_empty() {

@@ -122,9 +122,9 @@ impl ConfigValues {
                     && setup.config.merged.find(path).is_none()
             };
             let gone = by_key.extract_if(.., is_gone).flat_map(|(path, chain)| {
-                chain
-                    .into_iter()
-                    .map(move |value| KeyValue::with_note(&path, value, "`requirements.toml` replaces its table"))
+                chain.into_iter().map(move |value| {
+                    KeyValue::with_note(&path, value, "`requirements.toml` replaces its table")
+                })
             });
             values.ignored.extend(gone);
         }
@@ -133,11 +133,9 @@ impl ConfigValues {
                 .into_iter()
                 .filter(|(path, _)| is_wanted(&canonical(setup, path)));
             let reason = "your config doesn't trust this project";
-            values.ignored.extend(
-                skipped.map(|(path, entry)| {
-                    KeyValue::with_note(&path, layer_value(setup, file, &path, entry), reason)
-                }),
-            );
+            values.ignored.extend(skipped.map(|(path, entry)| {
+                KeyValue::with_note(&path, layer_value(setup, file, &path, entry), reason)
+            }));
         }
         for (path, mut chain) in by_key {
             chain.reverse();

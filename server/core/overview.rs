@@ -1,12 +1,9 @@
 //! A set-up's agents in plain values: what `agents` prints, and what an editor lists.
 
-use std::path::PathBuf;
-
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::codex::disk::Place;
-use crate::codex::roster::State;
 use crate::codex::spawn::{Setting, Stage, Thread};
 use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
 use crate::pricing::{Price, Prices};
@@ -66,8 +63,6 @@ pub struct DroppedRow {
 pub struct Location {
     pub file: String,
     pub line: usize,
-    #[serde(skip)]
-    pub path: PathBuf,
 }
 
 #[derive(Serialize)]
@@ -143,11 +138,7 @@ impl Overview {
                 }),
             }
         };
-        let dropped = setup
-            .roster
-            .definitions
-            .iter()
-            .filter(|definition| matches!(definition.state, State::Malformed | State::Duplicate(_)));
+        let dropped = setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
         Overview {
             codex_version: setup.facts.release.to_string(),
             catalog: setup.facts.describe_catalog(Timestamp::now()),
@@ -178,11 +169,7 @@ impl Overview {
 
 impl Location {
     fn of(place: &Place) -> Location {
-        Location {
-            file: place.file.path.to_string_lossy().into_owned(),
-            line: place.line(),
-            path: place.file.path.to_path_buf(),
-        }
+        Location { file: place.file.path.to_string_lossy().into_owned(), line: place.line() }
     }
 }
 

@@ -116,8 +116,9 @@ mod tests {
     #[test]
     fn an_exception_covers_the_effort_that_a_file_pins_and_not_the_calls() {
         let call = SpawnCall { agent: Some("scout"), effort: Some("max"), ..SpawnCall::default() };
-        let excepted =
-            |line: &str| format!("# .codex/agents/scout.toml\nAGENT\n{line} # codex-agents-lsp: allow(policy)");
+        let excepted = |line: &str| {
+            format!("# .codex/agents/scout.toml\nAGENT\n{line} # codex-agents-lsp: allow(policy)")
+        };
         assert_eq!(judge(&excepted("model_reasoning_effort = 'max'"), call), None);
         assert!(judge(&excepted("model = 'gpt-6-luna'"), call).is_some());
     }

@@ -277,7 +277,8 @@ mod tests {
 
     #[test]
     fn a_move_in_dotfiles_is_reported_and_moves_no_other_agent() {
-        let own_file = "# ./dotfiles/config.toml\nmodel = 'gpt-6.2-sol'\n# ./dotfiles/agents/scout.toml\nAGENT";
+        let own_file =
+            "# ./dotfiles/config.toml\nmodel = 'gpt-6.2-sol'\n# ./dotfiles/agents/scout.toml\nAGENT";
         assert_eq!(moved_in_dotfiles(own_file, "scout").unwrap(), [Some("scout".to_owned())]);
         let shared_file = "# ./dotfiles/config.toml\nagents.a = { description = 'd', config_file = 'both.toml' }\n\
                            agents.b = { description = 'd', config_file = 'both.toml' }\n\

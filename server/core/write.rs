@@ -49,8 +49,8 @@ fn prepare(file: &FixedFile) -> Result<TempPath> {
         // A rename would replace even a file that this user may not write.
         OpenOptions::new().write(true).open(path)?;
     }
-    let model = file.source.as_deref().filter(|_| !exists).unwrap_or(path);
-    Ok(stage(path, file.result.document.text.as_bytes(), model)?)
+    let template = file.source.as_deref().filter(|_| !exists).unwrap_or(path);
+    Ok(stage(path, file.result.document.text.as_bytes(), template)?)
 }
 
 fn ensure_unchanged(file: &FixedFile) -> Result<()> {

@@ -25,9 +25,9 @@ const CLOCK_TICK: Duration = Duration::from_millis(20);
 pub struct Baseline {
     pub last_call: Option<SystemTime>,
     /// The calls that have begun and not ended.
-    pub running: Vec<Call>,
-    pub sources: Sources,
-    /// The errors and warnings that the model is not to hear of.
+    pub running: Vec<ToolCall>,
+    pub dependencies: Dependencies,
+    /// The errors and warnings that were there already, which the model is not told of.
     pub findings: Vec<Identity>,
     pub release: Option<Release>,
     pub has_policy: bool,
@@ -36,7 +36,7 @@ pub struct Baseline {
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Call {
+pub struct ToolCall {
     pub id: u64,
     pub thread: u64,
     pub began: SystemTime,
@@ -45,7 +45,7 @@ pub struct Call {
 
 /// The paths that an analysis depended on, to tell by their metadata alone that it still holds.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Sources {
+pub struct Dependencies {
     listed_folders: Vec<PathBuf>,
     others: Vec<PathBuf>,
     /// `None` where one of them may have changed while it was read.
@@ -56,19 +56,19 @@ pub fn hash(value: impl Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }
 
-impl Sources {
-    pub fn of(workspace: &Workspace, read_from: SystemTime) -> Sources {
+impl Dependencies {
+    pub fn of(workspace: &Workspace, read_from: SystemTime) -> Dependencies {
         let mut interest = workspace.disk.interest();
         interest.paths.extend(workspace.files().iter().map(|file| file.real.clone()));
         let owned = |path: &Arc<Path>| path.to_path_buf();
         let (listed_folders, others) =
             (interest.folders.iter().map(owned).collect(), interest.paths.iter().map(owned).collect());
-        let sources = Sources { listed_folders, others, digest: None };
+        let dependencies = Dependencies { listed_folders, others, digest: None };
         let mut is_settled = true;
-        let digest = sources.current_digest(|modified| {
+        let digest = dependencies.current_digest(|modified| {
             is_settled &= !(read_from - CLOCK_TICK..SystemTime::now() + CLOCK_TICK).contains(&modified);
         });
-        Sources { digest: is_settled.then_some(digest), ..sources }
+        Dependencies { digest: is_settled.then_some(digest), ..dependencies }
     }
 
     pub fn are_unchanged(&self) -> bool {
@@ -98,10 +98,10 @@ impl Sources {
 }
 
 /// A folder's baseline on the disk, locked against other calls until it is dropped.
-pub struct Store(File);
+pub struct BaselineFile(File);
 
-impl Store {
-    pub fn open(environment: &Environment, folder: &Path) -> Result<Store> {
+impl BaselineFile {
+    pub fn open(environment: &Environment, folder: &Path) -> Result<BaselineFile> {
         let shared = environment.cache.as_ref().context("there is no cache folder")?.join("hook");
         let path = shared
             .join(format!("{:016x}", hash((folder, &environment.codex_home, env!("CARGO_PKG_VERSION")))));
@@ -114,7 +114,7 @@ impl Store {
             ensure!(start.elapsed() < LONGEST_WAIT, "another call of the hook takes too long");
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Store(file))
+        Ok(BaselineFile(file))
     }
 
     pub fn read(&mut self) -> Option<Baseline> {

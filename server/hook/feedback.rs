@@ -1,4 +1,4 @@
-//! Words new findings for the model, each with the edit that fixes it.
+//! Describes new findings to the model, each with the edit that fixes it.
 
 use std::path::Path;
 
@@ -18,25 +18,26 @@ const MOST_EDITED_LINES: usize = 8;
 /// Only a person may settle these, though a model could edit its way out of them.
 const ABOUT_TRUST: [&str; 2] = ["untrusted-hook", "project-not-trusted"];
 
-pub struct News {
+/// One finding, as the model reads it.
+pub struct Feedback {
     severity: Severity,
-    /// `None` past the most that are told.
+    /// `None` for those past `MOST_FINDINGS`, which are only counted.
     text: Option<String>,
 }
 
-pub fn message(mut news: Vec<News>) -> Option<String> {
-    news.sort_by_key(|news| news.severity);
-    let told: Vec<&str> = news.iter().filter_map(|news| news.text.as_deref()).take(MOST_FINDINGS).collect();
-    let rest = match news.len() - told.len() {
+pub fn message(mut items: Vec<Feedback>) -> Option<String> {
+    items.sort_by_key(|item| item.severity);
+    let told: Vec<&str> = items.iter().filter_map(|item| item.text.as_deref()).take(MOST_FINDINGS).collect();
+    let rest = match items.len() - told.len() {
         0 => String::new(),
         more => format!("\nand {more} more, which `codex-agents-lsp check` lists"),
     };
-    let problems = count(news.len(), "new problem");
+    let problems = count(items.len(), "new problem");
     (!told.is_empty())
         .then(|| format!("codex-agents-lsp found {problems} in Codex's files:\n{}{rest}", told.join("\n")))
 }
 
-pub fn describe(workspace: &mut Workspace, findings: &[Finding], cwd: &Path) -> Vec<News> {
+pub fn describe(workspace: &mut Workspace, findings: &[Finding], cwd: &Path) -> Vec<Feedback> {
     if findings.is_empty() {
         return Vec::new();
     }
@@ -51,20 +52,20 @@ pub fn describe(workspace: &mut Workspace, findings: &[Finding], cwd: &Path) -> 
     let bounds = Bounds::of(workspace, &Vec::from_iter(told.iter().map(folder_of)), Exclusions::default());
     let offers = fix::offers(workspace, told, &bounds, |_| 1);
     let cwd = dunce::canonicalize(cwd).unwrap_or_else(|_| cwd.into());
-    let writer = Writer { censor: Censor::of(workspace), cwd: &cwd };
-    let news = |(index, finding): (usize, &Finding)| News {
+    let describer = Describer { censor: Censor::of(workspace), cwd: &cwd };
+    let feedback = |(index, finding): (usize, &Finding)| Feedback {
         severity: finding.severity,
-        text: offers.get(index).map(|fixes| writer.finding(finding, fixes.first())),
+        text: offers.get(index).map(|fixes| describer.finding(finding, fixes.first())),
     };
-    worst_first.into_iter().enumerate().map(news).collect()
+    worst_first.into_iter().enumerate().map(feedback).collect()
 }
 
-struct Writer<'a> {
+struct Describer<'a> {
     censor: Censor,
     cwd: &'a Path,
 }
 
-impl Writer<'_> {
+impl Describer<'_> {
     fn finding(&self, finding: &Finding, fix: Option<&Fix>) -> String {
         let (path, line) = (
             self.censor.path(&finding.file.path, self.cwd),

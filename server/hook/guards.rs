@@ -5,17 +5,17 @@ use anyhow::Result;
 use super::baseline::hash;
 use super::event::Event;
 use super::quoting::Censor;
-use super::watch::Watch;
+use super::tracker::ChangeTracker;
 use crate::codex::{Setup, Trust};
 use crate::core::policy;
 
 /// The set-up is read only where the baseline can't rule a denial out.
-pub fn denial(event: &Event, watch: &mut Watch) -> Result<Option<String>> {
+pub fn denial(event: &Event, tracker: &mut ChangeTracker) -> Result<Option<String>> {
     if let Some(call) = event.spawn() {
-        if watch.current().is_some_and(|baseline| !baseline.has_policy) {
+        if tracker.current().is_some_and(|baseline| !baseline.has_policy) {
             return Ok(None);
         }
-        let invocation = watch.invocation()?;
+        let invocation = tracker.invocation()?;
         let (workspace, view) = (&invocation.workspace, invocation.view());
         let reason = view.with_context(&workspace.disk, Trust::AsCodexDoes, |cx| policy::denial(cx, call));
         return Ok(reason.map(|reason| {
@@ -26,9 +26,9 @@ pub fn denial(event: &Event, watch: &mut Watch) -> Result<Option<String>> {
         }));
     }
     let Some(agent) = event.agent_type.as_deref().filter(|_| event.is_patch()) else { return Ok(None) };
-    let is_denied = match watch.current() {
+    let is_denied = match tracker.current() {
         Some(baseline) => baseline.read_only_agents.contains(&hash(agent)),
-        None => is_read_only(watch.invocation()?.view().setup(), agent),
+        None => is_read_only(tracker.invocation()?.view().setup(), agent),
     };
     Ok(is_denied.then(|| {
         "Your agent file says that you are read-only, so change no file, by a patch or in any other way. \

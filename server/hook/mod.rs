@@ -6,7 +6,7 @@ mod feedback;
 mod guards;
 mod quoting;
 mod shell;
-mod watch;
+mod tracker;
 
 use std::io::{self, Read, Write};
 use std::panic;
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use crate::core::hook_setup::record_failure;
 use crate::host::Environment;
 use event::{Event, Phase};
-use watch::Watch;
+use tracker::ChangeTracker;
 
 /// An event holds the call's whole output, which Codex cuts far below this.
 const MOST_INPUT: u64 = 64 << 20;
@@ -71,15 +71,15 @@ fn answer() -> Result<()> {
 fn respond(event: &Event) -> Result<Option<Value>> {
     let Some(phase) = event.phase() else { return Ok(None) };
     let environment = Environment::detect();
-    let mut watch = Watch::open(&environment, event, &event.cwd);
+    let mut tracker = ChangeTracker::open(&environment, event, &event.cwd);
     if phase == Phase::Before
-        && let Some(reason) = guards::denial(event, &mut watch)?
+        && let Some(reason) = guards::denial(event, &mut tracker)?
     {
         return Ok(Some(json!({"permissionDecision": "deny", "permissionDecisionReason": reason})));
     }
-    let mut news = watch.news(phase, Path::new(""))?;
+    let mut items = tracker.feedback(phase, Path::new(""))?;
     for folder in shell::other_projects(event.command(), &event.cwd, &environment) {
-        news.extend(Watch::open(&environment, event, &folder).news(phase, &folder)?);
+        items.extend(ChangeTracker::open(&environment, event, &folder).feedback(phase, &folder)?);
     }
-    Ok(feedback::message(news).map(|text| json!({"additionalContext": text})))
+    Ok(feedback::message(items).map(|text| json!({"additionalContext": text})))
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::baseline::{Baseline, Call, Sources, Store, hash};
+use super::baseline::{Baseline, BaselineFile, Dependencies, ToolCall, hash};
 use super::event::{Event, Phase};
-use super::feedback::{self, News};
+use super::feedback::{self, Feedback};
 use super::{give_up, guards, shell};
 use crate::codex::layers::Target;
 use crate::codex::{Basis, Doubt, Facts};
@@ -21,10 +21,10 @@ use crate::workspace::{Fixes, Workspace};
 /// A call that was refused, or that Codex reports no end of, counts as running for this long.
 const LONGEST_CALL: Duration = Duration::from_secs(120);
 
-pub struct Watch<'a> {
+pub struct ChangeTracker<'a> {
     event: &'a Event,
     folder: &'a Path,
-    store: Option<Store>,
+    stored: Option<BaselineFile>,
     baseline: Baseline,
     is_current: bool,
     now: SystemTime,
@@ -33,39 +33,39 @@ pub struct Watch<'a> {
 
 /// What one event does about a change that it finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Duty {
+enum Reaction {
     Report,
     /// No call made it, so it is the user's own edit.
-    Absorb,
+    Ignore,
     /// A call that is still running is the likelier cause, and will hear of it.
-    Leave,
+    Defer,
 }
 
-fn duty(phase: Phase, call: &Call, others: &[Call]) -> Duty {
+fn reaction(phase: Phase, call: &ToolCall, others: &[ToolCall]) -> Reaction {
     let suspects = || others.iter().filter(|other| other.names_codex_file);
     match phase {
         Phase::After if !call.names_codex_file && suspects().any(|other| other.thread != call.thread) => {
-            Duty::Leave
+            Reaction::Defer
         }
-        Phase::After => Duty::Report,
+        Phase::After => Reaction::Report,
         // Older releases report no end of a shell command that is a patch, so the agent's next call stands in.
-        Phase::Before if suspects().any(|other| other.thread == call.thread) => Duty::Report,
-        Phase::Before if others.is_empty() => Duty::Absorb,
-        Phase::Before => Duty::Leave,
+        Phase::Before if suspects().any(|other| other.thread == call.thread) => Reaction::Report,
+        Phase::Before if others.is_empty() => Reaction::Ignore,
+        Phase::Before => Reaction::Defer,
     }
 }
 
-impl<'a> Watch<'a> {
-    pub fn open(environment: &Environment, event: &'a Event, folder: &'a Path) -> Watch<'a> {
-        let mut store =
-            Store::open(environment, folder).inspect_err(|error| give_up(&format!("{error:#}"))).ok();
-        let baseline = store.as_mut().and_then(Store::read).unwrap_or_default();
+impl<'a> ChangeTracker<'a> {
+    pub fn open(environment: &Environment, event: &'a Event, folder: &'a Path) -> ChangeTracker<'a> {
+        let mut stored =
+            BaselineFile::open(environment, folder).inspect_err(|error| give_up(&format!("{error:#}"))).ok();
+        let baseline = stored.as_mut().and_then(BaselineFile::read).unwrap_or_default();
         let now = SystemTime::now();
-        Watch {
+        ChangeTracker {
             event,
             folder,
-            store,
-            is_current: baseline.sources.are_unchanged(),
+            stored,
+            is_current: baseline.dependencies.are_unchanged(),
             baseline,
             now,
             invocation: None,
@@ -87,38 +87,45 @@ impl<'a> Watch<'a> {
     }
 
     /// Notes the call's beginning or end, and gives what the model should hear about files under `within`.
-    pub fn news(mut self, phase: Phase, within: &Path) -> Result<Vec<News>> {
+    pub fn feedback(mut self, phase: Phase, within: &Path) -> Result<Vec<Feedback>> {
         let event = self.event;
         let thread = hash((&event.session_id, &event.agent_id));
         let [id, outer_id] = [&event.tool_use_id, &event.parent_tool_use_id].map(|id| hash((thread, id)));
-        let call =
-            Call { id, thread, began: self.now, names_codex_file: shell::names_codex_file(event.command()) };
+        let call = ToolCall {
+            id,
+            thread,
+            began: self.now,
+            names_codex_file: shell::names_codex_file(event.command()),
+        };
         let is_recent = |time: SystemTime| self.now.duration_since(time).unwrap_or_default() < LONGEST_CALL;
         let running = &mut self.baseline.running;
         let saw_beginning =
             running.iter().any(|other| other.id == id) || self.baseline.last_call.is_some_and(is_recent);
         running.retain(|other| other.id != id && other.id != outer_id && is_recent(other.began));
-        let duty = duty(phase, &call, running);
-        let mut news = Vec::new();
-        if !self.is_current && duty != Duty::Leave && (self.store.is_some() || duty == Duty::Report) {
+        let reaction = reaction(phase, &call, running);
+        let mut items = Vec::new();
+        if !self.is_current
+            && reaction != Reaction::Defer
+            && (self.stored.is_some() || reaction == Reaction::Report)
+        {
             let old_release = self.baseline.release.take();
             let mut new = self.take_new_findings()?;
             // Another release has other findings, with no file changed.
             let is_comparable = saw_beginning && old_release == self.baseline.release;
             new.retain(|finding| {
-                duty == Duty::Report
+                reaction == Reaction::Report
                     && finding.file.path.starts_with(within)
                     && (is_comparable || is_written_by(event, finding))
             });
-            news = feedback::describe(&mut self.invocation()?.workspace, &new, &event.cwd);
+            items = feedback::describe(&mut self.invocation()?.workspace, &new, &event.cwd);
             self.baseline.running.retain(|other| other.thread != thread || !other.names_codex_file);
         }
         self.baseline.running.extend((phase == Phase::Before && event.spawn().is_none()).then_some(call));
         self.baseline.last_call = Some(self.now);
-        if let Some(Err(error)) = self.store.as_mut().map(|store| store.write(&self.baseline)) {
+        if let Some(Err(error)) = self.stored.as_mut().map(|stored| stored.write(&self.baseline)) {
             give_up(&format!("the cache can't be written: {error:#}"));
         }
-        Ok(news)
+        Ok(items)
     }
 
     /// The findings that the baseline lacks. It has them afterwards.
@@ -129,7 +136,7 @@ impl<'a> Watch<'a> {
         let (view, setup) = (invocation.view(), invocation.view().setup());
         let names = setup.roster.definitions.iter().map(|agent| agent.name.as_str());
         self.baseline = Baseline {
-            sources: Sources::of(&invocation.workspace, began),
+            dependencies: Dependencies::of(&invocation.workspace, began),
             release: Some(setup.facts.release.clone()),
             has_policy: !view.settings.policy.is_empty(),
             read_only_agents: names.filter(|name| guards::is_read_only(setup, name)).map(hash).collect(),
@@ -189,7 +196,7 @@ mod tests {
 
     #[test]
     fn a_change_goes_to_the_call_that_likely_made_it() {
-        let call = |thread, names_codex_file| Call {
+        let call = |thread, names_codex_file| ToolCall {
             id: 0,
             thread,
             began: SystemTime::UNIX_EPOCH,
@@ -197,15 +204,15 @@ mod tests {
         };
         let (reader, writer, others_writer) = (call(1, false), call(1, true), call(2, true));
         for (phase, call, others, expected) in [
-            (Phase::Before, reader, &[][..], Duty::Absorb),
-            (Phase::Before, reader, &[others_writer], Duty::Leave),
-            (Phase::Before, reader, &[reader], Duty::Leave),
-            (Phase::Before, reader, &[writer], Duty::Report),
-            (Phase::After, reader, &[], Duty::Report),
-            (Phase::After, reader, &[others_writer], Duty::Leave),
-            (Phase::After, writer, &[others_writer], Duty::Report),
+            (Phase::Before, reader, &[][..], Reaction::Ignore),
+            (Phase::Before, reader, &[others_writer], Reaction::Defer),
+            (Phase::Before, reader, &[reader], Reaction::Defer),
+            (Phase::Before, reader, &[writer], Reaction::Report),
+            (Phase::After, reader, &[], Reaction::Report),
+            (Phase::After, reader, &[others_writer], Reaction::Defer),
+            (Phase::After, writer, &[others_writer], Reaction::Report),
         ] {
-            assert_eq!(duty(phase, &call, others), expected);
+            assert_eq!(reaction(phase, &call, others), expected);
         }
     }
 }

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Line, each_line};
-use super::record::{self, Awaited, Corrupt, SessionMeta, Payload, Record, ThreadSettings};
+use super::record::{self, Awaited, Corrupt, Payload, Record, SessionMeta, ThreadSettings};
 use super::{RecordedThread, RefusedSpawn, RequestSettings, SpawnTarget, Spend, ThreadKind, spawn_call};
 use crate::codex::hooks::matcher::SPAWN_TOOL;
 use crate::pricing::{Tokens, day_of};

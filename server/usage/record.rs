@@ -173,8 +173,12 @@ fn parse_as<'a>(
         (b"event_msg", b"task_started" | b"turn_started") => typed(line, Payload::TurnStarted),
         (b"event_msg", b"thread_settings_applied") => typed(line, Payload::SettingsApplied),
         (b"event_msg", b"token_count") => typed(line, Payload::TokenCount),
-        (b"response_item", b"function_call") if SPAWN.find(line).is_some() => typed(line, Payload::FunctionCall),
-        (b"response_item", b"function_call_output") if awaited.tool_output => typed(line, Payload::FunctionOutput),
+        (b"response_item", b"function_call") if SPAWN.find(line).is_some() => {
+            typed(line, Payload::FunctionCall)
+        }
+        (b"response_item", b"function_call_output") if awaited.tool_output => {
+            typed(line, Payload::FunctionOutput)
+        }
         (b"response_item", _) if awaited.answer && is_answer(line, inner) => {
             typed(line, |IgnoredAny| Payload::Answer)
         }

@@ -27,15 +27,15 @@ pub fn write(out: &mut dyn Write, fixed: &FixedFile) -> io::Result<bool> {
     changes.retain(|change| !matches!(change, DiffOp::Equal { .. }));
 
     // A line that is only moved or commented out shows as it did before, and masked if any like it was.
-    let mut was = FxHashMap::default();
+    let mut shown_before = FxHashMap::default();
     for (&line, &shown) in old_lines.iter().zip(&old_shown) {
-        if line != shown || !was.contains_key(line) {
-            was.insert(line, shown);
+        if line != shown || !shown_before.contains_key(line) {
+            shown_before.insert(line, shown);
         }
     }
     let added = |at: usize| {
         let line = new_lines[at];
-        let as_before = |mark: &str| Some(format!("{mark}{}", was.get(line.strip_prefix(mark)?)?));
+        let as_before = |mark: &str| Some(format!("{mark}{}", shown_before.get(line.strip_prefix(mark)?)?));
         let most_masked = ["", "# "].into_iter().filter_map(as_before).max_by_key(|shown| shown != line);
         most_masked.unwrap_or_else(|| new_shown[at].to_owned())
     };

@@ -56,12 +56,8 @@ pub(super) fn write(fixed: &Fixed, scope: &CheckScope) -> Result<()> {
         let rest =
             nested.len().checked_sub(NAMED).filter(|&rest| rest > 0).map(|rest| format!("{rest} more"));
         let names = list(nested.into_iter().take(NAMED).map(terminal::path).chain(rest), "and");
-        say(
-            "note",
-            &format!(
-                "this also writes to {names}, below the root: `exclude` in agents-lsp.toml keeps fixtures and copies out"
-            ),
-        );
+        let advice = "`exclude` in agents-lsp.toml keeps fixtures and copies out";
+        say("note", &format!("this also writes to {names}, below the root: {advice}"));
     }
     write::files(&fixed.files)
 }

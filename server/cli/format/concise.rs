@@ -1,3 +1,5 @@
+//! One line a finding, as compilers print them.
+
 use std::io::{self, Write};
 
 use super::Position;

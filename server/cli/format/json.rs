@@ -1,3 +1,5 @@
+//! For scripts: every finding, with its fixes and their edits.
+
 use std::io::{self, Write};
 
 use serde::Serialize;

@@ -17,7 +17,7 @@ const MOST_PLACES: usize = 5;
 const MOST_HIDDEN_NAMES: usize = 500;
 
 pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
-    writeln!(out, "## Codex agents\n\n{}", text(&result.summary()))?;
+    writeln!(out, "## Codex agents\n\n{}", with_code_spans(&result.summary()))?;
     let (serious, minor): (Vec<_>, Vec<_>) =
         result.findings.iter().partition(|finding| finding.severity <= Severity::Warning);
     write_findings(out, &serious)?;
@@ -47,18 +47,22 @@ fn write_findings(out: &mut dyn Write, findings: &[&Finding]) -> io::Result<()> 
         let Finding { severity, rule, message, notes, .. } = group[0];
         let place = |finding: &&Finding| {
             let at = Position::of(&finding.file, finding.span);
-            literal(&format!("{}:{}", at.file, at.line))
+            code_span(&format!("{}:{}", at.file, at.line))
         };
-        let places =
-            Vec::from_iter(group.iter().take(MOST_PLACES).map(place).chain(rest(group.len(), MOST_PLACES)));
-        let notes: String =
-            notes.iter().filter(|_| group.len() == 1).map(|note| format!("\n  - {}", text(note))).collect();
+        let places = Vec::from_iter(
+            group.iter().take(MOST_PLACES).map(place).chain(and_more(group.len(), MOST_PLACES)),
+        );
+        let notes: String = notes
+            .iter()
+            .filter(|_| group.len() == 1)
+            .map(|note| format!("\n  - {}", with_code_spans(note)))
+            .collect();
         format!(
             "- **{}** `{}` in {}: {}{notes}",
             severity.name(),
             rule.name,
             places.join(", "),
-            text(message)
+            with_code_spans(message)
         )
     });
     write_list(out, items)
@@ -68,7 +72,7 @@ fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
     if !changes.fixed.is_empty() {
         writeln!(out, "\n### Fixed")?;
         let item = |(file, titles): (&String, &Vec<String>)| {
-            format!("- {}: {}", literal(file), text(&titles.join("; ")))
+            format!("- {}: {}", code_span(file), with_code_spans(&titles.join("; ")))
         };
         write_list(out, changes.fixed.iter().map(item))?;
     }
@@ -102,12 +106,12 @@ fn write_table(out: &mut dyn Write, heading: &str, subject: &str, rows: &[Change
     )?;
     let mut room = MOST_HIDDEN_NAMES;
     for row in rows.iter().take(MOST_ROWS) {
-        let mut subject = cell(&row.subject);
+        let mut subject = escaped(&row.subject);
         if !row.all_names.is_empty() && room > 0 {
-            let names = row.all_names.iter().take(room).cloned().chain(rest(row.all_names.len(), room));
+            let names = row.all_names.iter().take(room).cloned().chain(and_more(row.all_names.len(), room));
             subject = format!(
                 "<details><summary>{subject}</summary>{}</details>",
-                cell(&Vec::from_iter(names).join(", "))
+                escaped(&Vec::from_iter(names).join(", "))
             );
             room = room.saturating_sub(row.all_names.len());
         }
@@ -115,8 +119,8 @@ fn write_table(out: &mut dyn Write, heading: &str, subject: &str, rows: &[Change
         writeln!(
             out,
             "| {subject} | {} | {} |{}",
-            cell(&row.before),
-            cell(&row.after),
+            escaped(&row.before),
+            escaped(&row.after),
             price.unwrap_or_default()
         )?;
     }
@@ -137,48 +141,50 @@ fn write_omission(out: &mut dyn Write, rows: usize) -> io::Result<()> {
     }
 }
 
-fn rest(all: usize, shown: usize) -> Option<String> {
+fn and_more(all: usize, shown: usize) -> Option<String> {
     (all > shown).then(|| format!("and {} more", all - shown))
 }
 
 /// A message, with its names in backticks kept as code.
-fn text(message: &str) -> String {
+fn with_code_spans(message: &str) -> String {
     let parts = Vec::from_iter(message.split('`'));
     let inner = parts.get(1..parts.len() - 1).unwrap_or_default();
     // A backtick of the user's own could otherwise end a span early.
     if parts.len() % 2 == 0 || inner.iter().any(|part| part.is_empty()) {
-        return cell(message);
+        return escaped(message);
     }
     parts
         .iter()
         .enumerate()
-        .map(|(place, part)| if place % 2 == 1 { literal(part) } else { cell(part) })
+        .map(|(place, part)| if place % 2 == 1 { code_span(part) } else { escaped(part) })
         .collect()
 }
 
-fn literal(text: &str) -> String {
+fn code_span(text: &str) -> String {
     format!("`{}`", printable(text).replace('`', "'"))
 }
 
 /// Text that makes no markup, formula, link, emoji or mention.
-fn cell(text: &str) -> String {
+fn escaped(text: &str) -> String {
     let text = printable(text);
-    let mut escaped = String::new();
+    let mut result = String::new();
     for (at, letter) in text.char_indices() {
         let is_joined =
             text[at + letter.len_utf8()..].starts_with(|next: char| next.is_alphabetic() || next == '/');
         match letter {
-            '<' => escaped.push_str("&lt;"),
-            '&' => escaped.push_str("&amp;"),
+            '<' => result.push_str("&lt;"),
+            '&' => result.push_str("&amp;"),
             // GitHub looks for these after it has read the escapes, so only a word joiner stops it.
-            '@' | '#' => escaped.extend([letter, '\u{2060}']),
-            ':' if is_joined => escaped.push_str(":\u{2060}"),
-            '.' if text[..at].to_lowercase().ends_with("www") => escaped.push_str("\u{2060}."),
-            '\\' | '`' | '*' | '_' | '~' | '[' | ']' | '|' | '$' => escaped.extend(['\\', letter]),
-            _ => escaped.push(letter),
+            '@' | '#' => result.extend([letter, '\u{2060}']),
+            ':' if is_joined => result.push_str(":\u{2060}"),
+            '.' if text.as_bytes()[at.saturating_sub(3)..at].eq_ignore_ascii_case(b"www") => {
+                result.push_str("\u{2060}.")
+            }
+            '\\' | '`' | '*' | '_' | '~' | '[' | ']' | '|' | '$' => result.extend(['\\', letter]),
+            _ => result.push(letter),
         }
     }
-    escaped
+    result
 }
 
 #[cfg(test)]
@@ -187,9 +193,10 @@ mod tests {
 
     #[test]
     fn a_users_text_makes_no_markup() {
-        assert_eq!(text("`a_b` costs $2/$10"), r"`a_b` costs \$2/\$10");
-        assert_eq!(text("a`<img src=x> | [b](c)"), r"a\`&lt;img src=x> \| \[b\](c)");
-        assert_eq!(text("``<b>``"), r"\`\`&lt;b>\`\`");
-        assert_eq!(cell("@all http://a.b\n# c").replace('\u{2060}', "·"), r"@·all http:·//a.b\\n#· c");
+        assert_eq!(with_code_spans("`a_b` costs $2/$10"), r"`a_b` costs \$2/\$10");
+        assert_eq!(with_code_spans("a`<img src=x> | [b](c)"), r"a\`&lt;img src=x> \| \[b\](c)");
+        assert_eq!(with_code_spans("``<b>``"), r"\`\`&lt;b>\`\`");
+        assert_eq!(escaped("a.WWW.b").replace('\u{2060}', "·"), "a.WWW·.b");
+        assert_eq!(escaped("@all http://a.b\n# c").replace('\u{2060}', "·"), r"@·all http:·//a.b\\n#· c");
     }
 }

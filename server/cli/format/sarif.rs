@@ -1,3 +1,5 @@
+//! SARIF 2.1.0, for code scanning.
+
 use std::io::{self, Write};
 use std::path::Path;
 

@@ -21,7 +21,7 @@ use crate::codex::Trust;
 use crate::codex::disk::relative;
 use crate::core;
 use crate::core::invocation::{Invocation, existing};
-use crate::core::savings::{Unused, Workload};
+use crate::core::savings::{UnusedAgents, Workload};
 use crate::fixes::pin;
 use crate::host::Environment;
 use crate::pricing::day_of;
@@ -48,9 +48,10 @@ pub struct Args {
     /// Count up to and including this day, written the same way
     #[arg(long, value_name = "DAY", value_parser = day)]
     until: Option<Date>,
-    /// A task is a session with all that it delegated
+    /// How to group the runs. A task is a session with all that it delegated
     #[arg(long, value_enum, default_value_t)]
-    by: By,
+    by: Grouping,
+    /// How to print it
     #[arg(long, value_enum, default_value_t)]
     format: UsageFormat,
     /// Leave out the CSV header, to append to another file
@@ -64,7 +65,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum By {
+enum Grouping {
     #[default]
     Agent,
     Task,
@@ -120,8 +121,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     note_omissions(&scan);
     let threads = &scan.threads;
     let total = Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
-    let tasks = (args.by == By::Task).then(|| usage::by_task(threads, &total, prices));
-    let days = (args.by == By::Day).then(|| usage::by_day(threads, &total, prices));
+    let tasks = (args.by == Grouping::Task).then(|| usage::by_task(threads, &total, prices));
+    let days = (args.by == Grouping::Day).then(|| usage::by_day(threads, &total, prices));
     if args.format == UsageFormat::Csv {
         return match (tasks, days) {
             (Some(tasks), _) => csv::tasks(out, &tasks, !args.no_header),
@@ -132,13 +133,16 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
 
     let workload = Workload::load(&mut invocation.workspace, &folder, threads);
     let unused = project.as_deref().filter(|root| root.join(".git").exists()).map(|root| {
-        (Unused::find(&invocation.workspace, invocation.view().setup(), threads, &workload, prices), root)
+        (
+            UnusedAgents::find(&invocation.workspace, invocation.view().setup(), threads, &workload, prices),
+            root,
+        )
     });
     if args.unused {
         ensure!(!threads.is_empty(), "there are no runs on record, so no agent can be called unused");
         return write_unused(out, unused.context("this folder is in no git repository")?);
     }
-    let projection = workload.project(&invocation.workspace, prices);
+    let projection = workload.projection(&invocation.workspace, prices);
     let mut agents = usage::by_agent(threads, &total, prices, &usable_models(&invocation));
     for agent in &mut agents {
         agent.projected_cost_usd = projection.agents.get(&agent.name).and_then(Sum::whole_cost);
@@ -169,7 +173,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn write_unused(out: &mut dyn Write, (unused, root): (Unused, &Path)) -> Result<()> {
+fn write_unused(out: &mut dyn Write, (unused, root): (UnusedAgents, &Path)) -> Result<()> {
     Ok(unused.files.iter().try_for_each(|file| writeln!(out, "{}", printable(&relative(file, root))))?)
 }
 

@@ -8,8 +8,8 @@ use super::Args;
 use crate::cli::{set, terminal};
 use crate::codex::disk::relative;
 use crate::core::invocation::existing;
-use crate::core::savings::{SavingStep, Unused};
-use crate::text::{code, count, list};
+use crate::core::savings::{SavingStep, UnusedAgents};
+use crate::text::{code, count, list, printable};
 use crate::usage::rounded;
 
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
@@ -33,7 +33,7 @@ pub struct Saving {
 pub fn ranked(
     args: &Args,
     steps: Vec<SavingStep>,
-    unused: Option<(Unused, &Path)>,
+    unused: Option<(UnusedAgents, &Path)>,
     total: f64,
 ) -> Vec<Saving> {
     let steps = steps.into_iter().filter_map(|step| of_step(args, step));
@@ -67,7 +67,7 @@ fn of_step(args: &Args, SavingStep { folder, request, from, saving }: SavingStep
 }
 
 /// By `git rm`, which refuses a file that git couldn't bring back.
-fn of_unused(args: &Args, unused: Unused, root: &Path) -> Option<Saving> {
+fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
     let elsewhere = (!is_current(root)).then(|| terminal::path(root));
     let mut remove = Vec::from_iter(elsewhere.iter().flat_map(|root| ["-C".to_owned(), root.clone()]));
     let files: Vec<String> = unused.files.iter().map(|file| relative(file, root)).collect();
@@ -103,7 +103,8 @@ fn shell_line(program: &str, words: &[String]) -> Option<String> {
         |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || "-_./=".contains(letter));
     let mut line = program.to_owned();
     for word in words {
-        line = format!("{line} {}", if is_plain(word) { word.into() } else { shlex::try_quote(word).ok()? });
+        line.push(' ');
+        line += &if is_plain(word) { word.into() } else { shlex::try_quote(word).ok()? };
     }
-    (crate::text::printable(&line) == line).then_some(line)
+    (printable(&line) == line).then_some(line)
 }

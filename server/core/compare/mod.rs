@@ -134,7 +134,8 @@ impl Resolved {
 impl SetupId {
     fn of(target: &Target) -> SetupId {
         let folder = target.folder().map_or("~".to_owned(), paths::shown);
-        let label = target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"));
+        let label =
+            target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"));
         let kind = match target {
             Target::User { .. } => "user",
             Target::Folder(_) => "folder",

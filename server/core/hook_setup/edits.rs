@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Owner;
+use super::{Owner, is_missing};
 use crate::codex::hooks::events::{POST_TOOL_USE, PRE_TOOL_USE};
 use crate::codex::hooks::own::{ARGUMENTS, PROGRAM};
 use crate::codex::hooks::{COMMAND, Group, HOOKS, HooksFile};
@@ -54,8 +54,7 @@ fn own_path() -> Result<PathBuf> {
 pub fn with_hook(document: &Document, source: Option<&HooksFile>, handler: &Fields) -> Option<Document> {
     let ours =
         || source.into_iter().flat_map(HooksFile::hooks).filter_map(|hook| Some((hook, hook.own_program()?)));
-    let has_gone = |program: &str| Path::new(program).is_absolute() && !Path::new(program).exists();
-    let stale = ours().filter(|(_, program)| has_gone(program)).flat_map(|(hook, _)| {
+    let stale = ours().filter(|(_, program)| is_missing(program)).flat_map(|(hook, _)| {
         let commands = handler.iter().filter(|(key, _)| key.starts_with(COMMAND));
         commands
             .filter_map(move |(key, value)| Some(document.replace_with(hook.field(key)?.item.span, value)))
@@ -71,12 +70,13 @@ pub fn with_hook(document: &Document, source: Option<&HooksFile>, handler: &Fiel
     with_groups(&document, &Vec::from_iter(missing.map(group)))
 }
 
-/// The reverse of `with_hook`. `None` where the file has errors, or another hook shares a group with ours.
+/// The reverse of `with_hook`. `None` where the file is not read in full, or another hook shares a group with ours.
 pub fn without_hook(source: &HooksFile) -> Option<Document> {
     let is_ours = |group: &Group| group.hooks().any(|hook| hook.own_program().is_some());
     let mut document = source.file.document.clone();
     let ours: Vec<Group> = source.groups().filter(is_ours).collect();
     if source.file.is_malformed()
+        || !source.file.is_fully_read()
         || ours.iter().flat_map(|group| group.hooks()).any(|hook| hook.own_program().is_none())
     {
         return None;

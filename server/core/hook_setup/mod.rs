@@ -29,7 +29,7 @@ pub enum Owner {
     Project,
 }
 
-/// The files to write. Nothing is to do where there are none.
+/// The files to write. With none, there is nothing to do.
 pub struct Plan {
     pub files: Vec<FixedFile>,
 }
@@ -40,7 +40,7 @@ pub fn install(disk: &dyn Disk, setup: &Setup, owner: Owner) -> Result<Plan> {
     let sources = sources_in(setup, &folder);
     ensure_readable(&sources)?;
     // Codex warns of a folder that has hooks in both files, so ours join those that are there.
-    let holder = sources.iter().find(|source| source.hooks().any(|hook| hook.own_program().is_some()));
+    let holder = sources.iter().find(|source| has_own_hook(source));
     let holder = holder
         .or_else(|| sources.iter().find(|source| source.groups().next().is_some()))
         .or(sources.iter().find(|source| is_json(&source.file)));
@@ -55,10 +55,7 @@ pub fn install(disk: &dyn Disk, setup: &Setup, owner: Owner) -> Result<Plan> {
 pub fn uninstall(setup: &Setup, owner: Owner) -> Result<Plan> {
     let sources = sources_in(setup, &folder_of(setup, owner)?);
     let mut files = Vec::new();
-    for source in sources
-        .into_iter()
-        .filter(|source| source.file.document.text.contains(" hook") || !source.file.is_fully_read())
-    {
+    for source in sources.into_iter().filter(|source| has_own_hook(source) || !source.file.is_fully_read()) {
         let result = edits::without_hook(source).with_context(|| {
             format!(
                 "the hook can't be taken out of {} safely: remove it by hand",
@@ -86,6 +83,15 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+fn has_own_hook(source: &HooksFile) -> bool {
+    source.hooks().any(|hook| hook.own_program().is_some())
+}
+
+/// A bare name is not judged, since Codex's `PATH` may have it.
+fn is_missing(program: &str) -> bool {
+    Path::new(program).is_absolute() && !Path::new(program).exists()
 }
 
 fn is_json(file: &File) -> bool {

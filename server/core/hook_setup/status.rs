@@ -1,10 +1,9 @@
 //! Whether Codex will run our hook in a folder, and if not, why.
 
-use std::path::Path;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::is_missing;
 use crate::codex::disk::Disk;
 use crate::codex::hooks::Hook;
 use crate::codex::hooks::events::{POST_TOOL_USE, PRE_TOOL_USE};
@@ -67,20 +66,16 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
             .all(|event| hooks.iter().any(|hook| hook.event == *event && test(hook.runs)))
     };
     let release = &setup.facts.release;
-    let (runs, summary) = match () {
-        () if hooks.is_empty() => {
-            (Some(false), "The hook is not installed. `codex-agents-lsp hook install` adds it.".to_owned())
-        }
-        () if for_both(|runs| runs == Some(true)) => {
-            (Some(true), format!("Codex {release} will run the hook here."))
-        }
-        () if for_both(|runs| runs != Some(false)) => {
-            (None, "Whether Codex will run the hook here can't be told.".to_owned())
-        }
-        () if !for_both(|_| true) => {
-            (Some(false), "Half of the hook is missing. `codex-agents-lsp hook install` adds it.".to_owned())
-        }
-        () => (Some(false), format!("Codex {release} will not run the hook here.")),
+    let (runs, summary) = if hooks.is_empty() {
+        (Some(false), "The hook is not installed. `codex-agents-lsp hook install` adds it.".to_owned())
+    } else if !for_both(|_| true) {
+        (Some(false), "Half of the hook is missing. `codex-agents-lsp hook install` adds it.".to_owned())
+    } else if for_both(|runs| runs == Some(true)) {
+        (Some(true), format!("Codex {release} will run the hook here."))
+    } else if for_both(|runs| runs != Some(false)) {
+        (None, "Whether Codex will run the hook here can't be told.".to_owned())
+    } else {
+        (Some(false), format!("Codex {release} will not run the hook here."))
     };
     let children = format!(
         "children run a trusted hook too, but before Codex {} a child runs no hooks that only \
@@ -113,9 +108,7 @@ fn state(setup: &Setup, store: &TrustStore, hook: &Hook, program: &str) -> (Opti
             "the project is not trusted: Codex asks when you start it here".to_owned()
         }
         _ if !hook.is_loaded(&setup.facts) => "Codex skips it: `codex-agents-lsp check` says why".to_owned(),
-        _ if Path::new(program).is_absolute() && !Path::new(program).exists() => {
-            "its program has gone: install the hook again".to_owned()
-        }
+        _ if is_missing(program) => "its program has gone: install the hook again".to_owned(),
         HookTrust::Forbidden => "`requirements.toml` allows only your administrator's hooks".to_owned(),
         HookTrust::NeverTrusted => "not trusted yet: review it in Codex's `/hooks`".to_owned(),
         HookTrust::Modified(_) => "changed since you trusted it: review it in Codex's `/hooks`".to_owned(),

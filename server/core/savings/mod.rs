@@ -16,13 +16,13 @@ use crate::fixes::{choice, pin};
 use crate::pricing::Prices;
 use crate::usage::{Sum, ThreadKind};
 use crate::workspace::Workspace;
-pub use unused::Unused;
+pub use unused::UnusedAgents;
 use workload::ThreadGroup;
 pub use workload::{Projection, Workload};
 
-const MOST_AGENTS: usize = 3;
+const MOST_AGENT_MOVES: usize = 3;
 /// Each try reloads set-ups, and a few more than are shown make up for those that are refused.
-const MOST_TRIES: usize = 3 * MOST_AGENTS;
+const MOST_TRIES: usize = 3 * MOST_AGENT_MOVES;
 
 /// A `set` that would save money.
 pub struct SavingStep {
@@ -44,8 +44,8 @@ pub fn steps(
 ) -> Vec<SavingStep> {
     let (moves, for_all) = candidates(workspace, workload, prices);
     let mut tried = |step: SavingStep| {
-        let project = |workspace: &Workspace| workload.project(workspace, prices);
-        let (_, after) = set::preview(workspace, &step.folder, &step.request, project)
+        let projection = |workspace: &Workspace| workload.projection(workspace, prices);
+        let (_, after) = set::preview(workspace, &step.folder, &step.request, projection)
             .inspect_err(
                 |_| tracing::debug!(folder = ?step.folder, "a saving is not offered: `set` would refuse it"),
             )
@@ -53,7 +53,7 @@ pub fn steps(
         Some(SavingStep { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, ..step })
     };
     let mut steps: Vec<SavingStep> =
-        moves.into_iter().take(MOST_TRIES).filter_map(&mut tried).take(MOST_AGENTS).collect();
+        moves.into_iter().take(MOST_TRIES).filter_map(&mut tried).take(MOST_AGENT_MOVES).collect();
     for step in for_all.into_iter().filter_map(tried) {
         // A default that helps just one agent would move the others for nothing.
         let is_one_move = |other: &SavingStep| {

@@ -14,21 +14,21 @@ use crate::usage::{RecordedThread, ThreadKind};
 use crate::workspace::Workspace;
 
 /// The project's own agents that no recorded session asked for, and whose files could simply be removed.
-pub struct Unused {
+pub struct UnusedAgents {
     pub names: Vec<String>,
     pub files: Vec<PathBuf>,
     /// In dollars.
     pub saving: f64,
 }
 
-impl Unused {
+impl UnusedAgents {
     pub fn find(
         workspace: &Workspace,
         setup: &Setup,
         threads: &[RecordedThread],
         workload: &Workload,
         prices: &Prices,
-    ) -> Unused {
+    ) -> UnusedAgents {
         let mut asked_for = FxHashSet::default();
         for thread in threads {
             asked_for.extend(thread.refusals.iter().map(|refusal| refusal.agent.as_str()));
@@ -62,7 +62,7 @@ impl Unused {
                 saving += spend.cost(prices).unwrap_or_default();
             }
         }
-        Unused {
+        UnusedAgents {
             names: unused.iter().map(|(definition, _)| definition.name.to_string()).collect(),
             files: unused.iter().map(|(_, path)| path.to_path_buf()).collect(),
             saving,

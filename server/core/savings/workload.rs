@@ -28,7 +28,7 @@ pub(super) struct ThreadGroup {
     /// The model that their spawn calls named, which takes the default's place.
     called_model: Option<String>,
     pub runs: u64,
-    /// One for each model, tier and rate, all dated today.
+    /// One for each model, tier and rate, all dated `Date::MAX`, which has today's prices.
     spends: Vec<Spend>,
 }
 
@@ -51,6 +51,7 @@ impl Workload {
     pub fn load(workspace: &mut Workspace, current: &Path, threads: &[RecordedThread]) -> Workload {
         let mut folders = Folders::new(workspace, current);
         let mut groups: FxHashMap<_, ThreadGroup> = FxHashMap::default();
+        // Each is a parent's id, an agent and a model.
         let called: FxHashSet<(&str, &str, &str)> = threads
             .iter()
             .flat_map(|parent| {
@@ -88,7 +89,7 @@ impl Workload {
         Workload { groups }
     }
 
-    pub fn project(&self, workspace: &Workspace, prices: &Prices) -> Projection {
+    pub fn projection(&self, workspace: &Workspace, prices: &Prices) -> Projection {
         let mut agents: BTreeMap<String, Vec<Spend>> = BTreeMap::new();
         for group in &self.groups {
             let thread = group.setup(workspace).and_then(|setup| group.thread_in(setup));
