@@ -20,6 +20,8 @@ pub struct Rule {
     pub name: &'static str,
     /// Its severities, in words.
     pub severity: &'static str,
+    /// The worst of them. Debug builds hold each finding to this.
+    worst: Severity,
     /// Markdown: what it finds, why that matters, and what its fixes do.
     pub explanation: &'static str,
     /// Files that it flags, and the same fixed, as `crate::rules::example` reads them. Tests run both.
@@ -33,9 +35,8 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// Debug builds hold each finding to this.
-    fn can_give_error(&self) -> bool {
-        self.severity.contains("error")
+    pub fn can_give_error(&self) -> bool {
+        self.worst == Severity::Error
     }
 
     pub fn summary(&self) -> &'static str {
@@ -147,6 +148,14 @@ mod tests {
                 .map(label)
                 .collect();
             assert!(left.is_empty(), "the good example of {} has {left:?}", rule.name);
+        }
+    }
+
+    #[test]
+    fn the_words_for_a_rules_severities_name_its_worst() {
+        for rule in all() {
+            let named = Severity::ALL.into_iter().find(|severity| rule.severity.contains(severity.name()));
+            assert_eq!(named, Some(rule.worst), "{}", rule.name);
         }
     }
 

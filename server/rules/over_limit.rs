@@ -8,6 +8,7 @@ use crate::text::count;
 pub const RULE: Rule = Rule {
     name: "over-limit",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "Something is past this tool's limits, and was not checked. Codex may well take it.
 
 The limits are 4 MiB a file, 10,000 agents a layer, and 100 findings a file. The count of the findings \

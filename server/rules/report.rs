@@ -55,20 +55,19 @@ impl Finding {
         span: Span,
         message: String,
     ) -> Finding {
-        let (notes, related, fixes, releases, is_rule_failure) = Default::default();
         Finding {
             rule,
-            cause: None,
-            is_in_agent: false,
             severity,
             file: file.clone(),
             span,
             message,
-            notes,
-            related,
-            fixes,
-            releases,
-            is_rule_failure,
+            notes: Vec::new(),
+            related: Vec::new(),
+            fixes: Vec::new(),
+            releases: Vec::new(),
+            cause: None,
+            is_in_agent: false,
+            is_rule_failure: false,
         }
     }
 }
@@ -113,7 +112,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn add(&mut self, severity: Severity, span: Span, message: impl Into<String>) -> Draft<'_> {
-        debug_assert!(severity != Severity::Error || self.rule.can_give_error(), "{}", self.rule.name);
+        debug_assert!(severity >= self.rule.worst, "{}", self.rule.name);
         let finding = Finding::new(self.rule, (self.level)(severity), self.cx.file(), span, message.into());
         let finding = Finding { is_in_agent: matches!(self.cx.subject, Subject::Agent(..)), ..finding };
         Draft { wants_fixes: (self.wanted)(&finding), finding: self.findings.push_mut(finding) }

@@ -7,6 +7,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "agent-not-loaded",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "A file looks like an agent and Codex doesn't read it, or an agent loads under another name.
 
 Codex reads the files under `agents/` that end in `.toml`, in lower case, and those that a `config_file` \

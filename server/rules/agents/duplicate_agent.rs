@@ -9,6 +9,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "duplicate-agent",
     severity: "error",
+    worst: Severity::Error,
     explanation: "Two agents in one layer have the same name.
 
 Codex keeps the first: `[agents.NAME]` tables, then files in sorted order. A table with no `config_file` \

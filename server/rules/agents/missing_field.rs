@@ -5,13 +5,14 @@ use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{Declaration, INSTRUCTIONS, is_blank};
 use crate::codex::roster::Definition;
 use crate::fixes::{Fix, Safety, declaration, keys};
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Table;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "missing-field",
     severity: "error",
+    worst: Severity::Error,
     explanation: "An agent lacks its `name`, `description` or `developer_instructions`, or one is blank.
 
 A file that Codex finds under `agents/` needs all three, though the description may come from a lower \

@@ -15,6 +15,7 @@ use crate::text::{code, count, list, nearest};
 pub const RULE: Rule = Rule {
     name: "missing-file",
     severity: "error; warning for a dangling link, or a file that git ignores",
+    worst: Severity::Error,
     explanation: "A path leads to nothing that Codex can use.
 
 A relative path starts at the folder of the file that it is in, so in `.codex/config.toml` it starts at \

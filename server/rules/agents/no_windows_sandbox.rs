@@ -6,6 +6,7 @@ use crate::rules::{Report, Rule, Severity};
 pub const RULE: Rule = Rule {
     name: "no-windows-sandbox",
     severity: "info",
+    worst: Severity::Info,
     explanation: "\
 On Windows, `workspace-write` runs as `read-only` until a sandbox is chosen.
 

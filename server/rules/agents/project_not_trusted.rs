@@ -12,6 +12,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "project-not-trusted",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "Your Codex config doesn't trust this project, so Codex loads none of its config or agents.
 
 Trust comes from a `[projects.\"PATH\"]` entry for the folder or for its repository's root. An entry for a \

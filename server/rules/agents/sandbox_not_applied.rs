@@ -10,6 +10,7 @@ use crate::text::{code, plain};
 pub const RULE: Rule = Rule {
     name: "sandbox-not-applied",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "An agent file asks for another sandbox or approval policy than its parent has.
 
 On every release, a child gets its parent's, and `sandbox_mode`, `approval_policy` and \

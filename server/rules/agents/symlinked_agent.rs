@@ -6,6 +6,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "symlinked-agent",
     severity: "error",
+    worst: Severity::Error,
     explanation: "An agent file is a symlink.
 
 From Codex 0.149 such an agent is listed, but every spawn of it fails with \"agent type is currently not \

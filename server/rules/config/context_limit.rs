@@ -8,6 +8,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "context-limit",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "Codex silently lowers this `model_context_window` or `model_auto_compact_token_limit`.
 
 The window is at most the model's `max_context_window` in the catalog, and 272000 for a model that isn't in it. \

@@ -11,6 +11,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "filtered-variable",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "A variable in `shell_environment_policy.set` never reaches a command.
 
 Codex applies `include_only`, or the `include` patterns of `filters`, after `set`. So they must match the \

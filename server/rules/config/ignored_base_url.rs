@@ -8,6 +8,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "ignored-base-url",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "`openai_base_url` is set beside a `model_provider` that doesn't use it.
 
 It changes only the built-in `openai` provider. Requests go to the chosen provider's own `base_url`. A higher \

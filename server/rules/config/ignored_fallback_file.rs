@@ -8,6 +8,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "ignored-fallback-file",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "An entry of `project_doc_fallback_filenames` is a path or a pattern, so Codex never reads that file.
 
 Codex looks for these names in each folder from the project's root down to the working folder, where there is no \

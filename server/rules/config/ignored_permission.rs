@@ -13,6 +13,7 @@ use crate::text::{code, list};
 pub const RULE: Rule = Rule {
     name: "ignored-permission",
     severity: "warning; info where a higher layer decides",
+    worst: Severity::Warning,
     explanation: "The session's sandbox is not the one that this setting describes.
 
 Codex has two ways to set a sandbox, and uses one. The highest layer with `sandbox_mode` or `default_permissions` \

@@ -12,6 +12,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "ignored-skill-config",
     severity: "warning where a skill stays on, else hint",
+    worst: Severity::Warning,
     explanation: "A `[[skills.config]]` entry does nothing.
 
 An entry has either the skill's `name`, or the `path` of its `SKILL.md`, not of its folder. It only switches a \

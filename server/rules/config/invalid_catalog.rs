@@ -5,13 +5,14 @@ use crate::codex::catalog_file::{CatalogFault, CatalogFile, CatalogProblem};
 use crate::codex::disk::{File, Place};
 use crate::codex::paths::CATALOG_FILE;
 use crate::fixes::Fix;
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Edit;
 use crate::text::{code, count, list};
 
 pub const RULE: Rule = Rule {
     name: "invalid-catalog",
     severity: "error",
+    worst: Severity::Error,
     explanation: "Codex can't load the file that `model_catalog_json` names, and won't start.
 
 It refuses the whole file if one entry lacks a field, or has a wrong type or word. An entry needs about a dozen \

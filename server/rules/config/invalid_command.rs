@@ -14,7 +14,8 @@ use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "invalid-command",
-    severity: "warning; error for a server with `required = true`",
+    severity: "warning; error for a server with `required = true`; info for a provider that isn't chosen",
+    worst: Severity::Error,
     explanation: "An MCP server, `notify` or a provider's `auth.command` names a program that can't start.
 
 Codex starts these with no shell. So it doesn't split arguments off the program, and it expands neither `~` nor \

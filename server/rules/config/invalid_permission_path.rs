@@ -9,6 +9,7 @@ use crate::text::{code, list, nearest};
 pub const RULE: Rule = Rule {
     name: "invalid-permission-path",
     severity: "error or warning, by what Codex does",
+    worst: Severity::Error,
     explanation: "Codex refuses or ignores a path in the `filesystem` table of the permission profile in force.
 
 A path is absolute, starts with `~/`, or is one of `:root`, `:minimal`, `:workspace_roots`, `:tmpdir` and \

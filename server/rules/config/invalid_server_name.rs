@@ -2,12 +2,13 @@ use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
 use crate::codex::servers::{McpServer, SERVERS, is_name_letter, name_marks};
 use crate::fixes::{Fix, keys};
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
     name: "invalid-server-name",
     severity: "warning; error for a server with `required = true`",
+    worst: Severity::Error,
     explanation: "Codex reads this MCP server's table, and rejects its name when it comes to start it.
 
 A name has ASCII letters, digits, `_` and `-`. From Codex 0.152 it may also have `.`, `:`, `@` and `/`.

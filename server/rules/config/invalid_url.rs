@@ -5,13 +5,14 @@ use crate::analysis::services::{Service, ServiceKind, chosen_provider};
 use crate::analysis::{Context, FileKind};
 use crate::codex::urls::{Surplus, UrlFault};
 use crate::fixes::Fix;
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, dotted, quoted};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "invalid-url",
     severity: "error where Codex can send no request, else warning; info for a provider that isn't chosen",
+    worst: Severity::Error,
     explanation: "A provider's `base_url`, `openai_base_url` or an MCP server's `url` can't work.
 
 Codex takes any string, and fails only at the first request. A URL needs `http://` or `https://`, and no variable \

@@ -4,13 +4,14 @@ use crate::codex::variables::NotAName;
 use crate::fixes::commands::is_personal;
 use crate::fixes::variables::read_header;
 use crate::fixes::{Fix, keys};
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Entry, Item, quoted};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "invalid-variable-name",
-    severity: "error where every turn fails or a required server can't start, else warning",
+    severity: "error where every turn fails or a required server can't start, else warning; info for a provider that isn't chosen",
+    worst: Severity::Error,
     explanation: "A key that takes the name of an environment variable holds `$NAME`, or the secret itself.
 
 These are `env_key`, `bearer_token_env_var`, `env_vars` and `env_http_headers`. Codex looks for a variable of \

@@ -9,6 +9,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "setting-in-map",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "A real setting stands under a table that takes any name, such as an MCP server's `env`.
 
 A line added at the end of a file belongs to the last `[table]`. Where that holds variables, headers or query \

@@ -15,7 +15,8 @@ use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "unexpanded-variable",
-    severity: "warning; error where a required server can't start",
+    severity: "warning; error where a required server can't start; info for a provider that isn't chosen",
+    worst: Severity::Error,
     explanation: "A value holds `$NAME` or `${NAME}`, which Codex passes on as it is written.
 
 Codex expands no variable, in any key. An MCP server gets the text `${TOKEN}`, a header is sent with it, and \

@@ -12,6 +12,7 @@ use crate::text::{code, folded, nearest};
 pub const RULE: Rule = Rule {
     name: "hook-matcher",
     severity: "warning",
+    worst: Severity::Warning,
     explanation:
         "A hook's matcher is invalid, matches nothing, or is ignored.
 

@@ -9,6 +9,7 @@ use crate::text::{code, count};
 pub const RULE: Rule = Rule {
     name: "hook-timeout",
     severity: "warning, or info for one that looks like milliseconds",
+    worst: Severity::Warning,
     explanation: "Codex changes a hook's timeout, or it seems to be in the wrong unit.
 
 `timeout` is in seconds, and 600 by default. Zero is not \"no limit\": Codex makes it 1. A `SessionEnd` or \

@@ -11,6 +11,7 @@ use crate::syntax::{Language, Literal, difference};
 pub const RULE: Rule = Rule {
     name: "hooks-in-two-files",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "One folder has hooks both in `config.toml` and in `hooks.json`.
 
 Codex runs both sets, so a hook that is in both runs twice, and it prints a warning at every start.

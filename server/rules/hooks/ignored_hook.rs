@@ -12,7 +12,8 @@ use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
     name: "ignored-hook",
-    severity: "warning, or a hint for a label",
+    severity: "warning; info where the `hooks` feature is off; hint for a label",
+    worst: Severity::Warning,
     explanation: "Codex reads the file, but never runs this hook or ignores one of its settings.
 
 It says nothing of an event that it doesn't know, such as `session_start` for `SessionStart`, or of a \

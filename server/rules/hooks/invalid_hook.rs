@@ -9,6 +9,7 @@ use crate::text::{code, list};
 pub const RULE: Rule = Rule {
     name: "invalid-hook",
     severity: "error in a config, warning in `hooks.json`",
+    worst: Severity::Error,
     explanation: "Hooks have a shape, type or word that Codex can't read.
 
 In a config that stops Codex. In `hooks.json` it costs every hook of the file, and so does a top-level key \

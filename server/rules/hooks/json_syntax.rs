@@ -7,6 +7,7 @@ use crate::syntax::{Document, Edit, Language, Span, apply, difference};
 pub const RULE: Rule = Rule {
     name: "json-syntax",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "A `hooks.json` is not JSON, or not UTF-8, so Codex starts without any of its hooks.
 
 Codex takes strict JSON: no comments, no trailing commas, and no byte order mark, which Windows PowerShell \

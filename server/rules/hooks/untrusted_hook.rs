@@ -6,6 +6,7 @@ use crate::text::{code, count};
 pub const RULE: Rule = Rule {
     name: "untrusted-hook",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "Codex skips a hook, because you have never trusted it or it has changed since.
 
 Trust is recorded in your own config, by the hook's file, event and position, with a hash of its settings. \

@@ -10,6 +10,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "deprecated-setting",
     severity: "warning; hint for a feature that is gone",
+    worst: Severity::Warning,
     explanation: "A feature has an old name or is on its way out, or a profile is written the old way.
 
 Codex no longer reads `[profiles.NAME]`: a profile is a file, `NAME.config.toml`, beside `config.toml`.

@@ -13,6 +13,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "ignored-key",
     severity: "warning; hint where the agent inherits the same value",
+    worst: Severity::Warning,
     explanation: "Codex accepts this key, and never applies it.
 
 From Codex 0.149 an agent file sets only its instructions, model, effort, reasoning summary, verbosity and \

@@ -13,6 +13,7 @@ use crate::text::{code, list, nearest};
 pub const RULE: Rule = Rule {
     name: "invalid-value",
     severity: "error; info where only a missing user config can tell",
+    worst: Severity::Error,
     explanation: "A value has the wrong type, shape or word.
 
 At any depth, that stops Codex or drops the agent. This also covers nicknames, an MCP server with no \

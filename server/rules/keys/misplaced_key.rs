@@ -2,13 +2,14 @@ use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::fixes::{Fix, Safety, keys};
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Form, dotted};
 use crate::text::{code, is_prose_key};
 
 pub const RULE: Rule = Rule {
     name: "misplaced-key",
     severity: "error or warning, by what Codex does",
+    worst: Severity::Error,
     explanation: "A real key is under the wrong table, or under none.
 
 In TOML, every key below a `[table]` header belongs to that table, so a line added at the end of a file \

@@ -2,13 +2,14 @@ use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Problem;
 use crate::fixes::{Fix, Safety, keys, profiles};
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::dotted;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "removed-setting",
     severity: "error",
+    worst: Severity::Error,
     explanation: "Codex knows this setting only to refuse it.
 
 These are `profile`, `wire_api = \"chat\"`, from 0.149 `approval_policy = \"untrusted\"`, and a \

@@ -2,12 +2,13 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Unreadable;
 use crate::fixes::backslashes;
 use crate::fixes::spelling::{drop_duplicate, repair_value, run_on_string, triple_quotes};
-use crate::rules::{Report, Rule};
+use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Document, Span, SyntaxError};
 
 pub const RULE: Rule = Rule {
     name: "toml-syntax",
-    severity: "error",
+    severity: "error; warning in an `agents-lsp.toml` with no policy",
+    worst: Severity::Error,
     explanation: "A file is not TOML, or not UTF-8.
 
 A bad config stops Codex, and a bad agent file is dropped. The usual cause is a backslash in double \

@@ -11,6 +11,7 @@ use crate::text::{code, is_prose_key, nearest};
 pub const RULE: Rule = Rule {
     name: "unknown-key",
     severity: "error or warning, by what Codex does; hint for an MCP server's `type`",
+    worst: Severity::Error,
     explanation: "This release of Codex has no such key.
 
 An unknown top-level key drops a whole agent, so one `color` from Claude Code is enough. In a config, \

@@ -11,6 +11,7 @@ use crate::text::{code, list, nearest, plain};
 pub const RULE: Rule = Rule {
     name: "ignored-tier",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "Codex leaves `service_tier` out of the parent's requests.
 
 The word is not a tier, the parent's model doesn't have that tier, or the feature that allows it is off. \

@@ -12,6 +12,7 @@ use crate::text::{code, plain};
 pub const RULE: Rule = Rule {
     name: "implicit-fast-tier",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "The parent's model runs at the fast tier by default, and nothing asks for that.
 
 Codex's terminal interface applies a model's `default_service_tier`, and so every subagent whose model has \

@@ -9,6 +9,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "implicit-subagent-model",
     severity: "info",
+    worst: Severity::Info,
     explanation:
         "Nothing sets `default_subagent_model`, so agents that pin no model inherit a dearer parent's.
 

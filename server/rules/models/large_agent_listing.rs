@@ -10,6 +10,7 @@ use crate::text::{about, code, count, list};
 pub const RULE: Rule = Rule {
     name: "large-agent-listing",
     severity: "info",
+    worst: Severity::Info,
     explanation: "The list of agents adds 3,000 tokens or more to each of the parent's requests.
 
 Codex sends every agent's name, description and pinned model with each request, whether or not any is \

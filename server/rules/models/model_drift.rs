@@ -6,6 +6,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "model-drift",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "Since its files last changed, an agent has run on another model than it resolves to.
 
 A config is only a request. The parent may name a model in its spawn call, or run on another than its \

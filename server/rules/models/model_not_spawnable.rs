@@ -8,6 +8,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "model-not-spawnable",
     severity: "error; warning or info where the catalog isn't known for sure",
+    worst: Severity::Error,
     explanation: "Codex rejects `default_subagent_model`.
 
 The default must be in the catalog, spelt exactly. Under a V2 parent it must not be a `disabled` model, \

@@ -9,6 +9,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "newer-model",
     severity: "hint",
+    worst: Severity::Hint,
     explanation: "Codex's catalog names an upgrade for a model that still works.
 
 Turning off `retired-model`, or allowing it in a comment, silences this rule too.

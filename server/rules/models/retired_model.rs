@@ -8,6 +8,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "retired-model",
     severity: "warning; error with `sign_in = \"chatgpt\"`",
+    worst: Severity::Error,
     explanation: "A model is retired for ChatGPT sign-in, or has left Codex's catalog.
 
 A retired model still works with an API key. So it is an error only where `agents-lsp.toml` says \

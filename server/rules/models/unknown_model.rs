@@ -11,6 +11,7 @@ use crate::text::{code, plain};
 pub const RULE: Rule = Rule {
     name: "unknown-model",
     severity: "warning; error where it is blank",
+    worst: Severity::Error,
     explanation: "A model is not in the catalog.
 
 Codex doesn't check an agent's model: it sends the name as it is. `inherit` and `sonnet` mean nothing to \

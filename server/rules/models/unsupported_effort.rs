@@ -12,6 +12,7 @@ use crate::text::{code, list, plain};
 pub const RULE: Rule = Rule {
     name: "unsupported-effort",
     severity: "error; warning on the parent",
+    worst: Severity::Error,
     explanation: "The parent's or an agent's model doesn't support the reasoning effort that it ends up with.
 
 An agent that names only a model keeps the effort that it inherits, so a parent's `ultra` fails the spawn \

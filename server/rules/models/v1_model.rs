@@ -8,6 +8,7 @@ use crate::text::code;
 pub const RULE: Rule = Rule {
     name: "v1-model",
     severity: "info",
+    worst: Severity::Info,
     explanation:
         "A subagent of a V2 parent runs on a model whose `multi_agent_version` is `v1`, or that has none.
 

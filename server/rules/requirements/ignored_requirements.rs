@@ -6,6 +6,7 @@ use crate::rules::{Report, Rule, Severity};
 pub const RULE: Rule = Rule {
     name: "ignored-requirements",
     severity: "warning",
+    worst: Severity::Warning,
     explanation: "A `requirements.toml` is where Codex doesn't read it, so it limits nothing.
 
 Codex reads one, in the system's folder: `/etc/codex/`, or `%ProgramData%\\OpenAI\\Codex\\` on Windows. In a \

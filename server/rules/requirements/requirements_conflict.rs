@@ -13,6 +13,7 @@ use crate::text::{code, list};
 pub const RULE: Rule = Rule {
     name: "requirements-conflict",
     severity: "warning; error where Codex won't start",
+    worst: Severity::Error,
     explanation: "The administrator's `requirements.toml` overrules a setting.
 
 It can pick the model, the provider and the catalog, force features, and limit sandboxes, approvals, web search, \

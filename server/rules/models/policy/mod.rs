@@ -13,6 +13,7 @@ use crate::text::{code, list};
 pub const RULE: Rule = Rule {
     name: policy::RULE_NAME,
     severity: "error",
+    worst: Severity::Error,
     explanation: "An agent would run on something that `[policy]` in `agents-lsp.toml` forbids.
 
 Each agent is judged on what it resolves to, the built-in ones too, whether its model is pinned, inherited \
