@@ -156,9 +156,26 @@ pub fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
     Some(Fix::new("Split it into several arguments", cx.file(), [cx.document().splice(item, &words)]))
 }
 
-/// As a shell would, except that a backslash is part of a Windows path.
-fn split_words(line: &str) -> Option<Vec<String>> {
-    shlex::split(&line.replace('\\', r"\\"))
+/// Splits at the spaces outside quotes. Unlike a shell, it keeps a Windows path's backslashes and what follows a `#`.
+/// `None` where a quote is left open, or follows a backslash that may escape it.
+pub fn split_words(line: &str) -> Option<Vec<String>> {
+    if line.contains("\\\"") || line.contains("\\'") {
+        return None;
+    }
+    let (mut words, mut word, mut open_quote) = (Vec::new(), None::<String>, None);
+    for letter in line.chars() {
+        match open_quote {
+            Some(quote) if letter == quote => open_quote = None,
+            None if matches!(letter, '"' | '\'') => {
+                open_quote = Some(letter);
+                word.get_or_insert_default();
+            }
+            None if letter.is_ascii_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(letter),
+        }
+    }
+    words.extend(word);
+    open_quote.is_none().then_some(words)
 }
 
 /// A shell word that expands the text's `~` and variables, and nothing else.
@@ -222,4 +239,21 @@ pub fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
 /// Whether this file is used on this machine alone, so that it may name this machine's paths.
 pub fn is_personal(cx: &Context) -> bool {
     cx.setup.is_on_users_machine && cx.layer().is_some_and(|layer| !layer.is_shared())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split_words;
+
+    #[test]
+    fn splitting_a_command_line_loses_no_text() {
+        assert_eq!(split_words("chat --room #general ''").unwrap(), ["chat", "--room", "#general", ""]);
+        assert_eq!(
+            split_words(r#"'C:\My Tools\a.exe' --in="a b"  .\c"#).unwrap(),
+            [r"C:\My Tools\a.exe", "--in=a b", r".\c"]
+        );
+        for unclear in [r#"a "{\"b\": 1}""#, "a 'b"] {
+            assert_eq!(split_words(unclear), None);
+        }
+    }
 }

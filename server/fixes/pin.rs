@@ -56,10 +56,15 @@ pub fn context_of<'a>(cx: &Context<'a>, definition: &'a Definition) -> Context<'
 
 /// Edits the file that the agent's settings come from. One that is only a table is given a file.
 pub fn agent(cx: &Context, definition: &Definition, pin: Pin) -> Option<Fix> {
+    let model = pin.model.map_or_else(|| plain(&cx.setup.spawn(Some(definition)).model.value), plain);
+    agent_with_headline(cx, definition, pin, format!("Pin {} to {model}", plain(&definition.name)))
+}
+
+/// The same, with a title that starts with `headline` and goes on with what changes.
+pub fn agent_with_headline(cx: &Context, definition: &Definition, pin: Pin, headline: String) -> Option<Fix> {
     let now = cx.setup.spawn(Some(definition));
     let then = pin.model.map_or_else(|| now.clone(), |model| cx.setup.agent_on(Some(definition), model));
     let assignments = agent_assignments(cx, &then, pin);
-    let headline = format!("Pin {} to {}", plain(&definition.name), plain(&then.model.value));
     let effort = assignments.iter().find(|(key, _)| *key == EFFORT).map(|(_, effort)| effort);
     let title = titled(
         headline,

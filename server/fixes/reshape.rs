@@ -1,10 +1,11 @@
 //! Fixes that keep what a value says, and change its type or shape.
 
+use super::commands::split_words;
 use super::{Fix, Safety, keys};
 use crate::analysis::Context;
 use crate::codex::agent::fits_nickname;
 use crate::codex::keys::Shape;
-use crate::syntax::{Edit, Entry, Form, Item, Value, dotted, quoted};
+use crate::syntax::{Edit, Entry, Form, Item, Value, dotted, quoted, string_list};
 use crate::text::{code, is_prose_key};
 
 /// Safe where the text stays, and only its quotes or brackets change.
@@ -23,16 +24,10 @@ pub fn retype(cx: &Context, path: &[&str], entry: &Entry, item: &Item) -> Option
             ("Make it a number", text.trim().parse::<i64>().ok()?.to_string(), Safe)
         }
         Value::String(line) if matches!(&*entry.key, "args" | "notify") => {
-            // A shell would lose a Windows path's backslashes, and all that follows a `#`.
-            let words = match line.contains(['\\', '#']) {
-                true => (!line.contains(['"', '\'']))
-                    .then(|| line.split_whitespace().map(str::to_owned).collect())?,
-                false => shlex::split(line)?,
-            };
-            ("Make it a list of its words", list_of(words.iter().map(String::as_str)), Unsafe)
+            ("Make it a list of its words", string_list(&split_words(line)?), Unsafe)
         }
         Value::String(text) if key.takes(Shape::List) && text.contains(',') => {
-            ("Make it a list", list_of(text.split(',').map(str::trim)), Unsafe)
+            ("Make it a list", string_list(&Vec::from_iter(text.split(',').map(str::trim))), Unsafe)
         }
         Value::String(_) if key.takes(Shape::List) => ("Make it a list", format!("[{raw}]"), Safe),
         Value::Integer(0 | 1) if key.takes(Shape::Boolean) => {
@@ -72,10 +67,6 @@ pub fn as_switch(item: &Item) -> Option<bool> {
     }
 }
 
-pub fn list_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    format!("[{}]", Vec::from_iter(words.into_iter().map(quoted)).join(", "))
-}
-
 /// `[[agents]]` with a `name` becomes `[agents.NAME]`, and so for servers and providers.
 pub fn name_each_table(cx: &Context, entry: &Entry) -> Option<Fix> {
     let mut edits = Vec::new();
@@ -106,6 +97,6 @@ pub fn nicknames(cx: &Context, entry: &Entry) -> Fix {
     Fix::new(
         "Keep only the nicknames that Codex takes",
         cx.file(),
-        [Edit::replace(entry.item.span, list_of(kept))],
+        [Edit::replace(entry.item.span, string_list(&kept))],
     )
 }

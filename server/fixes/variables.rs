@@ -17,8 +17,10 @@ pub fn forward<'a>(
     names: impl Iterator<Item = &'a str>,
 ) -> Option<Vec<Edit>> {
     let list = server.merged.get("env_vars").and_then(|list| list.item.as_array());
-    let listed =
-        list.into_iter().flatten().filter_map(|item| item.as_str().or(item.as_table()?.string(&["name"])));
+    let listed = list
+        .into_iter()
+        .flatten()
+        .filter_map(|item| item.as_str().or_else(|| item.as_table()?.string(&["name"])));
     let mut known: FxHashSet<&str> = ALWAYS_FORWARDED.into_iter().collect();
     known.extend(listed);
     let names: Vec<&str> = names.filter(|name| known.insert(name)).collect();

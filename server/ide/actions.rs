@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::{agents_in, pin, silence};
 use crate::analysis::{Context, Role, Subject};
+use crate::codex::roster::State;
 use crate::core::fix;
-use crate::fixes::{Fix, default_model, swap};
+use crate::fixes::{Fix, Safety, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;
 use crate::workspace::{Fixes, Workspace};
@@ -28,6 +29,12 @@ pub struct Action {
     /// The finding that it settles or silences. A rewrite has none.
     pub finding: Option<Finding>,
     pub is_preferred: bool,
+}
+
+impl Action {
+    fn new(fix: Fix, purpose: Purpose, finding: Option<Finding>) -> Action {
+        Action { fix, purpose, finding, is_preferred: false }
+    }
 }
 
 /// Anywhere on a line counts as being on what that line holds.
@@ -58,13 +65,9 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
         for fix in std::mem::take(&mut finding.fixes) {
             if is_new(&actions, &fix) {
                 // An editor applies the preferred one on a single key press, without showing it.
-                let is_preferred = actions.len() == before && fix.manual_because.is_none();
-                actions.push(Action {
-                    fix,
-                    purpose: Purpose::Fix,
-                    finding: Some(finding.clone()),
-                    is_preferred,
-                });
+                let is_preferred = actions.len() == before && fix.safety < Safety::Manual;
+                actions
+                    .push(Action { is_preferred, ..Action::new(fix, Purpose::Fix, Some(finding.clone())) });
             }
         }
     }
@@ -72,7 +75,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
         if is_new(&actions, &fix)
             && let Ok(fix) = trials.grade_one(&fix, None)
         {
-            actions.push(Action { fix, purpose: Purpose::Rewrite, finding: None, is_preferred: false });
+            actions.push(Action::new(fix, Purpose::Rewrite, None));
         }
     }
     let result = |fix: &Fix| (fix.changes[0].file.real.clone(), fix.changes[0].result());
@@ -80,17 +83,12 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
         // A model that a fix or a swap already leads to needs no second row.
         let is_new = actions.iter().all(|action| result(&action.fix) != result(&fix));
         if is_new && (purpose != Purpose::Rewrite || trials.grade_one(&fix, None).is_ok()) {
-            actions.push(Action { fix, purpose, finding: None, is_preferred: false });
+            actions.push(Action::new(fix, purpose, None));
         }
     }
     for (fix, finding) in silencers {
         if is_new(&actions, &fix) {
-            actions.push(Action {
-                fix,
-                purpose: Purpose::Silence,
-                finding: Some(finding),
-                is_preferred: false,
-            });
+            actions.push(Action::new(fix, Purpose::Silence, Some(finding)));
         }
     }
     actions
@@ -127,7 +125,7 @@ fn pins(cx: &Context, lines: Span) -> Vec<(Fix, Purpose)> {
 pub fn agent_to_probe<'a>(cx: &Context<'a>, place: Span) -> Option<&'a str> {
     let lines = cx.document().lines_of(place);
     let (definition, _) = agents_in(cx).into_iter().find(|(_, name)| name.touches(lines))?;
-    (definition.state == crate::codex::roster::State::Active).then_some(&definition.name)
+    (definition.state == State::Active).then_some(&definition.name)
 }
 
 #[cfg(test)]
@@ -135,13 +133,14 @@ mod tests {
     use crate::syntax::Span;
     use crate::testing::Fixture;
 
-    fn titles(files: &str) -> Vec<String> {
+    fn menu(files: &str) -> Vec<super::Action> {
         let mut fixture = Fixture::new(files);
         let (real, offset) = fixture.cursor.clone().unwrap();
         super::at(&mut fixture.workspace, &real, Span::at(offset))
-            .into_iter()
-            .map(|action| action.fix.title)
-            .collect()
+    }
+
+    fn titles(files: &str) -> Vec<String> {
+        menu(files).into_iter().map(|action| action.fix.title).collect()
     }
 
     #[test]
@@ -176,5 +175,20 @@ mod tests {
             offered[0].starts_with("Add default_subagent_model = \"gpt-6.1-terra\" to .codex/config.toml"),
             "{offered:?}"
         );
+    }
+
+    #[test]
+    fn a_manual_fix_is_never_the_preferred_one() {
+        let menu = menu("# .codex/config.toml\ndefault_permissions = 'a'\n[permissions.$0a]");
+        assert_eq!(menu[0].fix.title, "Extend `:workspace`");
+        assert!(menu.iter().all(|action| !action.is_preferred));
+    }
+
+    #[test]
+    fn brackets_in_an_agents_name_stay_out_of_a_pins_title() {
+        let offered = titles(
+            "# ~/.codex/agents/a.toml\nname = 'scout (fast)'\ndescription = 'd'\ndeveloper_instructions = 'i'\n$0model = 'gpt-6-luna'",
+        );
+        assert_eq!(offered[1], "Pin this agent to gpt-6.2-sol, $2/$10 (20× the price)");
     }
 }

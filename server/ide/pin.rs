@@ -69,11 +69,11 @@ pub fn to_each_model(cx: &Context, definition: &Definition) -> Vec<(String, Fix)
             && pinned != Some(&choice.model.slug)
     };
     let to_fix = |choice: Choice| {
-        let fix = pin::agent(&cx, definition, Pin { model: Some(&choice.model.slug), effort: None })?;
-        let remarks = fix.title.find(" (").map_or("", |start| &fix.title[start..]);
-        let title =
-            format!("Pin this agent to {}, {}{remarks}", plain(&choice.model.slug), price_of(&choice));
-        Some((choice.model.slug.clone(), Fix { title, ..fix }))
+        let model = &choice.model.slug;
+        let headline = format!("Pin this agent to {}, {}", plain(model), price_of(&choice));
+        let fix =
+            pin::agent_with_headline(&cx, definition, Pin { model: Some(model), effort: None }, headline)?;
+        Some((model.clone(), fix))
     };
     pin::choices(&cx, Role::Agent).into_iter().filter(is_offered).filter_map(to_fix).collect()
 }

@@ -208,7 +208,9 @@ impl Draft<'_> {
 
     pub fn fixes<I: IntoIterator<Item = Fix>>(self, fixes: impl FnOnce() -> I) -> Self {
         if self.wants_fixes {
-            self.finding.fixes.extend(fixes());
+            // The text of a file that can't be read is empty here, so an edit would take the place of all that it holds.
+            let is_applicable = |fix: &Fix| fix.changes.iter().all(|change| change.file.unreadable.is_none());
+            self.finding.fixes.extend(fixes().into_iter().filter(is_applicable));
         }
         self
     }
@@ -231,5 +233,23 @@ mod tests {
             messages,
             ["the rule `over-limit` failed on this file, which is a bug in codex-agents-lsp"]
         );
+    }
+
+    #[test]
+    fn no_fix_edits_a_file_that_cannot_be_read() {
+        let fixture = Fixture::with_bytes(
+            "# .codex/config.toml\n[agents.a]\ndescription = 'd'\nconfig_file = 'a.toml'\nmodel = 'gpt-6-luna'",
+            &[
+                (".codex/a.toml", b"developer_instructions = 'caf\xe9'"),
+                (".codex/hooks.json", b"{\"\xe9\": 1}"),
+            ],
+        );
+        let found = fixture.findings();
+        let titles = |rule: &str| {
+            let finding = found.iter().find(|finding| finding.rule.name == rule).unwrap();
+            Vec::from_iter(finding.fixes.iter().map(|fix| fix.title.as_str()))
+        };
+        assert_eq!(titles("ignored-key"), ["Comment out `model`"]);
+        assert_eq!(titles("json-syntax"), [""; 0]);
     }
 }

@@ -27,6 +27,7 @@ impl Allowance<'_> {
     }
 }
 
+/// Sorted by rule and then by place, with those for the whole file first.
 pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 
 impl<'a> Allowed<'a> {
@@ -36,6 +37,7 @@ impl<'a> Allowed<'a> {
         if FINDER.find(document.text.as_bytes()).is_none() {
             return Allowed(found);
         }
+        let mut previous = None;
         for comment in document.comments() {
             let text = document.slice(comment);
             let Some((command, rest)) = text.split_once(MARK).and_then(|(_, rest)| rest.split_once('('))
@@ -43,7 +45,7 @@ impl<'a> Allowed<'a> {
                 continue;
             };
             let lines = match command.trim() {
-                "allow" => Some(silenced_lines(document, comment)),
+                "allow" => Some(*previous.insert(silenced_lines(document, comment, previous))),
                 "allow-file" => None,
                 _ => continue,
             };
@@ -58,6 +60,7 @@ impl<'a> Allowed<'a> {
                 start += name.len() + 1;
             }
         }
+        found.sort_by_key(|allowance| (allowance.rule, allowance.lines));
         Allowed(found)
     }
 
@@ -66,18 +69,26 @@ impl<'a> Allowed<'a> {
     }
 
     pub fn covers_span(&self, rule: &str, span: Span) -> bool {
-        let start = Span::at(span.start);
-        self.0
-            .iter()
-            .any(|allowed| allowed.rule == rule && allowed.lines.is_none_or(|lines| lines.touches(start)))
+        let from_rule = &self.0[self.0.partition_point(|allowance| allowance.rule < rule)..];
+        let of_rule = &from_rule[..from_rule.partition_point(|allowance| allowance.rule == rule)];
+        // No comment's lines end before an earlier one's, so the last that starts in time decides.
+        let started = of_rule
+            .partition_point(|allowance| allowance.lines.is_none_or(|lines| lines.start <= span.start));
+        let covers = |allowance: &Allowance| allowance.lines.is_none_or(|lines| span.start <= lines.end);
+        of_rule.first().is_some_and(Allowance::is_for_whole_file)
+            || of_rule[..started].last().is_some_and(covers)
     }
 }
 
 /// A comment beside a statement is for that line. One on its own line is for the next that isn't a comment.
-fn silenced_lines(document: &Document, comment: Span) -> Span {
+/// `previous` is the answer for the comment before, which spares reading a block of them again for each.
+fn silenced_lines(document: &Document, comment: Span, previous: Option<Span>) -> Span {
     let own = document.lines_of(Span::at(comment.start));
     if !document.text[own.start..comment.start].trim().is_empty() {
         return own;
+    }
+    if let Some(block) = previous.filter(|block| comment.start < block.end) {
+        return Span::new(own.start, block.end);
     }
     let below = document.text[own.start..].split_inclusive('\n');
     let comments: usize = below.take_while(|line| line.trim_start().starts_with('#')).map(str::len).sum();
@@ -115,6 +126,24 @@ mod tests {
             color = "# codex-agents-lsp: allow-file(unknown-key)"
             ^^^^^ error[unknown-key] `color`
             "##,
+        );
+    }
+
+    #[test]
+    fn stacked_comments_are_all_for_the_line_below_them_and_no_other() {
+        check(
+            r#"
+            # .codex/agents/scout.toml
+            AGENT
+            color = "blue"
+            ^^^^^ error[unknown-key] `color`
+            # codex-agents-lsp: allow(v1-model)
+            # codex-agents-lsp: allow(unknown-key)
+            icon = "x"
+            shape = "round"
+            ^^^^^ error[unknown-key] `shape`
+            size = 1 # codex-agents-lsp: allow(unknown-key)
+            "#,
         );
     }
 }

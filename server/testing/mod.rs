@@ -16,7 +16,7 @@ use crate::codex::layers::{Machine, Target};
 use crate::codex::{Basis, Facts};
 use crate::fixes::Fix;
 use crate::host::Environment;
-use crate::host::source::MemoryFiles;
+use crate::host::source::{MemoryEntry, MemoryFiles};
 use crate::pricing::Prices;
 use crate::rules::example::Example;
 use crate::rules::{Finding, Severity};
@@ -37,6 +37,11 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn new(text: &str) -> Fixture {
+        Fixture::with_bytes(text, &[])
+    }
+
+    /// With more files in the project, which need not be UTF-8.
+    pub fn with_bytes(text: &str, files: &[(&str, &[u8])]) -> Fixture {
         let root = std::path::absolute("/machine").unwrap();
         let mut example = Example::parse(&markers::unindented(text).replace("AGENT", AGENT));
         let (mut expected, mut cursor) = (Vec::new(), None);
@@ -52,8 +57,13 @@ impl Fixture {
             with_team: true,
             prices: Arc::new(Prices::built_in()),
         };
-        let mut workspace =
-            Workspace::reading(MemoryFiles::new(example.entries(&root), Timestamp::now()), inputs);
+        let mut entries = example.entries(&root);
+        entries.extend(
+            files
+                .iter()
+                .map(|&(name, bytes)| (root.join("project").join(name), MemoryEntry::File(bytes.into()))),
+        );
+        let mut workspace = Workspace::reading(MemoryFiles::new(entries, Timestamp::now()), inputs);
         workspace.add(Target::Folder(root.join("project")));
         Fixture { workspace, cursor, expected, root }
     }

@@ -3,9 +3,9 @@
 use super::replace_in_place;
 use crate::analysis::Context;
 use crate::analysis::key_faults::Located;
-use crate::fixes::reshape::list_of;
+
 use crate::fixes::{Fix, keys};
-use crate::syntax::{Edit, Item, Value, dotted, quoted};
+use crate::syntax::{Edit, Item, Value, dotted, quoted, string_list};
 use crate::text::folded;
 
 pub(super) fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
@@ -90,10 +90,10 @@ fn split_command(cx: &Context, found: &Located) -> Option<Fix> {
     match found.table(cx).get("args") {
         _ if arguments.is_empty() => return Some(Fix::new("Make it one string", cx.file(), edits)),
         Some(rest) => {
-            let all = arguments.iter().copied().chain(strings(cx, &rest.item)?);
-            edits.push(Edit::replace(rest.item.span, list_of(all)));
+            let all = [arguments, &strings(cx, &rest.item)?].concat();
+            edits.push(Edit::replace(rest.item.span, string_list(&all)));
         }
-        None => edits.push(document.insert_after(found.entry, "args", &list_of(arguments.iter().copied()))),
+        None => edits.push(document.insert_after(found.entry, "args", &string_list(arguments))),
     }
     Some(Fix::new("Split it into `command` and `args`", cx.file(), edits))
 }

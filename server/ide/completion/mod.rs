@@ -140,6 +140,12 @@ mod tests {
     }
 
     #[test]
+    fn a_profile_is_left_out_but_not_an_agent_whose_name_ends_like_one() {
+        let files = "# .codex/cheap.config.toml\n# .codex/k8s-config.toml\n# .codex/config.toml";
+        assert_eq!(labels(&format!("{files}\nagents.x.config_file = '$0'")), "k8s-config.toml");
+    }
+
+    #[test]
     fn nothing_is_offered_in_text_or_comments() {
         assert_eq!(
             labels("# .codex/agents/a.toml\ndeveloper_instructions = '''\nmo$0\n'''")

@@ -6,12 +6,15 @@ use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::Kind;
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::layers::CONFIG;
-use crate::codex::spawn::{DEFAULT_EFFORT, EFFORTS, TIER};
-use crate::codex::{Model, paths, recorded};
+use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
+use crate::codex::{Change, Model, paths, recorded};
 use crate::fixes::choice;
 use crate::ide::{cards, model_role};
 use crate::settings::{self, SETTINGS};
 use crate::syntax::{Span, quoted};
+
+/// For a model that the catalog lacks.
+const COMMON_EFFORTS: [&str; 4] = ["low", "medium", "high", "xhigh"];
 
 pub fn fit_to_quotes(
     mut value: Completion,
@@ -70,9 +73,7 @@ pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
 
 fn words(cx: &Context, path: &[&str], key: &Key) -> Vec<Completion> {
     let is_refused = |word: &&str| {
-        path == ["approval_policy"]
-            && *word == "untrusted"
-            && cx.has(crate::codex::Change::UntrustedPolicyRemoved)
+        path == ["approval_policy"] && *word == "untrusted" && cx.has(Change::UntrustedPolicyRemoved)
     };
     let only_off = cx.scope() == Scope::Agent && in_agent_file(path, cx.release()) == Applies::OnlyOff;
     let flags =
@@ -91,10 +92,10 @@ fn models(cx: &Context, role: Role) -> Vec<Completion> {
         model.is_listed() && (role != Role::Default || cx.setup.session.takes_as_default(model, cx.release()))
     };
     let mut models: Vec<&Model> = cx.catalog().models.iter().filter(works).collect();
-    let cents =
+    let price_rank =
         |model: &Model| cx.prices.current(&model.slug).map_or(u64::MAX, |price| (price.input * 1e4) as u64);
     models.sort_by_key(|model| {
-        (model.upgrade.is_some(), if role == Role::Parent { 0 } else { cents(model) }, model.priority)
+        (model.upgrade.is_some(), if role == Role::Parent { 0 } else { price_rank(model) }, model.priority)
     });
     let completion = |model: &Model| Completion {
         detail: Some(cards::short_model(cx, &model.slug, role)),
@@ -112,7 +113,7 @@ fn efforts(cx: &Context, path: &[&str]) -> Vec<Completion> {
         _ => session.parent.model.value.clone(),
     };
     let Some(model) = cx.catalog().lookup(&name) else {
-        return EFFORTS[2..6].iter().map(|effort| string(effort)).collect();
+        return COMMON_EFFORTS.map(string).into();
     };
     let completion = |effort: &str| {
         let is_default = Some(effort) == model.default_reasoning_level.as_deref();
@@ -132,7 +133,9 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
         let folder = cx.disk.resolve(&prefix, cx.file().folder(), cx.setup.home.as_deref());
         for (path, node) in cx.disk.list(&folder).iter().take(MOST_ENTRIES) {
             let Some(entry) = path.file_name().and_then(|name| name.to_str()) else { continue };
-            let is_own = entry.ends_with(CONFIG) || entry == SETTINGS;
+            let is_config = entry
+                .strip_suffix(CONFIG)
+                .is_some_and(|profile| profile.is_empty() || profile.ends_with('.'));
             if node.kind == Kind::Folder {
                 pending.extend(
                     (only_toml && prefix == typed_folder && ["agents", "roles"].contains(&entry))
@@ -142,7 +145,7 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
                     kind: CompletionKind::Folder,
                     ..string(&format!("{prefix}{entry}/"))
                 });
-            } else if !is_own && (!only_toml || entry.ends_with(".toml")) {
+            } else if !is_config && entry != SETTINGS && (!only_toml || entry.ends_with(".toml")) {
                 found.push(Completion { kind: CompletionKind::File, ..string(&format!("{prefix}{entry}")) });
             }
         }

@@ -7,14 +7,18 @@ pub const RULE: Rule = Rule {
     name: "no-windows-sandbox",
     severity: "info",
     worst: Severity::Info,
-    explanation: "\
-On Windows, `workspace-write` runs as `read-only` until a sandbox is chosen.
+    explanation: "On Windows, `workspace-write` runs as `read-only` until a sandbox is chosen.
 
-Codex confines commands on Windows only with `windows.sandbox`, which its terminal interface offers to set up.
-Without it the parent and every agent ask before they write. On another system, `--os windows` shows what a
+Codex confines commands on Windows only with `windows.sandbox`, which its terminal interface offers to set up. \
+Without it the parent and every agent ask before they write. On another system, `--os windows` shows what a \
 teammate gets. The fix lets commands write, so it is never applied in bulk.",
-    bad: "# os windows\n# .codex/config.toml\nsandbox_mode = \"workspace-write\"\n",
-    good: "# os windows\n# .codex/config.toml\nsandbox_mode = \"workspace-write\"\nwindows.sandbox = \"unelevated\"\n",
+    bad: r#"# os windows
+# .codex/config.toml
+sandbox_mode = "workspace-write""#,
+    good: r#"# os windows
+# .codex/config.toml
+sandbox_mode = "workspace-write"
+windows.sandbox = "unelevated""#,
     files: &[FileKind::Config],
     needs_release: false,
     check,
@@ -25,8 +29,8 @@ fn check(cx: &Context, report: &mut Report) {
     let asked = permissions.sandbox.place.as_ref().filter(|_| permissions.lacks_sandbox);
     let Some(place) = asked.filter(|place| place.file.real == cx.file().real) else { return };
     let turn_on = || {
-        let edits = cx.document().put_string(&WINDOWS_SANDBOX, UNELEVATED);
-        [Fix::new("Set `windows.sandbox = \"unelevated\"`", cx.file(), edits).manual()]
+        let edit = cx.document().put_string(&WINDOWS_SANDBOX, UNELEVATED)?;
+        Some(Fix::new("Set `windows.sandbox = \"unelevated\"`", cx.file(), [edit]).manual())
     };
     report
         .add(Severity::Info, place.span, "on Windows this runs as `read-only`: `windows.sandbox` is not set")

@@ -46,7 +46,12 @@ const OTHER_NAMES: [(&[&str], &str); 3] = [
 ];
 
 fn check(cx: &Context, report: &mut Report) {
-    for BadPath { keys, fault } in cx.setup.bad_permission_paths.iter().take(MOST_FINDINGS + 1) {
+    // Each costs a search, and no file shows more. Warnings must not crowd out an error.
+    let first_of_kind = |is_error: bool| {
+        let all = cx.setup.bad_permission_paths.iter();
+        all.filter(move |bad| bad.fault.stops_codex() == is_error).take(MOST_FINDINGS + 1)
+    };
+    for BadPath { keys, fault } in first_of_kind(true).chain(first_of_kind(false)) {
         let path: Vec<&str> = keys.iter().map(|key| key.as_str()).collect();
         let Some(entry) = cx.root().find(&path).filter(|_| cx.setup.config.is_in_force(cx.file(), &path))
         else {
@@ -155,5 +160,15 @@ mod tests {
             #  fix: Apply it to all of `src`
             "#,
         );
+    }
+
+    #[test]
+    fn an_error_is_found_behind_any_number_of_ignored_paths() {
+        let ignored: String = (0..150).map(|number| format!("':no{number}' = 'deny'\n")).collect();
+        let fixture = crate::testing::Fixture::new(&format!(
+            "# .codex/config.toml\ndefault_permissions = 'a'\n[permissions.a.filesystem]\n{ignored}secrets = 'deny'"
+        ));
+        let labels = Vec::from_iter(fixture.findings().iter().map(crate::testing::label));
+        assert!(labels.contains(&"error[invalid-permission-path]".to_owned()), "{labels:?}");
     }
 }

@@ -272,4 +272,10 @@ mod tests {
             "#,
         );
     }
+
+    #[test]
+    fn a_variable_that_is_forwarded_already_is_not_listed_twice() {
+        let config = format!("{SERVER}\ncommand = 'a'\nenv_vars = ['A_B']\nenv = {{ A_B = '$A_B' }}");
+        assert_eq!(fixed(&config, "gets it anyway"), "[mcp_servers.a]\ncommand = 'a'\nenv_vars = ['A_B']\n");
+    }
 }
