@@ -94,7 +94,7 @@ pub fn in_table<'a>(
     let (key, item) = (entry.key.as_str(), &entry.item);
     let siblings = cx.keys().children(cx.scope(), path);
     let named = |name: &str| siblings.iter().copied().find(|known| known.name() == name);
-    let takes_it = |known: &&Key| fits(known, item) || known.takes(Shape::Word) && item.as_str().is_some();
+    let takes_it = |known: &&Key| fits_but_for_spelling(known, item);
     let by_other_name = || other_names(key).filter_map(named).find(takes_it);
     let by_spelling = || {
         if path.is_empty() && LOOK_ALIKES.contains(&key) {
@@ -120,7 +120,7 @@ pub fn in_table<'a>(
             longer.filter(|known| known.name().starts_with("model_") || !path.is_empty()).filter(takes_it);
         longer.next().filter(|_| path.is_empty() || longer.next().is_none())
     };
-    let by_value = || named(by_value(cx, key, item.as_str()?).filter(|_| path.is_empty())?);
+    let by_value = || named(key_for_value(cx, key, item.as_str()?).filter(|_| path.is_empty())?);
     let (known, evidence) = (by_other_name().map(|known| (known, Evidence::OtherName)))
         .or_else(|| Some((by_spelling()?, Evidence::Spelling)))
         .or_else(|| Some((by_affix().or_else(by_value)?, Evidence::Guess)))?;
@@ -137,7 +137,8 @@ pub fn other_names(key: &str) -> impl Iterator<Item = &'static str> + use<> {
     rows.map(|&(_, name)| name)
 }
 
-fn by_value(cx: &Context, key: &str, value: &str) -> Option<&'static str> {
+/// The top-level key that a value gives away.
+fn key_for_value(cx: &Context, key: &str, value: &str) -> Option<&'static str> {
     let is_model = ["haiku", "sonnet", "opus"].contains(&value)
         || value.starts_with("claude-")
         || cx.catalog().lookup(value).is_some();
@@ -199,6 +200,11 @@ pub fn home<'a>(
         |inner: &Entry| cx.keys().get(cx.scope(), &[&home.path()[..], &[&inner.key]].concat()).is_some();
     let holds_its_keys = entry.item.as_table().is_none_or(|table| table.entries.iter().all(is_known_there));
     (fits(home, &entry.item) && holds_its_keys && is_free(&home.path())).then(|| home.path())
+}
+
+/// As `fits`, but any string counts for a key that takes words.
+pub fn fits_but_for_spelling(key: &Key, item: &Item) -> bool {
+    fits(key, item) || key.takes(Shape::Word) && item.as_str().is_some()
 }
 
 /// Whether a key takes a value of this type, or this word.

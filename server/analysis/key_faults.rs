@@ -36,7 +36,7 @@ pub enum KeyMistake<'a> {
     /// `[permissions.network]`, written as a switch. To Codex it is a profile named `network`.
     NetworkAsProfile,
     Removed,
-    /// It follows from another fault, whose finding speaks for both.
+    /// It follows from another fault, whose finding covers both.
     Consequence,
     Value,
 }
@@ -54,7 +54,7 @@ pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<
     all.into_iter()
 }
 
-/// The hook rules speak of these, in a config and in `hooks.json` alike.
+/// The hook rules report these, in a config and in `hooks.json` alike.
 fn is_of_hook(cx: &Context, fault: &Fault) -> bool {
     let key = |depth: usize| fault.path.get(depth).and_then(Step::key);
     cx.scope() == Scope::Config && key(0) == Some(HOOKS) && key(1) != Some(STATE)

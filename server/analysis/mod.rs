@@ -1,4 +1,4 @@
-//! What the rules render: a file within its set-up, and the diagnoses that more than one rule needs.
+//! What the rules look at: a file within its set-up, and the diagnoses that more than one rule needs.
 
 pub mod alternatives;
 mod context;

@@ -1,6 +1,7 @@
 //! Switches that have no say in the parent's multi-agent runtime.
 
 use crate::analysis::Context;
+use crate::analysis::section::entry_in_force;
 use crate::codex::Runtime;
 use crate::codex::config::V2_FEATURE;
 use crate::codex::spawn::{AGENTS_ENABLED, MAX_DEPTH};
@@ -12,7 +13,7 @@ pub const SWITCHES: [&[&str]; 5] =
 /// Why one of the `SWITCHES` in this config does nothing.
 pub fn reason(cx: &Context, path: &[&str]) -> Option<String> {
     let session = &cx.setup.session;
-    let item = &cx.root().find(path).filter(|_| cx.setup.config.is_in_force(cx.file(), path))?.item;
+    let item = &entry_in_force(cx, path)?.item;
     let is_off = item.as_bool() == Some(false);
     let cause = match session.forces_v2 {
         true => "`features.multi_agent_v2` is on".to_owned(),

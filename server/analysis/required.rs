@@ -2,6 +2,7 @@
 
 use crate::analysis::{Context, Subject};
 use crate::codex::agent::INSTRUCTIONS;
+use crate::syntax::Span;
 
 pub const FIELDS: [&str; 3] = ["name", "description", INSTRUCTIONS];
 
@@ -15,4 +16,9 @@ pub fn is_missing(cx: &Context, field: &str) -> bool {
         "description" => !definition.is_described,
         _ => definition.declaration.is_none(),
     }
+}
+
+/// Where to say something of an agent file as a whole: at its `name`, or else on its first line.
+pub fn name_span(cx: &Context) -> Span {
+    cx.root().get("name").map_or_else(|| cx.document().first_line(), |name| name.item.span)
 }

@@ -3,7 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::{Context, Subject};
-use crate::syntax::{Entry, Span, Table};
+use crate::syntax::{Entry, Span, Table, dotted};
+use crate::text::code;
+
+/// This file's entry at a path, where it is the one that Codex uses.
+pub fn entry_in_force<'a>(cx: &Context<'a>, path: &[&str]) -> Option<&'a Entry> {
+    cx.root().find(path).filter(|_| cx.setup.config.is_in_force(cx.file(), path))
+}
+
+/// `` `[mcp_servers.docs]` ``, for a message.
+pub fn header(path: &[&str]) -> String {
+    code(&format!("[{}]", dotted(path)))
+}
 
 #[derive(Clone)]
 pub struct Section<'a> {

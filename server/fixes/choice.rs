@@ -46,22 +46,28 @@ fn is_candidate<'a>(cx: Context<'a>, role: Role) -> impl Fn(&&Model) -> bool + u
     let parent = cx.catalog().get(&cx.setup.session.parent.model.value);
     let region = parent.map_or("", |model| split_prefix(&model.slug).0);
     move |model| {
-        let works_on = |setup: &Setup| {
-            let there = setup.facts.catalog.get(&model.slug);
-            there.is_some_and(|there| {
-                role != Role::Default || setup.session.takes_as_default(there, &setup.facts.release)
-            })
-        };
         model.is_listed()
             && model.slug.starts_with(region)
             && model.multi_agent_version != Some(Runtime::Disabled)
             && !cx.prices.retirement(&model.slug).is_some_and(|retirement| retirement.confirmed)
-            && cx.team.iter().all(works_on)
+            && works_on_every_release(&cx, role, model)
     }
+}
+
+pub fn works_on_every_release(cx: &Context, role: Role, model: &Model) -> bool {
+    cx.team.iter().all(|setup| {
+        setup.facts.catalog.get(&model.slug).is_some_and(|there| {
+            role != Role::Default || setup.session.takes_as_default(there, &setup.facts.release)
+        })
+    })
 }
 
 pub fn newest_terra<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
     current_of_class(cx, role, "terra")
+}
+
+pub fn terra_or_cheapest<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
+    newest_terra(cx, role).or_else(|| Some(by_price(cx, role).first()?.0))
 }
 
 /// The newest model of the class that a name has a word for.
@@ -131,7 +137,7 @@ pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a M
 /// The model that a name outside the catalog most likely stands for.
 pub fn meant<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let completed = || {
-        let start = core_of(name) + "-";
+        let start = bare_name(name) + "-";
         let longer = candidates(cx, role).filter(|model| split_prefix(&model.slug).1.starts_with(&start));
         let model = longer.min_by_key(|model| model.priority)?;
         model.upgrade.as_ref().and_then(|_| current_of_class(cx, role, &model.slug)).or(Some(model))
@@ -142,12 +148,12 @@ pub fn meant<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> 
 /// The model whose name this is, but for a typo or a provider's prefix.
 pub fn respelt<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let own_name = |model: &'a Model| split_prefix(&model.slug).1;
-    let found = nearest(&core_of(name), candidates(cx, role).map(own_name))?;
+    let found = nearest(&bare_name(name), candidates(cx, role).map(own_name))?;
     candidates(cx, role).find(|&model| own_name(model) == found)
 }
 
 /// A name in lower case, with no provider before it and no effort after it.
-fn core_of(name: &str) -> String {
+fn bare_name(name: &str) -> String {
     let name = name.trim().to_lowercase();
     let name = split_prefix(name.rsplit('/').next().unwrap_or(&name)).1;
     let without_effort = |effort: &&str| name.strip_suffix(effort)?.strip_suffix(['-', ' ']);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use super::Fix;
 use super::variables::{forward, remove_from_map};
+use super::{Fix, keys};
 use crate::analysis::Context;
 use crate::analysis::section::Section;
 use crate::codex::Os;
@@ -14,7 +14,6 @@ use crate::codex::disk::relative;
 use crate::codex::servers::SERVERS;
 use crate::codex::variables::{ReferenceMeaning, is_name, references, sole_variable, starts_at_home};
 use crate::syntax::{Edit, Entry, Item, string_list};
-use crate::text::code;
 
 const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '`', '$', '('];
 
@@ -233,7 +232,7 @@ pub fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
         path if path.starts_with("..") => path,
         path => format!("./{path}"),
     };
-    Fix::new(format!("Change to {}", code(&path)), cx.file(), [cx.document().set_string(item, &path)])
+    keys::change_to(cx, item, &path)
 }
 
 /// Whether this file is used on this machine alone, so that it may name this machine's paths.

@@ -1,7 +1,7 @@
 //! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
 
 use super::choice::{by_price, newest_terra, price_remark};
-use super::{Fix, titled};
+use super::{Fix, pin, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::Model;
 use crate::codex::layers::LayerKind;
@@ -47,8 +47,7 @@ pub fn add(cx: &Context) -> Vec<Fix> {
 }
 
 fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
-    let layer = cx.layer()?;
-    let config = layer.config.clone().unwrap_or_else(|| cx.disk.blank(&layer.config_path));
+    let config = pin::config_of(cx, cx.layer()?)?;
     let edit = config.document.put_string(&DEFAULT_MODEL, &model.slug)?;
     let (before, after) = (cx.setup.spawn(None), cx.thread_on(Role::Default, &model.slug));
     let effort = after.effort().filter(|_| after.effort() != before.effort());

@@ -2,8 +2,9 @@
 
 use super::{Fix, Safety};
 use crate::analysis::Context;
+use crate::analysis::section::header;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
-use crate::syntax::{Entry, Item, dotted};
+use crate::syntax::{Entry, Item};
 use crate::text::{code, folded, secret};
 
 /// Keys of other tools that only change how something looks there. No other key is removed as safe.
@@ -73,7 +74,7 @@ pub fn comment_out(cx: &Context, entry: &Entry) -> Fix {
 pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {
     let title = match to.split_last()? {
         (key, []) => format!("Move {} to the top level", code(key)),
-        (key, table) => format!("Move {} under {}", code(key), code(&format!("[{}]", dotted(table)))),
+        (key, table) => format!("Move {} under {}", code(key), header(table)),
     };
     Some(
         Fix::new(title, cx.file(), cx.document().relocate(entry, to)?)
@@ -81,12 +82,16 @@ pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {
     )
 }
 
+/// Puts in one of the words that a key takes. Safe where only the case or the marks of a low-risk one change.
 pub fn reword(cx: &Context, path: &[&str], item: &Item, word: &str) -> Fix {
     let safety = match item.as_str().is_some_and(|written| folded(written) == folded(word)) {
         true if is_low_risk(path) => Safety::Safe,
         true => Safety::Unsafe,
         false => safety_of_guess(Some(word)),
     };
-    Fix::new(format!("Change to {}", code(word)), cx.file(), [cx.document().set_string(item, word)])
-        .claim(safety)
+    change_to(cx, item, word).claim(safety)
+}
+
+pub fn change_to(cx: &Context, item: &Item, text: &str) -> Fix {
+    Fix::new(format!("Change to {}", code(text)), cx.file(), [cx.document().set_string(item, text)])
 }

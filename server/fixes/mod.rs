@@ -13,8 +13,8 @@ pub mod pin;
 pub mod profiles;
 pub mod reshape;
 pub mod sandbox;
-pub mod spelling;
 pub mod swap;
+pub mod toml_repair;
 pub mod translate;
 pub mod variables;
 

@@ -1,7 +1,7 @@
 //! Puts one model in another's place, with an effort that the new one has.
 
 use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
-use super::{Fix, Safety, opt_out, titled};
+use super::{FileEdits, Fix, Safety, opt_out, titled};
 use crate::analysis::{Context, ModelSite, Role, Subject};
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
 use crate::codex::{Change, Model, Runtime};
@@ -88,26 +88,19 @@ pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
     let mut done = rustc_hash::FxHashSet::default();
     for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {
         let takes_it = |site: &ModelSite| {
-            site.role != Role::Default
-                || cx.team.iter().all(|setup| {
-                    setup
-                        .facts
-                        .catalog
-                        .get(&target.slug)
-                        .is_some_and(|model| setup.session.takes_as_default(model, &setup.facts.release))
-                })
+            site.role != Role::Default || choice::works_on_every_release(cx, site.role, target)
         };
         let sites: Vec<_> = there.model_sites().filter(|site| site.name == old).filter(takes_it).collect();
         let found: Vec<Edit> = sites.iter().flat_map(|&site| edits(&there, site, target).0).collect();
         if !found.is_empty() && there.layer()?.is_editable() && done.insert(there.file().real.clone()) {
             // A config's model changes the runtime, and what other agents inherit.
             fix.is_proven &= matches!(there.subject, Subject::Agent(..));
-            // The parent's model may bring a tier that every agent then pays for, so its change is the one told.
+            // The parent's model may bring a tier that every agent then pays for, so the title gives its price.
             if price.is_none() || sites[0].role == Role::Parent {
                 price = price_change(&there, sites[0], target);
             }
             needs = needs.or_else(|| release_remark(&there, &target.slug));
-            fix.changes.push(super::FileEdits { file: there.file().clone(), edits: found });
+            fix.changes.push(FileEdits { file: there.file().clone(), edits: found });
         }
     }
     let title = format!("{} in all {}", headline(old, target), count(fix.changes.len(), "file"));

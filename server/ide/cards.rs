@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 
 use super::obstacle;
-use crate::analysis::AgentHistory;
-use crate::analysis::{Context, Role};
+use crate::analysis::{AgentHistory, Context, Role};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Setting, Stage, Thread, runtime};
 use crate::codex::{CatalogSource, Change, Model, Runtime, age};
@@ -62,6 +61,7 @@ fn lacks_catalog(cx: &Context) -> bool {
     cx.setup.facts.source == CatalogSource::Unknown
 }
 
+/// What a model's `multi_agent_version` comes to in this role.
 fn meaning(cx: &Context, model: &Model, role: Role) -> String {
     let session = &cx.setup.session;
     let is_v2 = model.multi_agent_version == Some(Runtime::V2);
@@ -142,7 +142,7 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
     };
     let mut lines =
         vec![obstacle(cx, definition, &thread).map_or("Loads and spawns.".to_owned(), |obstacle| {
-            format!("This agent is {obstacle}.").replace("is won't", "won't")
+            format!("This agent {}{obstacle}.", if obstacle.starts_with("won't") { "" } else { "is " })
         })];
     lines.push(setting("Model", &thread.model));
     lines.extend(thread.effort.as_ref().map(|effort| setting("Effort", effort)));

@@ -47,8 +47,8 @@ fn key(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
         key.stage().map(|stage| format!("This feature's stage is {}.", code(stage))),
         key.new_name().map(|name| format!("It is an old name for {}.", code(name))),
         match cx.subject {
-            Subject::Agent(..) => Some(standing_in_agent(cx, path)),
-            _ => standing_in_config(contexts, path, entry),
+            Subject::Agent(..) => Some(effect_in_agent(cx, path)),
+            _ => effect_in_config(contexts, path, entry),
         },
     ];
     let items: String = lines.iter().flatten().map(|line| format!("\n- {line}")).collect();
@@ -57,7 +57,7 @@ fn key(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
 }
 
 /// Whether the key applies to the agent, and what the parent has.
-fn standing_in_agent(cx: &Context, path: &[&str]) -> String {
+fn effect_in_agent(cx: &Context, path: &[&str]) -> String {
     let inherited = cx.setup.config.place(path).map(|place| code(&cx.setup.show_place(&place)));
     let sentence = match (in_agent_file(path, cx.release()), inherited) {
         (Applies::Yes, Some(place)) => format!("It applies to this agent, in place of {place}."),
@@ -77,8 +77,8 @@ fn standing_in_agent(cx: &Context, path: &[&str]) -> String {
     sentence + &parents.map(|setting| layers(cx.setup, &setting, "the parent's")).unwrap_or_default()
 }
 
-/// Which layer wins. A set-up in which another file does, such as an open project's, speaks before the file's own.
-fn standing_in_config(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
+/// Which layer wins. It prefers a set-up in which another file wins, such as an open project's, to the file's own.
+fn effect_in_config(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
     let own = contexts.first()?;
     let is_real = |cx: &&Context| cx.setup.layers.iter().all(|layer| layer.distrust.is_none());
     let is_overridden =

@@ -11,7 +11,7 @@ pub mod rename;
 mod silence;
 pub mod team;
 
-use crate::analysis::{Context, Role, Subject};
+use crate::analysis::{Context, Role, Subject, required};
 use crate::codex::roster::{Definition, State};
 use crate::codex::spawn::Thread;
 use crate::syntax::Span;
@@ -41,12 +41,7 @@ fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
 /// The agents that a file defines, each with the place of its name there.
 fn agents_in<'a>(cx: &Context<'a>) -> Vec<(&'a Definition, Span)> {
     match cx.subject {
-        Subject::Agent(definition, _) => {
-            vec![(
-                definition,
-                cx.root().get("name").map_or(cx.document().first_line(), |name| name.item.span),
-            )]
-        }
+        Subject::Agent(definition, _) => vec![(definition, required::name_span(cx))],
         _ => cx.declared().map(|(definition, table)| (definition, table.entry.key_span)).collect(),
     }
 }

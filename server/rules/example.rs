@@ -1,8 +1,8 @@
 //! Several files in one text, as the rules' examples are written.
 //!
 //! `# .codex/config.toml` starts a file in the project, `# ~/.codex/config.toml` one in the home folder,
-//! `# /etc/codex/config.toml` an administrator's, and `# PATH -> TARGET` is a symlink. A first line of `# codex 0.146.0` names the release, and one of `# os windows`
-//! the system, which is otherwise Linux.
+//! `# /etc/codex/config.toml` an administrator's, and `# PATH -> TARGET` is a symlink. A line `# codex 0.146.0`
+//! names the release, and `# os windows` the system, which is otherwise Linux.
 
 use std::fs;
 use std::io;
@@ -56,7 +56,7 @@ impl Example {
         example
     }
 
-    /// The files, in a Git project. A user's config trusts the project, unless it speaks of `{project}` itself.
+    /// The files, in a Git project. A user's config trusts the project, unless it has `{project}` in it.
     pub fn entries(&self, root: &Path) -> Vec<(PathBuf, MemoryEntry)> {
         let project = root.join("project");
         let written = project.to_string_lossy().replace('\\', r"\\");

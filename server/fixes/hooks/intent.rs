@@ -106,8 +106,12 @@ pub fn value(cx: &Context, entry: &Entry) -> Option<Literal> {
             Literal::Scalar((seconds >= 0.0).then(|| seconds.ceil().to_string())?)
         }
         ("async", Value::String(word)) => Literal::Scalar(word.parse::<bool>().ok()?.to_string()),
-        ("type", Value::String(word)) if is_action(word) && key(word) == COMMAND || word == "shell" => {
-            if word == COMMAND { copy(cx, &entry.item) } else { Literal::string(COMMAND) }
+        ("type", Value::String(word)) if key(word) == COMMAND || word == "shell" => {
+            if word == COMMAND {
+                copy(cx, &entry.item)
+            } else {
+                Literal::string(COMMAND)
+            }
         }
         (COMMAND, Value::Array(_)) => Literal::string(&command_line(&entry.item)?),
         (MATCHER, Value::Array(_)) => Literal::string(&strings(&entry.item)?.join("|")),

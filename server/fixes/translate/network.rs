@@ -1,6 +1,7 @@
 //! `[permissions.network]`, written to switch the network on.
 
 use crate::analysis::Context;
+use crate::analysis::section::header;
 use crate::fixes::Fix;
 use crate::syntax::{Pair, dotted, quoted};
 use crate::text::code;
@@ -26,10 +27,6 @@ fn home<'a>(cx: &Context<'a>) -> Home<'a> {
         None if merged.get("sandbox_mode").is_some() => Home::WorkspaceWrite,
         None => Home::NewProfile(":workspace"),
     }
-}
-
-fn header(path: &[&str]) -> String {
-    code(&format!("[{}]", dotted(path)))
 }
 
 pub fn shape_that_works(cx: &Context) -> String {

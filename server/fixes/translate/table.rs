@@ -3,10 +3,10 @@
 
 use super::equivalent;
 use crate::analysis::Context;
-use crate::analysis::intended_key::{self, fits};
+use crate::analysis::intended_key;
 use crate::analysis::key_faults::Located;
 use crate::codex::agent::INSTRUCTIONS;
-use crate::codex::keys::{Scope, Shape};
+use crate::codex::keys::Scope;
 use crate::fixes::{Fix, Safety, keys};
 use crate::syntax::{Edit, Entry, Pair, dotted};
 use crate::text::{code, is_prose_key, list};
@@ -128,7 +128,7 @@ fn destination<'a>(cx: &Context<'a>, found: &Located<'a>, entry: &'a Entry) -> O
     let is_free = |path: &[&str]| path == found.path || cx.root().find(path).is_none();
     let sibling = |name: String| {
         let known = cx.keys().children(cx.scope(), parent).into_iter().find(|known| known.name() == name)?;
-        let takes_it = fits(known, &entry.item) || known.takes(Shape::Word) && entry.item.as_str().is_some();
+        let takes_it = intended_key::fits_but_for_spelling(known, &entry.item);
         // Subtables can join a map that has others.
         Some([parent, &[known.name()]].concat())
             .filter(|path| takes_it && (is_free(path) || !entry.item.is_pair()))

@@ -1,6 +1,6 @@
 //! A set-up's agents as an editor lists them: failures first, each with the finding behind its state.
 
-mod faults;
+mod blame;
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -18,7 +18,7 @@ use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::text::plain;
 use crate::workspace::View;
-use faults::Faults;
+use blame::Blame;
 
 /// `L` is how a place is given: the server turns each into the editor's own.
 #[derive(Serialize)]
@@ -100,9 +100,9 @@ impl Costs {
 }
 
 pub fn of<L>(view: &View, disk: &dyn Disk, locate: impl Fn(&Place) -> Option<L>) -> Team<L> {
-    let faults = Faults::of(view, disk);
+    let blame = Blame::of(view, disk);
     view.with_context(disk, Trust::AsCodexDoes, |cx| {
-        let lister = Lister { faults: &faults, locate: &locate };
+        let lister = Lister { blame: &blame, locate: &locate };
         let offered =
             cx.setup.agents().into_iter().map(|agent| lister.member(cx, agent.name, agent.definition));
         let dropped = cx.setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
@@ -135,7 +135,7 @@ fn total_costs<L>(cx: &Context, agents: &[Member<L>]) -> Option<Costs> {
 }
 
 struct Lister<'a, L> {
-    faults: &'a Faults<'a>,
+    blame: &'a Blame<'a>,
     locate: &'a dyn Fn(&Place) -> Option<L>,
 }
 
@@ -153,7 +153,7 @@ impl<L> Lister<'_, L> {
             _ => Origin::System,
         });
         let obstacle = obstacle(cx, definition, &thread);
-        let own = definition.and_then(|definition| self.faults.of_agent(definition));
+        let own = definition.and_then(|definition| self.blame.of_agent(definition));
         let error = own.filter(|finding| finding.severity == Severity::Error);
         let (health, state, finding) = match (&obstacle, own) {
             _ if layer.is_some_and(|layer| layer.distrust.is_some()) => {
@@ -162,7 +162,7 @@ impl<L> Lister<'_, L> {
             _ if definition.is_some_and(Definition::is_dropped) => (Health::Fails, Some("dropped"), own),
             _ if !cx.setup.facts.are_known() && error.is_none() => (Health::Unchecked, None, None),
             (Some(_), _) => {
-                (Health::Fails, Some("won't spawn"), error.or_else(|| self.faults.error_in_configs()))
+                (Health::Fails, Some("won't spawn"), error.or_else(|| self.blame.error_in_configs()))
             }
             (None, Some(_)) if error.is_some() => (Health::Fails, Some("error"), error),
             (None, Some(_)) => (Health::Warning, None, own),
@@ -198,7 +198,7 @@ impl<L> Lister<'_, L> {
     fn parent(&self, cx: &Context) -> Member<L> {
         let thread = &cx.setup.session.parent;
         let finding =
-            self.faults.error_in_configs().filter(|_| !cx.setup.starts()).or(self.faults.of_configs.as_ref());
+            self.blame.error_in_configs().filter(|_| !cx.setup.starts()).or(self.blame.of_configs.as_ref());
         let (health, verdict) = match finding {
             Some(finding) if finding.severity == Severity::Error => {
                 (Health::Fails, sentence(&finding.message))
@@ -241,7 +241,7 @@ impl<L> Lister<'_, L> {
             is_error: false,
             location: None,
         });
-        let strays = self.faults.of_strays.iter().map(|finding| Notice {
+        let strays = self.blame.of_strays.iter().map(|finding| Notice {
             title: format!(
                 "Not loaded: {}",
                 plain(&finding.file.path.file_name().unwrap_or_default().to_string_lossy())

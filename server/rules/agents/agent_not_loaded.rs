@@ -23,7 +23,7 @@ Find what is asked for."#,
 name = "scout"
 description = "Reads code."
 developer_instructions = "Find what is asked for.""#,
-    files: &[FileKind::Config, FileKind::Agent, FileKind::Stray],
+    files: &[FileKind::Config, FileKind::Stray],
     needs_release: false,
     check,
 };

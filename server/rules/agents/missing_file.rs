@@ -7,7 +7,7 @@ use crate::codex::discovery::StrayKind;
 use crate::codex::disk::{Kind, Place, normalized, relative};
 use crate::codex::layers::{Layer, LayerKind, Target};
 use crate::codex::paths::BadFile;
-use crate::fixes::{Fix, Safety, backslashes};
+use crate::fixes::{Fix, Safety, backslashes, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item, Span, dotted};
 use crate::text::{code, count, list, nearest};
@@ -103,10 +103,8 @@ fn severity_if_ignored(cx: &Context) -> Severity {
 
 fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
     for bad in bad_files {
-        let (item, reason) = (
-            &bad.entry.item,
-            reason(cx, &bad.entry, &bad.path, bad.flaw.as_deref().unwrap_or("doesn't exist")),
-        );
+        let item = &bad.entry.item;
+        let reason = reason(cx, &bad.entry, &bad.path, bad.flaw.as_deref().unwrap_or("doesn't exist"));
         if bad.flaw.is_some() {
             report.unusable(item.span, reason);
         } else if severity_if_ignored(cx) == Severity::Warning && git_ignored::is_ignored(cx.disk, &bad.path)
@@ -191,11 +189,7 @@ fn correct(cx: &Context, item: &Item, missing: &Path, agent: Option<&str>) -> Op
         false if agent.is_some_and(is_another) => Safety::Manual,
         false => Safety::Unsafe,
     };
-    let path = relative(&found, folder);
-    Some(
-        Fix::new(format!("Change to {}", code(&path)), cx.file(), [cx.document().set_string(item, &path)])
-            .claim(safety),
-    )
+    Some(keys::change_to(cx, item, &relative(&found, folder)).claim(safety))
 }
 
 #[cfg(test)]

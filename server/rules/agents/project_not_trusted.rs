@@ -40,28 +40,22 @@ model = "gpt-6.2-sol""#,
 
 fn check(cx: &Context, report: &mut Report) {
     let Some(distrust) = cx.layer().and_then(|layer| layer.distrust) else { return };
-    // One finding speaks for the project, but an editor shows only the open file's.
+    // The project gets one finding, in its first file. An open file gets its own, as an editor shows no other.
     let is_distrusted =
         |subject: &Subject| subject.layer().is_some_and(|layer| cx.setup.layers[layer].distrust.is_some());
-    let speaks_for_all = || {
+    let is_first_file = || {
         Subject::all(cx.setup).find(is_distrusted).is_some_and(|first| first.file().real == cx.file().real)
     };
-    if cx.file().is_open || speaks_for_all() {
-        let reason = distrust.reason();
-        let misspelt = MisspeltEntry::find(cx).filter(|_| distrust == Distrust::NoEntry);
-        let cause = misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| entry_by_link(cx));
-        report
-            .add(
-                Severity::Warning,
-                cx.document().first_line(),
-                format!("Codex loads nothing from this project: {reason}"),
-            )
-            .notes(
-                (distrust == Distrust::NoEntry)
-                    .then(|| "Codex asks whether to trust a folder when you start it there".to_owned()),
-            )
-            .notes(cause.filter(|_| distrust == Distrust::NoEntry))
-            .fixes(|| misspelt.map(|entry| entry.fix()));
+    if cx.file().is_open || is_first_file() {
+        let message = format!("Codex loads nothing from this project: {}", distrust.reason());
+        let draft = report.add(Severity::Warning, cx.document().first_line(), message);
+        if distrust == Distrust::NoEntry {
+            let misspelt = MisspeltEntry::find(cx);
+            draft
+                .note("Codex asks whether to trust a folder when you start it there")
+                .notes(misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| entry_by_link(cx)))
+                .fixes(|| misspelt.map(|entry| entry.fix()));
+        }
     }
 }
 

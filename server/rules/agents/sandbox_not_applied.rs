@@ -55,7 +55,10 @@ fn check(cx: &Context, report: &mut Report) {
                 continue;
             }
             (
-                format!("this does nothing: the agent gets the parent's approval policy{}", aside(parents)),
+                format!(
+                    "this does nothing: the agent gets the parent's approval policy{}",
+                    after_comma(parents)
+                ),
                 "--ask-for-approval",
             )
         } else {
@@ -73,7 +76,7 @@ fn check(cx: &Context, report: &mut Report) {
                 .map_or("this does nothing".to_owned(), |mode| format!("this agent is not {}", plain(mode)));
             let (blocked, advice) = if asked == Some("read-only") { patch_blocking(cx) } else { ("", None) };
             hook_advice = advice;
-            (format!("{outcome}: {blocked}it gets the parent's sandbox{}", aside(parents)), "--sandbox")
+            (format!("{outcome}: {blocked}it gets the parent's sandbox{}", after_comma(parents)), "--sandbox")
         };
         report
             .add(Severity::Warning, entry.item.span, message)
@@ -106,7 +109,7 @@ fn patch_blocking(cx: &Context) -> (&'static str, Option<&'static str>) {
     }
 }
 
-fn aside(value: Option<&str>) -> String {
+fn after_comma(value: Option<&str>) -> String {
     value.map_or_else(String::new, |value| format!(", {}", code(value)))
 }
 

@@ -1,4 +1,4 @@
-use crate::analysis::{Context, FileKind};
+use crate::analysis::{Context, FileKind, required};
 use crate::codex::Change;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::code;
@@ -21,7 +21,7 @@ developer_instructions = "Find what is asked for.""#,
 name = "scout"
 description = "Reads code."
 developer_instructions = "Find what is asked for.""#,
-    files: &[FileKind::Config, FileKind::Agent],
+    files: &[FileKind::Agent],
     needs_release: true,
     check,
 };
@@ -30,7 +30,7 @@ fn check(cx: &Context, report: &mut Report) {
     if let Some((definition, _)) =
         cx.spawnable().filter(|(_, agent)| agent.is_link && cx.has(Change::SymlinkedAgentFails))
     {
-        let span = cx.root().get("name").map_or(cx.document().first_line(), |name| name.item.span);
+        let span = required::name_span(cx);
         let link = code(&cx.setup.show(&cx.file().path));
         report
             .add(

@@ -1,9 +1,8 @@
 use crate::analysis::section::Section;
 use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
-use crate::fixes::Fix;
+use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
-use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "ignored-fallback-file",
@@ -44,9 +43,6 @@ fn check(cx: &Context, report: &mut Report) {
                 bare.is_none()
                     .then(|| "make `AGENTS.md` a link to the file, or name the file in it".to_owned()),
             )
-            .fixes(|| {
-                let edit = cx.document().set_string(item, bare?);
-                Some(Fix::new(format!("Change to {}", code(bare?)), cx.file(), [edit]).safe())
-            });
+            .fixes(|| Some(keys::change_to(cx, item, bare?).safe()));
     }
 }

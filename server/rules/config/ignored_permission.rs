@@ -140,7 +140,7 @@ fn check_workspace_table(cx: &Context, report: &mut Report, root: &Section) {
         .own
         .entries
         .iter()
-        .filter(|entry| table.get(&entry.key).is_some() && is_unmet(cx, entry))
+        .filter(|entry| is_unmet(cx, entry) && table.get(&entry.key).is_some())
         .collect();
     let Some(first) = unmet.first() else { return };
     let names = list(unmet.iter().map(|entry| code(&entry.key)), "and");
@@ -167,13 +167,7 @@ fn check_relative_roots(cx: &Context, report: &mut Report, root: &Section) {
         let is_folder = |path| cx.disk.node(path).kind == Kind::Folder;
         if cx.setup.is_on_users_machine && !is_folder(&actual) && is_folder(&intended) {
             let message = format!("commands can't write to {}: this path starts at `.codex`", code(written));
-            report.add(Severity::Warning, item.span, message).fixes(|| {
-                [Fix::new(
-                    format!("Change to {}", code(&meant)),
-                    cx.file(),
-                    [cx.document().set_string(item, &meant)],
-                )]
-            });
+            report.add(Severity::Warning, item.span, message).fixes(|| [keys::change_to(cx, item, &meant)]);
         }
     }
 }

@@ -82,9 +82,7 @@ fn resolved(cx: &Context, path: &str) -> PathBuf {
 fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity) {
     let Some(written) = item.as_str().filter(|path| references(path).next().is_none()) else { return };
     let path = resolved(cx, written);
-    let change_to = |path: &str| {
-        Fix::new(format!("Change to {}", code(path)), cx.file(), [cx.document().set_string(item, path)])
-    };
+    let change_to = |path: &str| keys::change_to(cx, item, path);
     if !written.to_lowercase().ends_with("skill.md") && cx.disk.node(&path).kind != Kind::File {
         let message = format!("this entry does nothing: `path` must lead to the skill's `{SKILL_FILE}`");
         let file = format!("{}/{SKILL_FILE}", written.trim_end_matches(['/', '\\']));

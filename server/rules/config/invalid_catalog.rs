@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind};
 use crate::codex::catalog_file::{CatalogFault, CatalogFile, CatalogProblem};
 use crate::codex::disk::{File, Place};
@@ -54,9 +55,9 @@ const NEUTRAL: [(&str, &str); 10] = [
 ];
 
 fn check(cx: &Context, report: &mut Report) {
-    let config = &cx.setup.config;
-    let named_here = cx.root().get(CATALOG_FILE).filter(|_| config.is_in_force(cx.file(), &[CATALOG_FILE]));
-    let Some((entry, CatalogFile { file, faults })) = named_here.zip(config.catalog_file.as_ref()) else {
+    let named_here = entry_in_force(cx, &[CATALOG_FILE]);
+    let Some((entry, CatalogFile { file, faults })) = named_here.zip(cx.setup.config.catalog_file.as_ref())
+    else {
         return;
     };
     let Some(fault) = faults.first() else { return };

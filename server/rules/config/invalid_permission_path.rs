@@ -1,3 +1,4 @@
+use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind};
 use crate::codex::permission_paths::{BadPath, PathFault, SPECIAL_PATHS, WORKSPACE_ROOTS, is_glob};
 use crate::codex::variables::{ReferenceMeaning, references};
@@ -53,8 +54,7 @@ fn check(cx: &Context, report: &mut Report) {
     };
     for BadPath { keys, fault } in first_of_kind(true).chain(first_of_kind(false)) {
         let path: Vec<&str> = keys.iter().map(|key| key.as_str()).collect();
-        let Some(entry) = cx.root().find(&path).filter(|_| cx.setup.config.is_in_force(cx.file(), &path))
-        else {
+        let Some(entry) = entry_in_force(cx, &path) else {
             continue;
         };
         let reason = match fault {

@@ -1,9 +1,10 @@
+use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Shape;
 use crate::codex::paths::matches;
 use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Entry, Form, dotted};
+use crate::syntax::{Entry, Form};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -56,7 +57,7 @@ fn check(cx: &Context, report: &mut Report) {
         let Some((_, taken_for)) = MAPS.iter().find(|(pattern, _)| matches(pattern, path)) else { return };
         for entry in &table.entries {
             let Some(home) = home(cx, &path[..path.len() - 1], entry) else { continue };
-            let (key, header) = (code(&entry.key), code(&format!("[{}]", dotted(path))));
+            let (key, header) = (code(&entry.key), header(path));
             report
                 .add(
                     Severity::Warning,

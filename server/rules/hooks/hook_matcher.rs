@@ -3,8 +3,8 @@ use crate::codex::Runtime;
 use crate::codex::hooks::events::{self, Matched};
 use crate::codex::hooks::matcher::{self, PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
 use crate::codex::hooks::{Group, MATCHER};
-use crate::fixes::Fix;
 use crate::fixes::hooks::remove;
+use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Entry;
 use crate::text::{code, folded, nearest};
@@ -66,9 +66,7 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
         report.add(Severity::Warning, entry.item.span, message).fixes(|| remove(cx, Some(group.item), entry));
         return;
     };
-    let change = |to: &str| {
-        Fix::new(format!("Change to {}", code(to)), cx.file(), [cx.document().set_string(&entry.item, to)])
-    };
+    let change = |to: &str| keys::change_to(cx, &entry.item, to);
     let is_for_tools = subject == Matched::ToolName;
     let (reason, fix) = if is_for_tools && let Some(tool) = tool_of_filter(pattern) {
         ("a matcher sees the tool's name, not its command or files".to_owned(), Some(change(tool).manual()))

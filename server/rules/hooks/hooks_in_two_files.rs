@@ -36,8 +36,8 @@ fn check(cx: &Context, report: &mut Report) {
     let beside = cx.setup.hook_files.json.iter().filter(has_hooks).find(|json| json.layer == inline.layer);
     let Some((json, first)) = beside.zip(inline.groups().next()) else { return };
     let in_json: FxHashSet<u64> = json.hooks().map(|hook| HookDefinition::of(&hook).id()).collect();
-    let has_twin = inline.hooks().any(|hook| in_json.contains(&HookDefinition::of(&hook).id()));
-    let outcome = if has_twin { "Codex runs a hook twice" } else { "Codex warns at every start" };
+    let has_duplicate = inline.hooks().any(|hook| in_json.contains(&HookDefinition::of(&hook).id()));
+    let outcome = if has_duplicate { "Codex runs a hook twice" } else { "Codex warns at every start" };
     report
         .add(
             Severity::Warning,
@@ -62,8 +62,9 @@ fn move_to_json(cx: &Context, inline: &HooksFile, json: &HooksFile, in_json: &Fx
             handlers: missing.filter_map(fields).collect(),
         }
     };
-    // What Codex ignores here would be lost on the way.
+
     let groups: Vec<_> = inline.groups().map(new_group).filter(|group| !group.handlers.is_empty()).collect();
+    // What Codex ignores here would be lost on the way.
     let moved = with_groups(&json.file.document, &groups).filter(|_| inline.faults.is_empty())?;
     let events = inline.groups().filter(|group| group.index == 0).map(|group| group.event);
     let fix = Fix::new(

@@ -67,7 +67,8 @@ fn check_unknown_keys(cx: &Context, report: &mut Report, source: &HooksFile) {
     // A group that Codex can't read has its finding already, and a flat one gets only one.
     let (unknown, unreadable): (Vec<_>, Vec<_>) =
         source.faults.iter().partition(|fault| fault.effect == Effect::Ignored);
-    let mut told: FxHashSet<&[Step]> = unreadable.iter().filter_map(|fault| fault.path.get(..3)).collect();
+    let mut reported: FxHashSet<&[Step]> =
+        unreadable.iter().filter_map(|fault| fault.path.get(..3)).collect();
     let located = || unknown.iter().filter_map(|&fault| Some((fault, cx.root().follow(&fault.path)?.0)));
     for (fault, entry) in located().filter(|(fault, _)| fault.path.len() == 4) {
         let reason = match intent::key(&entry.key) {
@@ -77,7 +78,7 @@ fn check_unknown_keys(cx: &Context, report: &mut Report, source: &HooksFile) {
             }
             _ => continue,
         };
-        if told.insert(&fault.path[..3]) {
+        if reported.insert(&fault.path[..3]) {
             report
                 .add(Severity::Warning, entry.key_span, format!("{NEVER_RUNS}: {reason}"))
                 .fixes(|| for_fault(cx, fault));
@@ -86,7 +87,7 @@ fn check_unknown_keys(cx: &Context, report: &mut Report, source: &HooksFile) {
     for (fault, entry) in located() {
         match fault.path.get(..3) {
             None => unknown_event(cx, report, fault, entry),
-            Some(group) if !told.contains(group) => unknown_setting(cx, report, fault, entry),
+            Some(group) if !reported.contains(group) => unknown_setting(cx, report, fault, entry),
             Some(_) => {}
         }
     }
@@ -97,7 +98,7 @@ fn is_label(entry: &Entry) -> bool {
 }
 
 /// The release that a key needs, if a later one has it.
-fn needs_release(cx: &Context, fault: &Fault) -> Option<String> {
+fn release_needed(cx: &Context, fault: &Fault) -> Option<String> {
     let (first, _) =
         cx.keys().lifetime(&Step::keys(&fault.path)).filter(|(first, _)| first > cx.release())?;
     Some(format!("needs Codex {}", first.short()))
@@ -105,7 +106,7 @@ fn needs_release(cx: &Context, fault: &Fault) -> Option<String> {
 
 fn unknown_event(cx: &Context, report: &mut Report, fault: &Fault, entry: &Entry) {
     let name = code(&entry.key);
-    if let Some(needs) = needs_release(cx, fault) {
+    if let Some(needs) = release_needed(cx, fault) {
         report.add(Severity::Warning, entry.key_span, format!("{NEVER_RUNS}: {name} {needs}"));
         return;
     }
@@ -137,7 +138,8 @@ fn unknown_setting(cx: &Context, report: &mut Report, fault: &Fault, entry: &Ent
         report.add(Severity::Hint, entry.key_span, format!("Codex ignores {name} in a hook"));
         return;
     }
-    let reason = match (intent::key(&entry.key), needs_release(cx, fault)) {
+    let needs = release_needed(cx, fault);
+    let reason = match (intent::key(&entry.key), &needs) {
         (_, Some(needs)) => format!("{name} {needs}"),
         (MATCHER, _) if entry.key == MATCHER => {
             "`matcher` belongs to the group, so this hook runs for everything".to_owned()
@@ -149,10 +151,10 @@ fn unknown_setting(cx: &Context, report: &mut Report, fault: &Fault, entry: &Ent
         _ if is_in_group => format!("{name} is not a setting of a group of hooks"),
         _ => format!("{name} is not a setting of a hook"),
     };
-    let is_for_later_release = needs_release(cx, fault).is_some();
+
     report.add(Severity::Warning, entry.key_span, format!("Codex ignores this: {reason}")).fixes(|| {
         let is_known_elsewhere = intent::is_setting(intent::key(&entry.key));
-        let better = for_fault(cx, fault).filter(|_| is_known_elsewhere && !is_for_later_release);
+        let better = for_fault(cx, fault).filter(|_| is_known_elsewhere && needs.is_none());
         better.into_iter().chain(remove(cx, holder, entry).map(Fix::manual))
     });
 }
@@ -176,9 +178,9 @@ fn check_handler(cx: &Context, report: &mut Report, hook: &Hook) {
         };
         let draft = report.add(Severity::Warning, entry.item.span, format!("{NEVER_RUNS}: {reason}"));
         if matches!(skip, Skip::Async | Skip::CannotBlock) {
-            // Of the two, blocking is what the author can't do without.
-            let is_async = hook.field("async").filter(|_| events::can_block(&hook.event.key));
-            draft.fixes(removal(is_async.unwrap_or(entry)));
+            // Where `async` and blocking clash, `async` goes: the author can do without it.
+            let async_key = hook.field("async").filter(|_| events::can_block(&hook.event.key));
+            draft.fixes(removal(async_key.unwrap_or(entry)));
         }
         return;
     }

@@ -34,11 +34,11 @@ command = "make lint""#,
 
 fn check(cx: &Context, report: &mut Report) {
     let Some(source) = cx.hooks_file() else { return };
-    let mut has_told_wrapper = false;
+    let mut has_reported_bare_event = false;
     for fault in source.faults.iter().filter(|fault| fault.effect != Effect::Ignored) {
         let Some((entry, item)) = cx.root().follow(&fault.path) else { continue };
         let is_bare_event = fault.problem == Problem::UnknownKey && intent::event(cx, &entry.key).is_some();
-        if is_bare_event && std::mem::replace(&mut has_told_wrapper, true) {
+        if is_bare_event && std::mem::replace(&mut has_reported_bare_event, true) {
             continue;
         }
         let (span, reason) = match is_bare_event {

@@ -28,8 +28,8 @@ const REMEDY: &str = "start Codex and review it in `/hooks`";
 
 fn check(cx: &Context, report: &mut Report) {
     let is_in_use =
-        cx.setup.hooks_turned_off().is_none() && cx.layer().is_some_and(|layer| layer.distrust.is_none());
-    let Some(source) = cx.hooks_file().filter(|_| is_in_use) else { return };
+        || cx.setup.hooks_turned_off().is_none() && cx.layer().is_some_and(|layer| layer.distrust.is_none());
+    let Some(source) = cx.hooks_file().filter(|_| is_in_use()) else { return };
     let store = TrustStore::of(cx.setup, cx.disk);
     let mut never_trusted = Vec::new();
     for hook in source.hooks().filter(|hook| hook.is_loaded(&cx.setup.facts)) {
@@ -72,12 +72,9 @@ mod tests {
 {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "a"}, {"type": "command", "command": "b"}]}]}}"#;
 
     fn messages(state: &str, current_hash: Option<&str>) -> Vec<String> {
-        let mut fixture = Fixture::new(
-            &format!(
-                "{HOOKS}\n# ~/.codex/config.toml\n{state}\n[projects.'{{project}}']\ntrust_level = 'trusted'"
-            )
-            .replace("'{project}'", "\"{project}\""),
-        );
+        let mut fixture = Fixture::new(&format!(
+            "{HOOKS}\n# ~/.codex/config.toml\n{state}\n[projects.\"{{project}}\"]\ntrust_level = 'trusted'"
+        ));
         let ids: Vec<u64> = fixture.with_context(".codex/hooks.json", |cx| {
             cx.setup.hooks().map(|hook| HookDefinition::of(&hook).id()).collect()
         });

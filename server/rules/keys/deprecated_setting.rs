@@ -1,6 +1,7 @@
+use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind, Subject, overruled};
 use crate::codex::Change;
-use crate::codex::keys::Scope;
+use crate::codex::keys::{Key, Scope};
 use crate::codex::layers::CONFIG;
 use crate::fixes::{keys, profiles, translate};
 use crate::rules::{Report, Rule, Severity};
@@ -37,13 +38,12 @@ fn check(cx: &Context, report: &mut Report) {
     let selected =
         cx.setup.legacy_profile().filter(|place| place.file.real == cx.file().real).map(|place| place.span);
     for profile in entries("profiles").iter().filter(|profile| Some(profile.key_span) != selected) {
-        let (table, file) =
-            (format!("[{}]", dotted(&["profiles", &profile.key])), format!("{}.{CONFIG}", profile.key));
+        let (table, file) = (header(&["profiles", &profile.key]), code(&format!("{}.{CONFIG}", profile.key)));
         report
             .add(
                 Severity::Warning,
                 profile.key_span,
-                format!("Codex no longer reads {}: a profile is now a file, {}", code(&table), code(&file)),
+                format!("Codex no longer reads {table}: a profile is now a file, {file}"),
             )
             .fixes(|| profiles::move_to_file(cx, profile));
     }
@@ -56,14 +56,14 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
         return;
     };
     let name = code(&dotted(&path));
-    let is_going = |key: &crate::codex::keys::Key| {
+    let is_deprecated = |key: &Key| {
         key.stage() == Some("deprecated")
             || key.name() == "multi_agent" && cx.has(Change::MultiAgentFeatureDeprecated)
     };
     let successor = key.new_name().and_then(|name| cx.keys().get(Scope::Config, &["features", name]));
     let remove = || keys::remove(cx, entry).manual();
     match successor {
-        Some(new) if !is_going(new) => {
+        Some(new) if !is_deprecated(new) => {
             let message = format!("{name} is an old name for {}", code(new.name()));
             let is_free = cx.root().find(&["features", new.name()]).is_none();
             let rename = || keys::rename(cx, &path, entry, new.name()).safe();
@@ -71,7 +71,7 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
                 .add(Severity::Warning, entry.key_span, message)
                 .fixes(|| [if is_free { rename() } else { remove() }]);
         }
-        _ if is_going(successor.unwrap_or(key)) => {
+        _ if is_deprecated(successor.unwrap_or(key)) => {
             let advice = advice(successor.unwrap_or(key).name());
             report
                 .add(Severity::Warning, entry.key_span, format!("{name} is deprecated"))

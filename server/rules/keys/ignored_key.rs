@@ -99,7 +99,7 @@ fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &En
         .note(note)
         .related(cx.setup.config.place(path), "the parent's")
         .fixes(|| {
-            let as_model = keys::relocate(cx, entry, &["model"]).filter(|_| path == DEFAULT_MODEL);
+            let as_model = (path == DEFAULT_MODEL).then(|| keys::relocate(cx, entry, &["model"])).flatten();
             let as_model =
                 as_model.map(|fix| Fix { title: "Make it this agent's `model`".to_owned(), ..fix });
             as_model.into_iter().chain([keys::remove(cx, entry).manual()])

@@ -1,4 +1,5 @@
 use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{NICKNAMES, nickname_flaws};
 use crate::codex::config::LayerConfig;
@@ -7,7 +8,7 @@ use crate::codex::roster::Definition;
 use crate::codex::spawn::{Failure, V2_THREADS};
 use crate::fixes::{Fix, Safety, keys, reshape, translate};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Edit, Table, dotted};
+use crate::syntax::{Edit, Span, Table, dotted, quoted};
 use crate::text::{code, list, nearest};
 
 pub const RULE: Rule = Rule {
@@ -32,6 +33,7 @@ sandbox_mode = "read-only""#,
     check,
 };
 
+/// Codex would start without these, and not as their author meant.
 const RELIED_ON: [&str; 7] = [
     "mcp_servers",
     "model_provider",
@@ -53,23 +55,20 @@ fn check(cx: &Context, report: &mut Report) {
         report.key_fault(&found, span, &reason).notes(advice(cx, &found)).fixes(|| fixes(cx, &found));
     }
     match cx.subject {
-        Subject::Agent(definition, _) => check_details(cx, report, definition, cx.root()),
+        Subject::Agent(definition, _) => check_nicknames(cx, report, definition, cx.root()),
         Subject::Config(config) => {
-            check_alone(cx, report, config);
-            check_deferred(cx, report, config);
-            check_room(cx, report);
+            check_own_agents_table(cx, report, config);
+            check_left_to_user(cx, report, config);
+            check_thread_limit(cx, report);
             for (definition, declaration) in cx.declared() {
-                declaration
-                    .entry
-                    .item
-                    .as_table()
-                    .into_iter()
-                    .for_each(|table| check_details(cx, report, definition, table));
+                if let Some(table) = declaration.entry.item.as_table() {
+                    check_nicknames(cx, report, definition, table);
+                }
             }
         }
         Subject::Settings(settings) => {
             for flaw in settings.flaws.iter().filter(|flaw| !flaw.is_key) {
-                let edit = |word| Edit::replace(flaw.span, crate::syntax::quoted(word));
+                let edit = |word| Edit::replace(flaw.span, quoted(word));
                 let reword = |word| Fix::new(format!("Change to `{word}`"), cx.file(), [edit(word)]).safe();
                 report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| flaw.meant.map(reword));
             }
@@ -78,7 +77,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn describe(found: &Located) -> (crate::syntax::Span, String) {
+fn describe(found: &Located) -> (Span, String) {
     let name = code(&dotted(&found.path));
     let is_item = found.item.span != found.entry.item.span;
     let subject = if is_item { format!("each item of {name}") } else { name.clone() };
@@ -130,7 +129,6 @@ fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
     }
     let is_needed = cx.scope() == Scope::Agent
         && (required::FIELDS.contains(&found.path[0]) || found.path == ["instructions"] && !fixes.is_empty());
-    // Codex would start without these, and not as their author meant.
     let is_relied_on = RELIED_ON.contains(&found.path[0])
         && (cx.scope() == Scope::Config || found.path.len() > 1)
         || found.item.as_table().is_some();
@@ -163,7 +161,7 @@ fn repairs(cx: &Context, found: &Located) -> Vec<Fix> {
 }
 
 /// What a project's config leaves to the user's, where there is none to read.
-fn check_deferred(cx: &Context, report: &mut Report, config: &LayerConfig) {
+fn check_left_to_user(cx: &Context, report: &mut Report, config: &LayerConfig) {
     for found in config.faults_without_user.iter().filter_map(|fault| key_faults::locate(cx, fault)) {
         let name = code(&dotted(&found.path));
         let message = format!(
@@ -176,7 +174,7 @@ fn check_deferred(cx: &Context, report: &mut Report, config: &LayerConfig) {
 }
 
 /// What only a layer's own `[agents]` table has wrong. Codex reads that table again, alone, to find agents.
-fn check_alone(cx: &Context, report: &mut Report, config: &LayerConfig) {
+fn check_own_agents_table(cx: &Context, report: &mut Report, config: &LayerConfig) {
     let own = config.faults_alone.iter().filter_map(|fault| key_faults::locate(cx, fault));
     for found in own.filter(|found| found.path[0] == "agents") {
         let (span, reason) = describe(&found);
@@ -192,10 +190,10 @@ fn check_alone(cx: &Context, report: &mut Report, config: &LayerConfig) {
     }
 }
 
-fn check_room(cx: &Context, report: &mut Report) {
-    let is_cause = cx.setup.session.blocked == Some(Failure::NoRoom)
-        && cx.setup.config.is_in_force(cx.file(), &V2_THREADS);
-    if let Some(entry) = cx.root().find(&V2_THREADS).filter(|_| is_cause) {
+fn check_thread_limit(cx: &Context, report: &mut Report) {
+    if cx.setup.session.blocked == Some(Failure::NoRoom)
+        && let Some(entry) = entry_in_force(cx, &V2_THREADS)
+    {
         let raise = || Fix::new("Make room for one agent", cx.file(), [Edit::replace(entry.item.span, "2")]);
         report
             .add(Severity::Error, entry.item.span, "every spawn fails: this limit counts the parent too")
@@ -203,7 +201,7 @@ fn check_room(cx: &Context, report: &mut Report) {
     }
 }
 
-fn check_details(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
+fn check_nicknames(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
     for (item, reason) in nickname_flaws(table) {
         let repair = || table.get(NICKNAMES).map(|entry| reshape::nicknames(cx, entry));
         report.dropped(definition, item.span, reason).fixes(repair);

@@ -1,9 +1,10 @@
 use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::fixes::{Fix, Safety, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Entry, Form, dotted};
+use crate::syntax::{Entry, Form};
 use crate::text::{code, is_prose_key};
 
 pub const RULE: Rule = Rule {
@@ -37,7 +38,8 @@ fn check(cx: &Context, report: &mut Report) {
         match &found.cause {
             KeyMistake::Misplaced(home) => misplaced(cx, report, &found, home),
             KeyMistake::Wrapper => {
-                let reason = format!("an agent's keys go at the top level, not under {}", table(&found.path));
+                let reason =
+                    format!("an agent's keys go at the top level, not under {}", header(&found.path));
                 report.refusal(found.entry.key_span, reason).fixes(|| unwrap(cx, &found));
             }
             _ => {}
@@ -45,14 +47,10 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn table(path: &[&str]) -> String {
-    code(&format!("[{}]", dotted(path)))
-}
-
 fn misplaced(cx: &Context, report: &mut Report, found: &Located, home: &[&str]) {
     let position = |path: &[&str]| match &path[..path.len() - 1] {
         [] => "at the top level".to_owned(),
-        above => format!("under {}", table(above)),
+        above => format!("under {}", header(above)),
     };
     let reason =
         format!("{} belongs {}, not {}", code(&found.entry.key), position(home), position(&found.path));
@@ -103,7 +101,7 @@ fn unwrap(cx: &Context, found: &Located) -> Option<Fix> {
     for subtable in inner.entries.iter().filter(|entry| !entry.item.is_pair() && !is_dotted(entry)) {
         edits.extend(cx.document().rename_path(&[found.path[0], &subtable.key], &[&subtable.key])?);
     }
-    Some(Fix::new(format!("Remove the {} header", table(&found.path)), cx.file(), edits))
+    Some(Fix::new(format!("Remove the {} header", header(&found.path)), cx.file(), edits))
 }
 
 #[cfg(test)]

@@ -61,10 +61,10 @@ fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
         cx.root().find(&["profiles", name]).is_some()
             || profiles::file_of(cx, name).is_some_and(|path| cx.disk.toml(&path).is_some())
     };
-    let is_kept =
+    let is_manual =
         replaced.is_some() || found.path == ["profile"] && found.item.as_str().is_some_and(is_profile);
     let removal =
-        keys::remove(cx, found.entry).at_least(if is_kept { Safety::Manual } else { Safety::Unsafe });
+        keys::remove(cx, found.entry).at_least(if is_manual { Safety::Manual } else { Safety::Unsafe });
     replaced.into_iter().chain([removal]).collect()
 }
 

@@ -1,9 +1,10 @@
 use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Unreadable;
 use crate::fixes::backslashes;
-use crate::fixes::spelling::{drop_duplicate, repair_value, run_on_string, triple_quotes};
+use crate::fixes::toml_repair::{drop_duplicate, repair_value, run_on_string, triple_quotes};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Document, Span, SyntaxError};
+use crate::text::printable;
 
 pub const RULE: Rule = Rule {
     name: "toml-syntax",
@@ -47,9 +48,9 @@ fn check(cx: &Context, report: &mut Report) {
         report.refusal(span, cause);
         return;
     }
-    let mut told_up_to = 0;
+    let mut reported_up_to = 0;
     for error in &document.errors {
-        if error.statement.start < told_up_to {
+        if error.statement.start < reported_up_to {
             continue;
         }
         match run_on_string(document, error) {
@@ -58,7 +59,7 @@ fn check(cx: &Context, report: &mut Report) {
                 report
                     .refusal(document.lines_of(Span::at(string.start)), reason)
                     .fixes(|| [triple_quotes(cx, string)]);
-                told_up_to = string.end;
+                reported_up_to = string.end;
             }
             None => check_statement(cx, report, error),
         }
@@ -74,7 +75,7 @@ fn check_statement(cx: &Context, report: &mut Report, error: &SyntaxError) {
     let backslashes = backslashes::fixes(cx, error);
     let reason = match backslashes.is_empty() {
         false => "in double quotes, a backslash starts an escape".to_owned(),
-        true => format!("invalid TOML: {}", crate::text::printable(&error.message)),
+        true => format!("invalid TOML: {}", printable(&error.message)),
     };
     // An empty range is invisible in an editor.
     let span = if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span };

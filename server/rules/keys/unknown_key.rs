@@ -6,7 +6,7 @@ use crate::codex::keys::{Effect, Scope};
 use crate::fixes::{Fix, Safety, keys, translate};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::syntax::{Edit, dotted};
-use crate::text::{code, is_prose_key, nearest};
+use crate::text::{code, folded, is_prose_key, nearest};
 
 pub const RULE: Rule = Rule {
     name: "unknown-key",
@@ -74,7 +74,7 @@ fn check(cx: &Context, report: &mut Report) {
 /// The key of an MCP server that already says what its `type` does.
 fn implied_by(cx: &Context, found: &Located) -> Option<&'static str> {
     let ["mcp_servers", _, "type" | "transport"] = found.path[..] else { return None };
-    let key = match &*crate::text::folded(found.item.as_str()?) {
+    let key = match &*folded(found.item.as_str()?) {
         "stdio" | "local" => "command",
         "http" | "streamablehttp" | "remote" => "url",
         _ => return None,
@@ -94,7 +94,7 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
         _ => format!("{name} is not a setting"),
     };
     let alternative = alternatives::for_unknown_key(cx, found);
-    let is_kept = alternative.is_some() || releases.is_some();
+    let is_manual = alternative.is_some() || releases.is_some();
     let is_claudes =
         cx.scope() == Scope::Agent && matches!(found.path[..], [key] if CLAUDE_KEYS.contains(&key));
     let origin = is_claudes.then(|| "it is a key of Claude Code's agents".to_owned());
@@ -108,8 +108,8 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
             return fixes;
         }
         let removal = keys::remove(cx, found.entry);
-        let is_kept = is_kept || !fixes.is_empty() || is_substantial(cx, found);
-        fixes.push(if is_kept { removal.manual() } else { removal });
+        let is_manual = is_manual || !fixes.is_empty() || is_substantial(cx, found);
+        fixes.push(if is_manual { removal.manual() } else { removal });
         fixes
     });
 }
@@ -233,7 +233,7 @@ mod tests {
     }
 
     #[test]
-    fn long_text_is_kept_as_comments() {
+    fn long_text_is_manual_as_comments() {
         let text = "Always run the tests before you answer.";
         let files = format!("# .codex/config.toml\nnotes = '''\n{text}\n'''");
         assert_eq!(fixed(&files, "Comment out"), format!("# notes = '''\n# {text}\n# '''\n"));

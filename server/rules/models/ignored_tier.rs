@@ -1,3 +1,4 @@
+use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
 use crate::codex::spawn::TIER;
@@ -34,7 +35,7 @@ const MEANS_STANDARD: [&str; 7] = ["standard", "normal", "regular", "auto", "non
 
 fn check(cx: &Context, report: &mut Report) {
     let (session, facts) = (&cx.setup.session, &cx.setup.facts);
-    let Some(entry) = cx.root().find(&TIER).filter(|_| cx.setup.config.is_in_force(cx.file(), &TIER)) else {
+    let Some(entry) = entry_in_force(cx, &TIER) else {
         return;
     };
     let Some(written) = entry.item.as_str().filter(|written| *written != STANDARD) else { return };

@@ -1,4 +1,4 @@
-use crate::analysis::{Context, FileKind, Role, Subject};
+use crate::analysis::{Context, FileKind, Role, Subject, required};
 use crate::codex::agent::BUILT_IN;
 use crate::codex::spawn::{MODEL, Stage};
 use crate::fixes::{choice, default_model};
@@ -35,10 +35,9 @@ fn check(cx: &Context, report: &mut Report) {
         return;
     }
     let (span, who) = match (cx.subject, cx.spawnable()) {
-        (_, Some((definition, _))) if !definition.is_dropped() => (
-            cx.root().get("name").map_or(cx.document().first_line(), |name| name.item.span),
-            "this agent inherits",
-        ),
+        (_, Some((definition, _))) if !definition.is_dropped() => {
+            (required::name_span(cx), "this agent inherits")
+        }
         (Subject::Config(_), _) if built_ins_inherit(cx) => {
             let here = match &parent.place {
                 Some(place) => (place.file.real == cx.file().real).then_some(place.span),
@@ -53,9 +52,7 @@ fn check(cx: &Context, report: &mut Report) {
         }
         _ => return,
     };
-    let offer = choice::newest_terra(cx, Role::Default)
-        .or_else(|| Some(choice::by_price(cx, Role::Default).first()?.0));
-    let Some(offer) = offer else { return };
+    let Some(offer) = choice::terra_or_cheapest(cx, Role::Default) else { return };
     let Some(ratio) = cx.prices.ratio(&cx.setup.spawn(None), &cx.thread_on(Role::Default, &offer.slug))
     else {
         return;

@@ -93,15 +93,17 @@ fn wrong_version(cx: &Context, model: &Model) -> String {
 /// Where the catalog isn't the provider's, it may not serve another model, so only a spelling is fixed.
 fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: ModelRejection) -> [Option<&'a Model>; 2] {
     let (role, name) = (site.role, site.name);
-    let terra = || choice::newest_terra(cx, role);
+
     match rejection {
         ModelRejection::WrongVersion(_) => {
-            let cheap = terra().or_else(|| Some(choice::by_price(cx, role).first()?.0));
+            let cheap = choice::terra_or_cheapest(cx, role);
             choice::cheaper_first(cx, role, [cheap, choice::successor(cx, role, name)])
         }
         _ if !cx.catalog_lists_provider() => [choice::respelt(cx, role, name), None],
         ModelRejection::LeftCatalog => [choice::replacement(cx, role, name), None],
-        ModelRejection::NotInCatalog => [choice::meant(cx, role, name).or_else(terra), None],
+        ModelRejection::NotInCatalog => {
+            [choice::meant(cx, role, name).or_else(|| choice::newest_terra(cx, role)), None]
+        }
     }
 }
 

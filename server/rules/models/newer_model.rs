@@ -43,9 +43,9 @@ fn check(cx: &Context, report: &mut Report) {
 
 /// Someone who doesn't want to hear that a model is retired doesn't want to hear of a mere upgrade.
 fn is_silenced_with_retirements(cx: &Context, span: Span) -> bool {
-    const GRAVER: &str = "retired-model";
-    cx.settings.level(GRAVER) == Some(None) && cx.settings.level(RULE.name).is_none()
-        || Allowed::in_document(cx.document()).covers_span(GRAVER, span)
+    const RETIRED: &str = "retired-model";
+    cx.settings.level(RETIRED) == Some(None) && cx.settings.level(RULE.name).is_none()
+        || Allowed::in_document(cx.document()).covers_span(RETIRED, span)
 }
 
 #[cfg(test)]

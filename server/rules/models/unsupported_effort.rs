@@ -1,4 +1,5 @@
 use crate::analysis::key_faults;
+use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::Model;
 use crate::codex::keys::Effect;
@@ -54,7 +55,7 @@ fn check_agent(cx: &Context, report: &mut Report) {
     let Some(model) = cx.catalog().lookup(&child.model.value) else {
         return check_spelling(cx, report, effort);
     };
-    if !child.failures.contains(&Failure::Effort) || is_garbled(cx) {
+    if !child.failures.contains(&Failure::Effort) || has_unreadable_model_or_effort(cx) {
         return;
     }
     let inherited = [effort, &child.model]
@@ -74,7 +75,7 @@ fn check_agent(cx: &Context, report: &mut Report) {
 }
 
 /// Whether the file is dropped for the very key that was meant to set its model or effort.
-fn is_garbled(cx: &Context) -> bool {
+fn has_unreadable_model_or_effort(cx: &Context) -> bool {
     let is_half_typed = |entry: &Entry| {
         entry.item.is_broken() && (entry.key.starts_with("model") || entry.key.ends_with("effort"))
     };
@@ -85,7 +86,7 @@ fn is_garbled(cx: &Context) -> bool {
         })
 }
 
-/// Codex checks no effort of a model that it doesn't know, but a typo is a typo.
+/// Codex doesn't check the effort of a model that it doesn't know, so only a likely typo is reported.
 fn check_spelling(cx: &Context, report: &mut Report, effort: &Setting) {
     let Some(entry) = cx.root().find(&EFFORT).filter(|_| !EFFORTS.contains(&&*effort.value)) else { return };
     if let Some(meant) = effort_meant(&effort.value) {
@@ -98,9 +99,7 @@ fn check_spelling(cx: &Context, report: &mut Report, effort: &Setting) {
 
 fn check_default(cx: &Context, report: &mut Report) {
     let session = &cx.setup.session;
-    let Some(entry) =
-        cx.root().find(&DEFAULT_EFFORT).filter(|_| cx.setup.config.is_in_force(cx.file(), &DEFAULT_EFFORT))
-    else {
+    let Some(entry) = entry_in_force(cx, &DEFAULT_EFFORT) else {
         return;
     };
     let child = session.default_child(&cx.setup.facts);
@@ -132,8 +131,7 @@ fn check_parent(cx: &Context, report: &mut Report) {
         return;
     };
     for key in [EFFORT[0], "plan_mode_reasoning_effort"] {
-        let Some(entry) = cx.root().get(key).filter(|_| cx.setup.config.is_in_force(cx.file(), &[key]))
-        else {
+        let Some(entry) = entry_in_force(cx, &[key]) else {
             continue;
         };
         if let Some(effort) =

@@ -3,6 +3,4 @@
 mod ignored_requirements;
 mod requirements_conflict;
 
-use super::Rule;
-
-pub const RULES: &[&Rule] = &[&requirements_conflict::RULE, &ignored_requirements::RULE];
+pub(super) const RULES: &[&super::Rule] = &[&requirements_conflict::RULE, &ignored_requirements::RULE];

@@ -117,14 +117,15 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
 
 fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec<Fix> {
     let reword = |word: &str| keys::reword(cx, path, &entry.item, word);
-    let is_writable = |word: &&Substr| !["granular", "untrusted"].contains(&word.as_str());
+    // `granular` needs a table, and newer releases refuse `untrusted`.
+    let is_choosable = |word: &&Substr| !["granular", "untrusted"].contains(&word.as_str());
     match &conflict.outcome {
         // Whoever asked for too much wants the most that is left.
         Enforcement::NotAllowed(modes) if path == [SANDBOX_MODE] => {
             modes.iter().rev().map(|mode| reword(mode)).collect()
         }
         Enforcement::NotAllowed(allowed) | Enforcement::ProviderNotAllowed(allowed) => {
-            let mut fixes: Vec<Fix> = allowed.iter().filter(is_writable).map(|word| reword(word)).collect();
+            let mut fixes: Vec<Fix> = allowed.iter().filter(is_choosable).map(|word| reword(word)).collect();
             fixes.push(keys::remove(cx, entry));
             fixes
         }

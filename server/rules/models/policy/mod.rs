@@ -57,7 +57,7 @@ fn check(cx: &Context, report: &mut Report) {
             }
         }
     }
-    // A fix's trial sees what other rules silence, since Codex refuses it anyway. Here an exception is real.
+    // A fix's trial ignores allow comments, as Codex does. For the policy, one is a real exception, so it is applied here.
     let exceptions = suppression::Allowed::in_document(cx.document());
     for (span, found) in by_line.iter().filter(|(span, _)| !exceptions.covers_span(RULE.name, **span)) {
         report_line(cx, report, severity, *span, found);

@@ -12,43 +12,44 @@ use crate::workspace::View;
 
 /// The worst error or warning of each agent file, of each `[agents.NAME]` table, and of the rest of the configs.
 #[derive(Default)]
-pub struct Faults<'a> {
+pub struct Blame<'a> {
     of_agents: FxHashMap<(&'a Path, Option<&'a str>), Finding>,
     pub of_configs: Option<Finding>,
     pub of_strays: Vec<Finding>,
 }
 
-impl<'a> Faults<'a> {
-    pub fn of(view: &'a View, disk: &'a dyn Disk) -> Faults<'a> {
-        let mut faults = Faults::default();
+impl<'a> Blame<'a> {
+    pub fn of(view: &'a View, disk: &'a dyn Disk) -> Blame<'a> {
+        let mut blame = Blame::default();
         let mut seen = FxHashSet::default();
         for file in view.files().filter(|file| seen.insert(&*file.real)) {
             for cx in view.contexts(disk, &file.real) {
                 let mut found = rules::check(&cx, &|_| false);
-                // The team has one notice for that.
+                // The list has one notice for the whole project instead.
                 found.retain(|found| {
                     found.severity <= Severity::Warning && found.rule.name != "project-not-trusted"
                 });
-                found.into_iter().for_each(|finding| faults.add(cx.subject, finding));
+                found.into_iter().for_each(|finding| blame.add(cx.subject, finding));
             }
         }
-        faults
+        blame
     }
 
     fn add(&mut self, subject: Subject<'a>, finding: Finding) {
         let file = subject.file();
-        let table = match (subject, file.document.root.entry_at(finding.span.start)) {
-            (Subject::Stray(_), _) => {
+        let root = &file.document.root;
+        let table = match subject {
+            Subject::Stray(_) => {
                 let is_new = self.of_strays.last().is_none_or(|last| last.file.real != file.real);
                 return self.of_strays.extend(is_new.then_some(finding));
             }
-            (Subject::Agent(..), _) => None,
-            (Subject::Config(_), Some((path, _)))
-                if path.len() > 1
-                    && path[0] == "agents"
-                    && file.document.root.table(&path[..2]).is_some() =>
+            Subject::Agent(..) => None,
+            Subject::Config(_)
+                if let Some((path, _)) = root.entry_at(finding.span.start)
+                    && let ["agents", name, ..] = path[..]
+                    && root.table(&["agents", name]).is_some() =>
             {
-                Some(path[1])
+                Some(name)
             }
             _ => return keep_worse(self.of_configs.get_or_insert_with(|| finding.clone()), finding),
         };

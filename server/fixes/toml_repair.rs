@@ -25,9 +25,9 @@ pub fn repair_value(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
     };
     // The line below may be more of the same text.
     let next = document.errors.partition_point(|other| other.statement.start <= error.statement.start);
-    let goes_on = document.errors.get(next).is_some_and(|next| next.value.is_none());
+    let may_continue = document.errors.get(next).is_some_and(|next| next.value.is_none());
     let fix = |(title, edit, safety): (&str, Edit, Safety)| {
-        Fix::new(title, cx.file(), [edit]).claim(if goes_on { Safety::Manual } else { safety })
+        Fix::new(title, cx.file(), [edit]).claim(if may_continue { Safety::Manual } else { safety })
     };
     readings.into_iter().filter(|(_, edit, _)| is_value(&edit.text)).map(fix).collect()
 }
