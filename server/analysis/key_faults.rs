@@ -50,7 +50,9 @@ pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<
     };
     let faults = faults.iter().filter(|fault| !is_of_hook(cx, fault));
     let mut all: Vec<Located> = faults.take(MOST_FAULTS).filter_map(|fault| locate(cx, fault)).collect();
-    mark_consequences(cx, &mut all);
+    if !all.is_empty() {
+        mark_consequences(cx, &mut all);
+    }
     all.into_iter()
 }
 

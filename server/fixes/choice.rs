@@ -73,7 +73,10 @@ pub fn terra_or_cheapest<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> 
 /// The newest model of the class that a name has a word for.
 pub fn current_of_class<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let class = class_of(name)?;
-    let of_class = cx.catalog().models.iter().filter(|model| model.slug.rsplit('-').next() == Some(class));
+    let is_of_class = |model: &&Model| {
+        model.slug.strip_suffix(class).is_some_and(|start| start.is_empty() || start.ends_with('-'))
+    };
+    let of_class = cx.catalog().models.iter().filter(is_of_class);
     of_class.filter(is_candidate(*cx, role)).max_by_key(|model| (generation(model), Reverse(model.priority)))
 }
 

@@ -85,28 +85,31 @@ pub const MOST_FINDINGS: usize = 100;
 
 /// Runs every rule that isn't off on one file. Fixes are worked out only where they are wanted.
 pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
-    let allowed = suppression::Allowed::in_document(cx.document());
     let mut findings = Vec::new();
     for rule in for_file(cx) {
         let level = cx.settings.level(rule.name);
         if level != Some(None) {
-            let found = Report::run(cx, rule, &|own| level.flatten().unwrap_or(own), wanted);
-            findings.extend(
-                found.into_iter().filter(|finding| finding.is_rule_failure || !allowed.covers(finding)),
-            );
+            let level = |own| level.flatten().unwrap_or(own);
+            findings.extend(Report::run(cx, rule, &level, Severity::Hint, wanted));
         }
+    }
+    if !findings.is_empty() {
+        let allowed = suppression::Allowed::in_document(cx.document());
+        findings.retain(|finding| finding.is_rule_failure || !allowed.covers(finding));
     }
     findings
 }
 
-/// Runs the rules that can give an error, and those that `also` picks, whatever comments and settings silence or
-/// play down. Codex refuses those things all the same.
+/// The errors of every rule, and all the findings of those that `also` picks, whatever comments and settings
+/// silence or play down. Codex refuses those things all the same.
 pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool, wanted: WantsFixes) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in for_file(cx) {
         let level = cx.settings.level(rule.name).flatten();
-        if rule.can_give_error() || level == Some(Severity::Error) || also(rule) {
-            findings.extend(Report::run(cx, rule, &|own| level.map_or(own, |level| level.min(own)), wanted));
+        let mildest = if also(rule) { Severity::Hint } else { Severity::Error };
+        if mildest != Severity::Error || rule.can_give_error() || level == Some(Severity::Error) {
+            let level = |own| level.map_or(own, |level| level.min(own));
+            findings.extend(Report::run(cx, rule, &level, mildest, wanted));
         }
     }
     findings
@@ -167,6 +170,23 @@ mod tests {
             (found.len(), &*found[100].message),
             (101, "this file has 30 findings besides those shown")
         );
+    }
+
+    #[test]
+    fn unsilenced_findings_are_the_errors_and_those_of_the_rules_that_are_picked() {
+        let labels = |settings: &str, picked: &str| {
+            let agent = "# .codex/agents/a.toml\nAGENT\nmodel = 'gpt-5.4'\ncolor = 'red' # codex-agents-lsp: allow(unknown-key)";
+            let fixture = Fixture::new(&format!("{agent}\n# .codex/agents-lsp.toml\n{settings}"));
+            let found = fixture.with_context(".codex/agents/a.toml", |cx| {
+                check_unsilenced(cx, &|rule| rule.name == picked, &|_| false)
+            });
+            Vec::from_iter(found.iter().map(label))
+        };
+        assert_eq!(labels("", ""), ["error[unknown-key]"]);
+        assert_eq!(labels("", "retired-model"), ["error[unknown-key]", "warning[retired-model]"]);
+        for settings in ["sign_in = 'chatgpt'", "rules.retired-model = 'error'"] {
+            assert_eq!(labels(settings, ""), ["error[unknown-key]", "error[retired-model]"]);
+        }
     }
 
     #[test]

@@ -37,7 +37,11 @@ developer_instructions = "Find what is asked for.""#,
 
 fn check(cx: &Context, report: &mut Report) {
     match cx.subject {
-        Subject::Agent(definition, _) if !key_faults::is_foreign(cx) => check_file(cx, report, definition),
+        Subject::Agent(definition, _) => {
+            if definition.is_dropped() && !key_faults::is_foreign(cx) {
+                check_file(cx, report, definition);
+            }
+        }
         _ => cx
             .declared()
             .for_each(|(definition, declaration)| check_table(cx, report, definition, declaration)),

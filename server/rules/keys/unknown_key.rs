@@ -42,7 +42,9 @@ const CLAUDE_KEYS: [&str; 7] =
     ["color", "disallowedTools", "permissionMode", "maxTurns", "isolation", "background", "memory"];
 
 fn check(cx: &Context, report: &mut Report) {
-    check_own_names(cx, report);
+    if report.keeps(Severity::Warning) {
+        check_own_names(cx, report);
+    }
     let is_foreign = key_faults::is_foreign(cx);
     for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
         match found.cause {

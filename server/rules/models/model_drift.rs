@@ -37,7 +37,7 @@ fn check(cx: &Context, report: &mut Report) {
         let span = ["model", "name"]
             .iter()
             .find_map(|key| cx.root().get(key))
-            .map_or(cx.document().first_line(), |entry| entry.item.span);
+            .map_or_else(|| cx.document().first_line(), |entry| entry.item.span);
         let message = format!(
             "{} last ran on {}, though it resolves to {}",
             code(&definition.name),
