@@ -51,7 +51,7 @@ pub struct Context<'a> {
     pub subject: Subject<'a>,
     pub setup: &'a Setup,
     /// The same folder on every release that must be served, `setup` among them.
-    pub team: &'a [Setup],
+    pub on_each_release: &'a [Setup],
     pub disk: &'a dyn Disk,
     pub settings: &'a Settings,
     pub prices: &'a Prices,
@@ -225,9 +225,9 @@ impl<'a> Context<'a> {
     ) -> impl Iterator<Item = (&'a Definition, &'a crate::codex::agent::Declaration)> + use<'a> {
         let layer = matches!(self.subject, Subject::Config(_)).then(|| self.subject.layer()).flatten();
         let (roster, real) = (&self.setup.roster, &self.file().real);
-        let held = layer.into_iter().flat_map(move |layer| {
-            roster.in_file(real).filter(move |definition| definition.layer == layer)
-        });
+        let held = layer
+            .into_iter()
+            .flat_map(move |layer| roster.in_file(real).filter(move |definition| definition.layer == layer));
         held.filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
     }
 

@@ -146,7 +146,9 @@ impl Common {
         let codex = self.codex.iter().map(|path| ("--codex", path.to_string_lossy().into_owned()));
         let releases = self.codex_version.iter().map(|release| ("--codex-version", release.to_string()));
         let profile = self.profile.iter().map(|name| ("--profile", name.clone()));
-        let pairs = codex.chain(releases).chain(profile).flat_map(|(flag, value)| [flag.to_owned(), value]);
+        let os = self.os.iter().map(|os| ("--os", os.name().to_owned()));
+        let pairs =
+            codex.chain(releases).chain(profile).chain(os).flat_map(|(flag, value)| [flag.to_owned(), value]);
         pairs.chain(self.no_user_config.then(|| "--no-user-config".to_owned())).collect()
     }
 

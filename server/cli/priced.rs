@@ -51,9 +51,9 @@ pub fn write(
 
 /// Where the terminal is too narrow, the bars shrink, then long names are cut, and then the bars go.
 fn fitted([name, first, second]: [&str; 3], rows: &[PricedRow]) -> Vec<String> {
-    let dearest = rows.iter().filter_map(|row| row.ratio).fold(0.0, f64::max);
+    let costliest = rows.iter().filter_map(|row| row.ratio).fold(0.0, f64::max);
     let render = |bar_cells, longest_name| {
-        let cells = rows.iter().map(|row| row.cells(dearest, bar_cells, longest_name));
+        let cells = rows.iter().map(|row| row.cells(costliest, bar_cells, longest_name));
         let lines = table(&[name, first, second, ">In/out", "Ratio", ""], cells);
         let widest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
         (lines, widest.saturating_sub(terminal::width()))
@@ -74,7 +74,7 @@ fn fitted([name, first, second]: [&str; 3], rows: &[PricedRow]) -> Vec<String> {
 }
 
 impl PricedRow<'_> {
-    fn cells(&self, dearest: f64, bar_cells: usize, longest_name: usize) -> [String; 6] {
+    fn cells(&self, costliest: f64, bar_cells: usize, longest_name: usize) -> [String; 6] {
         let name = match self.name.chars().count() > longest_name {
             true => self.name.chars().take(longest_name - 1).chain(['…']).collect(),
             false => self.name.clone(),
@@ -86,7 +86,7 @@ impl PricedRow<'_> {
         let price = self.price.map_or("no price".to_owned(), |price| {
             format!("{}/{}", dollars(price.input), dollars(price.output))
         });
-        let bar = bar_within(bar_cells, self.ratio.unwrap_or(0.0), dearest);
+        let bar = bar_within(bar_cells, self.ratio.unwrap_or(0.0), costliest);
         let marks = if bar_cells == 0 { remarks } else { format!("{bar:bar_cells$} {remarks}") };
         [
             name,

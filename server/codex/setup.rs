@@ -7,7 +7,7 @@ use super::agent::{AgentReader, BUILT_IN};
 use super::commands::Surroundings;
 use super::config::Config;
 use super::discovery::StrayKind;
-use super::disk::{Disk, Place, relative};
+use super::disk::{Disk, File, Place, relative};
 use super::hooks::HookFiles;
 use super::keys::Question;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
@@ -17,6 +17,7 @@ use super::roster::{Definition, Roster, State};
 use super::servers::McpServer;
 use super::spawn::{Session, Thread, is_refused_as_blank};
 use super::{Change, Facts, Os, provider};
+use crate::syntax::Entry;
 
 /// What to do with a project that the user's config doesn't trust.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,12 +163,12 @@ impl Setup {
     }
 
     /// A `[profiles.NAME]` in the user's config with the name of the selected profile, which Codex refuses.
-    pub fn legacy_profile(&self) -> Option<Place> {
+    pub fn legacy_profile(&self) -> Option<(&File, &Entry)> {
         let layer = |kind| self.layers.iter().find(|layer| layer.kind == kind);
         let file_name = layer(LayerKind::Profile)?.config_path.file_name()?.to_str()?;
         let config = layer(LayerKind::User)?.config.as_ref()?;
         let entry = config.document.root.find(&["profiles", file_name.strip_suffix(".config.toml")?])?;
-        Some(Place::new(config, entry.key_span))
+        Some((config, entry))
     }
 
     pub fn spawn(&self, definition: Option<&Definition>) -> Thread {

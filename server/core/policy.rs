@@ -89,10 +89,10 @@ mod tests {
 
     #[test]
     fn a_call_is_judged_by_what_it_would_run_on() {
-        let dear = SpawnCall { model: Some("gpt-6.2-sol"), ..SpawnCall::default() };
+        let costly = SpawnCall { model: Some("gpt-6.2-sol"), ..SpawnCall::default() };
         assert_eq!(judge("", SpawnCall::default()), None);
         assert_eq!(
-            judge("", dear).unwrap(),
+            judge("", costly).unwrap(),
             "`gpt-6.2-sol` costs $10 per million output tokens; the policy allows up to $5 per million output \
              tokens (`.codex/agents-lsp.toml:1`); set the call's `model` to `gpt-6-luna`, `gpt-6.1-terra` or \
              `gpt-5.6-luna`"
@@ -102,7 +102,7 @@ mod tests {
             judge("", SpawnCall { parent_model: Some("gpt-6.3-astra"), ..SpawnCall::default() }).is_some()
         );
         let pinned = "# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6-luna'";
-        assert_eq!(judge(pinned, SpawnCall { agent: Some("scout"), ..dear }), None);
+        assert_eq!(judge(pinned, SpawnCall { agent: Some("scout"), ..costly }), None);
     }
 
     #[test]
@@ -126,9 +126,9 @@ mod tests {
     #[test]
     fn what_check_lets_pass_is_not_denied() {
         let scout = SpawnCall { agent: Some("scout"), ..SpawnCall::default() };
-        let dear = "# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6.3-astra'";
-        assert!(judge(dear, scout).is_some());
-        assert_eq!(judge(&format!("{dear} # codex-agents-lsp: allow(policy)"), scout), None);
-        assert_eq!(judge(&format!("rules.policy = 'warning'\n{dear}"), scout), None);
+        let costly = "# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6.3-astra'";
+        assert!(judge(costly, scout).is_some());
+        assert_eq!(judge(&format!("{costly} # codex-agents-lsp: allow(policy)"), scout), None);
+        assert_eq!(judge(&format!("rules.policy = 'warning'\n{costly}"), scout), None);
     }
 }

@@ -55,7 +55,7 @@ fn is_candidate<'a>(cx: Context<'a>, role: Role) -> impl Fn(&&Model) -> bool + u
 }
 
 pub fn works_on_every_release(cx: &Context, role: Role, model: &Model) -> bool {
-    cx.team.iter().all(|setup| {
+    cx.on_each_release.iter().all(|setup| {
         setup.facts.catalog.get(&model.slug).is_some_and(|there| {
             role != Role::Default || setup.session.takes_as_default(there, &setup.facts.release)
         })
@@ -165,7 +165,10 @@ fn bare_name(name: &str) -> String {
 
 /// Whether the model has the effort on every release that knows the model.
 pub fn has_effort(cx: &Context, model: &str, effort: &str) -> bool {
-    cx.team.iter().filter_map(|setup| setup.facts.catalog.lookup(model)).all(|model| model.has_effort(effort))
+    cx.on_each_release
+        .iter()
+        .filter_map(|setup| setup.facts.catalog.lookup(model))
+        .all(|model| model.has_effort(effort))
 }
 
 /// The effort that a word most likely stands for. Codex's own menu calls `xhigh` "Extra high".
@@ -207,7 +210,7 @@ pub fn price_remark(cx: &Context, new: &Thread, old: &Thread) -> Option<String> 
 pub fn release_remark(cx: &Context, model: &str) -> Option<String> {
     let (first, _) = recorded::shipped(model)?;
     let lacks_it = |setup: &Setup| setup.facts.release < first && setup.facts.catalog.get(model).is_none();
-    cx.team.iter().any(lacks_it).then(|| format!("needs Codex {}", first.short()))
+    cx.on_each_release.iter().any(lacks_it).then(|| format!("needs Codex {}", first.short()))
 }
 
 /// The releases that these models need, for a shared file whose team's releases aren't listed.

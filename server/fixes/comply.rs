@@ -14,7 +14,7 @@ use crate::codex::tier;
 use crate::settings::policy::AllowedValues;
 use crate::text::plain;
 
-/// For the violations that one line of this file causes: the dearest choice that complies, and the cheapest.
+/// For the violations that one line of this file causes: the most expensive choice that complies, and the cheapest.
 pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
     let role = if matches!(cx.subject, Subject::Agent(..)) { Role::Agent } else { Role::Default };
     if !violations.iter().any(|violation| violation.cause == OffendingSetting::Model) {

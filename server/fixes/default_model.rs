@@ -34,7 +34,7 @@ pub fn applies_here(cx: &Context) -> bool {
         && layer.kind != LayerKind::Collection
         && cx.setup.session.tries_spawns()
         && cx.catalog_lists_provider()
-        && cx.team.iter().all(|setup| setup.facts.are_known())
+        && cx.on_each_release.iter().all(|setup| setup.facts.are_known())
         && from_here_up.all(|part| part.kept.find(&DEFAULT_MODEL).is_none() && part.file.is_fully_read())
 }
 
@@ -66,7 +66,7 @@ pub fn pin_parent(cx: &Context) -> Option<Fix> {
     let model = &cx.setup.session.parent.model;
     let is_unpinned = model.place.is_none() && cx.root().find(&MODEL).is_none() && cx.file().is_fully_read();
     let is_everywhere = cx
-        .team
+        .on_each_release
         .iter()
         .all(|setup| setup.facts.are_known() && setup.facts.catalog.get(&model.value).is_some());
     if !(is_unpinned

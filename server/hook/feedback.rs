@@ -1,5 +1,7 @@
 //! Describes new findings to the model, each with the edit that fixes it.
 
+use std::ops::Range;
+
 use std::path::Path;
 
 use super::quoting::Censor;
@@ -9,6 +11,7 @@ use crate::core::scope::Exclusions;
 use crate::core::secrets::{Comments, redacted};
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::syntax::changed_lines;
 use crate::text::count;
 use crate::workspace::Workspace;
 
@@ -113,9 +116,7 @@ impl Describer<'_> {
             [&*before.text, &after.text, &masked[0], &masked[1]].map(|text| {
                 text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect::<Vec<_>>()
             });
-        let hunks = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
-        let describe = |hunk: &similar::DiffOp| {
-            let (from, to) = (hunk.old_range(), hunk.new_range());
+        let describe = |(from, to): (Range<usize>, Range<usize>)| {
             let is_shown = |text: &str, masked: &[&str]| {
                 self.censor.is_quotable(text) && masked.iter().any(|line| line.contains(text))
             };
@@ -131,7 +132,7 @@ impl Describer<'_> {
             } else {
                 format!("line {}", from.end)
             };
-            match (&old[from.clone()], &new[to], quote(&new[hunk.new_range()], new_masked)) {
+            match (&old[from.clone()], &new[to.clone()], quote(&new[to], new_masked)) {
                 (_, [], _) => Some(format!("delete {place}")),
                 ([], _, Some(added)) if from.start == 0 => Some(format!("at the top, add {added}")),
                 ([], _, Some(added)) => Some(format!("after {place}, add {added}")),
@@ -147,8 +148,7 @@ impl Describer<'_> {
                 _ => None,
             }
         };
-        let edits: Option<Vec<_>> =
-            hunks.iter().filter(|hunk| hunk.tag() != similar::DiffTag::Equal).map(describe).collect();
+        let edits: Option<Vec<_>> = changed_lines(&old, &new).into_iter().map(describe).collect();
         edits.filter(|edits| (1..=MOST_EDITED_LINES).contains(&edits.len()))
     }
 }

@@ -126,29 +126,25 @@ impl Binary {
 }
 
 fn behind_launcher(real: &Path) -> Option<PathBuf> {
-        let package = match real.file_name()?.to_str()? {
-            "codex.js" => real.parent()?.parent()?.to_owned(),
-            name if name.eq_ignore_ascii_case("codex.cmd") => {
-                real.parent()?.join("node_modules/@openai/codex")
-            }
-            _ => return None,
-        };
-        let system = [("macos", "darwin"), ("windows", "win32")]
-            .iter()
-            .find(|names| names.0 == env::consts::OS)
-            .map_or("linux", |names| names.1);
-        let platform =
-            format!("codex-{system}-{}", if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" });
-        let packages =
-            [package.join("node_modules/@openai").join(&platform), package.with_file_name(&platform)];
-        let builds = packages
-            .iter()
-            .filter_map(|package| std::fs::read_dir(package.join("vendor")).ok())
-            .flatten()
-            .flatten();
-        builds
-            .map(|build| build.path().join("bin").join(format!("codex{}", env::consts::EXE_SUFFIX)))
-            .find(|path| path.is_file())
+    let package = match real.file_name()?.to_str()? {
+        "codex.js" => real.parent()?.parent()?.to_owned(),
+        name if name.eq_ignore_ascii_case("codex.cmd") => real.parent()?.join("node_modules/@openai/codex"),
+        _ => return None,
+    };
+    let system = [("macos", "darwin"), ("windows", "win32")]
+        .iter()
+        .find(|names| names.0 == env::consts::OS)
+        .map_or("linux", |names| names.1);
+    let platform = format!("codex-{system}-{}", if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" });
+    let packages = [package.join("node_modules/@openai").join(&platform), package.with_file_name(&platform)];
+    let builds = packages
+        .iter()
+        .filter_map(|package| std::fs::read_dir(package.join("vendor")).ok())
+        .flatten()
+        .flatten();
+    builds
+        .map(|build| build.path().join("bin").join(format!("codex{}", env::consts::EXE_SUFFIX)))
+        .find(|path| path.is_file())
 }
 
 #[cfg(all(test, unix))]

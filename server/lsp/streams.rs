@@ -8,10 +8,10 @@ use std::pin::Pin;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
-pub type Input = Pin<Box<dyn AsyncRead>>;
-pub type Output = Pin<Box<dyn AsyncWrite>>;
+pub type Stdin = Pin<Box<dyn AsyncRead>>;
+pub type Stdout = Pin<Box<dyn AsyncWrite>>;
 
-pub fn input() -> Input {
+pub fn input() -> Stdin {
     #[cfg(unix)]
     if let Some(stream) = unix::input() {
         return Box::pin(stream);
@@ -19,7 +19,7 @@ pub fn input() -> Input {
     Box::pin(tokio::io::stdin())
 }
 
-pub fn output() -> Output {
+pub fn output() -> Stdout {
     #[cfg(unix)]
     if let Some(stream) = unix::output() {
         return Box::pin(stream);

@@ -17,8 +17,6 @@ use super::streams;
 /// Far above the largest file that is checked, even with every byte escaped.
 const MOST_MESSAGE_BYTES: u64 = 64 << 20;
 
-type Input = BufReader<streams::Input>;
-
 /// Messages leave in the order in which they are sent, and sending never waits.
 #[derive(Clone)]
 pub struct Outbox(UnboundedSender<Vec<u8>>);
@@ -135,7 +133,7 @@ fn decode(body: &[u8]) -> Result<Incoming, Error> {
 }
 
 /// `None` for a message that is too large. Rubbish before a `Content-Length` is passed over.
-async fn next_message(input: &mut Input) -> io::Result<Option<Vec<u8>>> {
+async fn next_message(input: &mut BufReader<streams::Stdin>) -> io::Result<Option<Vec<u8>>> {
     let (mut line, mut length) = (Vec::new(), None::<u64>);
     loop {
         line.clear();
@@ -159,7 +157,7 @@ async fn next_message(input: &mut Input) -> io::Result<Option<Vec<u8>>> {
 }
 
 async fn write_all(
-    output: &mut streams::Output,
+    output: &mut streams::Stdout,
     outgoing: &mut UnboundedReceiver<Vec<u8>>,
     unsent: &mut VecDeque<u8>,
 ) -> io::Result<()> {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{DatedPrice, Price, Prices, Retirement, without_date};
 
 /// Dollars per million tokens. A figure above this is a slip of units.
-const DEAREST: f64 = 10_000.0;
+const HIGHEST_PRICE: f64 = 10_000.0;
 /// The feed's name for a model of the `amazon-bedrock` provider starts with this.
 const BEDROCK_PREFIX: &str = "bedrock_mantle/";
 /// The names of the `amazon-bedrock-runtime` provider, which are the feed's too.
@@ -97,8 +97,9 @@ fn period(entry: &Value, provider: &str, today: Date) -> Option<DatedPrice> {
         return None;
     }
     let tidy = |amount: f64| (amount * 1e6).round() / 1e6;
-    let rate =
-        |field: &str| Some(tidy(entry[field].as_f64()? * 1e6)).filter(|&rate| rate > 0.0 && rate <= DEAREST);
+    let rate = |field: &str| {
+        Some(tidy(entry[field].as_f64()? * 1e6)).filter(|&rate| rate > 0.0 && rate <= HIGHEST_PRICE)
+    };
     let input = rate("input_cost_per_token")?;
     let multiple = |tier: &str| Some(tidy(rate(&format!("input_cost_per_token_{tier}"))? / input));
     let price = Price {

@@ -117,16 +117,16 @@ impl fmt::Display for Prices {
 mod tests {
     use super::*;
 
-    const BUILT_IN: &str = include_str!("prices.txt");
+    const BUILT_IN_TABLE: &str = include_str!("prices.txt");
 
     #[test]
     fn the_built_in_table_is_sorted_and_written_as_it_is_read() {
-        assert_eq!(Prices::built_in().to_string(), BUILT_IN.replace('\r', ""));
+        assert_eq!(Prices::built_in().to_string(), BUILT_IN_TABLE.replace('\r', ""));
     }
 
     #[test]
     fn a_table_saved_on_windows_reads_the_same() {
-        let saved = format!("\u{feff}{}", BUILT_IN.replace('\n', "\r\n"));
+        let saved = format!("\u{feff}{}", BUILT_IN_TABLE.replace('\n', "\r\n"));
         assert_eq!(saved.parse::<Prices>().unwrap(), Prices::built_in());
     }
 

@@ -96,7 +96,7 @@ pub fn may_be_in(file: &File) -> bool {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t', '[', '"', '\'']);
         line.starts_with(TABLE) || KEYS.iter().any(|(key, _)| line.starts_with(key))
     };
-    file.unreadable.is_some() || file.document.text.lines().any(starts_with_name)
+    file.unreadable.is_some() || file.document.text.split(['\n', '\r']).any(starts_with_name)
 }
 
 /// A file's limits, and whatever was meant as one and isn't.

@@ -1,5 +1,8 @@
 //! Byte-range edits, and text made safe to write as TOML.
 
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
 use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
 use super::Span;
@@ -39,20 +42,26 @@ pub fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> Optio
     Some(result)
 }
 
+/// Each run of old lines that differs, with the new lines that take its place.
+pub fn changed_lines(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    let lines = |range: Range<u32>| range.start as usize..range.end as usize;
+    diff.hunks().map(|hunk| (lines(hunk.before), lines(hunk.after))).collect()
+}
+
 /// The edits, of whole lines, that turn one text into another.
 pub fn difference(old: &str, new: &str) -> Vec<Edit> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let mut offset = 0;
-    let mut edits = Vec::new();
-    for change in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
-        let span =
-            Span::new(offset, offset + old[change.old_range()].iter().map(|line| line.len()).sum::<usize>());
-        if change.tag() != similar::DiffTag::Equal {
-            edits.push(Edit::replace(span, new[change.new_range()].concat()));
-        }
-        offset = span.end;
-    }
-    edits
+    let mut starts = vec![0];
+    old.iter().for_each(|line| starts.push(starts[starts.len() - 1] + line.len()));
+    let to_edit = |(from, to): (Range<usize>, Range<usize>)| {
+        Edit::replace(Span::new(starts[from.start], starts[from.end]), new[to].concat())
+    };
+    changed_lines(&old, &new).into_iter().map(to_edit).collect()
 }
 
 /// A TOML string in double quotes that holds exactly this text.
@@ -72,4 +81,20 @@ pub fn dotted(path: &[&str]) -> String {
         key.as_unquoted().unwrap_or_else(|| key.as_basic()).to_toml_key()
     };
     Vec::from_iter(path.iter().map(written)).join(".")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_turns_any_text_into_any_other() {
+        let text = |number: usize| -> String {
+            (0..4).map(|place| ["", "a\n", "\n", "b"][number >> (2 * place) & 3]).collect()
+        };
+        for (old, new) in (0..256).flat_map(|old| (0..256).step_by(5).map(move |new| (text(old), text(new))))
+        {
+            assert_eq!(apply(&old, &difference(&old, &new)), Some(new), "from {old:?}");
+        }
+    }
 }

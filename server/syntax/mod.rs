@@ -17,7 +17,7 @@ mod statement;
 mod tree;
 
 pub use cursor::{Cursor, Slot};
-pub use edit::{Edit, apply, difference, dotted, is_value, quoted};
+pub use edit::{Edit, apply, changed_lines, difference, dotted, is_value, quoted};
 pub use insertion::Pair;
 pub use json::{HOOKS_JSON, Language};
 pub use lists::string_list;

@@ -32,7 +32,7 @@ pub struct AgentUsage {
     pub p90_cost_usd: Option<f64>,
     /// By reason.
     pub refused_spawns: Counts,
-    /// Dearest first.
+    /// Most expensive first.
     pub cheaper_models: Vec<Alternative>,
 }
 
@@ -45,7 +45,7 @@ pub struct Alternative {
     pub ratio: f64,
 }
 
-/// Dearest first. `usable` are the models to compare with.
+/// Most expensive first. `usable` are the models to compare with.
 pub fn by_agent(
     threads: &[RecordedThread],
     total: &Sum,

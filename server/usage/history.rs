@@ -31,7 +31,7 @@ pub fn recent<K>(environment: &Environment, mut queries: Vec<(K, Query)>) -> Vec
     let (mut histories, today) = (Vec::new(), day_of(Timestamp::now()));
     for of_project in queries.chunk_by(|a, b| a.1.project == b.1.project) {
         let project = of_project[0].1.project.as_deref();
-        let options = ScanOptions { project, keep, workers: 1, ..ScanOptions::default() };
+        let options = ScanOptions { project, keep, workers: Some(1), ..ScanOptions::default() };
         let threads = scan(environment, options, &|_| {}).threads;
         for alike in of_project.chunk_by(|a, b| Arc::ptr_eq(&a.1.prices, &b.1.prices)) {
             histories

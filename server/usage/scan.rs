@@ -32,14 +32,13 @@ pub struct ScanOptions<'a> {
     /// And up to this day, inclusive.
     pub until: Option<Date>,
     pub keep: fn(&RecordedThread) -> bool,
-    pub workers: usize,
+    /// `None` for one a processor.
+    pub workers: Option<usize>,
 }
 
 impl Default for ScanOptions<'_> {
     fn default() -> Self {
-        // More than this gains little, and each may hold a long line.
-        let workers = thread::available_parallelism().map_or(1, usize::from).min(8);
-        ScanOptions { project: None, os: Os::HOST, since: None, until: None, keep: |_| true, workers }
+        ScanOptions { project: None, os: Os::HOST, since: None, until: None, keep: |_| true, workers: None }
     }
 }
 
@@ -94,8 +93,10 @@ pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(
             scanner.shard(index, &shards[index], || progress(rollouts));
         }
     };
+    // More than eight gain little, and each may hold a long line.
+    let processors = || thread::available_parallelism().map_or(1, usize::from).min(8);
     thread::scope(|threads| {
-        for _ in 1..options.workers.min(rollouts) {
+        for _ in 1..options.workers.unwrap_or_else(processors).min(rollouts) {
             threads.spawn(work);
         }
         work();

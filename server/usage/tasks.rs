@@ -36,7 +36,7 @@ pub fn roots(threads: &[RecordedThread]) -> Vec<&str> {
     threads.iter().map(|thread| ancestors(thread.id.as_str()).last().unwrap_or_default()).collect()
 }
 
-/// Dearest first, and of two that cost the same, the older.
+/// Most expensive first, and of two that cost the same, the older.
 pub fn by_task(threads: &[RecordedThread], total: &Sum, prices: &Prices) -> Vec<TaskUsage> {
     let mut groups: BTreeMap<&str, Vec<&RecordedThread>> = BTreeMap::new();
     for (root, thread) in roots(threads).into_iter().zip(threads) {

@@ -77,7 +77,7 @@ impl Workspace {
                     findings.push(finding);
                     findings.len() - 1
                 });
-                if cx.team.len() > 1 {
+                if cx.on_each_release.len() > 1 {
                     findings[place].releases.push(cx.release().clone());
                 }
             }
@@ -99,7 +99,9 @@ impl Workspace {
     }
 }
 
-pub(super) fn once_each<'a>(files: impl Iterator<Item = &'a Arc<File>>) -> impl Iterator<Item = &'a Arc<File>> {
+pub(super) fn once_each<'a>(
+    files: impl Iterator<Item = &'a Arc<File>>,
+) -> impl Iterator<Item = &'a Arc<File>> {
     let mut seen = FxHashSet::default();
     files.filter(move |file| seen.insert(file.real.as_os_str()))
 }

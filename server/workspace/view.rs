@@ -214,18 +214,18 @@ impl View {
         }
     }
 
-    fn teams(&self) -> [(&[Setup], bool); 2] {
+    fn actual_and_assumed(&self) -> [(&[Setup], bool); 2] {
         [(&self.actual, false), (&self.assumed, true)]
     }
 
     fn subjects(&self, real: &Path) -> Vec<(Subject<'_>, &Setup, &[Setup])> {
         let mut found = Vec::new();
-        for (team, is_assumed) in self.teams() {
-            for setup in team {
+        for (on_each_release, is_assumed) in self.actual_and_assumed() {
+            for setup in on_each_release {
                 let held = Subject::of(setup, real)
                     .into_iter()
                     .filter(|&subject| self.answers_for(setup, subject, is_assumed));
-                found.extend(held.map(|subject| (subject, setup, team)));
+                found.extend(held.map(|subject| (subject, setup, on_each_release)));
             }
         }
         let settings = self.settings.files.iter().filter(|settings| settings.file.is_at(real));
@@ -240,15 +240,15 @@ impl View {
     ) -> impl Iterator<Item = Context<'a>> + use<'a> {
         self.subjects(real)
             .into_iter()
-            .map(move |(subject, setup, team)| self.context(disk, subject, setup, team))
+            .map(move |(subject, setup, on_each_release)| self.context(disk, subject, setup, on_each_release))
     }
 
     /// For a question about the set-up as a whole, which may have no file. The subject is an empty one.
     pub fn with_context<T>(&self, disk: &dyn Disk, trust: Trust, look: impl FnOnce(&Context) -> T) -> T {
-        let team =
+        let on_each_release =
             if trust == Trust::Assumed && !self.assumed.is_empty() { &self.assumed } else { &self.actual };
         let empty = SettingsFile::empty(disk.blank(&self.project().unwrap_or(Path::new("")).join(SETTINGS)));
-        look(&self.context(disk, Subject::Settings(&empty), &team[0], team))
+        look(&self.context(disk, Subject::Settings(&empty), &on_each_release[0], on_each_release))
     }
 
     fn context<'a>(
@@ -256,19 +256,20 @@ impl View {
         disk: &'a dyn Disk,
         subject: Subject<'a>,
         setup: &'a Setup,
-        team: &'a [Setup],
+        on_each_release: &'a [Setup],
     ) -> Context<'a> {
         let (settings, prices, history) = (&self.settings, &*self.prices, &self.history);
-        Context { subject, setup, team, disk, settings, prices, history, offers_bulk: false }
+        Context { subject, setup, on_each_release, disk, settings, prices, history, offers_bulk: false }
     }
 
     /// Every file that it gives findings for, configs first. One may come more than once.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        let in_setups = self.teams().into_iter().flat_map(move |(team, is_assumed)| {
-            team.iter().flat_map(move |setup| {
-                Subject::all(setup).filter(move |&subject| self.answers_for(setup, subject, is_assumed))
-            })
-        });
+        let in_setups =
+            self.actual_and_assumed().into_iter().flat_map(move |(on_each_release, is_assumed)| {
+                on_each_release.iter().flat_map(move |setup| {
+                    Subject::all(setup).filter(move |&subject| self.answers_for(setup, subject, is_assumed))
+                })
+            });
         self.settings.files.iter().map(|settings| &settings.file).chain(in_setups.map(Subject::file))
     }
 }

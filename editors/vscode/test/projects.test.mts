@@ -6,7 +6,7 @@ import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { agent, AGENT_ROW, code, home, repository, runningServers, VIEW, workspaceOf } from "./session.mts";
-import { setSettings, until, write } from "./workbench.mts";
+import { MOMENT, repeatUntilItWorks, setSettings, until, write } from "./workbench.mts";
 
 const { keyboard } = code.page;
 const PROBLEMS = "#status\\.problems";
@@ -14,17 +14,12 @@ const shop = join(home, "shop");
 const read = (file: string): string => readFileSync(join(shop, ".codex", file), "utf8");
 const rows = async (): Promise<string[]> => code.page.locator(`${AGENT_ROW} .label-name`).allInnerTexts();
 
-/** A click is lost if the view redraws its rows just then, so it is repeated until its effect shows. */
-async function clickUntil(click: () => Promise<void>, selector: string, hasText = ""): Promise<void> {
+/** A click is lost if the view's rows change just then. */
+function clickUntil(click: () => Promise<void>, selector: string, hasText = ""): Promise<void> {
   const effect = code.page.locator(selector, { hasText }).filter({ visible: true }).first();
-  await until(async () => {
-    try {
-      await click();
-      await effect.waitFor({ timeout: 5000 });
-      return true;
-    } catch {
-      return false;
-    }
+  return repeatUntilItWorks(async () => {
+    await click();
+    await effect.waitFor({ timeout: MOMENT });
   });
 }
 
@@ -32,7 +27,7 @@ async function useRow(name: string, action: string, selector: string, words?: st
   const click = async (): Promise<void> => {
     const row = await code.sees(AGENT_ROW, name);
     await row.hover();
-    await row.locator(`[aria-label^="${action}"]`).click({ timeout: 5000 });
+    await row.locator(`[aria-label^="${action}"]`).click({ timeout: MOMENT });
   };
   await clickUntil(click, selector, words);
 }
@@ -150,6 +145,7 @@ test("a project is fixed after a preview, and a file on save", async () => {
   assert.match(read("agents/z.toml"), /color/);
   await (await code.sees(".bulk-edit-panel .monaco-button", "Apply")).click();
   await code.sees(`${AGENT_ROW}:has(.codicon-pass)`, "zany");
+  await code.sees(".tab.dirty", "z.toml");
   await code.saveAll();
   await until(() => read("agents/z.toml") === agent("zany"));
 
@@ -170,12 +166,12 @@ test("a project is fixed after a preview, and a file on save", async () => {
 test("a row changes its agent's model, and has Codex spawn it", async () => {
   await useRow("typo", "Change Model", ".quick-input-box");
   await code.pick("gpt-6-luna", "$0.10/$0.50");
-  await code.sees(".tab.active", "typo.toml");
+  await code.sees(".tab.active.dirty", "typo.toml");
   await code.saveAll();
   const row = await code.sees(AGENT_ROW, "typo", "$0.10/$0.50");
   const probe = async (): Promise<void> => {
     await keyboard.press("Escape");
-    await row.click({ button: "right", timeout: 5000 });
+    await row.click({ button: "right", timeout: MOMENT });
     await code.chooseFromMenu("Probe");
   };
   await clickUntil(probe, ".notification-list-item", "gpt-6-luna");

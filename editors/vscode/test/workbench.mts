@@ -6,16 +6,31 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
-import { chromium, type Locator, type Page } from "playwright-core";
+import { chromium, errors, type Locator, type Page } from "playwright-core";
 
 /** The tests have a network to themselves, so any port is free. */
 const HOST = "127.0.0.1:8080";
 /** No test waits this long unless it is about to fail. */
-const PATIENCE = Number(process.env.PATIENCE_MS ?? 90_000);
+const PATIENCE = 90_000;
+/** How long a gesture gets to show its effect before it is tried again. */
+export const MOMENT = 5000;
 
 export async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
   const signal = AbortSignal.timeout(PATIENCE);
   while (!(await holds())) await setTimeout(50, undefined, { signal });
+}
+
+/** For a gesture that is lost if VS Code moves the focus just then. A try fails by timing out. */
+export function repeatUntilItWorks(attempt: () => Promise<unknown>): Promise<void> {
+  return until(() =>
+    attempt().then(
+      () => true,
+      (error: unknown) => {
+        if (error instanceof errors.TimeoutError) return false;
+        throw error;
+      },
+    ),
+  );
 }
 
 export function write(path: string, text: string): void {
@@ -133,7 +148,7 @@ export class Workbench {
 
   async chooseFromMenu(title: string): Promise<void> {
     const items = this.page.locator(".monaco-menu .action-item", { hasText: title });
-    await items.filter({ visible: true }).first().hover({ timeout: 5000 });
+    await items.filter({ visible: true }).first().hover({ timeout: MOMENT });
     await this.page.keyboard.press("Enter");
   }
 
@@ -164,16 +179,10 @@ export class Workbench {
   /** In a window that is still starting, the palette may close, or lack an extension's commands. */
   private async pickFromPalette(typed: string, words: string): Promise<void> {
     const row = this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: words });
-    await until(async () => {
+    await repeatUntilItWorks(async () => {
       await this.page.keyboard.press("F1");
-      try {
-        await this.page.locator(".quick-input-box input").fill(typed, { timeout: 5000 });
-        await row.waitFor({ timeout: 5000 });
-        return true;
-      } catch {
-        await this.page.keyboard.press("Escape");
-        return false;
-      }
+      await this.page.locator(".quick-input-box input").fill(typed, { timeout: MOMENT });
+      await row.waitFor({ timeout: MOMENT });
     });
     await this.page.keyboard.press("Enter");
   }
@@ -214,8 +223,11 @@ export class Workbench {
   }
 
   async saveAll(): Promise<void> {
-    await this.command("File: Save All Files");
-    await this.stopsSeeing(".tab.dirty");
+    const dirty = this.page.locator(".tab.dirty").first();
+    await repeatUntilItWorks(async () => {
+      await this.command("File: Save All Files");
+      await dirty.waitFor({ state: "detached", timeout: MOMENT });
+    });
   }
 
   async screenshot(name: string): Promise<void> {

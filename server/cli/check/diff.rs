@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use anstyle::Style;
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use crate::cli::terminal::{self, BOLD, GREEN, RED, styled};
 use crate::codex::disk::File;
 use crate::core::fix::FixedFile;
 use crate::core::secrets::{Comments, redacted};
+use crate::syntax::changed_lines;
 use crate::text::printable;
 
 const CONTEXT: usize = 3;
@@ -23,8 +23,7 @@ pub fn write(out: &mut dyn Write, fixed: &FixedFile) -> io::Result<bool> {
     let texts = [(old, Comments::Shown), (new, Comments::Shown), (old, Comments::Hidden)]
         .map(|(file, comments)| redacted(&file.document, comments));
     let [old_shown, new_shown, as_excerpt] = texts.each_ref().map(|text| lines(text));
-    let mut changes = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-    changes.retain(|change| !matches!(change, DiffOp::Equal { .. }));
+    let changes = changed_lines(&old_lines, &new_lines);
 
     // A line that is only moved or commented out shows as it did before, and masked if any like it was.
     let mut shown_before = FxHashMap::default();
@@ -43,10 +42,8 @@ pub fn write(out: &mut dyn Write, fixed: &FixedFile) -> io::Result<bool> {
     let is_context = |at: &usize| as_excerpt[*at] == old_lines[*at] && !old_lines[*at].contains("::");
 
     let (mut is_masked, mut printed_to) = (false, 0);
-    for (place, change) in changes.iter().enumerate() {
-        let (from, to) = (change.old_range(), change.new_range());
-        let next =
-            changes.get(place + 1).map_or(old_lines.len(), |next| (from.end + next.old_range().start) / 2);
+    for (place, (from, to)) in changes.iter().cloned().enumerate() {
+        let next = changes.get(place + 1).map_or(old_lines.len(), |(next, _)| (from.end + next.start) / 2);
         let above = (printed_to..from.start).rev().take(CONTEXT).take_while(is_context).count();
         let below = (from.end..next).take(CONTEXT).take_while(is_context).count();
         // `patch` takes uneven context to mean an end of the file.

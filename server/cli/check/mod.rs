@@ -70,15 +70,8 @@ pub struct Args {
 impl Args {
     /// The arguments that say what is checked, and for which Codex.
     fn subject(&self) -> Vec<String> {
-        let Common { codex, codex_version, profile, no_user_config, os, .. } = &self.common;
-        let flags = (codex.iter().map(|path| ("--codex", path.display().to_string())))
-            .chain(codex_version.iter().map(|release| ("--codex-version", release.to_string())))
-            .chain(profile.iter().map(|name| ("--profile", name.clone())))
-            .chain(os.iter().map(|os| ("--os", os.name().to_owned())));
-        (flags.flat_map(|(flag, value)| [flag.to_owned(), value]))
-            .chain(no_user_config.then(|| "--no-user-config".to_owned()))
-            .chain(self.paths.iter().map(|path| path.display().to_string()))
-            .collect()
+        let paths = self.paths.iter().map(|path| path.display().to_string());
+        self.common.arguments().into_iter().chain(paths).collect()
     }
 }
 

@@ -76,14 +76,14 @@ fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
         };
         write_list(out, changes.fixed.iter().map(item))?;
     }
-    let (mut dearer, others): (Vec<_>, Vec<_>) = summary::of_agents(changes)
+    let (mut costlier, others): (Vec<_>, Vec<_>) = summary::of_agents(changes)
         .into_iter()
         .partition(|row| row.price_ratio.is_some_and(|ratio| ratio > 1.0));
-    dearer.sort_by(|a, b| b.price_ratio.unwrap_or(1.0).total_cmp(&a.price_ratio.unwrap_or(1.0)));
-    write_table(out, "Who pays more", "Agent", &dearer)?;
+    costlier.sort_by(|a, b| b.price_ratio.unwrap_or(1.0).total_cmp(&a.price_ratio.unwrap_or(1.0)));
+    write_table(out, "Who pays more", "Agent", &costlier)?;
     write_table(
         out,
-        if dearer.is_empty() { "Agents that change" } else { "Other agents that change" },
+        if costlier.is_empty() { "Agents that change" } else { "Other agents that change" },
         "Agent",
         &others,
     )?;

@@ -99,7 +99,8 @@ fn render(group: &FindingGroup, fixes: &[Fix], source: &str, width: usize) -> St
     let title = level.primary_title(printable(&finding.message).into_owned()).id(finding.rule.name);
     let line = finding.file.document.lines_of(Span::at(finding.span.start));
     let marked = finding.span.start - line.start..finding.span.end.min(line.end) - line.start;
-    let excerpt = match source[line.range()].trim().is_empty() {
+    // A comment is masked, so a line that has nothing else would show as stars.
+    let excerpt = match source[line.range()].trim_matches(['\u{feff}', ' ', '\t', '#', '*']).is_empty() {
         true => title.element(Origin::path(path)),
         false => title.element(
             Snippet::source(&source[line.range()])

@@ -214,13 +214,13 @@ fn day_costs(days: &[DayUsage], total: &Sum) -> Vec<String> {
         counts.into_iter().chain([cost(sum)])
     };
     let row = |day: &DayUsage| {
-        let dearest = day.agents.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| plain(name));
+        let costliest = day.agents.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| plain(name));
         let about = [day.day.to_string(), day.runs.to_string()];
-        let marks = [bar(day.share.unwrap_or(0.0), highest_share), dearest.unwrap_or_default()];
+        let marks = [bar(day.share.unwrap_or(0.0), highest_share), costliest.unwrap_or_default()];
         Vec::from_iter(about.into_iter().chain(figures(&day.sum)).chain(marks))
     };
     let total = Vec::from_iter(["Total".to_owned(), String::new()].into_iter().chain(figures(total)));
-    let header = ["Day (UTC)", ">Runs", ">In", ">Cached", ">Out", ">Cost", "", "Dearest agent"];
+    let header = ["Day (UTC)", ">Runs", ">In", ">Cached", ">Out", ">Cost", "", "Most expensive agent"];
     table(&header, days.iter().map(row).chain([total]))
 }
 

@@ -68,6 +68,8 @@ pub fn model_named(cx: &Context, name: &str) -> Result<Model> {
         (None, Some(meant)) => {
             bail!("{} is not in Codex's catalog: did you mean {}?", code(name), code(meant))
         }
-        (None, None) => bail!("{} is not in Codex's catalog: `codex-agents-lsp models` lists it", code(name)),
+        (None, None) => {
+            bail!("{} is not in Codex's catalog: `codex-agents-lsp models` lists those that are", code(name))
+        }
     }
 }

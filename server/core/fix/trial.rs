@@ -91,8 +91,9 @@ impl<'w> Trials<'w> {
         let is_among = |rules: Option<&FxHashSet<&str>>, rule: &Rule| {
             rules.is_some_and(|rules| rules.contains(rule.name))
         };
-        let matters =
-            |found: &Finding| found.severity == Severity::Error || is_among(targeted.get(&found.file.real), found.rule);
+        let matters = |found: &Finding| {
+            found.severity == Severity::Error || is_among(targeted.get(&found.file.real), found.rule)
+        };
         let has_safe_fix = batch.iter().any(|candidate| candidate.fix.safety == Safety::Safe);
 
         let overlay = self.workspace.overlay(texts);

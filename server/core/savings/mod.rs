@@ -72,7 +72,7 @@ fn candidates(
     workload: &Workload,
     prices: &Prices,
 ) -> (Vec<SavingStep>, Vec<SavingStep>) {
-    let (mut moves, mut dearest) = (BTreeMap::new(), (0.0, Vec::new()));
+    let (mut moves, mut costliest) = (BTreeMap::new(), (0.0, Vec::new()));
     for groups in workload.groups.chunk_by(|a, b| a.folder == b.folder) {
         let Some(folder) = &groups[0].folder else { continue };
         let Some(view) = workspace.view(&Target::Folder(folder.clone())) else { continue };
@@ -88,8 +88,8 @@ fn candidates(
             }
             let cost: f64 =
                 groups.iter().filter_map(|group| cost_on(group, &group.thread_in(cx.setup)?, prices)).sum();
-            if cost > dearest.0 {
-                dearest = (
+            if cost > costliest.0 {
+                costliest = (
                     cost,
                     [default_move(cx, folder), tier_move(cx.setup, folder)].into_iter().flatten().collect(),
                 );
@@ -98,7 +98,7 @@ fn candidates(
     }
     let mut moves: Vec<SavingStep> = moves.into_values().collect();
     moves.sort_by(|a, b| b.saving.total_cmp(&a.saving));
-    (moves, dearest.1)
+    (moves, costliest.1)
 }
 
 fn cost_on(group: &ThreadGroup, thread: &Thread, prices: &Prices) -> Option<f64> {
@@ -155,7 +155,7 @@ fn request_for_all(setup: &Setup) -> Request {
     }
 }
 
-/// One step down: to the newest Terra from anything dearer, and from there to the cheapest model.
+/// One step down: to the newest Terra from anything more expensive, and from there to the cheapest model.
 fn next_cheaper(cx: &Context, role: Role, now: &Thread) -> Option<Thread> {
     let terra = choice::newest_terra(cx, role);
     let mut cheaper = pin::choices(cx, role);

@@ -85,8 +85,7 @@ impl Installed {
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
         let (known, seen, follows_daemon, daemon) = Default::default();
         let (own_binary, environment) = (Binary::of(&path), environment.clone());
-        let installed =
-            Installed { path, own_binary, environment, known, seen, follows_daemon, daemon };
+        let installed = Installed { path, own_binary, environment, known, seen, follows_daemon, daemon };
         Installed { known: installed.known_without_asking(), ..installed }
     }
 

@@ -35,8 +35,11 @@ fn check(cx: &Context, report: &mut Report) {
     for entry in entries("features").iter().filter(|entry| entry.item.as_bool().is_some()) {
         check_feature(cx, report, entry);
     }
-    let selected =
-        cx.setup.legacy_profile().filter(|place| place.file.real == cx.file().real).map(|place| place.span);
+    let selected = cx
+        .setup
+        .legacy_profile()
+        .filter(|(file, _)| file.is_at(&cx.file().real))
+        .map(|(_, profile)| profile.key_span);
     for profile in entries("profiles").iter().filter(|profile| Some(profile.key_span) != selected) {
         let (table, file) = (header(&["profiles", &profile.key]), code(&format!("{}.{CONFIG}", profile.key)));
         report

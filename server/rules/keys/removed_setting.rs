@@ -41,17 +41,17 @@ fn check(cx: &Context, report: &mut Report) {
             .notes(advice)
             .fixes(|| fixes(cx, &found, replacement));
     }
-    if let Some(place) = cx.setup.legacy_profile().filter(|place| place.file.real == cx.file().real) {
-        let name = cx.document().slice(place.span);
+    if let Some((_, profile)) = cx.setup.legacy_profile().filter(|(file, _)| file.is_at(&cx.file().real)) {
+        let name = &profile.key;
         report
             .refusal(
-                place.span,
+                profile.key_span,
                 format!(
                     "`--profile` can't be used beside a table of its name, {}",
                     code(&format!("[profiles.{name}]"))
                 ),
             )
-            .fixes(|| profiles::move_to_file(cx, cx.root().find(&["profiles", name])?));
+            .fixes(|| profiles::move_to_file(cx, profile));
     }
 }
 
@@ -70,7 +70,7 @@ fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::check;
+    use crate::testing::{Fixture, check};
 
     #[test]
     fn it_is_an_error_only_where_codex_looks() {
@@ -79,5 +79,15 @@ mod tests {
         );
         check("# .codex/config.toml\nprofile = \"x\"\n^^^^^^^ warning[ignored-key] in a project");
         check("# codex 0.148.0\n# .codex/config.toml\napproval_policy = \"untrusted\"");
+    }
+
+    #[test]
+    fn a_selected_profiles_table_is_moved_however_its_name_is_quoted() {
+        let mut fixture = Fixture::new("# ~/.codex/config.toml\n[profiles.\"x\"]\nmodel = 'gpt-6-luna'");
+        fixture.workspace.change_inputs(|inputs| inputs.machine.profile = Some("x".to_owned()));
+        let error =
+            fixture.findings().into_iter().find(|found| found.rule.name == "removed-setting").unwrap();
+        assert!(error.message.ends_with("`[profiles.x]`"), "{}", error.message);
+        assert_eq!(error.fixes[0].title, "Move it to ~/.codex/x.config.toml");
     }
 }

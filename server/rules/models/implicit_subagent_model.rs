@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     severity: "info",
     worst: Severity::Info,
     explanation:
-        "Nothing sets `default_subagent_model`, so agents that pin no model inherit a dearer parent's.
+        "Nothing sets `default_subagent_model`, so agents that pin no model inherit a more expensive parent's.
 
 That includes the built-in agents, and every spawn that names no agent.
 

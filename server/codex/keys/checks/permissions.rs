@@ -7,7 +7,7 @@ use super::Checker;
 use crate::codex::keys::{Effect, Problem};
 use crate::syntax::Item;
 
-const BUILT_IN: [&str; 3] = [":read-only", ":workspace", ":danger-full-access"];
+const BUILT_IN_PROFILES: [&str; 3] = [":read-only", ":workspace", ":danger-full-access"];
 
 impl Checker<'_> {
     pub(super) fn permissions(&mut self) {
@@ -41,7 +41,8 @@ impl Checker<'_> {
         // A profile's value is taken out as it is visited.
         let mut profiles: FxHashMap<&str, Option<&Item>> =
             entries.map(|entry| (entry.key.as_str(), Some(&entry.item))).collect();
-        let (mut name, mut named_at, mut built_in) = (chosen, vec!["default_permissions"], &BUILT_IN[..]);
+        let (mut name, mut named_at, mut built_in) =
+            (chosen, vec!["default_permissions"], &BUILT_IN_PROFILES[..]);
         while !name.starts_with(':') {
             let profile = match profiles.get_mut(name).map(Option::take) {
                 Some(Some(profile)) => profile.as_table(),
@@ -52,7 +53,8 @@ impl Checker<'_> {
             };
             let Some(profile) = profile else { return };
             let Some(parent) = profile.string(&["extends"]) else { return };
-            (named_at, name, built_in) = (vec!["permissions", name, "extends"], parent, &BUILT_IN[..2]);
+            (named_at, name, built_in) =
+                (vec!["permissions", name, "extends"], parent, &BUILT_IN_PROFILES[..2]);
         }
         if !built_in.contains(&name) && self.knows_built_ins() {
             let words = built_in.iter().map(|word| (*word).to_owned()).collect();

@@ -21,7 +21,7 @@ or the default. The finding is at the line that causes it, and names the agents 
 default of Codex's causes it, it is at the policy's key. A model with no known price doesn't pass \
 `max_subagent_price`. A mistake in the policy itself is an error too, because the limit is then not enforced.
 
-The first fix is the dearest choice that complies. It never changes the parent's model or effort: agents \
+The first fix is the most expensive choice that complies. It never changes the parent's model or effort: agents \
 that inherit them are given a default instead.",
     bad: r#"# .codex/agents-lsp.toml
 [policy]

@@ -1,4 +1,5 @@
-use crate::testing::{check, fixed};
+use crate::settings::Severity;
+use crate::testing::{Fixture, check, fixed};
 
 fn under(policy: &str, files: &str) -> String {
     let files: Vec<&str> = files.lines().map(|line| line.strip_prefix("        ").unwrap_or(line)).collect();
@@ -210,4 +211,7 @@ fn a_policy_that_is_not_toml_is_an_error() {
     check(
         "# .codex/agents-lsp.toml\n[policy]\nmax_effort = high\n             ^^^^ error[toml-syntax] may not be enforced",
     );
+    let settings = (".codex/agents-lsp.toml", &b"sign_in = 'chatgpt'\r[policy]\rmax_effort = 'high'\r"[..]);
+    let findings = Fixture::with_bytes("# .codex/config.toml", &[settings]).findings();
+    assert_eq!(findings[0].severity, Severity::Error, "lines that end in a lone CR");
 }
