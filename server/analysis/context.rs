@@ -32,7 +32,7 @@ pub enum Subject<'a> {
 }
 
 /// The kinds of file that a rule can be for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FileKind {
     Config,
     Agent,

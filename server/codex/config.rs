@@ -69,8 +69,8 @@ impl Config {
             let mut kept = file.document.root.clone();
             if layer.kind == LayerKind::Project {
                 for path in facts.keys.ignored_in_project() {
-                    if kept.find(&path).is_some() {
-                        kept = kept.without(&path);
+                    if kept.find(path).is_some() {
+                        kept = kept.without(path);
                     }
                 }
             }

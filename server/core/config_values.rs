@@ -77,7 +77,8 @@ impl ConfigValues {
         let wanted = under_new_name(setup, path);
         let is_wanted = |path: &[&str]| path.iter().zip(&wanted).all(|(key, wanted)| key == wanted);
         let mut values = ConfigValues::default();
-        let (mut by_key, not_for_projects) = (ValuesByKey::new(), setup.facts.keys.ignored_in_project());
+        let (mut by_key, not_for_projects) =
+            (ValuesByKey::new(), Vec::from_iter(setup.facts.keys.ignored_in_project()));
         for part in &setup.config.parts {
             let is_project = setup.layers[part.layer].kind == LayerKind::Project;
             let unknown = unknown_keys(part);

@@ -60,7 +60,7 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
     }
     let file = if role == Role::Agent { cx.file().clone() } else { config_to_edit(cx, violations)? };
     let elsewhere =
-        (file.real != cx.file().real).then(|| format!(" in {}", plain(&cx.setup.show(&file.path))));
+        (!file.is_at(&cx.file().real)).then(|| format!(" in {}", plain(&cx.setup.show(&file.path))));
     let price =
         on_model.filter(|_| !has(OffendingSetting::Tier)).and_then(|then| price_remark(cx, then, &now));
     let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];

@@ -239,10 +239,10 @@ impl Disk for Snapshot {
 
     fn list(&self, folder: &Path) -> Listing {
         let read = || {
-            let entries = self.source.list(folder).into_iter();
-            let mut entries: Vec<(Arc<Path>, Node)> =
-                entries.map(|(path, node)| (path.into(), node)).collect();
-            entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+            let mut names = self.source.list(folder);
+            names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            let entries: Listing =
+                names.into_iter().map(|(name, node)| (folder.join(name).into(), node)).collect();
             self.known.nodes.extend(entries.iter().cloned());
             if self.source.ignores_case() {
                 // A listed name is in its stored case already.
@@ -251,7 +251,7 @@ impl Disk for Snapshot {
                     plain.map(|(path, _)| (path.clone(), self.beside_real_parent(path))),
                 ));
             }
-            entries.into()
+            entries
         };
         let stored =
             if self.hides_neighbours { Listing::default() } else { self.known.listings.get_or(folder, read) };

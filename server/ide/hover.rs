@@ -93,7 +93,7 @@ fn effect_in_config(contexts: &[Context], path: &[&str], entry: &Entry) -> Optio
     }
     if entry.item.as_table().is_some() {
         let is_ignored = own.layer()?.kind == LayerKind::Project
-            && own.keys().ignored_in_project().iter().any(|ignored| path.starts_with(ignored));
+            && own.keys().ignored_in_project().any(|ignored| path.starts_with(ignored));
         return is_ignored.then(|| "It **does nothing** in a project's config.".to_owned());
     }
     let setting = values

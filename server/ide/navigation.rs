@@ -41,7 +41,7 @@ pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
             places
         }
         (None, _) => {
-            let others = cx.setup.config.parts.iter().rev().filter(|part| part.file.real != cx.file().real);
+            let others = cx.setup.config.parts.iter().rev().filter(|part| !part.file.is_at(&cx.file().real));
             others.filter_map(|part| Some(Place::new(&part.file, part.kept.find(&path)?.key_span))).collect()
         }
     }

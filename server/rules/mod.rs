@@ -11,6 +11,10 @@ mod report;
 mod requirements;
 pub mod suppression;
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 pub use report::{Draft, Finding, Report, WantsFixes};
 
 use crate::analysis::{Context, FileKind};
@@ -116,8 +120,15 @@ pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool, wanted: Want
 }
 
 fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {
-    let (kind, is_known) = (cx.subject.kind(), cx.setup.facts.are_known());
-    all().filter(move |rule| rule.files.contains(&kind) && (is_known || !rule.needs_release))
+    static BY_KIND: LazyLock<FxHashMap<FileKind, Vec<&Rule>>> = LazyLock::new(|| {
+        let mut by_kind: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        all()
+            .for_each(|rule| rule.files.iter().for_each(|&kind| by_kind.entry(kind).or_default().push(rule)));
+        by_kind
+    });
+    let is_known = cx.setup.facts.are_known();
+    let of_kind = BY_KIND.get(&cx.subject.kind()).map_or(&[][..], Vec::as_slice);
+    of_kind.iter().copied().filter(move |rule| is_known || !rule.needs_release)
 }
 
 /// Sorts one file's findings, and past the limit keeps the worst, with a count of the rest.

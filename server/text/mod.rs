@@ -117,8 +117,11 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let most = (wanted.len() / 4).clamp(1, 3);
     let close_in_length =
         candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 6);
-    let distances =
-        close_in_length.map(|candidate| (strsim::osa_distance(&wanted, &folded(candidate)), candidate));
+    let distances = close_in_length.filter_map(|candidate| {
+        let other = folded(candidate);
+        let may_be_near = other.chars().count().abs_diff(wanted.chars().count()) <= most;
+        may_be_near.then(|| (strsim::osa_distance(&wanted, &other), candidate))
+    });
     distances
         .filter(|&(distance, _)| distance <= most)
         .min_by_key(|&(distance, _)| distance)

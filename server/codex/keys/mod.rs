@@ -11,7 +11,7 @@ mod rows;
 mod tests;
 mod validate;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use fault::{Effect, Fault, Problem, Validation};
 pub use key::{Key, Shape};
@@ -113,11 +113,12 @@ impl Keys {
     }
 
     /// The paths that Codex removes from a project's config before it reads it.
-    pub fn ignored_in_project(&self) -> Vec<Vec<&str>> {
-        let rows = recorded::rows(include_str!("../data/project-ignored.tsv"));
-        rows.filter(|(_, range)| self.of_release.has(*range))
-            .map(|(path, _)| path.split('.').collect())
-            .collect()
+    pub fn ignored_in_project(&self) -> impl Iterator<Item = &'static [&'static str]> {
+        static PATHS: LazyLock<Vec<(Vec<&str>, recorded::Range)>> = LazyLock::new(|| {
+            let rows = recorded::rows(include_str!("../data/project-ignored.tsv"));
+            rows.map(|(path, range)| (path.split('.').collect(), range)).collect()
+        });
+        PATHS.iter().filter(|(_, range)| self.of_release.has(*range)).map(|(path, _)| &path[..])
     }
 
     /// Every fault in a merged config or in one agent file. A `Value::Broken` is never one, and counts as present.

@@ -161,7 +161,7 @@ fn keys_are_found_through_own_names_lists_and_shared_tables() {
     assert_eq!(names(keys.named("model_verbosity")), ["model_verbosity"]);
     let own = ["agents.*.config_file", "agents.*.description", "agents.*.nickname_candidates"];
     assert_eq!(names(keys.children(Scope::Config, &["agents", "scout"])), own);
-    assert!(keys.ignored_in_project().contains(&vec!["features", "respect_system_proxy"]));
+    assert!(keys.ignored_in_project().any(|path| path == ["features", "respect_system_proxy"]));
 }
 
 #[test]

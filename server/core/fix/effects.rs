@@ -34,16 +34,20 @@ impl<'a> Effects<'a> {
     }
 
     fn add(&mut self, batch: &FileBatch<'a>, result: &'a File) {
+        let changes = changed_values(&batch.file.document.root, &result.document.root).into_iter();
+        let effects = changes.map(|change| FixEffect { file: batch.file, change });
+        if let Some(fix) = batch.only_fix() {
+            return self.by_fix[fix].extend(effects);
+        }
         let old = Owners::of(
             &batch.file.document,
             batch.edits.iter().map(|&(edit, fix)| (edit.span, fix)).collect(),
         );
-        let new = Owners::of(&result.document, batch.new_spans());
-        let (only, mut unowned) = (batch.only_fix(), Vec::new());
-        for change in changed_values(&batch.file.document.root, &result.document.root) {
-            let owner = change.after.and_then(|entry| new.get(entry)).or_else(|| old.get(change.before?));
-            let effects = owner.or(only).map_or(&mut unowned, |fix| &mut self.by_fix[fix]);
-            effects.push(FixEffect { file: batch.file, change });
+        let (new, mut unowned) = (Owners::of(&result.document, batch.new_spans()), Vec::new());
+        for effect in effects {
+            let ValueChange { before, after, .. } = effect.change;
+            let owner = after.and_then(|entry| new.get(entry)).or_else(|| old.get(before?));
+            owner.map_or(&mut unowned, |fix| &mut self.by_fix[fix]).push(effect);
         }
         self.unowned.extend(Some(unowned).filter(|unowned| !unowned.is_empty()));
     }

@@ -48,7 +48,7 @@ impl Exclusions {
     }
 
     pub fn cover(&self, path: &Path, is_folder: bool) -> bool {
-        let above = path.ancestors().skip(1).take_while(|_| !self.0.is_empty());
+        let above = path.ancestors().take_while(|_| !self.0.is_empty()).skip(1);
         let mut patterns = above.filter_map(|root| self.0.get(root)).flat_map(|files| files.values());
         patterns.any(|patterns| patterns.matched_path_or_any_parents(path, is_folder).is_ignore())
     }

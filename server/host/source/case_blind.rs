@@ -1,5 +1,6 @@
 //! Another source's files, as Windows or macOS would find them.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
@@ -25,7 +26,7 @@ impl CaseBlind {
             if self.exists(&exact) {
                 return exact;
             }
-            let entries = self.files.list(&folder).into_iter().map(|(path, _)| path);
+            let entries = self.files.list(&folder).into_iter().map(|(name, _)| folder.join(name));
             entries.filter(|path| path.file_name().map(folded) == Some(folded(name))).min().unwrap_or(exact)
         })
     }
@@ -50,9 +51,8 @@ impl Source for CaseBlind {
         self.files.real(&stored).or_else(beside_real_parent)
     }
 
-    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
-        let entries = self.files.list(&self.stored(folder)).into_iter();
-        entries.filter_map(|(path, node)| Some((folder.join(path.file_name()?), node))).collect()
+    fn list(&self, folder: &Path) -> Vec<(OsString, Node)> {
+        self.files.list(&self.stored(folder))
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {

@@ -1,5 +1,6 @@
 //! This machine's files. A pipe or a device never blocks a read.
 
+use std::ffi::OsString;
 use std::fs::{self, FileType, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ impl Source for FileSystem {
     }
 
     fn node(&self, path: &Path) -> Node {
-        node(path, fs::symlink_metadata(path).map(|own| own.file_type()))
+        node(|| path.into(), fs::symlink_metadata(path).map(|own| own.file_type()))
     }
 
     fn real(&self, path: &Path) -> Option<PathBuf> {
@@ -27,12 +28,8 @@ impl Source for FileSystem {
         if is_plain { None } else { dunce::canonicalize(path).ok() }
     }
 
-    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
-        let with_node = |entry: fs::DirEntry| {
-            let path = entry.path();
-            let node = node(&path, entry.file_type());
-            (path, node)
-        };
+    fn list(&self, folder: &Path) -> Vec<(OsString, Node)> {
+        let with_node = |entry: fs::DirEntry| (entry.file_name(), node(|| entry.path(), entry.file_type()));
         fs::read_dir(folder).into_iter().flatten().flatten().map(with_node).collect()
     }
 
@@ -57,9 +54,9 @@ impl Source for FileSystem {
 }
 
 /// What a path leads to, given the type of the path itself.
-fn node(path: &Path, own: io::Result<FileType>) -> Node {
+fn node(path: impl FnOnce() -> PathBuf, own: io::Result<FileType>) -> Node {
     let is_link = own.as_ref().is_ok_and(FileType::is_symlink);
-    let kind = match if is_link { fs::metadata(path).map(|target| target.file_type()) } else { own } {
+    let kind = match if is_link { fs::metadata(path()).map(|target| target.file_type()) } else { own } {
         Ok(kind) if kind.is_file() => Kind::File,
         Ok(kind) if kind.is_dir() => Kind::Folder,
         Ok(_) => Kind::Special,

@@ -1,6 +1,7 @@
 //! Files that exist only in memory.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -57,11 +58,11 @@ impl Source for MemoryFiles {
         links::resolve(PathBuf::new(), path, &link_at).filter(|real| self.entries.contains_key(real))
     }
 
-    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
+    fn list(&self, folder: &Path) -> Vec<(OsString, Node)> {
         let Some(real) = self.real(folder) else { return Vec::new() };
         let below = self.entries.range(real.clone()..).map_while(|(path, _)| path.strip_prefix(&real).ok());
-        let children = below.filter(|rest| rest.components().count() == 1).map(|name| folder.join(name));
-        children.map(|path| (path.clone(), self.node(&path))).collect()
+        let children = below.filter(|rest| rest.components().count() == 1);
+        children.map(|name| (name.into(), self.node(&folder.join(name)))).collect()
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {

@@ -6,6 +6,7 @@ mod links;
 mod memory;
 mod revision;
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -27,8 +28,8 @@ pub trait Source: Send {
     /// The path with its links resolved, and in the case that is stored. `None` where that can't be had, or is
     /// only its parent's real path and its own name.
     fn real(&self, path: &Path) -> Option<PathBuf>;
-    /// A folder's entries, in any order.
-    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)>;
+    /// The names in a folder, in any order.
+    fn list(&self, folder: &Path) -> Vec<(OsString, Node)>;
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
     /// True where the source keeps no such thing.
     fn is_executable(&self, _path: &Path) -> bool {

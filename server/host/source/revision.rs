@@ -195,16 +195,11 @@ impl Source for Revision {
         }
     }
 
-    fn list(&self, folder: &Path) -> Vec<(PathBuf, Node)> {
+    fn list(&self, folder: &Path) -> Vec<(OsString, Node)> {
         let Some(real) = self.resolved(folder) else { return Vec::new() };
-        let with_node = |name: &OsStr| (folder.join(name), self.node(&folder.join(name)));
+        let with_node = |name: &OsStr| (name.to_owned(), self.node(&folder.join(name)));
         match self.stored(&real) {
-            Stored::Disk => FileSystem
-                .list(&real)
-                .iter()
-                .filter_map(|(path, _)| path.file_name())
-                .map(with_node)
-                .collect(),
+            Stored::Disk => FileSystem.list(&real).iter().map(|(name, _)| with_node(name)).collect(),
             Stored::Folder(names) => names.iter().map(|name| with_node(name)).collect(),
             _ => Vec::new(),
         }

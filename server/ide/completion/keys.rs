@@ -94,7 +94,7 @@ fn free_name(cx: &Context) -> String {
         .roster
         .definitions
         .iter()
-        .filter(|other| other.file.as_ref().is_none_or(|agent| agent.file.real != cx.file().real));
+        .filter(|other| other.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real)));
     let taken: FxHashSet<&str> = others.map(|other| other.name.as_str()).collect();
     let stem = cx.file().stem();
     let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
@@ -103,7 +103,7 @@ fn free_name(cx: &Context) -> String {
 
 pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
     let ignored = if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
-        cx.keys().ignored_in_project()
+        cx.keys().ignored_in_project().collect()
     } else {
         Vec::new()
     };

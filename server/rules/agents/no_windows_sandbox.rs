@@ -27,7 +27,7 @@ windows.sandbox = "unelevated""#,
 fn check(cx: &Context, report: &mut Report) {
     let permissions = &cx.setup.permissions;
     let asked = permissions.sandbox.place.as_ref().filter(|_| permissions.lacks_sandbox);
-    let Some(place) = asked.filter(|place| place.file.real == cx.file().real) else { return };
+    let Some(place) = asked.filter(|place| place.file.is_at(&cx.file().real)) else { return };
     let turn_on = || {
         let edit = cx.document().put_string(&WINDOWS_SANDBOX, UNELEVATED)?;
         Some(Fix::new("Set `windows.sandbox = \"unelevated\"`", cx.file(), [edit]).manual())

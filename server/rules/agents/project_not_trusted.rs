@@ -44,7 +44,7 @@ fn check(cx: &Context, report: &mut Report) {
     let is_distrusted =
         |subject: &Subject| subject.layer().is_some_and(|layer| cx.setup.layers[layer].distrust.is_some());
     let is_first_file = || {
-        Subject::all(cx.setup).find(is_distrusted).is_some_and(|first| first.file().real == cx.file().real)
+        Subject::all(cx.setup).find(is_distrusted).is_some_and(|first| first.file().is_at(&cx.file().real))
     };
     if cx.file().is_open || is_first_file() {
         let message = format!("Codex loads nothing from this project: {}", distrust.reason());

@@ -124,10 +124,10 @@ fn check_config(cx: &Context, report: &mut Report) {
     let remove = |entry| [keys::remove(cx, entry).manual()];
     if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
         for path in cx.keys().ignored_in_project() {
-            if let Some(entry) = cx.root().find(&path) {
+            if let Some(entry) = cx.root().find(path) {
                 let message = format!(
                     "{} does nothing in a project's config: only your own can set it",
-                    code(&dotted(&path))
+                    code(&dotted(path))
                 );
                 report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(entry));
             }

@@ -40,10 +40,10 @@ fn check(cx: &Context, report: &mut Report) {
     }
     let breaks_policy =
         || policy::of_parent(cx).iter().any(|violation| violation.cause == OffendingSetting::Tier);
-    if config_to_edit(cx.setup).is_none_or(|config| config.file.real != cx.file().real) || breaks_policy() {
+    if config_to_edit(cx.setup).is_none_or(|config| !config.file.is_at(&cx.file().real)) || breaks_policy() {
         return;
     }
-    let here = parent.model.place.as_ref().filter(|place| place.file.real == cx.file().real);
+    let here = parent.model.place.as_ref().filter(|place| place.file.is_at(&cx.file().real));
     let standard = Thread { tier: None, ..parent.clone() };
     let cost = cx.prices.ratio(parent, &standard).map(|ratio| format!(", at {} the price", multiple(ratio)));
     let message = format!(

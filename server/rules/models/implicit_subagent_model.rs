@@ -40,7 +40,7 @@ fn check(cx: &Context, report: &mut Report) {
         }
         (Subject::Config(_), _) if built_ins_inherit(cx) => {
             let here = match &parent.place {
-                Some(place) => (place.file.real == cx.file().real).then_some(place.span),
+                Some(place) => place.file.is_at(&cx.file().real).then_some(place.span),
                 None => cx
                     .root()
                     .get("agents")

@@ -34,7 +34,7 @@ const LARGE: usize = 3_000;
 fn check(cx: &Context, report: &mut Report) {
     // A collection is there to pick from, and no Codex loads it whole.
     if matches!(cx.setup.target, Target::Collection(_))
-        || file_to_report_in(cx.setup).is_none_or(|file| file.real != cx.file().real)
+        || file_to_report_in(cx.setup).is_none_or(|file| !file.is_at(&cx.file().real))
     {
         return;
     }

@@ -52,7 +52,7 @@ fn check(cx: &Context, report: &mut Report) {
     for (who, violations) in judged(cx) {
         for violation in violations {
             let place = place_to_report(cx, &violation);
-            if place.file.real == cx.file().real {
+            if place.file.is_at(&cx.file().real) {
                 by_line.entry(place.span).or_default().push((who.clone(), violation));
             }
         }
@@ -135,7 +135,7 @@ fn report_line(
     let limits =
         distinct(violations.iter().map(|violation| format!("the policy allows {}", violation.limit.allowed)));
     let mut places = Vec::from_iter(violations.iter().map(|violation| &violation.limit.place));
-    places.retain(|place| place.file.real != cx.file().real);
+    places.retain(|place| !place.file.is_at(&cx.file().real));
     places.sort_by_key(|place| &place.file.real);
     places.dedup_by_key(|place| &place.file.real);
     let message = format!("{} {verb} the policy: {}", list(names, "and"), first.reason);
@@ -155,7 +155,7 @@ fn origin(cx: &Context, violation: &Violation) -> Option<String> {
     };
     let parent = code(&session.parent.model.value);
     Some(match (violation.cause, &violation.place) {
-        (_, Some(place)) if place.file.real != cx.file().real => {
+        (_, Some(place)) if !place.file.is_at(&cx.file().real) => {
             format!("it is set in {}", code(&cx.setup.show_place(place)))
         }
         (OffendingSetting::Model, _) if is_on(&session.parent.model.place) => {
