@@ -209,16 +209,12 @@ export class Workbench {
   /** It must be the first in the menu. */
   async apply(title: string): Promise<void> {
     // When the light bulb's own request overlaps this one, VS Code may say that there are no actions.
-    const menu = this.page.locator(".action-widget").filter({ visible: true });
-    const deadline = Date.now() + PATIENCE;
-    while (Date.now() < deadline) {
-      await this.page.keyboard.press("Control+.");
-      await this.sees(".action-widget, .monaco-editor-overlaymessage");
-      if ((await menu.count()) > 0) break;
+    const row = this.page.locator(".action-widget .monaco-list-row.focused", { hasText: title });
+    await repeatUntilItWorks(async () => {
       await this.page.keyboard.press("Escape");
-      await this.stopsSeeing(".monaco-editor-overlaymessage");
-    }
-    await this.sees(".action-widget .monaco-list-row.focused", title);
+      await this.page.keyboard.press("Control+.");
+      await row.waitFor({ timeout: MOMENT });
+    });
     await this.page.keyboard.press("Enter");
   }
 
