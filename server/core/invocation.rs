@@ -207,8 +207,10 @@ fn installed(
 ) -> Result<Option<Installed>> {
     let program = options.codex.clone().map(program);
     let working_in = folders.iter().cloned().chain(std::env::current_dir()).collect();
-    let Some(path) = Search { program, is_typed: true, working_in, ..Search::default() }.find(environment)
-    else {
+    let search = Search { program, is_typed: true, working_in, ..Search::default() };
+    let found = search.find(environment);
+    search.log(found.as_deref());
+    let Some(path) = found else {
         return match &options.codex {
             Some(given) => bail!("there is no program at {}", given.display()),
             None => Ok(None),

@@ -41,19 +41,21 @@ impl Search {
         let is_named =
             self.is_typed && self.program.as_ref().is_some_and(|program| program.components().count() > 1);
         let programs = self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
-        let found = programs.into_iter().find(|program| {
+        programs.into_iter().find(|program| {
             let is_safe = is_named || !self.is_in_a_project(program, environment);
             if !is_safe {
                 info!(?program, "not run: it is inside the project");
             }
             is_safe
-        });
-        match (&found, &self.program) {
+        })
+    }
+
+    pub fn log(&self, found: Option<&Path>) {
+        match (found, &self.program) {
             (Some(path), Some(_)) => info!(?path, "found the Codex that is named"),
             (Some(path), None) => info!(?path, "found Codex, the first on PATH or where installers put it"),
             (None, _) => info!("found no Codex, on PATH or where installers put it"),
         }
-        found
     }
 
     /// A project is a folder with a `.git`, a `.codex` or Helix's settings, short of the home folder, that the user

@@ -98,11 +98,11 @@ impl Server {
             (state.codex.installed, state.codex.problem) = (None, None);
             return state.use_facts(Facts::recorded(release, Basis::Named));
         }
-        let found = state.search().find(&self.environment);
-        if was_searched_for
-            && found.is_some()
-            && found.as_ref() == state.codex.installed.as_ref().map(|codex| &codex.path)
-        {
+        let search = state.search();
+        let found = search.find(&self.environment);
+        if !was_searched_for || found.as_ref() != state.codex.installed.as_ref().map(|codex| &codex.path) {
+            search.log(found.as_deref());
+        } else if found.is_some() {
             return;
         }
         state.codex.installed = found.map(|path| Installed::at(path, &self.environment));

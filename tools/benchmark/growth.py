@@ -34,6 +34,11 @@ def servers(size: int) -> Files:
     return {".codex/config.toml": "".join(f"[mcp_servers.s{n}]\n{server}" for n in range(size))}
 
 
+def headers(size: int) -> Files:
+    pairs = ", ".join(f'H{n} = "${{V{n}}}"' for n in range(size))
+    return {".codex/config.toml": f'[mcp_servers.s]\nurl = "https://example.com/mcp"\nhttp_headers = {{ {pairs} }}\n'}
+
+
 def hooks(size: int) -> Files:
     group = '{"matcher": "bash", "hooks": [{"type": "command", "command": "true", "timeout": 0}]}'
     return {".codex/hooks.json": '{"hooks": {"PreToolUse": [\n' + ",\n".join([group] * size) + "]}}\n"}
@@ -85,8 +90,10 @@ OPERATIONS = [
     Operation("`check --since`, set-ups", packages, 100, ["check", "--since", "HEAD"]),
     Operation("Fix all, agents", agents, 170, FIX),
     Operation("Fix all, agents of one name", namesakes, 100, FIX),
+    Operation("`check`, tables of one config", tables, 34, ["check"]),
     Operation("Fix all, tables of one config", tables, 34, FIX),
     Operation("Fix all, MCP servers", servers, 34, FIX),
+    Operation("Fix all, headers of one server", headers, 34, FIX),
     Operation("Fix all, hooks", hooks, 34, FIX),
     Operation("Fix all, set-ups", packages, 100, FIX),
     Operation("`--replace-model`, agents", agents, 170, ["check", "--diff", "--replace-model", "gpt-5.4=gpt-6.1-terra"]),

@@ -2,7 +2,7 @@ use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
 use crate::codex::variables::NotAName;
 use crate::fixes::commands::is_personal;
-use crate::fixes::variables::read_header;
+use crate::fixes::variables::read_token;
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Entry, Item, quoted};
@@ -68,7 +68,7 @@ fn check_headers(cx: &Context, report: &mut Report, service: &Service) {
                 NotAName::Blank => None,
                 NotAName::Decorated(name) => Some(bare(cx, &header.item, name)),
                 NotAName::WithScheme(name) if header.key.eq_ignore_ascii_case("authorization") => {
-                    read_header(cx, service, "env_http_headers", header, name, true)
+                    read_token(cx, service, "env_http_headers", header, name)
                 }
                 _ => Some(name_one(cx, service, &header.item, &header.key)),
             },

@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::MOST_WITH_SHARED_FIX;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
@@ -7,7 +9,7 @@ use crate::codex::paths::{NEEDED_FILES, written_paths};
 use crate::codex::urls::UrlFault;
 use crate::codex::variables::{ReferenceMeaning, references, sole_variable, starts_at_home};
 use crate::fixes::commands::{WrittenCommand, write_out};
-use crate::fixes::variables::{forward_same_names, read_header};
+use crate::fixes::variables::{forward_same_names, read_headers, read_token};
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item};
@@ -149,20 +151,7 @@ fn check_requests(cx: &Context, report: &mut Report, service: &Service) {
             report.add(service.severity(), entry.item.span, message).note(note);
         }
     }
-    for (header, value) in section.strings_under("http_headers") {
-        let Some(message) = passed_on(&who_gets, value) else { continue };
-        let token =
-            value.strip_prefix("Bearer ").filter(|_| header.key.eq_ignore_ascii_case("authorization"));
-        let variable = sole_variable(token.unwrap_or(value));
-        report
-            .add(service.severity(), header.item.span, message)
-            .notes(
-                variable
-                    .is_none()
-                    .then(|| "`env_http_headers` reads a header's whole value from a variable".into()),
-            )
-            .fixes(|| read_header(cx, service, "http_headers", header, variable?, token.is_some()));
-    }
+    check_headers(cx, report, service, &who_gets);
     if let Some((entry, value)) = section.string("experimental_bearer_token")
         && let Some(message) = passed_on(&who_gets, value)
     {
@@ -171,6 +160,33 @@ fn check_requests(cx: &Context, report: &mut Report, service: &Service) {
             let rename = keys::rename(cx, &section.path_to(&entry.key), entry, "env_key");
             Some(Fix { title: "Read it with `env_key`".to_owned(), ..rename.and(cx.file(), [name]) })
         });
+    }
+}
+
+fn check_headers(cx: &Context, report: &mut Report, service: &Service, who_gets: &str) {
+    let headers = service.section.strings_under("http_headers");
+    let read_already =
+        service.section.own.table(&["env_http_headers"]).into_iter().flat_map(|map| &map.entries);
+    let read_already = FxHashSet::from_iter(read_already.map(|header| &header.key));
+    let to_move = |&(header, value): &(&Entry, &str)| {
+        !read_already.contains(&header.key) && sole_variable(value).is_some()
+    };
+    let mut movable_seen = 0;
+    for &(header, value) in &headers {
+        let Some(message) = passed_on(who_gets, value) else { continue };
+        let token =
+            value.strip_prefix("Bearer ").filter(|_| header.key.eq_ignore_ascii_case("authorization"));
+        let draft = report.add(service.severity(), header.item.span, message);
+        if let Some(variable) = token.and_then(sole_variable) {
+            draft.fixes(|| read_token(cx, service, "http_headers", header, variable));
+        } else if sole_variable(value).is_none() {
+            draft.note("`env_http_headers` reads a header's whole value from a variable");
+        } else if to_move(&(header, value)) && movable_seen < MOST_WITH_SHARED_FIX {
+            movable_seen += 1;
+            let movable = headers.iter().copied().filter(to_move);
+            let with_variables = movable.filter_map(|(header, value)| Some((header, sole_variable(value)?)));
+            draft.fixes(|| read_headers(cx, service, &Vec::from_iter(with_variables)));
+        }
     }
 }
 
@@ -270,6 +286,17 @@ mod tests {
                      ^^^^^^^^^ warning[unexpanded-variable] Codex doesn't expand the variable
             #  fix: Read it with `env_http_headers`
             "#,
+        );
+    }
+
+    #[test]
+    fn one_fix_moves_all_of_a_servers_headers() {
+        let headers =
+            "url = 'https://a.example'\nhttp_headers = { A = '${A}', K = 'kept', B = '${B}', C = '${C}' }";
+        assert_eq!(
+            fixed(&format!("{SERVER}\n{headers}\nenv_http_headers = {{ C = 'OWN' }}"), "Read 2 headers"),
+            "[mcp_servers.a]\nurl = 'https://a.example'\nhttp_headers = { K = 'kept', C = '${C}' }\n\
+             env_http_headers = { C = 'OWN', A = \"A\", B = \"B\" }\n"
         );
     }
 
