@@ -25,10 +25,16 @@ struct UntilClosed(io::Stdout);
 
 impl Output {
     pub fn new() -> Output {
-        // Making a stream of the real output also switches on a Windows console's escapes.
-        let has_colour = anstream::stdout().current_choice() == anstream::ColorChoice::AlwaysAnsi;
-        Output { stdout: BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())), has_colour }
+        Output {
+            stdout: BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())),
+            has_colour: has_colour(),
+        }
     }
+}
+
+pub fn has_colour() -> bool {
+    // Making a stream of the real output also switches on a Windows console's escapes.
+    anstream::stdout().current_choice() == anstream::ColorChoice::AlwaysAnsi
 }
 
 impl Write for Output {

@@ -100,6 +100,11 @@ impl Facts {
     /// A release as it was recorded. A newer one is taken to be like the newest.
     pub fn recorded(release: Release, basis: Basis) -> Facts {
         let catalog = Arc::new(recorded::catalog(&release));
+        Facts::shipping(release, basis, catalog)
+    }
+
+    /// The same, where its catalog is at hand.
+    pub fn shipping(release: Release, basis: Basis, catalog: Arc<Catalog>) -> Facts {
         let keys = Arc::new(Keys::of(&release.clone().min(recorded::newest()), &Learned::default()));
         let doubt = Doubt::about_recorded(&release);
         Facts {

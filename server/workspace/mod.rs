@@ -181,7 +181,7 @@ impl Workspace {
             let (configs, agents): (Vec<&Path>, Vec<_>) =
                 changed.into_iter().partition(|real| view.is_config(real));
             // Each agent that is read again settles all of its name, so many are quicker to load afresh.
-            let are_many = agents.len() > 1 + view.setup_if_trusted().roster.definitions.len() / 8;
+            let are_many = agents.len() > 4 + view.setup_if_trusted().roster.definitions.len() / 8;
             if are_many || agents.iter().any(|real| view.is_shaped_by(real)) {
                 view.reload(&self.disk, &self.inputs);
             } else {

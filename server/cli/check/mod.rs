@@ -149,7 +149,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         bail!("the check is incomplete, because the rule `{rule}` failed");
     }
     let worst_allowed = if args.deny_warnings { Severity::Info } else { Severity::Warning };
-    Ok(report.findings.iter().all(|finding| finding.severity >= worst_allowed))
+    let has_passed = report.findings.iter().all(|finding| finding.severity >= worst_allowed);
+    // The process is about to end, and freeing these piece by piece is over a twentieth of a large check.
+    std::mem::forget((invocation, report));
+    Ok(has_passed)
 }
 
 fn report(workspace: &Workspace, scope: &CheckScope) -> CheckResult {

@@ -73,6 +73,8 @@ fn write_lines(out: &mut dyn Write, mut brief: Vec<Shown>, result: &CheckResult)
 
 fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
     let width = terminal::width();
+    let renderer = if terminal::has_colour() { Renderer::styled() } else { Renderer::plain() };
+    let renderer = renderer.term_width(width.clamp(40, 140));
     // Below its last finding, a config may go on for a megabyte.
     let mut last_shown: FxHashMap<&Path, usize> = FxHashMap::default();
     for (FindingGroup { first, .. }, _) in full {
@@ -86,12 +88,12 @@ fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
             let end = document.lines_of(Span::at(last_shown[&**real])).end;
             redacted(&document.language.parse(&document.text[..end]), Comments::Hidden)
         });
-        writeln!(out, "{}\n", render(group, fixes, source, width))?;
+        writeln!(out, "{}\n", render(group, fixes, source, &renderer, width))?;
     }
     Ok(())
 }
 
-fn render(group: &FindingGroup, fixes: &[Fix], source: &str, width: usize) -> String {
+fn render(group: &FindingGroup, fixes: &[Fix], source: &str, renderer: &Renderer, width: usize) -> String {
     let finding = group.first;
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let at = Position::of(&finding.file, finding.span);
@@ -130,8 +132,11 @@ fn render(group: &FindingGroup, fixes: &[Fix], source: &str, width: usize) -> St
         .elements(related.map(|place| message("see", &place)))
         .elements(fixes)
         .elements(group.elsewhere().map(|text| message("also", &text)));
-    let rendered = Renderer::styled().term_width(width.clamp(40, 140)).render(&[excerpt]);
+    let rendered = renderer.render(&[excerpt]);
     // An excerpt of one line needs no empty lines around it.
-    let is_padding = |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+    let is_padding = |line: &&str| {
+        let marks = anstream::adapter::strip_str(line).flat_map(str::chars).filter(|&mark| mark != ' ');
+        marks.eq(['|'])
+    };
     Vec::from_iter(rendered.lines().filter(|line| !is_padding(line))).join("\n")
 }

@@ -199,10 +199,9 @@ impl Key {
 
     /// Sorted by name, virtual steps included.
     pub(super) fn children(&self) -> &[Key] {
-        if !self.attributes().has("table") && !self.attributes().has("list") {
-            return &[];
-        }
-        self.children.get_or_init(|| self.read_children().into())
+        let may_have_any = || self.attributes().has("table") || self.attributes().has("list");
+        self.children
+            .get_or_init(|| if may_have_any() { self.read_children().into() } else { Box::default() })
     }
 
     fn read_children(&self) -> Vec<Key> {

@@ -50,7 +50,7 @@ struct Answers {
     binary: Stamp,
     release: Release,
     /// `None` where it printed no catalog.
-    shipped: Option<Catalog>,
+    shipped: Option<Arc<Catalog>>,
     learned: Learned,
     /// Asking it about keys has failed, in this run.
     #[serde(skip)]
@@ -94,7 +94,7 @@ impl Installed {
         let cached = cache::read(&self.environment, &self.cache_name());
         cached.filter(|known: &Answers| known.binary == binary).or_else(|| {
             let release = self.packaged_release()?;
-            let (shipped, sign_in) = (Some(recorded::catalog(&release)), self.likely_sign_in());
+            let (shipped, sign_in) = (Some(recorded::catalog(&release).into()), self.likely_sign_in());
             Some(Answers { shipped, sign_in, ..Answers::new(binary, release) })
         })
     }
@@ -170,15 +170,17 @@ impl Installed {
             ..Answers::new(Stamp::default(), release.clone())
         });
         let known = stand_in.as_ref().unwrap_or(known);
-        let mut facts = Facts::recorded(known.release.clone(), Basis::Installed);
+        let mut facts = match known.shipped.clone() {
+            Some(shipped) => Facts {
+                source: CatalogSource::Installed,
+                doubt: None,
+                ..Facts::shipping(known.release.clone(), Basis::Installed, shipped)
+            },
+            None => Facts::recorded(known.release.clone(), Basis::Installed),
+        };
         (facts.sign_in, facts.hook_hashes) = (known.sign_in, Arc::new(known.hook_hashes.clone()));
         if facts.keys_doubt.is_some() && !known.cannot_learn {
             (facts.keys, facts.keys_doubt) = (Arc::new(Keys::of(&known.release, &known.learned)), None);
-        }
-        if let Some(shipped) = &known.shipped {
-            facts.bundled = Arc::new(shipped.clone());
-            (facts.catalog, facts.source, facts.doubt) =
-                (facts.bundled.clone(), CatalogSource::Installed, None);
         }
         if let Some((list, fetched_at)) = &known.account {
             (facts.catalog, facts.source) = (Arc::new(list.clone()), CatalogSource::Account(*fetched_at));
@@ -245,7 +247,7 @@ impl Installed {
         {
             let read =
                 |output: &mut dyn Read| read::catalog(output).map_err(|flaw| anyhow!("its catalog {flaw}"));
-            let catalog = self.in_empty_home(&["debug", "models", "--bundled"], read)?;
+            let catalog = Arc::new(self.in_empty_home(&["debug", "models", "--bundled"], read)?);
             self.known.iter_mut().for_each(|known| known.shipped = Some(catalog.clone()));
         }
         Ok(())
