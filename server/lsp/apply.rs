@@ -38,8 +38,10 @@ impl Server {
         current: Option<&Path>,
     ) -> Option<Reveal> {
         let elsewhere: Vec<_> = changes.iter().filter(|change| Some(&*change.file.real) != current).collect();
-        let FileEdits { file, edits } = elsewhere.first()?;
-        let start = edits.iter().map(|edit| edit.span.start).min()?;
+        let change @ FileEdits { file, edits } = elsewhere.first()?;
+        // Neovim 0.11 fails on a place below the last line, which is where a deleted last line was.
+        let end = change.result()?.trim_end().len();
+        let start = edits.iter().map(|edit| edit.span.start).min()?.min(end);
         let near = state.workspace.contexts(current.unwrap_or(&file.real));
         let name = near.first().map_or_else(|| paths::shown(&file.path), |cx| cx.setup.show(&file.path));
         Some(Reveal {

@@ -18,6 +18,8 @@ const rows = async (): Promise<string[]> => code.page.locator(`${AGENT_ROW} .lab
 function clickUntil(click: () => Promise<void>, selector: string, hasText = ""): Promise<void> {
   const effect = code.page.locator(selector, { hasText }).filter({ visible: true }).first();
   return repeatUntilItWorks(async () => {
+    // The tooltip of the last row that was clicked would cover its neighbours.
+    await code.page.mouse.move(0, 0);
     await click();
     await effect.waitFor({ timeout: MOMENT });
   });

@@ -6,8 +6,17 @@ use super::*;
 const INIT: &str = "~/.config/nvim/init.lua";
 const REFUSAL: &str = "every spawn";
 
-/// The documented two lines, and a user's choice to see diagnostics in full.
 fn neovim(machine: &Machine, file: &str, variables: &[(&str, &OsStr)]) -> Terminal {
+    start(&editors("bin/nvim"), machine, file, variables)
+}
+
+/// The first is the oldest that the plugin supports.
+fn both_releases() -> [PathBuf; 2] {
+    [editors("../oldest-neovim/bin/nvim"), editors("bin/nvim")]
+}
+
+/// With the documented two lines, and a user's choice to see diagnostics in full.
+fn start(program: &Path, machine: &Machine, file: &str, variables: &[(&str, &OsStr)]) -> Terminal {
     let plugin = repository("editors/neovim");
     let init = format!(
         "vim.opt.runtimepath:append({plugin:?})\nvim.lsp.enable('codex_agents')\n\
@@ -15,7 +24,7 @@ fn neovim(machine: &Machine, file: &str, variables: &[(&str, &OsStr)]) -> Termin
     );
     let earlier = std::fs::read_to_string(machine.path(INIT)).unwrap_or_default();
     machine.write(INIT, init + &earlier);
-    Terminal::start(machine, &editors("bin/nvim"), file, variables)
+    Terminal::start(machine, program, file, variables)
 }
 
 fn apply(neovim: &Terminal, title: &str) {
@@ -140,45 +149,70 @@ fn only_the_users_own_settings_choose_the_program() {
 
 #[test]
 fn it_checks_the_whole_repository_fixes_it_and_renames_an_agent() {
-    let machine = machine();
-    let declared = "[agents.scout]\nconfig_file = \"agents/scout.toml\"\n";
-    let nested = "packages/api/.codex/agents/api.toml";
-    machine.write(CONFIG, declared);
-    machine.write(".codex/agents/scout.toml", AGENT);
-    machine.write(".codex/hooks.json", r#"{ "hooks": { "Stpo": [] } }"#);
-    machine.write(nested, format!("{}color = \"red\"\n", AGENT.replace("scout", "api")));
-    let neovim = neovim(&machine, ".codex/hooks.json", &[]);
-    neovim.sees(&["`Stpo`"]);
-    neovim.command("lua vim.wait(60000, function() return vim.diagnostic.count()[1] end) print('errors: ' .. vim.diagnostic.count()[1])");
-    neovim.sees(&["errors: 1"]);
+    for program in both_releases() {
+        let machine = machine();
+        let declared = "[agents.scout]\nconfig_file = \"agents/scout.toml\"\n";
+        let nested = "packages/api/.codex/agents/api.toml";
+        machine.write(CONFIG, declared);
+        machine.write(".codex/agents/scout.toml", AGENT);
+        machine.write(".codex/hooks.json", r#"{ "hooks": { "Stpo": [] } }"#);
+        machine.write(nested, format!("{}color = \"red\"\n", AGENT.replace("scout", "api")));
+        let neovim = start(&program, &machine, ".codex/hooks.json", &[]);
+        neovim.sees(&["`Stpo`"]);
+        neovim.command("lua vim.wait(60000, function() return vim.diagnostic.count()[1] end) print('errors: ' .. vim.diagnostic.count()[1])");
+        neovim.sees(&["errors: 1"]);
 
-    neovim.command("CodexAgentsFix unknown-key");
-    neovim.sees(&["[Y]es"]);
-    neovim.press(&["y"]);
-    neovim.command("edit .codex/agents/scout.toml");
-    neovim.sees(&["I name"]);
-    neovim.press(&["/scout", "Enter", "grn"]);
-    neovim.sees(&["New Name: scout"]);
-    neovim.press(&["C-u", "finder", "Enter"]);
-    neovim.sees(&["finder.toml"]);
-    neovim.save_and_quit();
-    assert_eq!(machine.read(CONFIG), declared.replace("scout", "finder"));
-    assert_eq!(machine.read(".codex/agents/finder.toml"), AGENT.replace("scout", "finder"));
-    assert_eq!(machine.read(nested), AGENT.replace("scout", "api"));
+        neovim.command("CodexAgentsFix unknown-key");
+        // The oldest can't ask to confirm an edit, so it is taken to the changed file.
+        if program == both_releases()[0] {
+            assert!(!neovim.sees(&["api.toml [+]"]).contains("Error"));
+        } else {
+            neovim.sees(&["[Y]es"]);
+            neovim.press(&["y"]);
+        }
+        neovim.command("edit .codex/agents/scout.toml");
+        neovim.sees(&["I name"]);
+        neovim.press(&["/scout", "Enter", "grn"]);
+        neovim.sees(&["New Name: scout"]);
+        neovim.press(&["C-u", "finder", "Enter"]);
+        neovim.sees(&["finder.toml"]);
+        neovim.save_and_quit();
+        assert_eq!(machine.read(CONFIG), declared.replace("scout", "finder"));
+        assert_eq!(machine.read(".codex/agents/finder.toml"), AGENT.replace("scout", "finder"));
+        assert_eq!(machine.read(nested), AGENT.replace("scout", "api"));
+    }
 }
 
 #[test]
 fn the_helps_code_for_lenses_and_for_fixing_on_save_works() {
+    for program in both_releases() {
+        let machine = machine();
+        let help = std::fs::read_to_string(repository("editors/neovim/doc/codex-agents.txt")).unwrap();
+        let blocks =
+            help.split(">lua\n").filter(|block| block.starts_with("    vim.api.nvim_create_autocmd"));
+        machine.write(
+            INIT,
+            blocks.map(|block| block.split("\n<").next().unwrap()).collect::<Vec<_>>().join("\n"),
+        );
+        machine.write(CONFIG, "");
+        machine.write(".codex/agents/scout.toml", format!("\n{AGENT}color = \"red\"\n"));
+        let neovim = start(&program, &machine, ".codex/agents/scout.toml", &[]);
+        neovim.sees(&["`color`", "dropped by Codex"]);
+        neovim.command("write");
+        neovim.stops_seeing("color");
+        assert_eq!(machine.read(".codex/agents/scout.toml"), format!("\n{AGENT}"));
+    }
+}
+
+#[test]
+fn it_checks_an_administrators_requirements_and_installs_the_hook() {
     let machine = machine();
-    let help = std::fs::read_to_string(repository("editors/neovim/doc/codex-agents.txt")).unwrap();
-    let blocks = help.split(">lua\n").filter(|block| block.starts_with("    vim.api.nvim_create_autocmd"));
-    machine
-        .write(INIT, blocks.map(|block| block.split("\n<").next().unwrap()).collect::<Vec<_>>().join("\n"));
-    machine.write(CONFIG, "");
-    machine.write(".codex/agents/scout.toml", format!("\n{AGENT}color = \"red\"\n"));
-    let neovim = neovim(&machine, ".codex/agents/scout.toml", &[]);
-    neovim.sees(&["`color`", "dropped by Codex"]);
-    neovim.command("write");
-    neovim.stops_seeing("color");
-    assert_eq!(machine.read(".codex/agents/scout.toml"), format!("\n{AGENT}"));
+    machine.write("policy/requirements.toml", "allowed_sandbox_modes = ['read-only', 'workspace-wirte']\n");
+    let neovim = neovim(&machine, "policy/requirements.toml", &[]);
+    neovim.sees(&["Codex won't start"]);
+    neovim.command("edit .codex/config.toml");
+    neovim.sees(&[REFUSAL]);
+    neovim.command("CodexAgentsHook install");
+    neovim.sees(&["Added the hook"]);
+    assert!(machine.read("~/.codex/hooks.json").contains("codex-agents-lsp"));
 }
