@@ -89,7 +89,7 @@ test("two projects are named, with failures first and personal agents marked", a
     ".codex/agents/z.toml": agent("zany", 'color = "red"\n'),
   });
   const blog = repository("blog", { "site/.codex/agents/writer.toml": agent("writer", 'color = "blue"\n') });
-  await code.window(workspaceOf("team", shop, blog), join(shop, "notes.txt"));
+  await code.window(workspaceOf("team", blog, shop), join(shop, "notes.txt"));
   await code.command("Focus on Codex Agents View");
   await code.enlargeView("Codex Agents");
   await code.sees(AGENT_ROW, "blog/site", "1 error");
@@ -253,8 +253,9 @@ test("keys aren't red in a light theme, nor icons white in high contrast", async
 test("the log is on, and a removed folder takes its findings along", async () => {
   await code.command("Codex Agents: Show Log");
   await code.sees(".output-view .view-line, .part.panel .view-line", "[info]");
-  workspaceOf("team", join(home, "blog"), join(home, "fresh"));
   await code.command("View: Close All Editors");
+  // The first folder stays, or VS Code would start the extension again.
+  workspaceOf("team", join(home, "blog"), join(home, "fresh"));
   await code.sees(AGENT_ROW, "fresh");
   await code.stopsSeeing(`${AGENT_ROW}:has-text("zany")`);
   await code.stopsSeeing(`${PROBLEMS}[aria-label*="Errors"]`);
