@@ -37,16 +37,16 @@ impl Installed {
         let Some(mut known) = self.known.take() else { return };
         let [has_sign_in_file, has_list] = stamps.each_ref().map(Stamp::exists);
         // A sign-in that is kept in the system's keyring has no file to show a change.
-        if known.looked_at.as_ref() != Some(&stamps) || !has_sign_in_file && known.sign_in != SignIn::None {
+        if known.looked_at != stamps || !has_sign_in_file && known.sign_in != SignIn::None {
             let before = known.sign_in;
-            if known.looked_at.as_ref().is_none_or(|old| old[0] != stamps[0]) || !has_sign_in_file {
+            if known.looked_at[0] != stamps[0] || !has_sign_in_file {
                 let asked = (has_sign_in_file || has_list).then(|| self.ask_sign_in()).flatten();
                 known.sign_in = asked.unwrap_or_else(|| self.likely_sign_in());
             }
             // A list that is missing or half written never replaces a good one.
             let kept = known.account.take().filter(|_| known.sign_in == before && before == SignIn::ChatGpt);
             known.account = self.read_account_list(&known.release, known.sign_in).or(kept);
-            known.looked_at = Some(stamps);
+            known.looked_at = stamps;
         }
         self.known = Some(known);
     }

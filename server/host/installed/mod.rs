@@ -56,8 +56,8 @@ struct Answers {
     #[serde(skip)]
     cannot_learn: bool,
     hook_hashes: Hashes,
-    /// The sign-in file and the account's list, as they were when we last looked.
-    looked_at: Option<[Stamp; 2]>,
+    /// The sign-in file and the account's list, as they were when we last looked. At first, both are missing.
+    looked_at: [Stamp; 2],
     sign_in: SignIn,
     /// With the time that Codex fetched it.
     account: Option<(Catalog, Timestamp)>,
