@@ -14,7 +14,7 @@ use crate::codex::disk::{Disk, File, Place};
 use crate::codex::layers::{LayerKind, Target, in_main_checkout};
 use crate::syntax::{Item, Table, Value};
 
-/// Codex's hash of each hook that it was asked about, by `Definition::id`. `None` for one that it didn't list.
+/// Codex's hash of each hook that it was asked about, by `HookDefinition::id`. `None` if it didn't list it.
 pub type Hashes = BTreeMap<u64, Option<String>>;
 
 /// All that Codex's hash of a hook depends on. It may hold a secret, so only its `id` is ever stored.

@@ -116,16 +116,18 @@ impl<'a> Enforcer<'a> {
 
     /// Puts a value in force at a config's path, on behalf of an entry of the requirements.
     pub fn impose(&mut self, path: &[&str], by: &Entry, item: Item) {
-        let holding = |item: Item, key: &&str| {
-            let entry = Entry { key: (*key).into(), item, ..by.clone() };
-            let table = Table { entries: vec![entry], form: Form::Inline };
-            Item { value: Value::Table(Arc::new(table)), span: by.item.span }
-        };
-        let nested = path.iter().rev().fold(item, holding);
-        let nested = nested.as_table().expect("a path has a key");
-        self.config.merged = self.config.merged.without(path).merged(nested);
+        let nested = nested(path, by, item);
+        self.config.merged = self.config.merged.without(path);
         let enforced = self.enforced();
-        enforced.values = enforced.values.without(path).merged(nested);
+        enforced.values = enforced.values.without(path);
+        self.overlay(&nested);
+    }
+
+    /// Puts a table's values in force, and keeps the rest of each table that it shares with the config.
+    pub fn overlay(&mut self, values: &Table) {
+        self.config.merged = self.config.merged.merged(values);
+        let enforced = self.enforced();
+        enforced.values = enforced.values.merged(values);
     }
 
     pub fn impose_word(&mut self, path: &[&str], by: &Entry, word: &str) {
@@ -250,6 +252,16 @@ impl<'a> Enforcer<'a> {
         }
         applied.into_iter().for_each(|entry| self.replace(&[&entry.key], entry));
     }
+}
+
+/// A table with only this item, at a path, and with the spans of an entry of the requirements.
+pub(super) fn nested(path: &[&str], by: &Entry, item: Item) -> Table {
+    let (key, rest) = path.split_first().expect("a path has a key");
+    let item = match rest {
+        [] => item,
+        _ => Item { value: Value::Table(Arc::new(nested(rest, by, item))), span: by.item.span },
+    };
+    Table { entries: vec![Entry { key: (*key).into(), item, ..by.clone() }], form: Form::Inline }
 }
 
 pub(super) fn owned(words: &[&str]) -> Vec<Substr> {

@@ -1,17 +1,19 @@
 //! The lists of what is allowed. Codex falls back from a value that isn't in one.
 
+use std::sync::Arc;
+
 use super::checks::words;
-use super::enforce::{Enforcement, Enforcer, owned};
+use super::enforce::{Enforcement, Enforcer, nested, owned};
 use super::{ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_REVIEWERS};
 use crate::codex::Os;
 use crate::codex::layers::LayerKind;
 use crate::codex::permissions::{
     APPROVAL_POLICY, DEFAULT_PERMISSIONS, Permissions, SANDBOX_MODE, SandboxMode, approval_word,
 };
-use crate::syntax::{Entry, Item, Value};
+use crate::codex::servers::SERVERS;
+use crate::syntax::{Entry, Form, Item, Table, Value};
 
 pub const BY_HOST: &str = "remote_sandbox_config";
-const SERVERS: &str = "mcp_servers";
 const WEB_SEARCH: &str = "web_search";
 /// In the order in which Codex falls back. The last is always allowed.
 const WEB_SEARCH_MODES: [&str; 4] = ["cached", "indexed", "live", "disabled"];
@@ -109,6 +111,7 @@ impl<'a> Enforcer<'a> {
     fn servers(&mut self) {
         let Some(list) = self.rules.get(SERVERS) else { return };
         let Some(servers) = self.config.merged.table(&[SERVERS]).cloned() else { return };
+        let mut turned_off = Table { entries: Vec::new(), form: Form::Inline };
         for entry in &servers.entries {
             let Some(server) = entry.item.as_table() else { continue };
             let listed = self.rules.find(&[SERVERS, &entry.key]);
@@ -124,8 +127,13 @@ impl<'a> Enforcer<'a> {
                 let cause = listed.unwrap_or(list);
                 self.conflict(&[SERVERS, &entry.key], cause, Enforcement::ServerOff);
                 let off = Item { value: Value::Boolean(false), span: cause.item.span };
-                self.impose(&[SERVERS, &entry.key, "enabled"], cause, off);
+                turned_off.entries.extend(nested(&[&entry.key, "enabled"], cause, off).entries);
             }
+        }
+        // All at once, as each merge copies the table of servers.
+        if !turned_off.entries.is_empty() {
+            let item = Item { value: Value::Table(Arc::new(turned_off)), span: list.item.span };
+            self.overlay(&nested(&[SERVERS], list, item));
         }
     }
 }
