@@ -235,7 +235,7 @@ mod tests {
     }
 
     #[test]
-    fn long_text_is_manual_as_comments() {
+    fn long_text_is_kept_as_comments() {
         let text = "Always run the tests before you answer.";
         let files = format!("# .codex/config.toml\nnotes = '''\n{text}\n'''");
         assert_eq!(fixed(&files, "Comment out"), format!("# notes = '''\n# {text}\n# '''\n"));
