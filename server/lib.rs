@@ -14,6 +14,7 @@ pub mod lsp;
 pub mod pricing;
 pub mod probe;
 pub mod rules;
+pub mod secrets;
 pub mod settings;
 pub mod syntax;
 #[cfg(test)]

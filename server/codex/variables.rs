@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::secret::{SHORTEST_TOKEN, has_token_prefix, likely_tokens};
+use crate::text::{has_token_prefix, tokens};
 
 /// An MCP server gets these without being named in `env_vars`.
 pub const ALWAYS_FORWARDED: [&str; 10] =
@@ -109,7 +109,7 @@ impl NotAName<'_> {
         let name_in = |text| {
             let bare = str::trim(text);
             let name = sole_variable(bare).unwrap_or(bare.strip_prefix('$').unwrap_or(bare));
-            (is_name(name) && !looks_secret(name)).then_some(name)
+            (is_name(name) && tokens(name).is_empty()).then_some(name)
         };
         Some(match (name_in(text), text.split_once('=')) {
             (Some(name), _) if name == text => return None,
@@ -119,7 +119,9 @@ impl NotAName<'_> {
                 NotAName::WithScheme(name)
             }
             (_, Some((name, value))) if name_in(name) == Some(name) => NotAName::Assignment(name, value),
-            _ if looks_secret(text) || text.contains([' ', '$', '=']) => NotAName::Secret,
+            _ if has_token_prefix(text) || !tokens(text).is_empty() || text.contains([' ', '$', '=']) => {
+                NotAName::Secret
+            }
             _ => NotAName::Unusual,
         })
     }
@@ -127,18 +129,6 @@ impl NotAName<'_> {
     /// Whether no variable can be expected to have this name.
     pub fn is_certain(self) -> bool {
         self != NotAName::Unusual
-    }
-}
-
-fn looks_secret(text: &str) -> bool {
-    let is_prefixed = has_token_prefix(text);
-    let has_digit = text.contains(|letter: char| letter.is_ascii_digit());
-    match is_name(text) {
-        // `hf_token` is a name.
-        true => {
-            is_prefixed && has_digit && text.len() > 12 || likely_tokens(text, SHORTEST_TOKEN).count() > 0
-        }
-        false => is_prefixed || likely_tokens(text, 8).count() > 0,
     }
 }
 
@@ -183,7 +173,7 @@ mod tests {
             ("Bearer $KEY", Some(NotAName::WithScheme("KEY"))),
             ("KEY=a", Some(NotAName::Assignment("KEY", "a"))),
             ("sk-made-up", Some(NotAName::Secret)),
-            ("ghp_madeUp123456", Some(NotAName::Secret)),
+            ("ghp_madeUpForThisTest123456", Some(NotAName::Secret)),
             ("a1b2c3d4e5f6a7b8c9d0e1f2", Some(NotAName::Secret)),
             ("lm-studio", Some(NotAName::Unusual)),
         ] {

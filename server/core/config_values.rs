@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
-use super::secrets;
 use crate::codex::config::{LayerConfig, V2_FEATURE};
 use crate::codex::disk::{File, Place, resolve};
 use crate::codex::hooks::{HOOKS, STATE};
@@ -16,6 +15,7 @@ use crate::codex::layers::LayerKind;
 use crate::codex::paths::is_path_key;
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, WORKSPACE_WRITE};
 use crate::codex::{Change, Setup};
+use crate::secrets::Policy;
 use crate::syntax::{Entry, Item, Step, Table, Value, dotted, quoted};
 
 #[derive(Default, Serialize)]
@@ -224,40 +224,37 @@ fn note(setup: &Setup, path: &[&str]) -> Option<&'static str> {
 }
 
 fn layer_value(setup: &Setup, file: &Arc<File>, path: &[&str], entry: &Entry) -> LayerValue {
-    LayerValue { value: as_json(setup, file, path, &entry.item, ""), place: Place::new(file, entry.key_span) }
+    LayerValue {
+        value: as_json(setup, file, path, &entry.item, true),
+        place: Place::new(file, entry.key_span),
+    }
 }
 
-/// `previous` is the string before this one in a list.
-fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, previous: &str) -> Json {
-    let masked = |text: &str| {
-        secrets::masked(path, text, previous, setup.facts.keys.get(Scope::Config, path).is_some())
-    };
+/// `is_first` is false for the later items of a list.
+fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, is_first: bool) -> Json {
+    let masked = |text: &str| Policy::of(file).masked(path, text, is_first);
     let number = |number: Json| {
         Some(masked(&number.to_string())).filter(|text| text.contains('*')).map_or(number, Json::from)
     };
     match &item.value {
-        Value::String(text) if is_path_key(path) => {
+        Value::String(text) if is_path_key(path) && masked(text) == **text => {
             let path = resolve(&setup.os.with_host_separators(text), file.folder(), setup.home.as_deref());
-            masked(&path.to_string_lossy()).into()
+            path.to_string_lossy().into()
         }
         Value::String(text) | Value::Datetime(text) => masked(text).into(),
         Value::Integer(integer) => number((*integer).into()),
         Value::Float(float) => number((*float).into()),
         Value::Boolean(flag) => (*flag).into(),
-        Value::Array(items) => {
-            let previous =
-                std::iter::once("").chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
-            items
-                .iter()
-                .zip(previous)
-                .map(|(item, previous)| as_json(setup, file, path, item, previous))
-                .collect()
-        }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(at, item)| as_json(setup, file, path, item, is_first && at == 0))
+            .collect(),
         Value::Table(table) => {
             let pair = |entry: &Entry| {
                 (
                     entry.key.to_string(),
-                    as_json(setup, file, &[path, &[&entry.key]].concat(), &entry.item, ""),
+                    as_json(setup, file, &[path, &[&entry.key]].concat(), &entry.item, true),
                 )
             };
             Json::Object(table.entries.iter().map(pair).collect())

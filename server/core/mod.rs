@@ -11,8 +11,6 @@ pub mod paths;
 pub mod policy;
 pub mod savings;
 pub mod scope;
-pub mod secret_edits;
-pub mod secrets;
 pub mod set;
 pub mod since;
 pub mod upgrade;

@@ -7,6 +7,7 @@ use crate::codex::disk::Place;
 use crate::codex::spawn::{Setting, Stage, Thread};
 use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
 use crate::pricing::{Price, Prices};
+use crate::text::without_tokens;
 use crate::workspace::View;
 
 #[derive(Serialize)]
@@ -148,7 +149,7 @@ impl Overview {
                 runtime: setup.session.runtime,
                 sandbox: setup.permissions.sandbox.value.name(),
                 network: setup.permissions.network.value,
-                approval_policy: setup.permissions.approval.value.to_string(),
+                approval_policy: without_tokens(&setup.permissions.approval.value),
             },
             agents: setup.agents().into_iter().map(row).collect(),
             listing_tokens: listing::tokens(setup),
@@ -179,9 +180,9 @@ impl RunsOn {
         let known = setup.facts.catalog.lookup(name);
         let source = |setting: &Setting| origin(setup, thread, setting);
         RunsOn {
-            model: name.to_owned(),
-            effort: thread.effort().map(str::to_owned),
-            tier: thread.tier().map(str::to_owned),
+            model: without_tokens(name),
+            effort: thread.effort().map(without_tokens),
+            tier: thread.tier().map(without_tokens),
             multi_agent_version: known.and_then(|model| model.multi_agent_version),
             price: prices.paid(thread).as_ref().map(PriceRow::from),
             retired: prices.retirement(name).is_some_and(|retirement| retirement.confirmed),
@@ -204,7 +205,7 @@ pub fn origin(setup: &Setup, thread: &Thread, setting: &Setting) -> String {
     };
     match (&setting.place, owner) {
         (Some(place), _) => setup.show_place(place),
-        (None, Some(model)) => format!("the default of {}", model.value),
+        (None, Some(model)) => format!("the default of {}", without_tokens(&model.value)),
         (None, None) => "Codex's default".to_owned(),
     }
 }

@@ -5,7 +5,7 @@ use crate::analysis::Context;
 use crate::analysis::section::header;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::syntax::{Entry, Item};
-use crate::text::{code, folded, secret};
+use crate::text::{code, folded};
 
 /// Keys of other tools that only change how something looks there. No other key is removed as safe.
 const COSMETIC: [&str; 4] = ["color", "colour", "icon", "emoji"];
@@ -50,9 +50,7 @@ pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
 /// text, and is commented out.
 pub fn remove(cx: &Context, entry: &Entry) -> Fix {
     let is_cosmetic = COSMETIC.contains(&&*folded(&entry.key)) && entry.item.as_str().is_some();
-    let is_word = |text: &str| {
-        text.len() <= 12 && text.chars().all(char::is_lowercase) && !secret::is_secret_name(&entry.key)
-    };
+    let is_word = |text: &str| text.len() <= 12 && text.chars().all(char::is_lowercase);
     let is_scalar = entry.item.as_array().is_none() && entry.item.as_table().is_none();
     let is_plain = is_cosmetic || entry.item.as_str().map_or(is_scalar, is_word);
     let fix = match is_plain && !cx.document().may_share_comment(entry) {

@@ -1,10 +1,10 @@
 //! What the hook remembers of a folder between calls. It is in the cache, and holds no value from any file.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata, TryLockError};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
@@ -12,14 +12,21 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use crate::codex::Release;
+use crate::codex::layers::{CONFIG, DOT_CODEX};
+use crate::codex::requirements::REQUIREMENTS;
 use crate::core::compare::findings::Identity;
-use crate::host::Environment;
+use crate::host::{Environment, cache};
+use crate::settings::SETTINGS;
+use crate::syntax::HOOKS_JSON;
 use crate::workspace::Workspace;
 
 /// Another call holds the lock for as long as one check takes.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// File times are this coarse, so a file that is written twice within it may look unchanged.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
+/// What is looked for whatever the configs say. Any other name that is missing may be a secret from a config.
+const FIXED_NAMES: [&str; 8] =
+    [DOT_CODEX, CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS, "agents", ".git", ".gitignore"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Baseline {
@@ -46,7 +53,7 @@ pub struct ToolCall {
 /// The paths that an analysis depended on, to tell by their metadata alone that it still holds.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Dependencies {
-    listed_folders: Vec<PathBuf>,
+    listed_folders: BTreeSet<PathBuf>,
     others: Vec<PathBuf>,
     /// `None` where one of them may have changed while it was read.
     digest: Option<u64>,
@@ -60,15 +67,26 @@ impl Dependencies {
     pub fn of(workspace: &Workspace, read_from: SystemTime) -> Dependencies {
         let mut interest = workspace.disk.interest();
         interest.paths.extend(workspace.files().iter().map(|file| file.real.clone()));
-        let owned = |path: &Arc<Path>| path.to_path_buf();
-        let (listed_folders, others) =
-            (interest.folders.iter().map(owned).collect(), interest.paths.iter().map(owned).collect());
-        let dependencies = Dependencies { listed_folders, others, digest: None };
+        let mut dependencies = Dependencies::default();
+        interest.folders.iter().for_each(|folder| dependencies.add(folder, true));
+        interest.paths.iter().for_each(|path| dependencies.add(path, false));
         let mut is_settled = true;
         let digest = dependencies.current_digest(|modified| {
             is_settled &= !(read_from - CLOCK_TICK..SystemTime::now() + CLOCK_TICK).contains(&modified);
         });
         Dependencies { digest: is_settled.then_some(digest), ..dependencies }
+    }
+
+    /// A missing path is stored as the nearest folder above it, which changes when that path appears.
+    fn add(&mut self, path: &Path, is_listed: bool) {
+        let is_fixed = |step: &Path| FIXED_NAMES.iter().any(|name| step.ends_with(name));
+        let Some(existing) = path.ancestors().find(|step| step.exists()) else { return };
+        let is_stored = path.ancestors().take_while(|&step| step != existing).all(is_fixed);
+        match (is_stored, is_listed) {
+            (true, false) => self.others.push(path.into()),
+            (true, true) => drop(self.listed_folders.insert(path.into())),
+            (false, _) => drop(self.listed_folders.insert(existing.into())),
+        }
     }
 
     pub fn are_unchanged(&self) -> bool {
@@ -102,13 +120,9 @@ pub struct BaselineFile(File);
 
 impl BaselineFile {
     pub fn open(environment: &Environment, folder: &Path) -> Result<BaselineFile> {
-        let shared = environment.cache.as_ref().context("there is no cache folder")?.join("hook");
-        let path = shared
-            .join(format!("{:016x}", hash((folder, &environment.codex_home, env!("CARGO_PKG_VERSION")))));
-        let open = || File::options().read(true).write(true).create(true).truncate(false).open(&path);
-        let file = open()
-            .or_else(|_| fs::create_dir_all(&shared).and_then(|()| open()))
-            .context("the cache can't be written")?;
+        let name = format!("{:016x}", hash((folder, &environment.codex_home, env!("CARGO_PKG_VERSION"))));
+        let path = cache::path(environment, "baselines").context("there is no cache folder")?.join(name);
+        let file = cache::open(&path).context("the cache can't be written")?;
         let start = Instant::now();
         while let Err(TryLockError::WouldBlock) = file.try_lock() {
             ensure!(start.elapsed() < LONGEST_WAIT, "another call of the hook takes too long");

@@ -8,9 +8,9 @@ use super::quoting::Censor;
 use crate::codex::layers::DOT_CODEX;
 use crate::core::fix::{self, Bounds};
 use crate::core::scope::Exclusions;
-use crate::core::secrets::{Comments, redacted};
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::secrets::{self, Prose};
 use crate::syntax::changed_lines;
 use crate::text::count;
 use crate::workspace::Workspace;
@@ -109,13 +109,11 @@ impl Describer<'_> {
     }
 
     fn edits_in(&self, change: &FileEdits) -> Option<Vec<String>> {
-        let before = &change.file.document;
-        let after = before.language.parse(change.result()?);
-        let masked = [before, &after].map(|document| redacted(document, Comments::Hidden));
-        let [old, new, old_masked, new_masked] =
-            [&*before.text, &after.text, &masked[0], &masked[1]].map(|text| {
-                text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect::<Vec<_>>()
-            });
+        let after = change.result()?;
+        let [old, new] = [&*change.file.document.text, &after].map(trimmed_lines);
+        let changes = changed_lines(&old, &new);
+        let masked = secrets::before_and_after(&change.file, &after, &changes, Prose::Hidden);
+        let [old_masked, new_masked] = masked.each_ref().map(|text| trimmed_lines(text));
         let describe = |(from, to): (Range<usize>, Range<usize>)| {
             let is_shown = |text: &str, masked: &[&str]| {
                 self.censor.is_quotable(text) && masked.iter().any(|line| line.contains(text))
@@ -148,9 +146,13 @@ impl Describer<'_> {
                 _ => None,
             }
         };
-        let edits: Option<Vec<_>> = changed_lines(&old, &new).into_iter().map(describe).collect();
+        let edits: Option<Vec<_>> = changes.into_iter().map(describe).collect();
         edits.filter(|edits| (1..=MOST_EDITED_LINES).contains(&edits.len()))
     }
+}
+
+fn trimmed_lines(text: &str) -> Vec<&str> {
+    text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect()
 }
 
 /// Two lines without the words that both start or end with.

@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{Environment, cache};
+use super::Environment;
+use super::staging::stage;
 use crate::codex::recorded;
 use crate::pricing::{PriceChange, Prices, day_of};
 
@@ -130,7 +131,8 @@ fn save(path: &Path, mut table: Prices, feed: Prices, known: &Prices) -> anyhow:
     let (models, changes) = (feed.model_count(), feed.changes_since(known));
     table.extend(feed);
     let real_path = dunce::canonicalize(path).unwrap_or(path.into());
-    cache::write_atomically(&real_path, table.to_string().as_bytes())
+    stage(&real_path, table.to_string().as_bytes(), &real_path)
+        .and_then(|staged| Ok(staged.persist(&real_path)?))
         .with_context(|| format!("can't write {}", path.display()))?;
     Ok(Update { path: path.into(), models, changes })
 }

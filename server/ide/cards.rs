@@ -16,7 +16,7 @@ fn word(text: &str) -> String {
     let is_plain = text.starts_with(char::is_alphanumeric)
         && text.len() < 80
         && text.chars().all(|letter| letter.is_alphanumeric() || ".-".contains(letter));
-    if is_plain && !text.starts_with("www.") { text.to_owned() } else { code(text) }
+    if is_plain && !text.starts_with("www.") { plain(text) } else { code(text) }
 }
 
 pub fn model(cx: &Context, name: &str, role: Role) -> String {

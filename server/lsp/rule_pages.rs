@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tower_lsp_server::gen_lsp_types::Uri;
 
 use super::documents::uri_of;
-use crate::host::Environment;
+use crate::host::{Environment, cache};
 use crate::rules::Rule;
 
 #[derive(Default)]
@@ -16,10 +16,10 @@ impl RulePages {
     /// Writes the page when it is first needed. `None` where the cache can't be written.
     pub fn link(&self, environment: &Environment, rule: &Rule) -> Option<Uri> {
         let write = || {
-            let folder = environment.cache.as_ref()?.join("rules");
-            let (path, page) = (folder.join(format!("{}.md", rule.name)), rule.page(str::to_owned));
+            let path = cache::path(environment, "rules")?.join(format!("{}.md", rule.name));
+            let page = rule.page(str::to_owned);
             if !path.is_file() || fs::read(&path).is_ok_and(|old| old != page.as_bytes()) {
-                fs::create_dir_all(&folder).and_then(|()| fs::write(&path, page)).ok()?;
+                cache::replace(&path, page.as_bytes()).ok()?;
             }
             uri_of(&path)
         };

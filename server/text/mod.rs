@@ -1,10 +1,11 @@
 //! Small pieces of English, and users' text made fit to show.
 
-pub mod secret;
+mod token;
 
 use std::borrow::Cow;
 
-pub use secret::{SHORTEST_TOKEN, likely_tokens};
+use token::SHORTEST_TOKEN;
+pub use token::{has_token_prefix, runs, tokens, without_tokens};
 
 /// Longer names are cut: a message must stay readable whatever a file holds.
 const LONGEST_NAME: usize = 120;
@@ -67,10 +68,7 @@ pub fn plain(text: &str) -> String {
         return text.to_owned();
     }
     // A secret that straddles the cut must be whole to be seen as one.
-    let mut shown = text[..text.floor_char_boundary(8 * LONGEST_NAME)].to_owned();
-    for range in secret::in_any_text(&shown).into_iter().rev() {
-        shown.replace_range(range, "…");
-    }
+    let shown = without_tokens(&text[..text.floor_char_boundary(8 * LONGEST_NAME)]);
     let end = shown.floor_char_boundary(LONGEST_NAME);
     let is_cut = end < shown.len() || text.len() > 8 * LONGEST_NAME;
     format!("{}{}", printable(&shown[..end]), if is_cut { "…" } else { "" })

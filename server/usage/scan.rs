@@ -80,10 +80,7 @@ pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(
             let real = dunce::canonicalize(project).unwrap_or(project.into());
             [project, &real].map(|folder| options.os.comparable(folder).into_owned())
         }),
-        cache_folder: environment
-            .cache
-            .as_ref()
-            .map(|cache| cache.join(format!("usage-{:016x}", FxBuildHasher.hash_one(codex_home)))),
+        cache_folder: cache::path(environment, &format!("usage-{:016x}", FxBuildHasher.hash_one(codex_home))),
         found: Mutex::new(Scan { rollouts, unreadable, ..Scan::default() }),
     };
     let next = AtomicUsize::new(0);
@@ -145,7 +142,7 @@ impl Scanner<'_> {
             file_done();
         }
         if read > 0 || !known.is_empty() {
-            let _ = path.zip(encoded(&readings)).map(|(path, shard)| cache::write_atomically(&path, &shard));
+            let _ = path.zip(encoded(&readings)).map(|(path, shard)| cache::replace(&path, &shard));
         }
 
         let mut found = self.found.lock().expect("no worker panics while it adds its threads");

@@ -8,6 +8,8 @@ mod conformance;
 mod fixes;
 mod observations;
 mod prices;
+#[cfg(unix)]
+mod secrets;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;

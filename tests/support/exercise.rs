@@ -78,7 +78,7 @@ pub fn check_syntax(text: &str) {
     let is_inside = |span: Span| assert!(text.get(span.range()).is_some(), "{span:?} is not in the text");
     document.errors.iter().for_each(|error| is_inside(error.span));
     document.root.walk(&mut |_, entry| is_inside(entry.item.span));
-    document.pieces(&mut |(Piece::Comment(span) | Piece::Value { span, .. })| is_inside(span));
+    document.language.pieces(text, &mut |(Piece::Comment(span) | Piece::Value { span, .. })| is_inside(span));
 }
 
 fn is_same(ours: &Table, theirs: &dyn toml_edit::TableLike) -> bool {

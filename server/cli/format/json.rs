@@ -9,9 +9,9 @@ use crate::cli::terminal;
 use crate::codex::Release;
 use crate::core::compare::Changes;
 use crate::core::fix;
-use crate::core::secret_edits::HiddenWords;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::secrets::HiddenWords;
 use crate::syntax::Edit;
 use crate::workspace::Workspace;
 
@@ -71,8 +71,11 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
     let offers = fix::offers(workspace, &Vec::from_iter(&result.findings), &result.bounds, |_| usize::MAX);
     let mut hidden = HiddenWords::default();
     for ((row, finding), fixes) in findings.iter_mut().zip(&result.findings).zip(offers) {
-        row.fixes
-            .extend(fixes.into_iter().map(|fix| fix_row(hidden.are_copied_by(&fix, &finding.file), fix)));
+        for fix in fixes {
+            let written = fix.changes.iter().flat_map(|change| &change.edits).map(|edit| &*edit.text);
+            let sources = fix.changes.iter().map(|change| &*change.file).chain([&*finding.file]);
+            row.fixes.push(fix_row(hidden.are_copied(written, sources, &fix.title), fix));
+        }
     }
     let document = JsonReport {
         findings,

@@ -11,9 +11,9 @@ use super::{CheckResult, Position, concise};
 use crate::cli::terminal;
 use crate::codex::disk::File;
 use crate::core::fix;
-use crate::core::secrets::{Comments, redacted};
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::secrets::{MaskedText, Policy};
 use crate::syntax::Span;
 use crate::text::printable;
 use crate::workspace::Workspace;
@@ -81,19 +81,25 @@ fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
         let last = last_shown.entry(&first.file.real).or_default();
         *last = first.span.start.max(*last);
     }
-    let mut sources: FxHashMap<&Path, String> = FxHashMap::default();
+    let mut sources: FxHashMap<&Path, MaskedText> = FxHashMap::default();
     for (group, fixes) in full {
         let File { real, document, .. } = &*group.first.file;
         let source = sources.entry(real).or_insert_with(|| {
             let end = document.lines_of(Span::at(last_shown[&**real])).end;
-            redacted(&document.language.parse(&document.text[..end]), Comments::Hidden)
+            MaskedText::of(Policy::of(&group.first.file), document.language, &document.text[..end])
         });
         writeln!(out, "{}\n", render(group, fixes, source, &renderer, width))?;
     }
     Ok(())
 }
 
-fn render(group: &FindingGroup, fixes: &[Fix], source: &str, renderer: &Renderer, width: usize) -> String {
+fn render(
+    group: &FindingGroup,
+    fixes: &[Fix],
+    source: &MaskedText,
+    renderer: &Renderer,
+    width: usize,
+) -> String {
     let finding = group.first;
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let at = Position::of(&finding.file, finding.span);
@@ -101,11 +107,12 @@ fn render(group: &FindingGroup, fixes: &[Fix], source: &str, renderer: &Renderer
     let title = level.primary_title(printable(&finding.message).into_owned()).id(finding.rule.name);
     let line = finding.file.document.lines_of(Span::at(finding.span.start));
     let marked = finding.span.start - line.start..finding.span.end.min(line.end) - line.start;
+    let source = source.excerpt(line.range(), finding.span.range());
     // A comment is masked, so a line that has nothing else would show as stars.
-    let excerpt = match source[line.range()].trim_matches(['\u{feff}', ' ', '\t', '#', '*']).is_empty() {
+    let excerpt = match source.trim_matches(['\u{feff}', ' ', '\t', '#', '*']).is_empty() {
         true => title.element(Origin::path(path)),
         false => title.element(
-            Snippet::source(&source[line.range()])
+            Snippet::source(&*source)
                 .line_start(at.line)
                 .path(path)
                 .annotation(AnnotationKind::Primary.span(marked)),

@@ -17,6 +17,7 @@ pub use fault::{Effect, Fault, Problem, Validation};
 pub use key::{Key, Shape};
 pub(crate) use learned::{Answer, Topic};
 pub use learned::{Learned, Question};
+pub use rows::all_words;
 
 use self::key::KeyRelease;
 use super::paths;

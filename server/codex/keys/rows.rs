@@ -102,6 +102,12 @@ pub fn tables_with(name: &str) -> Vec<&'static str> {
     BY_NAME[from..].iter().take_while(|&&(other, _)| other == name).map(|&(_, table)| table).collect()
 }
 
+/// Every word that a key takes, in any release.
+pub fn all_words() -> impl Iterator<Item = &'static str> {
+    let lists = KEYS.split("words ").skip(1).filter_map(|rest| rest.split([';', '\t']).next());
+    lists.flat_map(str::split_ascii_whitespace)
+}
+
 pub fn lifetime(root: &str, path: &[&str]) -> Option<(Release, Release)> {
     Some(range_under(root, path, Range::ALL)?.ends())
 }

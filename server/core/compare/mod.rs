@@ -18,6 +18,7 @@ use crate::codex::keys::Keys;
 use crate::codex::layers::Target;
 use crate::codex::spawn::Thread;
 use crate::codex::{Agent, Setup};
+use crate::text::without_tokens;
 use crate::workspace::{View, Workspace};
 use settings::ComparedSettings;
 pub use settings::SettingChange;
@@ -95,12 +96,12 @@ impl AgentState {
     fn of_thread(view: &View, setup: &Setup, thread: &Thread) -> AgentState {
         let permissions = &setup.permissions;
         AgentState {
-            model: Some(thread.model.value.to_string()),
-            effort: thread.effort().map(str::to_owned),
-            tier: thread.tier.is_some().then(|| thread.tier_name().to_owned()),
+            model: Some(without_tokens(&thread.model.value)),
+            effort: thread.effort().map(without_tokens),
+            tier: thread.tier.is_some().then(|| without_tokens(thread.tier_name())),
             price: view.prices.paid(thread).map(|price| [price.input, price.output]),
             sandbox: Some(permissions.sandbox.value.name()),
-            approvals: Some(permissions.approval.value.to_string()),
+            approvals: Some(without_tokens(&permissions.approval.value)),
             network: Some(permissions.network.value),
             ..AgentState::default()
         }

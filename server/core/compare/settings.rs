@@ -7,6 +7,7 @@ use super::values::changed_values;
 use crate::codex::Setup;
 use crate::codex::hooks::Hook;
 use crate::codex::keys::{Keys, Scope};
+use crate::secrets::{Policy, origin, program};
 use crate::syntax::{Item, Table, Value, dotted};
 use crate::text::plain;
 
@@ -85,7 +86,7 @@ impl ComparedSettings {
             {
                 continue;
             }
-            let shown = |root: &Table| Some(summary(path, &root.find(path)?.item, keys));
+            let shown = |root: &Table| Some(summary(path, &root.find(path)?.item));
             let key = dotted(path);
             changes.push(SettingChange {
                 folder: None,
@@ -95,7 +96,7 @@ impl ComparedSettings {
             });
         }
         let change = |hook: &HookSetting, is_new: bool| {
-            let shown = hook.command.as_deref().map_or("set".to_owned(), |command| runs(command.split(' ')));
+            let shown = hook.command.as_deref().map_or("set".to_owned(), runs);
             let (before, after) = if is_new { (None, Some(shown)) } else { (Some(shown), None) };
             SettingChange { folder: None, key: dotted(&["hooks", &hook.event]), before, after }
         };
@@ -109,42 +110,28 @@ impl ComparedSettings {
     }
 }
 
-/// As much of a value as is sure to be no secret.
-fn summary(path: &[&str], item: &Item, keys: &Keys) -> String {
-    let is_word = |text| keys.get(Scope::Config, path).is_some_and(|key| key.words().contains(&text));
+/// A setting in a few words: for a server or a provider, what it runs or where it is.
+fn summary(path: &[&str], item: &Item) -> String {
     let shown = match (&item.value, path) {
         (Value::Boolean(flag), _) => Some(flag.to_string()),
-        (Value::String(name), ["model_provider" | "oss_provider" | "default_permissions"]) => {
-            Some(plain(name))
-        }
-        (Value::String(word), _) if is_word(word) => Some(word.to_string()),
-        (Value::String(address), _) => host(address),
-        (Value::Array(words), ["notify"]) => Some(runs(words.iter().filter_map(Item::as_str))),
-        (Value::Array(roots), [_, "writable_roots"]) => {
-            Some(Vec::from_iter(roots.iter().filter_map(Item::as_str).map(plain)).join(", "))
+        (Value::String(text), _) => Policy::CONFIG.shown_part(path, text).map(plain),
+        (Value::Array(words), ["notify"]) => words.first().and_then(Item::as_str).map(runs),
+        (Value::Array(items), _) => {
+            let shown = items.iter().map(|item| Policy::CONFIG.shown_part(path, item.as_str()?).map(plain));
+            shown.collect::<Option<Vec<_>>>().map(|items| items.join(", "))
         }
         (Value::Table(table), _) if table.get("enabled").and_then(|on| on.item.as_bool()) == Some(false) => {
             Some("off".to_owned())
         }
         (Value::Table(table), _) => match table.string(&["command"]) {
-            Some(command) => Some(runs(command.split(' '))),
-            None => table.string(&["url"]).or(table.string(&["base_url"])).and_then(host),
+            Some(command) => Some(runs(command)),
+            None => table.string(&["url"]).or(table.string(&["base_url"])).and_then(origin).map(plain),
         },
         _ => None,
     };
     shown.filter(|shown| !shown.is_empty()).unwrap_or_else(|| "set".to_owned())
 }
 
-/// The program alone: its arguments and variables may be secrets.
-fn runs<'a>(mut words: impl Iterator<Item = &'a str>) -> String {
-    let is_plain =
-        |word: &&str| word.chars().all(|letter| letter.is_alphanumeric() || "/\\._-~".contains(letter));
-    words
-        .next()
-        .filter(is_plain)
-        .map_or("runs a command".to_owned(), |program| format!("runs {}", plain(program)))
-}
-
-fn host(address: &str) -> Option<String> {
-    Some(plain(url::Url::parse(address).ok()?.host_str()?))
+fn runs(command: &str) -> String {
+    program(command).map_or("runs a command".to_owned(), |program| format!("runs {}", plain(program)))
 }

@@ -11,6 +11,7 @@ use crate::core::compare::findings::Renames;
 use crate::core::compare::values::changed_values;
 use crate::core::paths;
 use crate::rules::suppression::Allowed;
+use crate::secrets::Policy;
 use crate::settings::{self, SETTINGS};
 use crate::syntax::{Document, Item, Value, dotted};
 use crate::text::{count, plain};
@@ -32,6 +33,7 @@ pub fn changes(before: Files, after: Files, renames: &Renames) -> Vec<CheckChang
         };
         if file.path.ends_with(SETTINGS) {
             for change in changed_values(&old.root, &new.root) {
+                let shown = |item| shown(Policy::of(file), &change.path, item);
                 let [before, after] = [change.before, change.after].map(|entry| Some(shown(&entry?.item)));
                 if settings::KEYS.contains(&change.path[0]) {
                     add(dotted(&change.path), before, after);
@@ -53,11 +55,16 @@ pub fn changes(before: Files, after: Files, renames: &Renames) -> Vec<CheckChang
     changes
 }
 
-fn shown(item: &Item) -> String {
+fn shown(policy: Policy, path: &[&str], item: &Item) -> String {
+    let masked = |text: &str| plain(&policy.masked(path, text, true));
     match &item.value {
-        Value::String(text) => plain(text),
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(shown)).join(", ")),
-        _ => item.as_number().map_or_else(|| item.type_name().to_owned(), |number| number.to_string()),
+        Value::String(text) => masked(text),
+        Value::Array(items) => {
+            format!("[{}]", Vec::from_iter(items.iter().map(|item| shown(policy, path, item))).join(", "))
+        }
+        _ => {
+            item.as_number().map_or_else(|| item.type_name().to_owned(), |number| masked(&number.to_string()))
+        }
     }
 }
 

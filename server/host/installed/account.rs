@@ -12,8 +12,8 @@ use super::{Installed, SIGN_IN, Stamp, TIME_LIMIT};
 use crate::codex::provider::MODELS_CACHE;
 use crate::codex::{Catalog, Release, SignIn, recorded};
 use crate::host::process::{self, Running};
-use crate::host::read;
 use crate::host::source::{FileSystem, Source};
+use crate::host::{cache, read};
 
 const REFRESH_LIMIT: Duration = Duration::from_secs(60);
 /// Codex fetches the account's list again after this long.
@@ -130,8 +130,6 @@ impl Installed {
     }
 
     fn refresh_lock(&self) -> Option<fs::File> {
-        let folder = self.environment.cache.as_ref()?;
-        fs::create_dir_all(folder).ok()?;
-        fs::File::options().read(true).append(true).create(true).open(folder.join("refresh.lock")).ok()
+        cache::open(&cache::path(&self.environment, "refresh.lock")?).ok()
     }
 }

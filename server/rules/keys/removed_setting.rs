@@ -3,6 +3,7 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Problem;
 use crate::fixes::{Fix, Safety, keys, profiles};
 use crate::rules::{Report, Rule, Severity};
+use crate::secrets::Policy;
 use crate::syntax::dotted;
 use crate::text::code;
 
@@ -30,7 +31,8 @@ fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx).filter(|found| found.cause == KeyMistake::Removed) {
         let Problem::Removed { replacement } = found.fault.problem else { continue };
         let key = dotted(&found.path);
-        let (span, what) = match found.item.as_str().filter(|_| key != "profile") {
+        let is_shown = |text: &&str| Policy::CONFIG.shown_part(&found.path, text) == Some(text);
+        let (span, what) = match found.item.as_str().filter(|text| key != "profile" && is_shown(text)) {
             Some(word) => (found.item.span, format!("{key} = \"{word}\"")),
             None => (found.entry.key_span, key.clone()),
         };

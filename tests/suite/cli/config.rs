@@ -51,7 +51,7 @@ fn secrets_are_masked_and_what_codex_ignores_is_kept_apart() {
         pairs("settings"),
         [
             "agents.max_concurrent_threads_per_session 3",
-            r#"mcp_servers.docs.args ["-y","docs","--key","***"]"#,
+            r#"mcp_servers.docs.args ["***","***","***","***"]"#,
             r#"mcp_servers.docs.command "npx""#,
             "mcp_servers.docs.enabled false",
             r#"mcp_servers.docs.env.A "***""#,

@@ -234,7 +234,7 @@ fn a_fault_of_its_own_ends_in_silence_with_the_cause_in_the_log() {
 fn a_damaged_baseline_is_made_again() {
     let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
     assert_eq!(feedback_on_writing(&machine, "notes.txt", "a"), None);
-    for baseline in std::fs::read_dir(machine.root.join("cache/codex-agents-lsp/hook")).unwrap() {
+    for baseline in std::fs::read_dir(machine.root.join("cache/codex-agents-lsp/baselines")).unwrap() {
         std::fs::write(baseline.unwrap().path(), [0xff; 64]).unwrap();
     }
     assert!(feedback_on_writing(&machine, SCOUT, "name = 'scout'").unwrap().contains("missing-field"));

@@ -18,12 +18,11 @@ mcp_servers.a = { comand = "x Zq7x", args = ["Zq7x"] }
 mcp_servers.a = { command = "x", url = "https://u:Zq7x@h/?k=Zq7x" }
 mcp_servers.a = { url = "https://h/Zq7x", bearer_token = "Zq7x" }
 mcp_servers.a = { url = "https://h", headers = { Authorization = "Bearer Zq7x" } }
-mcp_servers.a = { command = "x", cwd = "Zq7x", http_headers = { X = "Zq7x" } }
-mcp_servers.a = { command = "x", default_tools_approval_mode = "Zq7x" }
+mcp_servers.a = { command = "x", http_headers = { X = "Zq7x" } }
 mcpServers.a = { command = "x", env = { K = "Zq7x" } }
 model_providers.p = { name = "p", base_url = "https://Zq7x@h", wire_api = "chat", query_params = { k = "Zq7x" } }
 model_providers.p = { name = "p", env_key = "Zq7x", experimental_bearer_token = "Zq7x", api_key = "Zq7x" }
-model_providers.openai = { base_url = "https://Zq7x" }
+model_providers.openai = { base_url = "https://h/Zq7x" }
 model_url = "Zq7x"
 model_instructions_file = "https://bob:Zq7x@git.example/x.md?token=Zq7x"
 model_catalog_json = "https://bob:Zq7x@git.example/x.json?token=Zq7x"
@@ -38,13 +37,12 @@ pin = 77447744
 whatever = [{ a = "Zq7x" }]
 whatever = """⏎Zq7x⏎# Zq7x⏎name = "Zq7x"⏎"""
 whatever = "a" # Zq7x
-reasoning_effort = "low" # token Zq7x
+bearer_token = #Zq7x
 reasoning_effort = "low" # K = "Zq7x"
-reasoning_effort = "low" # sk-Zq7x
-reasoning_effort = "low" # codex-agents-lsp: allow(v1-model) password Zq7x
+reasoning_effort = "low" # sk-Zq7xZq7xZq7xZq7xZq7x
+# codex-agents-lsp: allow(v1-model) password Zq7x⏎reasoning_effort = "low"
 # Zq7x⏎reasoning_effort = "low"⏎# Zq7x
 model = "sk-Zq7xZq7xZq7xZq7xZq7xZq7x"
-prompt = "Use password: Zq7x"
 [mcp_servers.a]⏎command = "x"⏎[mcp_servers.a.env]⏎K = "Zq7x"⏎model = "Zq7x"⏎K = "Zq7x"
 [mcp_servers.a.env]⏎K = Zq7x
 [mcp_servers.a.env⏎name = "Zq7x"

@@ -1,27 +1,12 @@
-//! What looks like a secret in a piece of text, whatever key it stands under.
+//! The last check on text that is about to be shown: whether a part of it has the shape of a credential.
 
 use std::ops::Range;
 
-use super::mentions;
-
-pub const SHORTEST_TOKEN: usize = 20;
-
-/// Parts of the names of keys that hold secrets.
-const SECRET_PARTS: [&str; 11] =
-    ["env", "header", "token", "secret", "passw", "key", "param", "auth", "credential", "bearer", "cookie"];
-
-/// These count only as whole words of a name.
-const SECRET_WORDS: [&str; 7] = ["pw", "pwd", "pass", "passphrase", "pin", "pat", "dsn"];
+pub(super) const SHORTEST_TOKEN: usize = 20;
 
 /// How well-known services start their tokens.
 const TOKEN_PREFIXES: [&str; 9] =
     ["sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "hf_"];
-
-/// Whether a key, a flag or a label names a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    let is_secret_word = |word: &str| SECRET_WORDS.iter().any(|secret| word.eq_ignore_ascii_case(secret));
-    mentions(&SECRET_PARTS, name) || name.split(|letter: char| !letter.is_alphabetic()).any(is_secret_word)
-}
 
 pub fn has_token_prefix(word: &str) -> bool {
     TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
@@ -34,29 +19,29 @@ pub fn runs(text: &str, belongs: impl Fn(char) -> bool) -> impl Iterator<Item = 
     runs.map(move |run| (place(run)..place(run) + run.len(), run))
 }
 
-/// Unbroken runs that mix letters and digits, as keys and tokens do, and don't read as words.
-pub fn likely_tokens(text: &str, shortest: usize) -> impl Iterator<Item = Range<usize>> {
-    let is_token = move |run: &str| {
-        run.len() >= shortest
-            && run.contains(|letter: char| letter.is_ascii_digit())
-            && run.contains(|letter: char| letter.is_ascii_alphabetic())
-            && (run.len() < SHORTEST_TOKEN || !reads_as_words(run))
-    };
-    runs(text, |letter| letter.is_ascii_alphanumeric())
-        .filter(move |(_, run)| is_token(run))
-        .map(|(place, _)| place)
+/// A text with `…` for each token.
+pub fn without_tokens(text: &str) -> String {
+    let (mut shown, mut end) = (String::new(), 0);
+    for token in tokens(text) {
+        shown.extend([&text[end..token.start], "…"]);
+        end = token.end;
+    }
+    shown + &text[end..]
 }
 
 /// Tokens, and the passwords and queries of URLs. They are sorted, and don't overlap.
-pub fn in_any_text(text: &str) -> Vec<Range<usize>> {
+pub fn tokens(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for (place, word) in runs(text, |letter| !letter.is_whitespace() && !"\"'`".contains(letter)) {
         let at = |range: Range<usize>| place.start + range.start..place.start + range.end;
         found.extend(credentials(word).into_iter().chain(query(word)).map(at));
         if word.len() >= SHORTEST_TOKEN {
-            let prefixed = runs(word, |letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
-            let prefixed = prefixed.filter(|(_, run)| run.len() >= SHORTEST_TOKEN && has_token_prefix(run));
-            found.extend(prefixed.map(|(range, _)| range).chain(likely_tokens(word, SHORTEST_TOKEN)).map(at));
+            let prefixed = runs(word, |letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+                .filter(|(_, run)| has_token_prefix(run));
+            let random =
+                runs(word, |letter| letter.is_ascii_alphanumeric()).filter(|(_, run)| looks_random(run));
+            let long = prefixed.chain(random).filter(|(_, run)| run.len() >= SHORTEST_TOKEN);
+            found.extend(long.map(|(range, _)| at(range)));
         }
     }
     found.sort_by_key(|range| range.start);
@@ -88,11 +73,12 @@ fn query(word: &str) -> Option<Range<usize>> {
         .then_some(address.len() + 1..word.len())
 }
 
-/// As `Vue3ComponentArchitect` does: few numbers, lower-case stretches, and vowels.
-fn reads_as_words(run: &str) -> bool {
+/// Letters and digits, unlike `Vue3ComponentArchitect` with its few numbers, lower-case stretches and vowels.
+fn looks_random(run: &str) -> bool {
     let numbers = runs(run, |letter| letter.is_ascii_digit()).count();
     let words = runs(run, |letter| letter.is_ascii_lowercase()).filter(|(_, word)| word.len() >= 3);
     let in_words: usize = words.map(|(_, word)| word.len() + 1).sum();
     let vowels = run.matches(['a', 'e', 'i', 'o', 'u', 'A', 'E', 'I', 'O', 'U']).count();
-    numbers <= 2 && 3 * in_words >= 2 * run.len() && 4 * vowels >= run.len()
+    let reads_as_words = numbers <= 2 && 3 * in_words >= 2 * run.len() && 4 * vowels >= run.len();
+    numbers > 0 && run.contains(|letter: char| letter.is_ascii_alphabetic()) && !reads_as_words
 }
