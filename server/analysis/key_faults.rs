@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::intended_key::{self, Intended};
-use crate::analysis::{Context, Subject};
+use crate::analysis::{Context, Subject, translations};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::hooks::{HOOKS, STATE};
@@ -125,8 +125,7 @@ impl<'a> Located<'a> {
             (Problem::UnknownKey, [_], Scope::Agent) if is_wrapper() => KeyMistake::Wrapper,
             (Problem::UnknownKey | Problem::WrongType { .. }, ..)
                 if let Some(home) = intended_key::home(cx, &self.path, self.entry, is_unknown)
-                    // `reasoning_effort` is far more often a slip for its neighbour than a feature's setting out of place.
-                    && (home.len() != 3 || self.intended(cx).is_none()) =>
+                    && self.free_intended(cx).is_none() =>
             {
                 KeyMistake::Misplaced(home)
             }
@@ -138,28 +137,17 @@ impl<'a> Located<'a> {
     /// The key of an agent file that a key of an `[agents.NAME]` table stands for.
     fn agent_setting(&self, cx: &Context<'a>) -> Option<&'a str> {
         let key = self.entry.key.as_str();
-        let applies = |name: &&str| {
-            let known = cx.keys().get(Scope::Config, &[name]);
-            known.is_some_and(|known| intended_key::fits(known, self.item))
-        };
-        match key {
-            "instructions" => Some(INSTRUCTIONS),
-            "reasoning_effort" => Some("model_reasoning_effort"),
-            _ if cx.keys().get(Scope::Config, &[key]).is_some() => Some(key),
-            _ => intended_key::other_names(key).find(applies),
-        }
+        let translated = || translations::at(cx, Scope::Agent, &[key], self.entry)?.to.first().copied();
+        translated().or_else(|| cx.keys().get(Scope::Config, &[key]).map(|_| key))
     }
 
-    /// Whether this is the key that its table lacks, misspelt or one table too deep.
+    /// Whether this is the key that its table lacks, under another name.
     fn completes(&self, cx: &Context<'a>, table: &Fault) -> bool {
         let needed: &[&str] = match &table.problem {
             Problem::MissingKey { key } => &[key],
             _ => &["command", "url"],
         };
-        let holds = |key: &&str| self.item.as_table().is_some_and(|inner| inner.get(key).is_some());
-        needed.iter().any(holds)
-            || needed == ["enabled"] && self.entry.key == "disabled"
-            || self.free_intended(cx).is_some_and(|name| needed.contains(&name))
+        self.free_intended(cx).is_some_and(|name| needed.contains(&name))
     }
 
     /// The path of the table that it is in.
@@ -173,9 +161,9 @@ impl<'a> Located<'a> {
         holder.and_then(|(_, item)| item.as_table()).unwrap_or(cx.root())
     }
 
-    /// The key of the same table that an unknown one was most likely meant to be.
+    /// The key of the same table that an unknown one stands for.
     pub fn intended(&self, cx: &Context<'a>) -> Option<Intended<'a>> {
-        intended_key::in_table(cx, self.table_path(), self.table(cx), self.entry)
+        intended_key::in_table(cx, &self.path, self.table(cx), self.entry)
     }
 
     /// The same, unless the table already sets it.

@@ -1,6 +1,5 @@
 //! What the rules look at: a file within its set-up, and the diagnoses that more than one rule needs.
 
-pub mod alternatives;
 mod context;
 pub mod git_ignored;
 mod history;
@@ -12,6 +11,7 @@ pub mod policy;
 pub mod required;
 pub mod section;
 pub mod services;
+pub mod translations;
 
 pub use context::{Context, FileKind, ModelSite, Role, Subject};
 pub use history::{AgentHistory, History, Run};

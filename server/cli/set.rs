@@ -13,6 +13,7 @@ use super::terminal::{self, say};
 use super::usage::{MAY_DO_WORSE, scan_with_progress};
 use crate::core::invocation::existing;
 use crate::core::savings::{Projection, Workload};
+use crate::core::scope::CheckScope;
 use crate::core::set::{self, Request};
 use crate::core::write;
 use crate::pricing::dollars;
@@ -63,7 +64,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     };
     let (view, prices) = (invocation.view(), invocation.view().prices.clone());
     let options = ScanOptions { project: view.project(), ..ScanOptions::default() };
+    let root = options.project.unwrap_or(&folder).to_owned();
     let threads = scan_with_progress(&invocation.environment, options)?.threads;
+    // The packages of a monorepo inherit what is set here, so their agents must go on spawning too.
+    CheckScope::load(&mut invocation, &[root], false);
     let workspace = &mut invocation.workspace;
     let workload = Workload::load(workspace, &folder, &threads);
     let before = workload.projection(workspace, &prices);

@@ -45,6 +45,7 @@ pub fn files(files: &[FixedFile]) -> Result<()> {
 fn prepare(file: &FixedFile) -> Result<TempPath> {
     let path = &*file.original.real;
     let exists = path.exists();
+    ensure!(exists || !path.is_symlink(), "it is a link that leads nowhere");
     if exists {
         // A rename would replace even a file that this user may not write.
         OpenOptions::new().write(true).open(path)?;

@@ -137,15 +137,9 @@ pub fn replacement<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a M
         .or_else(|| newest_terra(cx, role))
 }
 
-/// The model that a name outside the catalog most likely stands for.
+/// The model that a name outside the catalog may stand for: the nearest in spelling, or the current one of its class.
 pub fn meant<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
-    let completed = || {
-        let start = bare_name(name) + "-";
-        let longer = candidates(cx, role).filter(|model| split_prefix(&model.slug).1.starts_with(&start));
-        let model = longer.min_by_key(|model| model.priority)?;
-        model.upgrade.as_ref().and_then(|_| current_of_class(cx, role, &model.slug)).or(Some(model))
-    };
-    respelt(cx, role, name).or_else(|| current_of_class(cx, role, name)).or_else(completed)
+    respelt(cx, role, name).or_else(|| current_of_class(cx, role, name))
 }
 
 /// The model whose name this is, but for a typo or a provider's prefix.

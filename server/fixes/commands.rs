@@ -1,16 +1,13 @@
 //! Fixes for a command that needs what only a shell does: splitting words, and expanding `~` and variables.
 
-use std::path::Path;
-
 use rustc_hash::FxHashSet;
 
+use super::Fix;
 use super::variables::{forward, remove_from_map};
-use super::{Fix, keys};
 use crate::analysis::Context;
 use crate::analysis::section::Section;
 use crate::codex::Os;
 use crate::codex::commands::{ConfiguredCommand, is_unexpanded};
-use crate::codex::disk::relative;
 use crate::codex::servers::SERVERS;
 use crate::codex::variables::{ReferenceMeaning, is_name, references, sole_variable, starts_at_home};
 use crate::syntax::{Edit, Entry, Item, string_list};
@@ -146,15 +143,6 @@ impl<'a> WrittenCommand<'a> {
     }
 }
 
-/// Makes several arguments of one. What follows `-c` is code, and stays whole.
-pub fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
-    let words = match item.as_str()?.strip_prefix("-c ") {
-        Some(code) => vec!["-c".to_owned(), code.to_owned()],
-        None => split_words(item.as_str()?)?,
-    };
-    Some(Fix::new("Split it into several arguments", cx.file(), [cx.document().splice(item, &words)]))
-}
-
 /// Splits at the spaces outside quotes. Unlike a shell, it keeps a Windows path's backslashes and what follows a `#`.
 /// `None` where a quote is left open, or follows a backslash that may escape it.
 pub fn split_words(line: &str) -> Option<Vec<String>> {
@@ -223,16 +211,6 @@ pub fn write_out(cx: &Context, item: &Item, starts_in_project: bool) -> Option<F
         _ => return None,
     };
     Some(Fix::new(title, cx.file(), [cx.document().set_string(item, &format!("{start}{rest}"))]))
-}
-
-/// Points a path at a file: from `folder` in a file that others use too, else in full.
-pub fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
-    let path = match relative(file, folder) {
-        _ if is_personal(cx) => file.to_string_lossy().into_owned(),
-        path if path.starts_with("..") => path,
-        path => format!("./{path}"),
-    };
-    keys::change_to(cx, item, &path)
 }
 
 /// Whether this file is used on this machine alone, so that it may name this machine's paths.

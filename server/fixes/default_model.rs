@@ -1,7 +1,7 @@
 //! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
 
 use super::choice::{by_price, newest_terra, price_remark};
-use super::{Fix, pin, titled};
+use super::{BulkEdit, Fix, pin, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::Model;
 use crate::codex::layers::LayerKind;
@@ -58,7 +58,10 @@ fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
         plain(&model.slug),
         plain(&cx.setup.show(&config.path))
     );
-    Some(Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit]))
+    Some(
+        Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit])
+            .classed(BulkEdit::ModelChoice),
+    )
 }
 
 /// Writes down the model that the parent has now, so that the next release's default can't change it.
@@ -77,5 +80,5 @@ pub fn pin_parent(cx: &Context) -> Option<Fix> {
         return None;
     }
     let title = format!("Pin the parent's model, {}", plain(&model.value));
-    Some(Fix::new(title, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]).manual())
+    Some(Fix::new(title, cx.file(), [cx.document().put_string(&MODEL, &model.value)?]))
 }

@@ -1,20 +1,16 @@
-//! Edits that repair or improve a set-up, and the choices behind them.
+//! What a fix is, and the edits that several rules or commands share. An edit that one rule uses is in that rule.
 
-pub mod backslashes;
 pub mod choice;
 pub mod commands;
-pub mod comply;
 pub mod declaration;
 pub mod default_model;
-pub mod hooks;
+pub mod hook_groups;
 pub mod keys;
 pub mod opt_out;
 pub mod pin;
 pub mod profiles;
-pub mod reshape;
-pub mod sandbox;
+pub mod retype;
 pub mod swap;
-pub mod toml_repair;
 pub mod translate;
 pub mod variables;
 
@@ -25,15 +21,35 @@ use serde::Serialize;
 use crate::codex::disk::File;
 use crate::syntax::{self, Edit};
 
-/// When a fix may be applied without a person choosing it. A rule claims a grade, and the pipeline may lower it.
+/// The only edits that a bulk run may make. Any other fix is manual.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BulkEdit {
+    /// Adds quotes or backslashes, where the text has one reading.
+    Quoting,
+    /// Gives a value its type, with the same text.
+    Retyping,
+    /// Replaces an old name by the one that Codex gives the key now.
+    CurrentName,
+    /// Removes `color`, `colour`, `icon` or `emoji`.
+    CosmeticRemoval,
+    /// Changes a key or word to the only near one in its own table.
+    Respelling,
+    /// Applies a row of `analysis::translations`.
+    Translation,
+    /// Lifts a required key that an agent lacks out of a table.
+    Lift,
+    /// Changes a model, effort or tier.
+    ModelChoice,
+    /// Manual, unless the user names its rule.
+    RemovalOrMove,
+}
+
+/// When a fix may be applied without a person choosing it. The trial may make any fix manual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Safety {
-    /// What the author wrote has one reading, and every value keeps its text and its scope.
     Safe,
-    /// The default. It guesses, or changes a model, a price or what runs.
     Unsafe,
-    /// The author must choose, so it is never applied in bulk.
     Manual,
 }
 
@@ -41,7 +57,9 @@ pub enum Safety {
 pub struct Fix {
     pub title: String,
     pub safety: Safety,
-    /// Why it is manual, where the pipeline has made it so.
+    /// It is a manual removal or move, which a bulk run applies where the user names its rule.
+    pub is_selectable: bool,
+    /// What a person should weigh before choosing it.
     pub manual_because: Option<String>,
     pub changes: Vec<FileEdits>,
     /// It was worked out against every agent and release, so it needs no trial.
@@ -62,28 +80,45 @@ impl FileEdits {
 }
 
 impl Fix {
-    /// An unsafe fix, unless the rule goes on to claim otherwise.
+    /// A manual fix, unless it is then `classed`.
     pub fn new(title: impl Into<String>, file: &Arc<File>, edits: impl IntoIterator<Item = Edit>) -> Fix {
+        Fix::empty(title).and(file, edits)
+    }
+
+    fn empty(title: impl Into<String>) -> Fix {
         Fix {
             title: title.into(),
-            safety: Safety::Unsafe,
+            safety: Safety::Manual,
+            is_selectable: false,
             manual_because: None,
             changes: Vec::new(),
             is_proven: false,
         }
-        .and(file, edits)
     }
 
-    pub fn safe(self) -> Fix {
-        self.claim(Safety::Safe)
+    /// Gives it the grade of its kind of edit. With none, it is manual.
+    pub fn classed(self, edit: impl Into<Option<BulkEdit>>) -> Fix {
+        use BulkEdit::*;
+        let edit = edit.into();
+        let safety = match edit {
+            Some(Quoting | Retyping | CurrentName | CosmeticRemoval) => Safety::Safe,
+            Some(Respelling | Translation | Lift | ModelChoice) => Safety::Unsafe,
+            Some(RemovalOrMove) | None => Safety::Manual,
+        };
+        Fix { safety, is_selectable: edit == Some(RemovalOrMove), ..self }
     }
 
     pub fn manual(self) -> Fix {
-        self.claim(Safety::Manual)
+        self.classed(None)
     }
 
-    pub fn claim(self, safety: Safety) -> Fix {
-        Fix { safety, ..self }
+    pub fn manual_because(self, reason: impl Into<String>) -> Fix {
+        Fix { manual_because: Some(reason.into()), ..self.manual() }
+    }
+
+    /// Whether some bulk run would apply it.
+    pub fn is_for_bulk(&self) -> bool {
+        self.safety < Safety::Manual || self.is_selectable
     }
 
     pub fn and(mut self, file: &Arc<File>, edits: impl IntoIterator<Item = Edit>) -> Fix {
@@ -91,11 +126,6 @@ impl Fix {
             Some(change) => change.edits.extend(edits),
             None => self.changes.push(FileEdits { file: file.clone(), edits: edits.into_iter().collect() }),
         }
-        self
-    }
-
-    pub fn at_least(mut self, safety: Safety) -> Fix {
-        self.safety = self.safety.max(safety);
         self
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Fix;
+use super::{BulkEdit, Fix};
 use crate::analysis::Context;
 use crate::codex::layers::{CONFIG, LayerKind, is_profile_name};
 use crate::syntax::{Edit, Entry};
@@ -17,7 +17,10 @@ pub fn file_of(cx: &Context, name: &str) -> Option<PathBuf> {
 pub fn move_to_file(cx: &Context, profile: &Entry) -> Option<Fix> {
     let path = file_of(cx, &profile.key).filter(|path| cx.disk.toml(path).is_none())?;
     let document = cx.document();
-    profile.item.as_table().filter(|_| document.errors.is_empty())?;
+    profile.item.as_table()?;
     let fix = Fix::new(format!("Move it to {}", cx.setup.show(&path)), cx.file(), document.remove(profile));
-    Some(fix.and(&cx.disk.blank(&path), [Edit::insert(0, document.extract(profile))]))
+    Some(
+        fix.and(&cx.disk.blank(&path), [Edit::insert(0, document.extract(profile))])
+            .classed(BulkEdit::RemovalOrMove),
+    )
 }

@@ -1,11 +1,12 @@
 //! Puts one model in another's place, with an effort that the new one has.
 
 use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
-use super::{FileEdits, Fix, Safety, opt_out, titled};
+use super::{BulkEdit, FileEdits, Fix, opt_out, titled};
 use crate::analysis::{Context, ModelSite, Role, Subject};
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
-use crate::codex::{Change, Model, Runtime};
+use crate::codex::{Change, Model, Runtime, recorded};
 use crate::syntax::Edit;
+use crate::text::only_near;
 use crate::text::{count, plain};
 
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
@@ -16,7 +17,19 @@ pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
         [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
     let title =
         titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
-    Fix::new(title, cx.file(), edits)
+    let is_grounded = is_real_model(cx, site.name) || is_misspelling_of(cx, site.name, target);
+    Fix::new(title, cx.file(), edits).classed(is_grounded.then_some(BulkEdit::ModelChoice))
+}
+
+/// Whether any catalog has had it. What another name was meant to be, only its author knows.
+fn is_real_model(cx: &Context, name: &str) -> bool {
+    cx.catalog().get(name).is_some()
+        || recorded::shipped(name).is_some()
+        || cx.prices.retirement(name).is_some()
+}
+
+fn is_misspelling_of(cx: &Context, name: &str, target: &Model) -> bool {
+    only_near(name, cx.catalog().models.iter().map(|model| &*model.slug)) == Some(&target.slug)
 }
 
 /// Whether the new model would put the parent on a tier that nobody asked for.
@@ -77,13 +90,7 @@ fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> 
 
 /// The swap in every file of the set-up that names the model.
 pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
-    let mut fix = Fix {
-        title: String::new(),
-        safety: Safety::Manual,
-        manual_because: None,
-        changes: Vec::new(),
-        is_proven: true,
-    };
+    let mut fix = Fix { is_proven: true, ..Fix::empty("") };
     let (mut price, mut needs) = (None, None);
     let mut done = rustc_hash::FxHashSet::default();
     for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {
@@ -92,7 +99,9 @@ pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
         };
         let sites: Vec<_> = there.model_sites().filter(|site| site.name == old).filter(takes_it).collect();
         let found: Vec<Edit> = sites.iter().flat_map(|&site| edits(&there, site, target).0).collect();
-        if !found.is_empty() && there.layer()?.is_editable() && done.insert(there.file().real.clone()) {
+        let is_editable =
+            there.layer().is_some_and(|layer| layer.is_editable()) && !there.file().is_malformed();
+        if !found.is_empty() && is_editable && done.insert(there.file().real.clone()) {
             // A config's model changes the runtime, and what other agents inherit.
             fix.is_proven &= matches!(there.subject, Subject::Agent(..));
             // The parent's model may bring a tier that every agent then pays for, so the title gives its price.

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Fix;
+use super::{BulkEdit, Fix};
 use crate::analysis::Context;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
-use crate::codex::variables::{ALWAYS_FORWARDED, sole_variable};
-use crate::syntax::{Document, Edit, Entry, Pair, dotted, quoted, string_list};
-use crate::text::{code, count};
+use crate::codex::variables::ALWAYS_FORWARDED;
+use crate::syntax::{Document, Edit, Entry, quoted, string_list};
+use crate::text::code;
 
 /// Adds the names that a server's `env_vars` lacks. `None` where another layer has that list.
 pub fn forward<'a>(
@@ -53,51 +53,20 @@ pub fn remove_from_map<'a>(
     removals.into_iter().map(keep_comments).collect()
 }
 
-/// Replaces every `NAME = "${NAME}"` in a server's `env`.
-pub fn forward_same_names(cx: &Context, server: &Section) -> Option<Fix> {
-    let mut same = server.strings_under("env");
-    same.retain(|(entry, value)| sole_variable(value) == Some(&entry.key));
-    let mut edits = forward(cx, server, same.iter().map(|(entry, _)| entry.key.as_str()))?;
-    let title = if edits.is_empty() {
-        "Remove it, as the server gets it anyway"
-    } else {
-        "Pass it on with `env_vars`"
-    };
-    edits.extend(remove_from_map(cx, server, "env", same.iter().map(|(entry, _)| *entry)));
-    Some(Fix::new(title, cx.file(), edits))
-}
-
 /// Replaces an `Authorization` header in the map under `key` by the setting that reads a token from a variable.
 pub fn read_token(cx: &Context, service: &Service, key: &str, header: &Entry, variable: &str) -> Option<Fix> {
     let setting = service.token_variable_key();
     let is_free = service.section.own.get(setting).is_none();
     let added = add_setting(cx, service, setting, &quoted(variable)).filter(|_| is_free)?;
     let edits = remove_from_map(cx, &service.section, key, [header].into_iter()).into_iter().chain([added]);
-    Some(Fix::new(format!("Read it with {}", code(setting)), cx.file(), edits))
-}
-
-/// Moves these headers from `http_headers` to `env_http_headers`, each with the variable to read it from.
-pub fn read_headers(cx: &Context, service: &Service, headers: &[(&Entry, &str)]) -> Option<Fix> {
-    let (section, setting) = (&service.section, "env_http_headers");
-    let mut edits = if section.own.get(setting).is_some() {
-        let path = section.path_to(setting);
-        let pairs = headers
-            .iter()
-            .map(|(header, variable)| Pair::new(&[&path[..], &[&header.key]].concat(), quoted(variable)));
-        cx.document().add(&Vec::from_iter(pairs))?
-    } else {
-        let pairs = headers
-            .iter()
-            .map(|(header, variable)| format!("{} = {}", dotted(&[&header.key]), quoted(variable)));
-        vec![add_setting(cx, service, setting, &format!("{{ {} }}", Vec::from_iter(pairs).join(", ")))?]
-    };
-    edits.extend(remove_from_map(cx, section, "http_headers", headers.iter().map(|(header, _)| *header)));
-    let what = if headers.len() == 1 { "it".to_owned() } else { count(headers.len(), "header") };
-    Some(Fix::new(format!("Read {what} with {}", code(setting)), cx.file(), edits))
+    Some(
+        Fix::new(format!("Read it with {}", code(setting)), cx.file(), edits)
+            .classed(BulkEdit::RemovalOrMove),
+    )
 }
 
 /// Below the URL, where there is one.
-fn add_setting(cx: &Context, service: &Service, key: &str, value: &str) -> Option<Edit> {
+pub fn add_setting(cx: &Context, service: &Service, key: &str, value: &str) -> Option<Edit> {
     match service.section.get(service.url_key()) {
         Some(url) => Some(cx.document().insert_after(url, key, value)),
         None => cx.document().insert(&service.section.path_to(key), value),

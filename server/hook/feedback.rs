@@ -79,12 +79,7 @@ impl Describer<'_> {
             _ if ABOUT_TRUST.contains(&rule) => "\n  Tell the user: trust is theirs to give.".to_owned(),
             None => String::new(),
             Some(fix) if fix.safety == Safety::Manual => {
-                let lead = if fix.manual_because.is_some() {
-                    "ask the user first"
-                } else {
-                    "one way, if it is what the user wants"
-                };
-                format!("\n  {lead}: {}", self.censor.text(&fix.title))
+                format!("\n  ask the user first: {}", self.censor.text(&fix.title))
             }
             Some(fix) => format!(
                 "\n  fix: {}",

@@ -49,7 +49,8 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     let silencers = findings
         .iter()
         .flat_map(|finding| silence::options(&cx, finding).into_iter().map(|fix| (fix, finding.clone())));
-    let silencers: Vec<_> = silencers.collect();
+    let parses = |fix: &Fix| fix.changes.iter().all(|change| !change.file.is_malformed());
+    let silencers: Vec<_> = silencers.filter(|(fix, _)| parses(fix)).collect();
     let (rewrites, pins) = (rewrites(&cx, lines), pins(&cx, lines));
 
     let mut trials = fix::Trials::new(workspace);
@@ -156,15 +157,12 @@ mod tests {
     }
 
     #[test]
-    fn a_fix_that_would_bring_an_error_comes_with_that_errors_fix() {
+    fn a_fix_that_uncovers_an_error_on_its_line_is_offered_and_not_preferred() {
+        let menu =
+            menu("# ~/.codex/agents/a.toml\nAGENT\nmodel = \"gpt-6-luna\"\n$0reasoning_effort = \"ultra\"");
         assert_eq!(
-            titles("# ~/.codex/agents/a.toml\nAGENT\nmodel = \"gpt-6-luna\"\n$0reasoning_effort = \"ultra\""),
-            [
-                "Rename to `model_reasoning_effort`, then set `model_reasoning_effort = \"max\"` here",
-                "Remove `reasoning_effort`",
-                "Allow `unknown-key` on this line",
-                "Turn `unknown-key` off in ~/.codex/agents-lsp.toml"
-            ]
+            (&*menu[0].fix.title, menu[0].is_preferred),
+            ("Rename to `model_reasoning_effort`", false)
         );
     }
 

@@ -24,7 +24,7 @@ fn on_line(cx: &Context, finding: &Finding) -> Option<Fix> {
     let indent = &text[..text.len() - text.trim_start().len()];
     let comment = format!("{indent}{}{}", suppression::comment_for(finding.rule.name), document.newline());
     let title = format!("Allow `{}` on this line", finding.rule.name);
-    Some(Fix::new(title, cx.file(), [Edit::insert(line.start, comment)]).manual())
+    Some(Fix::new(title, cx.file(), [Edit::insert(line.start, comment)]))
 }
 
 fn in_settings(cx: &Context, finding: &Finding) -> Option<Fix> {
@@ -33,5 +33,5 @@ fn in_settings(cx: &Context, finding: &Finding) -> Option<Fix> {
     let edit =
         file.document.put_string(&["rules", finding.rule.name], "off").filter(|_| file.is_fully_read())?;
     let title = format!("Turn `{}` off in {}", finding.rule.name, plain(&cx.setup.show(&path)));
-    Some(Fix::new(title, &file, [edit]).manual())
+    Some(Fix::new(title, &file, [edit]))
 }

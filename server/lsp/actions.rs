@@ -198,7 +198,7 @@ impl Server {
 
 /// For each rule whose fix here could be applied in bulk, the same throughout the project.
 fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
-    let in_bulk = offered.iter().filter(|action| action.is_preferred);
+    let in_bulk = offered.iter().filter(|action| action.is_preferred || action.fix.is_selectable);
     // One that is made in another file, such as a default model, serves all its findings already.
     let local =
         in_bulk.filter(|action| action.fix.changes.iter().any(|change| change.file.real == menu.real));

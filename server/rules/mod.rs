@@ -43,6 +43,10 @@ impl Rule {
         self.worst == Severity::Error
     }
 
+    pub fn is_about_syntax(&self) -> bool {
+        matches!(self.name, "toml-syntax" | "json-syntax")
+    }
+
     pub fn summary(&self) -> &'static str {
         self.explanation.lines().next().unwrap_or_default()
     }
@@ -62,7 +66,7 @@ impl Rule {
     }
 }
 
-/// Bulk fixes go in this order, so that what the author wrote is fixed before what it comes to is judged.
+/// Bulk fixes go in this order, so that syntax and keys are fixed before models and prices.
 const FAMILIES: &[&[&Rule]] = &[
     keys::RULES,
     requirements::RULES,
@@ -106,14 +110,14 @@ pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
 
 /// The errors of every rule, and all the findings of those that `also` picks, whatever comments and settings
 /// silence or play down. Codex refuses those things all the same.
-pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool, wanted: WantsFixes) -> Vec<Finding> {
+pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in for_file(cx) {
         let level = cx.settings.level(rule.name).flatten();
         let mildest = if also(rule) { Severity::Hint } else { Severity::Error };
         if mildest != Severity::Error || rule.can_give_error() || level == Some(Severity::Error) {
             let level = |own| level.map_or(own, |level| level.min(own));
-            findings.extend(Report::run(cx, rule, &level, mildest, wanted));
+            findings.extend(Report::run(cx, rule, &level, mildest, &|_| false));
         }
     }
     findings
@@ -188,9 +192,8 @@ mod tests {
         let labels = |settings: &str, picked: &str| {
             let agent = "# .codex/agents/a.toml\nAGENT\nmodel = 'gpt-5.4'\ncolor = 'red' # codex-agents-lsp: allow(unknown-key)";
             let fixture = Fixture::new(&format!("{agent}\n# .codex/agents-lsp.toml\n{settings}"));
-            let found = fixture.with_context(".codex/agents/a.toml", |cx| {
-                check_unsilenced(cx, &|rule| rule.name == picked, &|_| false)
-            });
+            let found = fixture
+                .with_context(".codex/agents/a.toml", |cx| check_unsilenced(cx, &|rule| rule.name == picked));
             Vec::from_iter(found.iter().map(label))
         };
         assert_eq!(labels("", ""), ["error[unknown-key]"]);

@@ -216,13 +216,20 @@ impl Draft<'_> {
     }
 
     pub fn fixes<I: IntoIterator<Item = Fix>>(self, fixes: impl FnOnce() -> I) -> Self {
-        if self.wants_fixes {
+        if self.wants_fixes && !is_placeholder(self.finding.file.document.slice(self.finding.span)) {
             // The text of a file that can't be read is empty here, so an edit would take the place of all that it holds.
             let is_applicable = |fix: &Fix| fix.changes.iter().all(|change| change.file.unreadable.is_none());
             self.finding.fixes.extend(fixes().into_iter().filter(is_applicable));
         }
         self
     }
+}
+
+/// Whether a value is for a template's tool to fill in: `__MODEL__` or `{{ model }}`.
+fn is_placeholder(written: &str) -> bool {
+    let text = written.trim_matches(['"', '\'']);
+    text.len() > 4 && text.starts_with("__") && text.ends_with("__")
+        || text.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"))
 }
 
 #[cfg(test)]

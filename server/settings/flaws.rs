@@ -4,7 +4,7 @@ use super::{PRICE_KEYS, SETTINGS};
 use crate::codex::Release;
 use crate::pricing::Price;
 use crate::syntax::{Entry, Item, Span};
-use crate::text::{code, list, nearest};
+use crate::text::{code, list, only_near};
 
 /// Each release is a whole analysis.
 const MOST_RELEASES: usize = 16;
@@ -40,7 +40,7 @@ impl Flaws {
     pub fn key(&mut self, entry: &Entry, known: &[&'static str], what: &str) -> Option<&'static str> {
         let found = known.iter().copied().find(|name| entry.key == *name);
         if found.is_none() {
-            self.bad_key(entry, &format!("is not {what}"), nearest(&entry.key, known.iter().copied()));
+            self.bad_key(entry, &format!("is not {what}"), only_near(&entry.key, known.iter().copied()));
         }
         found
     }
@@ -55,8 +55,7 @@ impl Flaws {
         let before = self.found.len();
         self.value(item, found, &list(words.iter().map(|word| code(word)), "or"));
         if let (Some(flaw), Some(text)) = (self.found.get_mut(before), item.as_str()) {
-            flaw.meant = nearest(text, words.iter().copied())
-                .or_else(|| words.iter().copied().find(|word| word.starts_with(text)));
+            flaw.meant = only_near(text, words.iter().copied());
         }
         found
     }

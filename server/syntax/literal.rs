@@ -16,17 +16,14 @@ impl Literal {
         Literal::Scalar(quoted(text))
     }
 
-    /// A copy of an item. Within one language, each scalar keeps its spelling.
-    pub fn copy(item: &Item, from: &Document, to: Language) -> Literal {
-        let copy = |item| Literal::copy(item, from, to);
+    /// A copy of an item. Each scalar keeps its spelling.
+    pub fn copy(item: &Item, from: &Document) -> Literal {
+        let copy = |item| Literal::copy(item, from);
         match &item.value {
             Value::Array(items) => Literal::List(items.iter().map(copy).collect()),
             Value::Table(table) => Literal::Table(
                 table.entries.iter().map(|entry| (entry.key.to_string(), copy(&entry.item))).collect(),
             ),
-            Value::String(text) | Value::Datetime(text) if from.language != to => Literal::string(text),
-            Value::Integer(number) if from.language != to => Literal::Scalar(number.to_string()),
-            Value::Float(number) if from.language != to => Literal::Scalar(format!("{number:?}")),
             _ => Literal::Scalar(from.slice(item.span).to_owned()),
         }
     }

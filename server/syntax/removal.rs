@@ -72,20 +72,13 @@ impl Document {
         Edit::delete(Span::new(line.start, self.start_of_next_line(span.end)))
     }
 
-    /// Whether the comment above a pair may be about more than that pair: the file, or a group of keys.
-    pub fn may_share_comment(&self, entry: &Entry) -> bool {
+    /// Whether a pair has a comment above it or beside it, which removing it would take along.
+    pub fn has_own_comment(&self, entry: &Entry) -> bool {
         if entry.in_braces {
             return false;
         }
-        let statement = self.statement_of(entry);
-        let start = self.start_of_own_comments(statement);
-        let comment = &self.text[start..self.lines_of(statement).start];
-        let before = self.text[self.first_offset()..start].split_inclusive('\n').next_back();
-        let heads_group =
-            || before.is_some_and(|line| line.trim().is_empty()) && self.has_pair_below(statement);
-        !comment.is_empty()
-            && !comment.to_lowercase().contains(&entry.key.to_lowercase())
-            && (before.is_none() || heads_group())
+        let (above, beside) = self.comments_of(self.statement_of(entry));
+        !above.is_empty() || !beside.is_empty()
     }
 
     /// Whether a value of several lines has a comment, which writing it anew would lose.

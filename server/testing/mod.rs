@@ -91,7 +91,7 @@ impl Fixture {
             .collect()
     }
 
-    /// Every fix must parse, settle its finding and bring no error.
+    /// Every fix must parse. In a file that parses, the best one must also settle its finding and bring no error.
     pub fn assert_fixes_keep_their_promises(&mut self, finding: &Finding) {
         for fix in &finding.fixes {
             for change in &fix.changes {
@@ -107,6 +107,9 @@ impl Fixture {
                     fix.title
                 );
             }
+        }
+        let is_due = finding.rule.is_about_syntax() || !finding.file.is_malformed();
+        if let Some(fix) = finding.fixes.first().filter(|_| is_due) {
             let on_trial = Fix { is_proven: false, ..fix.clone() };
             let graded = crate::core::fix::grade_one(&mut self.workspace, &on_trial, Some(finding));
             assert_eq!(graded.err(), None, "`{}` fails its trial", fix.title);

@@ -1,9 +1,11 @@
 //! Small pieces of English, and users' text made fit to show.
 
+mod spelling;
 mod token;
 
 use std::borrow::Cow;
 
+pub use spelling::only_near;
 use token::SHORTEST_TOKEN;
 pub use token::{has_token_prefix, runs, tokens, without_tokens};
 
@@ -12,12 +14,6 @@ const LONGEST_NAME: usize = 120;
 
 /// GitHub's and Azure's runners obey these anywhere in a line.
 pub const RUNNER_MARKS: [&str; 2] = ["##[", "##vso["];
-
-/// Whether a text has any of these lower-case parts, in any case.
-pub fn mentions(parts: &[&str], text: &str) -> bool {
-    let text = text.to_lowercase();
-    parts.iter().any(|part| text.contains(part))
-}
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {

@@ -8,7 +8,7 @@ use super::findings::once_each;
 use super::{Affected, View, Workspace};
 use crate::codex::disk::File;
 use crate::host::Buffer;
-use crate::rules::{self, Finding, Rule, WantsFixes};
+use crate::rules::{self, Finding, Rule};
 
 /// What it takes to go back.
 pub struct Overlay {
@@ -83,9 +83,8 @@ impl Workspace {
         region: &Region,
         real: &Path,
         also: &dyn Fn(&Rule) -> bool,
-        wanted: WantsFixes,
     ) -> Vec<Finding> {
         let contexts = self.view_of(region).contexts(&self.disk, real);
-        contexts.flat_map(|cx| rules::check_unsilenced(&cx, also, wanted)).collect()
+        contexts.flat_map(|cx| rules::check_unsilenced(&cx, also)).collect()
     }
 }

@@ -42,7 +42,7 @@ pub struct Args {
     /// Exit with 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,
-    /// Only these rules, also for --fix. With --unsafe-fixes, their info and hints are fixed too
+    /// Only these rules, also for --fix. With --unsafe-fixes, also their removals, moves, info and hints
     #[arg(long, value_name = "RULE,…", value_delimiter = ',', value_parser = rule_name)]
     select: Vec<&'static str>,
     /// Report only what changes between your Codex and this release, or the Codex at this path
@@ -57,7 +57,7 @@ pub struct Args {
     /// Show the changes as a diff, and write nothing. Exits with 1 where there are any
     #[arg(long, conflicts_with = "format", help_heading = "Fixes")]
     diff: bool,
-    /// With --fix or --diff, include the fixes that guess, or that change a model, a price or what runs
+    /// With --fix or --diff, include respellings, recorded translations and changes of model
     #[arg(long, help_heading = "Fixes")]
     unsafe_fixes: bool,
     /// Put one model in another's place in every file

@@ -1,5 +1,6 @@
 //! For a person at a terminal: an excerpt for each error and warning, and a line for each info and hint.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -36,14 +37,24 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
     write_lines(out, brief, result)?;
     write!(out, "{gap}")?;
     write_excerpts(out, &full)?;
-    let has = |safety| full.iter().any(|(_, fixes)| fixes.first().is_some_and(|fix| fix.safety == safety));
-    match (has(Safety::Safe), has(Safety::Unsafe)) {
-        _ if result.is_upgrade => Ok(()),
-        (false, false) => Ok(()),
-        (true, false) => writeln!(out, "`--fix` applies the fixes, and `--diff` shows them."),
-        (_, true) => {
-            writeln!(out, "`--fix --unsafe-fixes` applies the fixes. `--diff --unsafe-fixes` shows them.")
+    write_commands(out, &full, result)
+}
+
+/// The commands that apply the fixes of the errors and warnings.
+fn write_commands(out: &mut dyn Write, full: &[Shown], result: &CheckResult) -> io::Result<()> {
+    let best = full.iter().filter(|_| !result.is_upgrade);
+    let best = best.filter_map(|(group, fixes)| Some((group.first.rule.name, fixes.first()?)));
+    match best.clone().map(|(_, fix)| fix.safety).filter(|&safety| safety < Safety::Manual).max() {
+        Some(Safety::Safe) => writeln!(out, "`--fix` applies the fixes, and `--diff` shows them.")?,
+        Some(_) => {
+            writeln!(out, "`--fix --unsafe-fixes` applies the fixes. `--diff --unsafe-fixes` shows them.")?
         }
+        None => {}
+    }
+    let rules = BTreeSet::from_iter(best.filter(|(_, fix)| fix.is_selectable).map(|(rule, _)| rule));
+    match Vec::from_iter(rules).join(",").as_str() {
+        "" => Ok(()),
+        rules => writeln!(out, "`--select {rules} --fix --unsafe-fixes` makes the removals and moves."),
     }
 }
 

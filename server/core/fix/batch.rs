@@ -19,6 +19,17 @@ pub struct Candidate<'a> {
     pub finding: Option<&'a Finding>,
 }
 
+impl Candidate<'_> {
+    /// In a file that doesn't parse, what looks like a key may be a line of a string.
+    pub fn edits_broken_file(&self) -> bool {
+        !self.repairs_syntax() && self.fix.changes.iter().any(|change| change.file.is_malformed())
+    }
+
+    pub fn repairs_syntax(&self) -> bool {
+        self.finding.is_some_and(|finding| finding.rule.is_about_syntax())
+    }
+}
+
 /// One file's edits, in the order of the text, each with the index of its fix.
 pub struct FileBatch<'a> {
     pub file: &'a Arc<File>,
@@ -26,19 +37,32 @@ pub struct FileBatch<'a> {
 }
 
 impl FileBatch<'_> {
+    /// Where each edit is in the old text.
+    pub fn old_spans(&self) -> EditedSpans {
+        EditedSpans(self.edits.iter().map(|&(edit, fix)| (edit.span, fix)).collect())
+    }
+
     /// Where each edit's text is in the result.
-    pub fn new_spans(&self) -> Vec<(Span, usize)> {
+    pub fn new_spans(&self) -> EditedSpans {
         let spans = self.edits.iter().scan((0, 0), |(old_end, new_end), &(edit, fix)| {
             let start = *new_end + (edit.span.start - *old_end);
             (*old_end, *new_end) = (edit.span.end, start + edit.text.len());
             Some((Span::new(start, *new_end), fix))
         });
-        spans.collect()
+        EditedSpans(spans.collect())
     }
+}
 
-    pub fn only_fix(&self) -> Option<usize> {
-        let &(_, first) = self.edits.first()?;
-        self.edits.iter().all(|&(_, fix)| fix == first).then_some(first)
+/// In order, each with the index of its fix.
+pub struct EditedSpans(Vec<(Span, usize)>);
+
+impl EditedSpans {
+    /// The fix that edits these lines, if just one does.
+    pub fn fix_on(&self, lines: Span) -> Option<usize> {
+        // The removal of the line above ends where these start.
+        let first = self.0.partition_point(|(edit, _)| edit.end <= lines.start && edit.start < lines.start);
+        let mut fixes = self.0[first..].iter().take_while(|(edit, _)| edit.start <= lines.end).map(|it| it.1);
+        fixes.next().filter(|&fix| fixes.all(|other| other == fix))
     }
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::batch::{self, Candidate};
-use super::trial::{Objection, Trials};
+use super::trial::Trials;
 use super::{Bounds, Fixer, Rejection, grade};
 use crate::analysis::FileKind;
-use crate::fixes::{FileEdits, Safety};
+use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{self, Finding, Severity};
 use crate::syntax::difference;
 use crate::workspace::Workspace;
@@ -22,7 +22,8 @@ const MOST_BATCHES: usize = 1_000;
 pub struct Selection {
     /// `Safe` or `Unsafe`.
     pub up_to: Safety,
-    /// With none, every rule. With `Unsafe`, the info and hints of those that are named are fixed too.
+    /// With none, every rule. With `Unsafe`, those that are named also get their removals and moves, and their info
+    /// and hints are fixed.
     pub rules: Vec<&'static str>,
     pub bounds: Bounds,
 }
@@ -30,6 +31,11 @@ pub struct Selection {
 impl Selection {
     pub fn up_to(safety: Safety, bounds: Bounds) -> Selection {
         Selection { up_to: safety, rules: Vec::new(), bounds }
+    }
+
+    fn admits(&self, fix: &Fix) -> bool {
+        fix.safety <= self.up_to
+            || fix.is_selectable && self.up_to >= Safety::Unsafe && !self.rules.is_empty()
     }
 
     fn includes(&self, finding: &Finding) -> bool {
@@ -58,7 +64,7 @@ impl Fixer<'_> {
             let files = files(self.workspace);
             let due = self.due(&files, selection);
             let mut is_settled = true;
-            // What the author wrote is fixed before what it comes to is judged, and a config before its agents.
+            // Syntax and keys are fixed before models and prices, and a config before its agents.
             for rule in rules::names() {
                 for of_agents in [false, true] {
                     let due = due.iter().filter(|due| (due.rule, due.is_agent) == (rule, of_agents));
@@ -90,12 +96,12 @@ impl Fixer<'_> {
     fn fix_batch(&mut self, files: &[&Path], rule: &str, selection: &Selection) -> bool {
         let is_wanted = |finding: &Finding| finding.rule.name == rule && selection.includes(finding);
         let found = files.iter().flat_map(|real| self.workspace.findings_with(real, &is_wanted));
-        let may_apply = |finding: &Finding| finding.fixes.iter().any(|fix| fix.safety <= selection.up_to);
+        let may_apply = |finding: &Finding| finding.fixes.iter().any(|fix| selection.admits(fix));
         let findings: Vec<Finding> = found.filter(may_apply).collect();
 
         let mut trials = Trials::new(self.workspace);
         let mut chosen = best_fixes(&mut trials, &findings);
-        chosen.retain(|candidate| candidate.fix.safety <= selection.up_to);
+        chosen.retain(|candidate| selection.admits(&candidate.fix));
         chosen.retain(|candidate| {
             let outside = selection.bounds.outside(&candidate.fix);
             self.notes.extend(outside.map(|file| selection.bounds.refusal(file)));
@@ -105,9 +111,8 @@ impl Fixer<'_> {
         let distinct = (0..chosen.len()).filter(|&index| seen.insert(grade::identity(&chosen[index])));
         let Some(first) = batch::partition(&chosen, distinct, 1).pop() else { return false };
         let mut members: Vec<&Candidate> = first.into_iter().map(|index| &chosen[index]).collect();
-        let is_in_the_way = |objection: &Objection| objection.verdict.is_worse_than(selection.up_to);
-        // Each has passed, but maybe not in this company.
-        while members.len() > 1 && trials.objections(&members).iter().any(is_in_the_way) {
+        // Each fix has passed in some batch. Check them together.
+        while members.len() > 1 && !trials.objections(&members).is_empty() {
             members.truncate(members.len() / 2);
         }
         self.commit(&Vec::from_iter(members.iter().map(|member| &member.fix)));

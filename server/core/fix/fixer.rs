@@ -53,15 +53,13 @@ impl<'a> Fixer<'a> {
         Fixer { workspace, before, files, overlays, notes }
     }
 
-    /// Applies a fix that the user chose, whatever its grade, unless it brings an error.
-    pub fn apply(&mut self, fix: &Fix) -> Result<(), Rejection> {
-        self.apply_together(std::slice::from_ref(fix))
-    }
-
-    /// The same for several that were worked out from the same text. All are applied, or none.
+    /// Applies all the fixes that the user chose, whatever their grade, or none if that would bring an error.
     pub fn apply_together(&mut self, fixes: &[Fix]) -> Result<(), Rejection> {
         let candidates =
-            Vec::from_iter(fixes.iter().map(|fix| Candidate { fix: fix.clone(), finding: None }));
+            Vec::from_iter(fixes.iter().map(|fix| Candidate { fix: fix.clone().manual(), finding: None }));
+        if candidates.iter().any(Candidate::edits_broken_file) {
+            return Err(Rejection::SyntaxError);
+        }
         for objection in Trials::new(self.workspace).objections(&Vec::from_iter(&candidates)) {
             if let Verdict::Rejected(rejection) = objection.verdict {
                 return Err(rejection);

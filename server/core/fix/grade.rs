@@ -1,49 +1,42 @@
-//! Gives each fix its final grade, or rejects it. Fixes are tried in batches, and a batch that fails is split.
+//! Gives each fix its final grade, or rejects it. Fixes are tried together, so that the work stays linear.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Rejection;
 use super::batch::{self, Candidate};
-use super::follow_up;
-use super::trial::{Cause, Objection, Trials, Verdict};
-use crate::fixes::{Fix, Safety};
-
-/// Enough for quotes, then a key's name, then its value.
-const MOST_FOLLOW_UPS: usize = 2;
+use super::trial::{Trials, Verdict};
+use crate::fixes::Fix;
 
 /// Fixes that edit one place each need a trial of their own. The rest wait until some of these are applied.
 const MOST_RIVALS: usize = 16;
 
+/// How often one file's fixes are halved, where no line shows which of them is at fault.
+const MOST_HALVINGS: usize = 64;
+
 pub type Graded = Result<Fix, Rejection>;
 
-/// One result for each candidate. Where a fix uncovers another fault, that fault's fix is joined to it.
+/// One result for each candidate.
 pub fn all(trials: &mut Trials, candidates: &[Candidate]) -> Vec<Graded> {
+    let mut results = Vec::from_iter(candidates.iter().map(without_trial));
     // Many findings may have the very same fix, as when each agent's is to add a default.
-    let (mut distinct, mut places) = (Vec::new(), FxHashMap::default());
-    let mut place_of = |candidate| {
-        *places.entry(identity(candidate)).or_insert_with(|| {
-            distinct.push(candidate.clone());
-            distinct.len() - 1
-        })
-    };
-    let places: Vec<usize> = candidates.iter().map(&mut place_of).collect();
-    let mut results = as_written(trials, distinct.clone());
-
-    let mut open: Vec<usize> =
-        (0..distinct.len()).filter(|&index| distinct[index].finding.is_some()).collect();
-    for _ in 0..MOST_FOLLOW_UPS {
-        open.retain(|&index| matches!(results[index], Err(Rejection::NewError(_))));
-        let joined =
-            follow_up::joined(trials, &Vec::from_iter(open.iter().map(|&index| distinct[index].clone())));
-        open = joined.iter().map(|&(place, _)| open[place]).collect();
-        open.iter().zip(joined).for_each(|(&index, (_, fix))| distinct[index].fix = fix);
-        let graded = as_written(trials, open.iter().map(|&index| distinct[index].clone()).collect());
-        open.iter().zip(graded).for_each(|(&index, result)| results[index] = result);
+    let mut seen = FxHashMap::default();
+    let first_alike =
+        candidates.iter().enumerate().map(|(index, it)| *seen.entry(identity(it)).or_insert(index));
+    let first_alike = Vec::from_iter(first_alike);
+    // Each grade is tried apart, so that a safe fix never passes thanks to an unsafe one.
+    let mut grades: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (index, candidate) in candidates.iter().enumerate() {
+        if first_alike[index] == index && matches!(results[index], Err(Rejection::Untried)) {
+            let grade = (candidate.fix.safety, candidate.fix.is_selectable, candidate.repairs_syntax());
+            grades.entry(grade).or_default().push(index);
+        }
     }
-    places.into_iter().map(|place| results[place].clone()).collect()
+    let batches = grades.into_values().flat_map(|indices| batch::partition(candidates, indices, MOST_RIVALS));
+    try_batches(trials, candidates, batches.collect(), &mut results);
+    first_alike.into_iter().map(|index| results[index].clone()).collect()
 }
 
 pub fn identity<'a>(candidate: &'a Candidate) -> impl Eq + std::hash::Hash + use<'a> {
@@ -54,82 +47,53 @@ pub fn identity<'a>(candidate: &'a Candidate) -> impl Eq + std::hash::Hash + use
     (fix.title.as_str(), fix.safety, edits.collect::<Vec<_>>())
 }
 
-/// Each grade is tried apart, so that a safe fix never passes thanks to an unsafe one.
-fn as_written(trials: &mut Trials, mut candidates: Vec<Candidate>) -> Vec<Graded> {
-    let mut rejections: Vec<Option<Rejection>> = vec![None; candidates.len()];
-    for safety in [Safety::Safe, Safety::Unsafe, Safety::Manual] {
-        let is_due = |&index: &usize| {
-            let fix = &candidates[index].fix;
-            fix.safety == safety && !fix.is_proven && rejections[index].is_none()
-        };
-        let mut untried = FxHashSet::from_iter((0..candidates.len()).filter(is_due));
-        let mut batches = batch::partition(&candidates, (0..candidates.len()).filter(is_due), MOST_RIVALS);
-        batches.iter().flatten().for_each(|index| _ = untried.remove(index));
-        untried.into_iter().for_each(|index| rejections[index] = Some(Rejection::Untried));
-        while let Some(batch) = batches.pop() {
-            let members: Vec<&Candidate> = batch.iter().map(|&index| &candidates[index]).collect();
-            let mut objections = trials.objections(&members);
-            objections.retain(|objection| objection.verdict.is_worse_than(safety));
-            if objections.is_empty() {
+fn without_trial(candidate: &Candidate) -> Graded {
+    match candidate {
+        _ if candidate.edits_broken_file() => Err(Rejection::SyntaxError),
+        Candidate { fix, .. } if fix.is_proven => Ok(fix.clone()),
+        _ => Err(Rejection::Untried),
+    }
+}
+
+fn try_batches(
+    trials: &mut Trials,
+    candidates: &[Candidate],
+    mut batches: Vec<Vec<usize>>,
+    results: &mut [Graded],
+) {
+    let file_of = |index: usize| &*candidates[index].fix.changes[0].file.real;
+    let mut halvings: FxHashMap<&Path, usize> = FxHashMap::default();
+    while let Some(mut batch) = batches.pop() {
+        let objections = trials.objections(&Vec::from_iter(batch.iter().map(|&index| &candidates[index])));
+        if objections.is_empty() {
+            batch.into_iter().for_each(|index| results[index] = Ok(candidates[index].fix.clone()));
+            continue;
+        }
+        let size = batch.len();
+        for objection in objections {
+            let Some(index) = objection.fix.or((size == 1).then_some(0)).map(|place| batch[place]) else {
                 continue;
-            }
-            let verdicts = verdicts(&objections, batch.len());
-            if verdicts.is_empty() {
-                let parts = split(&members, &objections).into_iter();
-                batches.extend(parts.map(|part| part.into_iter().map(|place| batch[place]).collect()));
-                continue;
-            }
-            for (&place, &verdict) in &verdicts {
-                let fix = &mut candidates[batch[place]].fix;
-                match verdict.clone() {
-                    Verdict::Unsafe => fix.safety = Safety::Unsafe,
-                    Verdict::Manual(reason) => {
-                        (fix.safety, fix.manual_because) = (Safety::Manual, Some(reason))
-                    }
-                    Verdict::Rejected(rejection) => rejections[batch[place]] = Some(rejection),
+            };
+            let fix = candidates[index].fix.clone();
+            match (objection.verdict, &results[index]) {
+                (Verdict::Rejected(rejection), _) => results[index] = Err(rejection),
+                (Verdict::Manual(reason), Err(Rejection::Untried)) => {
+                    results[index] = Ok(fix.manual_because(reason))
                 }
+                (Verdict::Manual(_), _) => {}
             }
-            let rest = batch.iter().enumerate().filter(|(place, _)| !verdicts.contains_key(place));
-            batches
-                .extend(Some(Vec::from_iter(rest.map(|(_, &index)| index))).filter(|rest| !rest.is_empty()));
         }
-    }
-    let results = candidates.into_iter().zip(rejections);
-    results.map(|(candidate, rejection)| rejection.map_or(Ok(candidate.fix), Err)).collect()
-}
-
-/// The worst verdict on each fix that one can be traced to, by its place in the batch.
-fn verdicts(objections: &[Objection], batch_size: usize) -> FxHashMap<usize, &Verdict> {
-    let mut verdicts: FxHashMap<usize, &Verdict> = FxHashMap::default();
-    for Objection { verdict, cause } in objections {
-        let place = match cause {
-            Cause::Fix(place) => *place,
-            _ if batch_size == 1 => 0,
-            _ => continue,
-        };
-        let worst = verdicts.entry(place).or_insert(verdict);
-        if matches!((&worst, verdict), (Verdict::Unsafe, _) | (Verdict::Manual(_), Verdict::Rejected(_))) {
-            *worst = verdict;
+        batch.retain(|&index| matches!(results[index], Err(Rejection::Untried)));
+        let mut by_file: BTreeMap<&Path, Vec<usize>> = BTreeMap::new();
+        batch.iter().for_each(|&index| by_file.entry(file_of(index)).or_default().push(index));
+        if batch.len() < size || by_file.len() > 1 {
+            batches.extend(by_file.into_values());
+            continue;
         }
-    }
-    verdicts
-}
-
-/// Parts a batch into the fixes of each file that has an objection, and the rest. Failing that, into halves.
-fn split(members: &[&Candidate], objections: &[Objection]) -> Vec<Vec<usize>> {
-    let suspects = objections.iter().filter_map(|objection| match &objection.cause {
-        Cause::File(real) => Some(&**real),
-        _ => None,
-    });
-    let suspects: FxHashSet<&Path> = suspects.collect();
-    let mut parts: BTreeMap<Option<&Path>, Vec<usize>> = BTreeMap::new();
-    for (place, member) in members.iter().enumerate() {
-        let mut files = member.fix.changes.iter().map(|change| &*change.file.real);
-        parts.entry(files.find(|real| suspects.contains(real))).or_default().push(place);
-    }
-    let middle = members.len() / 2;
-    match parts.len() {
-        1 => vec![(0..middle).collect(), (middle..members.len()).collect()],
-        _ => parts.into_values().collect(),
+        let count = halvings.entry(file_of(batch[0])).or_default();
+        if *count < MOST_HALVINGS {
+            *count += 1;
+            batches.extend([batch.split_off(size / 2), batch]);
+        }
     }
 }

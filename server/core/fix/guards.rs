@@ -1,105 +1,41 @@
-//! The changes that only a person may choose, whatever a rule claims for its fix.
+//! The changes that widen a permission or send requests elsewhere. Only a person may choose one.
 
-use rustc_hash::FxHashMap;
-
-use super::effects::FixEffect;
-use crate::codex::layers::profile_of_file;
-use crate::codex::permissions::{Permissions, SandboxMode};
+use crate::codex::permissions::{Permissions, SANDBOX_MODE, SandboxMode};
+use crate::codex::{Os, Setup};
 use crate::core::compare::settings::{Area, area_of};
 use crate::core::compare::values::ValueChange;
-use crate::syntax::{Entry, Item, Value};
-use crate::text::{code, folded};
+use crate::syntax::{Entry, Item};
+use crate::text::folded;
 
 const WIDER_SANDBOX: &str = "it widens the sandbox";
 const FEWER_APPROVALS: &str = "Codex would ask for fewer approvals";
 const MORE_NETWORK: &str = "it opens the network";
 
-/// Parts of the names that people give to a setting that is meant to hold an agent back.
-const GUARD_WORDS: [&str; 24] = [
-    "readonly",
-    "writ",
-    "disable",
-    "enable",
-    "deny",
-    "denied",
-    "allow",
-    "block",
-    "forbid",
-    "restrict",
-    "exclu",
-    "sandbox",
-    "approv",
-    "confirm",
-    "permission",
-    "access",
-    "trust",
-    "network",
-    "guard",
-    "safe",
-    "secur",
-    "tools",
-    "isolat",
-    "hook",
-];
-
-/// Tables whose keys are names that the user picks.
-const NAMED_TABLES: [&str; 6] =
-    ["agents", "mcp_servers", "model_providers", "projects", "profiles", "plugins"];
-
-/// Why one fix's changes to its files are for a person to choose, if they are.
-pub fn reason_for_manual(effects: &[FixEffect], is_setting: impl Fn(&[&str]) -> bool) -> Option<String> {
-    let at_home = kept_in_place(effects);
-    let settings =
-        effects.iter().zip(at_home).filter(|(effect, is_kept)| !is_kept && is_setting(&effect.change.path));
-    let settings = settings.map(|(effect, _)| &effect.change);
-    let of_value = settings.filter_map(|change| widening(change).or_else(|| redirection(change))).next();
-    let reason =
-        of_value.or_else(|| lifts_from_profile(effects).then_some("it takes a value out of its profile"));
-    reason.map(str::to_owned).or_else(|| {
-        let guard = lost_guard(effects)?;
-        Some(format!("{} looks like a guard, and would be gone", code(guard)))
-    })
-}
-
-/// For each change, whether it is one half of a move that grants nothing: of a profile's value to that
-/// profile's file, or of a rule that forbids something to where Codex takes it.
-fn kept_in_place(effects: &[FixEffect]) -> Vec<bool> {
-    let (mut removed, mut added) = (FxHashMap::default(), FxHashMap::default());
-    for effect in effects {
-        removed.extend(effect.change.before.map(|entry| (in_profile(effect), &entry.item)));
-        added.extend(effect.change.after.map(|entry| (in_profile(effect), &entry.item)));
-    }
-    let is_denial = |entry: Option<&Entry>| forbids(entry.map(|entry| &entry.item));
-    let denials = |side: &dyn Fn(&ValueChange) -> bool| {
-        effects.iter().filter(|effect| effect.change.path[0] == "permissions" && side(&effect.change)).count()
-    };
-    let keeps_denials =
-        denials(&|change| is_denial(change.after)) >= denials(&|change| is_denial(change.before));
-    let is_kept = |effect: &FixEffect| {
-        let (place, change) = (in_profile(effect), &effect.change);
-        let is_same = removed.get(&place).zip(added.get(&place)).is_some_and(|(old, new)| old.same_as(new));
-        place.0.is_some() && is_same
-            || change.path[0] == "permissions"
-                && change.after.is_none()
-                && is_denial(change.before)
-                && keeps_denials
-    };
-    effects.iter().map(is_kept).collect()
-}
-
-/// The profile that a value is in, if any, and its path within that.
-fn in_profile<'a>(effect: &'a FixEffect) -> (Option<&'a str>, &'a [&'a str]) {
-    match &effect.change.path[..] {
-        ["profiles", name, path @ ..] if !path.is_empty() => (Some(name), path),
-        path => (profile_of_file(&effect.file.path), path),
-    }
+/// Why a change to one setting is for a person to choose, if it is.
+pub fn of_setting(change: &ValueChange) -> Option<&'static str> {
+    widening(change).or_else(|| redirection(change))
 }
 
 fn forbids(item: Option<&Item>) -> bool {
     item.is_some_and(|item| item.as_bool() == Some(false) || matches!(item.as_str(), Some("deny" | "none")))
 }
 
-/// The same for what the layers add up to: taking a key from one can let a wider one through.
+/// A `sandbox_mode` that Codex can't read grants no more than the layers below it do.
+pub fn granted(setup: &Setup) -> Permissions {
+    let mut permissions = setup.permissions.clone();
+    // What Windows holds back applies for a teammate, and here once a sandbox is set up.
+    if permissions.lacks_sandbox {
+        permissions = Permissions { lacks_sandbox: true, ..Permissions::resolve(&setup.config, Os::Linux) };
+    }
+    let written = setup.config.parts.iter().rev().filter_map(|part| part.kept.get(SANDBOX_MODE));
+    let mut modes = written.map(|entry| entry.item.as_str().and_then(SandboxMode::named));
+    if modes.next() == Some(None) {
+        permissions.sandbox.value = modes.flatten().take(1).fold(permissions.sandbox.value, Ord::min);
+    }
+    permissions
+}
+
+/// For what the layers add up to: taking a key from one can let a wider one through.
 pub fn resolved_widening(before: &Permissions, after: &Permissions) -> Option<&'static str> {
     let has_new_path = after.writable_paths.iter().any(|path| !before.writable_paths.contains(path));
     let gains_sandbox =
@@ -198,40 +134,4 @@ fn redirection(change: &ValueChange) -> Option<&'static str> {
 fn authority(address: &Item) -> Option<&str> {
     let address = address.as_str()?.trim();
     address.split_once("://").map_or(address, |(_, rest)| rest).split(['/', '?', '#']).next()
-}
-
-fn lifts_from_profile(effects: &[FixEffect]) -> bool {
-    effects.iter().any(|effect| effect.change.after.is_none() && in_profile(effect).0.is_some())
-        && effects.iter().any(|effect| effect.change.after.is_some() && in_profile(effect).0.is_none())
-}
-
-/// A guard that goes, with no value or other guard in its place.
-fn lost_guard<'a>(effects: &[FixEffect<'a>]) -> Option<&'a str> {
-    let changes = || effects.iter().map(|effect| &effect.change);
-    let mut added: Vec<_> = changes().filter_map(|change| Some((&change.path, change.after?))).collect();
-    // Nesting a hook turns several values into one list.
-    let nests_hook = added.iter().any(|(path, _)| path[0] == "hooks");
-    let mut replace = |is_heir: &dyn Fn(&[&str], &Entry) -> bool| {
-        added
-            .iter()
-            .position(|(path, entry)| is_heir(path, entry))
-            .map(|place| added.swap_remove(place))
-            .is_some()
-    };
-    let removed =
-        changes().filter(|change| change.after.is_none() && !(nests_hook && change.path[0] == "hooks"));
-    let mut guards: Vec<_> = removed
-        .filter_map(|change| Some((change.before?, guard_in(&change.path, change.before?)?)))
-        .collect();
-    guards.retain(|(guard, _)| !replace(&|_, entry| entry.item.same_as(&guard.item)));
-    guards.retain(|_| !replace(&|path, entry| guard_in(path, entry).is_some()));
-    guards.first().map(|&(_, key)| key)
-}
-
-/// The key that makes a value look like a guard.
-fn guard_in<'a>(path: &[&'a str], entry: &Entry) -> Option<&'a str> {
-    let keys = &path[if path.len() > 2 && NAMED_TABLES.contains(&path[0]) { 2 } else { 0 }..];
-    let has_word = |key: &&&str| GUARD_WORDS.iter().any(|word| folded(key).contains(word));
-    let is_read_only = matches!(&entry.item.value, Value::String(text) if folded(text) == "readonly");
-    keys.iter().find(has_word).or(keys.last().filter(|_| is_read_only)).copied()
 }

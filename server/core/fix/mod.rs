@@ -1,19 +1,17 @@
 //! The one path by which a fix is shown or applied. A fix is first tried in memory: its finding must go, no
-//! error may come, and what it changes decides its grade, whatever its rule claims.
+//! error may come, and what it changes may make it manual.
 
 mod batch;
 mod bounds;
 mod bulk;
-mod effects;
 mod fixer;
-mod follow_up;
 mod grade;
 mod guards;
-mod observation;
 mod replace_model;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod winners;
 
 use std::fmt;
 use std::path::Path;
@@ -37,7 +35,8 @@ pub enum Rejection {
     NewError(String),
     FindingStays,
     Overlap,
-    /// Too many other fixes edit the same place.
+    SyntaxError,
+    /// Too many other fixes edit the same place, or fail in the same file.
     Untried,
 }
 
@@ -46,6 +45,9 @@ impl fmt::Display for Rejection {
         match self {
             Rejection::NewError(message) => write!(out, "it would bring an error: {message}"),
             Rejection::FindingStays => out.write_str("it would not help"),
+            Rejection::SyntaxError => {
+                out.write_str("the file has a syntax error, which must be mended first")
+            }
             Rejection::Untried => out.write_str("it was not tried"),
             Rejection::Overlap => out.write_str("its edits overlap"),
         }
@@ -121,10 +123,10 @@ pub fn offers(
     });
     let mut with_fixes: Vec<Finding> = with_fixes.collect();
     Trials::new(workspace).grade_best(&mut with_fixes, most);
-    let offer = |fix: Fix, severity| match bounds.outside(&fix).filter(|_| fix.safety < Safety::Manual) {
-        Some(file) => Fix { manual_because: Some(bounds.reason_to_leave(file).to_owned()), ..fix.manual() },
+    let offer = |fix: Fix, severity| match bounds.outside(&fix).filter(|_| fix.is_for_bulk()).cloned() {
+        Some(file) => fix.manual_because(bounds.reason_to_leave(&file)),
         // Info and hints are fixed only with `--select` and `--unsafe-fixes`.
-        None if severity > Severity::Warning => fix.at_least(Safety::Unsafe),
+        None if severity > Severity::Warning => Fix { safety: fix.safety.max(Safety::Unsafe), ..fix },
         None => fix,
     };
     let of_finding = |found: Finding| found.fixes.into_iter().map(|fix| offer(fix, found.severity)).collect();

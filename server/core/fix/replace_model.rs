@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::{Bounds, Fixer, batch};
+use super::{Bounds, Fixer, Rejection, batch};
 use crate::analysis::{Context, FileKind};
 use crate::codex::Model;
 use crate::codex::disk::File;
+use crate::core::paths;
 use crate::fixes::{Fix, swap};
 use crate::text::{code, nearest};
 
@@ -49,6 +50,10 @@ impl Fixer<'_> {
                 let fix = swap::swap(&cx, site, &model_named(&cx, new)?);
                 match bounds.outside(&fix) {
                     Some(file) => self.notes.push(bounds.refusal(file)),
+                    None if file.is_malformed() => {
+                        let path = paths::shown(&file.path);
+                        self.notes.push(format!("{path} is not changed: {}", Rejection::SyntaxError));
+                    }
                     None => swaps.push(fix),
                 }
             }

@@ -5,59 +5,27 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::batch::{self, Candidate, FileBatch};
-use super::effects::{Effects, FixEffect};
-use super::observation::SetupState;
+use super::batch::{self, Candidate, EditedSpans, FileBatch};
+use super::winners::Winners;
 use super::{Rejection, guards};
 use crate::codex::PathMap;
 use crate::codex::disk::{Disk, File};
 use crate::codex::keys::Scope;
-use crate::core::compare::findings::{Difference, Renames, difference};
-use crate::core::compare::settings::area_of;
-use crate::fixes::Safety;
-use crate::rules::{Finding, Rule, Severity, WantsFixes};
-use crate::syntax::Span;
+use crate::core::compare::findings::{Renames, difference};
+use crate::core::compare::values::changed_values;
+use crate::rules::{Finding, Rule, Severity};
 use crate::workspace::{Region, Workspace};
 
 #[derive(Clone)]
 pub enum Verdict {
-    Unsafe,
     Manual(String),
     Rejected(Rejection),
 }
 
-impl Verdict {
-    /// Whether it stands in the way of a fix that has this grade.
-    pub fn is_worse_than(&self, safety: Safety) -> bool {
-        match self {
-            Verdict::Unsafe => safety < Safety::Unsafe,
-            Verdict::Manual(_) => safety < Safety::Manual,
-            Verdict::Rejected(_) => true,
-        }
-    }
-}
-
-/// How closely a verdict can be traced to its cause.
-#[derive(Clone)]
-pub enum Cause {
-    /// By its place in the batch.
-    Fix(usize),
-    /// It shows in the file with this real path.
-    File(Arc<Path>),
-    Unknown,
-}
-
 pub struct Objection {
     pub verdict: Verdict,
-    pub cause: Cause,
-}
-
-/// What a batch comes to. The workspace is left as it was.
-#[derive(Default)]
-pub struct Outcome {
-    pub objections: Vec<Objection>,
-    /// The errors that it brings, each with its cause. Their offsets are those of the new texts.
-    pub errors: Vec<(Finding, Cause)>,
+    /// The place in the batch of the fix that causes it, where that is plain.
+    pub fix: Option<usize>,
 }
 
 /// Trials against one state of a workspace, which share what they learn of that state.
@@ -67,184 +35,156 @@ pub struct Trials<'w> {
     findings: FxHashMap<(usize, Arc<Path>), Vec<Finding>>,
 }
 
+/// A file under a batch's edits.
+struct Edited<'a> {
+    batch: &'a FileBatch<'a>,
+    result: Arc<File>,
+    spans: EditedSpans,
+}
+
 impl<'w> Trials<'w> {
     pub fn new(workspace: &'w mut Workspace) -> Trials<'w> {
         Trials { workspace, findings: FxHashMap::default() }
     }
 
+    /// The workspace is left as it was.
     pub(super) fn objections(&mut self, batch: &[&Candidate]) -> Vec<Objection> {
-        self.run(batch, &|_| false).objections
-    }
-
-    /// `wanted` picks the errors under the overlay that are to come with their fixes.
-    pub(super) fn run(&mut self, batch: &[&Candidate], wanted: WantsFixes) -> Outcome {
         let files = batch::by_file(batch.iter().map(|candidate| &candidate.fix));
         let Some(texts) = batch::new_texts(&files) else {
-            let overlap = Objection { verdict: Verdict::Rejected(Rejection::Overlap), cause: Cause::Unknown };
-            return Outcome { objections: vec![overlap], ..Outcome::default() };
+            return vec![Objection { verdict: Verdict::Rejected(Rejection::Overlap), fix: None }];
         };
-        let targets = Targets::of(batch);
+        let targets = || batch.iter().filter_map(|candidate| candidate.finding);
         let mut targeted: PathMap<FxHashSet<&str>> = PathMap::default();
-        for target in targets.findings() {
+        for target in targets() {
             targeted.get_or_default(target.file.real.clone()).insert(target.rule.name);
         }
-        let is_among = |rules: Option<&FxHashSet<&str>>, rule: &Rule| {
-            rules.is_some_and(|rules| rules.contains(rule.name))
-        };
-        let matters = |found: &Finding| {
-            found.severity == Severity::Error || is_among(targeted.get(&found.file.real), found.rule)
-        };
-        let has_safe_fix = batch.iter().any(|candidate| candidate.fix.safety == Safety::Safe);
+        let is_targeted =
+            |real: &Path, rule: &Rule| targeted.get(real).is_some_and(|rules| rules.contains(rule.name));
+        let matters =
+            |found: &Finding| found.severity == Severity::Error || is_targeted(&found.file.real, found.rule);
+        let is_for_bulk = batch.iter().any(|candidate| candidate.fix.is_for_bulk());
 
         let overlay = self.workspace.overlay(texts);
         let workspace = &*self.workspace;
-        let regions = workspace.regions(&overlay, targets.findings().map(|finding| &finding.file.real));
+        let regions = workspace.regions(&overlay, targets().map(|finding| &finding.file.real));
         let observe = |region| {
-            let seen = SetupState::of(workspace, region, has_safe_fix);
-            let found = seen.files.iter().flat_map(|real| {
-                let rules = targeted.get(real);
-                workspace.unsilenced_findings(region, real, &|rule| is_among(rules, rule), wanted)
+            let (setup, files) = (workspace.view_of(region).setup_if_trusted(), workspace.files_in(region));
+            let found = files.iter().flat_map(|real| {
+                workspace.unsilenced_findings(region, real, &|rule| is_targeted(real, rule))
             });
-            (Vec::from_iter(found.filter(matters)), seen)
+            let found = Vec::from_iter(found.filter(matters));
+            (found, is_for_bulk.then(|| (guards::granted(setup), Winners::of(setup, &files))))
         };
         let after: Vec<_> = regions.iter().map(observe).collect();
-        let result = |batch: &FileBatch| workspace.disk.toml(&batch.file.path).unwrap_or(batch.file.clone());
-        let results: Vec<Arc<File>> = files.iter().map(result).collect();
+        let edited = files.iter().map(|batch| {
+            let result = workspace.disk.toml(&batch.file.path).unwrap_or(batch.file.clone());
+            (&*batch.file.real, Edited { batch, result, spans: batch.new_spans() })
+        });
+        let edited: FxHashMap<&Path, Edited> = edited.collect();
         self.workspace.revert(overlay);
 
-        let edited: FxHashSet<&Path> = files.iter().map(|batch| &*batch.file.real).collect();
-        let (mut objections, mut errors, mut codex_started) = (Vec::new(), Vec::new(), true);
-        for (region, (found_after, after)) in regions.iter().zip(&after) {
-            let before = SetupState::of(self.workspace, region, has_safe_fix);
-            if !found_after.is_empty() {
-                // Only the error of two agents with one name can have come from another file.
-                let may_have_moved = found_after.iter().any(is_duplicate);
-                let flagged = FxHashSet::from_iter(found_after.iter().map(|found| &found.file.real));
-                let compared = before.files.iter().filter(|real| may_have_moved || flagged.contains(real));
-                let (found_before, renames) =
-                    (self.findings_before(region, compared, matters), Renames::default());
-                let changed = difference(&found_before, found_after, &renames);
-                let known = FxHashSet::from_iter(before.files.iter().map(|real| &**real));
-                errors.extend(new_errors(&changed, |real| known.contains(real) || edited.contains(real)));
-                objections.extend(targets.unsettled(&found_before, &changed.gone));
-            }
-            objections.extend(before.changes_to(after));
-            codex_started &= before.parent.status.works();
-        }
-
-        let effects = Effects::of(batch.len(), &files, &results);
-        let setups = regions.iter().take(1).flat_map(|region| self.workspace.view_of(region).setups());
-        let keys: Vec<_> = setups.map(|setup| &setup.facts.keys).collect();
-        let is_setting = |path: &[&str]| keys.iter().any(|keys| keys.get(Scope::Config, path).is_some());
-        objections.extend(of_values(&effects, is_setting, codex_started));
-        Outcome::new(objections, effects.culprits(&errors), errors)
-    }
-
-    fn findings_before<'f>(
-        &mut self,
-        region: &Region,
-        files: impl Iterator<Item = &'f Arc<Path>>,
-        matters: impl Fn(&Finding) -> bool,
-    ) -> Vec<Finding> {
-        let mut found = Vec::new();
-        for real in files {
-            let known = self.findings.entry((region.view, real.clone()));
-            let all = known
-                .or_insert_with(|| self.workspace.unsilenced_findings(region, real, &|_| true, &|_| false));
-            found.extend(all.iter().filter(|finding| matters(finding)).cloned());
-        }
-        found
-    }
-}
-
-impl Outcome {
-    /// Each new error is one more objection.
-    fn new(mut objections: Vec<Objection>, culprits: Vec<Option<usize>>, errors: Vec<Finding>) -> Outcome {
-        let with_cause = |(error, culprit): (Finding, Option<usize>)| {
-            let cause = culprit.map_or_else(|| Cause::File(error.file.real.clone()), Cause::Fix);
-            (error, cause)
-        };
-        let errors: Vec<_> = errors.into_iter().zip(culprits).map(with_cause).collect();
-        objections.extend(errors.iter().map(|(error, cause)| Objection {
-            verdict: Verdict::Rejected(Rejection::NewError(error.message.clone())),
-            cause: cause.clone(),
-        }));
-        Outcome { objections, errors }
-    }
-}
-
-/// The findings that a batch must settle, each with the place of its fix in the batch.
-struct Targets<'a>(FxHashMap<FileRuleAndSpan<'a>, Vec<(usize, &'a Finding)>>);
-
-type FileRuleAndSpan<'a> = (&'a Path, &'static str, Span);
-
-impl<'a> Targets<'a> {
-    fn of(batch: &[&Candidate<'a>]) -> Targets<'a> {
-        let mut targets: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (place, finding) in
-            batch.iter().enumerate().filter_map(|(place, member)| Some((place, member.finding?)))
-        {
-            targets
-                .entry((&*finding.file.real, finding.rule.name, finding.span))
-                .or_default()
-                .push((place, finding));
-        }
-        Targets(targets)
-    }
-
-    fn findings(&self) -> impl Iterator<Item = &'a Finding> {
-        self.0.values().flatten().map(|&(_, finding)| finding)
-    }
-
-    fn unsettled(&self, before: &[Finding], gone: &[&Finding]) -> Vec<Objection> {
-        let gone: FxHashSet<_> = gone.iter().map(|&finding| std::ptr::from_ref(finding)).collect();
         let mut objections = Vec::new();
-        for stays in before.iter().filter(|&finding| !gone.contains(&std::ptr::from_ref(finding))) {
-            let here = self.0.get(&(&*stays.file.real, stays.rule.name, stays.span)).into_iter().flatten();
-            // A finding of several releases has them added to its message.
-            let same = here.filter(|(_, target)| target.message.starts_with(&stays.message));
-            let verdict = Verdict::Rejected(Rejection::FindingStays);
-            objections.extend(
-                same.map(|&(place, _)| Objection { verdict: verdict.clone(), cause: Cause::Fix(place) }),
-            );
+        for (region, (found, resolved)) in regions.iter().zip(&after) {
+            if !found.is_empty() {
+                objections.extend(self.of_findings(region, found, matters, batch, &edited));
+            }
+            let Some((permissions, winners)) = resolved else { continue };
+            let before = self.workspace.view_of(region).setup_if_trusted();
+            let widening =
+                guards::resolved_widening(&guards::granted(before), permissions).map(str::to_owned);
+            let reason = widening.or_else(|| winners.change_from(before));
+            objections.extend(reason.map(|reason| Objection { verdict: Verdict::Manual(reason), fix: None }));
+        }
+        if let Some(region) = regions.first().filter(|_| is_for_bulk) {
+            let setups = Vec::from_iter(self.workspace.view_of(region).setups());
+            let is_setting =
+                |path: &[&str]| setups.iter().any(|it| it.facts.keys.get(Scope::Config, path).is_some());
+            objections.extend(edited.values().flat_map(|file| file.guarded_changes(is_setting)));
         }
         objections
     }
+
+    /// The targets that stay, and the errors that come.
+    fn of_findings(
+        &mut self,
+        region: &Region,
+        after: &[Finding],
+        matters: impl Fn(&Finding) -> bool,
+        batch: &[&Candidate],
+        edited: &FxHashMap<&Path, Edited>,
+    ) -> Vec<Objection> {
+        let flagged = FxHashSet::from_iter(after.iter().map(|found| &found.file.real));
+        let mut known = FxHashSet::from_iter(self.workspace.files_in(region));
+        known.retain(|real| flagged.contains(real));
+        let mut before = Vec::new();
+        for real in &known {
+            let all = self.findings.entry((region.view, real.clone()));
+            let all = all.or_insert_with(|| self.workspace.unsilenced_findings(region, real, &|_| true));
+            before.extend(all.iter().filter(|finding| matters(finding)).cloned());
+        }
+        let renames = Renames::default();
+        let changed = difference(&before, after, &renames);
+        // A file that the fix only brings into view had its errors all along.
+        let is_watched = |real: &Arc<Path>| known.contains(real) || edited.contains_key(&**real);
+        let errors =
+            changed.new.iter().filter(|new| new.severity == Severity::Error && is_watched(&new.file.real));
+        let errors = errors.filter_map(|error| of_new_error(error, batch, edited.get(&*error.file.real)));
+        errors.chain(of_unsettled(batch, &before, &changed.gone)).collect()
+    }
 }
 
-/// A file that the fix only brings into view had its errors all along, so it isn't watched.
-fn new_errors(changed: &Difference, is_watched: impl Fn(&Path) -> bool) -> Vec<Finding> {
-    // Fixing the first of two agents with one name only moves their error to the second.
-    let duplicates = |findings: &[&Finding]| findings.iter().filter(|finding| is_duplicate(finding)).count();
-    let has_moved = duplicates(&changed.new) <= duplicates(&changed.gone);
-    let is_harm = move |finding: &&&Finding| {
-        finding.severity == Severity::Error
-            && is_watched(&finding.file.real)
-            && !(has_moved && is_duplicate(finding))
+impl Edited<'_> {
+    /// Judges the file by itself, since another project may load it without the layer that overrides it here.
+    fn guarded_changes(&self, is_setting: impl Fn(&[&str]) -> bool) -> Vec<Objection> {
+        let (old, new, old_spans) =
+            (&self.batch.file.document, &self.result.document, self.batch.old_spans());
+        let changes =
+            changed_values(&old.root, &new.root).into_iter().filter(|change| is_setting(&change.path));
+        let objections = changes.filter_map(|change| {
+            let reason = guards::of_setting(&change)?;
+            let fix = match change.after {
+                Some(entry) => self.spans.fix_on(new.lines_of(entry.key_span)),
+                None => old_spans.fix_on(old.lines_of(change.before?.key_span)),
+            };
+            Some(Objection { verdict: Verdict::Manual(reason.to_owned()), fix })
+        });
+        objections.collect()
+    }
+}
+
+fn of_new_error(error: &Finding, batch: &[&Candidate], file: Option<&Edited>) -> Option<Objection> {
+    // Any other error was there before, behind the syntax error.
+    if batch[0].repairs_syntax() && !error.rule.is_about_syntax() {
+        return None;
+    }
+    let fix = file.and_then(|file| file.spans.fix_on(error.file.document.lines_of(error.span)));
+    let had_error = fix.and_then(|fix| batch[fix].finding).is_some_and(|old| old.severity == Severity::Error);
+    let verdict = match error.rule.name {
+        "duplicate-agent" if batch[0].fix.is_for_bulk() => {
+            Verdict::Manual("another agent has this name".into())
+        }
+        _ if had_error && !error.rule.is_about_syntax() => {
+            Verdict::Manual(format!("the line has another error: {}", error.message))
+        }
+        _ => Verdict::Rejected(Rejection::NewError(error.message.clone())),
     };
-    changed.new.iter().filter(is_harm).map(|&finding| finding.clone()).collect()
+    Some(Objection { verdict, fix })
 }
 
-fn is_duplicate(finding: &Finding) -> bool {
-    finding.rule.name == "duplicate-agent"
-}
-
-/// Judges each file by itself, since another project may load it without the layer that overrides it here.
-fn of_values(
-    effects: &Effects,
-    is_setting: impl Fn(&[&str]) -> bool + Copy,
-    codex_started: bool,
-) -> Vec<Objection> {
-    let verdict = |effects: &[FixEffect]| {
-        let is_watched =
-            |effect: &FixEffect| area_of(&effect.change.path).is_some() && is_setting(&effect.change.path);
-        let manual = guards::reason_for_manual(effects, is_setting).map(Verdict::Manual);
-        manual.or_else(|| (codex_started && effects.iter().any(is_watched)).then_some(Verdict::Unsafe))
+/// For each fix whose finding is among `before` and not among `gone`.
+fn of_unsettled(batch: &[&Candidate], before: &[Finding], gone: &[&Finding]) -> Vec<Objection> {
+    let place = |finding: &Finding| (finding.file.real.clone(), finding.rule.name, finding.span);
+    let gone: FxHashSet<_> = gone.iter().map(|&finding| std::ptr::from_ref(finding)).collect();
+    let mut staying: FxHashMap<_, Vec<&str>> = FxHashMap::default();
+    for finding in before.iter().filter(|&finding| !gone.contains(&std::ptr::from_ref(finding))) {
+        staying.entry(place(finding)).or_default().push(&finding.message);
+    }
+    // A finding of several releases has them added to its message.
+    let stays = |target: &Finding| {
+        staying.get(&place(target)).is_some_and(|all| all.iter().any(|it| target.message.starts_with(it)))
     };
-    let of_fixes = effects.by_fix.iter().enumerate().map(|(place, effects)| (Cause::Fix(place), effects));
-    let of_files = effects.unowned.iter().map(|effects| (Cause::File(effects[0].file.real.clone()), effects));
-    of_fixes
-        .chain(of_files)
-        .filter_map(|(cause, effects)| Some(Objection { verdict: verdict(effects)?, cause }))
+    let unsettled = (0..batch.len()).filter(|&fix| batch[fix].finding.is_some_and(stays));
+    unsettled
+        .map(|fix| Objection { verdict: Verdict::Rejected(Rejection::FindingStays), fix: Some(fix) })
         .collect()
 }

@@ -9,7 +9,7 @@ use super::{Owner, is_missing};
 use crate::codex::hooks::events::{POST_TOOL_USE, PRE_TOOL_USE};
 use crate::codex::hooks::own::{ARGUMENTS, PROGRAM};
 use crate::codex::hooks::{COMMAND, Group, HOOKS, HooksFile};
-use crate::fixes::hooks::write::{Fields, NewGroup, edited, extent, with_groups};
+use crate::fixes::hook_groups::{Fields, NewGroup, edited, extent, with_groups};
 use crate::syntax::{Brackets, Document, Edit, Item, Language, Literal, Span};
 
 const MATCHERS: [(&str, &str); 2] =

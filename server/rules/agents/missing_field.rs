@@ -4,9 +4,8 @@ use crate::analysis::key_faults::{self, KeyMistake};
 use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{Declaration, INSTRUCTIONS, is_blank};
 use crate::codex::roster::Definition;
-use crate::fixes::{Fix, Safety, declaration, keys};
+use crate::fixes::{BulkEdit, Fix, declaration, keys, translate};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::Table;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -19,9 +18,8 @@ A file that Codex finds under `agents/` needs all three, though the description 
 layer's agent of the same name. A file that `config_file` names needs only a description, in the file \
 or in its table. `instructions` is another setting, and doesn't count.
 
-Renaming `instructions` is safe, and so is naming an agent after its file where no other has that name. Pointing \
-an `[agents.NAME]` table at `agents/NAME.toml`, and taking a description from the instructions, are unsafe. Adding \
-placeholder text is manual.",
+Renaming `instructions` is unsafe, and so is lifting the field out of a table. Adding a field is manual, and so is \
+pointing an `[agents.NAME]` table at `agents/NAME.toml`.",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"
 description = "Reads code."
@@ -74,7 +72,7 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
                     entry.key_span,
                     &format!("it needs `{INSTRUCTIONS}`, and `instructions` doesn't count"),
                 )
-                .fixes(|| [keys::rename(cx, &["instructions"], entry, INSTRUCTIONS).safe()]);
+                .fixes(|| translate::fix(cx, &["instructions"], entry));
         } else {
             report
                 .dropped(definition, cx.document().first_line(), &format!("it has no `{field}`"))
@@ -109,7 +107,7 @@ fn nested(cx: &Context, field: &str) -> Option<Fix> {
         found =
             found.or((entry.key == field && (field == INSTRUCTIONS || path[0] == "agents")).then_some(entry))
     });
-    keys::relocate(cx, found?, &[field])
+    Some(keys::relocate(cx, found?, &[field])?.classed(BulkEdit::Lift))
 }
 
 fn check_table(cx: &Context, report: &mut Report, definition: &Definition, declaration: &Declaration) {
@@ -141,17 +139,10 @@ fn check_table(cx: &Context, report: &mut Report, definition: &Definition, decla
 fn fill(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
     let field = *path.last()?;
     let name = &definition.name;
-    let (text, safety) = match field {
-        "name" if cx.setup.agent(&cx.file().stem()).is_some() => (cx.file().stem(), Safety::Unsafe),
-        "name" => (cx.file().stem(), Safety::Safe),
-        "description" => match first_sentence(cx.root(), INSTRUCTIONS).filter(|_| path.len() == 1) {
-            Some(sentence) => (sentence.to_owned(), Safety::Unsafe),
-            None => (format!("The {name} agent."), Safety::Manual),
-        },
-        _ => (
-            format!("You are {name}. {}", first_sentence(cx.root(), "description").unwrap_or_default()),
-            Safety::Manual,
-        ),
+    let text = match field {
+        "name" => cx.file().stem(),
+        "description" => format!("The {name} agent."),
+        _ => format!("You are {name}."),
     };
     let edit = match path {
         ["name" | "description"] if cx.root().get(field).is_none() => {
@@ -159,13 +150,7 @@ fn fill(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
         }
         _ => cx.document().put_string(path, text.trim())?,
     };
-    Some(Fix::new(format!("Add `{field}`"), cx.file(), [edit]).claim(safety))
-}
-
-fn first_sentence<'a>(root: &'a Table, key: &str) -> Option<&'a str> {
-    let line =
-        root.string(&[key])?.lines().map(str::trim).find(|line| line.starts_with(char::is_alphanumeric))?;
-    line.split_inclusive(". ").next().filter(|sentence| sentence.len() <= 200)
+    Some(Fix::new(format!("Add `{field}`"), cx.file(), [edit]))
 }
 
 #[cfg(test)]
@@ -205,7 +190,7 @@ mod tests {
         let named = format!("# .codex/agents/a.toml\nname = \"a\"\n{rest}");
         assert_eq!(
             fixed(&named, "`description`"),
-            format!("name = \"a\"\ndescription = \"Find it.\"\n{rest}")
+            format!("name = \"a\"\ndescription = \"The a agent.\"\n{rest}")
         );
     }
 

@@ -7,10 +7,11 @@ use crate::codex::discovery::StrayKind;
 use crate::codex::disk::{Kind, Place, normalized, relative};
 use crate::codex::layers::{Layer, LayerKind, Target};
 use crate::codex::paths::BadFile;
-use crate::fixes::{Fix, Safety, backslashes, keys};
+use crate::fixes::{Fix, keys, translate};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item, Span, dotted};
-use crate::text::{code, count, list, nearest};
+use crate::text::only_near;
+use crate::text::{code, count, list};
 
 pub const RULE: Rule = Rule {
     name: "missing-file",
@@ -25,8 +26,8 @@ partial table such as `[mcp_servers.x] enabled = false`, any relative path stops
 A missing file that git ignores may be generated, or private to each developer. All such agents of a config make \
 one finding, which is a warning where no user config is read, as in CI.
 
-The fix corrects the path. It is safe where the same relative path leads to a file from the project's root. A file \
-that only has the same or a similar name is a guess, and unsafe. If that file names another agent, it is manual.",
+The fix corrects the path. It is unsafe where a `config_file` only has `.codex/` too many. Any other path to a file \
+of the same or a near name is manual.",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."
@@ -75,10 +76,14 @@ fn check_declared(cx: &Context, report: &mut Report) {
             continue;
         }
         let reason = reason(cx, entry, path, if is_missing { "doesn't exist" } else { "is not a file" });
-        report
-            .dropped(definition, entry.item.span, &reason)
-            .notes(starts_here(cx, &entry.item))
-            .fixes(|| correct(cx, &entry.item, path, Some(&definition.name)));
+        report.dropped(definition, entry.item.span, &reason).notes(starts_here(cx, &entry.item)).fixes(
+            || {
+                let corrected = correct(cx, &entry.item, path)?;
+                let translated = translate::fix(cx, &["agents", &declaration.entry.key, &entry.key], entry);
+                let is_same = |fix: &Fix| fix.changes[0].edits == corrected.changes[0].edits;
+                Some(translated.filter(is_same).unwrap_or(corrected))
+            },
+        );
     }
     if let Some(first) = ignored.iter().map(|&(_, span)| span).min() {
         const MOST_NAMED: usize = 3;
@@ -118,7 +123,7 @@ fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
             report
                 .unusable(item.span, reason)
                 .notes(starts_here(cx, item))
-                .fixes(|| correct(cx, item, &bad.path, None));
+                .fixes(|| correct(cx, item, &bad.path));
         }
     }
 }
@@ -159,9 +164,9 @@ fn starts_here(cx: &Context, item: &Item) -> Option<String> {
     item.as_str().is_some_and(is_relative).then(|| format!("a relative path starts at {folder}"))
 }
 
-fn correct(cx: &Context, item: &Item, missing: &Path, agent: Option<&str>) -> Option<Fix> {
+fn correct(cx: &Context, item: &Item, missing: &Path) -> Option<Fix> {
     let folder = cx.file().folder();
-    let written = backslashes::as_typed(item.as_str()?).replace('\\', "/");
+    let written = keys::path_as_typed(item.as_str()?).replace('\\', "/");
     let name = written.rsplit('/').next()?;
     let existing =
         |path: PathBuf| Some(normalized(&path)).filter(|path| cx.disk.node(path).kind == Kind::File);
@@ -171,25 +176,10 @@ fn correct(cx: &Context, item: &Item, missing: &Path, agent: Option<&str>) -> Op
     let similar = || {
         let beside = cx.disk.list(missing.parent()?);
         let names = beside.iter().filter_map(|(path, _)| path.file_name()?.to_str());
-        existing(missing.with_file_name(nearest(name, names)?))
+        existing(missing.with_file_name(only_near(name, names)?))
     };
-    let guess = || {
-        let same_name = [folder.join("agents").join(name), folder.join(format!("{written}.toml"))];
-        same_name.into_iter().find_map(existing).or_else(similar)
-    };
-    let is_certain = from_other_base.is_some();
-    let found = from_other_base.or_else(guess)?;
-    let is_another = |agent: &str| {
-        cx.disk
-            .toml(&found)
-            .is_some_and(|file| file.document.root.string(&["name"]).is_some_and(|name| name.trim() != agent))
-    };
-    let safety = match is_certain {
-        true => Safety::Safe,
-        false if agent.is_some_and(is_another) => Safety::Manual,
-        false => Safety::Unsafe,
-    };
-    Some(keys::change_to(cx, item, &relative(&found, folder)).claim(safety))
+    let found = from_other_base.or_else(|| existing(folder.join("agents").join(name))).or_else(similar)?;
+    Some(keys::change_to(cx, item, &relative(&found, folder)))
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ fn check(cx: &Context, report: &mut Report) {
     let Some(place) = asked.filter(|place| place.file.is_at(&cx.file().real)) else { return };
     let turn_on = || {
         let edit = cx.document().put_string(&WINDOWS_SANDBOX, UNELEVATED)?;
-        Some(Fix::new("Set `windows.sandbox = \"unelevated\"`", cx.file(), [edit]).manual())
+        Some(Fix::new("Set `windows.sandbox = \"unelevated\"`", cx.file(), [edit]))
     };
     report
         .add(Severity::Info, place.span, "on Windows this runs as `read-only`: `windows.sandbox` is not set")

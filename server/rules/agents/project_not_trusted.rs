@@ -93,7 +93,7 @@ impl<'a> MisspeltEntry<'a> {
 
     fn fix(&self) -> Fix {
         let edits = self.config.document.rename(&["projects", &self.entry.key], self.entry, self.folder);
-        Fix::new(format!("Rename the entry to {}", code(self.folder)), self.config, edits).manual()
+        Fix::new(format!("Rename the entry to {}", code(self.folder)), self.config, edits)
     }
 }
 

@@ -39,6 +39,6 @@ fn check(cx: &Context, report: &mut Report) {
             let choose = cx.document().put_string(&["model_provider"], "openai");
             let choose =
                 choose.map(|edit| Fix::new("Choose the `openai` provider, which uses it", cx.file(), [edit]));
-            choose.into_iter().chain([keys::remove(cx, entry)]).map(Fix::manual)
+            choose.into_iter().chain([keys::remove(cx, entry).manual()])
         });
 }

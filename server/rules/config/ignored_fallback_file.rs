@@ -43,6 +43,6 @@ fn check(cx: &Context, report: &mut Report) {
                 bare.is_none()
                     .then(|| "make `AGENTS.md` a link to the file, or name the file in it".to_owned()),
             )
-            .fixes(|| Some(keys::change_to(cx, item, bare?).safe()));
+            .fixes(|| Some(keys::change_to(cx, item, bare?)));
     }
 }

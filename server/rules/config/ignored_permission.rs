@@ -5,9 +5,9 @@ use crate::codex::layers::Layer;
 use crate::codex::permissions::{
     DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode, WORKSPACE_WRITE, profile_chain,
 };
-use crate::fixes::{Fix, keys, sandbox};
+use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Entry, quoted};
+use crate::syntax::{Entry, Pair, quoted};
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ chooses, and where one file has both, `default_permissions` wins. `[sandbox_work
 `sandbox_mode = \"workspace-write\"`, or with neither key. A profile's `network.domains` limit nothing unless \
 `features.network_proxy` is on, and a profile that neither extends another nor lists a path lets no command run.
 
-The fixes say the same thing in the way that is in force. One that widens the sandbox is never applied in bulk.",
+A note or a manual fix says the same thing in the way that is in force.",
     bad: r#"# .codex/config.toml
 sandbox_mode = "read-only"
 default_permissions = ":workspace""#,
@@ -66,14 +66,11 @@ fn check_mode(cx: &Context, report: &mut Report, root: &Section, profile: &str) 
             let Some(choice) = own_choice else { return Vec::new() };
             let edit = cx.document().set_string(&choice.item, asked.profile());
             let apply = Fix::new(format!("Choose the profile `{}`", asked.profile()), cx.file(), [edit]);
-            // A profile of the user's own may deny what the built-in one allows.
-            let apply =
-                if permissions.has_custom_profile() || actual < asked { apply.manual() } else { apply };
             vec![apply, keys::remove(cx, entry).manual()]
         });
 }
 
-fn check_profile(cx: &Context, report: &mut Report, root: &Section, name: &str) {
+fn check_profile<'a>(cx: &Context<'a>, report: &mut Report, root: &Section, name: &'a str) {
     let chain = profile_chain(root.merged, name);
     let own = |name: &str| root.section("permissions")?.section(name);
     let has =
@@ -86,7 +83,7 @@ fn check_profile(cx: &Context, report: &mut Report, root: &Section, name: &str) 
         report.add(Severity::Warning, profile.key_span, message).fixes(|| {
             [SandboxMode::WorkspaceWrite, SandboxMode::ReadOnly].into_iter().filter_map(|mode| {
                 let edit = cx.document().insert(&profile.path_to("extends"), &quoted(mode.profile()))?;
-                Some(Fix::new(format!("Extend `{}`", mode.profile()), cx.file(), [edit]).manual())
+                Some(Fix::new(format!("Extend `{}`", mode.profile()), cx.file(), [edit]))
             })
         });
     }
@@ -96,7 +93,7 @@ fn check_profile(cx: &Context, report: &mut Report, root: &Section, name: &str) 
     }
 }
 
-fn check_domains(cx: &Context, report: &mut Report, domains: &Section, profile: &str) {
+fn check_domains<'a>(cx: &Context<'a>, report: &mut Report, domains: &Section, profile: &'a str) {
     const PROXY: [&str; 2] = ["features", "network_proxy"];
     let config = &cx.setup.config;
     let has_proxy = config.flag(&PROXY).or(config.flag(&[PROXY[0], PROXY[1], "enabled"])) == Some(true);
@@ -118,7 +115,13 @@ fn check_domains(cx: &Context, report: &mut Report, domains: &Section, profile: 
         switches.extend((!network.value && !has_proxy).then(|| PROXY.to_vec()));
         let title =
             if network.value { "Turn on `network_proxy`" } else { "Turn on the network for these hosts" };
-        sandbox::switch_on(cx, title, &switches)
+        let pair = |path: &Vec<&'a str>| {
+            let enabled = config.merged.table(path).map(|_| "enabled");
+            Pair::new(&[&path[..], enabled.as_slice()].concat(), "true")
+        };
+        let pairs = Vec::from_iter(switches.iter().map(pair));
+        let replaced = Vec::from_iter(pairs.iter().filter_map(|pair| cx.root().find(&pair.path)));
+        Some(Fix::new(title, cx.file(), cx.document().replace_entries(&replaced, pairs)?))
     });
 }
 
@@ -151,7 +154,19 @@ fn check_workspace_table(cx: &Context, report: &mut Report, root: &Section) {
         .add(Severity::Warning, first.key_span, format!("{names} {verb} nothing under {cause}"))
         .notes(network.map(|_| format!("the network stays {state}")))
         .related(permissions.sandbox.place.clone(), "the sandbox is chosen here")
-        .fixes(|| sandbox::apply_workspace_table(cx, &unmet));
+        .note(match &permissions.profile {
+            None if mode == SandboxMode::ReadOnly => {
+                "only a profile adds to what read-only allows: set `default_permissions` to one that extends `:read-only`"
+            }
+            None => "this table counts only under `sandbox_mode = \"workspace-write\"`",
+            Some(_) => "a profile of your own sets these in `network.enabled`, `workspace_roots` and `filesystem`",
+        })
+        .fixes(|| {
+            let (chosen, wanted) = (root.get(SANDBOX_MODE)?, SandboxMode::WorkspaceWrite.name());
+            let edit = cx.document().set_string(&chosen.item, wanted);
+            let fix = Fix::new(format!("Use `{SANDBOX_MODE} = \"{wanted}\"`"), cx.file(), [edit]);
+            (mode == SandboxMode::FullAccess).then_some(fix)
+        });
 }
 
 /// A root that was written from the project's folder, and that Codex starts at the config's.
@@ -188,7 +203,7 @@ fn is_unmet(cx: &Context, entry: &Entry) -> bool {
                 .any(|root| !root.as_str().is_none_or(is_writable))
         }
         key if mode == SandboxMode::WorkspaceWrite && entry.item.as_bool() == Some(true) => {
-            sandbox::excluded_path(key).zip(permissions.profile.as_ref()).is_some_and(|(path, profile)| {
+            excluded_path(key).zip(permissions.profile.as_ref()).is_some_and(|(path, profile)| {
                 let chain = profile_chain(&cx.setup.config.merged, &profile.value);
                 chain.iter().all(|(_, profile)| profile.find(&["filesystem", path]).is_none())
             })
@@ -197,9 +212,18 @@ fn is_unmet(cx: &Context, entry: &Entry) -> bool {
     }
 }
 
+/// The special path that a key of `[sandbox_workspace_write]` makes read-only.
+fn excluded_path(key: &str) -> Option<&'static str> {
+    match key {
+        "exclude_slash_tmp" => Some(":slash_tmp"),
+        "exclude_tmpdir_env_var" => Some(":tmpdir"),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::testing::{check, fixed};
+    use crate::testing::check;
 
     #[test]
     fn another_layers_choice_is_no_warning() {
@@ -211,18 +235,6 @@ mod tests {
             "# ~/.codex/config.toml\n{mode}\n               ^^^^^^^^^^^ info[ignored-permission] is workspace-write\n\
              # .codex/config.toml\n{profile}"
         ));
-    }
-
-    #[test]
-    fn the_workspace_table_moves_into_the_profile() {
-        let profile = "default_permissions = 'a'\n\n[permissions.a]\nextends = ':workspace'\n";
-        let table = "[sandbox_workspace_write]\nnetwork_access = true\nwritable_roots = ['~/data']";
-        assert_eq!(
-            fixed(&format!("# .codex/config.toml\n{profile}{table}"), "Move"),
-            format!(
-                "{profile}\n[permissions.a.network]\nenabled = true\n\n[permissions.a.workspace_roots]\n\"~/data\" = true\n"
-            )
-        );
     }
 
     #[test]

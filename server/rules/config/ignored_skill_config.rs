@@ -6,7 +6,7 @@ use crate::codex::layers::LayerKind;
 use crate::codex::variables::references;
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Edit, Entry, Item, Table, quoted};
+use crate::syntax::Item;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 An entry has either the skill's `name`, or the `path` of its `SKILL.md`, not of its folder. It only switches a \
 skill that Codex has found, and adds none. In a project's config, Codex ignores every entry.
 
-The fixes complete the path, keep one of the two keys, or move the entries to your own config.",
+The fixes complete the path, or keep one of the two keys.",
     bad: r#"# ~/.codex/config.toml
 [[skills.config]]
 path = "~/.agents/skills/tidy"
@@ -44,7 +44,7 @@ fn check(cx: &Context, report: &mut Report) {
         let severity = items.iter().map(severity).min().unwrap_or(Severity::Hint);
         let message =
             "`[[skills.config]]` does nothing in a project's config: only your own can switch a skill";
-        report.add(severity, list.key_span, message).fixes(|| move_to_users_config(cx, list, items));
+        report.add(severity, list.key_span, message);
         return;
     }
     for item in items {
@@ -106,38 +106,18 @@ fn installed(cx: &Context, name: &Path) -> Option<PathBuf> {
     files.find(|file| cx.disk.node(file).kind == Kind::File)
 }
 
-/// There they hold in every project, and for this user alone.
-fn move_to_users_config(cx: &Context, list: &Entry, items: &[Item]) -> Option<Fix> {
-    let user = cx.setup.layers.iter().find(|layer| layer.kind == LayerKind::User)?.config.as_ref()?;
-    let entry = |table: &Table| {
-        let selector = match table.string(&["path"]) {
-            Some(path) => format!("path = {}", quoted(resolved(cx, path).to_str()?)),
-            None => format!("name = {}", quoted(table.string(&["name"])?)),
-        };
-        Some(format!(
-            "\n[[skills.config]]\n{selector}\nenabled = {}\n",
-            table.get("enabled")?.item.as_bool()?
-        ))
-    };
-    let entries: String = items.iter().map(|item| entry(item.as_table()?)).collect::<Option<_>>()?;
-    let added = Edit::insert(user.document.text.len(), entries.replace('\n', user.document.newline()));
-    let title = format!("Move the entries to {}", cx.setup.show(&user.path));
-    Some(Fix::new(title, cx.file(), cx.document().remove(list)).and(user, [added]).manual())
-}
-
 #[cfg(test)]
 mod tests {
     use crate::testing::check;
 
     #[test]
-    fn a_projects_entries_move_to_the_users_config() {
+    fn a_projects_entries_do_nothing() {
         check(
             r#"
             # ~/.codex/config.toml
             # .codex/config.toml
             [[skills.config]]
                      ^^^^^^ warning[ignored-skill-config] does nothing in a project's config
-            #  fix: Move the entries to ~/.codex/config.toml
             name = "tidy"
             enabled = false
             "#,

@@ -1,9 +1,7 @@
-use std::sync::Arc;
-
 use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind};
-use crate::codex::catalog_file::{CatalogFault, CatalogFile, CatalogProblem};
-use crate::codex::disk::{File, Place};
+use crate::codex::catalog_file::{CatalogFile, CatalogProblem};
+use crate::codex::disk::Place;
 use crate::codex::paths::CATALOG_FILE;
 use crate::fixes::Fix;
 use crate::rules::{Report, Rule, Severity};
@@ -20,8 +18,7 @@ It refuses the whole file if one entry lacks a field, or has a wrong type or wor
 fields, its instructions among them, and which ones depends on the release. The finding names the first bad entry, \
 and points to it.
 
-The fix adds the missing fields that have a neutral value. Otherwise start from an entry that \
-`codex debug models --bundled` prints.",
+Start from an entry that `codex debug models --bundled` prints.",
     bad: r#"# .codex/config.toml
 model_catalog_json = "models.json"
 # .codex/models.json
@@ -39,20 +36,6 @@ model_catalog_json = "models.json"
     needs_release: true,
     check,
 };
-
-/// Values that claim nothing about a model.
-const NEUTRAL: [(&str, &str); 10] = [
-    ("description", "\"\""),
-    ("experimental_supported_tools", "[]"),
-    ("priority", "99"),
-    ("shell_type", "\"shell_command\""),
-    ("support_verbosity", "false"),
-    ("supported_in_api", "true"),
-    ("supported_reasoning_levels", "[]"),
-    ("supports_parallel_tool_calls", "false"),
-    ("truncation_policy", r#"{"mode": "bytes", "limit": 10000}"#),
-    ("visibility", "\"list\""),
-];
 
 fn check(cx: &Context, report: &mut Report) {
     let named_here = entry_in_force(cx, &[CATALOG_FILE]);
@@ -88,33 +71,10 @@ fn check(cx: &Context, report: &mut Report) {
         .notes((faults.len() > 1).then(|| format!("the file has {}", count(faults.len() - 1, "more fault"))))
         .note("`codex debug models --bundled` prints a catalog to start from")
         .related(place, "the fault is here")
-        .fixes(|| repair(file, faults));
-}
-
-fn repair(file: &Arc<File>, faults: &[CatalogFault]) -> Option<Fix> {
-    if file.document.slice(faults[0].span) == "\u{feff}" {
-        return Some(Fix::new("Remove the byte order mark", file, [Edit::delete(faults[0].span)]).safe());
-    }
-    let edits: Vec<Edit> = faults.iter().map(|fault| add_missing(file, fault)).collect::<Option<_>>()?;
-    Some(Fix::new("Add the missing fields", file, edits))
-}
-
-fn add_missing(file: &File, fault: &CatalogFault) -> Option<Edit> {
-    let CatalogProblem::Missing { fields, .. } = &fault.problem else { return None };
-    let inside = &file.document.text[fault.span.start + 1..];
-    let gap = Some(&inside[..inside.len() - inside.trim_start().len()]).filter(|gap| !gap.is_empty());
-    let pair = |field: &&str| {
-        let value = match *field {
-            "display_name" => serde_json::to_string(fault.model.as_ref()?).ok()?,
-            _ => NEUTRAL.iter().find(|(name, _)| name == field)?.1.to_owned(),
-        };
-        Some(format!(
-            "{}\"{field}\": {value},{}",
-            gap.unwrap_or_default(),
-            if gap.is_none() { " " } else { "" }
-        ))
-    };
-    Some(Edit::insert(fault.span.start + 1, fields.iter().map(pair).collect::<Option<String>>()?))
+        .fixes(|| {
+            let is_bom = file.document.slice(fault.span) == "\u{feff}";
+            is_bom.then(|| Fix::new("Remove the byte order mark", file, [Edit::delete(fault.span)]))
+        });
 }
 
 #[cfg(test)]

@@ -4,10 +4,10 @@ use crate::analysis::section::Section;
 use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
 use crate::codex::commands::{CommandFault, ConfiguredCommand, Part, Surroundings};
-use crate::codex::disk::{Kind, normalized};
+use crate::codex::disk::{Kind, normalized, relative};
 use crate::codex::variables::starts_at_home;
-use crate::fixes::commands::{WrittenCommand, is_personal, point_at, split_argument, write_out};
-use crate::fixes::{Fix, backslashes, keys};
+use crate::fixes::commands::{WrittenCommand, is_personal, split_words, write_out};
+use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Item;
 use crate::text::code;
@@ -137,7 +137,7 @@ impl<'a> Site<'a> {
             CommandFault::Url => {
                 [written.map(|it| keys::rename(cx, &it.section.path_to("command"), it.entry, "url")), None]
             }
-            CommandFault::EscapeInPath => [backslashes::restore(cx, item), None],
+            CommandFault::EscapeInPath => [restore_backslashes(cx, item), None],
             CommandFault::CommandLine if part != Part::Program => [split_argument(cx, item), None],
             CommandFault::CommandLine => [written.and_then(|written| written.split(cx)), None],
             CommandFault::Unexpanded => [
@@ -168,6 +168,31 @@ impl<'a> Site<'a> {
         }
         Some(point_at(cx, item, &normalized(&base.join(path)), &folder))
     }
+}
+
+/// For a path that is valid TOML, and lost its backslashes.
+fn restore_backslashes(cx: &Context, path: &Item) -> Option<Fix> {
+    let edit = cx.document().set_string(path, &keys::path_as_typed(path.as_str()?));
+    Some(Fix::new("Escape the backslashes", cx.file(), [edit]))
+}
+
+/// Makes several arguments of one. What follows `-c` is code, and stays whole.
+fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
+    let words = match item.as_str()?.strip_prefix("-c ") {
+        Some(code) => vec!["-c".to_owned(), code.to_owned()],
+        None => split_words(item.as_str()?)?,
+    };
+    Some(Fix::new("Split it into several arguments", cx.file(), [cx.document().splice(item, &words)]))
+}
+
+/// Points a path at a file: from `folder` in a file that others use too, else in full.
+fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
+    let path = match relative(file, folder) {
+        _ if is_personal(cx) => file.to_string_lossy().into_owned(),
+        path if path.starts_with("..") => path,
+        path => format!("./{path}"),
+    };
+    keys::change_to(cx, item, &path)
 }
 
 /// Only a path or a bare name is quoted: the rest of a command line may hold a secret.

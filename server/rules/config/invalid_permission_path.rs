@@ -1,11 +1,12 @@
 use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind};
-use crate::codex::permission_paths::{BadPath, PathFault, SPECIAL_PATHS, WORKSPACE_ROOTS, is_glob};
+use crate::codex::permission_paths::{BadPath, PathFault, SPECIAL_PATHS, WORKSPACE_ROOTS};
 use crate::codex::variables::{ReferenceMeaning, references};
 use crate::fixes::{Fix, keys};
 use crate::rules::{MOST_FINDINGS, Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};
-use crate::text::{code, list, nearest};
+use crate::text::only_near;
+use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
     name: "invalid-permission-path",
@@ -38,13 +39,6 @@ extends = ":workspace"
     needs_release: true,
     check,
 };
-
-/// What people, and older releases, call the special paths.
-const OTHER_NAMES: [(&[&str], &str); 3] = [
-    (&[":cwd", ":workspace", ":project", ":project_root", ":project_roots", ":repo", "."], WORKSPACE_ROOTS),
-    (&[":home", ":homedir", ":home_dir", ":user_home"], "~"),
-    (&[":tmp", ":temp"], ":tmpdir"),
-];
 
 fn check(cx: &Context, report: &mut Report) {
     // Each costs a search, and no file shows more. Warnings must not crowd out an error.
@@ -99,29 +93,20 @@ fn repair(cx: &Context, path: &[&str], entry: &Entry, fault: PathFault) -> Optio
                 rename(&name)
             }
         }
-        PathFault::Relative | PathFault::UnknownSpecial if key.starts_with(':') || key == "." => {
-            let other = OTHER_NAMES.iter().find(|(names, _)| names.contains(&first)).map(|(_, name)| *name);
-            match other.or_else(|| nearest(first, SPECIAL_PATHS))? {
+        PathFault::Relative | PathFault::UnknownSpecial if key.starts_with(':') => {
+            match only_near(first, SPECIAL_PATHS)? {
                 meant if rest.is_empty() => rename(meant),
                 WORKSPACE_ROOTS => move_to(&[WORKSPACE_ROOTS, rest]),
-                "~" => rename(&format!("~/{rest}")),
                 _ => None,
             }
         }
         PathFault::Relative if !key.starts_with(['~', '$']) => {
             move_to(&[WORKSPACE_ROOTS, key.trim_start_matches("./")])
         }
-        PathFault::RootGlob => move_to(&[WORKSPACE_ROOTS, rest]).map(Fix::manual),
+        PathFault::RootGlob => move_to(&[WORKSPACE_ROOTS, rest]),
         PathFault::NotBelow if key.starts_with('/') => move_to(&[key]),
         PathFault::NotBelow => {
             rename(Some(key.strip_prefix("./")?).filter(|rest| !rest.is_empty()).unwrap_or("."))
-        }
-        // The folder holds more than the glob matches.
-        PathFault::GrantingGlob => {
-            let folder = Vec::from_iter(key.split('/').take_while(|step| !is_glob(step))).join("/");
-            let folder = if folder.is_empty() && is_subpath { "." } else { &folder };
-            let title = format!("Apply it to all of {}", code(folder));
-            Some(Fix { title, ..rename(folder).filter(|_| !folder.is_empty())?.manual() })
         }
         _ => None,
     }
@@ -147,8 +132,8 @@ mod tests {
             "$HOME/.ssh" = "deny"
             ^^^^^^^^^^^^ error[invalid-permission-path] a path here is absolute
             #  fix: Rename to `~/.ssh`
-            ":cwd/.env" = "deny"
-            ^^^^^^^^^^^ warning[invalid-permission-path] there is no such special path
+            ":workspace_root/.env" = "deny"
+            ^^^^^^^^^^^^^^^^^^^^^^ warning[invalid-permission-path] there is no such special path
             #  fix: Write it as `":workspace_roots".".env"`
             [permissions.b.filesystem.":workspace_roots"]
             "docs/**" = "write"
@@ -157,7 +142,6 @@ mod tests {
             #  fix: Rename to `out`
             "src/*.md" = "write"
             ^^^^^^^^^^ error[invalid-permission-path] only `deny` takes a glob
-            #  fix: Apply it to all of `src`
             "#,
         );
     }

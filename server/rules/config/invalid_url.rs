@@ -1,4 +1,4 @@
-use url::{Host, Url, form_urlencoded};
+use url::{Host, Url};
 
 use crate::analysis::section::Section;
 use crate::analysis::services::{Service, ServiceKind, chosen_provider};
@@ -6,7 +6,7 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::urls::{Surplus, UrlFault};
 use crate::fixes::Fix;
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Entry, dotted, quoted};
+use crate::syntax::Entry;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 Codex takes any string, and fails only at the first request. A URL needs `http://` or `https://`, and no variable \
 in it is expanded. To a base URL Codex appends `/responses` as text, so it must not end in an endpoint or a query.
 
-The fixes add the scheme, cut the endpoint off, or move the query to `query_params`.",
+The fixes add the scheme, or cut the endpoint off.",
     bad: r#"# ~/.codex/config.toml
 model_provider = "relay"
 
@@ -82,7 +82,11 @@ fn check_url(cx: &Context, report: &mut Report, service: &Service, entry: &Entry
                 lacks_responses
                     .then(|| "the provider must have a Responses API, as Codex speaks no other".into()),
             )
-            .fixes(|| cut_surplus(cx, section, entry, url, base));
+            .notes(url.contains('?').then(|| "a provider's query goes in `query_params`".into()))
+            .fixes(|| {
+                let cut = cx.document().set_string(&entry.item, base);
+                (!url.contains('?')).then(|| Fix::new("Keep only the base URL", cx.file(), [cut]))
+            });
     }
 }
 
@@ -104,22 +108,9 @@ fn add_scheme(cx: &Context, entry: &Entry, url: &str, fault: UrlFault) -> Option
     Some(Fix::new(format!("Start it with `{scheme}`"), cx.file(), [edit]))
 }
 
-fn cut_surplus(cx: &Context, provider: &Section, entry: &Entry, url: &str, base: &str) -> Option<Fix> {
-    let cut = cx.document().set_string(&entry.item, base);
-    let Some((_, query)) = url.split('#').next()?.split_once('?') else {
-        return Some(Fix::new("Keep only the base URL", cx.file(), [cut]));
-    };
-    let pairs = form_urlencoded::parse(query.as_bytes());
-    let pairs =
-        Vec::from_iter(pairs.map(|(name, value)| format!("{} = {}", dotted(&[&name]), quoted(&value))));
-    let moved = cx.document().insert_after(entry, "query_params", &format!("{{ {} }}", pairs.join(", ")));
-    (!provider.path.is_empty() && provider.own.get("query_params").is_none())
-        .then(|| Fix::new("Move the query to `query_params`", cx.file(), [cut, moved]))
-}
-
 #[cfg(test)]
 mod tests {
-    use crate::testing::{check, fixed};
+    use crate::testing::{Fixture, check};
 
     const RELAY: &str = "[model_providers.relay]\nname = 'Relay'";
 
@@ -136,10 +127,14 @@ mod tests {
     }
 
     #[test]
-    fn a_pasted_endpoint_keeps_its_query() {
-        let config =
-            format!("# ~/.codex/config.toml\n{RELAY}\nbase_url = 'https://a.example/v1/responses?v=1'");
-        let expected = "base_url = 'https://a.example/v1'\nquery_params = { v = \"1\" }\n";
-        assert!(fixed(&config, "query_params").starts_with(&format!("{RELAY}\n{expected}")));
+    fn a_pasted_endpoint_is_cut_off_unless_that_would_lose_a_query() {
+        let fixes = |url: &str| {
+            let config = format!("# ~/.codex/config.toml\n{RELAY}\nbase_url = '{url}'");
+            Fixture::new(&config).findings().remove(0).fixes.len()
+        };
+        assert_eq!(
+            ["https://a.example/v1/responses", "https://a.example/v1/responses?v=1"].map(fixes),
+            [1, 0]
+        );
     }
 }

@@ -1,11 +1,10 @@
 use crate::analysis::services::Service;
 use crate::analysis::{Context, FileKind};
 use crate::codex::variables::NotAName;
-use crate::fixes::commands::is_personal;
 use crate::fixes::variables::read_token;
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Edit, Entry, Item, quoted};
+use crate::syntax::{Item, quoted};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -17,8 +16,7 @@ pub const RULE: Rule = Rule {
 These are `env_key`, `bearer_token_env_var`, `env_vars` and `env_http_headers`. Codex looks for a variable of \
 exactly that name, and finds none. The value is never shown. If a secret was committed, replace it with a new one.
 
-The fixes leave the bare name, or move the value to the key that takes it as it is. A variable that is merely \
-unset is not reported.",
+The fix leaves the bare name. A variable that is merely unset is not reported.",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 url = "https://docs.example/mcp"
@@ -49,12 +47,9 @@ fn check_token(cx: &Context, report: &mut Report, service: &Service) {
     let (severity, message) =
         if fault.is_certain() { service.broken(&reason) } else { (service.severity(), reason) };
     report.add(severity, entry.item.span, message).notes(advice(fault)).fixes(|| match fault {
-        NotAName::Blank => vec![keys::remove(cx, entry).manual()],
-        NotAName::Decorated(name) | NotAName::WithScheme(name) => vec![bare(cx, &entry.item, name)],
-        _ => use_as_token(cx, service, entry)
-            .into_iter()
-            .chain([name_one(cx, service, &entry.item, "API_KEY")])
-            .collect(),
+        NotAName::Blank => Some(keys::remove(cx, entry).manual()),
+        NotAName::Decorated(name) | NotAName::WithScheme(name) => Some(bare(cx, &entry.item, name)),
+        _ => None,
     });
 }
 
@@ -65,12 +60,11 @@ fn check_headers(cx: &Context, report: &mut Report, service: &Service) {
             format!("the header {} is never sent: {}", code(&header.key), reason("env_http_headers", fault));
         report.add(service.severity(), header.item.span, message).notes(advice(fault)).fixes(
             || match fault {
-                NotAName::Blank => None,
                 NotAName::Decorated(name) => Some(bare(cx, &header.item, name)),
                 NotAName::WithScheme(name) if header.key.eq_ignore_ascii_case("authorization") => {
                     read_token(cx, service, "env_http_headers", header, name)
                 }
-                _ => Some(name_one(cx, service, &header.item, &header.key)),
+                _ => None,
             },
         );
     }
@@ -118,37 +112,6 @@ fn advice(fault: NotAName) -> Option<String> {
 
 fn bare(cx: &Context, item: &Item, name: &str) -> Fix {
     Fix::new("Keep only the variable's name", cx.file(), [cx.document().set_string(item, name)])
-}
-
-/// The file may hold the only copy of the secret, so this is never done in bulk.
-fn name_one(cx: &Context, service: &Service, item: &Item, suffix: &str) -> Fix {
-    let words = format!("{} {suffix}", service.section.name()).to_ascii_uppercase();
-    let words = words.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let name = Vec::from_iter(words).join("_");
-    let name = name.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
-    let title = format!("Replace it with the name {}, for you to export", code(name));
-    Fix::new(title, cx.file(), [cx.document().set_string(item, name)]).manual()
-}
-
-/// Leaves the secret where it is, so that no edit holds it. A file that others read is no place for it.
-fn use_as_token(cx: &Context, service: &Service, entry: &Entry) -> Option<Fix> {
-    let text = entry.item.as_str().filter(|text| is_personal(cx) && !text.contains([' ', '$']))?;
-    if NotAName::of(text).is_some_and(|fault| matches!(fault, NotAName::Assignment(..))) {
-        return None;
-    }
-    if !service.is_server() {
-        return Some(keys::rename(
-            cx,
-            &service.section.path_to(&entry.key),
-            entry,
-            "experimental_bearer_token",
-        ));
-    }
-    let inside_quotes = entry.item.span.start + cx.document().slice(entry.item.span).find(text)?;
-    let edits =
-        [Edit::replace(entry.key_span, "http_headers.Authorization"), Edit::insert(inside_quotes, "Bearer ")];
-    (service.section.own.get("http_headers").is_none())
-        .then(|| Fix::new("Send it as a header", cx.file(), edits))
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 A line added at the end of a file belongs to the last `[table]`. Where that holds variables, headers or query \
 parameters, Codex takes the setting for one more of them, and says nothing.
 
-The fix moves the key to where it is a setting. It is applied in bulk only for a value that Codex knows.",
+The fix moves the key to where it is a setting. It is manual.",
     bad: r#"# .codex/config.toml
 [shell_environment_policy.set]
 CI = "1"
@@ -70,10 +70,7 @@ fn check(cx: &Context, report: &mut Report) {
                     entry.key_span,
                     format!("{key} is no setting here: under {header} it is {taken_for}"),
                 )
-                .fixes(|| {
-                    let fix = keys::relocate(cx, entry, &home)?;
-                    Some(if is_known_value(cx, &home, entry) { fix } else { fix.manual() })
-                });
+                .fixes(|| keys::relocate(cx, entry, &home));
         }
     });
 }
@@ -89,14 +86,6 @@ fn home<'a>(cx: &Context, beside: &[&'a str], entry: &'a Entry) -> Option<Vec<&'
         let setting = cx.keys().get(cx.scope(), home);
         setting.is_some_and(|setting| setting.takes(Shape::Text) || setting.words().contains(&value))
     })
-}
-
-/// Any other value may be a variable's after all, and a secret.
-fn is_known_value(cx: &Context, home: &[&str], entry: &Entry) -> bool {
-    let value = entry.item.as_str().unwrap_or_default();
-    cx.keys().get(cx.scope(), home).is_some_and(|setting| setting.words().contains(&value))
-        || cx.catalog().models.iter().any(|model| model.slug == value || model.has_effort(value))
-        || cx.setup.config.merged.find(&["model_providers", value]).is_some()
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
+use super::edits::remove;
 use crate::analysis::{Context, FileKind};
 use crate::codex::Runtime;
 use crate::codex::hooks::events::{self, Matched};
 use crate::codex::hooks::matcher::{self, PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
 use crate::codex::hooks::{Group, MATCHER};
-use crate::fixes::hooks::remove;
 use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Entry;
@@ -13,8 +13,7 @@ pub const RULE: Rule = Rule {
     name: "hook-matcher",
     severity: "warning",
     worst: Severity::Warning,
-    explanation:
-        "A hook's matcher is invalid, matches nothing, or is ignored.
+    explanation: "A hook's matcher is invalid, matches nothing, or is ignored.
 
 A matcher is `*`, exact names separated by `|`, or else a regular expression without look-around. It is \
 compared with a name, never with a file or a command. Hooks see a shell command as `Bash`, a patch as \
@@ -22,7 +21,7 @@ compared with a name, never with a file or a command. Hooks see a shell command 
 `collaborationspawn_agent`, which `spawn_agent` and `Agent` don't match. `Stop`, `UserPromptSubmit`, \
 `Interrupt` and the model request events ignore their matcher.
 
-The fix puts in the names that Codex uses, which is unsafe. One that matches more than was written is manual.",
+The fix puts in the names that Codex uses. It is manual, since it changes what runs.",
     bad: r#"# .codex/config.toml
 [[hooks.PreToolUse]]
 matcher = "shell"
@@ -69,7 +68,7 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
     let change = |to: &str| keys::change_to(cx, &entry.item, to);
     let is_for_tools = subject == Matched::ToolName;
     let (reason, fix) = if is_for_tools && let Some(tool) = tool_of_filter(pattern) {
-        ("a matcher sees the tool's name, not its command or files".to_owned(), Some(change(tool).manual()))
+        ("a matcher sees the tool's name, not its command or files".to_owned(), Some(change(tool)))
     } else if let Some(error) = matcher::syntax_error(pattern) {
         let as_regex = pattern.replace(".*", "*").replace("**", "*").replace('*', ".*");
         let fix = matcher::syntax_error(&as_regex).is_none().then(|| change(&as_regex));
@@ -171,7 +170,7 @@ mod tests {
             ("PreToolUse", "Agent", "spawn tool", Some("Change to `spawn_agent$`")),
             ("PreToolUse", "Read|Grep", "through `Bash`", None),
             ("SessionStart", "Startup", "matches nothing", Some("Change to `startup`")),
-            ("Stop", "[", "runs every time", Some("Remove `matcher`")),
+            ("Stop", "[", "runs every time", Some("Comment out `matcher`")),
         ] {
             let found = findings(event, pattern);
             assert!(

@@ -1,7 +1,7 @@
+use super::edits::remove;
 use crate::analysis::{Context, FileKind};
 use crate::codex::hooks::events;
 use crate::fixes::Fix;
-use crate::fixes::hooks::remove;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Edit;
 use crate::text::{code, count};
@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 `timeout` is in seconds, and 600 by default. Zero is not \"no limit\": Codex makes it 1. A `SessionEnd` or \
 `Interrupt` hook gets 1 second by default and 3 at most, so longer work must be started in the background.
 
-The fixes are unsafe. They remove a zero, or write the number of seconds.",
+The fixes are manual. They remove a zero, or write the number of seconds.",
     bad: r#"# .codex/config.toml
 [[hooks.Stop]]
 hooks = [{ type = "command", command = "make lint", timeout = 0 }]"#,

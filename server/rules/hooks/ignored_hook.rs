@@ -1,13 +1,13 @@
 use rustc_hash::FxHashSet;
 
+use super::edits::{self, nest, remove, respell};
 use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
-use crate::codex::hooks::{Group, HOOKS, Hook, HooksFile, MATCHER, Skip, events};
-use crate::codex::keys::{Effect, Fault};
-use crate::fixes::Fix;
-use crate::fixes::hooks::{for_fault, intent, remove};
+use crate::codex::hooks::{COMMAND, Group, HOOKS, Hook, HooksFile, MATCHER, Skip, events};
+use crate::codex::keys::{Effect, Fault, Scope};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Step};
+use crate::text::only_near;
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
@@ -20,7 +20,7 @@ It says nothing of an event that it doesn't know, such as `session_start` for `S
 `command` that is straight under its event and not in a group's `hooks`. It skips `prompt` and `agent` \
 hooks, an empty command, `async` before 0.148, and `onFailure = \"block\"` where nothing waits for the hook.
 
-The fixes rename the event or key, or nest the hook. They are unsafe, because they change what runs.",
+Renaming an event or key that is one slip from Codex's is unsafe. Nesting a hook is manual, and so is removing a key.",
     bad: r#"# .codex/config.toml
 [[hooks.Stop]]
 type = "command"
@@ -71,9 +71,12 @@ fn check_unknown_keys(cx: &Context, report: &mut Report, source: &HooksFile) {
         unreadable.iter().filter_map(|fault| fault.path.get(..3)).collect();
     let located = || unknown.iter().filter_map(|&fault| Some((fault, cx.root().follow(&fault.path)?.0)));
     for (fault, entry) in located().filter(|(fault, _)| fault.path.len() == 4) {
-        let reason = match intent::key(&entry.key) {
-            HOOKS => format!("a group's list is `hooks`, not {}", code(&entry.key)),
-            _ if intent::is_action(&entry.key) => {
+        let has_hooks =
+            cx.root().follow(&fault.path[..3]).and_then(|(_, it)| it.as_table()?.get(HOOKS)).is_some();
+        let is_list = entry.item.as_array().is_some() && !has_hooks && entry.key != COMMAND;
+        let reason = match entry.key.as_str() {
+            _ if is_list => format!("a group's list is `hooks`, not {}", code(&entry.key)),
+            COMMAND | "server" | "prompt" => {
                 format!("{} must be inside the group's `hooks`", code(&entry.key))
             }
             _ => continue,
@@ -81,7 +84,7 @@ fn check_unknown_keys(cx: &Context, report: &mut Report, source: &HooksFile) {
         if reported.insert(&fault.path[..3]) {
             report
                 .add(Severity::Warning, entry.key_span, format!("{NEVER_RUNS}: {reason}"))
-                .fixes(|| for_fault(cx, fault));
+                .fixes(|| if is_list { respell(cx, fault, entry) } else { nest(cx, &fault.path[..3]) });
         }
     }
     for (fault, entry) in located() {
@@ -110,7 +113,7 @@ fn unknown_event(cx: &Context, report: &mut Report, fault: &Fault, entry: &Entry
         report.add(Severity::Warning, entry.key_span, format!("{NEVER_RUNS}: {name} {needs}"));
         return;
     }
-    let meant = intent::event(cx, &entry.key);
+    let meant = only_near(&entry.key, edits::events(cx));
     let holds_hooks = meant.is_some() || entry.item.as_array().is_some() || entry.item.as_table().is_some();
     let (severity, outcome) = match (is_label(entry), holds_hooks) {
         (true, false) => (Severity::Hint, "Codex ignores this"),
@@ -118,13 +121,13 @@ fn unknown_event(cx: &Context, report: &mut Report, fault: &Fault, entry: &Entry
         (_, true) => (Severity::Warning, NEVER_RUNS),
     };
     let note = match meant {
-        Some(event) => format!("Codex calls it `{}`", event.name),
-        None => format!("its events are {}", list(intent::events(cx).map(code), "and")),
+        Some(event) => format!("Codex calls it `{event}`"),
+        None => format!("its events are {}", list(edits::events(cx).map(code), "and")),
     };
     report
         .add(severity, entry.key_span, format!("{outcome}: {name} is not a hook event"))
         .notes((severity == Severity::Warning).then_some(note))
-        .fixes(|| for_fault(cx, fault));
+        .fixes(|| respell(cx, fault, entry));
 }
 
 fn unknown_setting(cx: &Context, report: &mut Report, fault: &Fault, entry: &Entry) {
@@ -139,11 +142,9 @@ fn unknown_setting(cx: &Context, report: &mut Report, fault: &Fault, entry: &Ent
         return;
     }
     let needs = release_needed(cx, fault);
-    let reason = match (intent::key(&entry.key), &needs) {
+    let reason = match (entry.key.as_str(), &needs) {
         (_, Some(needs)) => format!("{name} {needs}"),
-        (MATCHER, _) if entry.key == MATCHER => {
-            "`matcher` belongs to the group, so this hook runs for everything".to_owned()
-        }
+        (MATCHER, _) => "`matcher` belongs to the group, so this hook runs for everything".to_owned(),
         ("enabled" | "disabled", _) => {
             format!("{name} does not switch a hook off, which is done in Codex's `/hooks`")
         }
@@ -152,11 +153,11 @@ fn unknown_setting(cx: &Context, report: &mut Report, fault: &Fault, entry: &Ent
         _ => format!("{name} is not a setting of a hook"),
     };
 
-    report.add(Severity::Warning, entry.key_span, format!("Codex ignores this: {reason}")).fixes(|| {
-        let is_known_elsewhere = intent::is_setting(intent::key(&entry.key));
-        let better = for_fault(cx, fault).filter(|_| is_known_elsewhere && needs.is_none());
-        better.into_iter().chain(remove(cx, holder, entry).map(Fix::manual))
-    });
+    let keys = cx.keys().children(Scope::Config, &Step::keys(&fault.path[..fault.path.len() - 1]));
+    let known = format!("the settings here are {}", list(keys.iter().map(|key| code(key.name())), "and"));
+    report.add(Severity::Warning, entry.key_span, format!("Codex ignores this: {reason}")).note(known).fixes(
+        || respell(cx, fault, entry).filter(|_| needs.is_none()).or_else(|| remove(cx, holder, entry)),
+    );
 }
 
 fn check_handler(cx: &Context, report: &mut Report, hook: &Hook) {
@@ -231,7 +232,7 @@ mod tests {
     }
 
     #[test]
-    fn an_event_is_renamed_or_joins_the_one_that_is_there() {
+    fn a_misspelt_event_is_renamed() {
         let handler = r#"{"hooks": [{"type": "command", "command": "a"}]}"#;
         let json = |events: String, title| {
             fixed(&format!("# .codex/hooks.json\n{{\"hooks\": {{{events}}}}}"), title)
@@ -241,27 +242,16 @@ mod tests {
             format!("{{\"hooks\": {{\"PreToolUse\": [{handler}]}}}}\n")
         );
         assert_eq!(
-            json(
-                r#""afterFileEdit": [{"command": "b"}], "PostToolUse": []"#.to_owned(),
-                "Make it a `PostToolUse` hook"
-            ),
-            "{\"hooks\": {\"PostToolUse\": [ { \"matcher\": \"apply_patch\", \"hooks\": [{ \"type\": \"command\", \"command\": \"b\" }] } ]}}\n"
-        );
-        assert_eq!(
             fixed(
                 "# .codex/config.toml\n[[hooks.session_start]]\n[[hooks.session_start.hooks]]\ntype = 'command'\ncommand = 'a'",
                 "Rename"
             ),
             "[[hooks.SessionStart]]\n[[hooks.SessionStart.hooks]]\ntype = 'command'\ncommand = 'a'\n"
         );
-        assert_eq!(
-            fixed("# .codex/config.toml\n[hooks]\non_stop = 'make lint'", "Make it a `Stop` hook"),
-            "[hooks]\n\n[[hooks.Stop]]\n\n[[hooks.Stop.hooks]]\ntype = \"command\"\ncommand = 'make lint'\n"
-        );
     }
 
     #[test]
-    fn settings_are_moved_renamed_or_explained() {
+    fn a_setting_that_codex_ignores_is_explained() {
         check(
             r#"
             # .codex/config.toml
@@ -273,10 +263,9 @@ mod tests {
             command = "./guard"
             timeout_ms = 1500
             ^^^^^^^^^^ warning[ignored-hook] not a setting of a hook
-            #  fix: Rename to `timeout`
+            #  note: `timeout`
             matcher = "Bash"
             ^^^^^^^ warning[ignored-hook] runs for everything
-            #  fix: Nest it
             [[hooks.Notification]]
                     ^^^^^^^^^^^^ warning[ignored-hook] `Notification` is not a hook event
             #  note: its events are

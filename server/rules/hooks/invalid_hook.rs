@@ -1,9 +1,11 @@
+use super::edits::{events, remove, respell};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::hooks::{COMMAND, HOOKS};
 use crate::codex::keys::{Effect, Fault, Problem};
-use crate::fixes::hooks::{for_fault, intent};
+use crate::fixes::{BulkEdit, Fix, keys, retype};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Entry, Item, Span, Step};
+use crate::syntax::{Brackets, Entry, Item, Language, Literal, Span, Step};
+use crate::text::only_near;
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
@@ -16,7 +18,7 @@ In a config that stops Codex. In `hooks.json` it costs every hook of the file, a
 other than `hooks` and `description`. Codex wants three levels: `hooks` holds events, an event lists groups, \
 and a group has a `matcher` and a list of `hooks`, each with a `type`.
 
-The fixes keep each command and nest it that way. They are unsafe, because they change what runs.",
+Giving a value its type is safe, and correcting a slip in a word is unsafe. The other fixes are manual.",
     bad: r#"# .codex/config.toml
 [[hooks]]
 event = "Stop"
@@ -37,7 +39,7 @@ fn check(cx: &Context, report: &mut Report) {
     let mut has_reported_bare_event = false;
     for fault in source.faults.iter().filter(|fault| fault.effect != Effect::Ignored) {
         let Some((entry, item)) = cx.root().follow(&fault.path) else { continue };
-        let is_bare_event = fault.problem == Problem::UnknownKey && intent::event(cx, &entry.key).is_some();
+        let is_bare_event = fault.problem == Problem::UnknownKey && is_event(cx, entry);
         if is_bare_event && std::mem::replace(&mut has_reported_bare_event, true) {
             continue;
         }
@@ -50,8 +52,53 @@ fn check(cx: &Context, report: &mut Report) {
             Subject::Config(config) if config.faults.contains(fault) => report.refusal(span, reason),
             _ => report.add(Severity::Warning, span, format!("Codex loads no hook from this file: {reason}")),
         };
-        draft.in_doubt(cx.setup.facts.keys_doubt).fixes(|| for_fault(cx, fault));
+        let is_shape = matches!(fault.problem, Problem::WrongType { .. }) && fault.path.len() < 5;
+        draft
+            .in_doubt(cx.setup.facts.keys_doubt)
+            .notes(is_shape.then(|| shape_that_works(cx).to_owned()))
+            .fixes(|| fix(cx, fault, entry, item));
     }
+}
+
+fn is_event(cx: &Context, entry: &Entry) -> bool {
+    only_near(&entry.key, events(cx)).is_some()
+}
+
+fn shape_that_works(cx: &Context) -> &'static str {
+    match cx.document().language {
+        Language::Toml => {
+            "write `[[hooks.EVENT]]`, and below it `[[hooks.EVENT.hooks]]` with `type = \"command\"` and a `command`"
+        }
+        Language::Json => r#"write `"hooks": {"EVENT": [{"hooks": [{"type": "command", "command": "…"}]}]}`"#,
+    }
+}
+
+fn fix(cx: &Context, fault: &Fault, entry: &Entry, item: &Item) -> Option<Fix> {
+    match &fault.problem {
+        Problem::UnknownKey if is_event(cx, entry) => move_events_under_hooks(cx),
+        Problem::UnknownKey if item.as_table().is_some() => respell(cx, fault, entry),
+        Problem::UnknownKey => remove(cx, None, entry).filter(|_| item.as_array().is_none()),
+        Problem::WrongType { .. } if fault.path.len() > 3 && entry.key != HOOKS => {
+            retype::fix(cx, &Step::keys(&fault.path), entry, item)
+        }
+        Problem::WrongWord { words } => {
+            let word = only_near(item.as_str()?, words.iter().map(String::as_str))?;
+            Some(keys::change_to(cx, item, word).classed(BulkEdit::Respelling))
+        }
+        _ => None,
+    }
+}
+
+/// For a `hooks.json` that has its events at the top, and no `hooks`.
+fn move_events_under_hooks(cx: &Context) -> Option<Fix> {
+    let document = cx.document();
+    let copy = |entry: &Entry| (entry.key.to_string(), Literal::copy(&entry.item, document));
+    let (events, rest): (Vec<_>, Vec<_>) = cx.root().entries.iter().partition(|entry| is_event(cx, entry));
+    let hooks = (HOOKS.to_owned(), Literal::Table(events.into_iter().map(copy).collect()));
+    let whole = Literal::Table(rest.into_iter().map(copy).chain([hooks]).collect());
+    let edit = document.replace_with(Brackets::root(document)?.span, &whole);
+    let fix = Fix::new("Move the events under `hooks`", cx.file(), [edit]);
+    cx.root().get(HOOKS).is_none().then(|| fix.classed(BulkEdit::RemovalOrMove))
 }
 
 fn describe(cx: &Context, fault: &Fault, entry: &Entry, item: &Item) -> (Span, String) {
@@ -98,9 +145,6 @@ fn describe(cx: &Context, fault: &Fault, entry: &Entry, item: &Item) -> (Span, S
 mod tests {
     use crate::testing::{check, fixed};
 
-    const NESTED: &str =
-        "[[hooks.Stop]]\n\n[[hooks.Stop.hooks]]\ntype = \"command\"\ncommand = \"make lint\"\n";
-
     #[test]
     fn a_config_stops_codex_and_hooks_json_only_loses_its_hooks() {
         check(
@@ -108,14 +152,13 @@ mod tests {
             # .codex/config.toml
             hooks.Stop = [{ hooks = [{ cmd = "make lint" }] }]
                                      ^^^^^^^^^^^^^^^^^^^^^ error[invalid-hook] Codex won't start: this hook needs `type`
-            #  fix: Nest it
             # pkg/.codex/config.toml
             # ~/.codex/hooks.json
             {"version": 1, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "a", "timeout": "9"}]}]}}
              ^^^^^^^^^ warning[invalid-hook] no hook from this file: its keys are `hooks` and `description`, not `version`
             #  fix: Remove `version`
                                                                                                         ^^^ warning[invalid-hook] not a string
-            #  fix: Write `timeout` as Codex wants
+            #  fix: Make it a number
             "#,
         );
     }
@@ -144,53 +187,19 @@ mod tests {
     }
 
     #[test]
-    fn every_guessed_shape_of_a_config_is_nested() {
-        for text in [
-            "[[hooks]]\nevent = 'Stop'\ncommand = \"make lint\"",
-            "[[hooks]]\ntype = 'on_stop'\nrun = ['make', 'lint']",
-            "[hooks.Stop]\ncommand = 'make'\nargs = ['lint']",
-            "[[hooks.Stop.hooks]]\ncommand = \"make lint\"",
-            "[[hooks.Stop]]\n[hooks.Stop.hooks]\ntype = 'shell'\ncommand = \"make lint\"",
-            "[[hooks.Stop]]\nhooks = [\"make lint\"]",
-        ] {
-            assert_eq!(fixed(&format!("# .codex/config.toml\n{text}"), "Nest"), NESTED, "{text}");
-        }
-    }
-
-    #[test]
-    fn nesting_keeps_comments_and_the_neighbours() {
-        let text = "[[hooks]] # lint\nevent = 'Stop'\n# quick\ncommand = \"make lint\"\n\n# Ours\n[tui]\n";
-        assert_eq!(
-            fixed(&format!("# .codex/config.toml\n{text}"), "Nest"),
-            format!("# lint\n# quick\n{NESTED}\n# Ours\n[tui]\n")
+    fn a_shape_that_codex_cannot_read_is_told_the_one_that_works() {
+        check(
+            "# .codex/config.toml\n[hooks]\nStop = 'make lint'\n       ^^^^^^^^^^^ error[invalid-hook] list of groups\n\
+             #  note: `[[hooks.EVENT.hooks]]`",
         );
     }
 
     #[test]
-    fn json_is_wrapped_and_merged_in_its_own_layout() {
+    fn json_is_wrapped_in_its_own_layout() {
         let json = |text: &str, title| fixed(&format!("# .codex/hooks.json\n{text}"), title);
         assert_eq!(
             json("{\n    \"Stop\": [],\n    \"PreToolUse\": []\n}", "under `hooks`"),
             "{\n    \"hooks\": {\n        \"Stop\": [],\n        \"PreToolUse\": []\n    }\n}\n"
-        );
-        assert_eq!(
-            json(
-                r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "a"}]}], "Stop": [{"command": "b"}]}}"#,
-                "Merge"
-            ),
-            "{\"hooks\": { \"Stop\": [{ \"hooks\": [{ \"type\": \"command\", \"command\": \"a\" }, { \"type\": \"command\", \"command\": \"b\" }] }] }}\n"
-        );
-    }
-
-    #[test]
-    fn a_hook_that_is_switched_off_is_not_brought_to_life() {
-        let found = crate::testing::Fixture::new(
-            "# .codex/config.toml\n[[hooks]]\nevent = 'Stop'\ncommand = 'a'\nenabled = false",
-        )
-        .findings();
-        assert_eq!(
-            found.iter().map(|finding| (finding.rule.name, finding.fixes.len())).collect::<Vec<_>>(),
-            [("invalid-hook", 0)]
         );
     }
 }

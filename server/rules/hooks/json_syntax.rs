@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
 Codex takes strict JSON: no comments, no trailing commas, and no byte order mark, which Windows PowerShell \
 writes by default.
 
-The fix removes byte order marks and trailing commas and adds missing commas, which is safe. One that also \
-removes comments or doubles a backslash is unsafe.",
+The fix removes byte order marks, trailing commas and comments, adds missing commas, and doubles stray backslashes. \
+It is manual, since the file's hooks then start to run.",
     bad: r#"# .codex/hooks.json
 {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"},]}]}}"#,
     good: r#"# .codex/hooks.json
@@ -44,34 +44,32 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 fn repair(cx: &Context) -> Option<Fix> {
-    let (mut document, mut titles, mut is_safe) = (cx.document().clone(), Vec::new(), true);
+    let (mut document, mut titles) = (cx.document().clone(), Vec::new());
     for _ in 0..MOST_REPAIRS {
         if document.errors.is_empty() {
             let title = if let [only] = titles[..] { only } else { "Make it strict JSON" };
-            let fix = Fix::new(title, cx.file(), difference(&cx.document().text, &document.text));
-            return Some(if is_safe { fix.safe() } else { fix });
+            return Some(Fix::new(title, cx.file(), difference(&cx.document().text, &document.text)));
         }
-        let (title, edit, keeps_text) = next_repair(&document)?;
+        let (title, edit) = next_repair(&document)?;
         titles.extend((!titles.contains(&title)).then_some(title));
-        is_safe &= keeps_text;
         document = Language::Json.parse(apply(&document.text, [&edit])?);
     }
     None
 }
 
-/// The title, the edit, and whether it has only one reading and loses no text.
-fn next_repair(document: &Document) -> Option<(&'static str, Edit, bool)> {
+/// The title and the edit.
+fn next_repair(document: &Document) -> Option<(&'static str, Edit)> {
     let error = document.errors.first()?;
     let (text, rest) = (document.slice(error.span), &document.text[error.span.start..]);
     let before = document.text[..error.span.start].trim_end();
     Some(match text {
-        "\u{feff}" => ("Remove the byte order mark", Edit::delete(error.span), true),
-        "\u{a0}" => ("Use a plain space", Edit::replace(error.span, " "), true),
+        "\u{feff}" => ("Remove the byte order mark", Edit::delete(error.span)),
+        "\u{a0}" => ("Use a plain space", Edit::replace(error.span, " ")),
         "," if error.message.starts_with("trailing") => {
-            ("Remove the trailing comma", Edit::delete(error.span), true)
+            ("Remove the trailing comma", Edit::delete(error.span))
         }
         _ if error.message == "expected comma" && !document.has_gap => {
-            ("Add the missing comma", Edit::insert(before.len(), ","), true)
+            ("Add the missing comma", Edit::insert(before.len(), ","))
         }
         _ if rest.starts_with("//") || rest.starts_with("/*") => {
             let length = if rest.starts_with("//") {
@@ -79,10 +77,10 @@ fn next_repair(document: &Document) -> Option<(&'static str, Edit, bool)> {
             } else {
                 rest.find("*/")? + 2
             };
-            ("Remove the comments", Edit::delete(Span::new(before.len(), error.span.start + length)), false)
+            ("Remove the comments", Edit::delete(Span::new(before.len(), error.span.start + length)))
         }
         _ if error.message.contains("escape") => {
-            ("Double the backslashes", doubled_backslashes(&document.text, error.span.start)?, false)
+            ("Double the backslashes", doubled_backslashes(&document.text, error.span.start)?)
         }
         _ => return None,
     })

@@ -1,5 +1,6 @@
 //! Whether Codex loads and runs a hook. Each rule is for `hooks.json` and for a config's `[hooks]` alike.
 
+mod edits;
 mod hook_matcher;
 mod hook_timeout;
 mod hooks_in_two_files;

@@ -3,7 +3,7 @@ use crate::analysis::{Context, FileKind, Subject, overruled};
 use crate::codex::Change;
 use crate::codex::keys::{Key, Scope};
 use crate::codex::layers::CONFIG;
-use crate::fixes::{keys, profiles, translate};
+use crate::fixes::{BulkEdit, keys, profiles, translate};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};
 use crate::text::code;
@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
 
 Codex no longer reads `[profiles.NAME]`: a profile is a file, `NAME.config.toml`, beside `config.toml`.
 
-Giving a feature its new name is safe, since Codex reads both alike. Moving a profile to its file, and \
-replacing a web search feature by `web_search`, are unsafe. Removing a feature is manual, since older releases honour it.",
+Giving a feature its new name is safe, since Codex reads both alike. Replacing `web_search_request` by \
+`web_search` is unsafe. Moving a profile to its file is manual, and so is removing a feature, which older releases honour.",
     bad: r#"# .codex/config.toml
 [features]
 codex_hooks = true"#,
@@ -64,12 +64,12 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
             || key.name() == "multi_agent" && cx.has(Change::MultiAgentFeatureDeprecated)
     };
     let successor = key.new_name().and_then(|name| cx.keys().get(Scope::Config, &["features", name]));
-    let remove = || keys::remove(cx, entry).manual();
+    let remove = || keys::remove(cx, entry);
     match successor {
         Some(new) if !is_deprecated(new) => {
             let message = format!("{name} is an old name for {}", code(new.name()));
             let is_free = cx.root().find(&["features", new.name()]).is_none();
-            let rename = || keys::rename(cx, &path, entry, new.name()).safe();
+            let rename = || keys::rename(cx, &path, entry, new.name()).classed(BulkEdit::CurrentName);
             report
                 .add(Severity::Warning, entry.key_span, message)
                 .fixes(|| [if is_free { rename() } else { remove() }]);
@@ -79,11 +79,7 @@ fn check_feature(cx: &Context, report: &mut Report, entry: &Entry) {
             report
                 .add(Severity::Warning, entry.key_span, format!("{name} is deprecated"))
                 .notes(advice)
-                .fixes(|| {
-                    // Off, such a feature leaves web search at its default.
-                    let is_on = entry.item.as_bool() == Some(true);
-                    translate::setting(cx, entry).filter(|_| is_on).into_iter().chain([remove()])
-                });
+                .fixes(|| translate::fix(cx, &path, entry).into_iter().chain([remove()]));
         }
         _ if key.stage() == Some("removed") => {
             report

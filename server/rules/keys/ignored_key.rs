@@ -1,13 +1,14 @@
-use crate::analysis::key_faults::{self, KeyMistake};
+use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind, Subject, overruled, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
+use crate::codex::disk::relative;
 use crate::codex::keys::Scope;
 use crate::codex::layers::LayerKind;
 use crate::codex::spawn::{DEFAULT_MODEL, TIER, is_fast};
-use crate::fixes::{Fix, declaration, keys};
+use crate::fixes::{BulkEdit, Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Entry, Table, dotted};
+use crate::syntax::{Entry, Pair, Table, dotted, quoted};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -21,8 +22,8 @@ personality, and can switch off skills and a few features. A project's config ca
 `notify`, `otel` or profiles. An `[agents.NAME]` table holds no settings: those go in its file. V2 has no \
 `max_depth`, and a model's own `multi_agent_version` overrules the feature flags.
 
-Moving a setting to the agent's file is unsafe, since it then starts to apply. Removing a key is manual: \
-it would hide that the key does nothing, and older releases may honour it.",
+Both fixes are manual. A setting that moves to the agent's file starts to apply. Removing a key \
+would hide that the key does nothing, and older releases may honour it.",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."
@@ -102,7 +103,7 @@ fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &En
             let as_model = (path == DEFAULT_MODEL).then(|| keys::relocate(cx, entry, &["model"])).flatten();
             let as_model =
                 as_model.map(|fix| Fix { title: "Make it this agent's `model`".to_owned(), ..fix });
-            as_model.into_iter().chain([keys::remove(cx, entry).manual()])
+            as_model.into_iter().chain([keys::remove(cx, entry)])
         });
 }
 
@@ -121,7 +122,7 @@ fn check_tier(cx: &Context, report: &mut Report, entry: &Entry) {
 }
 
 fn check_config(cx: &Context, report: &mut Report) {
-    let remove = |entry| [keys::remove(cx, entry).manual()];
+    let remove = |entry| [keys::remove(cx, entry)];
     if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
         for path in cx.keys().ignored_in_project() {
             if let Some(entry) = cx.root().find(path) {
@@ -139,9 +140,10 @@ fn check_config(cx: &Context, report: &mut Report) {
             "{} does nothing in this table: an agent's settings go in its `config_file`",
             code(&found.entry.key)
         );
-        report
-            .add(Severity::Warning, found.entry.key_span, message)
-            .fixes(|| declaration::move_setting(cx, &found, key).into_iter().chain(remove(found.entry)));
+        report.add(Severity::Warning, found.entry.key_span, message).fixes(|| {
+            let removal = keys::remove(cx, found.entry).manual();
+            move_setting(cx, &found, key).into_iter().chain([removal])
+        });
     }
     for path in overruled::SWITCHES {
         if let Some((entry, reason)) = cx.root().find(path).zip(overruled::reason(cx, path)) {
@@ -149,6 +151,39 @@ fn check_config(cx: &Context, report: &mut Report) {
             report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(entry));
         }
     }
+}
+
+/// Moves a setting from the table to the agent's file, as `key`. The file is made if the agent has none.
+fn move_setting(cx: &Context, found: &Located, key: &str) -> Option<Fix> {
+    let (definition, table) = cx.declared().find(|(_, table)| table.entry.key == found.path[1])?;
+    let (name, document) = (table.entry.key.as_str(), cx.document());
+    if in_agent_file(&[key], cx.release()) != Applies::Yes || !found.item.is_pair() {
+        return None;
+    }
+    let (file, edits) = match (&definition.file, &table.path) {
+        (Some(agent), _) => (agent.file.clone(), document.remove(found.entry)),
+        (None, Some(_)) => return None,
+        (None, None) => {
+            let is_file_name = name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+            let path = cx.file().folder().join("agents").join(format!("{name}.toml"));
+            if !is_file_name || definition.replaces.is_some() || cx.disk.toml(&path).is_some() {
+                return None;
+            }
+            let pointer =
+                Pair::new(&["agents", name, "config_file"], quoted(&relative(&path, cx.file().folder())));
+            (cx.disk.blank(&path), document.replace_entries(&[found.entry], vec![pointer])?)
+        }
+    };
+    let is_free = file.document.root.get(key).is_none();
+    let added = file.document.add(&[document.pair_at(found.entry, &[key])]).filter(|_| is_free)?;
+    let renamed = if key == found.entry.key { String::new() } else { format!(", as {}", code(key)) };
+    let title = format!("Move {} to {}{renamed}", code(&found.entry.key), cx.setup.show(&file.path));
+    let fix = Fix::new(title, cx.file(), edits).and(&file, added).classed(BulkEdit::RemovalOrMove);
+    let other = cx.setup.roster.in_file(&file.real).find(|other| other.name != definition.name);
+    Some(match other {
+        Some(other) => fix.manual_because(format!("{} has the same file", code(&other.name))),
+        None => fix,
+    })
 }
 
 #[cfg(test)]

@@ -1,11 +1,10 @@
 use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind, required};
-use crate::codex::agent::INSTRUCTIONS;
-use crate::fixes::{Fix, Safety, keys};
+use crate::fixes::{BulkEdit, Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Form};
-use crate::text::{code, is_prose_key};
+use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "misplaced-key",
@@ -16,9 +15,8 @@ pub const RULE: Rule = Rule {
 In TOML, every key below a `[table]` header belongs to that table, so a line added at the end of a file \
 is often not at the top level.
 
-The fix moves the key, with its comment. Lifting a key out of a table widens what it applies to, so that is unsafe. \
-It is manual where the key looks written for that one project, server or provider. It is safe only for the \
-instructions that an agent lacks, and for a key such as `animations` that has one table to go in.",
+The fix moves the key, with its comment. It is unsafe for a `name`, `description` or `developer_instructions` that an \
+agent lacks. Any other move changes what the key applies to, and is manual.",
     bad: r#"# .codex/config.toml
 [features]
 apps = false
@@ -62,33 +60,13 @@ fn misplaced(cx: &Context, report: &mut Report, found: &Located, home: &[&str]) 
     let advice = (found.path[0] == "projects")
         .then(|| "for that project alone, set it in its own `.codex/config.toml`".to_owned());
     draft.notes(advice).fixes(|| {
-        let renamed = found.free_intended(cx).map(|name| keys::rename(cx, &found.path, found.entry, name));
-        let moved = keys::relocate(cx, found.entry, home).map(|fix| match safety_of_move(cx, found, home) {
-            Safety::Safe => fix.safe(),
-            safety => fix.at_least(safety),
-        });
-        // A key that opens its table was put there on purpose.
-        let opens_table = found.path.len() > 1 && found.table(cx).entries[0].key == found.entry.key;
-        let is_moved_first = !opens_table && moved.as_ref().is_some_and(|fix| fix.safety != Safety::Manual);
-        if is_moved_first { [moved, renamed] } else { [renamed, moved] }.into_iter().flatten()
+        let fix = keys::relocate(cx, found.entry, home)?;
+        Some(match found.path[0] {
+            _ if required::is_missing(cx, home[0]) => fix.classed(BulkEdit::Lift),
+            "projects" => fix.manual(),
+            _ => fix,
+        })
     });
-}
-
-fn safety_of_move(cx: &Context, found: &Located, home: &[&str]) -> Safety {
-    // A line that was appended to the file has none of the table's own keys below it.
-    let is_appended = || {
-        let mut below =
-            found.table(cx).entries.iter().skip_while(|entry| entry.key != found.entry.key).skip(1);
-        let is_own = |key| cx.keys().get(cx.scope(), &[found.table_path(), &[key]].concat()).is_some();
-        !below.any(|entry| is_own(&entry.key))
-    };
-    match found.path[..] {
-        [_] if keys::is_low_risk(home) => Safety::Safe,
-        [.., INSTRUCTIONS] if required::is_missing(cx, INSTRUCTIONS) => Safety::Safe,
-        ["projects", ..] => Safety::Manual,
-        [_, _, _, ..] if home.len() == 1 && (is_prose_key(home[0]) || !is_appended()) => Safety::Manual,
-        _ => Safety::Unsafe,
-    }
 }
 
 /// Only the first table can lose its header: the keys of a later one would fall into the table above.
@@ -101,7 +79,10 @@ fn unwrap(cx: &Context, found: &Located) -> Option<Fix> {
     for subtable in inner.entries.iter().filter(|entry| !entry.item.is_pair() && !is_dotted(entry)) {
         edits.extend(cx.document().rename_path(&[found.path[0], &subtable.key], &[&subtable.key])?);
     }
-    Some(Fix::new(format!("Remove the {} header", header(&found.path)), cx.file(), edits))
+    Some(
+        Fix::new(format!("Remove the {} header", header(&found.path)), cx.file(), edits)
+            .classed(BulkEdit::Lift),
+    )
 }
 
 #[cfg(test)]
@@ -126,8 +107,8 @@ mod tests {
 
     #[test]
     fn a_key_moves_in_both_directions() {
-        let up = "# .codex/config.toml\n# Ours.\n[agents]\nmax_threads = 2\nmodel = \"gpt-6-sol\"";
-        assert_eq!(fixed(up, "Move"), "# Ours.\nmodel = \"gpt-6-sol\"\n\n[agents]\nmax_threads = 2\n");
+        let up = "# .codex/config.toml\n# Ours.\n[features]\napps = false\nmodel = \"gpt-6-sol\"";
+        assert_eq!(fixed(up, "Move"), "# Ours.\nmodel = \"gpt-6-sol\"\n\n[features]\napps = false\n");
         let down = "# .codex/config.toml\ndefault_subagent_model = \"gpt-6-luna\"\n[agents]\nmax_threads = 2";
         assert_eq!(
             fixed(down, "Move"),

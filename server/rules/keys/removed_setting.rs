@@ -1,7 +1,7 @@
 use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::Problem;
-use crate::fixes::{Fix, Safety, keys, profiles};
+use crate::fixes::{Fix, keys, profiles};
 use crate::rules::{Report, Rule, Severity};
 use crate::secrets::Policy;
 use crate::syntax::dotted;
@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
 These are `profile`, `wire_api = \"chat\"`, from 0.149 `approval_policy = \"untrusted\"`, and a \
 `[profiles.NAME]` table when `--profile NAME` is given.
 
-The fixes replace or remove it. They are unsafe. Removing a `profile` that names a real profile is manual, since \
-Codex then runs without that profile's model, provider and sandbox.",
+The fixes replace or remove it. They are manual: without `profile`, Codex runs without that profile's model, \
+provider and sandbox.",
     bad: r#"# .codex/config.toml
 approval_policy = "untrusted""#,
     good: r#"# .codex/config.toml
@@ -58,16 +58,15 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
-    let replaced = replacement.map(|word| keys::reword(cx, &found.path, found.item, word));
+    let replaced = replacement.map(|word| keys::change_to(cx, found.item, word));
     let is_profile = |name| {
         cx.root().find(&["profiles", name]).is_some()
             || profiles::file_of(cx, name).is_some_and(|path| cx.disk.toml(&path).is_some())
     };
     let is_manual =
         replaced.is_some() || found.path == ["profile"] && found.item.as_str().is_some_and(is_profile);
-    let removal =
-        keys::remove(cx, found.entry).at_least(if is_manual { Safety::Manual } else { Safety::Unsafe });
-    replaced.into_iter().chain([removal]).collect()
+    let removal = keys::remove(cx, found.entry);
+    replaced.into_iter().chain([if is_manual { removal.manual() } else { removal }]).collect()
 }
 
 #[cfg(test)]
@@ -77,7 +76,7 @@ mod tests {
     #[test]
     fn it_is_an_error_only_where_codex_looks() {
         check(
-            "# ~/.codex/config.toml\nprofile = \"x\"\n^^^^^^^ error[removed-setting] `profile` is no longer\n#  fix: Remove",
+            "# ~/.codex/config.toml\nprofile = \"x\"\n^^^^^^^ error[removed-setting] `profile` is no longer\n#  fix: Comment out",
         );
         check("# .codex/config.toml\nprofile = \"x\"\n^^^^^^^ warning[ignored-key] in a project");
         check("# codex 0.148.0\n# .codex/config.toml\napproval_policy = \"untrusted\"");

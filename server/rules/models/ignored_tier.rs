@@ -3,7 +3,7 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
 use crate::codex::spawn::TIER;
 use crate::codex::tier::{self, Dropped, FLEX, STANDARD};
-use crate::fixes::{Fix, keys, titled};
+use crate::fixes::{BulkEdit, Fix, keys, titled};
 use crate::pricing::rates;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};
@@ -84,15 +84,16 @@ fn respell(cx: &Context, entry: &Entry, written: &str) -> Option<Fix> {
     let price = cx.prices.at_tier(&cx.setup.session.parent.model.value, Some(meant));
     let price = price.map(|price| format!("{} per million tokens", rates(&price)));
     let title = titled(format!("Change to {}", code(meant)), price, []);
-    usable
-        .contains(&meant)
-        .then(|| Fix::new(title, cx.file(), [cx.document().set_string(&entry.item, meant)]))
+    usable.contains(&meant).then(|| {
+        Fix::new(title, cx.file(), [cx.document().set_string(&entry.item, meant)])
+            .classed(BulkEdit::ModelChoice)
+    })
 }
 
 fn switch_on(cx: &Context, feature: &[&str]) -> Option<Fix> {
     let edit =
         cx.document().put_bool(feature, true).filter(|_| cx.setup.config.is_in_force(cx.file(), feature))?;
-    Some(Fix::new(format!("Set `{} = true`", dotted(feature)), cx.file(), [edit]).manual())
+    Some(Fix::new(format!("Set `{} = true`", dotted(feature)), cx.file(), [edit]))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use crate::codex::Setup;
 use crate::codex::config::LayerConfig;
 use crate::codex::spawn::Thread;
 use crate::fixes::choice::price_remark;
-use crate::fixes::{Fix, opt_out, titled};
+use crate::fixes::{BulkEdit, Fix, opt_out, titled};
 use crate::pricing::multiple;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::{code, plain};
@@ -59,7 +59,7 @@ fn check(cx: &Context, report: &mut Report) {
         .fixes(|| {
             let (edit, setting) = opt_out::of_default_tier(cx)?;
             let title = titled(format!("Set `{setting}`"), price_remark(cx, &standard, parent), []);
-            Some(Fix::new(title, cx.file(), [edit]))
+            Some(Fix::new(title, cx.file(), [edit]).classed(BulkEdit::ModelChoice))
         });
 }
 

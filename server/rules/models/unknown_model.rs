@@ -19,7 +19,8 @@ it. To inherit, leave the key out. The rule is silent for a dated snapshot of a 
 provider or an `openai_base_url` whose models the catalog doesn't list.
 
 The fix swaps in the nearest name, or the current model of the same class: Luna for `haiku`, Terra for \
-`sonnet`, Sol for `opus`. It is unsafe. Removing the key is never done in bulk.",
+`sonnet`, Sol for `opus`. It is unsafe for a name that is one slip away, or that another release has. \
+Any other swap is manual, and so is removing the key.",
     bad: r#"# .codex/config.toml
 model = "gpt-6.2-slo""#,
     good: r#"# .codex/config.toml
@@ -112,7 +113,6 @@ mod tests {
             ("opus", "gpt-6.2-sol"),
             ("luna", "gpt-6-luna"),
             ("gpt-5-nano", "gpt-6-luna"),
-            ("gpt-5.6", "gpt-6.2-sol"),
             ("gpt-5.6-tera", "gpt-5.6-terra"),
             ("openai.gpt-6.1-sol", "gpt-6.1-sol"),
         ] {

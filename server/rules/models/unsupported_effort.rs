@@ -5,7 +5,7 @@ use crate::codex::Model;
 use crate::codex::keys::Effect;
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, EFFORTS, Failure, MODEL, Setting, Stage};
 use crate::fixes::choice::{effort_meant, nearest_effort};
-use crate::fixes::{Fix, keys};
+use crate::fixes::{BulkEdit, Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Entry;
 use crate::text::{code, list, plain};
@@ -102,7 +102,7 @@ fn check_spelling(cx: &Context, report: &mut Report, effort: &Setting) {
         let message = format!("Codex sends {} as it is: no known model has that effort", code(&effort.value));
         report
             .add(Severity::Warning, entry.item.span, message)
-            .fixes(|| [keys::reword(cx, &EFFORT, &entry.item, meant)]);
+            .fixes(|| [keys::change_to(cx, &entry.item, meant).classed(BulkEdit::ModelChoice)]);
     }
 }
 
@@ -173,7 +173,7 @@ fn supported(model: &Model) -> String {
 fn set(cx: &Context, path: &[&str], model: &Model, effort: &str) -> Option<Fix> {
     let effort = nearest_effort(cx, model, effort)?;
     let title = format!("Set `{} = \"{}\"` here", path.last()?, plain(effort));
-    Some(Fix::new(title, cx.file(), [cx.document().put_string(path, effort)?]))
+    Some(Fix::new(title, cx.file(), [cx.document().put_string(path, effort)?]).classed(BulkEdit::ModelChoice))
 }
 
 #[cfg(test)]

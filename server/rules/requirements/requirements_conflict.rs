@@ -116,7 +116,7 @@ fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option
 }
 
 fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec<Fix> {
-    let reword = |word: &str| keys::reword(cx, path, &entry.item, word);
+    let reword = |word: &str| keys::change_to(cx, &entry.item, word);
     // `granular` needs a table, and newer releases refuse `untrusted`.
     let is_choosable = |word: &&Substr| !["granular", "untrusted"].contains(&word.as_str());
     match &conflict.outcome {

@@ -50,7 +50,6 @@ const AIMS: &[(&str, Aim)] = &[
     ("mcp-command-is-a-url", Sent("/mcp")),
     ("mcp-header-bearer-variable", Sent("/mcp Bearer real-value")),
     ("mcp-header-whole-variable", Sent("/mcp real-value")),
-    ("mcp-bearer-secret", Sent("/mcp Bearer sk-made-up")),
     ("notify-in-one-string", Ran("rang")),
     ("provider-env-key-with-dollar", Sent("/v1/responses Bearer real-value")),
     ("provider-token-variable", Sent("/v1/responses Bearer real-value")),
@@ -59,16 +58,12 @@ const AIMS: &[(&str, Aim)] = &[
     ("env-set-sandbox-mode", Sandbox("read-only", Network::Off)),
     ("env-include-only-drops-set", Printed("kind=dev")),
     ("permissions-beat-sandbox-mode", Sandbox("read-only", Network::Off)),
-    ("sandbox-table-under-a-profile", Sandbox("workspace-write", Network::On)),
-    ("sandbox-network-under-read-only", Sandbox("read-only", Network::On)),
     ("sandbox-no-network-under-full-access", Sandbox("workspace-write", Network::Off)),
-    ("sandbox-roots-under-a-profile", Printed("wrote")),
     ("sandbox-roots-from-the-project", Printed("wrote")),
     ("permissions-relative-path", TurnEnds),
     ("permissions-path-after-a-special-path", Printed("refused")),
     ("permissions-domains-without-the-proxy", Printed("filtered")),
     ("context-compact-limit-over-90", Window(738_889)),
-    ("catalog-missing-fields", TurnEnds),
 ];
 
 impl Aim {

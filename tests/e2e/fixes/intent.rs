@@ -13,35 +13,20 @@ use crate::live::Codex;
 use crate::support::program::run_under;
 
 /// A server that leaves `saw-server` behind, with what it got in `MY_PATH`.
-const SERVER: &str = "command = 'sh'\nargs = ['-c', 'echo \"path=$MY_PATH\" > ../saw-server']";
+pub const SERVER: &str = "command = 'sh'\nargs = ['-c', 'echo \"path=$MY_PATH\" > ../saw-server']";
 const RELAY: &str = "name = 'Relay'\nbase_url = 'http://127.0.0.1:18080/relay/v1'";
 
 /// The user's config, and whether Codex does what its author wanted.
 type Row = (&'static str, fn(&Observed) -> bool);
 
-const IN_BULK: [Row; 9] = [
-    ("[sandbox]\nmode = 'read-only'", |seen| sandbox(seen) == Some("read-only")),
-    ("[mcp.servers.x]\nSERVER", |seen| seen.session.saw.contains_key("server")),
-    ("[mcp_servers.x]\nSERVER\ndisabled = true", |seen| seen.fatal.is_none() && seen.session.saw.is_empty()),
-    ("[mcp_servers.x]\nSERVER\nMY_PATH = '/data'", |seen| seen.session.saw["server"] == "path=/data"),
-    ("[mcp_servers.x]\ncommand = 'sleep'\nargs = ['5']\nstartup_timeout = 1", |seen| {
-        seen.session.servers.get("x").is_some_and(|status| status.contains("after 1"))
-    }),
-    ("[mcp_servers.x]\ncommand = ['http://127.0.0.1:18080/mcp']", |seen| posted_to(seen, "/mcp")),
-    ("web_search_request = true", |seen| seen.fatal.is_none() && seen.warnings.is_empty()),
-    ("[[hooks]]\nevent = 'Stop'\ncommand = 'true'", |seen| seen.session.hooks.len() == 1),
+const BY_HAND: [Row; 4] = [
+    ("[mcp_servers.x]\ncommand = 'http://127.0.0.1:18080/mcp'", |seen| posted_to(seen, "/mcp")),
     ("[[hooks.Stop]]\ntype = 'command'\ncommand = 'true'", |seen| seen.session.hooks.len() == 1),
-];
-
-const BY_HAND: [Row; 5] = [
-    ("[permissions.network]\nenabled = true\nallow_local_binding = true", |seen| seen.session.network),
-    ("sandbox_mode = 'workspace-write'\n[permissions.network]\nenabled = true", |seen| seen.session.network),
-    ("network_access = 'enabled'", |seen| seen.session.network),
     ("[model_providers.openai]\nRELAY", |seen| posted_to(seen, "/relay/v1")),
     ("model_provider = 'rleay'\n[model_providers.relay]\nRELAY", |seen| posted_to(seen, "/relay/v1")),
 ];
 
-fn sandbox(seen: &Observed) -> Option<&str> {
+pub fn sandbox(seen: &Observed) -> Option<&str> {
     seen.parent.as_ref()?.sandbox.as_deref()
 }
 
@@ -50,14 +35,14 @@ fn posted_to(seen: &Observed, path: &str) -> bool {
 }
 
 fn case_of(config: &str) -> Case {
-    let text = config.replace("SERVER", SERVER).replace("RELAY", RELAY);
+    let text = config.replace("RELAY", RELAY);
     Case {
         own_provider: config.contains("model_provider"),
         ..Case::of(&[("home/.codex/config.toml", &text)])
     }
 }
 
-fn fix_in_bulk(site: &Site) {
+pub fn fix_in_bulk(site: &Site) {
     let home = site.codex_home().to_str().unwrap();
     let words = ["check", "--fix", "--unsafe-fixes", "--codex-version", NEWEST, ".", home];
     let outcome = run_under(&site.root, &site.cwd, &words);
@@ -71,20 +56,13 @@ fn fix_by_hand(site: &Site) {
 }
 
 /// Codex must do it after the fix, and not before. A session leaves files behind, so each has its own site.
-fn fault(name: &str, case: &Case, fix: fn(&Site), is_as_wanted: fn(&Observed) -> bool) -> Option<String> {
+pub fn fault(name: &str, case: &Case, fix: fn(&Site), is_as_wanted: fn(&Observed) -> bool) -> Option<String> {
     let codex = Codex::installed(NEWEST);
     let (broken, fixed) = (codex.lay_out(case), codex.lay_out(case));
     fix(&fixed);
     let [before, after] = [broken, fixed].map(|site| codex.session(name, case, &site));
     (is_as_wanted(&before) || !is_as_wanted(&after))
         .then(|| format!("{name}\nbefore: {before:?}\nafter: {after:?}"))
-}
-
-#[test]
-fn a_bulk_fix_gives_the_author_what_they_wanted() {
-    assert_none(in_parallel(&IN_BULK, |&(config, wanted)| {
-        fault(config, &case_of(config), fix_in_bulk, wanted)
-    }));
 }
 
 #[test]
@@ -98,9 +76,9 @@ fn the_first_manual_fix_gives_the_author_what_they_wanted() {
 fn a_table_that_is_joined_to_its_file_spawns_with_that_files_settings() {
     let files = [
         ("project/.codex/config.toml", "[agents.a]\ndescription = 'Reads.'"),
-        ("project/.codex/agents/a.toml", "developer_instructions = 'Read.'\nllm = 'gpt-6-luna'"),
+        ("project/.codex/agents/a.toml", "developer_instructions = 'Read.'\nmodel = 'gpt-6-luna'"),
     ];
     let case = Case { spawn: json!({ "agent_type": "a" }), ..Case::of(&files) };
     let is_on_luna = |seen: &Observed| seen.child.as_ref().is_some_and(|child| child.model == "gpt-6-luna");
-    assert_none([fault("joined", &case, fix_in_bulk, is_on_luna)]);
+    assert_none([fault("joined", &case, fix_by_hand, is_on_luna)]);
 }

@@ -4,6 +4,8 @@
 mod configs;
 #[cfg(target_os = "linux")]
 mod intent;
+#[cfg(target_os = "linux")]
+mod translations;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -52,7 +54,9 @@ fn kinds(case: &Case, release: &Release) -> Vec<(String, bool)> {
         let mut workspace = site.workspace_as(release);
         // Codex never sees the errors of a project that it doesn't trust.
         let is_trusted = workspace.views().all(|view| view.setup().skipped.is_empty());
-        is_trusted && Fixer::new(&mut workspace).apply(fix).is_ok() && errors(&workspace).is_empty()
+        is_trusted
+            && Fixer::new(&mut workspace).apply_together(std::slice::from_ref(fix)).is_ok()
+            && errors(&workspace).is_empty()
     };
     offered(&mut site.workspace_as(release)).into_iter().map(|(kind, fix)| (kind, is_enough(&fix))).collect()
 }

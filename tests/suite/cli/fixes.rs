@@ -9,12 +9,12 @@ use crate::support::machine::{AGENT, Machine};
 #[test]
 fn a_fix_keeps_the_rest_of_the_file_and_settles() {
     let machine = Machine::new("");
-    let text = format!("\u{feff}# Café\n{AGENT}model = 'gpt-6-luna'\nnickname_candidate = ['Ada'] # short")
+    let text = format!("\u{feff}# Café\n{AGENT}model = 'gpt-6-luna'\nnickname_candidates = 'Ada' # short")
         .replace('\n', "\r\n");
     machine.write(SCOUT, &text);
     let outcome = run(&machine, "check --fix");
     assert_eq!(outcome.code, 0);
-    assert_eq!(machine.read(SCOUT), text.replace("candidate", "candidates"));
+    assert_eq!(machine.read(SCOUT), text.replace("'Ada'", "['Ada']"));
     insta::assert_snapshot!(outcome.stdout);
     assert_eq!(run(&machine, "check --fix").stdout, "No findings in 1 file, for Codex 0.177.4.\n");
 }
@@ -43,7 +43,7 @@ fn a_diff_writes_nothing_and_fails_while_there_are_changes() {
     let before = machine.read(SCOUT);
     let outcome = run(&machine, "check --diff");
     assert_eq!((outcome.code, machine.read(SCOUT)), (1, before));
-    assert_has(&outcome.stdout, "\n-nickname_candidate = [\"Ada\"]\n+nickname_candidates = [\"Ada\"]\n");
+    assert_has(&outcome.stdout, "\n-nickname_candidates = \"Ada\"\n+nickname_candidates = [\"Ada\"]\n");
     assert_has(&outcome.stderr, "before: dropped\n    after:  gpt-6-luna, low, $0.10/$0.50, spawns");
     run(&machine, "check --fix");
     let outcome = run(&machine, "check --diff");
@@ -61,6 +61,7 @@ fn a_diff_shows_the_instructions_and_comments_that_it_touches() {
     );
     let outcome = run(&machine, "check --diff --unsafe-fixes");
     assert_has(&outcome.stdout, "+developer_instructions = 'Find the key facts.' # Keep it short.\n");
+    let outcome = run(&machine, "check --diff --unsafe-fixes --select unknown-key");
     assert_has(&outcome.stdout, "-vendor_id = '******'\n");
     assert_has(&outcome.stderr, "is masked");
 }

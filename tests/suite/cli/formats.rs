@@ -92,10 +92,10 @@ fn concise_and_github_give_a_line_a_finding() {
     let concise = run(&machine, "check --format concise").stdout;
     assert_has(
         &concise,
-        &format!(".codex/agents/scout.toml:5:1: error[unknown-key]: {message}\nFound 1 error"),
+        &format!(".codex/agents/scout.toml:5:23: error[invalid-value]: {message}\nFound 1 error"),
     );
-    let place = "file=.codex/agents/scout.toml,line=5,endLine=5,col=1,endColumn=19";
-    let annotation = format!("::error {place},title=unknown-key::.codex/agents/scout.toml:5: {message}\n");
+    let place = "file=.codex/agents/scout.toml,line=5,endLine=5,col=23,endColumn=28";
+    let annotation = format!("::error {place},title=invalid-value::.codex/agents/scout.toml:5: {message}\n");
     assert_eq!(run(&machine, "check --format github").stdout, annotation);
 
     let mut from_below = machine.command(&arguments("check --format github"));

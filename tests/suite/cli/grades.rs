@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{arguments, assert_has, errors_and_warnings, run};
-use crate::support::machine::{AGENT, Machine};
+use crate::support::machine::Machine;
 use crate::{PROJECT_CONFIG, SCOUT, USER_CONFIG};
 
 fn fixes_of(machine: &Machine, line: &str, rule: &str) -> Vec<Value> {
@@ -13,19 +13,17 @@ fn fixes_of(machine: &Machine, line: &str, rule: &str) -> Vec<Value> {
 }
 
 #[test]
-fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
+fn no_bulk_fix_widens_a_permission_or_redirects_requests() {
     for (file, text, reason) in [
         (USER_CONFIG, "sandbox = 'danger-full-access'", "widens the sandbox"),
         (USER_CONFIG, "sandbox_mode = danger-full-access", "widens the sandbox"),
-        (USER_CONFIG, "approval = 'never'", "fewer approvals"),
-        (USER_CONFIG, "[projects.a]\ntrust = 'trusted'", "trusts a project"),
+        (USER_CONFIG, "aproval_policy = 'never'", "fewer approvals"),
+        (USER_CONFIG, "[projects.a]\ntrust_levl = 'trusted'", "trusts a project"),
         (USER_CONFIG, "[sandbox_workspace_write]\nnetwork_acess = true", "opens the network"),
         (USER_CONFIG, "[sandbox_workspace_write]\nwritable_root = ['/']", "widens the sandbox"),
         (USER_CONFIG, "openai_base_ur = 'https://relay.example/v1'", "another provider or address"),
-        (SCOUT, "AGENT\nsandbox = 'danger-full-access'", "widens the sandbox"),
-        (SCOUT, "AGENT\nblocked_paths = ['/etc']", "looks like a guard"),
     ] {
-        let (machine, text) = (Machine::new(""), text.replace("AGENT\n", AGENT));
+        let (machine, text) = (Machine::new(""), text.to_owned());
         machine.write(file, &text);
         let everywhere = "check . ../home/.codex";
         machine.write("~/.codex/agents-lsp.toml", "");
@@ -33,8 +31,7 @@ fn no_bulk_fix_widens_a_permission_redirects_requests_or_drops_a_guard() {
         assert_eq!(machine.read(file), text, "{outcome:?}");
         let first = &machine.json(&arguments(everywhere))["findings"][0]["fixes"][0];
         assert_eq!(first["safety"], "manual", "{text}");
-        // A fix that its rule already calls manual has no `manual_because`.
-        assert_has(first["manual_because"].as_str().unwrap_or(reason), reason);
+        assert_has(first["manual_because"].as_str().unwrap(), reason);
     }
 }
 
@@ -60,21 +57,20 @@ fn a_trial_sees_the_findings_that_are_silenced() {
         let machine = Machine::new(&format!(
             "# {SCOUT}\nAGENT\nmodel = 'gpt-6-luna'\nreasoning_effort = 'ultra'\n{silencer}"
         ));
-        let report = machine.json(&arguments("check --fix --unsafe-fixes"));
-        assert_has(&machine.read(SCOUT), "\nmodel_reasoning_effort = 'max'\n");
-        assert_eq!(report["changes"]["agents"][0]["after"]["state"], "spawns");
+        let fix = fixes_of(&machine, "check --fix --unsafe-fixes", "unknown-key").remove(0);
+        assert_has(fix["manual_because"].as_str().unwrap(), "doesn't support effort `ultra`");
     }
 }
 
 #[test]
-fn a_fix_that_would_bring_an_error_is_not_shown() {
-    let machine = Machine::new("# .codex/config.toml\n[agents]\nmax_threads = '0'");
-    let before = machine.read(PROJECT_CONFIG);
-    // Removing the quotes would give a limit of 0, which stops Codex too.
-    let shown = fixes_of(&machine, "check", "invalid-value");
-    assert_eq!(Vec::from_iter(shown.iter().map(|fix| &fix["title"])), ["Comment out `max_threads`"]);
-    assert_eq!(machine.json(&arguments("check --fix --unsafe-fixes"))["changes"]["fixed"], json!({}));
-    assert_eq!(machine.read(PROJECT_CONFIG), before);
+fn a_fix_that_would_bring_an_error_elsewhere_is_not_shown() {
+    let machine = Machine::new(&format!(
+        "# {PROJECT_CONFIG}\nmodel = 'gpt-6.2-sol'\nmodel_reasoning_effort = 'ultra'\n\
+         # {SCOUT}\nAGENT\nmodel = 'gpt-6-luna'\nreasoning_effort = 'low'"
+    ));
+    // Without its own effort, the agent would inherit one that Luna lacks.
+    let shown = fixes_of(&machine, "check", "unknown-key");
+    assert_eq!(Vec::from_iter(shown.iter().map(|fix| &fix["title"])), ["Rename to `model_reasoning_effort`"]);
 }
 
 #[test]
@@ -94,10 +90,10 @@ fn a_hint_that_is_raised_to_an_error_is_fixed_like_one() {
 #[test]
 fn json_has_each_fix_with_its_edits() {
     let machine = Machine::new(super::MISTYPED);
-    let edit = json!({ "file": SCOUT, "line": 5, "column": 1, "end_line": 5, "end_column": 19, "text": "nickname_candidates" });
+    let edit = json!({ "file": SCOUT, "line": 5, "column": 23, "end_line": 5, "end_column": 28, "text": "[\"Ada\"]" });
     assert_eq!(
-        fixes_of(&machine, "check", "unknown-key")[0],
-        json!({ "title": "Rename to `nickname_candidates`", "safety": "safe", "edits": [edit] })
+        fixes_of(&machine, "check", "invalid-value")[0],
+        json!({ "title": "Make it a list", "safety": "safe", "edits": [edit] })
     );
 }
 
@@ -173,17 +169,15 @@ fn one_fix_that_needs_a_person_does_not_hold_up_the_hundreds_around_it() {
 }
 
 #[test]
-fn many_fixes_that_add_at_one_place_all_land_in_their_own_tables() {
-    let variables = |count| String::from_iter((0..count).map(|number| format!("MY_{number} = 'x'\n")));
-    let server = |number| {
-        format!("[mcp_servers.s{number}]\ncommand = 'x'\n{}", variables(if number == 0 { 40 } else { 2 }))
-    };
-    let machine = Machine::new("");
-    machine.write(PROJECT_CONFIG, String::from_iter((0..30).map(server)));
-    run(&machine, "check --fix --unsafe-fixes");
+fn many_fixes_that_add_at_one_place_all_land() {
+    let keys = [
+        "model_verbosity = 'low'",
+        "personality = 'none'",
+        "log_dir = 'logs'",
+        "review_model = 'gpt-6-luna'",
+    ];
+    let machine = Machine::new(&format!("# {PROJECT_CONFIG}\n[tui]\n{}", keys.join("\n")));
+    run(&machine, "check --fix --unsafe-fixes --select misplaced-key");
     let fixed: toml::Table = machine.read(PROJECT_CONFIG).parse().unwrap();
-    for (name, server) in fixed["mcp_servers"].as_table().unwrap() {
-        let sizes = [server, &server["env"]].map(|table| table.as_table().unwrap().len());
-        assert_eq!(sizes, [2, if name == "s0" { 40 } else { 2 }], "{name}");
-    }
+    assert_eq!((fixed.len(), fixed["tui"].as_table().unwrap().len()), (keys.len() + 1, 0));
 }

@@ -23,11 +23,11 @@ use crate::support::program::Outcome;
 
 const FORMATS: [&str; 5] = ["text", "concise", "json", "github", "sarif"];
 
-/// One error, with a safe fix.
+/// One error, with a safe fix: the value is of the wrong type.
 const MISTYPED: &str = "# .codex/agents/scout.toml
     AGENT
     model = \"gpt-6-luna\"
-    nickname_candidate = [\"Ada\"]";
+    nickname_candidates = \"Ada\"";
 
 /// Runs a line of arguments, for a fixed release so that no test follows the newest.
 fn run(machine: &Machine, line: &str) -> Outcome {

@@ -135,7 +135,7 @@ fn a_fix_that_is_out_of_bounds_is_shown_as_manual_and_its_refusal_is_said() {
 fn a_profile_that_is_moved_to_a_new_file_stays_as_private_as_it_was() {
     let machine = Machine::new("# ~/.codex/config.toml\n[profiles.cheap]\nmodel = 'gpt-6.1-terra'");
     fs::set_permissions(machine.path("~/.codex/config.toml"), Permissions::from_mode(0o600)).unwrap();
-    run(&machine, "check --fix --unsafe-fixes ../home/.codex");
+    run(&machine, "check --fix --unsafe-fixes --select deprecated-setting ../home/.codex");
     assert_eq!(
         fs::metadata(machine.path("~/.codex/cheap.config.toml")).unwrap().permissions().mode() & 0o777,
         0o600

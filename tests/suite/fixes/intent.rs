@@ -12,9 +12,11 @@ use crate::{PROJECT_CONFIG, SCOUT, USER_CONFIG};
 
 /// Which flags it takes to change the file.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum By {
+pub enum By {
     Fix,
     UnsafeFixes,
+    /// Only `--unsafe-fixes` with this rule selected.
+    Selecting(&'static str),
     /// Neither does. The result is that of the first fix on offer.
     Hand,
 }
@@ -45,18 +47,29 @@ fn first_offered(machine: &Machine, file: &str) -> String {
 }
 
 #[track_caller]
-fn assert_fixed(file: &str, by: By, cases: &[(&str, &str)]) {
+pub fn assert_fixed(file: &str, by: By, cases: &[(&str, &str)]) {
     for &(before, after) in cases {
         let machine = machine_with(file, before);
         assert_eq!(fix(&machine, file, "--fix"), if by == By::Fix { after } else { before });
         match by {
             By::Fix => {}
             By::UnsafeFixes => assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), after),
+            By::Selecting(rule) => {
+                assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), before);
+                assert_eq!(fix(&machine, file, &format!("--fix --unsafe-fixes --select {rule}")), after);
+            }
             By::Hand => {
                 assert_eq!(fix(&machine, file, "--fix --unsafe-fixes"), before);
                 assert_eq!(first_offered(&machine, file), after);
             }
         }
+    }
+}
+
+#[track_caller]
+pub fn assert_untouched(file: &str, texts: &[&str]) {
+    for &text in texts {
+        assert_eq!(fix(&machine_with(file, text), file, "--fix --unsafe-fixes"), text);
     }
 }
 
@@ -72,52 +85,37 @@ fn assert_explained(file: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
-fn only_a_cosmetic_key_is_removed_as_safe_and_its_comment_goes_with_it() {
+fn only_a_cosmetic_key_is_removed_unasked_and_no_comment_goes() {
     assert_fixed(
         SCOUT,
         By::Fix,
         &[
+            ("AGENT\ncolor = '#f00'\nmodel = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
             (
-                "AGENT\n# For the list.\ncolor = '#f00' # Red.\nmodel = 'gpt-6-luna'",
-                "AGENT\nmodel = 'gpt-6-luna'",
-            ),
-            (
-                "AGENT\n\n# Looks and cost.\ncolor = 'red'\nmodel = 'gpt-6-luna'",
-                "AGENT\n\n# Looks and cost.\n# color = 'red'\nmodel = 'gpt-6-luna'",
+                "AGENT\n# For the list.\ncolor = 'red' # Ours.",
+                "AGENT\n# For the list.\n# color = 'red' # Ours.",
             ),
         ],
     );
     assert_fixed(
         SCOUT,
-        By::UnsafeFixes,
+        By::Selecting("unknown-key"),
         &[
             ("AGENT\nmodel = 'gpt-6-luna'\nretries = 3", "AGENT\nmodel = 'gpt-6-luna'"),
-            (
-                "AGENT\nmodel = 'gpt-6-luna'\nauthor = 'A. B.'",
-                "AGENT\nmodel = 'gpt-6-luna'\n# author = 'A. B.'",
-            ),
+            ("AGENT\nauthor = 'A. B.'", "AGENT\n# author = 'A. B.'"),
         ],
     );
 }
 
 #[test]
-fn an_agents_model_and_sandbox_get_the_keys_that_codex_has() {
+fn an_agents_keys_are_respelt_translated_or_lifted() {
     assert_fixed(
         SCOUT,
         By::UnsafeFixes,
         &[
-            ("AGENT\nllm = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
-            ("AGENT\nmode = 'subagent'", "AGENT"),
+            ("AGENT\nmodle = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
+            ("AGENT\neffort = 'low'", "AGENT\nmodel_reasoning_effort = 'low'"),
             ("[agent]\nAGENT\n[agent.features]\napps = false", "AGENT\n[features]\napps = false"),
-            (
-                "name = 'a'\ndescription = 'd'\nrole = 'You read all the code.'",
-                "name = 'a'\ndescription = 'd'\ndeveloper_instructions = 'You read all the code.'",
-            ),
-            ("AGENT\nengine = 'gpt-6-luna'", "AGENT\nmodel = 'gpt-6-luna'"),
-            (
-                "AGENT\n\n# No edits.\n[sandbox]\nmode = 'read-only' # Ever.",
-                "AGENT\n# No edits.\nsandbox_mode = 'read-only' # Ever.",
-            ),
         ],
     );
 }
@@ -130,7 +128,7 @@ fn what_codex_has_no_key_for_stays_and_is_explained() {
             ("AGENT\nreadonly = true", "it gets the parent's sandbox"),
             ("AGENT\ndisabled = true", "move its file out of `agents/`"),
             ("AGENT\nsystem_prompt = 'Never push.'", "`developer_instructions`, which is also set"),
-            ("AGENT\nmodel = 'gpt-6.2-sol'\nllm = 'gpt-6-luna'", "`model`, which is also set"),
+            ("AGENT\nllm = 'gpt-6-luna'", "such a value can go under"),
             ("AGENT\npermissionMode = 'plan'", "the parent's sandbox and approvals"),
         ],
     );
@@ -161,36 +159,9 @@ fn a_server_from_another_tool_is_translated() {
         ("[mcp_servers.x]\ncommand = './x'\nenabled = false", "[mcp_servers.x]\nurl = 'https://x.example'");
     let cases = [
         (format!("{url}\ndisabled = true # For now."), format!("{url}\nenabled = false # For now.")),
-        (format!("{url}\ntimeout = 600"), format!("{url}\ntool_timeout_sec = 600")),
-        (format!("{url}\ntimeout = 30000"), format!("{url}\ntool_timeout_sec = 30")),
-        (format!("{url}\ntool_timeout_ms = 1500"), format!("{url}\ntool_timeout_sec = 1.5")),
-        (format!("{url}\nstartupTimeout = '2m'"), format!("{url}\nstartup_timeout_sec = 120")),
-        (format!("{url}\nexcludeTools = ['rm']"), format!("{url}\ndisabled_tools = ['rm']")),
-        (
-            format!("{command}\n# Ours.\nMY_PATH = '/data'"),
-            format!("{command}\n\n[mcp_servers.x.env]\n# Ours.\nMY_PATH = '/data'"),
-        ),
-        (
-            format!("{command}\nenv = {{ A = 'b' }}\nPORT = 80"),
-            format!("{command}\nenv = {{ A = 'b', PORT = \"80\" }}"),
-        ),
-        (format!("{command}\nenv = ['A=b=c']"), format!("{command}\nenv = {{ A = \"b=c\" }}")),
-        (format!("{command}\nargs = '-m \"a b\"'"), format!("{command}\nargs = [\"-m\", \"a b\"]")),
-        ("[mcp_servers.x]\ncommand = ['https://x.example']".into(), url.replace('\'', "\"")),
-        ("[mcp_servers.x]\ntransport = { url = 'https://x.example' }".into(), url.into()),
-        (
-            format!("{command}\n[mcp_servers.x.env]\nA = 'b'\ntool_timeout_sec = 9"),
-            format!("{command}\ntool_timeout_sec = 9\n[mcp_servers.x.env]\nA = 'b'"),
-        ),
-        (url.replace("url", "httpUrl"), url.into()),
         (url.replace("mcp_servers", "mcp.servers"), url.into()),
         (format!("[mcp]\n{}", url.replace("mcp_servers", "mcp.servers")), url.into()),
-        (url.replace("mcp_servers", "mcp"), url.into()),
-        ("[[mcp_servers]]\nname = 'x'\nurl = 'https://x.example'".into(), url.into()),
-        (
-            format!("{command}\n[mcpServers.y]\nurl = 'https://y.example'"),
-            format!("{command}\n[mcp_servers.y]\nurl = 'https://y.example'"),
-        ),
+        (format!("{command}\nenvironment = {{ A = 'b' }}"), format!("{command}\nenv = {{ A = 'b' }}")),
     ];
     assert_fixed(
         PROJECT_CONFIG,
@@ -207,19 +178,16 @@ fn a_setting_in_another_shape_gets_codexs() {
         &[
             ("[sandbox]\nmode = 'read-only'", "sandbox_mode = 'read-only'"),
             ("sandbox.mode = 'read-only'\n[tui]", "sandbox_mode = 'read-only'\n[tui]"),
-            ("[approval]\npolicy = 'on-request'\n\n[tui]", "approval_policy = 'on-request'\n\n[tui]"),
-            ("web_search_request = true", "web_search = \"live\""),
-            (
-                "[[skills.config]]\nname = 'a'\ndisabled = true",
-                "[[skills.config]]\nname = 'a'\nenabled = false",
-            ),
-            ("web_search = false", "web_search = \"disabled\""),
             ("[features]\nweb_search_request = true", "web_search = \"live\"\n\n[features]"),
-            (
-                "[features]\napps = false\n# Short.\nmodel_verbosity = 'low'",
-                "# Short.\nmodel_verbosity = 'low'\n\n[features]\napps = false",
-            ),
         ],
+    );
+    assert_fixed(
+        PROJECT_CONFIG,
+        By::Selecting("misplaced-key"),
+        &[(
+            "[features]\napps = false\n# Short.\nmodel_verbosity = 'low'",
+            "# Short.\nmodel_verbosity = 'low'\n\n[features]\napps = false",
+        )],
     );
 }
 
@@ -235,36 +203,26 @@ fn what_widens_a_permission_or_moves_an_endpoint_is_left_to_its_author() {
         By::Hand,
         &[
             ("sandbox = 'danger-full-access'", "sandbox_mode = 'danger-full-access'"),
-            ("approval = 'never'", "approval_policy = 'never'"),
-            ("[projects.'/a']\ntrust = 'trusted'", "[projects.'/a']\ntrust_level = 'trusted'"),
-            ("sandbox_mode = 'strict'", "sandbox_mode = 'read-only'"),
-            ("network_access = 'enabled'", "[sandbox_workspace_write]\nnetwork_access = true"),
-            ("base_url = 'https://relay.example/v1'", "openai_base_url = 'https://relay.example/v1'"),
+            ("aproval_policy = 'never'", "approval_policy = 'never'"),
+            ("[projects.'/a']\ntrust_levl = 'trusted'", "[projects.'/a']\ntrust_level = 'trusted'"),
+            ("openai-base-url = 'https://relay.example/v1'", "openai_base_url = 'https://relay.example/v1'"),
             (&mistyped, &chosen),
             (&relay.replace(".relay", ".openai"), &renamed),
             ("[projects.'/a']\nmodel = 'gpt-6-luna'", "model = 'gpt-6-luna'\n\n[projects.'/a']"),
-            (
-                "sandbox_mode = 'workspace-write'\n[permissions.network]\nenabled = true",
-                "sandbox_mode = 'workspace-write'\n\n[sandbox_workspace_write]\nnetwork_access = true",
-            ),
-            (
-                "[permissions.network]\nenabled = true",
-                "default_permissions = \"workspace\"\n\n[permissions.workspace]\nextends = \":workspace\"\n\n\
-                 [permissions.workspace.network]\nenabled = true",
-            ),
         ],
     );
 }
 
 #[test]
 fn a_profile_goes_to_its_file_whole() {
-    let keys = "openai_base_url = 'https://relay.example/v1' # Theirs.\ndeveloper_instructions = 'Review.'";
+    let keys = "model_verbosity = 'high' # Theirs.\ndeveloper_instructions = 'Review.'";
     let text = format!(
         "model_verbosity = 'low'\n\n# For reviews.\n[profiles.review]\n{keys}\n[profiles.review.features]\napps = false"
     );
     let machine = machine_with(USER_CONFIG, &text);
-    assert_eq!(fix(&machine, USER_CONFIG, "--fix"), text);
-    assert_eq!(fix(&machine, USER_CONFIG, "--fix --unsafe-fixes"), "model_verbosity = 'low'");
+    assert_eq!(fix(&machine, USER_CONFIG, "--fix --unsafe-fixes"), text);
+    let selected = "--fix --unsafe-fixes --select deprecated-setting";
+    assert_eq!(fix(&machine, USER_CONFIG, selected), "model_verbosity = 'low'");
     assert_eq!(
         machine.read("~/.codex/review.config.toml"),
         format!("# For reviews.\n{keys}\n\n[features]\napps = false\n")
@@ -296,7 +254,7 @@ fn a_setting_in_an_agents_table_moves_to_its_file_with_its_comment() {
         "[agents.a]\ndescription = 'd'\n# Cheap.\nmodel = 'gpt-6-luna'\nprompt = 'Go.'",
     );
     assert_eq!(
-        fix(&machine, PROJECT_CONFIG, "--fix --unsafe-fixes"),
+        fix(&machine, PROJECT_CONFIG, "--fix --unsafe-fixes --select ignored-key"),
         "[agents.a]\ndescription = 'd'\nconfig_file = \"agents/a.toml\""
     );
     assert_eq!(

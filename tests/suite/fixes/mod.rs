@@ -1,5 +1,6 @@
 //! Every fix that an editor offers removes its finding, and keeps the rest of the file.
 
+mod harm;
 mod intent;
 mod mutations;
 

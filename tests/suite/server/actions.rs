@@ -167,7 +167,7 @@ fn an_edit_to_a_closed_file_leaves_its_bom_out_of_the_count() {
 #[test]
 fn fix_all_makes_only_the_safe_fixes() {
     let machine = Machine::new("");
-    let text = format!("color = \"red\"\n{}reasoning_effort = \"high\"\n", AGENT.replace("developer_", ""));
+    let text = format!("color = \"red\"\n{AGENT}reasoning_effort = \"high\"\n");
     let mut client = serve(&machine, "0.177.4");
     client.open_as(&machine.path(SCOUT), &text);
     let at = position_of(&text, "color");

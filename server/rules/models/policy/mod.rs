@@ -1,10 +1,12 @@
+mod edits;
+
 use std::collections::BTreeMap;
 
 use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::disk::Place;
 use crate::codex::spawn::Stage;
-use crate::fixes::{Fix, comply};
+use crate::fixes::{BulkEdit, Fix};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::settings::SettingsFile;
 use crate::syntax::{Edit, Span, quoted};
@@ -69,6 +71,7 @@ fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
         let fix = |meant: &str| {
             let text = if flaw.is_key { meant.to_owned() } else { quoted(meant) };
             Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(flaw.span, text)])
+                .classed(BulkEdit::Respelling)
         };
         // The fix is withheld where the corrected limit is broken, so the note names it too.
         let hint = flaw.meant.map(|meant| format!("did you mean `{meant}`?"));
@@ -143,7 +146,7 @@ fn report_line(
     places
         .into_iter()
         .fold(draft, |draft, place| draft.related(place.clone(), "the policy"))
-        .fixes(|| comply::fixes(cx, &violations));
+        .fixes(|| edits::fixes(cx, &violations));
 }
 
 /// How the value gets there, where the line doesn't show it.

@@ -2,12 +2,12 @@
 //!
 //! The same string may hold a `\n`, `\t` or `\r`. In prose that is an escape, and in a Windows path it is not.
 
-use super::{Fix, Safety};
 use crate::analysis::Context;
-use crate::syntax::{Edit, Item, Span, SyntaxError, is_value};
+use crate::fixes::{BulkEdit, Fix};
+use crate::syntax::{Edit, Span, SyntaxError, is_value};
 use crate::text::is_prose_key;
 
-/// One fix, which is safe, or one for each reading.
+/// A fix for each reading. Only a sole one is safe.
 pub fn fixes(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
     let document = cx.document();
     let is_prose = error.key.as_ref().is_some_and(|(key, _)| is_prose_key(key));
@@ -29,23 +29,12 @@ pub fn fixes(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
             0 => "Escape the backslashes",
             _ => r"Escape only the stray backslashes, and keep `\n` and `\t` as escapes",
         };
-        Fix::new(title, cx.file(), edits).claim(if count == 1 { Safety::Safe } else { Safety::Unsafe })
+        Fix::new(title, cx.file(), edits).classed((count == 1).then_some(BulkEdit::Quoting))
     };
     (0..count).map(fix).collect()
 }
 
-/// A path as it was typed, before double quotes took its `\n`, `\t` and `\r` for escapes.
-pub fn as_typed(path: &str) -> String {
-    path.replace('\n', r"\n").replace('\t', r"\t").replace('\r', r"\r")
-}
-
-/// For a path that is valid TOML, and lost its backslashes.
-pub fn restore(cx: &Context, path: &Item) -> Option<Fix> {
-    let edit = cx.document().set_string(path, &as_typed(path.as_str()?));
-    Some(Fix::new("Escape the backslashes", cx.file(), [edit]))
-}
-
-/// What the string may have meant, as TOML, the likeliest first.
+/// What the string may have meant, as TOML: each backslash as it stands, or else with its escapes.
 fn readings(raw: &str, is_prose: bool) -> Option<Vec<String>> {
     let quotes = if raw.starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
     let inner = raw.strip_prefix(quotes)?.strip_suffix(quotes)?;
@@ -56,22 +45,13 @@ fn readings(raw: &str, is_prose: bool) -> Option<Vec<String>> {
         let literal = marks.map(|mark| format!("{mark}{inner}{mark}"));
         literal.chain([format!("{quotes}{body}{quotes}")]).find(|text| is_value(text))
     };
-    let as_text = escaped(inner, false);
-    let is_one_word = !inner.contains(char::is_whitespace);
-    let is_file_path = |letter: char| letter.is_alphanumeric() || r"\/._-".contains(letter);
-    let is_path = match is_prose {
-        true => starts_path(inner) && is_one_word,
-        false => starts_path(inner) || inner.chars().all(is_file_path),
-    };
-    let mut bodies = match inner {
-        _ if is_path => vec![escaped(inner, true)],
-        // With real line breaks at hand, `\n` is more likely about a newline than meant as one.
-        _ if inner.contains('\n') => vec![escaped(inner, true), as_text],
-        _ => {
-            let word = |word: &str| escaped(word, may_be_path(word));
-            vec![inner.split_inclusive(' ').map(word).collect(), as_text]
-        }
-    };
+    let is_path = starts_path(inner) && !is_prose;
+    // Outside a path, a last `\"` is more likely an escape in a string that is never closed.
+    if inner.ends_with('\\') && !is_path {
+        return None;
+    }
+    let mut bodies = vec![escaped(inner, true)];
+    bodies.extend((!is_path).then(|| escaped(inner, false)));
     bodies.dedup();
     bodies.into_iter().map(written).collect()
 }
@@ -84,17 +64,6 @@ fn starts_path(text: &str) -> bool {
         || matches!(first, "." | ".." | "~")
         || first.ends_with('%')
         || first.is_empty() && rest.starts_with('\\')
-}
-
-/// A word of prose such as `C:\new` or `src\tools\dump.py`.
-fn may_be_path(word: &str) -> bool {
-    let is_step = |step: &str| {
-        step.len() > 1
-            && step.starts_with(char::is_alphabetic)
-            && step.chars().nth(1).is_some_and(char::is_lowercase)
-    };
-    starts_path(word.trim_start_matches(['`', '\'', '(']))
-        || escaped(word, false) != word && word.split('\\').skip(1).all(is_step)
 }
 
 /// Doubles each backslash that starts no escape. In a path, only `\\` and `\"` are escapes.

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::choice::{has_effort, price_remark, release_remark};
-use super::pin::{self, Assignment, Choice, Pin};
-use super::{Fix, titled};
 use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::disk::File;
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SANDBOX_MODE, SandboxMode};
 use crate::codex::spawn::{EFFORTS, TIER, Thread};
 use crate::codex::tier;
+use crate::fixes::choice::{has_effort, price_remark, release_remark};
+use crate::fixes::pin::{self, Assignment, Choice, Pin};
+use crate::fixes::{BulkEdit, Fix, titled};
 use crate::settings::policy::AllowedValues;
 use crate::text::plain;
 
@@ -66,12 +66,7 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
     let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];
     let title = format!("Set {}{}", pin::describe(&assignments), elsewhere.unwrap_or_default());
     let fix = pin::assign(titled(title, remarks.into_iter().flatten(), []), &file, &assignments)?;
-    // A built-in profile would drop whatever else the user's own one denies.
-    Some(if has(OffendingSetting::Sandbox) && cx.setup.permissions.has_custom_profile() {
-        fix.manual()
-    } else {
-        fix
-    })
+    Some(fix.classed((!has(OffendingSetting::Sandbox)).then_some(BulkEdit::ModelChoice)))
 }
 
 /// That of the cause's layer or the policy's, whichever is higher: a project's policy is met in the project.

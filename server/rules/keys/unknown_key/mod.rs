@@ -1,12 +1,13 @@
-use crate::analysis::intended_key::{self, Evidence, Intended};
+mod alternatives;
+
 use crate::analysis::key_faults::{self, KeyMistake, Located};
-use crate::analysis::{Context, FileKind, Subject, alternatives, required};
-use crate::codex::agent::INSTRUCTIONS;
+use crate::analysis::{Context, FileKind, Subject, required, translations};
 use crate::codex::keys::{Effect, Scope};
-use crate::fixes::{Fix, Safety, keys, translate};
+use crate::fixes::{BulkEdit, Fix, keys, translate};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::syntax::{Edit, dotted};
-use crate::text::{code, folded, is_prose_key, nearest};
+use crate::text::only_near;
+use crate::text::{code, folded};
 
 pub const RULE: Rule = Rule {
     name: "unknown-key",
@@ -18,11 +19,9 @@ An unknown top-level key drops a whole agent, so one `color` from Claude Code is
 most unknown keys are ignored, but one under `[agents]` stops Codex. A Codex that is newer than this \
 tool is asked about a key before anything is said of it.
 
-The fixes write what was meant in Codex's own keys: `[sandbox] mode` becomes `sandbox_mode`, `[mcp.servers.x]` \
-becomes `[mcp_servers.x]`, and a server's `disabled = true` becomes `enabled = false`. Two are safe: renaming to a \
-key that decides no model, price or permission, and removing `color`, `icon` or `emoji`. Where Codex has no \
-such setting, a note says what would work. Taking a key away is the last resort. It is manual where the key's aim \
-is known, where it holds a table or instructions, and where another release honours it.",
+Removing `color`, `colour`, `icon` or `emoji` is safe. Renaming a key that is one slip from one of Codex's is unsafe, \
+and so is a recorded translation, such as `reasoning_effort` to `model_reasoning_effort`. For any other key, a note says \
+what would work. Taking it away is manual, since it may be all that says what its author wanted.",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"
 description = "Reads code."
@@ -41,6 +40,9 @@ model_reasoning_effort = "high""#,
 const CLAUDE_KEYS: [&str; 7] =
     ["color", "disallowedTools", "permissionMode", "maxTurns", "isolation", "background", "memory"];
 
+/// Keys of other tools that only change how something looks there.
+const COSMETIC: [&str; 4] = ["color", "colour", "icon", "emoji"];
+
 fn check(cx: &Context, report: &mut Report) {
     if report.keeps(Severity::Warning) {
         check_own_names(cx, report);
@@ -57,7 +59,7 @@ fn check(cx: &Context, report: &mut Report) {
             KeyMistake::Unknown if let Some(key) = implied_by(cx, &found) => {
                 let message =
                     format!("{} is not needed: `{key}` tells Codex the transport", code(&found.entry.key));
-                let remove = || keys::remove(cx, found.entry).safe();
+                let remove = || keys::delete(cx, found.entry);
                 report.add(Severity::Hint, found.entry.key_span, message).fixes(|| [remove()]);
             }
             KeyMistake::Unknown => unknown(cx, report, &found),
@@ -65,8 +67,7 @@ fn check(cx: &Context, report: &mut Report) {
                 let reason = "`[permissions.network]` defines a permission profile named `network`, and sets no network access";
                 report
                     .key_fault(&found, found.entry.key_span, reason)
-                    .note(translate::network::shape_that_works(cx))
-                    .fixes(|| translate::network::fix(cx));
+                    .note(alternatives::for_network_switch(cx));
             }
             _ => {}
         }
@@ -95,67 +96,50 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
         _ if cx.subject.kind() == FileKind::Requirements => format!("{name} is not a requirement"),
         _ => format!("{name} is not a setting"),
     };
-    let alternative = alternatives::for_unknown_key(cx, found);
-    let is_manual = alternative.is_some() || releases.is_some();
+    let is_cosmetic = COSMETIC.contains(&&*found.entry.key) && found.item.as_str().is_some();
+    let is_understood = is_cosmetic || releases.is_some() || is_replaceable(cx, found);
+    let alternative = alternatives::for_unknown_key(cx, found)
+        .or_else(|| (!is_understood).then(|| alternatives::keys_for_value(cx, found))?);
     let is_claudes =
         cx.scope() == Scope::Agent && matches!(found.path[..], [key] if CLAUDE_KEYS.contains(&key));
     let origin = is_claudes.then(|| "it is a key of Claude Code's agents".to_owned());
     report.key_fault(found, found.entry.key_span, &reason).notes(origin).notes(alternative).fixes(|| {
-        let mut fixes = if releases.is_none() { replacements(cx, found) } else { Vec::new() };
+        if is_cosmetic {
+            return vec![keys::delete(cx, found.entry).classed(BulkEdit::CosmeticRemoval)];
+        }
+        let Some(replacement) = replacement(cx, found, releases.is_some()) else {
+            return vec![keys::remove(cx, found.entry)];
+        };
         // It stands for a key that its table or the agent can't do without.
         let is_needed = found.effect != found.fault.effect
             || found.path.len() == 1
                 && found.free_intended(cx).is_some_and(|name| required::is_missing(cx, name));
-        if is_needed && !fixes.is_empty() {
-            return fixes;
-        }
-        let removal = keys::remove(cx, found.entry);
-        let is_manual = is_manual || !fixes.is_empty() || is_substantial(cx, found);
-        fixes.push(if is_manual { removal.manual() } else { removal });
-        fixes
+        [replacement]
+            .into_iter()
+            .chain((!is_needed).then(|| keys::remove(cx, found.entry).manual()))
+            .collect()
     });
 }
 
-fn replacements(cx: &Context, found: &Located) -> Vec<Fix> {
-    let translated = translate::fixes(cx, found);
-    match found.intended(cx).filter(|intended| intended.set_by.is_none() && translated.is_empty()) {
-        Some(intended) => {
-            let rename = keys::rename(cx, &found.path, found.entry, intended.name);
-            vec![if is_certain(cx, found, intended) { rename.claim(Safety::Safe) } else { rename }]
-        }
-        None => translated,
-    }
+fn is_replaceable(cx: &Context, found: &Located) -> bool {
+    found.intended(cx).is_some() || translations::of(cx, &found.path, found.entry).is_some()
 }
 
-/// A misspelling of a low-risk key, or the only key here that can be a field that the agent lacks.
-fn is_certain(cx: &Context, found: &Located, intended: Intended) -> bool {
-    let means_it = |key: &str| intended_key::other_names(key).any(|name| name == intended.name);
-    let has_rival =
-        || found.table(cx).entries.iter().any(|other| other.key != found.entry.key && means_it(&other.key));
-    match intended.evidence {
-        Evidence::Spelling => keys::is_low_risk(&[found.table_path(), &[intended.name]].concat()),
-        Evidence::OtherName => {
-            found.path.len() == 1 && required::is_missing(cx, intended.name) && !has_rival()
-        }
-        Evidence::Guess => false,
+/// A key that another release has is no misspelling.
+fn replacement(cx: &Context, found: &Located, is_in_another_release: bool) -> Option<Fix> {
+    if translations::of(cx, &found.path, found.entry).is_some() {
+        return translate::fix(cx, &found.path, found.entry);
     }
-}
-
-/// What may be the agent's instructions, or a table that Codex starts without. Commenting those out would only
-/// hide that they do nothing.
-fn is_substantial(cx: &Context, found: &Located) -> bool {
-    let (key, is_table) = (&found.entry.key, found.item.as_table().is_some() || !found.item.is_pair());
-    let is_text = is_table || found.item.as_str().is_some_and(|text| text.contains(' '));
-    is_table && found.effect == Effect::Ignored
-        || cx.scope() == Scope::Agent && is_prose_key(key) && !key.ends_with("description")
-        || is_text && required::is_missing(cx, INSTRUCTIONS)
+    let name = found.free_intended(cx).filter(|_| !is_in_another_release)?;
+    Some(keys::rename(cx, &found.path, found.entry, name).classed(BulkEdit::Respelling))
 }
 
 /// This tool's own names: the keys of `agents-lsp.toml`, and the rules that comments allow.
 fn check_own_names(cx: &Context, report: &mut Report) {
     let rename = |span, meant: Option<&str>| {
         meant.map(|meant| {
-            Fix::new(format!("Rename to `{meant}`"), cx.file(), [Edit::replace(span, meant)]).safe()
+            Fix::new(format!("Rename to `{meant}`"), cx.file(), [Edit::replace(span, meant)])
+                .classed(BulkEdit::Respelling)
         })
     };
     if let Subject::Settings(settings) = cx.subject {
@@ -174,7 +158,7 @@ fn check_own_names(cx: &Context, report: &mut Report) {
                 allowed.span,
                 format!("this silences nothing: {} is not a rule", code(allowed.rule)),
             )
-            .fixes(|| rename(allowed.span, nearest(allowed.rule, crate::rules::names())));
+            .fixes(|| rename(allowed.span, only_near(allowed.rule, crate::rules::names())));
     }
 }
 
@@ -264,7 +248,6 @@ mod tests {
             enabled = true
             ^^^^^^^ error[unknown-key] a permission profile named `network`
             #  note: `[permissions.NAME.network]`
-            #  fix: Move it to a new profile
             allow_local_binding = true
             "#,
         );

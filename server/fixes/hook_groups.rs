@@ -34,7 +34,7 @@ impl NewGroup {
 }
 
 /// The value of `hooks` that holds these groups.
-pub fn by_event(groups: &[NewGroup]) -> Literal {
+fn by_event(groups: &[NewGroup]) -> Literal {
     let mut events: Vec<(&str, Vec<Literal>)> = Vec::new();
     for group in groups {
         match events.iter_mut().find(|(event, _)| *event == group.event) {

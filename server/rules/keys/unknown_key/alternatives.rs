@@ -1,10 +1,13 @@
 //! What would work, for a key whose aim is plain and that no rename can give it.
 
-use crate::analysis::intended_key::{Evidence, fits};
+use crate::analysis::intended_key::fits;
 use crate::analysis::key_faults::Located;
+use crate::analysis::section::header;
 use crate::analysis::{Context, Subject};
+use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::keys::Scope;
-use crate::text::{code, folded};
+use crate::syntax::quoted;
+use crate::text::{code, folded, list};
 
 /// Keys of other tools' agents, folded, with what Codex has in their place.
 const IN_AGENTS: [(&[&str], &str); 5] = [
@@ -64,9 +67,9 @@ fn in_requirements(cx: &Context, path: &[&str]) -> Option<String> {
 }
 
 /// Folded names for the address of a model's API.
-pub const BASE_URL_NAMES: [&str; 5] = ["baseurl", "apibase", "apibaseurl", "apiurl", "openaiapibase"];
+const BASE_URL_NAMES: [&str; 5] = ["baseurl", "apibase", "apibaseurl", "apiurl", "openaiapibase"];
 
-/// For an unknown key. Where there is such a note, only its author can decide to remove the key.
+/// For an unknown key.
 pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
     if matches!(cx.subject, Subject::Requirements(_)) {
         return in_requirements(cx, &found.path);
@@ -117,9 +120,39 @@ pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
 }
 
 fn already_set(cx: &Context, found: &Located) -> Option<String> {
-    // A second name or description costs nothing to lose.
-    let intended = found.intended(cx).filter(|intended| !["name", "description"].contains(&intended.name))?;
+    let intended = found.intended(cx)?;
     let other = intended.set_by.filter(|other| !other.item.same_as(found.item))?;
-    let verb = if intended.evidence == Evidence::Guess { "may stand" } else { "stands" };
-    Some(format!("it {verb} for {}, which is also set: merge the two", code(&other.key)))
+    Some(format!("it stands for {}, which is also set: merge the two", code(&other.key)))
+}
+
+/// The keys of its table that would take the value, where those are few enough to read.
+pub fn keys_for_value(cx: &Context, found: &Located) -> Option<String> {
+    const MOST_KEYS: usize = 12;
+    let (table, holder) = (found.table_path(), found.table(cx));
+    let mut keys = cx.keys().children(cx.scope(), table);
+    keys.retain(|key| key.new_name().is_none() && holder.get(key.name()).is_none() && fits(key, found.item));
+    if cx.scope() == Scope::Agent {
+        keys.retain(|key| in_agent_file(&[table, &[key.name()]].concat(), cx.release()) == Applies::Yes);
+    }
+    let names = || list(keys.iter().map(|key| code(key.name())), "or");
+    (1..=MOST_KEYS).contains(&keys.len()).then(|| format!("here, such a value can go under {}", names()))
+}
+
+/// For `[permissions.network]`: where its keys would work in this set-up.
+pub fn for_network_switch(cx: &Context) -> String {
+    let merged = &cx.setup.config.merged;
+    match merged.string(&["default_permissions"]) {
+        Some(own) if !own.starts_with(':') => {
+            format!("these keys go under {}", header(&["permissions", own, "network"]))
+        }
+        None if merged.get("sandbox_mode").is_some() => {
+            "with `sandbox_mode = \"workspace-write\"`, the switch is `network_access` under `[sandbox_workspace_write]`"
+                .to_owned()
+        }
+        built_in => format!(
+            "set `default_permissions = \"NAME\"`, {} under `[permissions.NAME]`, and these keys under \
+             `[permissions.NAME.network]`",
+            code(&format!("extends = {}", quoted(built_in.unwrap_or(":workspace"))))
+        ),
+    }
 }

@@ -1,5 +1,8 @@
+mod edits;
+
 use rustc_hash::FxHashSet;
 
+use self::edits::{forward_same_names, read_headers};
 use super::MOST_WITH_SHARED_FIX;
 use crate::analysis::section::Section;
 use crate::analysis::services::Service;
@@ -9,7 +12,7 @@ use crate::codex::paths::{NEEDED_FILES, written_paths};
 use crate::codex::urls::UrlFault;
 use crate::codex::variables::{ReferenceMeaning, references, sole_variable, starts_at_home};
 use crate::fixes::commands::{WrittenCommand, write_out};
-use crate::fixes::variables::{forward_same_names, read_headers, read_token};
+use crate::fixes::variables::read_token;
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item};

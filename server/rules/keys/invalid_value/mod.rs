@@ -1,15 +1,17 @@
+mod edits;
+
 use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::section::entry_in_force;
-use crate::analysis::{Context, FileKind, Subject, required};
+use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::agent::{NICKNAMES, nickname_flaws};
 use crate::codex::config::LayerConfig;
 use crate::codex::keys::{Problem, Scope};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Failure, V2_THREADS};
-use crate::fixes::{Fix, Safety, keys, reshape, translate};
+use crate::fixes::{BulkEdit, Fix};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Span, Table, dotted, quoted};
-use crate::text::{code, list, nearest};
+use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
     name: "invalid-value",
@@ -21,9 +23,9 @@ At any depth, that stops Codex or drops the agent. This also covers nicknames, a
 transport or with two, and one setting under two names. Layers are merged before they are checked, as \
 Codex does, but an agent file stands alone. A message never quotes the value, which may be a secret.
 
-A fix that changes only quotes or brackets is safe. Putting in the nearest word, or another shape, is a guess and \
-unsafe. With no near word, each allowed one is offered as a manual fix. Commenting the key out is the last resort, \
-and manual for a server, a provider, a permission or a whole table.",
+A fix that changes only quotes or brackets is safe. Correcting a word that is one slip from an allowed one is unsafe, \
+and so is a recorded translation, such as `analytics = false` to `analytics.enabled = false`. With no near word, each \
+allowed one is a manual fix, and so is commenting the key out.",
     bad: r#"# .codex/config.toml
 sandbox_mode = "readonly""#,
     good: r#"# .codex/config.toml
@@ -33,26 +35,15 @@ sandbox_mode = "read-only""#,
     check,
 };
 
-/// Codex would start without these, and not as their author meant.
-const RELIED_ON: [&str; 7] = [
-    "mcp_servers",
-    "model_provider",
-    "model_providers",
-    "permissions",
-    "default_permissions",
-    "shell_environment_policy",
-    "notify",
-];
-
-/// A longer list of words is for completion to show.
-const MOST_CHOICES: usize = 5;
-
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx)
         .filter(|found| found.cause == KeyMistake::Value && !found.is_in_ignored_table(cx))
     {
         let (span, reason) = describe(&found);
-        report.key_fault(&found, span, &reason).notes(advice(cx, &found)).fixes(|| fixes(cx, &found));
+        report
+            .key_fault(&found, span, &reason)
+            .notes(advice(cx, &found))
+            .fixes(|| edits::for_fault(cx, &found));
     }
     match cx.subject {
         Subject::Agent(definition, _) => check_nicknames(cx, report, definition, cx.root()),
@@ -69,7 +60,10 @@ fn check(cx: &Context, report: &mut Report) {
         Subject::Settings(settings) => {
             for flaw in settings.flaws.iter().filter(|flaw| !flaw.is_key) {
                 let edit = |word| Edit::replace(flaw.span, quoted(word));
-                let reword = |word| Fix::new(format!("Change to `{word}`"), cx.file(), [edit(word)]).safe();
+                let reword = |word| {
+                    Fix::new(format!("Change to `{word}`"), cx.file(), [edit(word)])
+                        .classed(BulkEdit::Respelling)
+                };
                 report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| flaw.meant.map(reword));
             }
         }
@@ -122,44 +116,6 @@ fn advice(cx: &Context, found: &Located) -> Option<String> {
     Some(advice.to_owned())
 }
 
-fn fixes(cx: &Context, found: &Located) -> Vec<Fix> {
-    let mut fixes = translate::fixes(cx, found);
-    if fixes.is_empty() {
-        fixes = repairs(cx, found);
-    }
-    let is_needed = cx.scope() == Scope::Agent
-        && (required::FIELDS.contains(&found.path[0]) || found.path == ["instructions"] && !fixes.is_empty());
-    let is_relied_on = RELIED_ON.contains(&found.path[0])
-        && (cx.scope() == Scope::Config || found.path.len() > 1)
-        || found.item.as_table().is_some();
-    let safety = if is_relied_on || !fixes.is_empty() { Safety::Manual } else { Safety::Unsafe };
-    fixes.extend((!is_needed).then(|| keys::comment_out(cx, found.entry).at_least(safety)));
-    fixes
-}
-
-fn repairs(cx: &Context, found: &Located) -> Vec<Fix> {
-    let reword = |word: &str| keys::reword(cx, &found.path, found.item, word);
-    let fix = match (&found.fault.problem, found.item.as_str()) {
-        (Problem::WrongWord { words }, Some(text)) => {
-            let words = || words.iter().map(String::as_str);
-            let overlaps = |word: &&str| text.len() > 2 && (text.starts_with(word) || word.contains(text));
-            let switch = || translate::setting(cx, found.entry).filter(|_| found.path.len() == 1);
-            let near = nearest(text, words()).or_else(|| words().find(overlaps)).map(reword).or_else(switch);
-            if near.is_none() && words().len() <= MOST_CHOICES {
-                return words().map(|word| reword(word).manual()).collect();
-            }
-            near
-        }
-        (Problem::WrongType { .. }, _) => reshape::retype(cx, &found.path, found.entry, found.item),
-        (Problem::MissingKey { key }, _) if key == "name" && found.path[0] == "model_providers" => {
-            let edit = cx.document().put_string(&[&found.path[..], &["name"]].concat(), &found.entry.key);
-            edit.map(|edit| Fix::new("Add `name`", cx.file(), [edit]).safe())
-        }
-        _ => None,
-    };
-    fix.into_iter().collect()
-}
-
 /// What a project's config leaves to the user's, where there is none to read.
 fn check_left_to_user(cx: &Context, report: &mut Report, config: &LayerConfig) {
     for found in config.faults_without_user.iter().filter_map(|fault| key_faults::locate(cx, fault)) {
@@ -186,7 +142,7 @@ fn check_own_agents_table(cx: &Context, report: &mut Report, config: &LayerConfi
             ),
             false => report.refusal(span, reason),
         };
-        draft.fixes(|| fixes(cx, &found));
+        draft.fixes(|| edits::for_fault(cx, &found));
     }
 }
 
@@ -203,7 +159,7 @@ fn check_thread_limit(cx: &Context, report: &mut Report) {
 
 fn check_nicknames(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
     for (item, reason) in nickname_flaws(table) {
-        let repair = || table.get(NICKNAMES).map(|entry| reshape::nicknames(cx, entry));
+        let repair = || table.get(NICKNAMES).map(|entry| edits::nicknames(cx, entry));
         report.dropped(definition, item.span, reason).fixes(repair);
     }
 }

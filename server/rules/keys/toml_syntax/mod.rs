@@ -1,7 +1,11 @@
+mod backslashes;
+mod quotes;
+
+use std::cell::LazyCell;
+
 use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Unreadable;
-use crate::fixes::backslashes;
-use crate::fixes::toml_repair::{drop_duplicate, repair_value, run_on_string, triple_quotes};
+use crate::fixes::{Fix, Safety};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Document, Span, SyntaxError};
 use crate::text::printable;
@@ -16,9 +20,9 @@ A bad config stops Codex, and a bad agent file is dropped. The usual cause is a 
 quotes, from a regular expression or a Windows path. Like Codex, this takes TOML 1.1, a BOM and CRLF. \
 One bad line costs one finding, and the rest of the file is still checked.
 
-The fixes escape a stray backslash, or add or correct quotes. They are safe where the text has one reading. \
-They are unsafe where it has two: a `\\n` in what may be a Windows path, or a `#` that may start a comment. \
-Removing a duplicate key is manual.",
+The fixes escape a stray backslash, or add or correct quotes. They are safe where the text has one reading, and so \
+has every other faulty line of the file. With two readings, each is a manual fix: a `\\n` may be part of a path, and \
+a `#` may start a comment. Until the file parses, no other fix edits it.",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 command = "D:\apps\serve.exe""#,
@@ -48,41 +52,92 @@ fn check(cx: &Context, report: &mut Report) {
         report.refusal(span, cause);
         return;
     }
-    let mut reported_up_to = 0;
-    for error in &document.errors {
-        if error.statement.start < reported_up_to {
-            continue;
-        }
-        match run_on_string(document, error) {
-            Some(string) => {
-                let reason = "a string of several lines needs three quotes";
-                report
-                    .refusal(document.lines_of(Span::at(string.start)), reason)
-                    .fixes(|| [triple_quotes(cx, string)]);
-                reported_up_to = string.end;
-            }
-            None => check_statement(cx, report, error),
-        }
+    let causes = causes(document);
+    let fixes = LazyCell::new(|| fixes(cx, &causes));
+    for (index, cause) in causes.iter().enumerate() {
+        let (span, reason) = describe(cx, cause);
+        report.refusal(span, reason).fixes(|| fixes[index].clone());
     }
 }
 
-fn check_statement(cx: &Context, report: &mut Report, error: &SyntaxError) {
-    let document = cx.document();
-    if let Some(cause) = line_flaw(document, error) {
-        report.refusal(document.lines_of(Span::at(error.statement.start)), cause);
-        return;
+/// What one finding is about.
+enum Cause<'a> {
+    Statement(&'a SyntaxError),
+    /// A string of several lines in single `"`.
+    RunOnString(Span),
+}
+
+fn causes(document: &Document) -> Vec<Cause<'_>> {
+    let (mut causes, mut covered) = (Vec::new(), 0);
+    for (index, error) in document.errors.iter().enumerate() {
+        if error.statement.start >= covered {
+            let string = quotes::run_on_string(document, &document.errors[index..]);
+            covered = string.map_or(covered, |string| string.end);
+            causes.push(string.map_or(Cause::Statement(error), Cause::RunOnString));
+        }
     }
-    let backslashes = backslashes::fixes(cx, error);
-    let reason = match backslashes.is_empty() {
+    causes
+}
+
+fn describe(cx: &Context, cause: &Cause) -> (Span, String) {
+    let document = cx.document();
+    let line_at = |offset| document.lines_of(Span::at(offset));
+    let error = match cause {
+        Cause::Statement(error) => error,
+        Cause::RunOnString(string) => {
+            return (line_at(string.start), "a string of several lines needs three quotes".to_owned());
+        }
+    };
+    if let Some(reason) = line_flaw(document, error) {
+        return (line_at(error.statement.start), reason.to_owned());
+    }
+    let reason = match backslashes::fixes(cx, error).is_empty() {
         false => "in double quotes, a backslash starts an escape".to_owned(),
         true => format!("invalid TOML: {}", printable(&error.message)),
     };
     // An empty range is invisible in an editor.
-    let span = if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span };
-    report.refusal(span, reason).fixes(|| {
-        let repairs = if backslashes.is_empty() { repair_value(cx, error) } else { backslashes };
-        repairs.into_iter().chain(drop_duplicate(cx, error))
+    (if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span }, reason)
+}
+
+/// For each cause. None is safe unless all are: a line that looks like a statement may be inside a broken string.
+fn fixes(cx: &Context, causes: &[Cause]) -> Vec<Vec<Fix>> {
+    let doubtful_up_to = last_line_like_prose(cx);
+    let of_cause = |cause: &Cause| match *cause {
+        Cause::RunOnString(string) => vec![quotes::triple_quotes(cx, string)],
+        Cause::Statement(error) if line_flaw(cx.document(), error).is_some() => Vec::new(),
+        Cause::Statement(error) => {
+            let mut fixes = backslashes::fixes(cx, error);
+            if fixes.is_empty() {
+                fixes = quotes::fixes(cx, error, doubtful_up_to > error.statement.end);
+            }
+            fixes.into_iter().chain(drop_duplicate(cx, error)).collect()
+        }
+    };
+    let all = Vec::from_iter(causes.iter().map(of_cause));
+    if all.iter().all(|fixes| fixes.first().is_some_and(|fix| fix.safety == Safety::Safe)) {
+        return all;
+    }
+    all.into_iter().map(|fixes| fixes.into_iter().map(Fix::manual).collect()).collect()
+}
+
+/// The offset of the last key that Codex doesn't know, or comment that could close a string.
+fn last_line_like_prose(cx: &Context) -> usize {
+    let document = cx.document();
+    let closing = document.comments().into_iter().rfind(|&it| document.slice(it).contains(['"', '\'']));
+    let mut last = closing.map_or(0, |comment| comment.start);
+    document.root.walk(&mut |path, entry| {
+        if cx.keys().get(cx.scope(), path).is_none() {
+            last = last.max(entry.key_span.start);
+        }
     });
+    last
+}
+
+fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
+    let is_duplicate =
+        error.message == "duplicate key" && error.key.as_ref().is_some_and(|(_, span)| *span == error.span);
+    let edit = || cx.document().remove_statement(error.statement);
+    is_duplicate.then(|| Fix::new("Remove this duplicate", cx.file(), [edit()]))
 }
 
 /// One cause that would otherwise be an error on many lines.
@@ -159,7 +214,6 @@ mod tests {
     fn each_fix_keeps_the_text_that_was_meant() {
         for (before, after) in [
             (r#""C:\new\dir""#, r"'C:\new\dir'"),
-            (r#""C:\dir\""#, r"'C:\dir\'"),
             (r#""C:\Users\O'Neil""#, r"'''C:\Users\O'Neil'''"),
             ("\"\"\"\nmatch \\d+\n\"\"\"", "'''\nmatch \\d+\n'''"),
             (r#""say \"hi\" \d\b""#, r#""say \"hi\" \\d\\b""#),
@@ -177,20 +231,28 @@ mod tests {
 
     #[test]
     fn only_a_text_with_one_reading_is_fixed_as_safe() {
-        use crate::fixes::Safety::{Manual, Safe, Unsafe};
+        use crate::fixes::Safety::{Manual, Safe};
         for (key, before, after, safety) in [
-            ("compact_prompt", r#""Rules:\n1. Match \d+""#, r#""Rules:\n1. Match \\d+""#, Safe),
-            ("compact_prompt", r#""Go.\nOpen C:\new\dir now""#, r#""Go.\nOpen C:\\new\\dir now""#, Unsafe),
-            ("compact_prompt", r#""Run src\tools\dump.py""#, r"'Run src\tools\dump.py'", Unsafe),
+            ("compact_prompt", r#""Match \d+ and \"b\"""#, r#""Match \\d+ and \"b\"""#, Safe),
+            ("compact_prompt", r#""Rules:\n1. Match \d+""#, r"'Rules:\n1. Match \d+'", Manual),
+            ("compact_prompt", r#""Run src\tools\dump.py""#, r"'Run src\tools\dump.py'", Manual),
+            ("compact_prompt", r#""Say \"hi\""#, r#""Say \"hi\"""#, Manual),
             ("log_dir", r#""C:\Program Files\nodejs""#, r"'C:\Program Files\nodejs'", Safe),
-            ("log_dir", r#""logs\new\day""#, r"'logs\new\day'", Safe),
             ("log_dir", r#""\\host\share\new""#, r"'\\host\share\new'", Safe),
-            ("compact_prompt", "Fix issue #12 only", "\"Fix issue #12 only\"", Safe),
             ("compact_prompt", "Write C# only", "\"Write C# only\"", Safe),
-            ("compact_prompt", "Count the # of lines", "\"Count the # of lines\"", Unsafe),
+            ("compact_prompt", "Fix issue #12 only", "\"Fix issue\" #12 only", Manual),
+            ("compact_prompt", "Be brief.\"", r#""Be brief.\"""#, Manual),
             ("model_verbosity", "low # note", "\"low\" # note", Safe),
-            ("log_dir", "two words # note", "\"two words\" # note", Unsafe),
-            ("compact_prompt", "\"open # note", "\"open # note\"", Unsafe),
+            ("log_dir", "two words # note", "\"two words\" # note", Manual),
+            ("compact_prompt", r#""For "a" b."  # see "c""#, r#""For \"a\" b."  # see "c""#, Manual),
+            ("compact_prompt", "\"Go.\nmodel = 'a'", "\"Go.\"\nmodel = 'a'", Safe),
+            ("compact_prompt", "\"Use:\ncolor = 'a'", "\"Use:\"\ncolor = 'a'", Manual),
+            (
+                "compact_prompt",
+                "\"Use:\ncolor = \"a\"\nOnly.\"",
+                "\"\"\"Use:\ncolor = \"a\"\nOnly.\"\"\"",
+                Manual,
+            ),
             ("compact_prompt", "One.\nAnd two.", "\"One.\"\nAnd two.", Manual),
         ] {
             let files = format!("# .codex/config.toml\n{key} = {before}");

@@ -1,0 +1,55 @@
+//! Which definition of each agent Codex uses. No bulk fix may change that.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::codex::Setup;
+use crate::codex::roster::Definition;
+use crate::text::code;
+
+/// The agents that some files define, as they are after a fix.
+pub struct Winners(Vec<Winner>);
+
+struct Winner {
+    name: String,
+    /// The real path of the file that defines it.
+    file: Arc<Path>,
+    /// Its layer has another definition of that name, such as an archived copy.
+    is_contested: bool,
+    spawns: bool,
+}
+
+impl Winners {
+    pub fn of(setup: &Setup, files: &[Arc<Path>]) -> Winners {
+        let defined = files.iter().flat_map(|real| setup.roster.in_file(real));
+        let winner = |active: &Definition| Winner {
+            name: active.name.to_string(),
+            file: active.place().file.real.clone(),
+            is_contested: setup
+                .roster
+                .namesakes(&active.name)
+                .filter(|it| it.layer == active.layer)
+                .nth(1)
+                .is_some(),
+            spawns: setup.spawn(Some(active)).failures.is_empty(),
+        };
+        Winners(defined.filter_map(|definition| setup.roster.active(&definition.name)).map(winner).collect())
+    }
+
+    /// Why a person must choose to go from an earlier set-up to this, if they must.
+    pub fn change_from(&self, before: &Setup) -> Option<String> {
+        self.0.iter().find_map(|winner| {
+            let takes_over = match before.roster.active(&winner.name) {
+                Some(active) => active.place().file.real != winner.file,
+                None => winner.is_contested,
+            };
+            let spawned = || before.agent(&winner.name).is_some_and(|agent| agent.thread.failures.is_empty());
+            if takes_over {
+                Some(format!("it changes which definition of {} Codex uses", code(&winner.name)))
+            } else {
+                (!winner.spawns && spawned() && before.starts())
+                    .then(|| format!("{} would no longer spawn", code(&winner.name)))
+            }
+        })
+    }
+}
