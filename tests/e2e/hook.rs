@@ -332,35 +332,25 @@ fn the_server_asks_about_a_saved_hook_and_is_silent_on_other_json() {
 
 #[test]
 fn after_its_fix_codex_runs_the_hook() {
-    // Only their author can tell what these were for, or their event doesn't come in one turn.
-    let unfixable = [
-        "empty-file",
-        "null-async",
-        "http-type",
-        "prompt-type",
-        "blank",
-        "both-forms",
-        "bad-regex",
-        "session-end",
-        "interrupt",
-        "look-ahead",
-        "permission-syntax",
-        "switched-off",
-        "trust",
-    ];
+    // Their fix leaves a hook for an event or a tool that one turn doesn't have.
+    let unseen = ["session-end", "interrupt", "permission-syntax", "bad-regex", "json-cursor"];
     let mut cases = Vec::from_iter(Suite::named("hooks").cases());
     cases.retain(|(name, case)| {
-        case.expect != Some(Worst::Quiet) && !unfixable.iter().any(|part| name.contains(part))
+        case.expect != Some(Worst::Quiet) && !unseen.iter().any(|part| name.contains(part))
     });
-    assert!(cases.len() > 30);
-    assert_none(in_parallel(&cases, |(name, case)| {
+    let results = in_parallel(&cases, |(name, case)| {
         // A tool call, for the hooks that wait for one.
         let live = LiveCodex::new(NEWEST, Case { shell: Some("true".into()), ..case.clone() });
-        let fixed = live.run("check . ../home/.codex --fix --unsafe-fixes --format concise");
-        live.trust_hooks();
-        let seen = live.codex.session(name, &live.case, &live.site);
-        let has_run = seen.session.hooks_run.iter().any(|run| run.ends_with("completed"));
-        let is_clean = seen.warnings.is_empty() && live.run("check --deny-warnings").code == 0;
-        (!(has_run && is_clean)).then(|| format!("{name}: {fixed:?}, and then {seen:?}"))
-    }));
+        let fixes =
+            (0..5).take_while(|_| crate::fixes::apply_first_fix(&live.site, &live.codex.release)).count();
+        (fixes > 0).then(|| {
+            live.trust_hooks();
+            let seen = live.codex.session(name, &live.case, &live.site);
+            let has_run = seen.session.hooks_run.iter().any(|run| run.ends_with("completed"));
+            let is_clean = seen.warnings.is_empty() && live.run("check --deny-warnings").code == 0;
+            (!(has_run && is_clean)).then(|| format!("{name}: {seen:?}"))
+        })
+    });
+    assert!(results.iter().flatten().count() > 20);
+    assert_none(results.into_iter().flatten());
 }

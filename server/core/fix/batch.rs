@@ -178,8 +178,9 @@ impl Insertion {
     }
 }
 
+/// A text with no line break is a value, such as a list.
 fn headers(edit: &Edit) -> impl Iterator<Item = &str> {
-    edit.text.lines().map(str::trim).filter(|line| line.starts_with('['))
+    edit.text.lines().map(str::trim).filter(|line| line.starts_with('[') && edit.text.contains('\n'))
 }
 
 /// The headers that a file can have only once.

@@ -1,13 +1,11 @@
 //! After a fix, real Codex does what the author of the faulty text wanted.
 
-use codex_agents_lsp::rules::Severity;
-use codex_agents_lsp::workspace::Fixes;
 use serde_json::json;
 
-use super::write;
+use super::apply_first_fix;
 use crate::conformance::case::{Case, Site};
 use crate::conformance::observed::Observed;
-use crate::conformance::{assert_none, hold, in_parallel};
+use crate::conformance::{assert_none, in_parallel};
 use crate::installed::NEWEST;
 use crate::live::Codex;
 use crate::support::program::run_under;
@@ -50,9 +48,7 @@ pub fn fix_in_bulk(site: &Site) {
 }
 
 fn fix_by_hand(site: &Site) {
-    let findings = hold::findings(&site.workspace_as(&NEWEST.parse().unwrap()), Fixes::ErrorsAndWarnings);
-    let first = findings.iter().find(|finding| finding.severity <= Severity::Warning).unwrap();
-    write(&first.fixes[0]);
+    assert!(apply_first_fix(site, &NEWEST.parse().unwrap()));
 }
 
 /// Codex must do it after the fix, and not before. A session leaves files behind, so each has its own site.

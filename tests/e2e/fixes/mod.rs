@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::core::fix::{Fixer, grade_one};
+use codex_agents_lsp::core::fix::{Trials, grade_one};
 use codex_agents_lsp::fixes::{Fix, default_model};
 use codex_agents_lsp::probe::Spawn;
 use codex_agents_lsp::rules::{Finding, Severity};
@@ -54,11 +54,19 @@ fn kinds(case: &Case, release: &Release) -> Vec<(String, bool)> {
         let mut workspace = site.workspace_as(release);
         // Codex never sees the errors of a project that it doesn't trust.
         let is_trusted = workspace.views().all(|view| view.setup().skipped.is_empty());
-        is_trusted
-            && Fixer::new(&mut workspace).apply_together(std::slice::from_ref(fix)).is_ok()
-            && errors(&workspace).is_empty()
+        workspace
+            .overlay(Vec::from_iter(fix.changes.iter().map(|it| (it.file.clone(), it.result().unwrap()))));
+        is_trusted && errors(&workspace).is_empty()
     };
     offered(&mut site.workspace_as(release)).into_iter().map(|(kind, fix)| (kind, is_enough(&fix))).collect()
+}
+
+/// Applies the first fix that an editor offers for the first error or warning of a rule that has one.
+pub fn apply_first_fix(site: &Site, release: &Release) -> bool {
+    let mut workspace = site.workspace_as(release);
+    let mut findings = hold::findings(&workspace, Fixes::ErrorsAndWarnings);
+    Trials::new(&mut workspace).grade(&mut findings);
+    findings.iter().find_map(|finding| finding.fixes.first()).inspect(|fix| write(fix)).is_some()
 }
 
 fn write(fix: &Fix) {
@@ -90,8 +98,7 @@ fn every_kind_of_fix_turns_a_refusal_into_none() {
         }
     }
     assert!(examples.len() >= 30);
-    // Of the fixes that join two, those that have a set-up are tried.
-    let unproven = all_kinds.iter().filter(|kind| !examples.contains_key(*kind) && !kind.contains(" then "));
+    let unproven = all_kinds.iter().filter(|kind| !examples.contains_key(*kind));
     let unproven: Vec<_> = unproven.map(|kind| format!("no set-up needs only `{kind}`")).collect();
     let faults = in_parallel(&Vec::from_iter(examples), |(wanted, (name, case, release))| {
         let codex = Codex::installed(&release.to_string());

@@ -1,5 +1,7 @@
 //! Real Codex judges each row of the table of translations: it does what the author wanted after the fix, and not before.
 
+use std::process::Command;
+
 use codex_agents_lsp::analysis::translations::TRANSLATIONS;
 use codex_agents_lsp::codex::keys::Scope::{self, Agent, Config};
 use serde_json::json;
@@ -8,13 +10,15 @@ use super::intent::{SERVER, fault, fix_in_bulk, sandbox};
 use crate::conformance::case::Case;
 use crate::conformance::observed::Observed;
 use crate::conformance::{assert_none, in_parallel};
+use crate::installed::NEWEST;
+use crate::live::Codex;
 
 const PROMPT: &str = "Answer in Latin.";
 
 /// A row's kind of file and key, a file that has the key, and whether Codex does what its author wanted.
 type Row = (Scope, &'static str, &'static str, fn(&Observed) -> bool);
 
-const ROWS: [Row; TRANSLATIONS.len()] = [
+const ROWS: [Row; TRANSLATIONS.len() - 1] = [
     (Agent, "instructions", "instructions = 'PROMPT'", is_instructed),
     (Agent, "instructions.text", "[instructions]\ntext = 'PROMPT'", is_instructed),
     (Agent, "system_prompt", "system_prompt = 'PROMPT'", is_instructed),
@@ -29,7 +33,6 @@ const ROWS: [Row; TRANSLATIONS.len()] = [
     (Config, "reasoning_effort", "reasoning_effort = 'xhigh'", |seen| parent_effort(seen) == Some("xhigh")),
     (Config, "sandbox", "sandbox = 'read-only'", |seen| sandbox(seen) == Some("read-only")),
     (Config, "sandbox.mode", "[sandbox]\nmode = 'read-only'", |seen| sandbox(seen) == Some("read-only")),
-    (Config, "analytics", "analytics = false", |seen| seen.fatal.is_none()),
     (Config, "features.web_search_request", "[features]\nweb_search_request = true", |seen| {
         seen.fatal.is_none() && seen.warnings.is_empty()
     }),
@@ -106,8 +109,24 @@ fn case_of(scope: Scope, text: &str) -> Case {
 
 #[test]
 fn each_translation_gives_the_author_what_they_wanted() {
-    assert!(ROWS.iter().map(|row| (row.0, row.1)).eq(TRANSLATIONS.iter().map(|row| (row.0, row.1))));
+    let in_sessions = TRANSLATIONS.iter().filter(|row| row.1 != "analytics");
+    assert!(ROWS.iter().map(|row| (row.0, row.1)).eq(in_sessions.map(|row| (row.0, row.1))));
     assert_none(in_parallel(&ROWS, |&(scope, key, text, wanted)| {
         fault(key, &case_of(scope, text), fix_in_bulk, wanted)
     }));
+}
+
+/// A test's session turns analytics off by a flag, which hides the file's value.
+#[test]
+fn the_switch_for_analytics_loads_once_it_is_translated() {
+    let codex = Codex::installed(NEWEST);
+    let site = codex.lay_out(&Case::of(&[("home/.codex/config.toml", "analytics = false")]));
+    let loads = || {
+        let mut command = Command::new(&codex.binary);
+        command.args(["features", "list"]).env_clear().env("CODEX_HOME", site.codex_home());
+        command.current_dir(&site.cwd).output().unwrap().status.success()
+    };
+    let before = loads();
+    fix_in_bulk(&site);
+    assert_eq!((before, loads()), (false, true));
 }

@@ -181,3 +181,13 @@ fn many_fixes_that_add_at_one_place_all_land() {
     let fixed: toml::Table = machine.read(PROJECT_CONFIG).parse().unwrap();
     assert_eq!((fixed.len(), fixed["tui"].as_table().unwrap().len()), (keys.len() + 1, 0));
 }
+
+#[test]
+fn fixes_that_write_the_same_list_are_tried_together() {
+    let server =
+        |number| format!("mcp_servers.s{number} = {{ url = 'https://a.example', enabled_tools = 'a' }}\n");
+    let machine = Machine::new("");
+    machine.write(PROJECT_CONFIG, String::from_iter((0..40).map(server)));
+    let fixes = fixes_of(&machine, "check", "invalid-value");
+    assert_eq!(fixes.iter().filter(|fix| fix["safety"] == "safe").count(), 40);
+}

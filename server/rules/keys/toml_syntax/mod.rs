@@ -241,6 +241,7 @@ mod tests {
             ("log_dir", r#""\\host\share\new""#, r"'\\host\share\new'", Safe),
             ("compact_prompt", "Write C# only", "\"Write C# only\"", Safe),
             ("compact_prompt", "Fix issue #12 only", "\"Fix issue\" #12 only", Manual),
+            ("compact_prompt", r#""Fix #1."\"#, r#""Fix" #1."\"#, Manual),
             ("compact_prompt", "Be brief.\"", r#""Be brief.\"""#, Manual),
             ("model_verbosity", "low # note", "\"low\" # note", Safe),
             ("log_dir", "two words # note", "\"two words\" # note", Manual),

@@ -41,8 +41,8 @@ pub fn fixes(cx: &Context, error: &SyntaxError, may_go_on: bool) -> Vec<Fix> {
         let may_go_on = may_go_on && (is_prose || text.contains(' '));
         Some((text.len(), reading(text, is_prose, may_go_on).filter(|reading| is_value(&reading.value))?))
     };
-    let readings = Vec::from_iter(texts.into_iter().filter_map(read));
-    let is_sole = readings.len() == 1;
+    // A reading that no fix can mend may still be the right one.
+    let is_sole = texts.len() == 1;
     let fix = |(length, Reading { title, value, is_literal })| {
         let extent = match (is_sole, length == line.len()) {
             (true, _) => "",
@@ -56,7 +56,7 @@ pub fn fixes(cx: &Context, error: &SyntaxError, may_go_on: bool) -> Vec<Fix> {
         )
         .classed((is_sole && is_literal).then_some(BulkEdit::Quoting))
     };
-    readings.into_iter().map(fix).collect()
+    texts.into_iter().filter_map(read).map(fix).collect()
 }
 
 fn reading(text: &str, is_prose: bool, may_go_on: bool) -> Option<Reading> {

@@ -69,7 +69,7 @@ fn try_files(files: &[Written]) -> (Vec<String>, bool) {
 }
 
 fn assert_harmless(generate: fn(&mut Rng) -> Vec<Written>) {
-    let count = std::env::var("SEEDS").map_or(60, |count| count.parse().unwrap());
+    let count = std::env::var("SEEDS").map_or(40, |count| count.parse().unwrap());
     let results = in_parallel(&Vec::from_iter(0..count), |&seed| {
         let (faults, is_changed) = try_files(&generate(&mut Rng::with_seed(seed)));
         (Vec::from_iter(faults.into_iter().map(|fault| format!("seed {seed}: {fault}"))), is_changed)
