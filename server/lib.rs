@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod cli;
 pub mod codex;
+pub mod confirm;
 pub mod core;
 pub mod fixes;
 pub mod hook;

@@ -158,8 +158,12 @@ fn compare(codex: &Codex, wanted: &Cases, exec_in_session: bool) -> Vec<bool> {
         in_parallel(&cases, |(name, case)| {
             let (site, mut asked) = (codex.lay_out(case), Installed::at(codex.binary.clone(), &environment));
             asked.learn(&site.workspace(asked.facts().unwrap()).questions()).unwrap();
-            asked.learn_hooks(&site.workspace(asked.facts().unwrap()).unverified_hooks()).unwrap();
-            let workspace = site.workspace(asked.facts().unwrap());
+            let mut workspace = site.workspace(asked.facts().unwrap());
+            // Codex would read this machine's `/etc`, and not the case's.
+            if !case.has_system_files() {
+                let _ =
+                    codex_agents_lsp::core::confirming::ask(&asked, &mut workspace, &mut Vec::new(), &|_| {});
+            }
             let in_session = suite.is_session || exec_in_session;
             let seen = observe(codex, in_session, name, case, &site);
             if in_session && site.was_trusted_unasked(case) {

@@ -29,6 +29,8 @@ pub enum Subject<'a> {
     Requirements(&'a Requirements),
     Stray(&'a Stray),
     Settings(&'a SettingsFile),
+    /// A file that only Codex parses, such as a `.rules` file or a skill, and has complained of.
+    Unparsed(&'a Arc<File>),
 }
 
 /// The kinds of file that a rule can be for.
@@ -44,6 +46,7 @@ pub enum FileKind {
     Stray,
     /// `agents-lsp.toml`.
     Settings,
+    Unparsed,
 }
 
 #[derive(Clone, Copy)]
@@ -97,6 +100,7 @@ impl<'a> Subject<'a> {
             Subject::Requirements(_) => FileKind::Requirements,
             Subject::Stray(_) => FileKind::Stray,
             Subject::Settings(_) => FileKind::Settings,
+            Subject::Unparsed(_) => FileKind::Unparsed,
         }
     }
 
@@ -108,6 +112,7 @@ impl<'a> Subject<'a> {
             Subject::Requirements(requirements) => &requirements.file,
             Subject::Stray(stray) => &stray.file,
             Subject::Settings(settings) => &settings.file,
+            Subject::Unparsed(file) => file,
         }
     }
 
@@ -123,6 +128,7 @@ impl<'a> Subject<'a> {
             .chain(setup.config.requirements.iter().map(Subject::Requirements))
             .chain(agents)
             .chain(setup.roster.strays.iter().map(Subject::Stray))
+            .chain(Subject::unparsed(setup))
     }
 
     /// What the file with this real path is to a set-up: usually one thing, or nothing.
@@ -135,8 +141,13 @@ impl<'a> Subject<'a> {
             .chain(hooks)
             .chain(requirements)
             .chain(agents)
+            .chain(Subject::unparsed(setup))
             .filter(|subject| subject.file().is_at(real));
         held.chain(setup.roster.stray(real).map(Subject::Stray)).collect()
+    }
+
+    fn unparsed(setup: &'a Setup) -> impl Iterator<Item = Subject<'a>> {
+        setup.confirmation.iter().flat_map(|confirmation| &confirmation.unparsed).map(Subject::Unparsed)
     }
 
     pub fn agent(definition: &'a Definition) -> Option<Subject<'a>> {
@@ -151,7 +162,7 @@ impl<'a> Subject<'a> {
             Subject::Hooks(hooks) => Some(hooks.layer),
             Subject::Requirements(requirements) => Some(requirements.layer),
             Subject::Stray(stray) => Some(stray.layer),
-            Subject::Settings(_) => None,
+            Subject::Settings(_) | Subject::Unparsed(_) => None,
         }
     }
 }

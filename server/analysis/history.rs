@@ -3,9 +3,32 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct History(BTreeMap<String, AgentHistory>);
+pub struct History {
+    pub by_agent: BTreeMap<String, AgentHistory>,
+    /// The latest run of the parent and of each agent, where it failed.
+    pub failed_runs: Vec<FailedRun>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FailedRun {
+    /// `None` for the parent.
+    pub agent: Option<String>,
+    pub started: Timestamp,
+    pub model: String,
+    pub failure: RunFailure,
+}
+
+/// The errors of a turn that a setting can cause.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum RunFailure {
+    Model,
+    Effort,
+    NotFound,
+    Credentials,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AgentHistory {
@@ -29,12 +52,12 @@ pub struct Run {
 
 impl History {
     pub fn of(&self, agent: &str) -> Option<&AgentHistory> {
-        self.0.get(agent)
+        self.by_agent.get(agent)
     }
 }
 
 impl FromIterator<(String, AgentHistory)> for History {
     fn from_iter<T: IntoIterator<Item = (String, AgentHistory)>>(agents: T) -> History {
-        History(agents.into_iter().collect())
+        History { by_agent: agents.into_iter().collect(), failed_runs: Vec::new() }
     }
 }

@@ -14,4 +14,4 @@ pub mod services;
 pub mod translations;
 
 pub use context::{Context, FileKind, ModelSite, Role, Subject};
-pub use history::{AgentHistory, History, Run};
+pub use history::{AgentHistory, FailedRun, History, Run, RunFailure};

@@ -91,7 +91,8 @@ fn as_unlisted<'a>(cx: &Context<'a>, name: &str) -> Option<ModelVerdict<'a>> {
         && (name.contains("gpt-oss")
             || name.starts_with("arn:")
             || !name.contains("gpt-") && name.contains(['.', '/']));
-    if !cx.catalog_lists_provider() || is_snapshot || is_another_makers {
+    let is_left_out = facts.source == CatalogSource::File && cx.catalog().lookup(name).is_none();
+    if !(cx.catalog_lists_provider() || is_left_out) || is_snapshot || is_another_makers {
         return None;
     }
     Some(if has_left(cx, name) { ModelVerdict::LeftCatalog } else { ModelVerdict::Unknown })

@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use anstyle::Style;
 use anyhow::{Result, bail};
 
-use super::args::{Common, TextOrJson};
+use super::args::{Common, TextOrJson, confirm};
 use super::chain;
+use super::format::confirmation;
 use super::priced::{self, PricedRow};
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::{Runtime, tier};
+use crate::core::confirming::Confirmed;
 use crate::core::invocation::Invocation;
 use crate::core::overview::{Overview, RunsOn};
 use crate::text::{about, list, plain};
@@ -43,12 +45,13 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     if args.format == TextOrJson::Json {
         invocation.load_history();
     }
+    let confirmed = confirm(&mut invocation);
     let view = invocation.view();
-    let overview = Overview::of(view, view.setup());
+    let overview = Overview { confirmed: confirmed.is_ok(), ..Overview::of(view, view.setup()) };
     match (&args.explain, args.format) {
         (Some(name), format) => explain(out, &invocation, overview, name, format)?,
         (None, TextOrJson::Json) => terminal::json(out, &overview)?,
-        (None, TextOrJson::Text) => tree(out, &overview)?,
+        (None, TextOrJson::Text) => tree(out, &overview, &confirmed)?,
     }
     Ok(())
 }
@@ -76,7 +79,7 @@ fn explain(
     Ok(())
 }
 
-fn tree(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
+fn tree(out: &mut dyn Write, overview: &Overview, confirmed: &Confirmed) -> io::Result<()> {
     let parent = &overview.parent;
     let ratio = parent.runs_on.price.as_ref().map(|_| 1.0);
     let refusal = (!overview.starts).then_some("won't start");
@@ -92,7 +95,13 @@ fn tree(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
         let name = branch(rows.len(), &agent.name);
         rows.push(PricedRow { name, remarks: vec!["dropped"], style: RED, ..PricedRow::default() });
     }
-    priced::write(out, ["Agent", "Model", "Effort"], &rows, &sentences(overview), &overview.catalog)
+    priced::write(
+        out,
+        ["Agent", "Model", "Effort"],
+        &rows,
+        &[sentences(overview), vec![confirmation(confirmed)]].concat(),
+        &overview.catalog,
+    )
 }
 
 fn sentences(overview: &Overview) -> Vec<String> {

@@ -7,6 +7,7 @@ use tracing::level_filters::LevelFilter;
 
 use super::{agents, check, config, explain, hook, models, prices, probe, set, terminal, usage};
 use crate::codex::{Os, Release};
+use crate::core::confirming::Confirmed;
 use crate::core::invocation::{self, Invocation, Options};
 use crate::lsp::Flags;
 
@@ -124,11 +125,14 @@ pub struct Common {
     /// Have Codex fetch your account's list of models first. That may renew your sign-in
     #[arg(long, conflicts_with = "codex_version")]
     pub refresh: bool,
+    /// Don't ask Codex whether it loads these files
+    #[arg(long)]
+    pub no_confirm: bool,
 }
 
 impl Common {
     pub fn options(&self) -> Options {
-        let Common { codex, codex_version, profile, no_user_config, os, refresh } = self.clone();
+        let Common { codex, codex_version, profile, no_user_config, os, refresh, no_confirm } = self.clone();
         Options {
             finds_dotfiles: false,
             codex,
@@ -138,6 +142,7 @@ impl Common {
             typed_paths: Vec::new(),
             os: os.unwrap_or_default(),
             refresh,
+            no_confirm,
         }
     }
 
@@ -167,6 +172,14 @@ impl Common {
         terminal::say_notes(&mut invocation.notes);
         Ok(invocation)
     }
+}
+
+/// Asks Codex about the set-ups, with a bar where that takes a while.
+pub fn confirm(invocation: &mut Invocation) -> Confirmed {
+    let confirmed =
+        terminal::with_progress("Asking Codex about set-ups", |progress| invocation.confirm(progress));
+    terminal::say_notes(&mut invocation.notes);
+    confirmed
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]

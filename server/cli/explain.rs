@@ -10,10 +10,11 @@ use crate::text::{code, nearest};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  codex-agents-lsp explain\n  codex-agents-lsp explain sandbox-not-applied"
+    after_help = "Examples:\n  codex-agents-lsp explain\n  codex-agents-lsp explain sandbox-not-applied\n  \
+codex-agents-lsp explain 'unknown agent_type'"
 )]
 pub struct Args {
-    /// The rule's name, as a finding shows it in brackets
+    /// The rule's name, as a finding shows it in brackets, or an error message of Codex's
     rule: Option<String>,
     /// Print every rule, as Markdown
     #[arg(long, conflicts_with = "rule")]
@@ -22,15 +23,32 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     match &args.rule {
-        Some(name) => match (rules::named(name), nearest(name, rules::all().map(|rule| rule.name))) {
-            (Some(rule), _) => explain(rule, out)?,
-            (None, Some(meant)) => bail!("there is no rule {}: did you mean `{meant}`?", code(name)),
-            (None, None) => bail!("there is no rule {}: `codex-agents-lsp explain` lists them", code(name)),
+        Some(name) if let Some(rule) = rules::named(name) => explain(rule, out)?,
+        Some(text) => match (&quoting(text)[..], nearest(text, rules::names())) {
+            ([], Some(meant)) => bail!("there is no rule {}: did you mean `{meant}`?", code(text)),
+            ([], None) => {
+                bail!("no rule has that name or quotes those words: `codex-agents-lsp explain` lists them")
+            }
+            ([only], _) => explain(only, out)?,
+            (several, _) => list(several, out)?,
         },
         None if args.all => all(out)?,
-        None => list(out)?,
+        None => list(&Vec::from_iter(rules::all()), out)?,
     }
     Ok(())
+}
+
+/// The rules whose pages quote a message of Codex's, or a part of one. Those that quote the most come first.
+fn quoting(message: &str) -> Vec<&'static Rule> {
+    let message = Vec::from_iter(message.split_whitespace()).join(" ").to_lowercase();
+    let is_match = |quotation: &String| {
+        quotation.split('…').all(|part| message.contains(part))
+            || message.contains(' ') && quotation.contains(&message)
+    };
+    let matches = |rule: &Rule| rule.quotations().map(str::to_lowercase).filter(is_match).count();
+    let mut rules = Vec::from_iter(rules::all().filter(|rule| matches(rule) > 0));
+    rules.sort_by_key(|rule| std::cmp::Reverse(matches(rule)));
+    rules
 }
 
 fn all(out: &mut dyn Write) -> std::io::Result<()> {
@@ -52,10 +70,10 @@ fn explain(rule: &Rule, out: &mut dyn Write) -> std::io::Result<()> {
     write!(out, "{}", rule.page(|paragraph| wrapped(paragraph, 80).join("\n")))
 }
 
-fn list(out: &mut dyn Write) -> std::io::Result<()> {
-    let longest = rules::all().map(|rule| rule.name.len()).max().unwrap_or(0);
+fn list(rules: &[&Rule], out: &mut dyn Write) -> std::io::Result<()> {
+    let longest = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
     let width = terminal::width().saturating_sub(longest + 2).max(30);
-    let rows = rules::all().flat_map(|rule| {
+    let rows = rules.iter().flat_map(|rule| {
         let names = std::iter::once(rule.name).chain(std::iter::repeat(""));
         names.zip(wrapped(rule.summary(), width)).map(|(name, line)| [name.to_owned(), line])
     });

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use tracing::level_filters::LevelFilter;
 
-use super::args::{Common, TextOrJson};
+use super::args::{Common, TextOrJson, confirm};
 use super::terminal;
 use crate::core::hook_setup::{self, Owner, TRUST_STEP};
 use crate::core::invocation::{Invocation, Options};
@@ -126,7 +126,8 @@ fn uninstall(args: &InstallArgs, out: &mut dyn Write) -> Result<()> {
 }
 
 fn status(format: TextOrJson, common: &Common, out: &mut dyn Write) -> Result<bool> {
-    let invocation = common.start_in(None)?;
+    let mut invocation = common.start_in(None)?;
+    let _ = confirm(&mut invocation);
     let status = hook_setup::status(&invocation.workspace.disk, invocation.view(), &invocation.environment);
     if format == TextOrJson::Json {
         terminal::json(out, &status)?;

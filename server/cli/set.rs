@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 
-use super::args::Common;
+use super::args::{Common, confirm};
 use super::check::{changes, fix};
 use super::terminal::{self, say};
 use super::usage::{MAY_DO_WORSE, scan_with_progress};
@@ -65,7 +65,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let (view, prices) = (invocation.view(), invocation.view().prices.clone());
     let options = ScanOptions { project: view.project(), ..ScanOptions::default() };
     let root = options.project.unwrap_or(&folder).to_owned();
-    let threads = scan_with_progress(&invocation.environment, options)?.threads;
+    let threads = scan_with_progress(&invocation.environment, options).threads;
     // The packages of a monorepo inherit what is set here, so their agents must go on spawning too.
     CheckScope::load(&mut invocation, &[root], false);
     let workspace = &mut invocation.workspace;
@@ -88,6 +88,17 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     changes::write(out, &fixed.changes)?;
     if let Some(saving) = saving {
         writeln!(out, "\n{}", terminal::wrapped(&saving, terminal::width()).join("\n"))?;
+    }
+    workspace.reread_disk();
+    match confirm(&mut invocation) {
+        Ok(()) if invocation.workspace.views().all(|view| view.setup().starts()) => {
+            writeln!(out, "Codex loads the result.")?
+        }
+        Ok(()) => say("note", "Codex doesn't start with these files: `codex-agents-lsp check` says why"),
+        Err(reason) if invocation.reason_not_to_ask.is_none() => {
+            say("note", &format!("not confirmed: {reason}"))
+        }
+        Err(_) => {}
     }
     Ok(())
 }

@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub use crate::core::paths::shown as path;
 use crate::text::{RUNNER_MARKS, printable};
@@ -75,6 +77,19 @@ pub fn say(kind: &str, message: &str) {
 
 pub fn say_notes(notes: &mut Vec<String>) {
     notes.drain(..).for_each(|note| say("note", &note));
+}
+
+/// Shows a bar on a terminal's standard error. The work calls its argument after each step, with the number of steps.
+pub fn with_progress<T>(title: &'static str, work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
+    let bar = LazyLock::new(|| {
+        let style =
+            ProgressStyle::with_template("{prefix} {bar} {pos}/{len}").expect("the template is valid");
+        ProgressBar::no_length().with_style(style).with_prefix(title).with_finish(ProgressFinish::AndClear)
+    });
+    work(&|steps| {
+        bar.set_length(steps as u64);
+        bar.inc(1);
+    })
 }
 
 pub fn styled(style: Style, text: impl Display) -> String {

@@ -93,14 +93,7 @@ impl<'a> ConfiguredCommand<'a> {
 
     /// The file that an interpreter is given to run.
     pub fn script(&self) -> Option<&'a str> {
-        let script = self.args.first()?.as_str()?;
-        let has_extension =
-            script.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension));
-        // Node finds a script without its extension.
-        let is_exact_path =
-            script.contains('/') && matches!(&*program_name(self.name()), "sh" | "bash" | "python");
-        let is_script = runs_code(self.name()) && (has_extension || is_exact_path);
-        (is_script && !script.starts_with('-') && !script.contains("://")).then_some(script)
+        self.args.first()?.as_str().filter(|argument| is_script_of(self.name(), argument))
     }
 
     /// Whether the first argument is several, as `-y server` is for `npx`, or a script and its own.
@@ -192,6 +185,29 @@ impl<'a> ConfiguredCommand<'a> {
 }
 
 impl Surroundings<'_> {
+    /// For a command that a shell runs, as a hook's is. Only one plain command is judged, by the files that it names.
+    pub fn fault_in_shell(&self, line: &str, home: Option<&Path>) -> Option<CommandFault> {
+        let is_plain = self.os != Os::Windows && !line.contains([';', '|', '&', '`', '(', '\n']);
+        let words = shlex::split(line).filter(|_| is_plain)?;
+        let program = words.first().filter(|program| !program.contains('='))?;
+        let locate = |word: &str| {
+            let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|start| word.strip_prefix(start));
+            let path =
+                in_home.zip(home).map_or(word.into(), |(rest, home)| home.join(rest).display().to_string());
+            match path.contains(['$', '~', '%', '*', '?', '[', '{']) {
+                true => Ok(None),
+                false => self.locate(&path, self.working_folder, Kind::File),
+            }
+        };
+        match program.contains('/').then(|| locate(program)) {
+            Some(Err(fault)) => Some(fault),
+            Some(Ok(Some(path))) if !self.disk.is_executable(&path) => {
+                Some(CommandFault::NotExecutable(path))
+            }
+            _ => locate(words.get(1).filter(|argument| is_script_of(program, argument))?).err(),
+        }
+    }
+
     fn program_suffixes(&self) -> &'static [&'static str] {
         if self.os == Os::Windows { &["", ".exe", ".cmd", ".bat", ".com"] } else { &[""] }
     }
@@ -236,6 +252,17 @@ impl Surroundings<'_> {
         let inside = self.project.and_then(|project| path.strip_prefix(project).ok());
         inside.is_some_and(|inside| inside.iter().all(|step| !GENERATED.iter().any(|name| step == *name)))
     }
+}
+
+fn is_script_of(program: &str, argument: &str) -> bool {
+    let has_extension =
+        argument.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension));
+    // Node finds a script without its extension.
+    let is_exact_path = argument.contains('/') && matches!(&*program_name(program), "sh" | "bash" | "python");
+    runs_code(program)
+        && (has_extension || is_exact_path)
+        && !argument.starts_with('-')
+        && !argument.contains("://")
 }
 
 pub fn is_unexpanded(path: &str) -> bool {

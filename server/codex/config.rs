@@ -14,6 +14,21 @@ use crate::syntax::{Entry, Form, Item, Step, Table, Value};
 
 pub const V2_FEATURE: [&str; 2] = ["features", "multi_agent_v2"];
 
+const SHELL_POLICY: &str = "shell_environment_policy";
+
+/// Each of the shell policy's filters that a layer has, with each of the other form, which it drops from lower layers.
+pub fn displaced_filters(layer: &Table) -> impl Iterator<Item = (&Entry, [&'static str; 2])> {
+    const PAIRS: [[&str; 2]; 4] = [
+        ["filters", "exclude"],
+        ["filters", "include_only"],
+        ["exclude", "filters"],
+        ["include_only", "filters"],
+    ];
+    PAIRS
+        .into_iter()
+        .filter_map(|[own, other]| Some((layer.find(&[SHELL_POLICY, own])?, [SHELL_POLICY, other])))
+}
+
 /// One layer's config.
 pub struct LayerConfig {
     pub layer: usize,
@@ -109,6 +124,11 @@ impl Config {
     }
 
     fn merge(&mut self, facts: &Facts, higher: &Table) {
+        for (_, path) in displaced_filters(higher)
+            .filter(|_| facts.keys.get(Scope::Config, &[SHELL_POLICY, "filters"]).is_some())
+        {
+            self.merged = self.merged.without(&path);
+        }
         let is_table = |root: &Table| root.find(&V2_FEATURE).map(|entry| entry.item.as_table().is_some());
         let forms_differ =
             matches!((is_table(&self.merged), is_table(higher)), (Some(low), Some(high)) if low != high);
@@ -242,6 +262,23 @@ impl Config {
     pub fn declares_agents(&self) -> bool {
         let tables = self.parts.iter().filter_map(|part| part.kept.table(&["agents"]));
         tables.flat_map(|agents| &agents.entries).any(|entry| entry.item.as_table().is_some())
+    }
+
+    /// Every layer's config, the requirements and the catalog.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        let others =
+            self.requirements.iter().map(|it| &it.file).chain(self.catalog_file.iter().map(|it| &it.file));
+        self.parts.iter().map(|part| &part.file).chain(others)
+    }
+
+    /// For configs that Codex has been seen to load.
+    pub(super) fn forget_refusals(&mut self) {
+        let faults = self.parts.iter_mut().map(|part| &mut part.faults);
+        for faults in faults.chain(self.requirements.iter_mut().map(|requirements| &mut requirements.faults))
+        {
+            faults.retain(|fault| fault.effect == Effect::Ignored);
+        }
+        self.catalog_file.iter_mut().for_each(|catalog| catalog.faults.clear());
     }
 
     fn has_bad_catalog(&self) -> bool {

@@ -31,6 +31,8 @@ pub enum StrayKind {
     TooMany,
     /// A `requirements.toml`, which counts only in the system's folder.
     Requirements,
+    /// An `mcp.json`, where other tools keep their servers.
+    McpJson,
 }
 
 impl StrayKind {
@@ -46,6 +48,7 @@ impl StrayKind {
             StrayKind::NotAFolder => "`agents` must be a folder",
             StrayKind::TooMany => "it holds too many files to read",
             StrayKind::Requirements => "Codex reads `requirements.toml` only in the system's folder",
+            StrayKind::McpJson => "Codex takes MCP servers only from `[mcp_servers]` in `config.toml`",
         }
     }
 }
@@ -93,6 +96,9 @@ impl<'a> Discovery<'a> {
                 file,
                 kind: StrayKind::Requirements,
             }));
+            if disk.node(&layer.folder.join("mcp.json")).kind == Kind::File {
+                discovery.stray(&layer.folder.join("mcp.json"), StrayKind::McpJson);
+            }
         }
         // A Codex home is too busy to list.
         if layer.kind == LayerKind::Project {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::hooks::trust::Hashes;
 use super::keys::{Keys, Learned};
 use super::{Catalog, Change, Release, recorded};
 
@@ -93,7 +92,6 @@ pub struct Facts {
     pub keys: Arc<Keys>,
     /// About the keys.
     pub keys_doubt: Option<Doubt>,
-    pub hook_hashes: Arc<Hashes>,
 }
 
 impl Facts {
@@ -117,7 +115,6 @@ impl Facts {
             sign_in: SignIn::None,
             keys,
             keys_doubt: doubt,
-            hook_hashes: Arc::default(),
         }
     }
 
@@ -136,7 +133,6 @@ impl Facts {
     pub fn is_same_as(&self, other: &Facts) -> bool {
         (&self.release, self.basis, &self.catalog, &self.source, self.doubt, self.sign_in)
             == (&other.release, other.basis, &other.catalog, &other.source, other.doubt, other.sign_in)
-            && self.hook_hashes == other.hook_hashes
             && self.release <= recorded::newest()
     }
 

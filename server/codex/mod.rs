@@ -6,6 +6,7 @@ mod catalog;
 pub mod catalog_file;
 pub mod commands;
 pub mod config;
+pub mod confirmation;
 pub mod discovery;
 pub mod disk;
 pub mod dotfiles;

@@ -190,6 +190,14 @@ pub(super) fn row(line: &str) -> (&str, Range) {
     (row, Range { first: Ordinal::of(first), last })
 }
 
+/// What the user must be told of an installed release that is past our tables.
+pub fn assumption_about(release: &Release) -> Option<String> {
+    let newest = newest();
+    (*release > newest).then(|| {
+        format!("Codex {release} is newer than {newest}, the newest known: it is asked what it loads, and assumed to spawn alike")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::agent::{AgentReader, BUILT_IN};
 use super::commands::Surroundings;
 use super::config::Config;
+use super::confirmation::{Complaint, Confirmation, Outcome, has_same_text};
 use super::discovery::StrayKind;
 use super::disk::{Disk, File, Place, relative};
 use super::hooks::HookFiles;
@@ -43,6 +44,7 @@ pub struct Setup {
     /// Of the permission profile in force.
     pub bad_permission_paths: Vec<BadPath>,
     pub roster: Roster,
+    pub confirmation: Option<Arc<Confirmation>>,
     /// Whether files outside the project, and `search_path`, are those that Codex will find.
     pub is_on_users_machine: bool,
     search_path: Option<Arc<[PathBuf]>>,
@@ -61,6 +63,13 @@ pub struct Agent<'a> {
     /// `None` for a built-in agent.
     pub definition: Option<&'a Definition>,
     pub thread: Thread,
+}
+
+fn sets_path(disk: &dyn Disk, machine: &Machine) -> bool {
+    let text = machine.codex_home.as_ref().and_then(|home| disk.text(&home.join(".env"))).unwrap_or_default();
+    text.lines()
+        .filter_map(|line| line.split_once('='))
+        .any(|(name, _)| name.split_whitespace().last() == Some("PATH"))
 }
 
 impl Setup {
@@ -100,8 +109,10 @@ impl Setup {
             |layer: &Layer| layer.config.is_some() && Some(&layer.folder) == machine.codex_home.as_ref();
         let mut setup = Setup {
             is_on_users_machine: machine.os == Os::HOST && layers.iter().any(is_users_own),
-            search_path: machine.search_path.clone(),
+            // Codex sets the variables of the `.env` in its home before it starts anything.
+            search_path: machine.search_path.clone().filter(|_| !sets_path(disk, machine)),
             required_server_fails: false,
+            confirmation: None,
             target: target.clone(),
             facts,
             home: machine.home.clone(),
@@ -151,7 +162,37 @@ impl Setup {
         self.roster.reread(reader, real)
     }
 
+    /// Takes in what this release said. Where it loads the very configs that we think it refuses, it is right.
+    pub fn confirm(&mut self, confirmation: &Arc<Confirmation>) {
+        if confirmation.release != self.facts.release {
+            return;
+        }
+        let are_loaded = confirmation.loaded.as_ref().is_some_and(|loaded| {
+            loaded.len() == self.config.files().count()
+                && loaded.iter().zip(self.config.files()).all(|(then, now)| has_same_text(then, now))
+        });
+        if are_loaded {
+            self.config.forget_refusals();
+        }
+        self.confirmation = Some(confirmation.clone());
+    }
+
+    pub fn complaints(&self) -> &[Complaint] {
+        self.confirmation.as_ref().map_or(&[], |confirmation| &confirmation.complaints)
+    }
+
+    /// Whether Codex has said this of the file, and the cause is still there.
+    pub fn has_complaint(&self, file: &File, outcome: Outcome) -> bool {
+        self.complaints().iter().any(|it| it.outcome == outcome && it.span_in(file).is_some())
+    }
+
     pub fn starts(&self) -> bool {
+        self.is_predicted_to_start()
+            && !self.config.files().any(|file| self.has_complaint(file, Outcome::DoesNotStart))
+    }
+
+    /// By our own account of Codex.
+    pub fn is_predicted_to_start(&self) -> bool {
         let model = &self.session.parent.model;
         let is_blank = model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release);
         !self.config.stops_codex()

@@ -5,6 +5,7 @@ use arcstr::Substr;
 use super::agent::AgentFile;
 use super::config::{Config, V2_FEATURE};
 use super::disk::Place;
+use super::keys::Scope;
 pub use super::tier::is_fast;
 use super::tier::{self, TierConfig};
 use super::{CatalogSource, Change, Facts, Model, Release, Runtime};
@@ -21,6 +22,7 @@ pub const DEFAULT_MODEL: [&str; 2] = ["agents", "default_subagent_model"];
 pub const DEFAULT_EFFORT: [&str; 2] = ["agents", "default_subagent_reasoning_effort"];
 pub const MAX_DEPTH: [&str; 2] = ["agents", "max_depth"];
 pub const V2_THREADS: [&str; 3] = [V2_FEATURE[0], V2_FEATURE[1], "max_concurrent_threads_per_session"];
+pub const NO_NATIVE_TOOLS: [&str; 3] = [V2_FEATURE[0], V2_FEATURE[1], "disable_native_tools"];
 pub const AGENTS_ENABLED: [&str; 2] = ["agents", "enabled"];
 
 /// A value, and where it came from.
@@ -162,9 +164,12 @@ impl Session {
         let runtime = runtime(config, known.or((facts.source == CatalogSource::Unknown).then_some(&unseen)));
         let integer = |path: &[&str]| config.merged.find(path)?.item.as_integer();
         let v2_threads = integer(&V2_THREADS);
+        let hides_tools = config.flag(&NO_NATIVE_TOOLS) == Some(true)
+            && facts.keys.get(Scope::Config, &NO_NATIVE_TOOLS).is_some();
         let blocked = match runtime {
             Runtime::Disabled => Some(Failure::NoSubagents),
             Runtime::V1 if integer(&MAX_DEPTH).is_some_and(|depth| depth < 1) => Some(Failure::NoSubagents),
+            Runtime::V2 if hides_tools => Some(Failure::NoSubagents),
             Runtime::V2 if v2_threads == Some(1) => Some(Failure::NoRoom),
             _ => None,
         };

@@ -31,6 +31,7 @@ pub struct Options {
     pub os: Os,
     /// Have Codex fetch the account's models first.
     pub refresh: bool,
+    pub no_confirm: bool,
 }
 
 pub struct Invocation {
@@ -38,6 +39,7 @@ pub struct Invocation {
     pub workspace: Workspace,
     /// `None` with `--codex-version`, or where there is no Codex.
     pub codex: Option<Installed>,
+    pub reason_not_to_ask: Option<&'static str>,
     /// What the user should know about the answer, until the front end takes it.
     pub notes: Vec<String>,
 }
@@ -77,6 +79,10 @@ impl Invocation {
             workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),
             environment,
             codex,
+            reason_not_to_ask: match options.releases[..] {
+                [] => options.no_confirm.then_some("`--no-confirm` was given"),
+                _ => Some("`--codex-version` runs no Codex"),
+            },
             notes,
         })
     }
@@ -113,7 +119,6 @@ impl Invocation {
             self.workspace.add(target);
         }
         self.ask_questions();
-        self.verify_hooks();
         if self.workspace.views().any(|view| view.setup().facts.source == CatalogSource::Unknown) {
             self.notes
                 .push(format!("models and efforts are not checked: {}", Doubt::ProviderListMissing.reason()));
@@ -139,33 +144,12 @@ impl Invocation {
         self.workspace.change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts()));
     }
 
-    /// Asks Codex whether the trusted hooks have changed. It runs only for one that the cache doesn't know.
-    fn verify_hooks(&mut self) {
-        let hooks = self.workspace.unverified_hooks();
-        let cause = match &mut self.codex {
-            _ if hooks.is_empty() => return,
-            None => "only an installed Codex can tell".to_owned(),
-            Some(codex) => match codex.learn_hooks(&hooks) {
-                Ok(()) => {
-                    return self
-                        .workspace
-                        .change_inputs(|inputs| inputs.facts = Vec::from_iter(codex.facts()));
-                }
-                Err(error) => format!("Codex could not be asked: {error:#}"),
-            },
-        };
-        self.notes
-            .push(format!("whether a hook has changed since you trusted it is not checked, because {cause}"));
-    }
-
-    /// Reads the rollouts of the set-ups that have agents of their own.
     pub fn load_history(&mut self) {
         if self.workspace.inputs().machine.codex_home.is_none() {
             return;
         }
-        let with_agents = self.workspace.views().filter(|view| !view.setup().roster.definitions.is_empty());
         for (target, history) in
-            usage::recent(&self.environment, with_agents.map(View::history_query).collect())
+            usage::recent(&self.environment, self.workspace.views().map(View::history_query).collect())
         {
             self.workspace.set_history(&target, history);
         }
@@ -217,6 +201,7 @@ fn installed(
         };
     };
     let mut codex = Installed::at(path, environment);
+    codex.retries_hangs = options.refresh;
     // The daemon is the user's own, and takes no profile.
     codex.follow_daemon(!options.no_user_config && options.profile.is_none());
     let outcome = codex
@@ -226,5 +211,6 @@ fn installed(
         notes.push(format!("asking {} failed: {error:#}", codex.path.display()));
     }
     notes.extend(codex.daemon_notice());
+    notes.extend(codex.identity().and_then(|(release, _)| recorded::assumption_about(&release)));
     Ok(Some(codex))
 }

@@ -3,6 +3,7 @@
 pub mod caveats;
 pub mod compare;
 pub mod config_values;
+pub mod confirming;
 pub mod fix;
 pub mod hook_setup;
 pub mod invocation;

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::codex::confirmation::Outcome;
 use crate::codex::disk::Place;
 use crate::codex::spawn::{Setting, Stage, Thread};
 use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
@@ -15,6 +16,8 @@ pub struct Overview {
     pub codex_version: String,
     pub catalog: String,
     pub starts: bool,
+    /// Whether Codex was asked about these very files.
+    pub confirmed: bool,
     pub parent: ParentRow,
     pub agents: Vec<AgentRow>,
     pub dropped: Vec<DroppedRow>,
@@ -119,10 +122,13 @@ impl Overview {
     pub fn of(view: &View, setup: &Setup) -> Overview {
         let (prices, starts) = (&*view.prices, setup.starts());
         let row = |agent: Agent| {
-            let reason = if starts {
-                agent.thread.failures.first().map(|failure| failure.reason())
-            } else {
-                Some("Codex won't start")
+            let file = agent.definition.and_then(|definition| definition.file.as_ref());
+            let reason = match file {
+                _ if !starts => Some("Codex won't start"),
+                Some(own) if setup.has_complaint(&own.file, Outcome::DropsAgent) => {
+                    Some("Codex drops its file")
+                }
+                _ => agent.thread.failures.first().map(|failure| failure.reason()),
             };
             let history = view.history.of(agent.name);
             AgentRow {
@@ -144,6 +150,7 @@ impl Overview {
             codex_version: setup.facts.release.to_string(),
             catalog: setup.facts.describe_catalog(Timestamp::now()),
             starts,
+            confirmed: setup.confirmation.is_some(),
             parent: ParentRow {
                 runs_on: RunsOn::of(setup, prices, &setup.session.parent),
                 runtime: setup.session.runtime,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::compare::findings::{Renames, difference};
 use super::compare::{AgentStatus, Changes, Resolved};
+use super::confirming::Confirmed;
 use super::invocation::{self, Invocation, Options};
 use super::scope::CheckScope;
 use crate::codex::{Facts, Release};
@@ -57,6 +58,7 @@ pub struct Upgrade {
     /// Those that it settles.
     pub resolved: Vec<Finding>,
     pub changes: Changes,
+    pub confirmed: Confirmed,
 }
 
 /// Leaves the workspace on the new release.
@@ -70,10 +72,20 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewC
         inputs.with_team = false;
         inputs.facts = vec![old_facts];
     });
+    // A complaint of the old release would seem settled if the new one could not be asked.
+    if program.is_some() {
+        let _ = invocation.confirm(&|_| {});
+    }
+    let workspace = &mut invocation.workspace;
     let (before, resolved_before) = (errors_and_warnings(workspace, scope), Resolved::of(workspace));
     workspace.change_inputs(|inputs| inputs.facts = vec![new_facts]);
+    invocation.reason_not_to_ask = match program {
+        None => Some("`--upgrade-to` runs Codex only where it is given a path"),
+        Some(_) => invocation.reason_not_to_ask.filter(|_| invocation.codex.is_some()),
+    };
     invocation.codex = program;
     invocation.ask_questions();
+    let confirmed = invocation.confirm(&|_| {});
     let after = errors_and_warnings(&invocation.workspace, scope);
 
     let mut changes = Changes::between(&resolved_before, &Resolved::of(&invocation.workspace));
@@ -89,6 +101,7 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewC
         findings: changed.new.into_iter().cloned().collect(),
         resolved: resolved.cloned().collect(),
         changes,
+        confirmed,
     })
 }
 

@@ -47,6 +47,7 @@ fn prepare(file: &FixedFile) -> Result<TempPath> {
     let exists = path.exists();
     ensure!(exists || !path.is_symlink(), "it is a link that leads nowhere");
     if exists {
+        ensure!(path.is_file(), "it is not a regular file");
         // A rename would replace even a file that this user may not write.
         OpenOptions::new().write(true).open(path)?;
     }

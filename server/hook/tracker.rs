@@ -132,6 +132,7 @@ impl<'a> ChangeTracker<'a> {
     fn take_new_findings(&mut self) -> Result<Vec<Finding>> {
         let began = self.now;
         let invocation = self.invocation()?;
+        let _ = invocation.confirm(&|_| {}).inspect_err(|reason| tracing::info!("not confirmed: {reason}"));
         let findings = errors_and_warnings(&invocation.workspace);
         let (view, setup) = (invocation.view(), invocation.view().setup());
         let names = setup.roster.definitions.iter().map(|agent| agent.name.as_str());

@@ -1,120 +1,38 @@
-//! Talks to `codex app-server` in a scratch home, to see what a Codex makes of files that we write.
+//! A client of `codex app-server`.
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use super::process::{self, MOST_OUTPUT, Running};
+use super::process::{MOST_OUTPUT, Running, TimedOut};
+use crate::syntax::quoted;
 
-/// Without these, Codex contacts GitHub and ChatGPT when it starts.
-pub const OFFLINE: &str = "features.plugins = false\nanalytics.enabled = false\n";
+/// The keys that `offline_flags` sets, with their values. `STATE` and `MODEL` stand for its arguments.
+pub const OVERRIDES: [(&str, &str); 11] = [
+    ("model_provider", "'codex-agents-lsp'"),
+    ("model_providers.codex-agents-lsp", "{ name = 'scripted', base_url = 'http://MODEL/v1' }"),
+    ("sqlite_home", "STATE"),
+    ("log_dir", "STATE"),
+    ("cli_auth_credentials_store", "'ephemeral'"),
+    ("features.plugins", "false"),
+    ("analytics.enabled", "false"),
+    ("skills.bundled.enabled", "false"),
+    ("otel.exporter", "'none'"),
+    ("otel.trace_exporter", "'none'"),
+    ("otel.metrics_exporter", "'none'"),
+];
 
-/// One Codex, with a home that is removed afterwards.
-pub struct Scratch {
-    codex: PathBuf,
-    home: TempDir,
-    limit: Duration,
-    keeps_environment: bool,
-}
-
-impl Scratch {
-    /// Each run of Codex in this home is ended after `limit`.
-    pub fn new(codex: &Path, limit: Duration) -> Result<Scratch> {
-        let home = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
-        let scratch = Scratch { codex: codex.to_owned(), home, limit, keeps_environment: false };
-        scratch.write_config(OFFLINE)?;
-        Ok(scratch)
-    }
-
-    /// For the user's own Codex, which may be a version manager's shim that needs their environment.
-    pub fn keeping_environment(self) -> Scratch {
-        Scratch { keeps_environment: true, ..self }
-    }
-
-    pub fn home(&self) -> &Path {
-        self.home.path()
-    }
-
-    pub fn write(&self, path: &str, text: &str) -> Result<()> {
-        let path = self.home().join(path);
-        fs::create_dir_all(path.parent().context("a file has a folder")?)?;
-        Ok(fs::write(path, text)?)
-    }
-
-    pub fn write_config(&self, text: &str) -> Result<()> {
-        self.write(".codex/config.toml", text)
-    }
-
-    pub fn command(&self) -> Command {
-        let mut command = process::in_scratch_home(&self.codex, self.home());
-        // Codex's own variables may sign it in, or send its state elsewhere.
-        let is_for_codex = |name: &OsStr| {
-            ["CODEX_", "OPENAI_"].iter().any(|start| name.to_string_lossy().starts_with(start))
-        };
-        command.envs(std::env::vars_os().filter(|(name, _)| self.keeps_environment && !is_for_codex(name)));
-        command.env("CODEX_HOME", self.home().join(".codex")).stderr(Stdio::null());
-        command
-    }
-
-    /// What Codex prints for these arguments.
-    pub fn output(&self, arguments: &[&str]) -> Result<String> {
-        process::read_output(self.command().args(arguments), self.limit, |output| {
-            Ok(std::io::read_to_string(output)?)
-        })
-    }
-
-    /// Each feature, with its stage.
-    pub fn features(&self) -> Result<BTreeMap<String, String>> {
-        let listing = self.output(&["features", "list"])?;
-        let feature = |line: &str| match line.split_whitespace().collect::<Vec<_>>().as_slice() {
-            [name, stage @ .., "true" | "false"] => Some(((*name).to_owned(), stage.join(" "))),
-            _ => None,
-        };
-        let features: BTreeMap<_, _> = listing.lines().filter_map(feature).collect();
-        ensure!(!features.is_empty(), "it listed no features");
-        Ok(features)
-    }
-
-    /// Starts a server. `command` is `Scratch::command`, changed as need be.
-    pub fn serve(&self, command: Command) -> Result<AppServer> {
-        AppServer::start(command, self.limit)
-    }
-
-    /// For each text, why Codex drops an agent file that has it beside the keys that every agent needs.
-    pub fn refusals(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Option<String>>> {
-        // A good and a bad file show that this Codex still tells them apart in the way that we expect.
-        let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).chain(["", "model = 1"]).collect();
-        let folder = self.home().join(".codex").join("agents");
-        fs::create_dir(&folder)?;
-        for (index, text) in texts.iter().enumerate() {
-            let needed = format!("name = 'a{index}'\ndescription = 'z'\ndeveloper_instructions = 'z'\n");
-            fs::write(folder.join(format!("probe-{index:07}.toml")), needed + text)?;
-        }
-        let warnings = self.serve(self.command()).map(|server| server.warnings);
-        fs::remove_dir_all(&folder)?;
-
-        let mut refusals = vec![None; texts.len()];
-        for warning in warnings? {
-            let named = warning.rsplit_once("probe-").and_then(|(_, rest)| rest.split_once(".toml"));
-            if let Some((index, reason)) = named
-                && let Some(refusal) = index.parse().ok().and_then(|index: usize| refusals.get_mut(index))
-            {
-                *refusal = Some(reason.trim_start_matches(':').trim().to_owned());
-            }
-        }
-        let controls = refusals.split_off(texts.len() - 2);
-        ensure!(matches!(controls[..], [None, Some(_)]), "it does not say which agent files it drops");
-        Ok(refusals)
-    }
+/// The flags with which a server starts no program until it has a thread, and then asks the model at this address.
+pub fn offline_flags(model: &str, scratch: &Path) -> impl Iterator<Item = String> {
+    let state = quoted(&scratch.join("state").to_string_lossy());
+    OVERRIDES.iter().flat_map(move |(key, value)| {
+        ["-c".to_owned(), format!("{key}={}", value.replace("MODEL", model).replace("STATE", &state))]
+    })
 }
 
 /// A running server, which ends when this is dropped.
@@ -123,9 +41,7 @@ pub struct AppServer {
     lines: Receiver<String>,
     deadline: Instant,
     requests: u64,
-    /// The summary of each `configWarning` so far.
-    pub warnings: Vec<String>,
-    /// Its other notifications so far.
+    limit: Duration,
     pub notifications: Vec<Value>,
 }
 
@@ -139,8 +55,9 @@ impl AppServer {
         std::thread::spawn(move || {
             BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        let (deadline, warnings, notifications) = (Instant::now() + limit, Vec::new(), Vec::new());
-        let mut server = AppServer { running, lines, deadline, requests: 0, warnings, notifications };
+        let deadline = Instant::now() + limit;
+        let mut server =
+            AppServer { running, lines, deadline, limit, requests: 0, notifications: Vec::new() };
         let client = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")});
         server.request("initialize", json!({"clientInfo": client}))?.map_err(anyhow::Error::msg)?;
         // The start-up warnings all come before the second answer, which may as well be an error.
@@ -166,6 +83,18 @@ impl AppServer {
         }
     }
 
+    /// The parameters of each notification of one kind so far.
+    pub fn notified<'a>(&'a self, method: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.notifications.iter().filter(move |it| it["method"] == method).map(|it| &it["params"])
+    }
+
+    /// The summary of each `configWarning` so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.notified("configWarning")
+            .filter_map(|warning| Some(warning["summary"].as_str()?.into()))
+            .collect()
+    }
+
     /// The first notification that is wanted, whether it has come already or comes within `limit`.
     pub fn wait_for(&mut self, limit: Duration, is_wanted: impl Fn(&Value) -> bool) -> Option<&Value> {
         let deadline = self.deadline.min(Instant::now() + limit);
@@ -183,19 +112,26 @@ impl AppServer {
     fn receive(&mut self, deadline: Instant) -> Result<Option<Value>> {
         let line = match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(line) => line,
-            Err(mpsc::RecvTimeoutError::Timeout) => bail!("it did not answer in time"),
+            Err(mpsc::RecvTimeoutError::Timeout) => bail!(TimedOut(self.limit)),
             Err(mpsc::RecvTimeoutError::Disconnected) => bail!("it stopped early"),
         };
         let message: Value = serde_json::from_str(&line).unwrap_or_default();
-        match message["method"].as_str() {
-            None => return Ok(Some(message)),
-            Some("configWarning") => {
-                self.warnings.extend(message["params"]["summary"].as_str().map(Into::into))
-            }
-            Some(_) => self.notifications.push(message),
+        if message["method"].is_null() {
+            return Ok(Some(message));
         }
+        self.notifications.push(message);
         Ok(None)
     }
+}
+
+/// None, where it is no list.
+pub fn elements(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Empty, where it is no string.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 /// The names in serde's "unknown variant `x`, expected one of `a`, `b`", or the same of a field.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::app_server::{Scratch, expected_names};
+use super::app_server::expected_names;
+use super::scratch::Scratch;
 use crate::codex::keys::{Answer, Learned, Question, Topic};
 use crate::syntax::quoted;
 
@@ -21,7 +22,7 @@ const VALUES: [&str; 6] = ["true", "1", "'z'", "[]", "{}", "[[0.5]]"];
 
 /// Adds the answers, and that Codex's features, to what is learned. On an error it is left as it was.
 pub fn learn(codex: &Path, questions: &[Question], learned: &mut Learned) -> anyhow::Result<()> {
-    let scratch = Scratch::new(codex, TIME_LIMIT)?.keeping_environment();
+    let scratch = Scratch::new(codex, TIME_LIMIT)?;
     let features = scratch.features()?;
     let open: BTreeSet<&Question> =
         questions.iter().filter(|question| learned.answer(question).is_none()).collect();

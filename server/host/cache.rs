@@ -47,7 +47,9 @@ pub fn open(path: &Path) -> io::Result<fs::File> {
     options.read(true).write(true).create(true).truncate(false);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path).or_else(|_| create_folder_of(path).and_then(|_| options.open(path)))
+    let file = options.open(path).or_else(|_| create_folder_of(path).and_then(|_| options.open(path)))?;
+    // Reading a pipe would never end.
+    if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidInput.into()) }
 }
 
 fn create_folder_of(path: &Path) -> io::Result<&Path> {

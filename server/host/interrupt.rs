@@ -1,24 +1,81 @@
-//! Holds back Ctrl-C and its kin while files are being replaced.
+//! What Ctrl-C and its kin do: end Codex and remove its scratch homes, unless files are being replaced.
 
-use std::sync::Once;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::{fs, io};
+
+use super::process;
 
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static HAS_COME: AtomicBool = AtomicBool::new(false);
+static STOP_SERVER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The handler takes a thread, so it is installed only once there is something for it to do.
+pub(super) fn listen() {
+    static HANDLER: Once = Once::new();
+    let handle = || match STOP_SERVER.get() {
+        Some(stop) => stop(),
+        None if IS_DEFERRED.load(SeqCst) => HAS_COME.store(true, SeqCst),
+        None => {
+            let _folders = clean_up();
+            std::process::exit(130)
+        }
+    };
+    HANDLER.call_once(|| _ = ctrlc::set_handler(handle));
+}
+
+/// The language server ends in good order instead.
+pub fn stop_server_with(stop: impl Fn() + Send + Sync + 'static) {
+    STOP_SERVER.get_or_init(|| Box::new(stop));
+    listen();
+}
+
+/// Ends every child, and removes every temporary folder. While the result is held, no other thread makes one.
+pub fn clean_up() -> impl Sized {
+    let folders = folders();
+    process::end_all();
+    folders.iter().for_each(|folder| _ = fs::remove_dir_all(folder));
+    folders
+}
+
+/// Only its user may read it. It is removed when this is dropped, or on an interrupt.
+pub struct TemporaryFolder {
+    /// With its links resolved.
+    pub path: PathBuf,
+}
+
+impl TemporaryFolder {
+    pub fn new() -> io::Result<TemporaryFolder> {
+        listen();
+        let (mut folders, mut builder) = (folders(), tempfile::Builder::new());
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let path = dunce::canonicalize(builder.prefix(env!("CARGO_PKG_NAME")).tempdir()?.keep())?;
+        folders.push(path.clone());
+        Ok(TemporaryFolder { path })
+    }
+}
+
+impl Drop for TemporaryFolder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.path);
+        folders().retain(|folder| *folder != self.path);
+    }
+}
 
 /// While this lives, an interrupt is only noted.
 pub struct Deferred(());
 
 impl Deferred {
     pub fn start() -> Deferred {
-        static HANDLER: Once = Once::new();
         IS_DEFERRED.store(true, SeqCst);
-        HANDLER.call_once(|| {
-            let _ = ctrlc::set_handler(|| match IS_DEFERRED.load(SeqCst) {
-                true => HAS_COME.store(true, SeqCst),
-                false => std::process::exit(130),
-            });
-        });
+        listen();
         Deferred(())
     }
 

@@ -127,6 +127,15 @@ impl Binary {
     }
 }
 
+/// False for a script or a version manager's shim, which stays the same while the Codex behind it changes.
+pub fn is_codex_itself(program: &Path) -> bool {
+    const LARGEST_SHIM: u64 = 20 << 20;
+    dunce::canonicalize(program).is_ok_and(|real| {
+        real.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
+            && real.metadata().is_ok_and(|file| file.len() > LARGEST_SHIM)
+    })
+}
+
 fn behind_launcher(real: &Path) -> Option<PathBuf> {
     let package = match real.file_name()?.to_str()? {
         "codex.js" => real.parent()?.parent()?.to_owned(),

@@ -1,7 +1,6 @@
 //! Runs Codex with limits on time and output, and leaves nothing running.
 
 use std::io::{self, Read};
-use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
@@ -10,6 +9,17 @@ use anyhow::{Context, bail};
 
 /// The largest thing that Codex prints, its catalog, is about 1 MB.
 pub const MOST_OUTPUT: u64 = 32 << 20;
+
+#[derive(Debug)]
+pub struct TimedOut(pub Duration);
+
+impl std::fmt::Display for TimedOut {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "it did not answer in {} seconds", self.0.as_secs())
+    }
+}
+
+impl std::error::Error for TimedOut {}
 
 /// A child process. Dropping it ends the process and all that it started.
 pub struct Running(pub Child);
@@ -23,6 +33,7 @@ fn live() -> MutexGuard<'static, Option<Vec<u32>>> {
 
 impl Running {
     pub fn start(command: &mut Command) -> io::Result<Running> {
+        super::interrupt::listen();
         let mut live = live();
         let live = live.as_mut().ok_or(io::ErrorKind::Interrupted)?;
         let child = start_apart(command)?;
@@ -53,7 +64,7 @@ fn end_tree(id: u32) {
     }
     #[cfg(windows)]
     if let Some(windows) = std::env::var_os("SystemRoot") {
-        let taskkill = Path::new(&windows).join("System32").join("taskkill.exe");
+        let taskkill = std::path::Path::new(&windows).join("System32").join("taskkill.exe");
         let _ = Command::new(taskkill).args(["/T", "/F", "/PID", &id.to_string()]).output();
     }
 }
@@ -69,17 +80,6 @@ impl Drop for Running {
     }
 }
 
-/// Codex in a scratch home, with none of the user's environment but what it needs to start.
-pub fn in_scratch_home(codex: &Path, home: &Path) -> Command {
-    let mut command = Command::new(codex);
-    command.env_clear().current_dir(home).stdin(Stdio::null());
-    for name in ["PATH", "PATHEXT", "SystemRoot", "ComSpec"] {
-        command.envs(std::env::var_os(name).map(|value| (name, value)));
-    }
-    command.env("HOME", home).env("USERPROFILE", home);
-    command
-}
-
 /// Runs a command to its end, and gives its output to `read` as it comes. Its stderr, which may show
 /// part of a key, is never kept.
 pub fn read_output<T: Send + 'static>(
@@ -87,27 +87,25 @@ pub fn read_output<T: Send + 'static>(
     limit: Duration,
     read: impl FnOnce(&mut dyn Read) -> anyhow::Result<T> + Send + 'static,
 ) -> anyhow::Result<T> {
-    let mut running =
-        Running::start(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()))
-            .context("it could not be started")?;
-    let stdout = running.0.stdout.take().context("it has no output")?;
-    match read_to_exit(running, stdout, limit, read)? {
+    match run(command.stderr(Stdio::null()), limit, read)? {
         (status, result) if status.success() => result,
         (status, _) => bail!("it failed ({status})"),
     }
 }
 
-/// Gives one of a process's streams to `read`, and waits for both to finish.
-pub fn read_to_exit<T: Send + 'static>(
-    running: Running,
-    stream: impl Read + Send + 'static,
+/// The same, whatever its exit status, and wherever the caller has sent its stderr.
+pub fn run<T: Send + 'static>(
+    command: &mut Command,
     limit: Duration,
     read: impl FnOnce(&mut dyn Read) -> T + Send + 'static,
 ) -> anyhow::Result<(ExitStatus, T)> {
-    read_at_most(running, stream, limit, MOST_OUTPUT, read)
+    let command = command.stdin(Stdio::null()).stdout(Stdio::piped());
+    let mut running = Running::start(command).context("it could not be started")?;
+    let stdout = running.0.stdout.take().context("it has no output")?;
+    read_at_most(running, stdout, limit, MOST_OUTPUT, read)
 }
 
-/// The same for a program that may print more than Codex does.
+/// Gives one of a process's streams to `read`, and waits for both to finish.
 pub fn read_at_most<T: Send + 'static>(
     mut running: Running,
     stream: impl Read + Send + 'static,
@@ -124,16 +122,15 @@ pub fn read_at_most<T: Send + 'static>(
         let _ = io::copy(&mut stream, &mut io::sink());
         sender.send((result, stream.limit() == 0))
     });
-    let timed_out = || format!("it did not answer in {} seconds", limit.as_secs());
-    let (result, flooded) = receiver.recv_timeout(limit).ok().with_context(timed_out)?;
+    let (result, flooded) = receiver.recv_timeout(limit).map_err(|_| TimedOut(limit))?;
     if flooded {
         bail!("it printed more than {} MiB", most_bytes >> 20);
     }
     loop {
         match running.0.try_wait()? {
             Some(status) => return Ok((status, result)),
-            None if Instant::now() > deadline => bail!(timed_out()),
-            None => std::thread::sleep(Duration::from_millis(1)),
+            None if Instant::now() > deadline => bail!(TimedOut(limit)),
+            None => std::thread::sleep(Duration::from_micros(200)),
         }
     }
 }

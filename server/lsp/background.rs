@@ -1,7 +1,7 @@
 //! The work that no request waits for: other files' findings, the watcher, rollouts and prices.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
@@ -75,7 +75,8 @@ impl Server {
     }
 
     async fn settle(self: &Arc<Self>, mut watching: Watching) -> Watching {
-        self.stop_on_signal();
+        let server = self.clone();
+        host::interrupt::stop_server_with(move || server.stop.notify_one());
         let disk_changed = self.disk_changed.swap(false, Ordering::Relaxed);
         if disk_changed {
             watching = watching.renew(self).await;
@@ -89,7 +90,13 @@ impl Server {
             });
         }
         self.catch_up();
-        self.in_slices(|state| state.workspace.update_next() || state.load_next_project()).await;
+        self.in_slices(|state| state.workspace.update_next()).await;
+        self.in_slices(|state| {
+            let has_loaded = state.load_next_project();
+            state.confirming.is_due |= has_loaded;
+            has_loaded
+        })
+        .await;
         let changes = self.with(|state| {
             self.search_folders(state);
             if state.has_shed_half() {
@@ -97,6 +104,7 @@ impl Server {
             }
             if state.workspace.views().next().is_some() {
                 self.keep_codex_current(state);
+                self.confirm(state);
                 self.check_profile(state);
                 self.read_usage(state);
                 self.update_prices(state);
@@ -156,13 +164,6 @@ impl Server {
             let message = format!("The profile `{name}` changes nothing: there is no {}.", file.display());
             self.say_once(state, MessageType::Warning, &message);
         }
-    }
-
-    /// A signal must end the Codex that we run too. It takes a thread, so it waits for the first pause.
-    fn stop_on_signal(self: &Arc<Self>) {
-        static HANDLER: Once = Once::new();
-        let server = self.clone();
-        HANDLER.call_once(|| _ = ctrlc::set_handler(move || server.stop.notify_one()));
     }
 
     fn ask_to_redraw(&self, state: &ServerState) {

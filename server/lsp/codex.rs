@@ -8,7 +8,6 @@ use serde::Serialize;
 use tower_lsp_server::gen_lsp_types::MessageType;
 
 use super::state::{Server, ServerState};
-use crate::codex::hooks::trust::HookDefinition;
 use crate::codex::keys::Question;
 use crate::codex::{Basis, CatalogSource, Facts, Release, recorded};
 use crate::host::Installed;
@@ -18,13 +17,12 @@ use crate::host::locate::Search;
 pub struct CodexState {
     pub installed: Option<Installed>,
     pub was_searched_for: bool,
-    is_being_asked: bool,
+    pub is_being_asked: bool,
     is_refreshing: bool,
     /// The release and sign-in for which this hour's refresh is done.
     pub refreshed_for: Option<(Release, bool)>,
     /// What it was last asked, so that a question that it can't answer isn't asked for ever.
     asked: Vec<Question>,
-    asked_hooks: Vec<HookDefinition>,
     problem: Option<String>,
 }
 
@@ -43,6 +41,9 @@ pub struct CodexStatus {
     is_refreshing: bool,
     /// Until the first scan of rollouts ends, no agent seems to have run.
     has_read_usage: bool,
+    /// Whether Codex has been asked about the files as they were last saved. `None` while it is being asked.
+    confirmed: Option<bool>,
+    not_confirmed_because: Option<String>,
     problem: Option<String>,
 }
 
@@ -71,6 +72,7 @@ impl ServerState {
             CatalogSource::Installed => ("installed", None),
             _ => ("built-in", None),
         };
+        let confirmed = self.confirmed();
         CodexStatus {
             codex_version: facts.release.to_string(),
             codex_path: self.codex.installed.as_ref().map(|codex| codex.path.to_string_lossy().into_owned()),
@@ -80,6 +82,8 @@ impl ServerState {
             summary: format!("Catalog: {}.", facts.describe_catalog(Timestamp::now())),
             is_refreshing: self.codex.is_refreshing,
             has_read_usage: self.background.usage_read_at.is_some(),
+            confirmed: confirmed.as_ref().map(Result::is_ok),
+            not_confirmed_because: confirmed.and_then(Result::err),
             problem: self
                 .codex
                 .problem
@@ -153,6 +157,11 @@ impl Server {
         if let Some(notice) = state.codex.installed.as_ref().and_then(Installed::daemon_notice) {
             self.say_once(state, MessageType::Warning, &format!("{notice}."));
         }
+        let release =
+            state.codex.installed.as_ref().and_then(Installed::identity).map(|(release, _)| release);
+        if let Some(assumption) = release.as_ref().and_then(recorded::assumption_about) {
+            self.say_once(state, MessageType::Info, &format!("{assumption}."));
+        }
         let unread = state.workspace.views().next().map(|view| view.setup().config.unread.clone());
         for source in unread.unwrap_or_default() {
             self.say_once(state, MessageType::Info, &format!("{}.", source.notice()));
@@ -171,15 +180,10 @@ impl Server {
         } else {
             Vec::new()
         };
-        let hooks = state.workspace.unverified_hooks();
-        if codex.has_changed()
-            || !questions.is_empty() && questions != state.codex.asked
-            || !hooks.is_empty() && hooks != state.codex.asked_hooks
-        {
+        if codex.has_changed() || !questions.is_empty() && questions != state.codex.asked {
             let codex = codex.clone();
             (state.codex.is_being_asked, state.codex.asked) = (true, questions.clone());
-            state.codex.asked_hooks = hooks.clone();
-            tokio::spawn(self.clone().ask(codex, questions, hooks));
+            tokio::spawn(self.clone().ask(codex, questions));
         } else if state.config.refresh_catalog
             && codex.is_stale()
             && state.codex.refreshed_for != codex.identity()
@@ -194,15 +198,10 @@ impl Server {
         }
     }
 
-    async fn ask(
-        self: Arc<Self>,
-        mut codex: Installed,
-        questions: Vec<Question>,
-        hooks: Vec<HookDefinition>,
-    ) {
+    async fn ask(self: Arc<Self>, mut codex: Installed, questions: Vec<Question>) {
         let answered = tokio::task::spawn_blocking(move || {
             let outcome = if codex.has_changed() { codex.update() } else { Ok(()) };
-            (outcome.and_then(|()| codex.learn(&questions)).and_then(|()| codex.learn_hooks(&hooks)), codex)
+            (outcome.and_then(|()| codex.learn(&questions)), codex)
         });
         let answered = answered.await;
         self.with(|state| {
@@ -216,6 +215,7 @@ impl Server {
                     codex.facts().unwrap_or_else(|| Facts::recorded(recorded::newest(), Basis::Assumed)),
                 );
                 state.codex.installed = Some(codex);
+                state.confirming.is_due = true;
             }
         });
         self.background_work.notify_one();

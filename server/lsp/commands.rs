@@ -71,7 +71,10 @@ impl Server {
     }
 
     async fn refresh_now(self: &Arc<Self>) -> anyhow::Result<()> {
-        self.with(|state| self.find_codex(state));
+        self.with(|state| {
+            self.find_codex(state);
+            state.codex.installed.iter_mut().for_each(|codex| codex.retries_hangs = true);
+        });
         self.note_disk_change();
         self.note_folder_change();
         match self.refresh().await {

@@ -10,7 +10,8 @@ use crate::codex::layers::is_profile_name;
 
 pub const SECTION: &str = "codexAgents";
 
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 11] = [
+    "confirm",
     "codexPath",
     "codexVersion",
     "profile",
@@ -45,6 +46,7 @@ pub struct EditorSettings {
     pub fallback_codex_path: Option<PathBuf>,
     pub codex_version: Option<Release>,
     pub profile: Option<String>,
+    pub confirm: bool,
     pub inlay_hints: bool,
     pub code_lens: bool,
     pub refresh_catalog: bool,
@@ -102,6 +104,7 @@ impl EditorSettings {
             profile: text("profile", "a profile's name", is_profile_name)
                 .map(str::to_owned)
                 .or_else(|| flags.profile.clone()),
+            confirm: flag("confirm", true),
             inlay_hints: flag("inlayHints", true),
             code_lens: flag("codeLens", true),
             refresh_catalog: flag("refreshCatalog", true),

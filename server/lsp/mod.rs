@@ -8,6 +8,7 @@ mod background;
 mod codex;
 mod commands;
 mod config;
+mod confirming;
 mod convert;
 mod diagnostics;
 mod documents;
@@ -31,7 +32,7 @@ use std::time::Duration;
 
 use tower_lsp_server::LspService;
 
-use crate::host::process;
+use crate::host::interrupt;
 pub use config::Flags;
 use handlers::Handlers;
 use state::Server;
@@ -63,8 +64,7 @@ pub fn serve(flags: Flags) -> ExitCode {
         runtime.block_on(transport::run(service, socket, outbox, outgoing, &server.stop, || {
             server.take_in_changes()
         }));
-    process::end_all();
-    // That lets the threads that ran Codex remove their scratch folders.
-    runtime.shutdown_timeout(Duration::from_millis(500));
+    let _no_more_scratch_homes = interrupt::clean_up();
+    runtime.shutdown_background();
     ExitCode::from(u8::from(!is_orderly))
 }

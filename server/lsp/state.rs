@@ -16,6 +16,7 @@ use super::abilities::Abilities;
 use super::background::Background;
 use super::codex::CodexState;
 use super::config::{EditorSettings, Flags};
+use super::confirming::Confirming;
 use super::diagnostics::Published;
 use super::documents::Documents;
 use super::projects::Projects;
@@ -57,6 +58,7 @@ pub struct ServerState {
     trace: LevelFilter,
     pub codex: CodexState,
     pub background: Background,
+    pub confirming: Confirming,
     /// An edit may have changed the list of agents, which an editor may be showing.
     pub agents_changed: bool,
     said: FxHashSet<String>,
@@ -106,6 +108,7 @@ impl Server {
             trace: LevelFilter::OFF,
             codex,
             background,
+            confirming: Confirming::default(),
             agents_changed,
             said,
         });
@@ -170,7 +173,7 @@ impl Server {
             host::log::set_level(state.config.log_level.max(state.trace));
             let profile = state.config.profile.clone();
             state.workspace.change_inputs(|inputs| inputs.machine.profile = profile);
-            state.background.wants_usage = true;
+            (state.background.wants_usage, state.confirming.is_due) = (true, true);
             if state.codex.was_searched_for {
                 self.find_codex(state);
             }

@@ -26,7 +26,7 @@ impl Server {
                 state.workspace.read_neighbours();
                 self.publish(state, &real, true);
             }
-            state.background.wants_usage = true;
+            (state.background.wants_usage, state.confirming.is_due) = (true, true);
         });
         self.background_work.notify_one();
     }
@@ -96,6 +96,7 @@ impl Server {
             }
         }
         state.workspace.reread_disk();
+        state.confirming.is_due = true;
         for (path, document) in self.documents.all() {
             let real = state.workspace.disk.real(&path);
             if real != document.real {

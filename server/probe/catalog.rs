@@ -1,22 +1,17 @@
 //! The catalog of the user's own provider or account. The scripted provider would get the bundled one.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::Launch;
-use crate::codex::layers::CONFIG;
 use crate::codex::provider::MODELS_CACHE;
 use crate::codex::spawn::DEFAULT_MODEL;
 use crate::codex::{CatalogSource, Setup};
-use crate::host::app_server::OFFLINE;
-use crate::host::process::{MOST_OUTPUT, read_output};
+use crate::host::process::MOST_OUTPUT;
+use crate::host::scratch::{OFFLINE, Scratch};
 use crate::syntax::quoted;
-
-const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 pub enum UsersCatalog {
     /// The one that Codex ships for this provider.
@@ -53,16 +48,16 @@ impl UsersCatalog {
     }
 
     /// As a `model_catalog_json`.
-    pub fn text(&self, launch: &Launch) -> Result<String> {
+    pub fn text(&self, scratch: &Scratch) -> Result<String> {
         let models = match self {
-            UsersCatalog::BuiltIn(provider) => shipped(launch, provider)?,
+            UsersCatalog::BuiltIn(provider) => shipped(scratch, provider)?,
             UsersCatalog::Fetched { cache, bundled } => {
                 let mut models =
                     models_in(fs::File::open(cache)?).context("can't read Codex's list of models")?;
                 let mut missing = bundled.clone();
                 missing.retain(|slug| models.iter().all(|model| model["slug"] != **slug));
                 if !missing.is_empty() {
-                    let others = shipped(launch, "openai")?.into_iter();
+                    let others = shipped(scratch, "openai")?.into_iter();
                     models.extend(others.filter(|model| missing.iter().any(|slug| model["slug"] == **slug)));
                 }
                 // Signed out, Codex would hide the models that only ChatGPT offers.
@@ -83,11 +78,8 @@ pub fn models_in(file: impl io::Read) -> Option<Vec<Value>> {
 }
 
 /// Codex prints these with no network and no credentials.
-fn shipped(launch: &Launch, provider: &str) -> Result<Vec<Value>> {
-    let empty = tempfile::tempdir_in(&launch.home)?;
-    fs::write(empty.path().join(CONFIG), format!("model_provider = {}\n{OFFLINE}", quoted(provider)))?;
-    let launch = Launch { codex_home: empty.path().into(), cwd: empty.path().into(), ..launch.clone() };
-    let read = |output: &mut dyn io::Read| models_in(output).context("it printed none");
-    read_output(launch.program().args(["debug", "models"]), TIME_LIMIT, read)
-        .with_context(|| format!("can't ask Codex for its catalog of `{provider}`"))
+fn shipped(scratch: &Scratch, provider: &str) -> Result<Vec<Value>> {
+    scratch.write_config(&format!("model_provider = {}\n{OFFLINE}", quoted(provider)))?;
+    let models = scratch.read(&["debug", "models"], |output| models_in(output).context("it printed none"));
+    models.with_context(|| format!("can't ask Codex for its catalog of `{provider}`"))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
-use super::mirror::{Mirror, SCRATCH, ScratchCopy, inside};
+use super::mirror::{Mirror, SCRATCH, ScratchCopy};
 use super::scrub::{MARKERS, Scrubber, stays_below, unelevated_sandbox};
 use crate::codex::Setup;
 use crate::codex::agent::NICKNAMES;
@@ -14,6 +14,7 @@ use crate::codex::disk::{Disk, File, Kind, Unreadable, resolve};
 use crate::codex::keys::{Effect, Fault};
 use crate::codex::layers::{CONFIG, DOT_CODEX};
 use crate::codex::paths::{CATALOG_FILE, NEEDED_FILES, written_paths};
+use crate::host::scratch::inside;
 use crate::syntax::{Document, Item, Table};
 
 const GIT: &str = ".git";
@@ -41,8 +42,8 @@ impl MinimalAgent {
 pub struct Copier<'a> {
     setup: &'a Setup,
     disk: &'a dyn Disk,
-    /// The top-level keys to write with stand-ins: at first, those that stop Codex going by the key table.
-    pub extra_keys: FxHashSet<&'a str>,
+    /// The top-level keys with which a config switches off what an administrator's starts.
+    extra_keys: FxHashSet<&'a str>,
     pub mirror: Mirror,
     pub minimal: Vec<MinimalAgent>,
     walked: FxHashSet<PathBuf>,
@@ -53,16 +54,10 @@ fn top_keys<'a>(faults: impl Iterator<Item = &'a Fault>) -> impl Iterator<Item =
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(setup: &'a Setup, disk: &'a dyn Disk) -> Self {
-        let mut faulty = FxHashSet::from_iter(setup.legacy_profile().map(|_| "profiles"));
-        for part in &setup.config.parts {
-            faulty.extend(top_keys(part.faults.iter().chain(&part.faults_alone)));
-            if !part.unresolved.is_empty() {
-                faulty.extend(written_paths(&part.kept).iter().map(|(path, _)| path[0]));
-            }
-        }
+    pub fn new(setup: &'a Setup, disk: &'a dyn Disk, off: &'a Table) -> Self {
+        let extra_keys = off.entries.iter().map(|entry| entry.key.as_str()).collect();
         let (mirror, minimal, walked) = Default::default();
-        Copier { setup, disk, extra_keys: faulty, mirror, minimal, walked }
+        Copier { setup, disk, extra_keys, mirror, minimal, walked }
     }
 
     /// The real path, if it is a file that is still to be copied.

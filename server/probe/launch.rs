@@ -7,10 +7,10 @@ use std::process::Command;
 use std::{fs, io};
 
 use crate::codex::layers::{CONFIG, DOT_CODEX};
-use crate::host::process::in_scratch_home;
+use crate::host::scratch::in_scratch_home;
 use crate::syntax::{Document, apply, dotted, quoted};
 
-pub const PROVIDER: &str = "scripted";
+const PROVIDER: &str = "scripted";
 const OFF: &str = "false";
 
 /// One run of `codex exec`. Codex runs whatever the configs name, so they must be the caller's own.
@@ -25,8 +25,6 @@ pub struct Launch {
     /// More arguments for `codex exec`.
     pub arguments: Vec<String>,
     pub variables: Vec<(OsString, OsString)>,
-    /// The provider to select. Any but the scripted one is there to be refused.
-    pub provider: &'static str,
 }
 
 impl Launch {
@@ -40,24 +38,17 @@ impl Launch {
             profile: None,
             arguments: Vec::new(),
             variables: Vec::new(),
-            provider: PROVIDER,
         }
-    }
-
-    /// Codex with no arguments yet.
-    pub(super) fn program(&self) -> Command {
-        let mut command = in_scratch_home(&self.codex, &self.home);
-        command
-            .current_dir(&self.cwd)
-            .envs(self.variables.iter().cloned())
-            .env("CODEX_HOME", &self.codex_home);
-        command
     }
 
     /// The command, and the change to the config that must last while it runs.
     pub(super) fn command(&self, model: SocketAddr) -> io::Result<(Command, Option<ConfigEdit>)> {
         fs::create_dir_all(&self.codex_home)?;
-        let mut command = self.program();
+        let mut command = in_scratch_home(&self.codex, &self.home);
+        command
+            .current_dir(&self.cwd)
+            .envs(self.variables.iter().cloned())
+            .env("CODEX_HOME", &self.codex_home);
         command.args(["exec", "--json", "--skip-git-repo-check"]);
         // The scripted model is also the proxy, and forwards nothing.
         for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"] {
@@ -67,7 +58,7 @@ impl Launch {
             |name: &str| Document::parse(fs::read_to_string(self.codex_home.join(name)).unwrap_or_default());
         let config = read(CONFIG);
         let profile = self.profile.as_ref().map(|name| read(&format!("{name}.{CONFIG}"))).unwrap_or_default();
-        let mut settings = Vec::from(settings(self.provider, model));
+        let mut settings = Vec::from(settings(model));
         // A switch of the wrong type stops Codex, and ours would hide that.
         settings.retain(|(path, value)| {
             value != OFF || config.root.find(path).is_none_or(|entry| entry.item.as_bool().is_some())
@@ -89,12 +80,12 @@ impl Launch {
 
 type ConfigOverride = (&'static [&'static str], String);
 
-fn settings(selected: &str, model: SocketAddr) -> [ConfigOverride; 7] {
+fn settings(model: SocketAddr) -> [ConfigOverride; 7] {
     let provider = format!(
         "{{ name = \"{PROVIDER}\", base_url = \"http://{model}/v1\", request_max_retries = 1, stream_max_retries = 1 }}"
     );
     [
-        (&["model_provider"], quoted(selected)),
+        (&["model_provider"], quoted(PROVIDER)),
         (&["model_providers", PROVIDER], provider),
         (&["analytics", "enabled"], OFF.into()),
         (&["features", "plugins"], OFF.into()),
@@ -156,7 +147,7 @@ mod tests {
     use super::*;
 
     fn amended(text: &str) -> Option<String> {
-        with_settings(text, &settings(PROVIDER, ([127, 0, 0, 1], 1).into()))
+        with_settings(text, &settings(([127, 0, 0, 1], 1).into()))
     }
 
     #[test]

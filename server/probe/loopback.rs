@@ -144,6 +144,10 @@ impl Exchange {
 
     /// Answers with a status and no events. Codex tries once more after a 500, or an empty 200.
     pub fn fail(self, status: u16) {
-        respond(&self.stream, status, "");
+        self.fail_with(status, "");
+    }
+
+    pub fn fail_with(self, status: u16, body: &str) {
+        respond(&self.stream, status, body);
     }
 }

@@ -1,7 +1,7 @@
 //! A file system in miniature: each real path has a copy under a scratch folder, and no link leads out of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
@@ -9,7 +9,8 @@ use serde_json::json;
 
 use super::catalog::models_in;
 use super::scrub::LEFT_OUT;
-use crate::codex::disk::{Disk, Kind, normalized};
+use crate::codex::disk::{Disk, Kind};
+use crate::host::scratch::scratch_path;
 use crate::syntax::quoted;
 
 /// Stands for the scratch folder in a file's text. `quoted` never lets one through.
@@ -31,21 +32,6 @@ pub enum ScratchCopy {
 pub struct Mirror {
     /// By real path.
     pub copies: BTreeMap<PathBuf, ScratchCopy>,
-}
-
-/// A path from the scratch folder, with `/` before each step.
-pub fn inside(path: &Path) -> String {
-    let step = |step: Component| match step {
-        Component::RootDir => None,
-        _ => Some(format!("/{}", step.as_os_str().to_string_lossy())),
-    };
-    let whole: String = normalized(path).components().filter_map(step).collect();
-    // What makes a drive or a share of a Windows path can't be in a folder's name.
-    if cfg!(windows) { whole.replace([':', '?', '\\'], "") } else { whole }
-}
-
-pub fn scratch_path(scratch: &Path, path: &Path) -> PathBuf {
-    inside(path).split('/').skip(1).fold(scratch.to_owned(), |path, step| path.join(step))
 }
 
 /// A TOML string that holds the scratch folder, and then this.

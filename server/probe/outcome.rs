@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::codex::tier;
+use crate::confirm::one_line;
 use crate::text::{code, plain};
 
 pub const UNTESTED: &str = "A probe can't test whether your account may use a model.";
@@ -69,7 +70,7 @@ impl ProbeResult {
         let (name, runs) = (code(&self.name), self.observed.runs_on());
         let why = self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         let happened = match (self.observed.dropped, self.observed.spawns) {
-            _ if !self.starts => format!("Codex did not start{why}"),
+            _ if !self.starts => return format!("Codex doesn't start{why}."),
             (false, true) => format!("Codex spawned {name} {runs}"),
             (false, false) => format!("Codex refused to spawn {name}{why}"),
             (true, true) => format!("Codex dropped one {name}{why} and spawned another {runs}"),
@@ -88,25 +89,21 @@ impl ProbeResult {
     }
 }
 
-/// Codex's message on one line, without the excerpts and positions, which are of the scratch copies.
+/// Codex's message on one line, without the positions, which are in the scratch copies.
 /// Each of `originals` is a scratch path and what to show for it.
 pub(super) fn tidied(message: &str, originals: &[(String, String)]) -> String {
     let message = originals.iter().fold(message.to_owned(), |text, (copy, original)| {
         // A path that Codex quotes has its backslashes doubled.
         text.replace(copy, original).replace(&copy.replace('\\', r"\\"), original)
     });
-    let is_excerpt =
-        |line: &str| line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
-    let lines = message.lines().filter(|line| !is_excerpt(line));
-    let words = lines.flat_map(|line| line.split(" at line ").next()).flat_map(str::split_whitespace);
     let without_position = |word: &str| match word.split_once(".toml:") {
         Some((path, _)) => format!("{path}.toml:"),
         None => word.to_owned(),
     };
-    let line = words.map(without_position).collect::<Vec<_>>().join(" ");
+    let line = one_line(&message).split(' ').map(without_position).collect::<Vec<_>>().join(" ");
     let line =
         line.replace("TOML parse error ", "").replace("key with no value, expected `=`", "not valid TOML");
-    let line = line.trim_start_matches("Ignoring malformed agent role definition: ").trim_end_matches('.');
+    let line = line.trim_start_matches("Ignoring malformed agent role definition: ");
     crate::text::printable(&line[..line.floor_char_boundary(400)]).into_owned()
 }
 

@@ -2,18 +2,19 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{self, ProbedAgent};
 use super::catalog::UsersCatalog;
 use super::copy::{Copier, MinimalAgent};
-use super::launch::PROVIDER;
-use super::mirror::{Mirror, ScratchCopy, quoted_inside, scratch_path};
+use super::mirror::{Mirror, ScratchCopy, quoted_inside};
 use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
-use super::{Launch, Observation, ProbeResult, Spawn, SpawnOutcome, Spawned, observe, shim, system};
+use super::{Launch, Observation, ProbeResult, Spawn, SpawnOutcome, Spawned, observe, system};
+use crate::codex::confirmation::Outcome;
 use crate::codex::disk::Disk;
 use crate::codex::layers::{CONFIG, LayerKind, Target, profile_of_file};
 use crate::codex::paths::CATALOG_FILE;
@@ -21,12 +22,15 @@ use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
 use crate::codex::{CatalogSource, Change, Os, Setup, tier};
 use crate::host::Environment;
+use crate::host::scratch::{Scratch, scratch_path, variables_for_shim};
 use crate::syntax::{Document, Table, dotted, quoted};
 
 /// In the mirror, for what the set-up has no folder for.
 const SPARE: &str = "/.probe";
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 const CATALOG: &str = "/.probe/models.json";
 
+#[derive(Default)]
 pub struct Probe {
     mirror: Mirror,
     minimal: Vec<MinimalAgent>,
@@ -35,9 +39,9 @@ pub struct Probe {
     cwd: PathBuf,
     profile: Option<String>,
     arguments: Vec<String>,
-    uses_scripted_provider: bool,
     knows_sandbox: bool,
-    starts: bool,
+    /// Why Codex doesn't start. The scratch copy leaves out most keys, so it would.
+    refusal: Option<String>,
     agents: Vec<ProbedAgent>,
     /// Whether to spawn, too, any agent that Codex offers and we didn't expect.
     spawns_unexpected: bool,
@@ -50,15 +54,17 @@ impl Probe {
         let mut candidates = candidates::of(setup);
         candidates.retain(|candidate| agents.is_empty() || agents.contains(&candidate.name));
         ensure!(!candidates.is_empty(), "Codex doesn't load this agent");
+        if let refusal @ Some(_) = refusal(setup) {
+            return Ok(Probe { refusal, agents: candidates, ..Probe::default() });
+        }
         let layer = |kind| setup.layers.iter().find(|layer| layer.kind == kind);
         let codex_home =
             layer(LayerKind::User).map_or(Path::new(SPARE).join("home"), |user| user.folder.clone());
         let profile = layer(LayerKind::Profile).map(|profile| &profile.config_path);
         let environment = Environment::detect();
-        let mut copier = Copier::new(setup, disk);
         let off = environment.system.as_ref().map(|folder| system::switched_off(setup, disk, folder));
         let off = Document::parse(off.transpose()?.unwrap_or_default()).root;
-        copier.extra_keys.extend(off.entries.iter().map(|entry| entry.key.as_str()));
+        let mut copier = Copier::new(setup, disk, &off);
         let users_home = layer(LayerKind::User).map(|user| &user.folder).or(environment.codex_home.as_ref());
         let catalog = UsersCatalog::of(setup, users_home.map(PathBuf::as_path))?;
         let config = codex_home.join(CONFIG);
@@ -88,7 +94,6 @@ impl Probe {
             text.insert_str(0, &format!("{CATALOG_FILE} = {}\n", quoted_inside(CATALOG)));
         }
         Ok(Probe {
-            uses_scripted_provider: !copier.extra_keys.contains("model_provider"),
             mirror: copier.mirror,
             minimal: copier.minimal,
             catalog,
@@ -97,31 +102,32 @@ impl Probe {
             profile: profile.and_then(|path| profile_of_file(path)).map(Into::into),
             arguments: interface_settings(setup),
             knows_sandbox: !setup.permissions.has_custom_profile(),
-            starts: setup.starts(),
+            refusal: None,
             agents: candidates,
             spawns_unexpected: agents.is_empty(),
         })
     }
 
-    /// Blocks for a second or so. After `host::process::end_all` it soon returns, having removed its files.
+    /// Blocks for a second or so.
     pub fn run(&self, codex: &Path) -> Result<Vec<ProbeResult>> {
-        let folder = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
-        let scratch = dunce::canonicalize(folder.path())?;
+        if let Some(refusal) = &self.refusal {
+            return Ok(self.stopped_by(refusal));
+        }
+        let home = Scratch::new(codex, TIME_LIMIT)?;
+        home.ensure_home_is_used().with_context(|| format!("can't use {}", codex.display()))?;
+        let scratch = home.home().join("files");
         self.mirror.write(&scratch)?;
         let (launch, originals) = (self.launch(codex, &scratch)?, self.mirror.originals(&scratch));
         if let Some(catalog) = &self.catalog {
-            fs::write(scratch_path(&scratch, Path::new(CATALOG)), catalog.text(&launch)?)?;
+            home.write(scratch_path(&scratch, Path::new(CATALOG)), &catalog.text(&home)?)?;
         }
 
         // With no spawn, nothing in an agent file takes effect, so Codex can be shown all of its keys.
         let loaded = observe(&launch, &[])?;
-        let mut agents = self.agents.clone();
-        if loaded.fatal.is_some() {
-            return Ok(agents
-                .into_iter()
-                .map(|agent| self.outcome(agent, None, &loaded, &scratch, &originals))
-                .collect());
+        if let Some(fatal) = &loaded.fatal {
+            return Ok(self.stopped_by(&tidied(fatal, &originals)));
         }
+        let mut agents = self.agents.clone();
         let offered: Option<FxHashSet<&String>> = loaded.agents.as_ref().map(|names| names.iter().collect());
         let expected: FxHashSet<&String> = self.agents.iter().map(|agent| &agent.name).collect();
         let unexpected =
@@ -143,6 +149,16 @@ impl Probe {
         Ok(agents.into_iter().zip(firsts).map(outcome).collect())
     }
 
+    fn stopped_by(&self, reason: &str) -> Vec<ProbeResult> {
+        let result = |agent: &ProbedAgent| ProbeResult {
+            name: agent.name.clone(),
+            reason: Some(reason.to_owned()),
+            predicted: agent.predicted.clone(),
+            ..ProbeResult::default()
+        };
+        self.agents.iter().map(result).collect()
+    }
+
     fn launch(&self, codex: &Path, scratch: &Path) -> Result<Launch> {
         let [home, temporary] =
             ["user", "tmp"].map(|name| scratch_path(scratch, &Path::new(SPARE).join(name)));
@@ -151,14 +167,15 @@ impl Probe {
             codex_home: scratch_path(scratch, &self.codex_home),
             profile: self.profile.clone(),
             arguments: self.arguments.clone(),
-            provider: if self.uses_scripted_provider { PROVIDER } else { "undefined" },
-            variables: ["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), temporary.clone().into())).into(),
+            variables: variables_for_shim(codex).collect(),
             ..launch
         };
+        launch
+            .variables
+            .extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), temporary.clone().into())));
         // Codex runs `git`, which must not find a repository around the scratch folder.
         launch.variables.push(("GIT_CEILING_DIRECTORIES".into(), scratch.into()));
         [&home, &temporary, &launch.cwd].into_iter().try_for_each(fs::create_dir_all)?;
-        shim::prepare(&mut launch)?;
         Ok(launch)
     }
 
@@ -198,7 +215,7 @@ impl Probe {
         let starts = seen.fatal.is_none();
         let reason = seen.fatal.as_ref().or(complaint).map(String::as_str).or(refusal);
         ProbeResult {
-            as_predicted: starts == self.starts && is_as_predicted && has_parents_sandbox,
+            as_predicted: starts && is_as_predicted && has_parents_sandbox,
             name: agent.name,
             observed,
             reason: reason.map(|words| tidied(words, originals)),
@@ -206,6 +223,12 @@ impl Probe {
             starts,
         }
     }
+}
+
+fn refusal(setup: &Setup) -> Option<String> {
+    let said = setup.complaints().iter().find(|complaint| complaint.outcome == Outcome::DoesNotStart);
+    let said = said.map(|complaint| format!("{}: {}", setup.show(&complaint.file.path), complaint.words));
+    (!setup.starts()).then(|| said.unwrap_or("a config has an error".to_owned()))
 }
 
 /// The ways in which Codex's warnings name an agent.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::codex::agent::BUILT_IN;
 use crate::codex::hooks::matcher::SPAWN_TOOL;
+use crate::host::app_server::elements;
 
 /// V1's tools may be left out of a request until the model searches for them.
 const V1_NAMESPACE: &str = "multi_agent_v1";
@@ -13,10 +14,6 @@ pub struct ModelRequest {
     /// The id of the agent's thread, which also names its rollout.
     pub thread: String,
     pub body: Value,
-}
-
-fn elements(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 impl ModelRequest {

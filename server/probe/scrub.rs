@@ -4,7 +4,7 @@
 
 use std::path::{Component, Path};
 
-use super::mirror::{inside, quoted_inside};
+use super::mirror::quoted_inside;
 use crate::codex::Os;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::codex::disk::{File, relative, resolve};
@@ -12,6 +12,7 @@ use crate::codex::keys::{Keys, Scope, Shape};
 use crate::codex::os::{UNELEVATED, WINDOWS_SANDBOX};
 use crate::codex::paths::{NEEDED_FILES, is_path_key, matches};
 use crate::codex::permissions::DEFAULT_PERMISSIONS;
+use crate::host::scratch::inside;
 use crate::syntax::{Item, Table, Value, dotted, quoted};
 
 /// Under the scratch folder, where nothing has this name.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod config;
+mod evidence;
 pub mod example;
 mod hooks;
 mod keys;
@@ -26,7 +27,8 @@ pub struct Rule {
     pub severity: &'static str,
     /// The worst of them. Debug builds hold each finding to this.
     worst: Severity,
-    /// Markdown: what it finds, why that matters, and what its fixes do.
+    /// Markdown: what it finds, why that matters, and what its fixes do. A last paragraph of lines that start with
+    /// `> ` quotes Codex.
     pub explanation: &'static str,
     /// Files that it flags, and the same fixed, as `crate::rules::example` reads them. Tests run both.
     pub bad: &'static str,
@@ -51,10 +53,22 @@ impl Rule {
         self.explanation.lines().next().unwrap_or_default()
     }
 
+    /// The lines of its explanation that quote Codex.
+    pub fn quotations(&self) -> impl Iterator<Item = &'static str> {
+        self.explanation.lines().filter_map(|line| line.strip_prefix("> "))
+    }
+
     /// Its whole documentation as Markdown, with each paragraph laid out by `wrap`.
     pub fn page(&self, wrap: impl Fn(&str) -> String) -> String {
+        let lay_out = |text: &str| match text.starts_with("> ") {
+            true => format!(
+                "Codex's words for it:\n\n```text\n{}\n```",
+                Vec::from_iter(self.quotations()).join("\n")
+            ),
+            false => wrap(text),
+        };
         let paragraphs: String =
-            self.explanation.split("\n\n").map(|text| format!("\n{}\n", wrap(text))).collect();
+            self.explanation.split("\n\n").map(|text| format!("\n{}\n", lay_out(text))).collect();
         let mut page = format!("## {}\n\nSeverity: {}.\n{paragraphs}", self.name, self.severity);
         if !self.bad.is_empty() {
             page += &format!(
@@ -74,6 +88,7 @@ const FAMILIES: &[&[&Rule]] = &[
     hooks::RULES,
     agents::RULES,
     models::RULES,
+    evidence::RULES,
     &[&over_limit::RULE],
 ];
 

@@ -1,6 +1,6 @@
 //! New values, and edits inside `[ ]` and `{ }`, for TOML and JSON alike.
 
-use super::{Document, Edit, Entry, Item, Language, Span, Value, dotted, quoted};
+use super::{Document, Edit, Entry, Item, Language, Span, Table, Value, dotted, quoted};
 
 /// A value to be written.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,22 @@ impl Literal {
                 table.entries.iter().map(|entry| (entry.key.to_string(), copy(&entry.item))).collect(),
             ),
             _ => Literal::Scalar(from.slice(item.span).to_owned()),
+        }
+    }
+
+    /// An item's value as TOML, whichever document it is from.
+    fn of(item: &Item) -> Literal {
+        match &item.value {
+            Value::Array(items) => Literal::List(items.iter().map(Literal::of).collect()),
+            Value::Table(table) => Literal::Table(
+                table.entries.iter().map(|it| (it.key.to_string(), Literal::of(&it.item))).collect(),
+            ),
+            Value::String(text) => Literal::string(text),
+            Value::Datetime(text) => Literal::Scalar(text.to_string()),
+            Value::Integer(number) => Literal::Scalar(number.to_string()),
+            Value::Float(number) => Literal::Scalar(format!("{number:?}").to_lowercase()),
+            Value::Boolean(flag) => Literal::Scalar(flag.to_string()),
+            Value::Null | Value::Broken => Literal::string(""),
         }
     }
 
@@ -57,6 +73,16 @@ impl Literal {
                 pairs.iter().map(|(key, value)| language.pair(key, &write(value))).collect()
             }
         }
+    }
+}
+
+impl Table {
+    /// The same values as a TOML document, one top-level key a line.
+    pub fn to_toml(&self) -> String {
+        let line = |entry: &Entry| {
+            Language::Toml.pair(&entry.key, &Literal::of(&entry.item).on_one_line(Language::Toml))
+        };
+        self.entries.iter().map(|entry| line(entry) + "\n").collect()
     }
 }
 

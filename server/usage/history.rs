@@ -10,7 +10,7 @@ use jiff::civil::Date;
 use super::days::days_between;
 use super::sum::RunCosts;
 use super::{RecordedThread, ScanOptions, Sum, ThreadKind, scan};
-use crate::analysis::{AgentHistory, History, Run};
+use crate::analysis::{AgentHistory, FailedRun, History, Run};
 use crate::host::Environment;
 use crate::pricing::{Prices, day_of};
 
@@ -27,7 +27,7 @@ pub struct Query {
 /// on this thread alone.
 pub fn recent<K>(environment: &Environment, mut queries: Vec<(K, Query)>) -> Vec<(K, History)> {
     queries.sort_by(|a, b| a.1.project.cmp(&b.1.project));
-    let keep = |thread: &RecordedThread| matches!(thread.kind, ThreadKind::Agent(_));
+    let keep = |thread: &RecordedThread| matches!(thread.kind, ThreadKind::Agent(_) | ThreadKind::Root);
     let (mut histories, today) = (Vec::new(), day_of(Timestamp::now()));
     for of_project in queries.chunk_by(|a, b| a.1.project == b.1.project) {
         let project = of_project[0].1.project.as_deref();
@@ -55,7 +55,16 @@ fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> Histo
             daily_costs: daily_costs(threads, prices, today),
         })
     };
-    by_agent.into_iter().filter_map(|(agent, threads)| Some((agent, history(&threads)?))).collect()
+    let failed_run = |(name, threads): (&String, &Vec<&RecordedThread>)| {
+        let latest = threads.iter().max_by_key(|thread| thread.started)?;
+        let ((failure, model), agent) =
+            (latest.failure.clone()?, (latest.kind != ThreadKind::Root).then(|| name.clone()));
+        Some(FailedRun { agent, started: latest.started?, model, failure })
+    };
+    // The parent's sorts first, by the bracket in its name.
+    let failed_runs = by_agent.iter().filter_map(failed_run).collect();
+    let by_agent = by_agent.into_iter().filter_map(|(agent, threads)| Some((agent, history(&threads)?)));
+    History { by_agent: by_agent.collect(), failed_runs }
 }
 
 fn median_cost_by_model(runs: &[Run]) -> BTreeMap<String, f64> {

@@ -82,6 +82,10 @@ impl RolloutReader {
         match record.payload {
             Payload::SessionMeta(meta) => self.identify(*meta),
             Payload::TurnStarted(_) => self.spawns.clear(),
+            Payload::TurnEnded(end) => {
+                let model = self.settings.model.clone().filter(|_| is_own);
+                self.thread.failure = model.and_then(|model| Some((end.failure(&model)?, model)));
+            }
             Payload::TurnContext(context) => {
                 self.thread.cwd = self.thread.cwd.take().or(context.cwd);
                 self.settings.model = context.model;

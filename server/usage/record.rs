@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::analysis::RunFailure;
 use crate::codex::Runtime;
 use crate::codex::hooks::matcher::SPAWN_TOOL;
 use crate::pricing::Tokens;
@@ -29,6 +30,7 @@ pub enum Payload<'a> {
     SessionMeta(Box<SessionMeta>),
     TurnStarted(TurnStarted),
     TurnContext(TurnContext),
+    TurnEnded(TurnEnded),
     SettingsApplied(SettingsApplied),
     TokenCount(TokenCount),
     UsageRecord(UsageRecord<'a>),
@@ -57,6 +59,39 @@ pub struct SessionMeta {
 #[derive(Deserialize)]
 pub struct TurnStarted {
     pub turn_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct TurnEnded {
+    error: Option<TurnError>,
+}
+
+#[derive(Deserialize)]
+struct TurnError {
+    message: String,
+    #[serde(default)]
+    codex_error_info: Value,
+}
+
+impl TurnEnded {
+    /// The message is the provider's, and may quote a key, so only its kind is kept.
+    pub fn failure(&self, model: &str) -> Option<RunFailure> {
+        let TurnError { message, codex_error_info: kind } = self.error.as_ref()?;
+        let status = message.strip_prefix("unexpected status ").and_then(|rest| rest.get(..3));
+        let words = message.split(", url: ").next().unwrap_or_default();
+        // Codex has a kind of its own for limits, busy servers and a full context.
+        let is_refusal =
+            kind == "other" || kind == "bad_request" || kind == "invalid_request" || status.is_some();
+        match status {
+            _ if kind == "model_not_found" => Some(RunFailure::Model),
+            Some(status) if !["400", "401", "403", "404", "422"].contains(&status) => None,
+            _ if is_refusal && words.contains("reasoning.effort") => Some(RunFailure::Effort),
+            _ if is_refusal && !model.is_empty() && words.contains(model) => Some(RunFailure::Model),
+            Some("404") => Some(RunFailure::NotFound),
+            Some("401" | "403") => Some(RunFailure::Credentials),
+            _ => message.starts_with("Missing environment variable").then_some(RunFailure::Credentials),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -171,6 +206,7 @@ fn parse_as<'a>(
         (b"turn_context", _) => typed(line, Payload::TurnContext),
         (b"token_usage_record", _) => typed(line, Payload::UsageRecord),
         (b"event_msg", b"task_started" | b"turn_started") => typed(line, Payload::TurnStarted),
+        (b"event_msg", b"task_complete" | b"turn_complete") => typed(line, Payload::TurnEnded),
         (b"event_msg", b"thread_settings_applied") => typed(line, Payload::SettingsApplied),
         (b"event_msg", b"token_count") => typed(line, Payload::TokenCount),
         (b"response_item", b"function_call") if SPAWN.find(line).is_some() => {

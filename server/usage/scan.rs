@@ -18,7 +18,7 @@ use crate::host::{Environment, cache};
 /// in memory at once, and a rollout that grows rewrites a small file.
 const SHARDS: usize = 64;
 /// A shard's first bytes. Raise the number when a rollout would be read differently, or a field changes.
-const CACHE_FORMAT: &[u8] = concat!("usage 3 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+const CACHE_FORMAT: &[u8] = concat!("usage 4 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 /// Which threads to return, and how many workers read them.
 #[derive(Clone, Copy)]

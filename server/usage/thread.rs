@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::RunFailure;
 use crate::codex::Runtime;
 use crate::pricing::{Billing, Prices, Tokens};
 
@@ -26,6 +27,8 @@ pub struct RecordedThread {
     pub refusals: Vec<RefusedSpawn>,
     /// Its successful spawns whose call named a model, once each.
     pub spawns_with_model: Vec<SpawnTarget>,
+    /// How its last turn failed, and on which model.
+    pub failure: Option<(RunFailure, String)>,
     /// Lines that were cut off, corrupt or too long.
     pub skipped_lines: u64,
 }
@@ -116,6 +119,7 @@ impl RecordedThread {
         self.spends.append(&mut later.spends);
         self.refusals.append(&mut later.refusals);
         self.spawns_with_model.append(&mut later.spawns_with_model);
+        self.failure = later.failure.take();
         self.skipped_lines += later.skipped_lines;
     }
 }

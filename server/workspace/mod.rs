@@ -1,5 +1,6 @@
 //! The set-ups in use, kept up to date with buffers, the disk and what is known of Codex.
 
+mod confirming;
 mod deferred;
 mod documents;
 mod findings;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use confirming::SetupQuestion;
 pub use findings::Fixes;
 pub use overlay::{Overlay, Region};
 pub use view::View;
@@ -22,7 +24,6 @@ use views::Views;
 
 use crate::analysis::History;
 use crate::codex::Facts;
-use crate::codex::hooks::trust::{self, TrustStore};
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
 use crate::host::source::{FileSystem, Source};
@@ -234,16 +235,6 @@ impl Workspace {
     pub fn files_of(&self, affected: &Affected) -> FxHashSet<Arc<Path>> {
         let reloaded = affected.targets.iter().filter_map(|target| self.view(target));
         reloaded.flat_map(View::files).map(|file| &file.real).chain(&affected.files).cloned().collect()
-    }
-
-    /// The hooks that were trusted once, and whose hash Codex has not given yet.
-    pub fn unverified_hooks(&self) -> Vec<trust::HookDefinition> {
-        let setups = self.views().map(View::setup).filter(|setup| setup.hooks().next().is_some());
-        let mut hooks: Vec<_> =
-            setups.flat_map(|setup| TrustStore::of(setup, &self.disk).unverified()).collect();
-        hooks.sort_by_cached_key(trust::HookDefinition::id);
-        hooks.dedup();
-        hooks
     }
 
     /// What the installed Codex must still be asked.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Inputs;
 use crate::analysis::{Context, History, Subject};
+use crate::codex::confirmation::Confirmation;
 use crate::codex::disk::{Disk, File};
 use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::{Basis, Facts, Release, Setup, Trust};
@@ -24,6 +25,8 @@ pub struct View {
     actual: Vec<Setup>,
     /// The same as if the project were trusted. Empty where it is.
     assumed: Vec<Setup>,
+    /// What the user's Codex last said of `actual` and of `assumed`.
+    pub(super) confirmations: [Option<Arc<Confirmation>>; 2],
     /// It was asked for, and not just loaded for a document.
     pub(super) is_pinned: bool,
     /// The open documents that it was loaded for, and whether each has been one of its files.
@@ -40,6 +43,7 @@ impl View {
             history,
             actual,
             assumed,
+            confirmations: Default::default(),
             is_pinned,
             documents,
         };
@@ -80,7 +84,17 @@ impl View {
         if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
             self.assumed = load(Trust::Assumed, assumed);
         }
+        self.apply_confirmations();
         self.adopt_documents();
+    }
+
+    pub(super) fn apply_confirmations(&mut self) {
+        for (setups, confirmation) in
+            [&mut self.actual, &mut self.assumed].into_iter().zip(&self.confirmations)
+        {
+            let installed = setups.first_mut().filter(|setup| setup.facts.basis == Basis::Installed);
+            installed.zip(confirmation.as_ref()).into_iter().for_each(|(setup, said)| setup.confirm(said));
+        }
     }
 
     fn facts_to_serve(&self, inputs: &Inputs) -> Vec<Facts> {
@@ -105,6 +119,10 @@ impl View {
     /// that file, but doesn't make it active.
     pub(super) fn is_active(&self) -> bool {
         self.is_pinned || self.documents.values().any(|&is_member| is_member)
+    }
+
+    pub fn has_documents(&self) -> bool {
+        !self.documents.is_empty()
     }
 
     pub(super) fn has(&self, real: &Path) -> bool {
@@ -210,7 +228,7 @@ impl View {
                 matches!(subject, Subject::Config(_))
                     && layer.is_some_and(|layer| layer.kind == LayerKind::Profile)
             }
-            _ => !is_assumed || layer.is_some_and(|layer| layer.distrust.is_some()),
+            _ => !is_assumed || layer.is_none_or(|layer| layer.distrust.is_some()),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use codex_agents_lsp::codex::catalog_file;
-use codex_agents_lsp::host::app_server::{OFFLINE, Scratch};
+use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
 use codex_agents_lsp::syntax::Language;
 use serde_json::{Value, json};
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use codex_agents_lsp::core::config_values::ConfigValues;
 use codex_agents_lsp::host::app_server::AppServer;
-use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::host::scratch::in_scratch_home;
 use fastrand::Rng;
 use serde_json::{Value, json};
 

@@ -3,11 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
 use std::io::Write;
-use std::process::Stdio;
-use std::time::Duration;
 
-use codex_agents_lsp::host::app_server::AppServer;
-use codex_agents_lsp::host::process::in_scratch_home;
 use codex_agents_lsp::pricing::Tokens;
 use codex_agents_lsp::probe::{ExecEvent, ModelRequest, message};
 use serde_json::{Value, json};
@@ -17,7 +13,6 @@ use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, in_parallel};
 use crate::installed::NEWEST;
 use crate::live::Codex;
-use crate::live::session::in_private_network;
 use crate::support::client::{Client, uri};
 use crate::support::program::{Outcome, command_under, run_under};
 
@@ -76,20 +71,10 @@ impl LiveCodex {
         )
         .unwrap();
         let mut config = OpenOptions::new().append(true).open(path).unwrap();
-        for hook in self.listed_hooks() {
+        for hook in self.codex.listed_hooks(&self.site) {
             writeln!(config, "[hooks.state.{}]\ntrusted_hash = {}", hook["key"], hook["currentHash"])
                 .unwrap();
         }
-    }
-
-    fn listed_hooks(&self) -> Vec<Value> {
-        in_private_network(|| {
-            let mut command = in_scratch_home(&self.codex.binary, &self.site.root.join("home"));
-            command.args(["-c", "features.plugins=false"]).stderr(Stdio::null());
-            let mut server = AppServer::start(command, Duration::from_secs(60)).unwrap();
-            let listed = server.request("hooks/list", json!({"cwds": [self.site.cwd]})).unwrap().unwrap();
-            listed["data"][0]["hooks"].as_array().unwrap().clone()
-        })
     }
 
     /// One turn. `script` gives a thread's next call, from its request, its number of calls so far and whether it
@@ -289,8 +274,11 @@ fn a_read_only_agents_patch_leaves_no_file_while_the_others_do() {
 fn another_hook_keeps_its_trust_and_an_edit_ends_it() {
     let theirs = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#;
     let live = LiveCodex::new(NEWEST, Case::of(&[("home/.codex/hooks.json", theirs)]));
-    let statuses =
-        || Vec::from_iter(live.listed_hooks().into_iter().map(|mut hook| hook["trustStatus"].take()));
+    let statuses = || {
+        Vec::from_iter(
+            live.codex.listed_hooks(&live.site).into_iter().map(|mut hook| hook["trustStatus"].take()),
+        )
+    };
     live.trust_hooks();
     live.run("hook install");
     assert_eq!(statuses(), ["trusted", "untrusted", "untrusted"]);

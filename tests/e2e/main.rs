@@ -3,6 +3,8 @@
 mod catalog_file;
 #[cfg(target_os = "linux")]
 mod config_values;
+#[cfg(target_os = "linux")]
+mod confirm;
 #[path = "../conformance/mod.rs"]
 mod conformance;
 #[cfg(target_os = "linux")]

@@ -79,7 +79,8 @@ fn it_agrees_with_agents_on_every_case() {
         let rows = || got["agents"].as_array().into_iter().flatten();
         let agrees =
             spawning(&said).is_some() && spawning(&said) == spawning(&got) && said["starts"] == got["starts"];
-        let is_right = agrees && rows().all(|row| row["as_predicted"] == true) && leftovers(&site).is_empty();
+        let is_right =
+            agrees && rows().all(|row| row["as_predicted"] == said["starts"]) && leftovers(&site).is_empty();
 
         (!is_right).then(|| format!("{name} on {release}: {got}"))
     }));
@@ -213,7 +214,7 @@ fn an_interrupt_leaves_no_process_and_no_file() {
         thread::sleep(Duration::from_millis(10));
     }
     assert!(Command::new("kill").args(["-INT", &probe.id().to_string()]).status().unwrap().success());
-    assert_eq!((probe.wait().unwrap().code(), leftovers(&site)), (Some(2), vec![]));
+    assert_eq!((probe.wait().unwrap().code(), leftovers(&site)), (Some(130), vec![]));
 }
 
 #[test]

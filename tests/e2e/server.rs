@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::host::scratch::in_scratch_home;
 use codex_agents_lsp::probe::{Spawn, observe};
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use codex_agents_lsp::host::Environment;
-use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::host::scratch::in_scratch_home;
 use codex_agents_lsp::pricing::{Prices, Tokens};
 use codex_agents_lsp::probe::{Exchange, Exec, ExecEvent, Launch, message};
 use codex_agents_lsp::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum};

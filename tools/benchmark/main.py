@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import asking
 import growth
 import inputs
 from client import Client, Json
@@ -208,7 +209,9 @@ class Bench:
 
     def everything(self, tools: list[Tool]) -> None:
         self.interleaved("Start to first diagnostics, cold (ms)", tools, self.start_ms, is_cold=True)
-        self.interleaved("check, cold (ms)", tools, self.check_ms, is_cold=True)
+        unasked = [replace(tools[0], check=[*tools[0].check, "--no-confirm"]), *tools[1:]]
+        self.interleaved("check, cold (ms)", unasked, self.check_ms, is_cold=True)
+        self.check_ms(tools[0])
         self.interleaved("check, warm (ms)", tools, self.check_ms)
         self.interleaved("check's peak memory (MiB)", tools, self.check_mib)
         self.interleaved("Start to first diagnostics, warm (ms)", tools, self.start_ms)
@@ -240,7 +243,7 @@ def main() -> None:
     for name in ("--server", "--peers", "--codex"):
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--quick", action="store_true", help="take fewer samples")
-    parser.add_argument("--only", choices=["6", "172", "1720", "config", "growth"], help="time one input")
+    parser.add_argument("--only", choices=["6", "172", "1720", "config", "growth", "asking"], help="time one input")
     options = parser.parse_args()
     ours, peers = str(options.server), options.peers
     tombi, taplo = str(peers / "tombi/bin/tombi"), str(peers / "taplo/bin/taplo")
@@ -262,6 +265,8 @@ def main() -> None:
             Bench(inputs.write(Path(root), *sizes[key]), options.codex, samples).everything(tools)
     if options.only in ("growth", None):
         growth.show(ours)
+    if options.only in ("asking", None):
+        asking.show(ours, options.codex)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use codex_agents_lsp::codex::{Catalog, Model, Release, recorded};
-use codex_agents_lsp::host::app_server::{OFFLINE, Scratch};
+use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 

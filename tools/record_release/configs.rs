@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 
 use anyhow::{Context, Result, ensure};
-use codex_agents_lsp::host::app_server::{AppServer, OFFLINE, Scratch};
+use codex_agents_lsp::host::app_server::AppServer;
+use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
 use codex_agents_lsp::syntax::quoted;
 use serde_json::{Value, json};
 

@@ -23,7 +23,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::host::app_server::Scratch;
+use codex_agents_lsp::host::scratch::Scratch;
 
 use crate::binary::Constants;
 use crate::configs::ConfigReader;

@@ -8,6 +8,9 @@ inputs:
   codex-versions:
     description: The Codex releases to check for, separated by commas or spaces. By default, the newest known.
     default: ""
+  confirm:
+    description: With `true`, each of those releases is installed from npm, and has the last word.
+    default: "true"
   upgrade-to:
     description: Report only what changes with this Codex release.
     default: ""
@@ -55,6 +58,8 @@ runs:
       env:
         PATHS: ${{ inputs.paths }}
         CODEX_VERSIONS: ${{ inputs.codex-versions }}
+        CONFIRM: ${{ inputs.confirm }}
+        CODEX_RELEASES: ${{ runner.temp }}/codex-releases
         UPGRADE_TO: ${{ inputs.upgrade-to }}
         SINCE: ${{ inputs.since }}
         DENY_WARNINGS: ${{ inputs.deny-warnings }}

@@ -8,7 +8,7 @@ export const SECTION = "codexAgents";
 
 /** They pick a program or use the network, so a repository has no say in them. */
 const USERS_OWN = ["codexPath", "refreshCatalog", "updatePrices"];
-const SHARED = ["codexVersion", "profile", "inlayHints", "codeLens", "readUsage"];
+const SHARED = ["codexVersion", "profile", "inlayHints", "codeLens", "confirm", "readUsage"];
 
 /**
  * Read one by one. The section as a whole would carry whatever a folder's settings put under it,

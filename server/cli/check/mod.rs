@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::Common;
+use super::args::{Common, confirm};
 use super::format::{self, CheckResult, Format};
 use super::terminal::{say, say_notes};
 use crate::codex::Release;
@@ -106,27 +106,33 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let mut report = match &args.upgrade_to {
         Some(new_codex) => upgrade::compare(&mut invocation, &scope, new_codex)?,
         None if let Some(revision) = &args.since => {
+            let confirmed = Some(confirm(&mut invocation));
             let comparison =
                 since::compare(&mut invocation, &scope, revision).context("can't compare with a revision")?;
             CheckResult {
                 findings: comparison.findings,
                 changes: Some(comparison.changes),
                 since: Some((revision.clone(), comparison.old_findings)),
+                confirmed,
                 ..coverage(&invocation.workspace, &scope)
             }
         }
         None if args.fix || args.diff || !args.replace_model.is_empty() => {
+            // No fix may mend an error that Codex says is none.
+            if invocation.workspace.views().any(|view| !view.setup_if_trusted().starts()) {
+                let _ = confirm(&mut invocation);
+            }
             let fixed = fix::in_memory(args, &mut invocation.workspace, &scope)?;
             if args.diff {
                 fix::show(out, &fixed)?;
                 return Ok(fixed.files.is_empty());
             }
             fix::write(&fixed, &scope)?;
-            CheckResult { changes: Some(fixed.changes), ..report(&invocation.workspace, &scope) }
+            CheckResult { changes: Some(fixed.changes), ..report(&mut invocation, &scope) }
         }
         None => {
             invocation.load_history();
-            report(&invocation.workspace, &scope)
+            report(&mut invocation, &scope)
         }
     };
     let failed_rule =
@@ -155,8 +161,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     Ok(has_passed)
 }
 
-fn report(workspace: &Workspace, scope: &CheckScope) -> CheckResult {
-    CheckResult { findings: scope.findings(workspace), ..coverage(workspace, scope) }
+fn report(invocation: &mut Invocation, scope: &CheckScope) -> CheckResult {
+    let (confirmed, workspace) = (Some(confirm(invocation)), &invocation.workspace);
+    CheckResult { findings: scope.findings(workspace), confirmed, ..coverage(workspace, scope) }
 }
 
 /// A report that says what was checked, and has no findings yet.

@@ -10,13 +10,15 @@ pub use crate::core::upgrade::NewCodex;
 use crate::core::upgrade::{self, Upgrade};
 
 pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewCodex) -> Result<CheckResult> {
-    let Upgrade { releases, findings, resolved, changes } = upgrade::compare(invocation, scope, new_codex)?;
+    let Upgrade { releases, findings, resolved, changes, confirmed } =
+        upgrade::compare(invocation, scope, new_codex)?;
     Ok(CheckResult {
         findings,
         resolved,
         releases: releases.into(),
         changes: Some(changes),
         is_upgrade: true,
+        confirmed: Some(confirmed),
         ..coverage(&invocation.workspace, scope)
     })
 }

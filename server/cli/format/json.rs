@@ -20,6 +20,9 @@ struct JsonReport<'a> {
     findings: Vec<FindingRow<'a>>,
     files_checked: usize,
     codex_versions: &'a [Release],
+    confirmed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_confirmed_because: Option<&'a String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     changes: Option<&'a Changes>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -81,6 +84,8 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
         findings,
         files_checked: result.files,
         codex_versions: &result.releases,
+        confirmed: result.confirmed == Some(Ok(())) && result.files > 0,
+        not_confirmed_because: result.confirmed.as_ref().and_then(|confirmed| confirmed.as_ref().err()),
         changes: result.changes.as_ref(),
         resolved: rows(&result.resolved),
     };

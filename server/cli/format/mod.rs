@@ -16,6 +16,7 @@ use super::terminal;
 use crate::codex::Release;
 use crate::codex::disk::File;
 use crate::core::compare::Changes;
+use crate::core::confirming::Confirmed;
 use crate::core::fix::Bounds;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
@@ -47,6 +48,7 @@ pub struct CheckResult {
     /// For an upgrade, the one before and the one after.
     pub releases: Vec<Release>,
     pub is_upgrade: bool,
+    pub confirmed: Option<Confirmed>,
     /// The revision that was compared with, and how many findings are left out because it has them too.
     pub since: Option<(String, usize)>,
     /// What the fixes, the upgrade or the commits change.
@@ -104,6 +106,11 @@ impl CheckResult {
     }
 
     fn summary(&self) -> String {
+        let confirmed = self.confirmed.as_ref().filter(|_| self.files > 0).map(confirmation);
+        Vec::from_iter([self.counts()].into_iter().chain(confirmed)).join(" ")
+    }
+
+    fn counts(&self) -> String {
         let counts = Severity::ALL.into_iter().zip(["error", "warning", "info", "hint"]).filter_map(
             |(severity, noun)| {
                 let found = self.findings.iter().filter(|finding| finding.severity == severity).count();
@@ -133,6 +140,12 @@ impl CheckResult {
             (None, false) => format!("No findings in {files}, for Codex {releases}."),
         }
     }
+}
+
+pub fn confirmation(confirmed: &Confirmed) -> String {
+    confirmed
+        .as_ref()
+        .map_or_else(|reason| format!("Not confirmed: {reason}."), |()| "Confirmed by Codex.".to_owned())
 }
 
 /// A span as it is printed: lines and columns from one, the end just past the last character.

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::ValueEnum;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::civil::Date;
 use jiff::{Span, Timestamp};
 use serde::Serialize;
@@ -117,7 +116,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         until: args.until,
         ..ScanOptions::default()
     };
-    let scan = scan_with_progress(&invocation.environment, options)?;
+    let scan = scan_with_progress(&invocation.environment, options);
     note_omissions(&scan);
     let threads = &scan.threads;
     let total = Sum::of(threads.iter().flat_map(|thread| &thread.spends), prices);
@@ -177,13 +176,8 @@ fn write_unused(out: &mut dyn Write, (unused, root): (UnusedAgents, &Path)) -> R
     Ok(unused.files.iter().try_for_each(|file| writeln!(out, "{}", printable(&relative(file, root))))?)
 }
 
-pub(super) fn scan_with_progress(environment: &Environment, options: ScanOptions) -> Result<Scan> {
-    let style = ProgressStyle::with_template("Reading rollouts {bar} {pos}/{len}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    Ok(usage::scan(environment, options, &|rollouts| {
-        bar.set_length(rollouts as u64);
-        bar.inc(1);
-    }))
+pub(super) fn scan_with_progress(environment: &Environment, options: ScanOptions) -> Scan {
+    terminal::with_progress("Reading rollouts", |progress| usage::scan(environment, options, progress))
 }
 
 fn note_omissions(scan: &Scan) {

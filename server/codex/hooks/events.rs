@@ -10,6 +10,7 @@ pub enum Matched {
     ToolName,
     /// One of these words, or of others that a release may add.
     Word(&'static [&'static str]),
+    AgentName,
     Other,
 }
 
@@ -19,6 +20,7 @@ pub fn subject(event: &str) -> Option<Matched> {
         PRE_TOOL_USE | POST_TOOL_USE | "PermissionRequest" => Some(Matched::ToolName),
         "SessionStart" => Some(Matched::Word(&["startup", "resume", "clear", "compact"])),
         "PreCompact" | "PostCompact" => Some(Matched::Word(&["manual", "auto"])),
+        "SubagentStart" | "SubagentStop" => Some(Matched::AgentName),
         "Stop" | "UserPromptSubmit" | "Interrupt" | "PreModelRequest" | "PostModelRequest" => None,
         _ => Some(Matched::Other),
     }

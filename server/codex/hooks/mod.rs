@@ -92,6 +92,11 @@ impl<'a> Hook<'a> {
         self.field(COMMAND)?.item.as_str()
     }
 
+    /// `EVENT:GROUP:HANDLER`, which ends its key in `[hooks.state]`.
+    pub fn position(&self) -> String {
+        format!("{}:{}:{}", events::snake_case(&self.event.key), self.group.index, self.index)
+    }
+
     /// Its command, or failing that the whole handler.
     pub fn place(&self) -> Place {
         Place::new(self.file, self.field(COMMAND).map_or(self.handler.span, |command| command.item.span))

@@ -8,7 +8,8 @@ use super::matcher::{PATCH_TOOL, matches_all};
 use super::trust::{HookTrust, TrustStore};
 use crate::codex::Setup;
 use crate::codex::agent::AgentFile;
-use crate::codex::disk::Disk;
+use crate::codex::confirmation::DeployedHook;
+use crate::codex::disk::{Disk, Kind};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
@@ -16,14 +17,17 @@ pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 /// 0: any other shows as a failure, and 2 blocks the call.
 pub const ARGUMENTS: &str = " hook 2>/dev/null || cat >/dev/null";
 
+/// The program's name or path, if this command runs our hook.
+pub fn own_program(command: &str) -> Option<String> {
+    let mut words = shlex::Shlex::new(command.contains(" hook").then_some(command)?);
+    let program = words.next()?;
+    let is_named_so = Path::new(&program).file_stem().is_some_and(|stem| stem == PROGRAM);
+    (words.next()? == "hook" && (is_named_so || command.ends_with(ARGUMENTS))).then_some(program)
+}
+
 impl Hook<'_> {
-    /// The program's name or path, if this hook runs it.
     pub fn own_program(&self) -> Option<String> {
-        let command = self.command().filter(|command| command.contains(" hook"))?;
-        let mut words = shlex::Shlex::new(command);
-        let program = words.next()?;
-        let is_named_so = Path::new(&program).file_stem().is_some_and(|stem| stem == PROGRAM);
-        (words.next()? == "hook" && (is_named_so || command.ends_with(ARGUMENTS))).then_some(program)
+        own_program(self.command()?)
     }
 }
 
@@ -35,9 +39,20 @@ impl Setup {
                 && hook.matcher().is_none_or(|pattern| matches_all(pattern) || pattern.contains(PATCH_TOOL))
         };
         let is_on = |hook: &Hook| hook.is_loaded(&self.facts) && self.hooks_turned_off().is_none();
-        let ours =
-            self.hooks().filter(|hook| sees_patches(hook) && hook.own_program().is_some() && is_on(hook));
-        ours.map(|hook| TrustStore::of(self, disk).trust(&hook)).collect()
+        let is_there = |program: String| {
+            Path::new(&program).is_relative() || disk.node(program.as_ref()).kind == Kind::File
+        };
+        let ours = self
+            .hooks()
+            .filter(|hook| sees_patches(hook) && hook.own_program().is_some_and(is_there) && is_on(hook));
+        let deployed = self.deployed_hooks().iter().filter(|hook| hook.event == PRE_TOOL_USE);
+        let deployed =
+            deployed.map(|hook| if hook.is_managed { HookTrust::Trusted } else { HookTrust::Unknown });
+        ours.map(|hook| TrustStore::of(self, disk).trust(&hook)).chain(deployed).collect()
+    }
+
+    pub fn deployed_hooks(&self) -> &[DeployedHook] {
+        self.confirmation.as_ref().map_or(&[], |confirmation| &confirmation.deployed_hooks)
     }
 }
 

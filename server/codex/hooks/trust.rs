@@ -1,58 +1,16 @@
 //! Whether the user has trusted a hook. Codex compares a hash that only it can compute, so it is asked for that.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde_json::json;
 
-use super::{HOOKS, Hook, MATCHER, STATE, events};
+use super::{HOOKS, Hook, STATE};
 use crate::codex::Setup;
+use crate::codex::confirmation::has_same_text;
 use crate::codex::disk::{Disk, File, Place};
 use crate::codex::layers::{LayerKind, Target, in_main_checkout};
-use crate::syntax::{Item, Table, Value};
-
-/// Codex's hash of each hook that it was asked about, by `HookDefinition::id`. `None` if it didn't list it.
-pub type Hashes = BTreeMap<u64, Option<String>>;
-
-/// All that Codex's hash of a hook depends on. It may hold a secret, so only its `id` is ever stored.
-#[derive(Clone, PartialEq)]
-pub struct HookDefinition {
-    pub event: String,
-    /// As in `hooks.json`, with this one handler.
-    pub group: serde_json::Value,
-}
-
-impl HookDefinition {
-    pub fn of(hook: &Hook) -> HookDefinition {
-        HookDefinition {
-            event: hook.event.key.to_string(),
-            group: json!({MATCHER: hook.matcher(), HOOKS: [to_json(hook.handler)]}),
-        }
-    }
-
-    pub fn id(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (&self.event, self.group.to_string()).hash(&mut hasher);
-        hasher.finish()
-    }
-}
-
-fn to_json(item: &Item) -> serde_json::Value {
-    match &item.value {
-        Value::String(text) | Value::Datetime(text) => text.as_str().into(),
-        Value::Integer(number) => (*number).into(),
-        Value::Float(number) => (*number).into(),
-        Value::Boolean(flag) => (*flag).into(),
-        Value::Array(items) => items.iter().map(to_json).collect(),
-        Value::Table(table) => {
-            table.entries.iter().map(|entry| (entry.key.as_str(), to_json(&entry.item))).collect()
-        }
-        Value::Null | Value::Broken => serde_json::Value::Null,
-    }
-}
+use crate::syntax::{Item, Table};
 
 #[derive(Clone, Debug)]
 pub enum HookTrust {
@@ -67,7 +25,7 @@ pub enum HookTrust {
     Disabled(Place),
     /// It was trusted once, and Codex has not been asked whether it has changed since.
     Unverified,
-    /// The user's config is not read, or Codex did not say.
+    /// The user's config is not read.
     Unknown,
 }
 
@@ -132,25 +90,14 @@ impl<'a> TrustStore<'a> {
         let Some((trusted, place)) = self.recorded(hook, "trusted_hash") else {
             return HookTrust::NeverTrusted;
         };
-        match self.setup.facts.hook_hashes.get(&HookDefinition::of(hook).id()) {
-            Some(Some(current)) if trusted.as_str() == Some(current) => HookTrust::Trusted,
-            Some(Some(_)) => HookTrust::Modified(place),
-            Some(None) => HookTrust::Unknown,
+        let mut hashes = self.setup.confirmation.iter().flat_map(|confirmation| &confirmation.hook_hashes);
+        match hashes
+            .find(|(file, position, _)| has_same_text(file, hook.file) && *position == hook.position())
+        {
+            Some((.., current)) if trusted.as_str() == Some(current) => HookTrust::Trusted,
+            Some(_) => HookTrust::Modified(place),
             None => HookTrust::Unverified,
         }
-    }
-
-    /// The hooks whose hash Codex must be asked for. One that is still being typed can wait until it is saved.
-    pub fn unverified(&self) -> Vec<HookDefinition> {
-        let is_saved = |hook: &Hook| !hook.file.is_open || self.disk.modified(&hook.file.path).is_some();
-        let loaded = self
-            .setup
-            .hooks()
-            .filter(|hook| self.setup.hooks_turned_off().is_none() && hook.is_loaded(&self.setup.facts));
-        loaded
-            .filter(move |hook| matches!(self.trust(hook), HookTrust::Unverified) && is_saved(hook))
-            .map(|hook| HookDefinition::of(&hook))
-            .collect()
     }
 
     /// Dotfiles are not in use where they lie, and a machine with no config, as in CI, has nobody to trust a project.
@@ -163,8 +110,7 @@ impl<'a> TrustStore<'a> {
     }
 
     fn recorded(&self, hook: &Hook, key: &str) -> Option<(&'a Item, Place)> {
-        let position = format!("{}:{}:{}", events::snake_case(&hook.event.key), hook.group.index, hook.index);
-        let records = self.records.get(&*position)?;
+        let records = self.records.get(&*hook.position())?;
         // A linked worktree runs the hooks of its main checkout, under their trust.
         let in_main = self.setup.layers[hook.layer]
             .is_shared()

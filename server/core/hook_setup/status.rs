@@ -9,6 +9,7 @@ use crate::codex::hooks::Hook;
 use crate::codex::hooks::events::{POST_TOOL_USE, PRE_TOOL_USE};
 use crate::codex::hooks::trust::{HookTrust, TrustStore};
 use crate::codex::layers::in_main_checkout;
+use crate::codex::requirements::REQUIREMENTS;
 use crate::codex::{Change, Setup, age};
 use crate::host::{Environment, cache};
 use crate::text::code;
@@ -59,7 +60,15 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
             (hook.event.key.to_string(), setup.show(&hook.file.path), hook.place().line());
         Some(InstalledHook { event, file, line, runs, state })
     };
-    let hooks: Vec<InstalledHook> = setup.hooks().filter_map(installed).collect();
+    let deployed = setup.deployed_hooks().iter().map(|hook| {
+        let (file, state) = match hook.is_managed {
+            true => (REQUIREMENTS, "deployed by your administrator"),
+            false => ("a plugin", "it must be trusted in Codex's `/hooks`"),
+        };
+        let (event, runs) = (hook.event.clone(), hook.is_managed.then_some(true));
+        InstalledHook { event, file: file.to_owned(), line: 1, runs, state: state.to_owned() }
+    });
+    let hooks: Vec<InstalledHook> = setup.hooks().filter_map(installed).chain(deployed).collect();
     let for_both = |test: fn(Option<bool>) -> bool| {
         [PRE_TOOL_USE, POST_TOOL_USE]
             .iter()

@@ -32,6 +32,7 @@ pub fn below(disk: &dyn Disk, folder: &Path, exclusions: &mut Exclusions, most_e
             false if path.extension().is_none_or(|extension| extension != "toml") => return false,
             true if entry.file_name() == ".git" || entry.file_name() == DOT_CODEX => return false,
             true if entry.file_name() == "node_modules" => "it holds installed packages",
+            true if has_piped_gitignore(path) => "its `.gitignore` is not a regular file",
             is_folder if from_above.cover(path, is_folder) => "`exclude` covers it",
             _ => return true,
         };
@@ -40,6 +41,7 @@ pub fn below(disk: &dyn Disk, folder: &Path, exclusions: &mut Exclusions, most_e
     };
     let mut walker = WalkBuilder::new(folder);
     walker.hidden(false).ignore(false).git_global(false).require_git(false).filter_entry(is_wanted);
+    walker.git_ignore(!folder.ancestors().any(has_piped_gitignore));
     let mut entries = walker.build().flatten();
     let mut found = Found::default();
     for entry in entries.by_ref().take(most_entries) {
@@ -64,6 +66,11 @@ pub fn below(disk: &dyn Disk, folder: &Path, exclusions: &mut Exclusions, most_e
     }
     found.tomls.retain(|path| !exclusions.cover(path, false));
     found
+}
+
+/// The walker would wait for ever to read it.
+fn has_piped_gitignore(folder: &Path) -> bool {
+    folder.join(".gitignore").metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 fn is_folder(entry: &DirEntry) -> bool {

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::compare::findings::{Renames, difference};
 use super::compare::{Changes, Resolved};
+use super::confirming;
 use super::invocation::Invocation;
 use super::paths;
 use super::scope::{CheckScope, repository_of};
@@ -34,6 +35,7 @@ pub struct Comparison {
 pub fn compare(invocation: &mut Invocation, scope: &CheckScope, revision: &str) -> Result<Comparison> {
     let root = repository(&invocation.workspace, &scope.paths)?;
     let mut source = Revision::read(Git::find(&invocation.environment, &root)?, revision)?;
+    let codex = invocation.codex_to_ask().ok().cloned();
     let now = &mut invocation.workspace;
     let files = scope.files(now);
     let findings: Vec<Vec<Finding>> =
@@ -47,6 +49,8 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, revision: &str) 
     let deleted = prepare(&mut source, now)?;
     let mut then = now.twin_reading(source);
     scope.load_earlier(now, &mut then, &deleted);
+    // Where Codex can't be asked about the revision, all of its complaints count as new.
+    let _ = codex.map(|codex| confirming::ask(&codex, &mut then, &mut Vec::new(), &|_| {}));
     let old_files = then.files();
     let renames = renames::find(&old_files, &now.files());
     let old_paths: FxHashMap<&Path, &Path> = renames.iter().map(|(old, new)| (&**new, &**old)).collect();

@@ -21,7 +21,7 @@ const FRESH_FOR: SignedDuration = SignedDuration::from_secs(300);
 
 impl Installed {
     /// Codex with the user's own home, started where no project is.
-    pub(super) fn in_users_home(&self, arguments: &[&str]) -> Command {
+    pub fn in_users_home(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(self.binary());
         let home = self.in_home("");
         command
@@ -65,7 +65,7 @@ impl Installed {
             let said = io::read_to_string(output.take(16 << 10)).unwrap_or_default();
             (said.contains("API key"), said.contains("Not logged in"))
         };
-        match process::read_to_exit(running, stderr, TIME_LIMIT, classify).ok()? {
+        match process::read_at_most(running, stderr, TIME_LIMIT, process::MOST_OUTPUT, classify).ok()? {
             (status, (true, _)) if status.success() => Some(SignIn::ApiKey),
             (status, _) if status.success() => Some(SignIn::ChatGpt),
             (_, (_, is_signed_out)) => is_signed_out.then_some(SignIn::None),

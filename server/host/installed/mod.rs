@@ -5,29 +5,28 @@ mod daemon;
 mod stamp;
 
 use std::hash::BuildHasher;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tracing::info;
 
-use super::locate::Binary;
-use super::{Environment, ask, cache, hook_hashes, process, read};
-use crate::codex::hooks::trust::{Hashes, HookDefinition};
+use super::locate::{Binary, is_codex_itself};
+use super::process::TimedOut;
+use super::scratch::Scratch;
+use super::{Environment, ask, cache, read};
 use crate::codex::keys::{Keys, Learned, Question};
 use crate::codex::provider::MODELS_CACHE;
-use crate::codex::{Basis, Catalog, CatalogSource, Change, Doubt, Facts, Release, SignIn, recorded};
+use crate::codex::{Basis, Catalog, CatalogSource, Change, Doubt, Facts, Release, SignIn, age, recorded};
 use daemon::Daemon;
 use stamp::Stamp;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-/// Every edit of a trusted hook adds one, so the old ones are dropped now and then.
-const MOST_HOOK_HASHES: usize = 1_000;
+const HANG_REMEMBERED_FOR: Duration = Duration::from_secs(600);
 const SIGN_IN: &str = "auth.json";
 
 #[derive(Clone)]
@@ -36,7 +35,9 @@ pub struct Installed {
     pub path: PathBuf,
     /// Behind `path`, as it was at the last `update`.
     own_binary: Binary,
-    environment: Environment,
+    pub environment: Environment,
+    /// Whether to run it even where it has just hung.
+    pub retries_hangs: bool,
     known: Option<Answers>,
     /// Its sources, as they were at the last `update`.
     seen: Option<[Stamp; 5]>,
@@ -55,7 +56,6 @@ struct Answers {
     /// Asking it about keys has failed, in this run.
     #[serde(skip)]
     cannot_learn: bool,
-    hook_hashes: Hashes,
     /// The sign-in file and the account's list, as they were when we last looked. At first, both are missing.
     looked_at: [Stamp; 2],
     sign_in: SignIn,
@@ -65,27 +65,18 @@ struct Answers {
 
 impl Answers {
     fn new(binary: Stamp, release: Release) -> Answers {
-        let (shipped, learned, hook_hashes, looked_at, sign_in, account) = Default::default();
-        Answers {
-            binary,
-            release,
-            shipped,
-            learned,
-            cannot_learn: false,
-            hook_hashes,
-            looked_at,
-            sign_in,
-            account,
-        }
+        let (shipped, learned, looked_at, sign_in, account) = Default::default();
+        Answers { binary, release, shipped, learned, cannot_learn: false, looked_at, sign_in, account }
     }
 }
 
 impl Installed {
     /// With what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
-        let (known, seen, follows_daemon, daemon) = Default::default();
+        let (known, seen, follows_daemon, daemon, retries_hangs) = Default::default();
         let (own_binary, environment) = (Binary::of(&path), environment.clone());
-        let installed = Installed { path, own_binary, environment, known, seen, follows_daemon, daemon };
+        let installed =
+            Installed { path, own_binary, environment, known, seen, follows_daemon, daemon, retries_hangs };
         Installed { known: installed.known_without_asking(), ..installed }
     }
 
@@ -112,11 +103,9 @@ impl Installed {
         recorded::releases().contains(&package.version).then_some(package.version)
     }
 
-    /// `None` for a version manager's shim, which stays the same while the Codex behind it changes.
+    /// `None` for a shim.
     fn codex_itself(&self) -> Option<PathBuf> {
-        let real = self.binary_in_use().real?;
-        (real.file_name()?.to_str()?.starts_with("codex") && real.metadata().ok()?.len() > 20 << 20)
-            .then_some(real)
+        self.binary_in_use().real.filter(|real| is_codex_itself(real))
     }
 
     pub fn binary(&self) -> PathBuf {
@@ -165,7 +154,6 @@ impl Installed {
         let stand_in = self.release_without_binary().map(|release| Answers {
             sign_in: known.sign_in,
             cannot_learn: true,
-            hook_hashes: known.hook_hashes.clone(),
             account: self.read_account_list(release, known.sign_in),
             ..Answers::new(Stamp::default(), release.clone())
         });
@@ -178,7 +166,7 @@ impl Installed {
             },
             None => Facts::recorded(known.release.clone(), Basis::Installed),
         };
-        (facts.sign_in, facts.hook_hashes) = (known.sign_in, Arc::new(known.hook_hashes.clone()));
+        facts.sign_in = known.sign_in;
         if facts.keys_doubt.is_some() && !known.cannot_learn {
             (facts.keys, facts.keys_doubt) = (Arc::new(Keys::of(&known.release, &known.learned)), None);
         }
@@ -223,8 +211,7 @@ impl Installed {
         if self.known.is_some() && self.codex_itself().is_some() {
             return Ok(());
         }
-        let printed =
-            self.in_empty_home(&["--version"], |output| Ok(io::read_to_string(output.take(1024))?))?;
+        let printed = self.in_scratch("version", |scratch| scratch.output(&["--version"]))?;
         let release: Release =
             printed.split_whitespace().find_map(|word| word.parse().ok()).context("it printed no version")?;
         // A build from source calls itself 0.0.0.
@@ -247,7 +234,8 @@ impl Installed {
         {
             let read =
                 |output: &mut dyn Read| read::catalog(output).map_err(|flaw| anyhow!("its catalog {flaw}"));
-            let catalog = Arc::new(self.in_empty_home(&["debug", "models", "--bundled"], read)?);
+            let catalog =
+                Arc::new(self.in_scratch("catalog", |it| it.read(&["debug", "models", "--bundled"], read))?);
             self.known.iter_mut().for_each(|known| known.shipped = Some(catalog.clone()));
         }
         Ok(())
@@ -268,31 +256,29 @@ impl Installed {
         Ok(())
     }
 
-    /// Asks for the hashes by which Codex trusts these hooks.
-    pub fn learn_hooks(&mut self, hooks: &[HookDefinition]) -> Result<()> {
-        let binary = self.binary();
-        let Some(known) = self.known.as_mut().filter(|_| !hooks.is_empty()) else { return Ok(()) };
-        let hashes = hook_hashes::ask(&binary, hooks)?;
-        if known.hook_hashes.len() > MOST_HOOK_HASHES {
-            known.hook_hashes.clear();
+    /// Runs some work with a scratch home. A Codex that has hung at it is not given it again for a while.
+    pub fn in_scratch<T>(&self, task: &str, work: impl FnOnce(&Scratch) -> Result<T>) -> Result<T> {
+        let (name, now) = (format!("{task}-hung-{}", self.cache_name()), Timestamp::now());
+        let hung: Option<(u64, Timestamp)> = cache::read(&self.environment, &name);
+        let is_recent =
+            |&(build, time): &(u64, Timestamp)| build == self.build() && now < time + HANG_REMEMBERED_FOR;
+        if let Some((_, time)) = hung.filter(is_recent).filter(|_| !self.retries_hangs) {
+            bail!("{}, {}: `--refresh` tries again", TimedOut(TIME_LIMIT), age(time, now));
         }
-        known.hook_hashes.extend(hashes);
-        self.store();
-        Ok(())
+        let outcome = work(&Scratch::new(&self.binary(), TIME_LIMIT)?);
+        let hangs = outcome.as_ref().is_err_and(|error| error.is::<TimedOut>());
+        if hangs || hung.is_some() {
+            let _ = cache::write(&self.environment, &name, &hangs.then(|| (self.build(), now)));
+        }
+        outcome
     }
 
-    /// The user's environment stays, because a shim needs it.
-    fn in_empty_home<T: Send + 'static>(
-        &self,
-        arguments: &[&str],
-        read: impl FnOnce(&mut dyn Read) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let home = tempfile::Builder::new().prefix("codex-agents-lsp").tempdir()?;
-        let mut command = Command::new(self.binary());
-        process::read_output(
-            command.args(arguments).env("CODEX_HOME", home.path()).current_dir(home.path()),
-            TIME_LIMIT,
-            read,
-        )
+    /// Tells this binary from any other, and from itself after an upgrade.
+    pub fn build(&self) -> u64 {
+        rustc_hash::FxBuildHasher.hash_one((
+            self.binary(),
+            Stamp::of(&self.binary()),
+            env!("CARGO_PKG_VERSION"),
+        ))
     }
 }

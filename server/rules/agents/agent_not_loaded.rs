@@ -13,7 +13,9 @@ pub const RULE: Rule = Rule {
 Codex reads the files under `agents/` that end in `.toml`, in lower case, and those that a `config_file` \
 names. A declared file's own `name` beats the name of its table.
 
-The fix renames the table to the name that Codex uses. It is manual, since it may be the file's `name` that is wrong.",
+The fix renames the table to the name that Codex uses. It is manual, since it may be the file's `name` that is wrong.
+
+> unknown agent_type",
     bad: r#"# .codex/agents/scout.md
 ---
 name: scout

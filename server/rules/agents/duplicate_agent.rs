@@ -16,7 +16,10 @@ Codex keeps the first: `[agents.NAME]` tables, then files in sorted order. A tab
 doesn't adopt the file of its name, and so drops it. Across layers, the same name is no fault: the higher \
 layer's agent replaces the lower's.
 
-The fixes point such a table at the file, or name the agent after its file. Both are manual.",
+The fixes point such a table at the file, or name the agent after its file. Both are manual.
+
+> Ignoring malformed agent role definition
+> duplicate agent role name",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."

@@ -19,7 +19,13 @@ layer's agent of the same name. A file that `config_file` names needs only a des
 or in its table. `instructions` is another setting, and doesn't count.
 
 Renaming `instructions` is unsafe, and so is lifting the field out of a table. Adding a field is manual, and so is \
-pointing an `[agents.NAME]` table at `agents/NAME.toml`.",
+pointing an `[agents.NAME]` table at `agents/NAME.toml`.
+
+> Ignoring malformed agent role definition
+> must define a description
+> must define a non-empty
+> must define `developer_instructions`
+> cannot be blank",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"
 description = "Reads code."

@@ -27,7 +27,13 @@ A missing file that git ignores may be generated, or private to each developer. 
 one finding, which is a warning where no user config is read, as in CI.
 
 The fix corrects the path. It is unsafe where a `config_file` only has `.codex/` too many. Any other path to a file \
-of the same or a near name is manual.",
+of the same or a near name is manual.
+
+> Ignoring malformed agent role definition
+> config_file must point to an existing file
+> failed to read model instructions file
+> model instructions file is empty
+> AbsolutePathBuf deserialized without a base path",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."

@@ -22,7 +22,9 @@ network share counts only for a Codex that is given that path, so check the proj
 project's files are still checked, as if it were trusted. With no user config at all, as in CI, trust is assumed.
 
 Trust is your decision, and Codex asks for it when it starts in the folder. So the only fix corrects the spelling \
-of an entry that you already have, and it is never applied in bulk.",
+of an entry that you already have, and it is never applied in bulk.
+
+> unknown agent_type",
     bad: r#"# ~/.codex/config.toml
 [projects."{project}/"]
 trust_level = "trusted"
@@ -51,12 +53,40 @@ fn check(cx: &Context, report: &mut Report) {
         let draft = report.add(Severity::Warning, cx.document().first_line(), message);
         if distrust == Distrust::NoEntry {
             let misspelt = MisspeltEntry::find(cx);
+            let above = entry_above(cx).filter(|_| misspelt.is_none());
+            let not_inherited = |place| {
+                format!(
+                    "the entry at {} is for a folder above, and trust isn't inherited",
+                    cx.setup.show_place(place)
+                )
+            };
             draft
+                .notes(above.as_ref().map(not_inherited))
+                .related(above, "this trusts only that folder")
                 .note("Codex asks whether to trust a folder when you start it there")
                 .notes(misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| entry_by_link(cx)))
                 .fixes(|| misspelt.map(|entry| entry.fix()));
         }
     }
+}
+
+/// The user's `[projects]` entries that say `trusted`.
+fn trusting_entries<'a>(cx: &Context<'a>) -> impl Iterator<Item = (&'a Arc<File>, &'a Entry)> {
+    let own = cx.setup.layers.iter().filter(|layer| layer.is_editable() && !layer.is_shared());
+    let trusts =
+        |entry: &&Entry| entry.item.as_table().and_then(|it| it.string(&["trust_level"])) == Some("trusted");
+    own.filter_map(|layer| layer.config.as_ref()).flat_map(move |config| {
+        let entries = config.document.root.table(&["projects"]).into_iter().flat_map(|table| &table.entries);
+        entries.filter(trusts).map(move |entry| (config, entry))
+    })
+}
+
+/// The nearest.
+fn entry_above(cx: &Context) -> Option<Place> {
+    let above = cx.setup.root.as_deref()?.parent()?;
+    let entries =
+        trusting_entries(cx).filter(|(_, entry)| !entry.key.is_empty() && above.starts_with(&*entry.key));
+    entries.max_by_key(|(_, entry)| entry.key.len()).map(|(config, entry)| Place::new(config, entry.key_span))
 }
 
 /// An entry that was meant to trust a folder. Codex compares paths as text, so it doesn't.
@@ -69,14 +99,10 @@ struct MisspeltEntry<'a> {
 impl<'a> MisspeltEntry<'a> {
     fn find(cx: &Context<'a>) -> Option<MisspeltEntry<'a>> {
         let folders = [cx.layer()?.folder.parent()?, cx.setup.root.as_deref()?];
-        let own = cx.setup.layers.iter().filter(|layer| layer.is_editable() && !layer.is_shared());
-        own.filter_map(|layer| layer.config.as_ref()).find_map(|config| {
-            config.document.root.table(&["projects"])?.entries.iter().find_map(|entry| {
-                entry.item.as_table()?.string(&["trust_level"]).filter(|level| *level == "trusted")?;
-                let meant = cx.setup.os.comparable(Path::new(entry.key.as_str()));
-                let folder = folders.into_iter().find(|folder| cx.setup.os.comparable(folder) == meant)?;
-                Some(MisspeltEntry { config, entry, folder: folder.to_str()? })
-            })
+        trusting_entries(cx).find_map(|(config, entry)| {
+            let meant = cx.setup.os.comparable(Path::new(entry.key.as_str()));
+            let folder = folders.into_iter().find(|folder| cx.setup.os.comparable(folder) == meant)?;
+            Some(MisspeltEntry { config, entry, folder: folder.to_str()? })
         })
     }
 
@@ -108,6 +134,16 @@ fn entry_by_link(cx: &Context) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use crate::testing::Fixture;
+
+    #[test]
+    fn an_entry_for_a_folder_above_is_pointed_at() {
+        let above = std::path::absolute("/machine").unwrap();
+        crate::testing::check(&format!(
+            "# ~/.codex/config.toml\nprojects.'{}'.trust_level = 'trusted' # above {{project}}\n# .codex/config.toml\nmodel = 'gpt-6.2-sol'\n\
+             ^^^^^^^^^^^^^^^^^^^^^ warning[project-not-trusted] loads nothing\n#  note: ~/.codex/config.toml:1 is for a folder above",
+            above.display()
+        ));
+    }
 
     #[test]
     fn a_misspelt_entry_is_named_and_its_fix_brings_trust() {

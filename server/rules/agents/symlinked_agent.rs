@@ -10,7 +10,9 @@ pub const RULE: Rule = Rule {
     explanation: "An agent file is a symlink.
 
 From Codex 0.149 such an agent is listed, but every spawn of it fails with \"agent type is currently not \
-available\". A symlinked folder works, and so does a `config_file` that names the real file.",
+available\". A symlinked folder works, and so does a `config_file` that names the real file.
+
+> agent type is currently not available",
     bad: r#"# .codex/agents/scout.toml -> ../../kept/scout.toml
 # kept/scout.toml
 name = "scout"

@@ -3,6 +3,8 @@ use globset::{GlobBuilder, GlobSet};
 use super::MOST_WITH_SHARED_FIX;
 use crate::analysis::section::Section;
 use crate::analysis::{Context, FileKind};
+use crate::codex::config::displaced_filters;
+use crate::codex::disk::Place;
 use crate::fixes::Fix;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Item, Table, quoted};
@@ -12,10 +14,11 @@ pub const RULE: Rule = Rule {
     name: "filtered-variable",
     severity: "warning",
     worst: Severity::Warning,
-    explanation: "A variable in `shell_environment_policy.set` never reaches a command.
+    explanation: "`shell_environment_policy` keeps back a variable that it sets, or lets through one that it excludes.
 
 Codex applies `include_only`, or the `include` patterns of `filters`, after `set`. So they must match the \
-variables that are set there too.
+variables that are set there too. A layer with `filters` drops the `exclude` and `include_only` of the layers below it, \
+and the other way round.
 
 The fix adds the variable to the patterns.",
     bad: r#"# .codex/config.toml
@@ -33,6 +36,7 @@ set = { CI = "1" }"#,
 
 fn check(cx: &Context, report: &mut Report) {
     let Some(policy) = Section::root(cx).section("shell_environment_policy") else { return };
+    check_displaced(cx, report);
     let mut dropped = policy.strings_under("set");
     let Some((key, kept)) = (!dropped.is_empty()).then(|| included(cx, policy.merged)).flatten() else {
         return;
@@ -55,12 +59,29 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
+fn check_displaced(cx: &Context, report: &mut Report) {
+    let config = &cx.setup.config;
+    for (own, path) in displaced_filters(cx.root()).filter(|(_, path)| config.merged.find(path).is_none()) {
+        let mut lower = config.parts.iter().rev().filter(|part| Some(part.layer) < cx.subject.layer());
+        let Some(place) =
+            lower.find_map(|part| Some(Place::new(&part.file, part.kept.find(&path)?.key_span)))
+        else {
+            continue;
+        };
+        let (key, at) = (code(&own.key), cx.setup.show_place(&place));
+        let message =
+            format!("commands get the variables that `{}` at {at} keeps back: {key} replaces it", path[1]);
+        report
+            .add(Severity::Warning, own.key_span, message)
+            .note("repeat its patterns here, or use one form in both files")
+            .related(place, "this no longer counts");
+    }
+}
+
 /// The key that limits the environment, and its patterns.
 fn included(cx: &Context, policy: &Table) -> Option<(&'static str, GlobSet)> {
     let has_filters = cx.keys().get(cx.scope(), &["shell_environment_policy", "filters"]).is_some();
     let (key, patterns): (_, Vec<&str>) = match policy.table(&["filters"]).filter(|_| has_filters) {
-        // Which of two layers' forms wins is not modelled.
-        Some(_) if policy.get("include_only").is_some() => return None,
         Some(filters) => {
             let includes = filters.entries.iter().filter(|entry| entry.item.as_str() == Some("include"));
             ("filters", includes.map(|entry| entry.key.as_str()).collect())

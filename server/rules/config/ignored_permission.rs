@@ -1,5 +1,6 @@
 use crate::analysis::section::Section;
 use crate::analysis::{Context, FileKind};
+use crate::codex::Os;
 use crate::codex::disk::{Kind, resolve};
 use crate::codex::layers::Layer;
 use crate::codex::permissions::{
@@ -19,9 +20,12 @@ pub const RULE: Rule = Rule {
 Codex has two ways to set a sandbox, and uses one. The highest layer with `sandbox_mode` or `default_permissions` \
 chooses, and where one file has both, `default_permissions` wins. `[sandbox_workspace_write]` counts only under \
 `sandbox_mode = \"workspace-write\"`, or with neither key. A profile's `network.domains` limit nothing unless \
-`features.network_proxy` is on, and a profile that neither extends another nor lists a path lets no command run.
+`features.network_proxy` is on, and a profile that extends no other lets no command run if it lists no path, or on \
+Linux none that holds the shell. Codex's own binary must be readable too.
 
-A note or a manual fix says the same thing in the way that is in force.",
+A note or a manual fix says the same thing in the way that is in force.
+
+> does not define any recognized filesystem entries",
     bad: r#"# .codex/config.toml
 sandbox_mode = "read-only"
 default_permissions = ":workspace""#,
@@ -73,18 +77,35 @@ fn check_mode(cx: &Context, report: &mut Report, root: &Section, profile: &str) 
 fn check_profile<'a>(cx: &Context<'a>, report: &mut Report, root: &Section, name: &'a str) {
     let chain = profile_chain(root.merged, name);
     let own = |name: &str| root.section("permissions")?.section(name);
-    let has =
-        |key| chain.iter().any(|(_, profile)| profile.table(&[key]).is_some_and(|it| !it.entries.is_empty()));
-    if let Some(last) = chain.last().filter(|(_, last)| last.get("extends").is_none() && !has("filesystem"))
+    let paths = || chain.iter().filter_map(|(_, it)| it.table(&["filesystem"])).flat_map(|it| &it.entries);
+    let may_hold_shell =
+        |path: &Entry| matches!(&*path.key, ":minimal" | ":root") || path.key.starts_with('/');
+    let reason = match paths().next() {
+        None => Some("gives access to no file"),
+        Some(_) if cx.setup.os == Os::Linux && !paths().any(may_hold_shell) => {
+            Some("doesn't let the shell be read, as `\":minimal\" = \"read\"` would")
+        }
+        Some(_) => None,
+    };
+    if let Some(last) = chain.last().filter(|(_, last)| last.get("extends").is_none())
+        && let Some(reason) = reason
         && let Some(profile) =
             own(last.0).filter(|_| cx.setup.config.is_in_force(cx.file(), &["permissions", last.0]))
     {
-        let message = "no command can run: this profile gives access to no file";
+        let message = format!("no command can run: this profile {reason}");
         report.add(Severity::Warning, profile.key_span, message).fixes(|| {
-            [SandboxMode::WorkspaceWrite, SandboxMode::ReadOnly].into_iter().filter_map(|mode| {
-                let edit = cx.document().insert(&profile.path_to("extends"), &quoted(mode.profile()))?;
-                Some(Fix::new(format!("Extend `{}`", mode.profile()), cx.file(), [edit]))
-            })
+            let minimal =
+                cx.document().insert(&["permissions", last.0, "filesystem", ":minimal"], &quoted("read"));
+            let minimal = minimal.filter(|_| paths().next().is_some());
+            let extensions =
+                [SandboxMode::WorkspaceWrite, SandboxMode::ReadOnly].into_iter().filter_map(|mode| {
+                    let edit = cx.document().insert(&profile.path_to("extends"), &quoted(mode.profile()))?;
+                    Some(Fix::new(format!("Extend `{}`", mode.profile()), cx.file(), [edit]))
+                });
+            minimal
+                .map(|edit| Fix::new("Let it read `:minimal`", cx.file(), [edit]))
+                .into_iter()
+                .chain(extensions)
         });
     }
     let domains = chain.iter().find_map(|(name, _)| own(name)?.section("network")?.section("domains"));

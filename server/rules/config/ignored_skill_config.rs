@@ -1,22 +1,24 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::{Context, FileKind};
-use crate::codex::disk::Kind;
+use crate::codex::Change;
+use crate::codex::disk::{File, Kind, Place};
 use crate::codex::layers::LayerKind;
 use crate::codex::variables::references;
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::Item;
+use crate::syntax::{Item, Table};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
     name: "ignored-skill-config",
-    severity: "warning where a skill stays on, else hint",
+    severity: "warning where a skill stays as it was, else hint",
     worst: Severity::Warning,
     explanation: "A `[[skills.config]]` entry does nothing.
 
 An entry has either the skill's `name`, or the `path` of its `SKILL.md`, not of its folder. It only switches a \
-skill that Codex has found, and adds none. In a project's config, Codex ignores every entry.
+skill that Codex has found, and adds none. In a project's config, Codex ignores every entry. From Codex 0.149, an \
+agent file can only switch a skill off.
 
 The fixes complete the path, or keep one of the two keys.",
     bad: r#"# ~/.codex/config.toml
@@ -49,6 +51,11 @@ fn check(cx: &Context, report: &mut Report) {
     }
     for item in items {
         let Some(table) = item.as_table().filter(|table| table.get("enabled").is_some()) else { continue };
+        if !is_config && let Some(off) = switched_off_by_user(cx, table) {
+            let message = "this skill stays off: an agent file can only switch one off";
+            report.add(Severity::Warning, item.span, message).related(off, "it is switched off here");
+            continue;
+        }
         let mut add = |span, reason: &str, fix: &dyn Fn() -> Option<Fix>| {
             report.add(severity(item), span, format!("this entry does nothing: {reason}")).fixes(fix);
         };
@@ -67,6 +74,29 @@ fn check(cx: &Context, report: &mut Report) {
             _ => {}
         }
     }
+}
+
+/// For an agent's entry that switches a skill on, the entry of a config that has switched it off.
+fn switched_off_by_user(cx: &Context, entry: &Table) -> Option<Place> {
+    let is_on = |entry: &Table| entry.get("enabled").and_then(|it| it.item.as_bool());
+    is_on(entry).filter(|&is_on| is_on && cx.has(Change::AgentKeysLimited))?;
+    let skill = |entry: &Table, file: &File| {
+        let path = entry
+            .string(&["path"])
+            .map(|path| cx.disk.resolve(path, file.folder(), cx.setup.home.as_deref()));
+        (entry.string(&["name"]).map(str::to_owned), path)
+    };
+    let mut own =
+        cx.setup.config.parts.iter().filter(|part| cx.setup.layers[part.layer].kind != LayerKind::Project);
+    own.find_map(|part| {
+        let is_same = |other: &Table| {
+            is_on(other) == Some(false) && skill(other, &part.file) == skill(entry, cx.file())
+        };
+        let mut others = part.kept.find(&["skills", "config"])?.item.as_array()?.iter();
+        others
+            .find(|other| other.as_table().is_some_and(is_same))
+            .map(|other| Place::new(&part.file, other.span))
+    })
 }
 
 /// A skill is on unless it is switched off, so an ignored `enabled = true` does no harm.

@@ -18,7 +18,10 @@ It refuses the whole file if one entry lacks a field, or has a wrong type or wor
 fields, its instructions among them, and which ones depends on the release. The finding names the first bad entry, \
 and points to it.
 
-Start from an entry that `codex debug models --bundled` prints.",
+Start from an entry that `codex debug models --bundled` prints.
+
+> failed to parse model_catalog_json
+> must contain at least one model",
     bad: r#"# .codex/config.toml
 model_catalog_json = "models.json"
 # .codex/models.json

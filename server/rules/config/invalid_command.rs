@@ -16,16 +16,20 @@ pub const RULE: Rule = Rule {
     name: "invalid-command",
     severity: "warning; error for a server with `required = true`; info for a provider that isn't chosen",
     worst: Severity::Error,
-    explanation: "An MCP server, `notify` or a provider's `auth.command` names a program that can't start.
+    explanation: "An MCP server, a hook, `notify` or a provider's `auth.command` names a program that can't start.
 
 Codex starts these with no shell. So it doesn't split arguments off the program, and it expands neither `~` nor \
 variables, in `cwd` either. A relative path starts at the folder that Codex is started in, not at the config. A \
-failed `notify` is never reported.
+failed `notify` is never reported. A hook does get a shell, so it is judged only where it is one plain command.
 
 Files outside the project, and those that a build makes, are looked for only where your own config is read. \
 `PATH` is searched only by the command line.
 
-The fixes split the arguments off, correct the path, or run the command through `sh`.",
+The fixes split the arguments off, correct the path, or run the command through `sh`.
+
+> required MCP servers failed to initialize
+> MCP startup failed: No such file or directory
+> hook exited with code 127",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 command = "npx -y @acme/docs-server""#,
@@ -33,13 +37,17 @@ command = "npx -y @acme/docs-server""#,
 [mcp_servers.docs]
 command = "npx"
 args = ["-y", "@acme/docs-server"]"#,
-    files: &[FileKind::Config],
+    files: &[FileKind::Config, FileKind::Hooks],
     needs_release: false,
     check,
 };
 
 fn check(cx: &Context, report: &mut Report) {
     let around = cx.setup.surroundings(cx.disk);
+    check_hooks(cx, report, &around);
+    if cx.subject.kind() == FileKind::Hooks {
+        return;
+    }
     for server in Service::servers(cx) {
         let Some(command) = server.command() else { continue };
         let site = Site { command, written: WrittenCommand::in_table(&server.section), around };
@@ -68,6 +76,34 @@ fn check(cx: &Context, report: &mut Report) {
                 (provider.severity(), format!("requests to {} carry no token: {reason}", provider.name()))
             });
         }
+    }
+}
+
+fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
+    let hooks = cx.hooks_file().into_iter().flat_map(|source| source.hooks());
+    for hook in hooks.filter(|hook| hook.is_loaded(&cx.setup.facts) && cx.setup.hooks_turned_off().is_none())
+    {
+        // Our own hook's command goes on where the program is missing, so that it blocks no call.
+        let own = hook.own_program().and_then(|program| shlex::try_quote(&program).ok().map(String::from));
+        let Some(line) = own.as_deref().or(hook.command()) else { continue };
+        let (path, flaw) = match around.fault_in_shell(line, cx.setup.home.as_deref()) {
+            Some(CommandFault::Missing(path)) => (path, "doesn't exist"),
+            Some(CommandFault::WrongKind(path)) => (path, "is not a file"),
+            Some(CommandFault::NotExecutable(path)) => (path, "is not executable"),
+            _ => continue,
+        };
+        let note = match own {
+            Some(_) => "`codex-agents-lsp hook install` writes where the program is now",
+            None => "a relative path starts at the folder that Codex is started in",
+        };
+        let is_relative = around.working_folder.is_some_and(|folder| path.starts_with(folder));
+        report
+            .add(
+                Severity::Warning,
+                hook.place().span,
+                format!("this hook fails: {} {flaw}", code(&cx.setup.show(&path))),
+            )
+            .notes((own.is_some() || is_relative && flaw == "doesn't exist").then(|| note.to_owned()));
     }
 }
 
@@ -229,9 +265,33 @@ fn reason(cx: &Context, command: &ConfiguredCommand, part: Part, fault: &Command
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::{check, fixed};
+    use crate::testing::{Fixture, check, fixed};
 
     const SERVER: &str = "# .codex/config.toml\n[mcp_servers.a]";
+
+    #[test]
+    fn a_hook_is_judged_where_it_is_one_plain_command() {
+        let hook = |command: &str| {
+            let os = crate::codex::Os::HOST.name();
+            format!(
+                "# os {os}\n# ~/.codex/config.toml\n[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = 'command'\ncommand = '{command}'"
+            )
+        };
+        let is_flagged = |command: &str| {
+            let found = Fixture::new(&format!("{}\n# tools/a.py", hook(command))).findings();
+            found.iter().any(|finding| finding.rule.name == super::RULE.name)
+        };
+        for command in
+            ["./gone.sh", "/Users/other/a.sh -q", "python3 \"$HOME/a.py\"", "sh ~/a", "python3 a.py"]
+        {
+            assert_eq!(is_flagged(command), cfg!(unix), "{command}");
+        }
+        for command in
+            ["python3 tools/a.py", "./gone.sh || true", "$ROOT/a.sh", "A=./b c", "jq .", "./a-*.sh"]
+        {
+            assert!(!is_flagged(command), "{command}");
+        }
+    }
 
     #[test]
     fn a_windows_path_that_holds_escapes_gets_its_backslashes_back() {

@@ -18,7 +18,11 @@ A path is absolute, starts with `~/`, or is one of `:root`, `:minimal`, `:worksp
 `:slash_tmp`. One in the project goes under `:workspace_roots`, with no `./` or `..`. Only `deny` takes a glob: \
 `read` and `write` take a path, or a folder and `/**`. An ignored `deny` leaves its files readable.
 
-The fixes move or respell the path. None removes a rule.",
+The fixes move or respell the path. None removes a rule.
+
+> filesystem path `…` must be absolute
+> must be a descendant path
+> is not recognized by this version of Codex",
     bad: r#"# .codex/config.toml
 default_permissions = "ours"
 

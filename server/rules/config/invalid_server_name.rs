@@ -13,7 +13,9 @@ pub const RULE: Rule = Rule {
 
 A name has ASCII letters, digits, `_` and `-`. From Codex 0.152 it may also have `.`, `:`, `@` and `/`.
 
-The fix renames the server, which also renames its tools.",
+The fix renames the server, which also renames its tools.
+
+> Invalid MCP server name",
     bad: r#"# .codex/config.toml
 [mcp_servers."team docs"]
 command = "docs-server""#,

@@ -16,7 +16,8 @@ pub const RULE: Rule = Rule {
     explanation: "A provider's `base_url`, `openai_base_url` or an MCP server's `url` can't work.
 
 Codex takes any string, and fails only at the first request. A URL needs `http://` or `https://`, and no variable \
-in it is expanded. To a base URL Codex appends `/responses` as text, so it must not end in an endpoint or a query.
+in it is expanded. To a base URL Codex appends `/responses` as text, so it must not end in an endpoint or a query. A provider \
+with no `base_url` is OpenAI's API.
 
 The fixes add the scheme, or cut the endpoint off.",
     bad: r#"# ~/.codex/config.toml
@@ -40,6 +41,14 @@ fn check(cx: &Context, report: &mut Report) {
     for service in Service::all(cx) {
         if let Some((entry, url)) = service.section.string(service.url_key()) {
             check_url(cx, report, &service, entry, url);
+        } else if let Some(name) = service.section.get("name").filter(|_| goes_to_openai_unsigned(&service)) {
+            let message = format!(
+                "{} has no `base_url`, so its requests go to OpenAI, and with no key",
+                service.name()
+            );
+            report
+                .add(service.severity(), name.key_span, message)
+                .note("set `base_url`, or `requires_openai_auth = true` to use your sign-in");
         }
     }
     let root = Section::root(cx);
@@ -50,6 +59,17 @@ fn check(cx: &Context, report: &mut Report) {
         let openai = Service { kind: ServiceKind::Provider { is_chosen: true }, section: root };
         check_url(cx, report, &openai, entry, url);
     }
+}
+
+/// Whether a provider has no address, and no key that could carry credentials.
+fn goes_to_openai_unsigned(service: &Service) -> bool {
+    let is_inert = |entry: &Entry| {
+        matches!(&*entry.key, "name" | "wire_api")
+            || entry.item.as_number().is_some()
+            || entry.item.as_bool() == Some(false)
+            || entry.key.starts_with("supports_")
+    };
+    !service.is_server() && service.section.merged.entries.iter().all(is_inert)
 }
 
 fn check_url(cx: &Context, report: &mut Report, service: &Service, entry: &Entry, url: &str) {

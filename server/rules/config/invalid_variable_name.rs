@@ -16,7 +16,9 @@ pub const RULE: Rule = Rule {
 These are `env_key`, `bearer_token_env_var`, `env_vars` and `env_http_headers`. Codex looks for a variable of \
 exactly that name, and finds none. The value is never shown. If a secret was committed, replace it with a new one.
 
-The fix leaves the bare name. A variable that is merely unset is not reported.",
+The fix leaves the bare name. A variable that is merely unset is not reported.
+
+> Missing environment variable",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 url = "https://docs.example/mcp"

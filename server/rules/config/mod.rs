@@ -4,6 +4,7 @@ mod context_limit;
 mod filtered_variable;
 mod ignored_base_url;
 mod ignored_fallback_file;
+mod ignored_mcp_json;
 mod ignored_permission;
 mod ignored_skill_config;
 mod invalid_catalog;
@@ -33,4 +34,5 @@ pub(super) const RULES: &[&super::Rule] = &[
     &context_limit::RULE,
     &ignored_skill_config::RULE,
     &ignored_fallback_file::RULE,
+    &ignored_mcp_json::RULE,
 ];

@@ -32,7 +32,7 @@ CI = "1""#,
 };
 
 /// Each with what Codex takes its entries for.
-const MAPS: [(&[&str], &str); 10] = [
+const MAPS: [(&[&str], &str); 11] = [
     (&["shell_environment_policy", "set"], "an environment variable"),
     (&["mcp_servers", "*", "env"], "an environment variable"),
     (&["mcp_servers", "*", "http_headers"], "a header"),
@@ -43,6 +43,7 @@ const MAPS: [(&[&str], &str); 10] = [
     (&["otel", "*", "*", "headers"], "a header"),
     (&["otel", "span_attributes"], "an attribute"),
     (&["responses_api_metadata"], "metadata"),
+    (&["notice", "model_migrations"], "a model whose upgrade you have seen"),
 ];
 
 /// Other settings of one word, such as `name` and `url`, are as likely to be the user's own names.
@@ -108,6 +109,9 @@ mod tests {
             sandbox_mode = "read-only"
             ^^^^^^^^^^^^ warning[setting-in-map] `sandbox_mode` is no setting here
             #  fix: Move `sandbox_mode` to the top level
+            [notice.model_migrations]
+            model = "gpt-6-sol"
+            ^^^^^ warning[setting-in-map] it is a model whose upgrade you have seen
             "#,
         );
     }

@@ -1,6 +1,7 @@
 use super::edits::remove;
 use crate::analysis::{Context, FileKind};
 use crate::codex::Runtime;
+use crate::codex::agent::BUILT_IN;
 use crate::codex::hooks::events::{self, Matched};
 use crate::codex::hooks::matcher::{self, PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
 use crate::codex::hooks::{Group, MATCHER};
@@ -17,19 +18,22 @@ pub const RULE: Rule = Rule {
 
 A matcher is `*`, exact names separated by `|`, or else a regular expression without look-around. It is \
 compared with a name, never with a file or a command. Hooks see a shell command as `Bash`, a patch as \
-`apply_patch`, `Edit` or `Write`, and an MCP tool as `mcp__SERVER__TOOL`. The V2 runtime's spawn tool is \
+`apply_patch`, `Edit` or `Write`, and an MCP tool as `mcp__SERVER__TOOL`, with `_` for each `-` of the server's name. \
+The V2 runtime's spawn tool is \
 `collaborationspawn_agent`, which `spawn_agent` and `Agent` don't match. `Stop`, `UserPromptSubmit`, \
 `Interrupt` and the model request events ignore their matcher.
 
-The fix puts in the names that Codex uses. It is manual, since it changes what runs.",
+The fix puts in the names that Codex uses. It is manual, since it changes what runs.
+
+> invalid matcher",
     bad: r#"# .codex/config.toml
 [[hooks.PreToolUse]]
 matcher = "shell"
-hooks = [{ type = "command", command = "./guard" }]"#,
+hooks = [{ type = "command", command = "guard" }]"#,
     good: r#"# .codex/config.toml
 [[hooks.PreToolUse]]
 matcher = "Bash"
-hooks = [{ type = "command", command = "./guard" }]"#,
+hooks = [{ type = "command", command = "guard" }]"#,
     files: &[FileKind::Config, FileKind::Hooks],
     needs_release: true,
     check,
@@ -73,6 +77,21 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
         let as_regex = pattern.replace(".*", "*").replace("**", "*").replace('*', ".*");
         let fix = matcher::syntax_error(&as_regex).is_none().then(|| change(&as_regex));
         (format!("the matcher is not a valid regular expression: {error}"), fix)
+    } else if let Some(meant) = without_hyphens(pattern).filter(|_| is_for_tools) {
+        let message =
+            "Codex never runs this hook for that server: a `-` in its name is `_` in its tools' names";
+        report.add(Severity::Warning, entry.item.span, message).fixes(|| [change(&meant)]);
+        return;
+    } else if subject == Matched::AgentName {
+        return check_agent_names(cx, report, entry, pattern);
+    } else if let Some((dead, meant)) = dead_alternative(cx, pattern).filter(|_| is_for_tools) {
+        let message =
+            format!("this hook misses some tools: {} matches nothing, unlike {}", code(dead), code(&meant));
+        let names = pattern.split('|').map(|name| if name == dead { &meant } else { name });
+        report
+            .add(Severity::Warning, entry.item.span, message)
+            .fixes(|| [change(&Vec::from_iter(names).join("|"))]);
+        return;
     } else if let Some(meant) = meant_names(cx, subject, pattern) {
         let reason = match meant.as_str() {
             "" => format!("there is no tool {}, since files are read through `Bash`", code(pattern)),
@@ -86,6 +105,57 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
     report
         .add(Severity::Warning, entry.item.span, format!("Codex never runs this hook: {reason}"))
         .fixes(|| fix);
+}
+
+/// The pattern with each MCP server's name as hooks see it, if that differs.
+fn without_hyphens(pattern: &str) -> Option<String> {
+    let respelt = pattern.split("mcp__").enumerate().map(|(index, part)| {
+        let name = part.split("__").next().unwrap_or_default();
+        let end = name
+            .find(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
+            .unwrap_or(name.len());
+        if index == 0 { part.to_owned() } else { part[..end].replace('-', "_") + &part[end..] }
+    });
+    let respelt = Vec::from_iter(respelt);
+    let is_there_too = |part: &String| pattern.contains(&format!("mcp__{}", part.trim_end_matches('|')));
+    (!respelt[1..].iter().all(is_there_too)).then(|| respelt.join("mcp__"))
+}
+
+/// In a list with a name that matches, one that stands for a tool which the others don't cover, with Codex's name.
+fn dead_alternative<'a>(cx: &Context, pattern: &'a str) -> Option<(&'a str, String)> {
+    let names = pattern.split('|').filter(|name| !name.is_empty() && matcher::is_exact(pattern));
+    let spelt = names.filter_map(|name| Some((name, tool_name(cx, name)?)));
+    let (live, dead): (Vec<_>, Vec<_>) = spelt.partition(|(name, meant)| name == meant);
+    let is_covered = |tool: &str| {
+        live.iter().any(|(name, _)| *name == tool || tool == PATCH_TOOL && matches!(*name, "Edit" | "Write"))
+    };
+    dead.into_iter().find(|(_, meant)| !live.is_empty() && !is_covered(meant))
+}
+
+fn check_agent_names(cx: &Context, report: &mut Report, entry: &Entry, pattern: &str) {
+    let own = cx.setup.roster.definitions.iter().map(|definition| definition.name.as_str());
+    let agents = own.chain(BUILT_IN);
+    let is_exact = matcher::is_exact(pattern);
+    let names = pattern.split('|').filter(|_| matcher::is_exact(&pattern.replace('-', "")));
+    let is_agent =
+        |name: &&str| agents.clone().any(|agent| agent == *name || !is_exact && agent.contains(name));
+    for name in names.filter(|name| !name.is_empty() && !is_agent(name)) {
+        let meant = nearest(name, agents.clone());
+        // A hook of the user's own may be for an agent of another project.
+        if meant.is_some() || cx.layer().is_some_and(|layer| layer.is_shared()) {
+            let respelt = |meant| {
+                Vec::from_iter(pattern.split('|').map(|it| if it == name { meant } else { it })).join("|")
+            };
+            report
+                .add(
+                    Severity::Warning,
+                    entry.item.span,
+                    format!("{} matches nothing: no agent has that name", code(name)),
+                )
+                .fixes(|| meant.map(|meant| keys::change_to(cx, &entry.item, &respelt(meant))));
+            return;
+        }
+    }
 }
 
 /// The tool behind `Bash(git *)` or `*.py`.
@@ -116,7 +186,7 @@ fn meant_names(cx: &Context, subject: Matched, pattern: &str) -> Option<String> 
         let spelt = match subject {
             Matched::ToolName => tool_name(cx, name),
             Matched::Word(words) => Some(nearest(name, words.iter().copied()).unwrap_or(name).to_owned()),
-            Matched::Other => Some(name.to_owned()),
+            Matched::AgentName | Matched::Other => Some(name.to_owned()),
         };
         // A name that stands alone between the bars still matches, and with gaps elsewhere even as part of one.
         if written.contains(&name) && (has_gaps || spelt.as_deref() == Some(name)) {
@@ -170,6 +240,10 @@ mod tests {
             ("PreToolUse", "Agent", "spawn tool", Some("Change to `spawn_agent$`")),
             ("PreToolUse", "Read|Grep", "through `Bash`", None),
             ("SessionStart", "Startup", "matches nothing", Some("Change to `startup`")),
+            ("PreToolUse", "Bash|mcp__", "`mcp__` matches nothing", Some("Change to `Bash|mcp__.*`")),
+            ("PreToolUse", "mcp__my-docs__.*", "a `-` in its name", Some("Change to `mcp__my_docs__.*`")),
+            ("SubagentStart", "worker|explorr", "no agent has", Some("Change to `worker|explorer`")),
+            ("SubagentStop", "code-reviewer", "no agent has", None),
             ("Stop", "[", "runs every time", Some("Comment out `matcher`")),
         ] {
             let found = findings(event, pattern);
@@ -191,6 +265,8 @@ mod tests {
             "Bash(Output)?",
             "mcp__docs__.*",
             "mcp__docs__find",
+            "mcp__[a-z]+__find",
+            "mcp__a-b__.*|mcp__a_b__.*",
             "update_plan",
             "spawn_agent$",
         ];
@@ -201,7 +277,7 @@ mod tests {
             [
                 findings("Stop", "*"),
                 findings("SessionStart", "startup|fork"),
-                findings("SubagentStart", "read")
+                findings("SubagentStart", "worker|expl.*")
             ],
             [[], [], []]
         );

@@ -15,7 +15,9 @@ pub const RULE: Rule = Rule {
 `timeout` is in seconds, and 600 by default. Zero is not \"no limit\": Codex makes it 1. A `SessionEnd` or \
 `Interrupt` hook gets 1 second by default and 3 at most, so longer work must be started in the background.
 
-The fixes are manual. They remove a zero, or write the number of seconds.",
+The fixes are manual. They remove a zero, or write the number of seconds.
+
+> clamping SessionEnd hook timeout",
     bad: r#"# .codex/config.toml
 [[hooks.Stop]]
 hooks = [{ type = "command", command = "make lint", timeout = 0 }]"#,

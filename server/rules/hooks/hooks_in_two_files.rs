@@ -1,8 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Context, FileKind};
-use crate::codex::hooks::HooksFile;
-use crate::codex::hooks::trust::HookDefinition;
+use crate::codex::hooks::{Hook, HooksFile};
 use crate::rules::{Report, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -12,7 +11,9 @@ pub const RULE: Rule = Rule {
     explanation: "One folder has hooks both in `config.toml` and in `hooks.json`.
 
 Codex runs both sets, so a hook that is in both runs twice, and it prints a warning at every start. Trust goes by \
-file, so a hook that you move must be trusted again.",
+file, so a hook that you move must be trusted again.
+
+> loading hooks from both",
     bad: r#"# .codex/config.toml
 [[hooks.Stop]]
 hooks = [{ type = "command", command = "make lint" }]
@@ -25,13 +26,14 @@ hooks = [{ type = "command", command = "make lint" }]
     check,
 };
 
-fn check(cx: &Context, report: &mut Report) {
+fn check<'a>(cx: &Context<'a>, report: &mut Report) {
     let has_hooks = |source: &&HooksFile| source.is_readable() && source.groups().next().is_some();
     let Some(inline) = cx.hooks_file().filter(has_hooks) else { return };
     let beside = cx.setup.hook_files.json.iter().filter(has_hooks).find(|json| json.layer == inline.layer);
     let Some((json, first)) = beside.zip(inline.groups().next()) else { return };
-    let in_json: FxHashSet<u64> = json.hooks().map(|hook| HookDefinition::of(&hook).id()).collect();
-    let has_duplicate = inline.hooks().any(|hook| in_json.contains(&HookDefinition::of(&hook).id()));
+    let identity = |hook: Hook<'a>| Some((hook.event.key.as_str(), hook.matcher(), hook.command()?));
+    let in_json: FxHashSet<_> = json.hooks().filter_map(identity).collect();
+    let has_duplicate = inline.hooks().filter_map(identity).any(|hook| in_json.contains(&hook));
     let outcome = if has_duplicate { "Codex runs a hook twice" } else { "Codex warns at every start" };
     report
         .add(

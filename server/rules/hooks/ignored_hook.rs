@@ -20,7 +20,11 @@ It says nothing of an event that it doesn't know, such as `session_start` for `S
 `command` that is straight under its event and not in a group's `hooks`. It skips `prompt` and `agent` \
 hooks, an empty command, `async` before 0.148, and `onFailure = \"block\"` where nothing waits for the hook.
 
-Renaming an event or key that is one slip from Codex's is unsafe. Nesting a hook is manual, and so is removing a key.",
+Renaming an event or key that is one slip from Codex's is unsafe. Nesting a hook is manual, and so is removing a key.
+
+> skipping prompt hook
+> skipping empty hook command
+> skipping async hook",
     bad: r#"# .codex/config.toml
 [[hooks.Stop]]
 type = "command"
@@ -222,7 +226,7 @@ mod tests {
             # .codex/config.toml
             [[hooks.PreToolUse]]
             type = "command"
-            command = "./guard"
+            command = "guard"
             ^^^^^^^ warning[ignored-hook] never runs this hook: `command` must be inside the group's `hooks`
             #  fix: Nest it
             timeout = 5
@@ -260,7 +264,7 @@ mod tests {
             ^^^^^^^^^^^ hint[ignored-hook] ignores `description`
             [[hooks.PreToolUse.hooks]]
             type = "command"
-            command = "./guard"
+            command = "guard"
             timeout_ms = 1500
             ^^^^^^^^^^ warning[ignored-hook] not a setting of a hook
             #  note: `timeout`

@@ -18,7 +18,10 @@ In a config that stops Codex. In `hooks.json` it costs every hook of the file, a
 other than `hooks` and `description`. Codex wants three levels: `hooks` holds events, an event lists groups, \
 and a group has a `matcher` and a list of `hooks`, each with a `type`.
 
-Giving a value its type is safe, and correcting a slip in a word is unsafe. The other fixes are manual.",
+Giving a value its type is safe, and correcting a slip in a word is unsafe. The other fixes are manual.
+
+> failed to parse hooks config
+> expected struct HooksToml",
     bad: r#"# .codex/config.toml
 [[hooks]]
 event = "Stop"

@@ -14,7 +14,9 @@ Codex takes strict JSON: no comments, no trailing commas, and no byte order mark
 writes by default.
 
 The fix removes byte order marks, trailing commas and comments, adds missing commas, and doubles stray backslashes. \
-It is manual, since the file's hooks then start to run.",
+It is manual, since the file's hooks then start to run.
+
+> failed to parse hooks config",
     bad: r#"# .codex/hooks.json
 {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"},]}]}}"#,
     good: r#"# .codex/hooks.json

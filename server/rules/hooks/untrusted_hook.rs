@@ -65,7 +65,9 @@ fn check(cx: &Context, report: &mut Report) {
 mod tests {
     use std::sync::Arc;
 
-    use crate::codex::hooks::trust::HookDefinition;
+    use crate::codex::confirmation::Confirmation;
+    use crate::codex::hooks::Hook;
+    use crate::codex::{Basis, Trust};
     use crate::testing::{Fixture, check};
 
     const HOOKS: &str = r#"# .codex/hooks.json
@@ -75,11 +77,15 @@ mod tests {
         let mut fixture = Fixture::new(&format!(
             "{HOOKS}\n# ~/.codex/config.toml\n{state}\n[projects.\"{{project}}\"]\ntrust_level = 'trusted'"
         ));
-        let ids: Vec<u64> = fixture.with_context(".codex/hooks.json", |cx| {
-            cx.setup.hooks().map(|hook| HookDefinition::of(&hook).id()).collect()
+        fixture.workspace.change_inputs(|inputs| inputs.facts[0].basis = Basis::Installed);
+        let confirmation = fixture.with_context(".codex/hooks.json", |cx| {
+            let hash = |hook: Hook| Some((hook.file.clone(), hook.position(), current_hash?.to_owned()));
+            let (digest, loaded, complaints, unparsed, deployed_hooks) = Default::default();
+            let (release, hook_hashes) = (cx.release().clone(), cx.setup.hooks().filter_map(hash).collect());
+            Confirmation { release, digest, loaded, complaints, unparsed, hook_hashes, deployed_hooks }
         });
-        let hashes = ids.into_iter().filter_map(|id| Some((id, Some(current_hash?.to_owned())))).collect();
-        fixture.workspace.change_inputs(|inputs| inputs.facts[0].hook_hashes = Arc::new(hashes));
+        let target = fixture.workspace.views().next().unwrap().target.clone();
+        fixture.workspace.set_confirmation(&target, Trust::AsCodexDoes, Some(Arc::new(confirmation)));
         fixture
             .findings()
             .into_iter()

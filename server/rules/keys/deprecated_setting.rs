@@ -17,7 +17,9 @@ pub const RULE: Rule = Rule {
 Codex no longer reads `[profiles.NAME]`: a profile is a file, `NAME.config.toml`, beside `config.toml`.
 
 Giving a feature its new name is safe, since Codex reads both alike. Replacing `web_search_request` by \
-`web_search` is unsafe. Moving a profile to its file is manual, and so is removing a feature, which older releases honour.",
+`web_search` is unsafe. Moving a profile to its file is manual, and so is removing a feature, which older releases honour.
+
+> is deprecated",
     bad: r#"# .codex/config.toml
 [features]
 codex_hooks = true"#,

@@ -2,10 +2,11 @@ use crate::analysis::key_faults::{self, KeyMistake, Located};
 use crate::analysis::{Context, FileKind, Subject, overruled, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
+use crate::codex::config::V2_FEATURE;
 use crate::codex::disk::relative;
 use crate::codex::keys::Scope;
 use crate::codex::layers::LayerKind;
-use crate::codex::spawn::{DEFAULT_MODEL, TIER, is_fast};
+use crate::codex::spawn::{AGENTS_ENABLED, DEFAULT_MODEL, TIER, is_fast};
 use crate::fixes::{BulkEdit, Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Pair, Table, dotted, quoted};
@@ -23,7 +24,9 @@ personality, and can switch off skills and a few features. A project's config ca
 `max_depth`, and a model's own `multi_agent_version` overrules the feature flags.
 
 Both fixes are manual. A setting that moves to the agent's file starts to apply. Removing a key \
-would hide that the key does nothing, and older releases may honour it.",
+would hide that the key does nothing, and older releases may honour it.
+
+> Ignored unsupported project-local config keys",
     bad: r#"# .codex/config.toml
 [agents.scout]
 description = "Reads code."
@@ -148,7 +151,16 @@ fn check_config(cx: &Context, report: &mut Report) {
     for path in overruled::SWITCHES {
         if let Some((entry, reason)) = cx.root().find(path).zip(overruled::reason(cx, path)) {
             let message = format!("{} does nothing: {reason}", code(&dotted(path)));
-            report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(entry));
+            let is_old_switch = path[0] == "features" && path != V2_FEATURE && !cx.setup.session.forces_v2;
+            let switch_off = || {
+                let replaced = Vec::from_iter(cx.root().find(&AGENTS_ENABLED).into_iter().chain([entry]));
+                let edits =
+                    cx.document().replace_entries(&replaced, vec![Pair::new(&AGENTS_ENABLED, "false")])?;
+                Some(Fix::new("Turn subagents off with `agents.enabled = false`", cx.file(), edits))
+            };
+            report
+                .add(Severity::Warning, entry.key_span, message)
+                .fixes(|| is_old_switch.then(switch_off).flatten().into_iter().chain(remove(entry)));
         }
     }
 }
@@ -227,6 +239,7 @@ mod tests {
                    ^^^^^^^^^ warning[ignored-key] `gpt-6.3-astra` is a v2 model, and V2 has no depth limit
             features.multi_agent = false
                      ^^^^^^^^^^^ warning[ignored-key] subagents stay on
+            #  fix: Turn subagents off with `agents.enabled = false`
             "#,
         );
     }

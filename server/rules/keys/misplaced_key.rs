@@ -16,7 +16,9 @@ In TOML, every key below a `[table]` header belongs to that table, so a line add
 is often not at the top level.
 
 The fix moves the key, with its comment. It is unsafe for a `name`, `description` or `developer_instructions` that an \
-agent lacks. Any other move changes what the key applies to, and is manual.",
+agent lacks. Any other move changes what the key applies to, and is manual.
+
+> invalid type: string \"…\", expected a boolean",
     bad: r#"# .codex/config.toml
 [features]
 apps = false

@@ -17,7 +17,9 @@ These are `profile`, `wire_api = \"chat\"`, from 0.149 `approval_policy = \"untr
 `[profiles.NAME]` table when `--profile NAME` is given.
 
 The fixes replace or remove it. They are manual: without `profile`, Codex runs without that profile's model, \
-provider and sandbox.",
+provider and sandbox.
+
+> is no longer supported",
     bad: r#"# .codex/config.toml
 approval_policy = "untrusted""#,
     good: r#"# .codex/config.toml

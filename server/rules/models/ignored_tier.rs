@@ -20,7 +20,9 @@ The standard tier is spelt `default`. From Codex 0.164 the model's own default t
 `service_tier = \"standard\"` runs `gpt-6-sol` at the fast tier.
 
 The fix for a misspelt tier is unsafe, and its title gives the price. Between a tier and the feature that \
-switches it off, you choose.",
+switches it off, you choose.
+
+> is not advertised as supported for model",
     bad: r#"# .codex/config.toml
 service_tier = "standard""#,
     good: r#"# .codex/config.toml

@@ -1,5 +1,6 @@
 //! Models and efforts: what spawns, and at what price.
 
+mod encrypted_task;
 mod ignored_tier;
 mod implicit_fast_tier;
 mod implicit_subagent_model;
@@ -22,6 +23,7 @@ pub(super) const RULES: &[&super::Rule] = &[
     &implicit_fast_tier::RULE,
     &policy::RULE,
     &v1_model::RULE,
+    &encrypted_task::RULE,
     &newer_model::RULE,
     &implicit_subagent_model::RULE,
     &model_drift::RULE,

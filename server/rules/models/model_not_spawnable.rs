@@ -18,7 +18,9 @@ spawn of an agent that pins another model.
 The catalog depends on the provider. Amazon Bedrock has its own names, and a provider with no \
 `model_catalog_url` has only OpenAI's.
 
-The fixes swap the model, so they are unsafe.",
+The fixes swap the model, so they are unsafe.
+
+> Unknown model `…` for spawn_agent",
     bad: r#"# codex 0.146.0
 # .codex/config.toml
 model = "gpt-5.6-sol"

@@ -16,11 +16,13 @@ pub const RULE: Rule = Rule {
 
 Codex doesn't check an agent's model: it sends the name as it is. `inherit` and `sonnet` mean nothing to \
 it. To inherit, leave the key out. The rule is silent for a dated snapshot of a known model, and under a \
-provider or an `openai_base_url` whose models the catalog doesn't list.
+provider or an `openai_base_url` whose models the catalog doesn't list, unless that is your own `model_catalog_json`.
 
 The fix swaps in the nearest name, or the current model of the same class: Luna for `haiku`, Terra for \
 `sonnet`, Sol for `opus`. It is unsafe for a name that is one slip away, or that another release has. \
-Any other swap is manual, and so is removing the key.",
+Any other swap is manual, and so is removing the key.
+
+> Model metadata for `…` not found",
     bad: r#"# .codex/config.toml
 model = "gpt-6.2-slo""#,
     good: r#"# .codex/config.toml

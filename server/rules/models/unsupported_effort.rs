@@ -20,7 +20,9 @@ An agent that names only a model keeps the effort that it inherits, so a parent'
 of a Luna agent. Codex takes any string as an effort, and checks it only at the spawn. The parent's is \
 sent as it is.
 
-The fix sets the nearest effort that the model has. It is unsafe, because effort decides cost.",
+The fix sets the nearest effort that the model has. It is unsafe, because effort decides cost.
+
+> Reasoning effort `…` is not supported for model",
     bad: r#"# .codex/config.toml
 [agents]
 default_subagent_model = "gpt-6-luna"

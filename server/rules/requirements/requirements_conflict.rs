@@ -22,7 +22,11 @@ MCP servers and hooks. Codex mostly carries on with another value. A sandbox tha
 forbidden full access and `approval_policy = \"never\"`, or with a permission profile that both files define.
 
 The fixes choose a value that is allowed, or remove the setting. They are manual, since the file may be shared \
-with people who have other requirements.",
+with people who have other requirements.
+
+> is disallowed by requirements
+> is not permitted by requirements.toml
+> is overridden by the required value",
     bad: r#"# /etc/codex/requirements.toml
 allowed_sandbox_modes = ["read-only", "workspace-write"]
 # .codex/config.toml

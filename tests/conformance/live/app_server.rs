@@ -23,7 +23,7 @@ pub fn run(mut command: Command, words: Vec<String>, case: &Case, site: &Site) -
     command.args(words).args(&case.args);
     let Ok(mut server) = AppServer::start(command, TIME_LIMIT) else { return (ending, effects) };
     ending.errors = converse(&mut server, case, site, &mut effects).err().unwrap_or_default();
-    let mut warnings = server.warnings;
+    let mut warnings = server.warnings();
     for notification in &server.notifications {
         warnings.extend(note(notification, &mut effects));
     }

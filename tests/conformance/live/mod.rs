@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::host::app_server::Scratch;
+use codex_agents_lsp::host::scratch::Scratch;
 use codex_agents_lsp::probe::{Launch, Observation, Spawn, Spawned, observe};
 use codex_agents_lsp::rules::{Finding, Severity};
 use codex_agents_lsp::workspace::{Fixes, Workspace};

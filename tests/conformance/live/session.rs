@@ -10,7 +10,9 @@ use std::time::Duration;
 use std::{io, thread};
 
 use codex_agents_lsp::codex::{Model, Release, recorded};
-use codex_agents_lsp::host::process::{Running, in_scratch_home};
+use codex_agents_lsp::host::app_server::AppServer;
+use codex_agents_lsp::host::process::Running;
+use codex_agents_lsp::host::scratch::in_scratch_home;
 use codex_agents_lsp::probe::{Ending, Events, ExecEvent, Spawn, spawn_each};
 
 use super::model::{self, ScriptedModel};
@@ -75,6 +77,18 @@ impl Codex {
                 effects.saw = site.marker_files();
                 (result, effects)
             })
+        })
+    }
+
+    /// The rows of `hooks/list`.
+    pub fn listed_hooks(&self, site: &Site) -> Vec<serde_json::Value> {
+        in_private_network(|| {
+            let mut command = in_scratch_home(&self.binary, &site.root.join("home"));
+            command.args(["-c", "features.plugins=false"]).stderr(Stdio::null());
+            let mut server = AppServer::start(command, Duration::from_secs(60)).unwrap();
+            let listed =
+                server.request("hooks/list", serde_json::json!({"cwds": [site.cwd]})).unwrap().unwrap();
+            listed["data"][0]["hooks"].as_array().unwrap().clone()
         })
     }
 

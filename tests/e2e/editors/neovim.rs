@@ -216,3 +216,18 @@ fn it_checks_an_administrators_requirements_and_installs_the_hook() {
     neovim.sees(&["Added the hook"]);
     assert!(machine.read("~/.codex/hooks.json").contains("codex-agents-lsp"));
 }
+
+#[test]
+fn a_fault_that_only_codex_knows_comes_on_saving_and_goes_when_it_is_mended() {
+    let machine = machine();
+    machine.link_codex(&installed::codex(installed::NEWEST));
+    machine.write(CONFIG, "tui.keymap.global.copy = 'ctrl-y'\nmodle = 1\n");
+    let neovim = neovim(&machine, CONFIG, &[]);
+    neovim.sees(&["`modle`"]);
+    let saved = std::time::Instant::now();
+    neovim.command("%s/ctrl-y/C-c/ | write");
+    neovim.sees(&["Codex won't start"]);
+    println!("it came {:?} after saving", saved.elapsed());
+    neovim.command("%s/C-c/ctrl-y/");
+    neovim.stops_seeing("Codex won't start");
+}

@@ -2,7 +2,7 @@
 //!
 //! `KEYS_RELEASES="0.150.0 0.160.0"` names other releases, and `KEYS_EVERY=1` tries every mutation.
 
-mod mutations;
+pub mod mutations;
 #[cfg(target_os = "linux")]
 mod requirements;
 
@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use codex_agents_lsp::codex::keys::{Effect, Keys, Learned, Problem, Scope, Validation};
 use codex_agents_lsp::codex::{Release, recorded};
-use codex_agents_lsp::host::app_server::{OFFLINE, Scratch};
 use codex_agents_lsp::host::ask;
+use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
 use codex_agents_lsp::syntax::{Document, Step};
 use serde_json::json;
 

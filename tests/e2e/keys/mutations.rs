@@ -10,11 +10,16 @@ const VALUES: &str = r#"values = [
 
 /// Every key at every depth, with every one of `VALUES` and of its words.
 pub fn all(keys: &Keys) -> Vec<Table> {
-    let values = VALUES.parse::<Table>().unwrap()["values"].as_array().unwrap().clone();
-    entries(keys, &[], &values).into_iter().map(|entry| Table::from_iter([entry])).collect()
+    with_paths(keys).into_iter().map(|(_, document)| document).collect()
 }
 
-fn entries(keys: &Keys, path: &[&str], values: &[Value]) -> Vec<(String, Value)> {
+/// The same, each with the path of its key.
+pub fn with_paths(keys: &Keys) -> Vec<(Vec<String>, Table)> {
+    let values = VALUES.parse::<Table>().unwrap()["values"].as_array().unwrap().clone();
+    entries(keys, &[], &values).into_iter().map(|(path, entry)| (path, Table::from_iter([entry]))).collect()
+}
+
+fn entries(keys: &Keys, path: &[&str], values: &[Value]) -> Vec<(Vec<String>, (String, Value))> {
     let mut names: Vec<&str> = keys.children(Scope::Config, path).into_iter().map(Key::name).collect();
     // These are in every agent file already, or are features by the hundred that are all alike.
     names.retain(|name| {
@@ -29,14 +34,16 @@ fn entries(keys: &Keys, path: &[&str], values: &[Value]) -> Vec<(String, Value)>
         if let Some(key) = keys.get(Scope::Config, &path).filter(|key| key.expects() != "any value") {
             own.extend(key.words().into_iter().flat_map(|word| [word.into(), vec![word].into()]));
             if key.takes(Shape::Table) || key.takes(Shape::TableList) {
-                for entry in entries(keys, &path, values) {
+                for (inner, entry) in entries(keys, &path, values) {
                     let mut table = needed(keys, &path);
                     table.extend([entry]);
-                    own.push(if key.takes(Shape::Table) { table.into() } else { vec![table].into() });
+                    let value = if key.takes(Shape::Table) { table.into() } else { vec![table].into() };
+                    all.push((inner, (name.to_owned(), value)));
                 }
             }
         }
-        all.extend(own.into_iter().map(|value| (name.to_owned(), value)));
+        let path = Vec::from_iter(path.into_iter().map(str::to_owned));
+        all.extend(own.into_iter().map(|value| (path.clone(), (name.to_owned(), value))));
     }
     all
 }

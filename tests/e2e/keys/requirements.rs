@@ -4,7 +4,7 @@ use std::fs;
 
 use codex_agents_lsp::codex::keys::{Keys, Learned, Scope};
 use codex_agents_lsp::codex::{Release, recorded};
-use codex_agents_lsp::host::process::in_scratch_home;
+use codex_agents_lsp::host::scratch::in_scratch_home;
 
 use crate::conformance::case::Case;
 use crate::conformance::{assert_none, in_parallel};

@@ -142,7 +142,9 @@ mod with_an_installed_codex {
         assert_eq!(severities(&machine), ["warning"]);
         fetched_in(9000);
         assert_eq!(severities(&machine), ["info"]);
-        for setting in ["features.api_key_model_discovery = false", "model_provider = 'ollama'"] {
+        for setting in
+            ["features.api_key_model_discovery = false", "model_provider = 'ollama'\nmodel = 'qwen'"]
+        {
             let trust = format!("projects.'{}'.trust_level = 'trusted'", machine.path("").display());
             machine.write("~/.codex/config.toml", format!("{setting}\n{trust}"));
             assert_eq!(severities(&machine), ["error"], "{setting}");

@@ -16,7 +16,10 @@ fn a_fix_keeps_the_rest_of_the_file_and_settles() {
     assert_eq!(outcome.code, 0);
     assert_eq!(machine.read(SCOUT), text.replace("'Ada'", "['Ada']"));
     insta::assert_snapshot!(outcome.stdout);
-    assert_eq!(run(&machine, "check --fix").stdout, "No findings in 1 file, for Codex 0.177.4.\n");
+    assert_eq!(
+        run(&machine, "check --fix").stdout,
+        "No findings in 1 file, for Codex 0.177.4. Not confirmed: `--codex-version` runs no Codex.\n"
+    );
 }
 
 #[test]

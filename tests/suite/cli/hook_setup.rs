@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::machine::Machine;
 
 const HOOKS_JSON: &str = ".codex/hooks.json";
-const OTHER_HOOK: &str = r#"{"hooks":[{"type":"command","command":"./guard"}]}"#;
+const OTHER_HOOK: &str = r#"{"hooks":[{"type":"command","command":"my-guard"}]}"#;
 
 fn succeed(machine: &Machine, words: &str) -> String {
     let outcome = machine.run(&Vec::from_iter(words.split(' ')));
@@ -16,7 +16,7 @@ fn succeed(machine: &Machine, words: &str) -> String {
 #[test]
 fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
     let pretty = serde_json::to_string_pretty(&json!({"description": "Ours é", "hooks": {"PreToolUse": [serde_json::from_str::<Value>(OTHER_HOOK).unwrap()]}})).unwrap();
-    let sections = "# Ours\n[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = './guard'\n\n[tui] # last";
+    let sections = "# Ours\n[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = 'my-guard'\n\n[tui] # last";
     for (name, text) in [
         (HOOKS_JSON, "{}".to_owned()),
         (HOOKS_JSON, "{\n}\n".to_owned()),
@@ -37,7 +37,7 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
         assert!(succeed(&machine, "hook install --project").contains(&name[".codex/".len()..]));
         let installed = machine.read(name);
         assert_eq!(installed.matches("codex-agents-lsp hook 2>/dev/null").count(), 2, "{installed}");
-        assert!(installed.find("./guard") < installed.find("codex-agents-lsp"), "{installed}");
+        assert!(installed.find("my-guard") < installed.find("codex-agents-lsp"), "{installed}");
         succeed(&machine, "check --deny-warnings --no-user-config");
         assert!(succeed(&machine, "hook install --project").contains("already"));
         assert_eq!(machine.read(name), installed);

@@ -2,6 +2,8 @@
 
 mod caveats;
 mod config;
+#[cfg(unix)]
+mod confirming;
 mod fixes;
 mod formats;
 mod grades;

@@ -61,7 +61,11 @@ fn an_upgrade_reports_what_it_settles_and_passes_where_nothing_changes() {
     let settled = run(&machine, "check --codex-version 0.146.0 --upgrade-to 0.147.0");
     assert_has(&settled.stdout, "No longer: .codex/config.toml:1:33: error[model-not-spawnable]");
     let same = run(&machine, "check --codex-version 0.146.0 --upgrade-to 0.146.1");
-    assert_eq!(same.stdout, "From Codex 0.146.0 to 0.146.1: no new errors or warnings in 1 file.\n");
+    assert_eq!(
+        same.stdout,
+        "From Codex 0.146.0 to 0.146.1: no new errors or warnings in 1 file. \
+         Not confirmed: `--upgrade-to` runs Codex only where it is given a path.\n"
+    );
     assert_eq!([settled.code, same.code], [0, 0]);
     assert_eq!(run(&machine, &format!("{UPGRADE} --codex-version 0.149.0")).code, 2);
 }

@@ -1,21 +1,22 @@
 mod edits;
 
 use crate::analysis::key_faults::{self, KeyMistake, Located};
-use crate::analysis::section::entry_in_force;
+use crate::analysis::section::{entry_in_force, header};
 use crate::analysis::{Context, FileKind, Subject};
+use crate::codex::Runtime;
 use crate::codex::agent::{NICKNAMES, nickname_flaws};
 use crate::codex::config::LayerConfig;
 use crate::codex::keys::{Problem, Scope};
 use crate::codex::roster::Definition;
-use crate::codex::spawn::{Failure, V2_THREADS};
-use crate::fixes::{BulkEdit, Fix};
+use crate::codex::spawn::{Failure, NO_NATIVE_TOOLS, V2_THREADS};
+use crate::fixes::{BulkEdit, Fix, keys};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Edit, Span, Table, dotted, quoted};
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
     name: "invalid-value",
-    severity: "error; info where only a missing user config can tell",
+    severity: "error; warning where the spawn tool is hidden; info where only a missing user config can tell",
     worst: Severity::Error,
     explanation: "A value has the wrong type, shape or word.
 
@@ -25,7 +26,18 @@ Codex does, but an agent file stands alone. A message never quotes the value, wh
 
 A fix that changes only quotes or brackets is safe. Correcting a word that is one slip from an allowed one is unsafe, \
 and so is a recorded translation, such as `analytics = false` to `analytics.enabled = false`. With no near word, each \
-allowed one is a manual fix, and so is commenting the key out.",
+allowed one is a manual fix, and so is commenting the key out.
+
+> Error loading config.toml
+> Ignoring malformed agent role definition
+> unknown variant
+> invalid type
+> data did not match any variant of untagged enum
+> invalid transport
+> url is not supported for stdio
+> Model provider `…` not found
+> contains reserved built-in provider IDs
+> agent thread limit reached",
     bad: r#"# .codex/config.toml
 sandbox_mode = "readonly""#,
     good: r#"# .codex/config.toml
@@ -43,14 +55,17 @@ fn check(cx: &Context, report: &mut Report) {
         report
             .key_fault(&found, span, &reason)
             .notes(advice(cx, &found))
-            .fixes(|| edits::for_fault(cx, &found));
+            // No word that Codex takes means what that table would.
+            .fixes(
+                || if table_form(cx, &found).is_some() { Vec::new() } else { edits::for_fault(cx, &found) },
+            );
     }
     match cx.subject {
         Subject::Agent(definition, _) => check_nicknames(cx, report, definition, cx.root()),
         Subject::Config(config) => {
             check_own_agents_table(cx, report, config);
             check_left_to_user(cx, report, config);
-            check_thread_limit(cx, report);
+            check_room_to_spawn(cx, report);
             for (definition, declaration) in cx.declared() {
                 if let Some(table) = declaration.entry.item.as_table() {
                     check_nicknames(cx, report, definition, table);
@@ -96,6 +111,12 @@ fn describe(found: &Located) -> (Span, String) {
 }
 
 fn advice(cx: &Context, found: &Located) -> Option<String> {
+    if let Some(form) = table_form(cx, found) {
+        return Some(format!(
+            "that name is for a table, {}, which takes the place of this line",
+            header(&form)
+        ));
+    }
     let is_list = found.item.as_array().is_some();
     let advice = match (&found.path[..], cx.scope()) {
         (["tools"], Scope::Agent) if found.item.as_table().is_none() => {
@@ -114,6 +135,13 @@ fn advice(cx: &Context, found: &Located) -> Option<String> {
         _ => return None,
     };
     Some(advice.to_owned())
+}
+
+/// The table that a word names, as `otlp-http` does for `otel.exporter`.
+fn table_form<'a>(cx: &Context, found: &Located<'a>) -> Option<Vec<&'a str>> {
+    let path = [&found.path[..], &[found.item.as_str()?]].concat();
+    let is_word = matches!(found.fault.problem, Problem::WrongWord { .. });
+    cx.keys().get(cx.scope(), &path).filter(|form| is_word && path.last() == Some(&form.name())).map(|_| path)
 }
 
 /// What a project's config leaves to the user's, where there is none to read.
@@ -146,7 +174,21 @@ fn check_own_agents_table(cx: &Context, report: &mut Report, config: &LayerConfi
     }
 }
 
-fn check_thread_limit(cx: &Context, report: &mut Report) {
+fn check_room_to_spawn(cx: &Context, report: &mut Report) {
+    let session = &cx.setup.session;
+    if session.runtime == Runtime::V2
+        && session.blocked == Some(Failure::NoSubagents)
+        && let Some(entry) = entry_in_force(cx, &NO_NATIVE_TOOLS)
+    {
+        report
+            .add(
+                Severity::Warning,
+                entry.item.span,
+                "no agent can spawn: this takes the spawn tool from the parent",
+            )
+            .note("to do without subagents, set `agents.enabled = false`")
+            .fixes(|| [keys::remove(cx, entry)]);
+    }
     if cx.setup.session.blocked == Some(Failure::NoRoom)
         && let Some(entry) = entry_in_force(cx, &V2_THREADS)
     {

@@ -5,10 +5,10 @@ use std::cell::LazyCell;
 
 use crate::analysis::{Context, FileKind};
 use crate::codex::disk::Unreadable;
-use crate::fixes::{Fix, Safety};
+use crate::fixes::{Fix, Safety, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Document, Span, SyntaxError};
-use crate::text::printable;
+use crate::syntax::{Document, Entry, Span, SyntaxError};
+use crate::text::{code, printable};
 
 pub const RULE: Rule = Rule {
     name: "toml-syntax",
@@ -22,7 +22,13 @@ One bad line costs one finding, and the rest of the file is still checked.
 
 The fixes escape a stray backslash, or add or correct quotes. They are safe where the text has one reading, and so \
 has every other faulty line of the file. With two readings, each is a manual fix: a `\\n` may be part of a path, and \
-a `#` may start a comment. Until the file parses, no other fix edits it.",
+a `#` may start a comment. Until the file parses, no other fix edits it.
+
+> Error loading config.toml
+> TOML parse error
+> Error parsing project config file
+> failed to parse agent role file
+> Ignoring malformed agent role definition",
     bad: r#"# .codex/config.toml
 [mcp_servers.docs]
 command = "D:\apps\serve.exe""#,
@@ -88,6 +94,10 @@ fn describe(cx: &Context, cause: &Cause) -> (Span, String) {
             return (line_at(string.start), "a string of several lines needs three quotes".to_owned());
         }
     };
+    if let Some(value) = value_in_place_of_table(document, error) {
+        let reason = format!("{} has a value further up, so it can't be a table too", code(&value.key));
+        return (line_at(error.statement.start), reason);
+    }
     if let Some(reason) = line_flaw(document, error) {
         return (line_at(error.statement.start), reason.to_owned());
     }
@@ -104,6 +114,9 @@ fn fixes(cx: &Context, causes: &[Cause]) -> Vec<Vec<Fix>> {
     let doubtful_up_to = last_line_like_prose(cx);
     let of_cause = |cause: &Cause| match *cause {
         Cause::RunOnString(string) => vec![quotes::triple_quotes(cx, string)],
+        Cause::Statement(error) if let Some(value) = value_in_place_of_table(cx.document(), error) => {
+            vec![keys::comment_out(cx, value).manual()]
+        }
         Cause::Statement(error) if line_flaw(cx.document(), error).is_some() => Vec::new(),
         Cause::Statement(error) => {
             let mut fixes = backslashes::fixes(cx, error);
@@ -131,6 +144,17 @@ fn last_line_like_prose(cx: &Context) -> usize {
         }
     });
     last
+}
+
+/// For a header that is refused, the pair that has taken one of its keys.
+fn value_in_place_of_table<'a>(document: &'a Document, error: &SyntaxError) -> Option<&'a Entry> {
+    let header = Document::parse(Some(document.slice(error.statement)).filter(|text| text.starts_with('['))?);
+    let mut found = None;
+    header.root.walk(&mut |path, _| {
+        let earlier = document.root.find(path).filter(|it| it.item.is_pair() && it.item.as_table().is_none());
+        found = found.or(earlier);
+    });
+    found
 }
 
 fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
@@ -185,6 +209,19 @@ fn line_flaw(document: &Document, error: &SyntaxError) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use crate::testing::{check, fixed};
+
+    #[test]
+    fn a_word_beside_the_table_that_it_names_can_be_taken_out() {
+        let table = "[otel.exporter.otlp-grpc]\nendpoint = 'http://a'\n";
+        let config = format!("# ~/.codex/config.toml\n[otel]\nexporter = 'otlp-grpc'\n{table}");
+        assert!(
+            fixed(&config, "Comment out").starts_with(&format!("[otel]\n# exporter = 'otlp-grpc'\n{table}"))
+        );
+        check(
+            "# ~/.codex/config.toml\notel.exporter = 'otlp-grpc'\n                ^^^^^^^^^^^ error[invalid-value] must be\n\
+             #  note: `[otel.exporter.otlp-grpc]`",
+        );
+    }
 
     #[test]
     fn a_half_typed_line_costs_one_finding() {

@@ -21,7 +21,13 @@ tool is asked about a key before anything is said of it.
 
 Removing `color`, `colour`, `icon` or `emoji` is safe. Renaming a key that is one slip from one of Codex's is unsafe, \
 and so is a recorded translation, such as `reasoning_effort` to `model_reasoning_effort`. For any other key, a note says \
-what would work. Taking it away is manual, since it may be all that says what its author wanted.",
+what would work. Taking it away is manual, since it may be all that says what its author wanted.
+
+> Ignoring malformed agent role definition
+> unknown field
+> unknown configuration field
+> unrecognized configuration setting
+> expected struct AgentRoleToml",
     bad: r#"# .codex/agents/scout.toml
 name = "scout"
 description = "Reads code."

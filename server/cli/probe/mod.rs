@@ -1,30 +1,35 @@
 //! `probe`: what each agent got from a real spawn, beside the prediction.
 
+mod live;
+
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::Style;
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::args::{Common, TextOrJson};
+use super::args::{Common, TextOrJson, confirm};
 use super::terminal::{self, DIM, RED, YELLOW, styled, table, write_table};
+use crate::codex::confirmation::Outcome;
 use crate::codex::{Setup, tier};
-use crate::host::process;
-use crate::probe::{Probe, ProbeResult, UNTESTED};
+use crate::probe::{LiveReport, LiveSession, Probe, ProbeResult, UNTESTED};
 use crate::text::{code, count, plain, printable};
 use crate::workspace::missing_agent;
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  codex-agents-lsp probe\n  codex-agents-lsp probe reviewer --format json"
+    after_help = "Examples:\n  codex-agents-lsp probe\n  codex-agents-lsp probe reviewer --format json\n  codex-agents-lsp probe --live"
 )]
 pub struct Args {
     /// The agents to spawn [default: all]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
+    /// Also start your real MCP servers and trusted hooks once, after listing them and asking
+    #[arg(long, conflicts_with_all = ["profile", "no_user_config"])]
+    live: bool,
+    /// With --live, don't ask
+    #[arg(long, requires = "live")]
+    yes: bool,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,
@@ -37,12 +42,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         args.common.codex_version.is_empty(),
         "a probe runs Codex, so it takes `--codex PATH`, not `--codex-version`"
     );
-    // With Codex gone, the probe unwinds and removes its scratch folder.
-    ctrlc::set_handler(|| {
-        INTERRUPTED.store(true, Ordering::SeqCst);
-        process::end_all();
-    })?;
-    let invocation = args.common.start_for_files_in(None)?;
+    ensure!(!args.common.no_confirm, "a probe asks Codex, so it doesn't take `--no-confirm`");
+    let mut invocation = args.common.start_for_files_in(None)?;
+    let confirmed = confirm(&mut invocation);
     let codex =
         invocation.codex.as_ref().context("a probe needs Codex: put it on PATH, or pass `--codex PATH`")?;
     if let Some(release) = codex.release_without_binary() {
@@ -56,32 +58,51 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     if let Some(name) = args.agents.iter().find(|name| !is_defined(name)) {
         bail!(missing_agent::reason(invocation.view(), name));
     }
-    let results = Probe::new(setup, &invocation.workspace.disk, &args.agents)?.run(&codex.binary());
-    ensure!(!INTERRUPTED.load(Ordering::SeqCst), "interrupted");
-    let results = results?;
-    match args.format {
-        TextOrJson::Json => terminal::json(
-            out,
-            &json!({
-                "codex_version": setup.facts.release,
-                "starts": results.iter().all(|result| result.starts),
-                "agents": results,
-                "note": UNTESTED,
-            }),
-        )?,
-        TextOrJson::Text => text(out, setup, &results)?,
+    let disk = &invocation.workspace.disk;
+    let session =
+        args.live.then(|| LiveSession::new(setup, disk, codex)).transpose()?.filter(|_| setup.starts());
+    session.iter().try_for_each(|session| live::ask_consent(session, args.yes))?;
+    let results = Probe::new(setup, disk, &args.agents)?.run(&codex.binary())?;
+    let starts = results.iter().all(|result| result.starts);
+    // The scratch copy leaves out most keys, so that it starts says nothing of the real files.
+    if let (true, Err(reason)) = (starts, confirmed) {
+        bail!("can't tell whether Codex starts with these files: {reason}");
     }
-    Ok(results.iter().all(|result| result.as_predicted))
+    let live = session.map(|session| session.run(codex)).transpose()?;
+    let starts = starts && live.as_ref().is_none_or(|live| live.refusal.is_none());
+    match args.format {
+        TextOrJson::Json => {
+            let mut json = json!({"codex_version": setup.facts.release, "starts": starts, "agents": results, "note": UNTESTED});
+            if let (Some(json), Value::Object(live)) = (json.as_object_mut(), json!(live)) {
+                json.extend(live);
+            }
+            terminal::json(out, &json)?
+        }
+        TextOrJson::Text => text(out, setup, &results, live.as_ref())?,
+    }
+    let has_failure = live.is_some_and(|live| live.failures().next().is_some());
+    Ok(starts && !has_failure && results.iter().all(|result| result.as_predicted))
 }
 
-fn text(out: &mut dyn Write, setup: &Setup, results: &[ProbeResult]) -> io::Result<()> {
-    match results.iter().find(|result| !result.starts) {
-        Some(stopped) => writeln!(out, "{}", styled(RED, stopped.summary()))?,
-        None => spawns(out, setup, results)?,
+fn text(
+    out: &mut dyn Write,
+    setup: &Setup,
+    results: &[ProbeResult],
+    live: Option<&LiveReport>,
+) -> io::Result<()> {
+    match (results.iter().find(|result| !result.starts), live.and_then(|live| live.refusal.as_ref())) {
+        (Some(stopped), _) => writeln!(out, "{}", styled(RED, stopped.summary()))?,
+        (_, Some(refusal)) => writeln!(out, "{}", styled(RED, format!("Codex doesn't start ({refusal}).")))?,
+        _ => spawns(out, setup, results)?,
     }
-    if results.iter().any(|result| result.as_predicted && result.observed.is_dropped_or_refused()) {
+    for complaint in setup.complaints().iter().filter(|complaint| complaint.outcome == Outcome::Warns) {
+        let file = printable(&terminal::path(&complaint.file.path)).into_owned();
+        writeln!(out, "{}", styled(YELLOW, format!("Codex warns of {file}: {}", complaint.words)))?;
+    }
+    if results.iter().any(|result| result.observed.is_dropped_or_refused()) {
         writeln!(out, "`codex-agents-lsp check` says what Codex refuses, and why.")?;
     }
+    live.into_iter().try_for_each(|report| live::write(out, report))?;
     for layer in &setup.skipped {
         writeln!(
             out,

@@ -1,0 +1,108 @@
+//! An inquiry's files in a scratch folder, each at its own path below it, and Codex started among them.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::Result;
+
+use super::Inquiry;
+use crate::codex::layers::{CONFIG, DOT_CODEX, LayerKind};
+use crate::host::locate::is_codex_itself;
+use crate::host::scratch::{Scratch, scratch_path};
+use crate::syntax::{Document, Table, dotted};
+
+pub struct Copies<'a> {
+    pub scratch: &'a Scratch,
+    pub inquiry: &'a Inquiry,
+}
+
+impl<'a> Copies<'a> {
+    pub fn write(scratch: &'a Scratch, inquiry: &'a Inquiry) -> Result<Copies<'a>> {
+        let copies = Copies { scratch, inquiry };
+        for file in &inquiry.files[inquiry.layers.len()..] {
+            file.copy_at.iter().try_for_each(|path| scratch.write(copies.twin(path), &file.text))?;
+        }
+        for folder in inquiry.trusted.iter().map(|folder| folder.join(DOT_CODEX)).chain([inquiry.cwd.clone()])
+        {
+            fs::create_dir_all(copies.twin(&folder))?;
+        }
+        // The search for a root must end inside the scratch folder, which may itself lie in a project.
+        let (root, marker) = inquiry.root.clone().unwrap_or((inquiry.cwd.clone(), ".git".to_owned()));
+        let others = inquiry.trusted.iter().filter(|folder| !inquiry.cwd.starts_with(folder));
+        for root in others.chain([&root]) {
+            let _ = scratch.write(copies.twin(&root.join(&marker).join("HEAD")), "ref: refs/heads/main\n");
+        }
+        copies.write_configs(|_, config| config.clone())?;
+        Ok(copies)
+    }
+
+    pub fn twin(&self, path: &Path) -> PathBuf {
+        scratch_path(&self.scratch.home().join("files"), path)
+    }
+
+    /// Each layer that is copied, by its index, with its config.
+    pub fn configs(&self) -> impl Iterator<Item = (usize, &'a Document)> + use<'a> {
+        let copied = self.inquiry.files[..self.inquiry.layers.len()].iter().enumerate();
+        copied.filter_map(|(index, given)| {
+            Some((index, &given.copy_at.as_ref().and(given.file.as_ref())?.document))
+        })
+    }
+
+    /// `edit` gives what to write of a layer. Codex takes no `--profile` here, so a profile is merged into its config.
+    pub fn write_configs(&self, edit: impl Fn(usize, &Table) -> Table) -> Result<()> {
+        let trust = |folder: &PathBuf| {
+            format!(
+                "{} = 'trusted'\n",
+                dotted(&["projects", &self.twin(folder).to_string_lossy(), "trust_level"])
+            )
+        };
+        let ours =
+            self.inquiry.users_part.clone() + &self.inquiry.trusted.iter().map(trust).collect::<String>();
+        let mut user = Document::parse(ours).root;
+        for (index, config) in self.configs() {
+            match self.inquiry.layers[index] {
+                LayerKind::User | LayerKind::Profile => user = user.merged(&edit(index, &config.root)),
+                _ => self.scratch.write(
+                    self.twin(&self.inquiry.files[index].path),
+                    &edit(index, &config.root).to_toml(),
+                )?,
+            }
+        }
+        self.scratch.write(self.twin(&self.inquiry.codex_home.join(CONFIG)), &user.to_toml())
+    }
+
+    pub fn command(&self) -> Command {
+        let (mut command, inquiry) = (self.scratch.command(), self.inquiry);
+        command.current_dir(self.twin(&inquiry.cwd)).env("CODEX_HOME", self.twin(&inquiry.codex_home));
+        // A config's `~` is the user's home.
+        command.envs(inquiry.home.iter().flat_map(|home| [("HOME", home), ("USERPROFILE", home)]));
+        // A shim needs its interpreter, but none from the project.
+        let path = env::var_os("PATH").filter(|_| !is_codex_itself(&self.scratch.codex)).unwrap_or_default();
+        let is_safe = |folder: &PathBuf| {
+            folder.is_absolute()
+                && inquiry
+                    .root
+                    .as_ref()
+                    .is_none_or(|(root, _)| !folder.starts_with(root) || Some(root) == inquiry.home.as_ref())
+        };
+        let folders =
+            env::split_paths(&path).filter(is_safe).chain([self.scratch.home().join("no-programs")]);
+        command.env("PATH", env::join_paths(folders).unwrap_or_default());
+        command
+    }
+
+    pub fn refusal(&self) -> Result<Option<String>> {
+        self.scratch.refusal(self.command())
+    }
+
+    /// The index of each file that a message names, with the path that it has there.
+    pub fn named_in(&self, message: &str) -> Vec<(usize, String)> {
+        let shown = self.inquiry.files.iter().enumerate().flat_map(|(index, file)| {
+            let paths = [file.copy_at.as_ref().map(|path| self.twin(path)), Some(file.path.to_path_buf())];
+            let paths = paths.into_iter().flatten().map(|path| path.to_string_lossy().into_owned());
+            paths.map(move |path| (index, path)).find(|(_, path)| message.contains(path))
+        });
+        shown.collect()
+    }
+}
