@@ -10,6 +10,7 @@ use crate::codex::discovery::Stray;
 use crate::codex::disk::{Disk, File};
 use crate::codex::hooks::HooksFile;
 use crate::codex::keys::{Keys, Scope};
+use crate::codex::kinds::FileKind;
 use crate::codex::layers::Layer;
 use crate::codex::requirements::Requirements;
 use crate::codex::roster::{Definition, State};
@@ -29,24 +30,8 @@ pub enum Subject<'a> {
     Requirements(&'a Requirements),
     Stray(&'a Stray),
     Settings(&'a SettingsFile),
-    /// A file that only Codex parses, such as a `.rules` file or a skill, and has complained of.
+    /// One that Codex has complained of.
     Unparsed(&'a Arc<File>),
-}
-
-/// The kinds of file that a rule can be for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FileKind {
-    Config,
-    Agent,
-    /// `hooks.json`.
-    Hooks,
-    /// The `requirements.toml` that Codex reads.
-    Requirements,
-    /// Something among the agent files that Codex doesn't load.
-    Stray,
-    /// `agents-lsp.toml`.
-    Settings,
-    Unparsed,
 }
 
 #[derive(Clone, Copy)]

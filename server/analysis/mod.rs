@@ -1,7 +1,6 @@
 //! What the rules look at: a file within its set-up, and the diagnoses that more than one rule needs.
 
 mod context;
-pub mod git_ignored;
 mod history;
 pub mod intended_key;
 pub mod key_faults;
@@ -13,5 +12,7 @@ pub mod section;
 pub mod services;
 pub mod translations;
 
-pub use context::{Context, FileKind, ModelSite, Role, Subject};
+pub use context::{Context, ModelSite, Role, Subject};
 pub use history::{AgentHistory, FailedRun, History, Run, RunFailure};
+
+pub use crate::codex::kinds::FileKind;

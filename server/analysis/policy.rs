@@ -1,9 +1,10 @@
 //! Judges what a thread resolves to against the limits of `[policy]`.
 
-use super::Context;
+use super::{Context, Subject};
 use crate::codex::disk::Place;
+use crate::codex::permissions::Permissions;
 use crate::codex::spawn::{EFFORTS, Stage, Thread};
-use crate::pricing::dollars;
+use crate::pricing::{Prices, dollars};
 use crate::settings::Severity;
 use crate::settings::policy::{AllowedValues, Limit};
 use crate::text::code;
@@ -18,6 +19,8 @@ pub enum OffendingSetting {
     Effort,
     Tier,
     Sandbox,
+    Approvals,
+    Network,
 }
 
 pub struct Violation<'a> {
@@ -38,10 +41,54 @@ pub fn limits<'a>(cx: &Context<'a>) -> &'a [Limit] {
     if severity(cx).is_some() { &cx.settings.policy } else { &[] }
 }
 
-/// The limits on the parent: its tier, and the sandbox that it shares with its subagents.
+/// Whoever this file can affect, with their violations.
+pub fn judged<'a>(cx: &Context<'a>) -> Vec<(String, Vec<Violation<'a>>)> {
+    let setup = cx.setup;
+    if let Subject::Agent(..) = cx.subject {
+        let own = cx.spawnable().map(|(definition, agent)| {
+            (code(&definition.name), of_subagent(cx, &setup.session.spawn(&setup.facts, Some(agent))))
+        });
+        return Vec::from_iter(own);
+    }
+    let mut judged = vec![("the parent".to_owned(), of_parent(cx))];
+    if setup.session.tries_spawns() {
+        let agents = setup.agents().into_iter();
+        judged.extend(agents.map(|agent| (code(agent.name), of_subagent(cx, &agent.thread))));
+        // It gets the defaults, and not the `default` agent's file.
+        if setup.roster.active("default").is_some() {
+            judged.push(("a fork that names no agent".to_owned(), of_subagent(cx, &setup.spawn(None))));
+        }
+    }
+    judged
+}
+
+/// The policy's own key stands in for a cause that is in no file, or in an administrator's.
+pub fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place {
+    let is_editable = |place: &&Place| {
+        let mut configs = cx.setup.config.parts.iter().filter(|part| part.file.real == place.file.real);
+        configs.all(|part| cx.setup.layers[part.layer].is_editable())
+            && cx
+                .setup
+                .config
+                .requirements
+                .as_ref()
+                .is_none_or(|required| required.file.real != place.file.real)
+    };
+    violation.place.as_ref().filter(is_editable).unwrap_or(&violation.limit.place)
+}
+
+/// The limits on the parent: its tier, and the permissions that it shares with its subagents.
 pub fn of_parent<'a>(cx: &Context<'a>) -> Vec<Violation<'a>> {
-    let (parent, sandbox) = (&cx.setup.session.parent, &cx.setup.permissions.sandbox);
-    violations(cx, parent, |allowed| match allowed {
+    let (parent, Permissions { sandbox, approval, network, .. }) =
+        (&cx.setup.session.parent, &cx.setup.permissions);
+    violations(cx, parent, |limit| match &limit.allowed {
+        AllowedValues::Approvals(policies) if !policies.contains(&approval.value.as_str()) => Some((
+            OffendingSetting::Approvals,
+            format!("the approval policy {} is not allowed", code(&approval.value)),
+        )),
+        AllowedValues::Network(false) if network.value => {
+            Some((OffendingSetting::Network, "commands may use the network".to_owned()))
+        }
         AllowedValues::Tiers(tiers) => check_tier(parent, tiers),
         AllowedValues::Sandboxes(modes) if !modes.contains(&sandbox.value) => Some((
             OffendingSetting::Sandbox,
@@ -52,11 +99,14 @@ pub fn of_parent<'a>(cx: &Context<'a>) -> Vec<Violation<'a>> {
 }
 
 pub fn of_subagent<'a>(cx: &Context<'a>, thread: &Thread) -> Vec<Violation<'a>> {
-    violations(cx, thread, |allowed| match allowed {
+    violations(cx, thread, |limit| match &limit.allowed {
         AllowedValues::Models(patterns) if !patterns.matches(&thread.model.value) => {
             Some((OffendingSetting::Model, format!("{} is not an allowed model", code(&thread.model.value))))
         }
-        AllowedValues::PriceUpTo(most) => check_price(cx, thread, *most),
+        AllowedValues::PriceUpTo(most) => {
+            let mut all = limit.own_prices.as_deref().into_iter().chain([cx.prices]);
+            all.find_map(|prices| check_price(prices, thread, *most))
+        }
         AllowedValues::EffortUpTo(most) => check_effort(thread, most),
         AllowedValues::Tiers(tiers) => check_tier(thread, tiers),
         _ => None,
@@ -79,13 +129,9 @@ pub fn allows_effort(cx: &Context, effort: &str) -> bool {
 
 type Breach = Option<(OffendingSetting, String)>;
 
-fn violations<'a>(
-    cx: &Context<'a>,
-    thread: &Thread,
-    check: impl Fn(&AllowedValues) -> Breach,
-) -> Vec<Violation<'a>> {
+fn violations<'a>(cx: &Context<'a>, thread: &Thread, check: impl Fn(&Limit) -> Breach) -> Vec<Violation<'a>> {
     let violation = |limit: &'a Limit| {
-        let (cause, reason) = check(&limit.allowed)?;
+        let (cause, reason) = check(limit)?;
         Some(Violation { limit, cause, place: place_of(cx, thread, cause).cloned(), reason })
     };
     limits(cx).iter().filter_map(violation).collect()
@@ -99,6 +145,8 @@ fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: OffendingSetting) -
         OffendingSetting::Effort => thread.effort.as_ref()?,
         OffendingSetting::Tier => thread.tier.as_ref().or(session.tiers.requested.as_ref())?,
         OffendingSetting::Sandbox => return cx.setup.permissions.sandbox.place.as_ref(),
+        OffendingSetting::Approvals => return cx.setup.permissions.approval.place.as_ref(),
+        OffendingSetting::Network => return cx.setup.permissions.network.place.as_ref(),
     };
     let model = match setting.step {
         _ if cause == OffendingSetting::Model => setting,
@@ -109,12 +157,12 @@ fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: OffendingSetting) -
     setting.place.as_ref().or(model.place.as_ref())
 }
 
-fn check_price(cx: &Context, thread: &Thread, most: f64) -> Breach {
+fn check_price(prices: &Prices, thread: &Thread, most: f64) -> Breach {
     let model = code(&thread.model.value);
-    let Some(paid) = cx.prices.paid(thread) else {
+    let Some(paid) = prices.paid(thread) else {
         return Some((OffendingSetting::Model, format!("{model} has no known price")));
     };
-    let is_by_tier = cx.prices.current(&thread.model.value).is_some_and(|standard| standard.output <= most);
+    let is_by_tier = prices.current(&thread.model.value).is_some_and(|standard| standard.output <= most);
     (paid.output > most).then(|| {
         let reason = format!(
             "{model} costs {} per million output tokens{}",

@@ -47,7 +47,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     }
     let confirmed = confirm(&mut invocation);
     let view = invocation.view();
-    let overview = Overview { confirmed: confirmed.is_ok(), ..Overview::of(view, view.setup()) };
+    let overview = Overview {
+        confirmed: confirmed.is_ok(),
+        not_confirmed_because: confirmed.clone().err(),
+        ..Overview::of(view, view.setup())
+    };
     match (&args.explain, args.format) {
         (Some(name), format) => explain(out, &invocation, overview, name, format)?,
         (None, TextOrJson::Json) => terminal::json(out, &overview)?,

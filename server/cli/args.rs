@@ -6,7 +6,7 @@ use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
 use super::{agents, check, config, explain, hook, models, prices, probe, set, terminal, usage};
-use crate::codex::{Os, Release};
+use crate::codex::{Os, Release, recorded};
 use crate::core::confirming::Confirmed;
 use crate::core::invocation::{self, Invocation, Options};
 use crate::lsp::Flags;
@@ -18,6 +18,7 @@ use crate::lsp::Flags;
     max_term_width = 110,
     after_help = "\
 Examples:
+  codex-agents-lsp                             In a terminal: a verdict, and what to run next
   codex-agents-lsp check                       What Codex refuses or ignores here
   codex-agents-lsp check --fix                 Apply the safe fixes
   codex-agents-lsp check --upgrade-to 0.177.4  What changes with that release
@@ -62,6 +63,15 @@ impl Args {
         self.stdio || self.no_user_config || has_value
     }
 
+    /// The same flags, for the verdict that the bare command gives in a terminal.
+    pub fn common(&self) -> Common {
+        let named =
+            self.codex_version.iter().map(|it| Releases { text: it.to_string(), all: vec![it.clone()] });
+        let (codex, profile, no_user_config) =
+            (self.codex.clone(), self.profile.clone(), self.no_user_config);
+        Common { codex, codex_version: named.collect(), profile, no_user_config, ..Common::default() }
+    }
+
     pub fn server_flags(self) -> Flags {
         let log_level = Some(self.log_level());
         let Args { codex, codex_version, profile, no_user_config, .. } = self;
@@ -103,16 +113,16 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Which Codex to answer for, and with which of the user's files.
+// Which Codex to answer for, and with which of the user's files. A doc comment would open every command's help.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Codex")]
 pub struct Common {
     /// The Codex to ask [default: codex on PATH]
     #[arg(long, value_name = "PATH")]
     pub codex: Option<PathBuf>,
-    /// Answer as this release, running no Codex. Repeat it for a team on mixed releases
-    #[arg(long, value_name = "X", value_delimiter = ',')]
-    pub codex_version: Vec<Release>,
+    /// Answer as this release, as `latest`, or as each in a range such as `0.160..`, running no Codex
+    #[arg(long, value_name = "X", value_delimiter = ',', value_parser = Releases::parse)]
+    pub codex_version: Vec<Releases>,
     /// Load NAME.config.toml, as Codex's own flag does
     #[arg(long, value_name = "NAME", value_parser = profile_name)]
     pub profile: Option<String>,
@@ -136,7 +146,7 @@ impl Common {
         Options {
             finds_dotfiles: false,
             codex,
-            releases: codex_version,
+            releases: codex_version.into_iter().flat_map(|named| named.all).collect(),
             profile,
             no_user_config,
             typed_paths: Vec::new(),
@@ -149,7 +159,7 @@ impl Common {
     /// The flags that make another command answer for the same Codex and files.
     pub fn arguments(&self) -> Vec<String> {
         let codex = self.codex.iter().map(|path| ("--codex", path.to_string_lossy().into_owned()));
-        let releases = self.codex_version.iter().map(|release| ("--codex-version", release.to_string()));
+        let releases = self.codex_version.iter().map(|named| ("--codex-version", named.text.clone()));
         let profile = self.profile.iter().map(|name| ("--profile", name.clone()));
         let os = self.os.iter().map(|os| ("--os", os.name().to_owned()));
         let pairs =
@@ -174,6 +184,34 @@ impl Common {
     }
 }
 
+/// What one `--codex-version` names.
+#[derive(Clone)]
+pub struct Releases {
+    text: String,
+    /// The newest first.
+    all: Vec<Release>,
+}
+
+impl Releases {
+    fn parse(text: &str) -> Result<Releases, String> {
+        let one = |text: &str| if text == "latest" { Ok(recorded::newest()) } else { text.parse() };
+        let bound = |text: &str| (!text.is_empty()).then(|| one(text)).transpose();
+        let all = match text.split_once("..") {
+            None => vec![one(text)?],
+            Some((first, last)) => {
+                let (first, last) = (bound(first)?, bound(last)?);
+                let is_inside =
+                    |it: &Release| Some(it) >= first.as_ref() && last.as_ref().is_none_or(|last| it <= last);
+                recorded::releases().into_iter().rev().filter(is_inside).collect()
+            }
+        };
+        let is_any = !all.is_empty();
+        is_any
+            .then(|| Releases { text: text.to_owned(), all })
+            .ok_or("no recorded release is in that range".to_owned())
+    }
+}
+
 /// Asks Codex about the set-ups, with a bar where that takes a while.
 pub fn confirm(invocation: &mut Invocation) -> Confirmed {
     let confirmed =
@@ -190,7 +228,7 @@ pub enum TextOrJson {
 }
 
 fn profile_name(name: &str) -> Result<String, &'static str> {
-    crate::codex::layers::is_profile_name(name)
+    crate::codex::kinds::is_profile_name(name)
         .then(|| name.to_owned())
         .ok_or("a profile's name has only letters, digits, `-` and `_`")
 }

@@ -15,6 +15,7 @@ mod probe;
 mod set;
 mod terminal;
 mod usage;
+mod verdict;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -67,7 +68,7 @@ fn run(args: Args, out: &mut dyn Write) -> Result<bool> {
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), out)
         }
-        None => write!(out, "{}", Args::command().render_help().ansi())?,
+        None => return verdict::run(&args.common(), out),
     }
     Ok(true)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Os;
 use super::disk::{Disk, Kind, normalized};
+use super::git_ignored::is_ignored;
 use super::variables::{references, starts_at_home};
 use crate::syntax::{Item, Table};
 
@@ -241,6 +242,7 @@ impl Surroundings<'_> {
             return Ok(None);
         }
         match self.disk.node(&path).kind {
+            Kind::Missing if !self.is_users_machine && is_ignored(self.disk, &shown) => Ok(None),
             Kind::Missing => Err(CommandFault::Missing(shown)),
             kind if kind == wanted => Ok(Some(shown)),
             _ => Err(CommandFault::WrongKind(shown)),

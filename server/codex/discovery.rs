@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::agent::looks_like_agent;
 use super::disk::{Disk, File, Kind, Node};
-use super::layers::{CONFIG, Layer, LayerKind};
-use super::requirements::REQUIREMENTS;
+use super::dotfiles::made_from;
+use super::kinds::{AGENTS, FileKind, REQUIREMENTS};
+use super::layers::{Layer, LayerKind};
 
 pub const MOST_AGENTS: usize = 10_000;
 /// Bounds the walk where `agents/` is, or links to, a huge tree.
@@ -77,7 +78,7 @@ impl<'a> Discovery<'a> {
         if matches!(layer.kind, LayerKind::Managed | LayerKind::Collection) {
             return discovery;
         }
-        let agents = layer.folder.join("agents");
+        let agents = layer.path_of(disk, AGENTS);
         match disk.node(&agents) {
             Node { kind: Kind::Folder, .. } => discovery.walk(&agents),
             Node { kind: Kind::Missing, is_link: true } => discovery.stray(&agents, StrayKind::DanglingLink),
@@ -90,14 +91,15 @@ impl<'a> Discovery<'a> {
             discovery.stray(&agents, StrayKind::TooMany);
         }
         if matches!(layer.kind, LayerKind::User | LayerKind::Project) {
-            let file = disk.toml(&layer.folder.join(REQUIREMENTS));
+            let file = disk.toml(&layer.path_of(disk, REQUIREMENTS));
             discovery.strays.extend(file.map(|file| Stray {
                 layer: index,
                 file,
                 kind: StrayKind::Requirements,
             }));
-            if disk.node(&layer.folder.join("mcp.json")).kind == Kind::File {
-                discovery.stray(&layer.folder.join("mcp.json"), StrayKind::McpJson);
+            let servers = layer.path_of(disk, "mcp.json");
+            if disk.node(&servers).kind == Kind::File {
+                discovery.stray(&servers, StrayKind::McpJson);
             }
         }
         // A Codex home is too busy to list.
@@ -125,6 +127,7 @@ impl<'a> Discovery<'a> {
                 break;
             }
             match node.kind {
+                _ if made_from(path).is_some() => {}
                 Kind::Folder => self.walk(path),
                 Kind::File if is_toml(path) => self.files.push(path.clone()),
                 Kind::File => {
@@ -167,10 +170,7 @@ impl<'a> Discovery<'a> {
                 && ["agent", "subagents", "sub-agents", "roles"].contains(&&*name)
             {
                 self.look_beside(path, false);
-            } else if node.kind == Kind::File
-                && name.ends_with(".toml")
-                && !name.ends_with(CONFIG)
-                && name != REQUIREMENTS
+            } else if node.kind == Kind::File && name.ends_with(".toml") && FileKind::of_name(path).is_none()
             {
                 let file = self.disk.toml(path).filter(|file| looks_like_agent(&file.document.root));
                 self.strays.extend(file.map(|file| Stray {

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use jiff::Timestamp;
 
+use super::dotfiles::source_path;
+use super::kinds::language_of;
 use super::{Catalog, Os};
-use crate::syntax::{Document, Language, Span};
+use crate::syntax::{Document, Span};
 
 pub const MOST_BYTES: u64 = 4 << 20;
 
@@ -114,12 +116,12 @@ pub trait Disk {
 
     /// Where a path in a config leads on that system.
     fn resolve(&self, written: &str, folder: &Path, home: Option<&Path>) -> PathBuf {
-        resolve(&self.os().with_host_separators(written), folder, home)
+        source_path(self, resolve(&self.os().with_host_separators(written), folder, home))
     }
 
     /// A file to report on, or to create, with no text.
     fn blank(&self, path: &Path) -> Arc<File> {
-        let (real, document) = (self.real(path), Document::empty(Language::of(path)));
+        let (real, document) = (self.real(path), Document::empty(language_of(path)));
         Arc::new(File { path: path.into(), real, document, unreadable: None, is_open: false })
     }
 }

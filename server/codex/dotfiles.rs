@@ -1,46 +1,166 @@
-//! Tells a `.codex` that is kept to become someone's Codex home from a project's own.
+//! Codex homes that are kept in a repository: the layouts that Stow and chezmoi define, and `kind = "home"`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::disk::{Disk, Kind};
-use super::layers::{CONFIG, Target};
+use super::kinds::{CONFIG, SETTINGS};
+use super::layers::{DOT_CODEX, Machine, Target};
 
-/// Tables and keys that Codex ignores in a project, or writes only to its home.
-const PERSONAL_KEYS: [&str; 8] =
-    ["projects", "notify", "model_provider", "model_providers", "profiles", "otel", "notice", "tui"];
+/// The key in `agents-lsp.toml` that says what its folder is, and its words.
+pub const KIND: &str = "kind";
+pub const KINDS: [&str; 2] = ["home", "project"];
 
-/// What else a copy of a home folder holds.
-const HOME_FILES: [&str; 6] = [".bashrc", ".zshrc", ".zshenv", ".gitconfig", ".vimrc", ".tmux.conf"];
+/// `.codex` as chezmoi writes it, and as `stow --dotfiles` does.
+const IN_CHEZMOI: &str = "dot_codex";
+const IN_STOW: &str = "dot-codex";
+const TEMPLATE: &str = ".tmpl";
 
-/// The set-up that a `.codex` belongs to. It is not the user's real Codex home.
-pub fn target_of(disk: &dyn Disk, dot_codex: &Path) -> Target {
-    let holder = disk.real(dot_codex.parent().unwrap_or(dot_codex));
-    match is_home(disk, dot_codex, &holder) {
-        true => {
-            Target::Home { folder: holder.join(dot_codex.file_name().unwrap_or_default()), profile: None }
+/// chezmoi's prefixes, in the order in which they may stand. With each, why such an entry's text is not the file's.
+const PREFIXES: [(&str, Option<&str>); 12] = [
+    ("create_", None),
+    ("modify_", Some("a script of chezmoi's")),
+    ("remove_", Some("removed by chezmoi")),
+    ("run_", Some("a script of chezmoi's")),
+    ("symlink_", Some("a link of chezmoi's")),
+    ("external_", None),
+    ("exact_", None),
+    ("encrypted_", Some("encrypted")),
+    ("private_", None),
+    ("readonly_", None),
+    ("empty_", None),
+    ("executable_", None),
+];
+
+/// A name in chezmoi's source state, less its prefixes but `dot_`, and why its text can't be checked.
+fn without_prefixes(mut name: &str) -> (&str, Option<&'static str>) {
+    let mut reason = None;
+    for (prefix, meaning) in PREFIXES {
+        if let Some(rest) = name.strip_prefix(prefix) {
+            (name, reason) = (rest, reason.or(meaning));
         }
-        false => Target::Folder(holder.to_path_buf()),
+    }
+    (name.strip_prefix("literal_").unwrap_or(name), reason)
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn is_chezmois(folder: &Path) -> bool {
+    let name = name_of(folder);
+    name.ends_with(IN_CHEZMOI) && without_prefixes(name) == (IN_CHEZMOI, None)
+}
+
+fn chezmoi_home_of(path: &Path) -> Option<&Path> {
+    path.ancestors().skip(1).find(|folder| is_chezmois(folder))
+}
+
+/// The name that Codex will see.
+pub fn installed_name(path: &Path) -> &str {
+    let name = name_of(path);
+    Some(without_prefixes(name).0)
+        .filter(|bare| *bare != name && chezmoi_home_of(path).is_some())
+        .unwrap_or(name)
+}
+
+/// The path with the names that Codex will see, inside the same home.
+pub fn installed_path(path: &Path) -> PathBuf {
+    match path.parent().filter(|_| chezmoi_home_of(path).is_some()) {
+        Some(parent) => installed_path(parent).join(installed_name(path)),
+        None => path.to_owned(),
     }
 }
 
-fn is_home(disk: &dyn Disk, dot_codex: &Path, holder: &Path) -> bool {
-    let name = |folder: &Path| folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let has = |folder: &Path, entry: &str| disk.node(&folder.join(entry)).kind != Kind::Missing;
-    // As GNU Stow wants it: a package with nothing but dotfiles.
-    if name(holder) == "codex" && disk.list(holder).iter().all(|(path, _)| name(path).starts_with('.')) {
-        return !has(holder, ".git");
+/// The other way round: where the file is kept that Codex will find at a path.
+pub fn source_path(disk: &(impl Disk + ?Sized), path: PathBuf) -> PathBuf {
+    let Some(parent) = path.parent().filter(|_| chezmoi_home_of(&path).is_some()) else { return path };
+    let (folder, name) = (source_path(disk, parent.to_owned()), name_of(&path));
+    let is_source = |entry: &Path| without_prefixes(name_of(entry)) == (name, None);
+    let found =
+        disk.list(&folder).iter().find(|(entry, _)| is_source(entry)).map(|(entry, _)| entry.to_path_buf());
+    found.unwrap_or_else(|| folder.join(name))
+}
+
+/// For an entry from which a tool makes a file: that file's path, and what the entry is.
+pub fn made_from(path: &Path) -> Option<(PathBuf, &'static str)> {
+    let name = name_of(path);
+    let prefixed = without_prefixes(name).1.filter(|_| chezmoi_home_of(path).is_some());
+    let reason = prefixed.or(name.ends_with(TEMPLATE).then_some("a template"))?;
+    let bare =
+        [".age", ".asc", TEMPLATE].iter().fold(installed_name(path), |name, end| name.trim_end_matches(end));
+    Some((path.with_file_name(bare), reason))
+}
+
+/// Whether a file that is not there will be made from one beside it.
+pub fn will_be_made(disk: &dyn Disk, path: &Path) -> bool {
+    let beside = disk.list(path.parent().unwrap_or(path));
+    beside.iter().any(|(entry, _)| made_from(entry).is_some_and(|(made, _)| made == path))
+}
+
+/// Whether its name makes it a layer.
+pub fn is_named_as_layer(folder: &Path) -> bool {
+    [DOT_CODEX, IN_STOW].contains(&name_of(folder)) || is_chezmois(folder)
+}
+
+/// The set-up that a folder is the layer of, by its place or by `kind`. `None` for the Codex home that is in use.
+pub fn target_of(disk: &dyn Disk, machine: &Machine, folder: &Path) -> Option<Target> {
+    let settings = disk.toml(&source_path(disk, folder.join(SETTINGS)));
+    let told =
+        settings.as_ref().and_then(|file| file.document.root.string(&[KIND])).filter(|it| KINDS.contains(it));
+    let own_home = machine.not_a_project.as_deref();
+    let is_in_use = || {
+        own_home.is_some_and(|home| {
+            home == folder || machine.codex_home.is_some() && disk.real(home) == disk.real(folder)
+        })
+    };
+    if !is_named_as_layer(folder) && told != Some(KINDS[0]) || is_in_use() {
+        return None;
     }
-    let Some(config) = disk.toml(&dot_codex.join(CONFIG)) else { return false };
-    let root = &config.document.root;
-    if PERSONAL_KEYS.iter().all(|key| root.get(key).is_none()) {
-        return false;
+    let holder = disk.real(folder.parent()?);
+    let folder = holder.join(folder.file_name()?);
+    let is_linked_to = |home: &Path| disk.real(&home.join(CONFIG)).starts_with(disk.real(&folder));
+    let is_home = !folder.ends_with(DOT_CODEX)
+        || told.map_or_else(
+            || is_stow_package(disk, &holder) || own_home.is_some_and(is_linked_to),
+            |it| it == KINDS[0],
+        );
+    Some(if is_home { Target::Home { folder, profile: None } } else { Target::Folder(holder.to_path_buf()) })
+}
+
+/// One that Stow's own files mark, or that is named for Codex and holds nothing but dotfiles.
+fn is_stow_package(disk: &dyn Disk, folder: &Path) -> bool {
+    let has = |folder: &Path, name: &str| disk.node(&folder.join(name)).kind != Kind::Missing;
+    let is_dotfile = |path: &Path| name_of(path).starts_with('.');
+    // A `.stowrc` in the user's home folder says nothing of the repositories there.
+    let is_in_stow_folder =
+        || folder.parent().is_some_and(|above| has(above, ".stow") || has(above, ".stowrc"));
+    has(folder, ".stow-local-ignore")
+        || !has(folder, ".git")
+            && (name_of(folder) == "codex" || is_in_stow_folder())
+            && disk.list(folder).iter().all(|(path, _)| is_dotfile(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chezmois_names_count_only_in_its_source_state() {
+        let installed = |path: &str| installed_path(Path::new(path));
+        assert_eq!(
+            installed("/private_dot_codex/exact_agents/create_private_a.toml"),
+            Path::new("/private_dot_codex/agents/a.toml")
+        );
+        assert_eq!(installed("/dot_codex/literal_run_tests.toml"), Path::new("/dot_codex/run_tests.toml"));
+        assert_eq!(installed("/.codex/private_a.toml"), Path::new("/.codex/private_a.toml"));
+        let made = |path: &str| made_from(Path::new(path)).map(|(made, _)| name_of(&made).to_owned());
+        for path in [
+            "/dot_codex/modify_config.toml",
+            "/dot_codex/encrypted_private_config.toml.age",
+            "/a/config.toml.tmpl",
+        ] {
+            assert_eq!(made(path).as_deref(), Some(CONFIG), "{path}");
+        }
+        assert_eq!(made("/.codex/agents/run_tests.toml"), None);
     }
-    let repository = holder.ancestors().find(|step| has(step, ".git")).unwrap_or(holder);
-    let mut inside = holder.ancestors().take_while(|step| step.starts_with(repository));
-    let is_in_dotfiles = inside.any(|step| name(step).contains("dotfiles"));
-    // A project that tries to trust itself has one entry.
-    let trusted = root.table(&["projects"]).map_or(0, |projects| projects.entries.len());
-    let is_home_below_root =
-        holder != repository && (trusted > 1 || ["codex", "home"].contains(&&*name(holder)));
-    is_in_dotfiles || is_home_below_root || HOME_FILES.iter().any(|file| has(holder, file))
 }

@@ -30,6 +30,17 @@ pub fn releases() -> Vec<Release> {
     RELEASES.lines().map(release).collect()
 }
 
+/// Sorted releases. More than two that were recorded in a row read `0.160.0 to 0.177.4`.
+pub fn in_words(sorted: &[Release]) -> String {
+    let all = releases();
+    let runs = sorted.chunk_by(|a, b| all.windows(2).any(|pair| pair[0] == *a && pair[1] == *b));
+    let words = runs.flat_map(|run| match run {
+        [first, _, .., last] => vec![format!("{first} to {last}")],
+        few => few.iter().map(Release::to_string).collect(),
+    });
+    crate::text::list(words, "and")
+}
+
 pub fn newest() -> Release {
     release(last_recorded())
 }

@@ -11,6 +11,7 @@ use super::discovery::StrayKind;
 use super::disk::{Disk, File, Place, relative};
 use super::hooks::HookFiles;
 use super::keys::Question;
+use super::kinds::profile_of_file;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::permission_paths::{self, BadPath};
 use super::permissions::Permissions;
@@ -206,9 +207,9 @@ impl Setup {
     /// A `[profiles.NAME]` in the user's config with the name of the selected profile, which Codex refuses.
     pub fn legacy_profile(&self) -> Option<(&File, &Entry)> {
         let layer = |kind| self.layers.iter().find(|layer| layer.kind == kind);
-        let file_name = layer(LayerKind::Profile)?.config_path.file_name()?.to_str()?;
+        let name = profile_of_file(&layer(LayerKind::Profile)?.config_path)?;
         let config = layer(LayerKind::User)?.config.as_ref()?;
-        let entry = config.document.root.find(&["profiles", file_name.strip_suffix(".config.toml")?])?;
+        let entry = config.document.root.find(&["profiles", name])?;
         Some((config, entry))
     }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Inquiry;
-use crate::codex::layers::{CONFIG, DOT_CODEX, LayerKind};
+use crate::codex::kinds::CONFIG;
+use crate::codex::layers::{DOT_CODEX, LayerKind};
 use crate::host::locate::is_codex_itself;
 use crate::host::scratch::{Scratch, scratch_path};
 use crate::syntax::{Document, Table, dotted};
@@ -64,7 +65,7 @@ impl<'a> Copies<'a> {
             match self.inquiry.layers[index] {
                 LayerKind::User | LayerKind::Profile => user = user.merged(&edit(index, &config.root)),
                 _ => self.scratch.write(
-                    self.twin(&self.inquiry.files[index].path),
+                    self.twin(self.inquiry.files[index].copy_at.as_ref().context("a config is copied")?),
                     &edit(index, &config.root).to_toml(),
                 )?,
             }

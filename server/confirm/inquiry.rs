@@ -8,10 +8,11 @@ use arcstr::ArcStr;
 use rustc_hash::FxBuildHasher;
 
 use crate::codex::disk::{Disk, File, Kind};
+use crate::codex::kinds::{FileKind, HOOKS_JSON};
 use crate::codex::layers::{DOT_CODEX, Layer, LayerKind, Target};
 use crate::codex::paths::{NEEDED_FILES, written_paths};
 use crate::codex::{Os, Release, Setup};
-use crate::syntax::{HOOKS_JSON, Item, Step, dotted};
+use crate::syntax::{Item, Step, dotted};
 
 /// Stands for the folders that a set-up doesn't have.
 const SPARE: &str = "/.spare";
@@ -80,7 +81,9 @@ impl Inquiry {
         match setup.target {
             _ if setup.os != Os::HOST => return Err("your Codex can't answer for another system"),
             _ if !setup.facts.are_known() => return Err("this Codex is too old"),
-            Target::System(_) => return Err("Codex reads requirements only where they are installed"),
+            Target::System(_) | Target::Lone(FileKind::Requirements, _) => {
+                return Err("Codex reads requirements only where they are installed");
+            }
             _ if setup.config.files().any(|file| file.is_malformed() || file.unreadable.is_some()) => {
                 return Err("a config can't be parsed");
             }
@@ -127,6 +130,10 @@ impl Inquiry {
                 files.extend(Given::unparsed(disk, &hooks, true).map(|given| Given { copy_at, ..given }));
             }
         }
+        files
+            .iter_mut()
+            .flat_map(|file| &mut file.copy_at)
+            .for_each(|at| *at = setup.target.installed_path(at));
         let is_active = |at: &PathBuf| NEVER_COPIED.iter().any(|name| at.ends_with(name));
         if files.iter().filter_map(|file| file.copy_at.as_ref()).any(is_active) {
             return Err("a config names one of Codex's own files");
@@ -228,21 +235,21 @@ fn rules_and_skills(setup: &Setup, disk: &dyn Disk, layer: &Layer) -> Vec<Given>
     };
     let beside = match (layer.kind, &setup.target) {
         (LayerKind::Project, _) => layer.folder.parent(),
-        (LayerKind::User, Target::Home { .. }) => None,
+        (LayerKind::User, target) if target.is_draft_home() => None,
         (LayerKind::User, _) => setup.home.as_deref(),
         _ => return Vec::new(),
     };
-    let rules = list(layer.folder.join("rules")).into_iter();
+    let rules = list(layer.path_of(disk, "rules")).into_iter();
     let rules = rules.filter(|path| path.extension().is_some_and(|end| end == "rules"));
-    let skills = |folder: &Path, is_copied| {
-        let all = list(folder.join("skills")).into_iter();
+    let skills = |folder: PathBuf, is_copied| {
+        let all = list(folder).into_iter();
         all.filter_map(move |skill| Given::unparsed(disk, &skill.join("SKILL.md"), is_copied))
     };
     let shared =
-        beside.into_iter().flat_map(|it| skills(&it.join(".agents"), layer.kind == LayerKind::Project));
+        beside.into_iter().flat_map(|it| skills(it.join(".agents/skills"), layer.kind == LayerKind::Project));
     rules
         .filter_map(|path| Given::unparsed(disk, &path, true))
-        .chain(skills(&layer.folder, true))
+        .chain(skills(layer.path_of(disk, "skills"), true))
         .chain(shared)
         .collect()
 }

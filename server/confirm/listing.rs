@@ -11,8 +11,8 @@ use super::inquiry::path_words;
 use super::message::{entry_named, line_in, span_of};
 use crate::codex::confirmation::{DeployedHook, Outcome};
 use crate::codex::hooks::own::own_program;
+use crate::codex::kinds::{MANAGED_CONFIG, REQUIREMENTS};
 use crate::codex::layers::LayerKind;
-use crate::codex::requirements::REQUIREMENTS;
 use crate::host::Environment;
 use crate::host::app_server::{OVERRIDES, elements, offline_flags, text};
 use crate::syntax::{Document, Span};
@@ -25,12 +25,10 @@ const ACTIVE_REQUIREMENTS: [&str; 3] = ["allowed_model_providers", "config_serve
 
 /// Whether an administrator's file beats one of the flags that keep a server from running anything.
 pub fn is_overruled(environment: &Environment) -> bool {
-    let files = environment
-        .system
-        .iter()
-        .flat_map(|it| [REQUIREMENTS, "managed_config.toml"].map(|name| it.join(name)));
+    let files =
+        environment.system.iter().flat_map(|it| [REQUIREMENTS, MANAGED_CONFIG].map(|name| it.join(name)));
     let on_windows =
-        environment.codex_home.iter().filter(|_| cfg!(windows)).map(|it| it.join("managed_config.toml"));
+        environment.codex_home.iter().filter(|_| cfg!(windows)).map(|it| it.join(MANAGED_CONFIG));
     files.chain(on_windows).filter(|path| path.is_file()).any(|path| {
         let root = Document::parse(fs::read_to_string(path).unwrap_or_default()).root;
         let keys = OVERRIDES.iter().map(|(key, _)| *key).chain(ACTIVE_REQUIREMENTS);

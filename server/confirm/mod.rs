@@ -20,6 +20,7 @@ pub use inquiry::Inquiry;
 pub use listing::{event_name, is_overruled};
 pub use message::one_line;
 
+use crate::codex::recorded;
 use crate::host::scratch::Scratch;
 use crate::host::{Installed, cache};
 use copies::Copies;
@@ -87,7 +88,8 @@ fn ask(codex: &Installed, scratch: &Scratch, inquiry: &Inquiry) -> Result<Answer
     };
     // A file that is missing now may come without a change to any that Codex was given.
     let may_be_kept = !refusal.contains("(os error");
-    let culprit = match inquiry.is_predicted_to_start {
+    // On a release that we have not recorded, our own findings are only warnings until Codex bears them out.
+    let culprit = match inquiry.is_predicted_to_start || inquiry.release > recorded::newest() {
         true => Some(culprit::of_refusal(&copies, &refusal)?),
         false => None,
     };

@@ -18,6 +18,8 @@ pub struct Overview {
     pub starts: bool,
     /// Whether Codex was asked about these very files.
     pub confirmed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_confirmed_because: Option<String>,
     pub parent: ParentRow,
     pub agents: Vec<AgentRow>,
     pub dropped: Vec<DroppedRow>,
@@ -151,6 +153,7 @@ impl Overview {
             catalog: setup.facts.describe_catalog(Timestamp::now()),
             starts,
             confirmed: setup.confirmation.is_some(),
+            not_confirmed_because: None,
             parent: ParentRow {
                 runs_on: RunsOn::of(setup, prices, &setup.session.parent),
                 runtime: setup.session.runtime,

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use super::fix::FixedFile;
 use super::paths;
-use crate::codex::layers::CONFIG;
+use crate::codex::kinds::CONFIG;
 use crate::host::interrupt::Deferred;
 use crate::host::staging::{can_stand_in, stage};
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::{BulkEdit, Fix};
 use crate::analysis::Context;
-use crate::codex::layers::{CONFIG, LayerKind, is_profile_name};
+use crate::codex::kinds::{CONFIG, is_profile_name};
+use crate::codex::layers::LayerKind;
 use crate::syntax::{Edit, Entry};
 
 /// Where the profile of this name is or would be, beside the user's config.

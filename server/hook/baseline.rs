@@ -12,12 +12,10 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use crate::codex::Release;
-use crate::codex::layers::{CONFIG, DOT_CODEX};
-use crate::codex::requirements::REQUIREMENTS;
+use crate::codex::kinds::{CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS};
+use crate::codex::layers::DOT_CODEX;
 use crate::core::compare::findings::Identity;
 use crate::host::{Environment, cache};
-use crate::settings::SETTINGS;
-use crate::syntax::HOOKS_JSON;
 use crate::workspace::Workspace;
 
 /// Another call holds the lock for as long as one check takes.

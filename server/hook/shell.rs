@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::codex::disk::{normalized, resolve};
+use crate::codex::kinds::HOOKS_JSON;
 use crate::codex::layers::DOT_CODEX;
 use crate::host::Environment;
-use crate::syntax::HOOKS_JSON;
 
 const PATCH_PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
 

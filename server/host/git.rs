@@ -1,5 +1,5 @@
-//! Git's read-only plumbing. A repository's config can name programs for many things, so git runs outside the
-//! work tree, reads no index, converts no file and may use no transport.
+//! Git's read-only plumbing. A repository's config can name programs for many things, so git starts outside the
+//! work tree, refreshes no index, converts no file and may use no transport.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -92,6 +92,21 @@ impl Git {
         Ok(ids.unwrap_or_default().lines().map(Into::into).collect())
     }
 
+    /// The tracked files that lie in a `.codex`, whatever git would ignore.
+    pub fn tracked_in_layers(&self) -> Result<Vec<PathBuf>> {
+        let listed =
+            self.run(&["ls-files", "-z", "--cached", "--", "*.codex/*"], String::new(), read_text)?;
+        Ok(listed.unwrap_or_default().split_terminator('\0').map(|path| self.root.join(path)).collect())
+    }
+
+    /// Those of these absolute paths that are ignored, and not tracked.
+    pub fn ignored_among(&self, paths: &[&str]) -> Result<Vec<PathBuf>> {
+        let Some(root) = self.root.to_str().filter(|_| !paths.is_empty()) else { return Ok(Vec::new()) };
+        let input = paths.iter().flat_map(|path| [path, "\0"]).collect();
+        let listed = self.run(&["--work-tree", root, "check-ignore", "-z", "--stdin"], input, read_text)?;
+        Ok(listed.unwrap_or_default().split_terminator('\0').map(PathBuf::from).collect())
+    }
+
     /// `None` where git fails.
     fn run<T: Send + 'static>(
         &self,
@@ -113,8 +128,8 @@ impl Git {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.env_clear().current_dir(self.root.ancestors().last().unwrap_or(&self.root));
-        // Apple's git is a stub that finds the real one through the last.
-        for name in ["PATH", "SystemRoot", "DEVELOPER_DIR"] {
+        // The user's own config may name more to ignore. Apple's git is a stub that finds the real one by the last.
+        for name in ["PATH", "SystemRoot", "HOME", "XDG_CONFIG_HOME", "DEVELOPER_DIR"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         // A partial clone would fetch what it lacks. An older git knows only the second of these.

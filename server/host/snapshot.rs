@@ -13,6 +13,7 @@ use super::read;
 use super::source::{CaseBlind, Source};
 use super::watch::Interest;
 use crate::codex::disk::{Disk, File, Kind, MOST_BYTES, Node, Unreadable};
+use crate::codex::kinds::language_of;
 use crate::codex::{Catalog, Os, PathMap};
 use crate::syntax::Language;
 
@@ -270,7 +271,7 @@ impl Disk for Snapshot {
     }
 
     fn toml(&self, path: &Path) -> Option<Arc<File>> {
-        self.parsed(path, Language::of(path))
+        self.parsed(path, language_of(path))
     }
 
     fn json(&self, path: &Path) -> Option<Arc<File>> {

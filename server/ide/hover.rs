@@ -136,6 +136,9 @@ pub(super) fn own_setting(path: &[&str]) -> Option<String> {
             "The Codex releases that your team uses. Every finding and fix is worked out for each."
         }
         ["exclude"] => "Gitignore patterns for what is neither checked nor fixed, such as test fixtures.",
+        ["kind"] => {
+            "With `home`, this folder is checked as a Codex home that is kept here, and not as a project's."
+        }
         ["sign_in"] => "With `chatgpt`, a model that is retired for ChatGPT sign-in is an error.",
         ["policy"] => {
             "Limits on what agents may run on. Breaking one is an error. Your own limits and a project's all hold."

@@ -1,9 +1,9 @@
 //! Fixes that silence a rule, on one line or in a whole project.
 
 use crate::analysis::{Context, Subject};
+use crate::codex::kinds::SETTINGS;
 use crate::fixes::Fix;
 use crate::rules::{Finding, suppression};
-use crate::settings::SETTINGS;
 use crate::syntax::{Edit, Span};
 use crate::text::plain;
 

@@ -16,7 +16,8 @@ use super::state::{Server, ServerState};
 use super::watching::Watching;
 use crate::analysis::History;
 use crate::codex::disk::{Disk, Kind};
-use crate::codex::layers::{CONFIG, Machine};
+use crate::codex::kinds::CONFIG;
+use crate::codex::layers::Machine;
 use crate::usage;
 use crate::{host, workspace};
 

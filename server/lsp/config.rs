@@ -6,7 +6,7 @@ use serde_json::Value;
 use tracing::level_filters::LevelFilter;
 
 use crate::codex::Release;
-use crate::codex::layers::is_profile_name;
+use crate::codex::kinds::is_profile_name;
 
 pub const SECTION: &str = "codexAgents";
 

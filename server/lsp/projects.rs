@@ -13,6 +13,8 @@ use tower_lsp_server::gen_lsp_types::MessageType;
 
 use super::state::{Server, ServerState};
 use crate::codex::disk::Disk;
+use crate::codex::dotfiles;
+use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::{DOT_CODEX, Machine, Target};
 use crate::core::invocation::through_links;
 use crate::core::scope::Exclusions;
@@ -20,7 +22,6 @@ use crate::core::scope::search::{FolderSearch, SetUps};
 use crate::host::Snapshot;
 use crate::host::source::FileSystem;
 use crate::host::watch::{Interest, Watches};
-use crate::settings::SETTINGS;
 
 /// For each of the editor's folders. Beyond them, a project is loaded when one of its files is opened.
 const MOST_ENTRIES: usize = 100_000;
@@ -142,9 +143,10 @@ impl ServerState {
     /// For an answer that can't wait for the search.
     pub fn load_top_projects(&mut self) {
         let unsearched = self.projects.folders.iter().filter(|(_, searched)| searched.is_none());
-        let tops =
-            unsearched.map(|(folder, _)| folder.clone()).filter(|folder| folder.join(DOT_CODEX).is_dir());
-        Vec::from_iter(tops).into_iter().for_each(|folder| self.pin(Target::Folder(folder)));
+        let layers = unsearched.map(|(folder, _)| folder.join(DOT_CODEX)).filter(|layer| layer.is_dir());
+        let (disk, machine) = (&self.workspace.disk, &self.workspace.inputs().machine);
+        let tops = Vec::from_iter(layers.filter_map(|layer| dotfiles::target_of(disk, machine, &layer)));
+        tops.into_iter().for_each(|target| self.pin(target));
     }
 
     /// The snapshot keeps unloaded projects' files, and has them watched, until it is read again. Waiting until
@@ -252,6 +254,7 @@ impl Server {
             }
         }
         state.repin();
+        state.workspace.find_views_again();
         self.check_exclusions(state);
         // What `exclude` covers may have changed.
         state.workspace.affect_all();

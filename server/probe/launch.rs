@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
-use crate::codex::layers::{CONFIG, DOT_CODEX};
+use crate::codex::kinds::CONFIG;
+use crate::codex::layers::DOT_CODEX;
 use crate::host::scratch::in_scratch_home;
 use crate::syntax::{Document, apply, dotted, quoted};
 

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,8 +16,9 @@ use super::outcome::tidied;
 use super::scrub::LEFT_OUT;
 use super::{Launch, Observation, ProbeResult, Spawn, SpawnOutcome, Spawned, observe, system};
 use crate::codex::confirmation::Outcome;
-use crate::codex::disk::Disk;
-use crate::codex::layers::{CONFIG, LayerKind, Target, profile_of_file};
+use crate::codex::disk::{Disk, File};
+use crate::codex::kinds::{CONFIG, profile_of_file};
+use crate::codex::layers::{LayerKind, Target};
 use crate::codex::paths::CATALOG_FILE;
 use crate::codex::requirements::NEW_THREAD;
 use crate::codex::spawn::TIER;
@@ -60,6 +62,12 @@ impl Probe {
         let layer = |kind| setup.layers.iter().find(|layer| layer.kind == kind);
         let codex_home =
             layer(LayerKind::User).map_or(Path::new(SPARE).join("home"), |user| user.folder.clone());
+        let is_as_installed = |file: &Arc<File>| setup.target.installed_path(&file.path) == *file.path;
+        let agent_files = setup.roster.definitions.iter().filter_map(|it| Some(&it.file.as_ref()?.file));
+        ensure!(
+            setup.config.files().chain(agent_files).all(is_as_installed),
+            "a probe needs the files under their installed names: run it after `chezmoi apply`"
+        );
         let profile = layer(LayerKind::Profile).map(|profile| &profile.config_path);
         let environment = Environment::detect();
         let off = environment.system.as_ref().map(|folder| system::switched_off(setup, disk, folder));
@@ -80,7 +88,7 @@ impl Probe {
         let cwd = match &setup.target {
             Target::Folder(folder) => folder.clone(),
             Target::User { .. } | Target::Home { .. } => Path::new(SPARE).join("empty"),
-            Target::Collection(_) | Target::System(_) => {
+            _ => {
                 bail!("Codex loads agents only from a `.codex` folder")
             }
         };

@@ -7,11 +7,11 @@ use anyhow::{Result, bail, ensure};
 use super::scrub::unelevated_sandbox;
 use crate::codex::Setup;
 use crate::codex::disk::{Disk, File, Kind};
-use crate::codex::layers::{CONFIG, Machine, Target};
+use crate::codex::kinds::{CONFIG, HOOKS_JSON, MANAGED_CONFIG, REQUIREMENTS};
+use crate::codex::layers::{Machine, Target};
 use crate::codex::os::UNELEVATED;
-use crate::codex::requirements::REQUIREMENTS;
 use crate::codex::{Change, Os, Trust};
-use crate::syntax::{HOOKS_JSON, Item, Table, dotted};
+use crate::syntax::{Item, Table, dotted};
 use crate::text::code;
 
 /// What makes Codex run a program, reach a server or write outside its home, whatever a higher layer says.
@@ -42,7 +42,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
     if disk.node(system).kind != Kind::Folder {
         return Ok(String::new());
     }
-    if let Some(file) = disk.toml(&system.join("managed_config.toml")) {
+    if let Some(file) = disk.toml(&system.join(MANAGED_CONFIG)) {
         ensure_inert(&file, &OVERRIDABLE, &ACTIVE_FEATURES)?;
     }
     if let Some(file) = disk.toml(&system.join(REQUIREMENTS)) {

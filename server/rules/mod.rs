@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub use report::{Draft, Finding, Report, WantsFixes};
 
-use crate::analysis::{Context, FileKind};
+use crate::analysis::{Context, FileKind, policy};
 pub use crate::settings::Severity;
 
 pub struct Rule {
@@ -136,6 +136,13 @@ pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool) -> Vec<Findi
         }
     }
     findings
+}
+
+/// What the rules that can stop Codex find, but for one that asks.
+fn errors_of_others(cx: &Context, asking: &Rule) -> Vec<Finding> {
+    let others = for_file(cx)
+        .filter(|rule| rule.can_give_error() && ![asking.name, policy::RULE_NAME].contains(&rule.name));
+    others.flat_map(|rule| Report::run(cx, rule, &|own| own, Severity::Error, &|_| false)).collect()
 }
 
 fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {

@@ -1,11 +1,13 @@
 //! Findings, and how a rule reports one.
 
+use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::{Rule, Severity};
 use crate::analysis::key_faults::Located;
 use crate::analysis::{Context, Subject};
+use crate::codex::confirmation::Outcome;
 use crate::codex::disk::{File, Place};
 use crate::codex::keys::{Effect, Problem};
 use crate::codex::roster::Definition;
@@ -134,13 +136,27 @@ impl<'a> Report<'a> {
             fault.fault.problem,
             Problem::UnknownKey | Problem::WrongWord { .. } | Problem::Other { .. }
         );
-        let doubt = self.cx.setup.facts.keys_doubt.filter(|_| may_be_new);
+        let doubt = self.cx.setup.facts.keys_doubt.filter(|_| may_be_new && !self.is_borne_out(fault));
+        let is_in_config = matches!(self.cx.subject, Subject::Config(_));
         let draft = match fault.effect {
             Effect::Unreadable => self.refusal(span, reason),
             Effect::Unusable => self.unusable(span, reason),
             Effect::Ignored => self.add(Severity::Warning, span, format!("Codex ignores this: {reason}")),
         };
-        draft.in_doubt(doubt)
+        // One mistake is often copied into every server's or project's table.
+        match fault.path[..] {
+            [table, _, .., key] if fault.effect != Effect::Ignored && is_in_config => draft
+                .caused_by(format!("{table} {key} {:?}", discriminant(&fault.fault.problem)), None)
+                .in_doubt(doubt),
+            _ => draft.in_doubt(doubt),
+        }
+    }
+
+    /// Whether Codex has refused this key, a table above it or a key below it.
+    fn is_borne_out(&self, fault: &Located) -> bool {
+        let refusals = self.cx.setup.complaints().iter().filter(|it| it.outcome == Outcome::DoesNotStart);
+        let mut keys = refusals.filter_map(|it| self.cx.root().entry_at(it.span_in(self.cx.file())?.start));
+        keys.any(|(path, _)| path.iter().zip(&fault.path).all(|(a, b)| a == b))
     }
 
     /// An error that keeps Codex from reading this file, with what follows from that.

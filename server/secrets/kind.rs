@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use crate::codex::disk::File;
 use crate::codex::keys::{self, Key, Keys, Learned, Scope, Shape};
-use crate::codex::requirements::REQUIREMENTS;
+use crate::codex::kinds::FileKind;
 use crate::codex::spawn::EFFORTS;
 use crate::codex::{paths, recorded, tier};
-use crate::settings::{self, SETTINGS, policy};
+use crate::settings::{self, policy};
 use crate::text::nearest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,9 +71,9 @@ impl Policy {
     pub const CONFIG: Policy = Policy(KeyTable::Config);
 
     pub fn of(file: &File) -> Policy {
-        Policy(match &file.path {
-            path if path.ends_with(SETTINGS) => KeyTable::Settings,
-            path if path.ends_with(REQUIREMENTS) => KeyTable::Requirements,
+        Policy(match FileKind::of_name(&file.path) {
+            Some(FileKind::Settings) => KeyTable::Settings,
+            Some(FileKind::Requirements) => KeyTable::Requirements,
             _ => KeyTable::Config,
         })
     }

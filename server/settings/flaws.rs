@@ -1,7 +1,8 @@
 //! Typed values from `agents-lsp.toml`, and what is wrong with those that can't be read.
 
-use super::{PRICE_KEYS, SETTINGS};
+use super::PRICE_KEYS;
 use crate::codex::Release;
+use crate::codex::kinds::SETTINGS;
 use crate::pricing::Price;
 use crate::syntax::{Entry, Item, Span};
 use crate::text::{code, list, only_near};

@@ -10,16 +10,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::codex::disk::File;
+use crate::codex::dotfiles::{KIND, KINDS};
 use crate::codex::{Release, SignIn};
-use crate::pricing::Price;
+use crate::pricing::{Price, Prices};
 use crate::syntax::{Entry, Span};
 pub use flaws::Flaw;
 use flaws::Flaws;
 use policy::Limit;
 pub use severity::Severity;
 
-pub const SETTINGS: &str = "agents-lsp.toml";
-pub const KEYS: [&str; 6] = ["codex_versions", exclude::KEY, "policy", "prices", "rules", "sign_in"];
+pub const KEYS: [&str; 7] = ["codex_versions", exclude::KEY, KIND, "policy", "prices", "rules", "sign_in"];
 pub const PRICE_KEYS: [&str; 4] = ["input", "cached", "cache_write", "output"];
 pub const SIGN_INS: [&str; 2] = ["chatgpt", "api-key"];
 pub const LEVELS: [&str; 5] = ["error", "warning", "info", "hint", "off"];
@@ -57,15 +57,28 @@ impl Settings {
         for file in files {
             let mut flaws = Flaws::new("this is skipped");
             let (limits, policy_flaws) = policy::read(&file);
-            settings.policy.extend(limits);
             for entry in file.document.root.entries.iter().filter(|entry| !entry.item.is_broken()) {
                 settings.read_entry(entry, rules, &mut flaws);
             }
+            let prices_known = settings.prices.len();
+            settings.policy.extend(limits.into_iter().map(|limit| Limit { prices_known, ..limit }));
             let reported: FxHashSet<Span> = policy_flaws.iter().map(|flaw| flaw.span).collect();
             flaws.found.retain(|flaw| !reported.contains(&flaw.span));
             settings.files.push(SettingsFile { file, flaws: flaws.found, policy_flaws });
         }
         settings
+    }
+
+    /// The known prices, with those of these files in front.
+    pub fn apply_prices(&mut self, known: &Arc<Prices>) -> Arc<Prices> {
+        let with = |own: &[(String, Price)]| match own {
+            [] => known.clone(),
+            _ => Arc::new(known.with_overrides(own.to_vec())),
+        };
+        for limit in self.policy.iter_mut().filter(|limit| limit.prices_known < self.prices.len()) {
+            limit.own_prices = Some(with(&self.prices[..limit.prices_known]));
+        }
+        with(&self.prices)
     }
 
     /// The severity that a rule's findings are given, if any is: `Some(None)` where the rule is off.
@@ -85,6 +98,7 @@ impl Settings {
                     self.sign_in = Some(if word == "chatgpt" { SignIn::ChatGpt } else { SignIn::ApiKey });
                 }
             }
+            Some(KIND) => _ = flaws.word(&entry.item, &KINDS),
             Some(exclude::KEY) => exclude::check(&entry.item, flaws),
             Some("rules") => {
                 for rule in flaws.table(&entry.item) {

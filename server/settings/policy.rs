@@ -9,14 +9,14 @@ use super::flaws::{Flaw, Flaws};
 use crate::codex::disk::{File, Place};
 use crate::codex::permissions::SandboxMode;
 use crate::codex::spawn::EFFORTS;
-use crate::pricing::dollars;
+use crate::pricing::{Prices, dollars};
 use crate::syntax::{Entry, Item};
 use crate::text::{code, list, nearest};
 
 const TABLE: &str = "policy";
 
 /// Each key, with what it does.
-pub const KEYS: [(&str, &str); 5] = [
+pub const KEYS: [(&str, &str); 7] = [
     ("subagent_models", "The models that a subagent may run on. `*` stands for any text."),
     (
         "max_subagent_price",
@@ -25,7 +25,12 @@ pub const KEYS: [(&str, &str); 5] = [
     ("max_effort", "The highest reasoning effort that a subagent may have."),
     ("tiers", "The service tiers that the parent and its subagents may run on."),
     ("sandbox_modes", "The sandboxes that a session may have. Every subagent gets its parent's."),
+    ("approval_policies", "The approval policies that a session may have. Every subagent gets its parent's."),
+    ("network", "With `false`, the sandbox may not let commands use the network."),
 ];
+
+/// `granular` stands for that table.
+const APPROVALS: [&str; 5] = ["untrusted", "on-request", "on-failure", "granular", "never"];
 
 /// Cheapest first.
 const TIERS: [&str; 4] = ["flex", "standard", "fast", "ultrafast"];
@@ -37,6 +42,10 @@ pub struct Limit {
     pub allowed: AllowedValues,
     /// Of its key.
     pub place: Place,
+    /// How many of the settings' prices are from its own file, or a lower one.
+    pub prices_known: usize,
+    /// Those prices alone, where a higher file has more. No file can lower a price to get under another's limit.
+    pub own_prices: Option<Arc<Prices>>,
 }
 
 pub enum AllowedValues {
@@ -45,6 +54,8 @@ pub enum AllowedValues {
     EffortUpTo(&'static str),
     Tiers(Vec<&'static str>),
     Sandboxes(Vec<SandboxMode>),
+    Approvals(Vec<&'static str>),
+    Network(bool),
 }
 
 pub struct ModelPatterns {
@@ -76,6 +87,11 @@ impl fmt::Display for AllowedValues {
             AllowedValues::Sandboxes(modes) => {
                 write!(out, "the {} sandbox", any_of(modes.iter().map(|mode| mode.name()).collect()))
             }
+            AllowedValues::Approvals(policies) => {
+                write!(out, "the approval policy {}", any_of(policies.clone()))
+            }
+            AllowedValues::Network(true) => write!(out, "the network"),
+            AllowedValues::Network(false) => write!(out, "no network for commands"),
         }
     }
 }
@@ -86,6 +102,7 @@ pub fn words(key: &str) -> Vec<&'static str> {
         "max_effort" => EFFORTS.to_vec(),
         "tiers" => TIERS.to_vec(),
         "sandbox_modes" => SandboxMode::ALL.map(SandboxMode::name).to_vec(),
+        "approval_policies" => APPROVALS.to_vec(),
         _ => Vec::new(),
     }
 }
@@ -110,7 +127,12 @@ pub(super) fn read(file: &Arc<File>) -> (Vec<Limit>, Vec<Flaw>) {
         }
         for entry in flaws.table(&entry.item) {
             let place = Place::new(file, entry.key_span);
-            limits.extend(allowed(entry, &mut flaws).map(|allowed| Limit { allowed, place }));
+            limits.extend(allowed(entry, &mut flaws).map(|allowed| Limit {
+                allowed,
+                place,
+                prices_known: 0,
+                own_prices: None,
+            }));
         }
     }
     (limits, flaws.found)
@@ -147,6 +169,10 @@ fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<AllowedValues> {
             let alias = TIER_ALIASES.iter().find(|(alias, _)| item.as_str() == Some(alias));
             alias.map(|&(_, tier)| tier).or_else(|| flaws.word(item, &TIERS))
         })?),
+        "approval_policies" => {
+            AllowedValues::Approvals(each_of(item, flaws, |item, flaws| flaws.word(item, &APPROVALS))?)
+        }
+        "network" => AllowedValues::Network(flaws.value(item, item.as_bool(), "`true` or `false`")?),
         _ => AllowedValues::Sandboxes(each_of(item, flaws, |item, flaws| {
             SandboxMode::named(flaws.word(item, &words(key))?)
         })?),

@@ -1,6 +1,5 @@
 //! JSON, read into the same tree as TOML. An object is an inline table.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
@@ -10,8 +9,6 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 
 use super::{Document, Entry, Form, Item, Span, SyntaxError, Table, Value};
 
-pub const HOOKS_JSON: &str = "hooks.json";
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
     #[default]
@@ -20,11 +17,6 @@ pub enum Language {
 }
 
 impl Language {
-    /// Codex reads an agent's `config_file` as TOML whatever its extension, so only this one name is JSON.
-    pub fn of(path: &Path) -> Language {
-        if path.ends_with(HOOKS_JSON) { Language::Json } else { Language::Toml }
-    }
-
     pub fn parse(self, text: impl Into<ArcStr>) -> Document {
         match self {
             Language::Toml => Document::parse(text),

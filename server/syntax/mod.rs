@@ -19,7 +19,7 @@ mod tree;
 pub use cursor::{Cursor, Slot};
 pub use edit::{Edit, apply, changed_lines, difference, dotted, is_value, quoted};
 pub use insertion::Pair;
-pub use json::{HOOKS_JSON, Language};
+pub use json::Language;
 pub use lists::string_list;
 pub use literal::{Brackets, Literal};
 pub use parse::{Document, SyntaxError};

@@ -9,6 +9,7 @@ use super::{Workspace, targets};
 use crate::analysis::{Context, Subject};
 use crate::codex::Basis;
 use crate::codex::disk::Disk;
+use crate::codex::layers::Target;
 use crate::host::Buffer;
 
 impl Workspace {
@@ -55,6 +56,24 @@ impl Workspace {
                 self.affected.add(view);
             }
             self.loaded_for.entry(real.clone()).or_default().push(target);
+        }
+    }
+
+    /// For when a folder may have become another kind of layer.
+    pub fn find_views_again(&mut self) {
+        for (real, loaded) in self.loaded_for.clone() {
+            let wanted = targets::around(&self.disk, &self.inputs.machine, &real);
+            let is_rival = |a: &Target, b: &Target| match (a, b) {
+                (Target::Home { folder, .. }, Target::Folder(holder)) => folder.parent() == Some(holder),
+                _ => false,
+            };
+            for old in
+                loaded.iter().filter(|old| wanted.iter().any(|new| is_rival(old, new) || is_rival(new, old)))
+            {
+                self.release(old, |view| _ = view.documents.remove(&real));
+                self.loaded_for.entry(real.clone()).or_default().retain(|target| target != old);
+                self.find_views(&real);
+            }
         }
     }
 

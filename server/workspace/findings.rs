@@ -10,9 +10,9 @@ use super::Workspace;
 use crate::analysis::Context;
 use crate::codex::disk::File;
 use crate::codex::layers::Target;
+use crate::codex::recorded;
 use crate::rules::{self, Finding, Severity, WantsFixes};
 use crate::syntax::Span;
-use crate::text::list;
 
 /// Which fixes to work out along with the findings.
 #[derive(Clone, Copy)]
@@ -92,8 +92,7 @@ impl Workspace {
         for finding in findings.iter_mut().filter(|finding| !finding.releases.is_empty()) {
             finding.releases.sort();
             finding.releases.dedup();
-            finding.message +=
-                &format!(" (on Codex {})", list(finding.releases.iter().map(ToString::to_string), "and"));
+            finding.message += &format!(" (on Codex {})", recorded::in_words(&finding.releases));
         }
         findings
     }

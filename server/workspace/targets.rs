@@ -4,22 +4,25 @@ use std::path::Path;
 
 use crate::codex::disk::{Disk, Kind};
 use crate::codex::dotfiles;
-use crate::codex::layers::{DOT_CODEX, Machine, Target, profile_of_file};
-use crate::codex::requirements::{self, REQUIREMENTS};
+use crate::codex::kinds::{CONFIG, REQUIREMENTS, profile_of_file};
+use crate::codex::layers::{DOT_CODEX, Machine, Target};
+use crate::codex::requirements;
 
 pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
     let real = disk.real(path);
     let codex_home = machine.not_a_project.as_ref().map(|home| disk.real(home));
-    let is_project_layer = |dot: &Path| Some(disk.real(dot)) != codex_home;
+    let layer_of = |folder: &Path| dotfiles::target_of(disk, machine, folder);
     let profile = profile_of_file(path).map(str::to_owned);
-    let mut above = path.ancestors().chain(real.ancestors());
-    if let Some(dot) = above.find(|folder| folder.ends_with(DOT_CODEX) && is_project_layer(folder)) {
-        return vec![match dotfiles::target_of(disk, dot) {
-            Target::Home { folder, .. } => {
-                Target::Home { folder, profile: profile.filter(|_| path.parent() == Some(dot)) }
-            }
-            project => project,
-        }];
+    match path.ancestors().skip(1).chain(real.ancestors().skip(1)).find_map(layer_of) {
+        Some(Target::Home { folder, .. })
+            if profile.is_some() && disk.real(&folder) == disk.real(path.parent().unwrap_or(path)) =>
+        {
+            // Without the config under it, nothing can be told of a profile.
+            let has_base = !dotfiles::will_be_made(disk, &folder.join(CONFIG));
+            return Vec::from_iter(has_base.then_some(Target::Home { folder, profile }));
+        }
+        Some(target) => return vec![target],
+        None => {}
     }
     let is_installed = machine.system.as_ref().is_some_and(|system| real.starts_with(disk.real(system)));
     let draft = path.ends_with(REQUIREMENTS).then(|| disk.toml(path)).flatten().filter(|_| !is_installed);
@@ -29,8 +32,8 @@ pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
     }
     // Outside any `.codex`, it may be behind a link, or be named by a `config_file`.
     let nearby = real.ancestors().skip(1).map(|folder| folder.join(DOT_CODEX));
-    let nearby = nearby.filter(|dot| disk.node(dot).kind == Kind::Folder && is_project_layer(dot));
+    let nearby = nearby.filter(|dot| disk.node(dot).kind == Kind::Folder);
     std::iter::once(Target::User { profile: profile.filter(|_| in_home(path)) })
-        .chain(nearby.map(|dot| dotfiles::target_of(disk, &dot)))
+        .chain(nearby.filter_map(|dot| layer_of(&dot)))
         .collect()
 }

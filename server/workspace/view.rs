@@ -9,11 +9,13 @@ use super::Inputs;
 use crate::analysis::{Context, History, Subject};
 use crate::codex::confirmation::Confirmation;
 use crate::codex::disk::{Disk, File};
+use crate::codex::dotfiles::source_path;
+use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::{Basis, Facts, Release, Setup, Trust};
 use crate::pricing::Prices;
 use crate::rules;
-use crate::settings::{SETTINGS, Settings, SettingsFile};
+use crate::settings::{Settings, SettingsFile};
 use crate::usage::Query;
 
 pub struct View {
@@ -66,12 +68,9 @@ impl View {
         });
         let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
         let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
-        let files = holders.filter_map(|layer| disk.toml(&layer.folder.join(SETTINGS)));
+        let files = holders.filter_map(|layer| disk.toml(&source_path(disk, layer.folder.join(SETTINGS))));
         self.settings = Settings::read(files, &rules::names());
-        self.prices = match self.settings.prices.is_empty() {
-            true => inputs.prices.clone(),
-            false => Arc::new(inputs.prices.with_overrides(self.settings.prices.clone())),
-        };
+        self.prices = self.settings.apply_prices(&inputs.prices);
         let facts = self.facts_to_serve(inputs);
         let load = |trust, mut kept: Vec<(Release, _)>| -> Vec<Setup> {
             let load_one = |facts: &Facts| {

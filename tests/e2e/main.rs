@@ -15,6 +15,8 @@ mod hook;
 mod installed;
 mod judge;
 mod keys;
+#[cfg(target_os = "linux")]
+mod layouts;
 #[path = "../conformance/live/mod.rs"]
 mod live;
 #[cfg(target_os = "linux")]

@@ -5,22 +5,30 @@ mod diff;
 pub mod fix;
 mod upgrade;
 
-use std::io::Write;
+use std::collections::BTreeSet;
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::args::{Common, confirm};
-use super::format::{self, CheckResult, Format};
-use super::terminal::{say, say_notes};
+use super::format::{self, CheckResult, FixCommands, Format};
+use super::terminal::{self, say, say_notes};
 use crate::codex::Release;
+use crate::codex::disk::MOST_BYTES;
+use crate::codex::layers::Target;
 use crate::core::invocation::{Invocation, Options};
-use crate::core::scope::{self, CheckScope};
+use crate::core::scope::{self, CheckScope, Told};
 use crate::core::since;
+use crate::host::Buffer;
 use crate::rules::{self, Finding, Severity};
-use crate::text::{count, nearest};
+use crate::text::{count, list, nearest};
 use crate::workspace::Workspace;
 use upgrade::NewCodex;
+
+/// The name of the file that standard input stands for, in the current folder.
+const STANDARD_INPUT: &str = "<stdin>";
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -29,13 +37,20 @@ Exits with 0 where there are no errors, 1 where there are, and 2 where it couldn
 Examples:
   codex-agents-lsp check --no-user-config --deny-warnings --format github
   codex-agents-lsp check --codex-version 0.149.0 --codex-version 0.177.4
+  my-generator | codex-agents-lsp check --as config --codex-version 0.160.. -
   codex-agents-lsp check --since origin/main --format markdown
   codex-agents-lsp check --diff --unsafe-fixes
   codex-agents-lsp check --replace-model gpt-5.4=gpt-6-sol")]
 pub struct Args {
-    /// Projects, folders of agent files, or single files [default: the current folder]
+    /// Projects, Codex homes, folders of agent files, single files, or `-` [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// What the paths are, whatever their places and names
+    #[arg(long = "as", value_name = "KIND", value_parser = told())]
+    told: Option<Told>,
+    /// Name a path in which nothing can be checked, but don't exit with 2 for it
+    #[arg(long)]
+    ignore_unknown: bool,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -68,11 +83,50 @@ pub struct Args {
 }
 
 impl Args {
-    /// The arguments that say what is checked, and for which Codex.
-    fn subject(&self) -> Vec<String> {
-        let paths = self.paths.iter().map(|path| path.display().to_string());
-        self.common.arguments().into_iter().chain(paths).collect()
+    /// The flags that say what the paths are, and for which Codex they are checked.
+    fn flags(&self) -> Vec<String> {
+        let word =
+            Told::WORDS.iter().find(|(_, told)| Some(*told) == self.told).map(|(word, _)| ["--as", word]);
+        self.common.arguments().into_iter().chain(word.into_iter().flatten().map(str::to_owned)).collect()
     }
+
+    fn reads_input(&self) -> bool {
+        self.paths.iter().any(|path| path.as_os_str() == "-")
+    }
+
+    fn load(&self) -> Result<(Invocation, CheckScope)> {
+        let (paths, input) = match (self.reads_input(), self.told) {
+            (false, _) => (scope::absolute(&self.paths)?, None),
+            (true, Some(Told::File(_))) if self.paths.len() == 1 && !self.fix && self.since.is_none() => {
+                let text = io::read_to_string(io::stdin().take(MOST_BYTES + 1))
+                    .context("can't read standard input")?;
+                ensure!(!text.trim().is_empty(), "standard input is empty");
+                (vec![scope::absolute(&[])?[0].join(STANDARD_INPUT)], Some(text))
+            }
+            _ => bail!(
+                "`-` stands alone, with `--as config`, `agent`, `hooks` or `requirements`, and no `--fix` or `--since`"
+            ),
+        };
+        let typed_paths = if input.is_some() { Vec::new() } else { self.paths.clone() };
+        let mut invocation = Invocation::start(&Options { typed_paths, ..self.common.options() }, &paths)?;
+        if let Some(text) = input {
+            invocation
+                .workspace
+                .disk
+                .set_buffer(&paths[0].as_path().into(), Some(Buffer { text: text.into(), is_open: false }));
+        }
+        let scope = match self.told {
+            Some(told) => CheckScope::load_as(&mut invocation, &paths, told)?,
+            None => CheckScope::load(&mut invocation, &paths, !self.paths.is_empty()),
+        };
+        Ok((invocation, scope))
+    }
+}
+
+fn told() -> impl TypedValueParser<Value = Told> {
+    let named =
+        |word: String| Told::WORDS.iter().find(|(own, _)| *own == word).map_or(Told::Home, |(_, told)| *told);
+    PossibleValuesParser::new(Told::WORDS.map(|(word, _)| word)).map(named)
 }
 
 fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
@@ -91,13 +145,14 @@ fn rule_name(name: &str) -> Result<&'static str, String> {
 /// Returns whether the check passed.
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     ensure!(
-        args.upgrade_to.is_none() || args.common.codex_version.len() < 2,
+        args.upgrade_to.is_none() || args.common.options().releases.len() < 2,
         "--upgrade-to starts from one release: give --codex-version once"
     );
-    let paths = scope::absolute(&args.paths)?;
-    let mut invocation =
-        Invocation::start(&Options { typed_paths: args.paths.clone(), ..args.common.options() }, &paths)?;
-    let scope = CheckScope::load(&mut invocation, &paths, !args.paths.is_empty());
+    ensure!(
+        args.replace_model.is_empty() || args.diff || !args.reads_input(),
+        "standard input can't be written: add `--diff`"
+    );
+    let (mut invocation, scope) = args.load()?;
     scope.log(&invocation.workspace);
     say_notes(&mut invocation.notes);
     if args.unsafe_fixes && !args.fix && !args.diff {
@@ -106,9 +161,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let mut report = match &args.upgrade_to {
         Some(new_codex) => upgrade::compare(&mut invocation, &scope, new_codex)?,
         None if let Some(revision) = &args.since => {
+            const FAILED: &str = "can't compare with a revision";
+            let source = since::read(&mut invocation, &scope, revision).context(FAILED)?;
             let confirmed = Some(confirm(&mut invocation));
-            let comparison =
-                since::compare(&mut invocation, &scope, revision).context("can't compare with a revision")?;
+            let comparison = since::compare(&mut invocation, &scope, source).context(FAILED)?;
             CheckResult {
                 findings: comparison.findings,
                 changes: Some(comparison.changes),
@@ -125,6 +181,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
             let fixed = fix::in_memory(args, &mut invocation.workspace, &scope)?;
             if args.diff {
                 fix::show(out, &fixed)?;
+                ensure_each_is_checked(args, &scope)?;
                 return Ok(fixed.files.is_empty());
             }
             fix::write(&fixed, &scope)?;
@@ -147,12 +204,21 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
         }
         report.resolved.retain(is_selected);
     }
-    report.arguments = args.subject();
+    let may_fix = !args.reads_input() && args.upgrade_to.is_none();
+    report.commands =
+        may_fix.then(|| FixCommands::new(&invocation.workspace, &scope, args.flags(), &args.paths));
     say_notes(&mut invocation.notes);
     format::write(out, args.format, &report, &mut invocation.workspace)?;
     if let Some(rule) = failed_rule.filter(|rule| args.select.is_empty() || args.select.contains(rule)) {
         out.flush()?;
         bail!("the check is incomplete, because the rule `{rule}` failed");
+    }
+    out.flush()?;
+    // A change may have deleted all that there was.
+    if report.since.is_none()
+        || report.changes.as_ref().is_none_or(|it| it.agents.is_empty()) && report.files == 0
+    {
+        ensure_each_is_checked(args, &scope)?;
     }
     let worst_allowed = if args.deny_warnings { Severity::Info } else { Severity::Warning };
     let has_passed = report.findings.iter().all(|finding| finding.severity >= worst_allowed);
@@ -161,7 +227,22 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     Ok(has_passed)
 }
 
-fn report(invocation: &mut Invocation, scope: &CheckScope) -> CheckResult {
+fn ensure_each_is_checked(args: &Args, scope: &CheckScope) -> Result<()> {
+    let names = list(scope.unchecked.iter().map(|path| terminal::path(path)), "and");
+    // `check . ~/.codex` is right in any folder.
+    let is_only_here = scope.paths.len() > 1 && scope.unchecked == scope::absolute(&[])?;
+    match (&scope.unchecked[..], args.paths.is_empty() || args.ignore_unknown || is_only_here) {
+        ([], _) => {}
+        (_, true) => say("note", &format!("nothing to check in {names}")),
+        (_, false) => bail!(
+            "nothing to check in {names}: `--as` says what a path is (home, project, agents, config, agent, hooks or \
+             requirements)"
+        ),
+    }
+    Ok(())
+}
+
+pub fn report(invocation: &mut Invocation, scope: &CheckScope) -> CheckResult {
     let (confirmed, workspace) = (Some(confirm(invocation)), &invocation.workspace);
     CheckResult { findings: scope.findings(workspace), confirmed, ..coverage(workspace, scope) }
 }
@@ -171,10 +252,14 @@ fn coverage(workspace: &Workspace, scope: &CheckScope) -> CheckResult {
     let mut releases: Vec<Release> = workspace.views().flat_map(|view| view.releases().cloned()).collect();
     releases.sort();
     releases.dedup();
+    let homes =
+        workspace.views().map(|view| &view.target).filter(|target| matches!(target, Target::Home { .. }));
     CheckResult {
         files: scope.files(workspace).len(),
         releases,
         bounds: scope.bounds(workspace),
+        homes: BTreeSet::from_iter(homes.filter_map(|target| target.folder().map(terminal::path))),
+        left_out: scope.left_out.clone(),
         ..CheckResult::default()
     }
 }

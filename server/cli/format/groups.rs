@@ -8,7 +8,7 @@ use super::Position;
 use crate::rules::{Finding, Severity};
 use crate::text::{count, list};
 
-/// An error in fewer files than this is shown for each.
+/// Fewer errors than this are each shown.
 const FEWEST_ERRORS: usize = 3;
 const MOST_NAMED: usize = 3;
 
@@ -20,7 +20,7 @@ pub struct FindingGroup<'a> {
 /// The least severe come first, so that errors end up next to the prompt.
 pub fn by_cause(findings: &[Finding]) -> Vec<FindingGroup<'_>> {
     fn key(finding: &Finding) -> (&str, Severity, &str) {
-        let cause = finding.cause.as_ref().filter(|_| finding.severity != Severity::Error);
+        let cause = finding.cause.as_ref();
         (finding.rule.name, finding.severity, cause.map_or(&finding.message, |cause| &cause.shared))
     }
     let mut alike: FxHashMap<_, Vec<&Finding>> = FxHashMap::default();
@@ -28,7 +28,7 @@ pub fn by_cause(findings: &[Finding]) -> Vec<FindingGroup<'_>> {
     let mut groups = Vec::new();
     for first in findings {
         let all = &alike[&key(first)];
-        if first.severity == Severity::Error && by_file(all).nth(FEWEST_ERRORS - 1).is_none() {
+        if first.severity == Severity::Error && all.len() < FEWEST_ERRORS {
             groups.push(FindingGroup { first, others: Vec::new() });
         } else if std::ptr::eq(all[0], first) {
             groups.push(FindingGroup { first, others: all[1..].to_vec() });

@@ -1,5 +1,6 @@
 //! For scripts: every finding, with its fixes and their edits.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -9,6 +10,7 @@ use crate::cli::terminal;
 use crate::codex::Release;
 use crate::core::compare::Changes;
 use crate::core::fix;
+use crate::core::scope::LeftOut;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::secrets::HiddenWords;
@@ -20,6 +22,8 @@ struct JsonReport<'a> {
     findings: Vec<FindingRow<'a>>,
     files_checked: usize,
     codex_versions: &'a [Release],
+    homes: &'a BTreeSet<String>,
+    left_out: &'a [LeftOut],
     confirmed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_confirmed_because: Option<&'a String>,
@@ -84,6 +88,8 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
         findings,
         files_checked: result.files,
         codex_versions: &result.releases,
+        homes: &result.homes,
+        left_out: &result.left_out,
         confirmed: result.confirmed == Some(Ok(())) && result.files > 0,
         not_confirmed_because: result.confirmed.as_ref().and_then(|confirmed| confirmed.as_ref().err()),
         changes: result.changes.as_ref(),

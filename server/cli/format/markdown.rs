@@ -18,6 +18,7 @@ const MOST_HIDDEN_NAMES: usize = 500;
 
 pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
     writeln!(out, "## Codex agents\n\n{}", with_code_spans(&result.summary()))?;
+    result.coverage().iter().try_for_each(|sentence| writeln!(out, "\n{}", with_code_spans(sentence)))?;
     let (serious, minor): (Vec<_>, Vec<_>) =
         result.findings.iter().partition(|finding| finding.severity <= Severity::Warning);
     write_findings(out, &serious)?;

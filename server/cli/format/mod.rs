@@ -1,27 +1,31 @@
 //! One file an output format of `check`.
 
+mod commands;
 mod concise;
 mod github;
-mod groups;
+pub mod groups;
 mod json;
 mod markdown;
 mod sarif;
-mod text;
+pub mod text;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::check::changes;
 use super::terminal;
-use crate::codex::Release;
 use crate::codex::disk::File;
+use crate::codex::{Release, recorded};
 use crate::core::compare::Changes;
 use crate::core::confirming::Confirmed;
 use crate::core::fix::Bounds;
+use crate::core::scope::LeftOut;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::text::{code, count, list, printable};
 use crate::workspace::Workspace;
+pub use commands::FixCommands;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -57,8 +61,11 @@ pub struct CheckResult {
     pub resolved: Vec<Finding>,
     /// Where `--fix` would write.
     pub bounds: Bounds,
-    /// The arguments that chose what to check, for a command that is suggested.
-    pub arguments: Vec<String>,
+    /// `None` where no command can apply a fix.
+    pub commands: Option<FixCommands>,
+    /// The folders that were taken for a Codex home.
+    pub homes: BTreeSet<String>,
+    pub left_out: Vec<LeftOut>,
 }
 
 pub fn write(
@@ -84,12 +91,6 @@ pub fn write(
 }
 
 impl CheckResult {
-    /// The same check, with more flags.
-    fn command(&self, flags: &str) -> String {
-        let arguments = shlex::try_join(self.arguments.iter().map(String::as_str)).unwrap_or_default();
-        format!("{} check {flags} {arguments}", env!("CARGO_PKG_NAME")).trim_end().to_owned()
-    }
-
     /// The root of the Git repository that the command runs in, or else of the one that it checks.
     fn repository(&self) -> Option<PathBuf> {
         let root_of =
@@ -102,12 +103,29 @@ impl CheckResult {
     fn write_ending(&self, out: &mut dyn Write) -> io::Result<()> {
         concise::write(out, &self.resolved, "No longer: ")?;
         self.changes.iter().try_for_each(|changes| changes::write(out, changes))?;
+        self.coverage().iter().try_for_each(|sentence| writeln!(out, "{}", printable(sentence)))?;
         writeln!(out, "{}", terminal::styled(terminal::BOLD, printable(&self.summary())))
     }
 
     fn summary(&self) -> String {
         let confirmed = self.confirmed.as_ref().filter(|_| self.files > 0).map(confirmation);
         Vec::from_iter([self.counts()].into_iter().chain(confirmed)).join(" ")
+    }
+
+    /// What was taken for a home, and what was left out.
+    pub fn coverage(&self) -> Vec<String> {
+        const MOST_NAMED: usize = 10;
+        let named = |names: Vec<String>| {
+            let more = (names.len() > MOST_NAMED).then(|| format!("{} more", names.len() - MOST_NAMED));
+            list(names.into_iter().take(MOST_NAMED).chain(more), "and")
+        };
+        let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        self.left_out.iter().for_each(|it| by_reason.entry(it.reason).or_default().push(code(&it.file)));
+        let homes = Vec::from_iter(self.homes.iter().map(|home| code(home)));
+        let homes = (!homes.is_empty()).then(|| format!("Taken for a Codex home: {}.", named(homes)));
+        let left_out =
+            by_reason.into_iter().map(|(reason, files)| format!("Left out: {} ({reason}).", named(files)));
+        homes.into_iter().chain(left_out).collect()
     }
 
     fn counts(&self) -> String {
@@ -118,8 +136,10 @@ impl CheckResult {
             },
         );
         let counts = Some(list(counts, "and")).filter(|counts| !counts.is_empty());
-        let releases =
-            list(self.releases.iter().map(Release::to_string), if self.is_upgrade { "to" } else { "and" });
+        let releases = match self.is_upgrade {
+            true => list(self.releases.iter().map(Release::to_string), "to"),
+            false => recorded::in_words(&self.releases),
+        };
         let files = count(self.files, "file");
         if let Some((revision, old)) = self.since.as_ref().filter(|_| self.files > 0) {
             let new = counts.unwrap_or_else(|| "no findings".to_owned());

@@ -1,12 +1,12 @@
 //! For a person at a terminal: an excerpt for each error and warning, and a line for each info and hint.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rustc_hash::FxHashMap;
 
+use super::commands::FixCommand;
 use super::groups::{self, FindingGroup};
 use super::{CheckResult, Position, concise};
 use crate::cli::terminal;
@@ -20,42 +20,37 @@ use crate::text::printable;
 use crate::workspace::Workspace;
 
 /// A group, and the fixes of its first finding.
-type Shown<'a> = (FindingGroup<'a>, Vec<Fix>);
+pub type Shown<'a> = (FindingGroup<'a>, Vec<Fix>);
 
-pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
+/// Each cause once, the least severe first.
+pub fn with_fixes<'a>(result: &'a CheckResult, workspace: &mut Workspace) -> Vec<Shown<'a>> {
     let groups = groups::by_cause(&result.findings);
     let most_fixes = |finding: &Finding| if finding.severity > Severity::Warning { 1 } else { 2 };
-    let offers = fix::offers(
-        workspace,
-        &Vec::from_iter(groups.iter().map(|group| group.first)),
-        &result.bounds,
-        most_fixes,
-    );
-    let (brief, full): (Vec<Shown>, Vec<Shown>) =
-        groups.into_iter().zip(offers).partition(|(group, _)| group.first.severity > Severity::Warning);
+    let bounds = result.commands.as_ref().map_or(&result.bounds, |commands| &commands.reach);
+    let offers =
+        fix::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group.first)), bounds, most_fixes);
+    groups.into_iter().zip(offers).collect()
+}
+
+/// The commands that apply the best fixes of the errors and warnings.
+pub fn commands(shown: &[Shown], result: &CheckResult) -> Vec<FixCommand> {
+    let best = shown.iter().filter_map(|(group, fixes)| Some((group.first, fixes.first()?)));
+    result.commands.as_ref().map(|commands| commands.for_faults(best)).unwrap_or_default()
+}
+
+pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
+    let (brief, full): (Vec<Shown>, Vec<Shown>) = with_fixes(result, workspace)
+        .into_iter()
+        .partition(|(group, _)| group.first.severity > Severity::Warning);
     let gap = if brief.is_empty() || full.is_empty() { "" } else { "\n" };
     write_lines(out, brief, result)?;
     write!(out, "{gap}")?;
     write_excerpts(out, &full)?;
-    write_commands(out, &full, result)
-}
-
-/// The commands that apply the fixes of the errors and warnings.
-fn write_commands(out: &mut dyn Write, full: &[Shown], result: &CheckResult) -> io::Result<()> {
-    let best = full.iter().filter(|_| !result.is_upgrade);
-    let best = best.filter_map(|(group, fixes)| Some((group.first.rule.name, fixes.first()?)));
-    match best.clone().map(|(_, fix)| fix.safety).filter(|&safety| safety < Safety::Manual).max() {
-        Some(Safety::Safe) => writeln!(out, "`--fix` applies the fixes, and `--diff` shows them.")?,
-        Some(_) => {
-            writeln!(out, "`--fix --unsafe-fixes` applies the fixes. `--diff --unsafe-fixes` shows them.")?
-        }
-        None => {}
-    }
-    let rules = BTreeSet::from_iter(best.filter(|(_, fix)| fix.is_selectable).map(|(rule, _)| rule));
-    match Vec::from_iter(rules).join(",").as_str() {
-        "" => Ok(()),
-        rules => writeln!(out, "`--select {rules} --fix --unsafe-fixes` makes the removals and moves."),
-    }
+    let commands = commands(&full, result);
+    commands.iter().try_for_each(|it| writeln!(out, "`{}` {}.", printable(&it.line), it.effect))?;
+    commands
+        .first()
+        .map_or(Ok(()), |_| writeln!(out, "With `--diff` in place of `--fix`, the changes are only shown."))
 }
 
 /// Each rule's lines are followed by the command that applies its fixes.
@@ -66,12 +61,13 @@ fn write_lines(out: &mut dyn Write, mut brief: Vec<Shown>, result: &CheckResult)
             let extent = group.extent().map(|extent| format!(" ({})", printable(&extent)));
             writeln!(out, "{}{}", concise::line(group.first), extent.unwrap_or_default())?;
         }
-        let first_fixes = of_rule.iter().filter_map(|(_, fixes)| fixes.first());
-        let mut titles = first_fixes.filter(|fix| fix.safety < Safety::Manual).map(|fix| &fix.title);
-        if let Some(title) = titles.next().filter(|_| !result.is_upgrade) {
+        let fixes =
+            of_rule.iter().filter_map(|(_, fixes)| fixes.first()).filter(|fix| fix.safety < Safety::Manual);
+        let rule = of_rule[0].0.first.rule.name;
+        let command = result.commands.as_ref().and_then(|commands| commands.for_rules(rule, fixes.clone()));
+        let mut titles = fixes.map(|fix| &fix.title);
+        if let Some((title, command)) = titles.next().zip(command) {
             let more = if titles.any(|other| other != title) { ", and the like" } else { "" };
-            let command =
-                result.command(&format!("--select {} --fix --unsafe-fixes", of_rule[0].0.first.rule.name));
             writeln!(
                 out,
                 "  {}",

@@ -8,8 +8,9 @@ use super::{Group, HOOKS, Hook, MATCHER, STATE};
 use crate::codex::Facts;
 use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::keys::{Effect, Fault, Keys, Problem, Question, Scope, Validation};
+use crate::codex::kinds::HOOKS_JSON;
 use crate::codex::layers::{Layer, LayerKind};
-use crate::syntax::{Entry, HOOKS_JSON, Item, Language, Step, Table, Value};
+use crate::syntax::{Entry, Item, Language, Step, Table, Value};
 
 const DESCRIPTION: &str = "description";
 
@@ -49,11 +50,11 @@ impl HookFiles {
     pub fn load(disk: &dyn Disk, facts: &Facts, layers: &[Layer]) -> HookFiles {
         let mut found = HookFiles::default();
         for (index, layer) in layers.iter().enumerate() {
-            let path = layer.folder.join(HOOKS_JSON);
+            let path = layer.path_of(disk, HOOKS_JSON);
             if matches!(layer.kind, LayerKind::System | LayerKind::User | LayerKind::Project)
                 && disk.node(&path).kind == Kind::File
             {
-                found.json.extend(disk.toml(&path).map(|file| HooksFile::read(index, file, facts)));
+                found.json.extend(disk.json(&path).map(|file| HooksFile::read(index, file, facts)));
             }
             let config = layer.config.clone().filter(|config| declares_hooks(&config.document.root));
             found.inline.extend(config.map(|file| HooksFile::read(index, file, facts)));

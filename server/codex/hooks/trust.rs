@@ -9,7 +9,7 @@ use super::{HOOKS, Hook, STATE};
 use crate::codex::Setup;
 use crate::codex::confirmation::has_same_text;
 use crate::codex::disk::{Disk, File, Place};
-use crate::codex::layers::{LayerKind, Target, in_main_checkout};
+use crate::codex::layers::{LayerKind, in_main_checkout};
 use crate::syntax::{Item, Table};
 
 #[derive(Clone, Debug)]
@@ -103,7 +103,7 @@ impl<'a> TrustStore<'a> {
     /// Dotfiles are not in use where they lie, and a machine with no config, as in CI, has nobody to trust a project.
     fn has_user(&self, needs_config: bool) -> bool {
         let user = self.setup.layers.iter().find(|layer| layer.kind == LayerKind::User);
-        !matches!(self.setup.target, Target::Home { .. })
+        !self.setup.target.is_draft_home()
             && user.is_some_and(|user| {
                 user.config.as_ref().map_or(!needs_config, |config| config.is_fully_read())
             })

@@ -9,9 +9,10 @@ pub use project::in_main_checkout;
 
 use self::project::ProjectFinder;
 use super::disk::{Disk, File};
+use super::dotfiles::{installed_path, source_path};
+use super::kinds::{CONFIG, FileKind, MANAGED_CONFIG};
 use super::{Change, Os, Release};
 
-pub const CONFIG: &str = "config.toml";
 pub const DOT_CODEX: &str = ".codex";
 
 /// The folders that don't depend on the project. With no `codex_home`, the user's files are left out.
@@ -43,13 +44,21 @@ pub enum Target {
     System(PathBuf),
     /// Agent files outside any `.codex`, as a published collection has them.
     Collection(Vec<PathBuf>),
+    /// A folder that is meant to become a project's `.codex`, as a generator writes it.
+    DotCodex(PathBuf),
+    /// A config, hooks or requirements under any name, with none of the files beside it.
+    Lone(FileKind, PathBuf),
 }
 
 impl Target {
     /// `None` for the user's own files.
     pub fn folder(&self) -> Option<&Path> {
         match self {
-            Target::Folder(folder) | Target::Home { folder, .. } | Target::System(folder) => Some(folder),
+            Target::Folder(folder)
+            | Target::Home { folder, .. }
+            | Target::System(folder)
+            | Target::DotCodex(folder) => Some(folder),
+            Target::Lone(_, file) => file.parent(),
             Target::Collection(files) => files.first()?.parent(),
             Target::User { .. } => None,
         }
@@ -59,7 +68,25 @@ impl Target {
     pub fn profile(&self) -> Option<&str> {
         match self {
             Target::User { profile } | Target::Home { profile, .. } => profile.as_deref(),
-            Target::Folder(_) | Target::System(_) | Target::Collection(_) => None,
+            _ => None,
+        }
+    }
+
+    /// Whether its files stand in for the user's own, and are not in use where they lie.
+    pub fn is_draft_home(&self) -> bool {
+        matches!(self, Target::Home { .. } | Target::Lone(..))
+    }
+
+    /// Where one of its files must be for Codex to find it.
+    pub fn installed_path(&self, path: &Path) -> PathBuf {
+        match self {
+            Target::DotCodex(folder) if let Ok(rest) = path.strip_prefix(folder) => {
+                folder.with_file_name(DOT_CODEX).join(rest)
+            }
+            Target::Lone(kind, file) if file == path => {
+                file.with_file_name(kind.file_name().unwrap_or(CONFIG))
+            }
+            _ => installed_path(path),
         }
     }
 }
@@ -83,6 +110,8 @@ pub struct Layer {
     pub config: Option<Arc<File>>,
     /// Set on a project layer that Codex skips.
     pub distrust: Option<Distrust>,
+    /// Set where it is this one file.
+    lone: Option<(FileKind, PathBuf)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,8 +131,32 @@ impl Distrust {
 
 impl Layer {
     fn read(disk: &dyn Disk, kind: LayerKind, folder: &Path, name: &str) -> Layer {
-        let config_path = folder.join(name);
-        Layer { kind, folder: folder.into(), config: disk.toml(&config_path), config_path, distrust: None }
+        let config_path = source_path(disk, folder.join(name));
+        Layer {
+            kind,
+            folder: folder.into(),
+            config: disk.toml(&config_path),
+            config_path,
+            distrust: None,
+            lone: None,
+        }
+    }
+
+    fn lone(disk: &dyn Disk, kind: FileKind, file: &Path) -> Layer {
+        let layer = if kind == FileKind::Requirements { LayerKind::System } else { LayerKind::User };
+        let config_path = if kind == FileKind::Config { file.to_owned() } else { file.join(CONFIG) };
+        let (folder, lone) = (file.parent().unwrap_or(file).to_owned(), Some((kind, file.to_owned())));
+        Layer { kind: layer, folder, config: disk.toml(&config_path), config_path, distrust: None, lone }
+    }
+
+    /// Where it keeps the file or folder that Codex knows by this name.
+    pub fn path_of(&self, disk: &dyn Disk, name: &str) -> PathBuf {
+        match &self.lone {
+            Some((kind, file)) if kind.file_name() == Some(name) => file.clone(),
+            // Nothing is ever below a file.
+            Some((_, file)) => file.join(name),
+            None => source_path(disk, self.folder.join(name)),
+        }
     }
 
     /// Whether teammates get this layer too.
@@ -127,6 +180,7 @@ pub fn find(
     let (codex_home, profile) = match target {
         Target::Home { folder, profile } => (Some(folder), profile.as_ref().or(machine.profile.as_ref())),
         Target::System(_) => (None, None),
+        Target::Lone(kind, file) => return (vec![Layer::lone(disk, *kind, file)], None),
         Target::User { profile } => {
             (machine.codex_home.as_ref(), profile.as_ref().or(machine.profile.as_ref()))
         }
@@ -145,7 +199,7 @@ pub fn find(
         Os::Windows => codex_home.filter(|_| !release.has(Change::WindowsManagedConfigIgnored)),
         _ => system,
     };
-    let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, "managed_config.toml"));
+    let managed = managed.map(|folder| Layer::read(disk, LayerKind::Managed, folder, MANAGED_CONFIG));
     let mut root = None;
     match target {
         Target::Folder(folder) => {
@@ -172,19 +226,12 @@ pub fn find(
                 config_path,
                 config: None,
                 distrust: None,
+                lone: None,
             });
         }
-        Target::User { .. } | Target::Home { .. } | Target::System(_) => {}
+        Target::DotCodex(folder) => layers.push(Layer::read(disk, LayerKind::Project, folder, CONFIG)),
+        Target::User { .. } | Target::Home { .. } | Target::System(_) | Target::Lone(..) => {}
     }
     layers.extend(managed);
     (layers, root)
-}
-
-/// The `NAME` of `NAME.config.toml`.
-pub fn profile_of_file(path: &Path) -> Option<&str> {
-    path.file_name()?.to_str()?.strip_suffix(CONFIG)?.strip_suffix('.').filter(|name| is_profile_name(name))
-}
-
-pub fn is_profile_name(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
 }

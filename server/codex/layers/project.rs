@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG, DOT_CODEX, Distrust, Layer, LayerKind, Machine};
+use super::{DOT_CODEX, Distrust, Layer, LayerKind, Machine};
 use crate::codex::disk::{Disk, File, Kind, resolve};
+use crate::codex::kinds::CONFIG;
 use crate::codex::permissions::SandboxMode;
 use crate::codex::{Change, Os, Release};
 use crate::syntax::Item;

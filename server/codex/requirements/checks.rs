@@ -7,6 +7,9 @@ use crate::codex::keys::{Effect, Fault, Problem};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
 use crate::syntax::{Item, Step, Table};
 
+/// The one feature whose settings can be required too.
+const WITH_SETTINGS: &str = "runtime_agent_instances";
+
 const NEVER_EMPTY: [&[&str]; 5] = [
     &[ALLOWED_APPROVALS],
     &[ALLOWED_REVIEWERS],
@@ -38,7 +41,8 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
     }
     for name in FEATURES {
         let features = kept.table(&[name]).into_iter().flat_map(|table| &table.entries);
-        let tables = features.filter(|feature| feature.item.as_table().is_some());
+        let tables =
+            features.filter(|feature| feature.item.as_table().is_some() && feature.key != WITH_SETTINGS);
         faults.extend(tables.map(|feature| Fault {
             problem: Problem::WrongType { expected: "a boolean".into() },
             ..refusal(&[name, &feature.key], "")

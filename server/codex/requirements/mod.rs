@@ -14,11 +14,11 @@ pub use unread::UnreadSource;
 use super::Facts;
 use super::disk::{Disk, File};
 use super::keys::{Effect, Fault, Keys};
+use super::kinds::REQUIREMENTS;
 use super::layers::{Layer, LayerKind};
 use super::paths::{BadFile, CATALOG_FILE, bad_files};
 use crate::syntax::{Step, Table};
 
-pub const REQUIREMENTS: &str = "requirements.toml";
 pub const ALLOWED_MODES: &str = "allowed_sandbox_modes";
 pub const ALLOWED_PROFILES: &str = "allowed_permission_profiles";
 pub const ALLOWED_PROVIDERS: &str = "allowed_model_providers";
@@ -72,7 +72,7 @@ impl Requirements {
         home: Option<&Path>,
     ) -> Option<Requirements> {
         let layer = layers.iter().position(|layer| layer.kind == LayerKind::System)?;
-        let file = disk.toml(&layers[layer].folder.join(REQUIREMENTS))?;
+        let file = disk.toml(&layers[layer].path_of(disk, REQUIREMENTS))?;
         let keys = facts.keys.of_requirements();
         let root = &file.document.root;
         let mut faults = if facts.are_known() { keys.type_faults(root) } else { Vec::new() };

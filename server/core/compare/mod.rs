@@ -78,7 +78,7 @@ impl AgentState {
         AgentState {
             runtime: Some(setup.session.runtime.name()),
             status: if setup.starts() { AgentStatus::Starts } else { AgentStatus::WontStart },
-            instructions: FxBuildHasher.hash_one(written.map(|key| setup.config.merged.string(&[key]))),
+            instructions: digest(written.map(|key| setup.config.merged.string(&[key]))),
             ..AgentState::of_thread(view, setup, &setup.session.parent)
         }
     }
@@ -88,7 +88,7 @@ impl AgentState {
         let spawns = parent.status.works() && agent.thread.failures.is_empty();
         AgentState {
             status: if spawns { AgentStatus::Spawns } else { AgentStatus::WontSpawn },
-            instructions: FxBuildHasher.hash_one(file.and_then(|file| file.root().string(&[INSTRUCTIONS]))),
+            instructions: digest([file.and_then(|file| file.root().string(&[INSTRUCTIONS]))]),
             ..AgentState::of_thread(view, setup, &agent.thread)
         }
     }
@@ -106,6 +106,11 @@ impl AgentState {
             ..AgentState::default()
         }
     }
+}
+
+/// Git may have checked a file out with other line ends.
+fn digest<const N: usize>(texts: [Option<&str>; N]) -> u64 {
+    FxBuildHasher.hash_one(texts.map(|text| text.map(|text| text.replace("\r\n", "\n"))))
 }
 
 /// Every set-up of a workspace as Codex resolves it, kept while the workspace changes.
@@ -134,7 +139,8 @@ impl Resolved {
 
 impl SetupId {
     fn of(target: &Target) -> SetupId {
-        let folder = target.folder().map_or("~".to_owned(), paths::shown);
+        let lone = if let Target::Lone(_, file) = target { Some(&**file) } else { None };
+        let folder = lone.or(target.folder()).map_or("~".to_owned(), paths::shown);
         let label =
             target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"));
         let kind = match target {
@@ -143,6 +149,8 @@ impl SetupId {
             Target::Home { .. } => "home",
             Target::System(_) => "system",
             Target::Collection(_) => "collection",
+            Target::DotCodex(_) => "project",
+            Target::Lone(..) => "file",
         };
         SetupId { label, kind }
     }

@@ -1,11 +1,13 @@
 //! The settings that decide what a session may do, where it sends requests, and what it starts.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::values::changed_values;
 use crate::codex::Setup;
-use crate::codex::hooks::Hook;
+use crate::codex::hooks::{COMMAND, Hook, MATCHER};
 use crate::codex::keys::{Keys, Scope};
 use crate::secrets::{Policy, origin, program};
 use crate::syntax::{Item, Table, Value, dotted};
@@ -38,7 +40,7 @@ pub fn area_of(path: &[&str]) -> Option<(Area, usize)> {
 }
 
 /// `before` and `after` hold no secret, so they may read the same where a hidden part has changed.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct SettingChange {
     /// The folder that Codex is started in, where there are several.
     pub folder: Option<String>,
@@ -46,6 +48,9 @@ pub struct SettingChange {
     /// `None` where it isn't set.
     pub before: Option<String>,
     pub after: Option<String>,
+    /// The keys under it that differ, where it is set on both sides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_keys: Vec<String>,
 }
 
 /// One set-up's settings, kept to be compared with another's.
@@ -55,19 +60,19 @@ pub struct ComparedSettings {
     hooks: Vec<HookSetting>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
 struct HookSetting {
     event: String,
-    matcher: Option<String>,
-    command: Option<String>,
+    /// With its group's matcher.
+    handler: Table,
 }
 
 impl ComparedSettings {
     pub fn of(setup: &Setup) -> ComparedSettings {
-        let hook = |hook: Hook| HookSetting {
-            event: hook.event.key.to_string(),
-            matcher: hook.matcher().map(str::to_owned),
-            command: hook.command().map(str::to_owned),
+        let hook = |hook: Hook| {
+            let mut handler = hook.handler.as_table().cloned().unwrap_or_default();
+            handler.entries.extend(hook.group.field(MATCHER).cloned());
+            handler.entries.sort_by(|a, b| a.key.cmp(&b.key));
+            HookSetting { event: hook.event.key.to_string(), handler }
         };
         ComparedSettings { merged: setup.config.merged.clone(), hooks: setup.hooks().map(hook).collect() }
     }
@@ -87,27 +92,45 @@ impl ComparedSettings {
                 continue;
             }
             let shown = |root: &Table| Some(summary(path, &root.find(path)?.item));
-            let key = dotted(path);
             changes.push(SettingChange {
                 folder: None,
-                key,
+                key: dotted(path),
                 before: shown(&self.merged),
                 after: shown(&after.merged),
+                changed_keys: changed_keys(self.merged.table(path), after.merged.table(path)),
             });
         }
-        let change = |hook: &HookSetting, is_new: bool| {
-            let shown = hook.command.as_deref().map_or("set".to_owned(), runs);
-            let (before, after) = if is_new { (None, Some(shown)) } else { (Some(shown), None) };
-            SettingChange { folder: None, key: dotted(&["hooks", &hook.event]), before, after }
-        };
-        for (ours, theirs, is_new) in [(&self.hooks, &after.hooks, false), (&after.hooks, &self.hooks, true)]
-        {
-            let theirs = FxHashSet::from_iter(theirs);
-            changes
-                .extend(ours.iter().filter(|hook| !theirs.contains(hook)).map(|hook| change(hook, is_new)));
+        changes.extend(self.hook_changes(after));
+        changes
+    }
+
+    /// Of an event's hooks that only one side has, the first is taken to have become the first.
+    fn hook_changes(&self, after: &ComparedSettings) -> Vec<SettingChange> {
+        let mut by_event: BTreeMap<&str, [Vec<&Table>; 2]> = BTreeMap::new();
+        for (side, [ours, theirs]) in [[self, after], [after, self]].into_iter().enumerate() {
+            let identity = |hook: &HookSetting| (hook.event.clone(), hook.handler.to_toml());
+            let theirs = FxHashSet::from_iter(theirs.hooks.iter().map(identity));
+            for hook in ours.hooks.iter().filter(|hook| !theirs.contains(&identity(hook))) {
+                by_event.entry(&hook.event).or_default()[side].push(&hook.handler);
+            }
+        }
+        let mut changes = Vec::new();
+        for (event, [gone, new]) in by_event {
+            for index in 0..gone.len().max(new.len()) {
+                let [old, new] = [&gone, &new].map(|handlers| handlers.get(index).copied());
+                let [before, after] =
+                    [old, new].map(|it| Some(it?.string(&[COMMAND]).map_or("set".to_owned(), runs)));
+                let (key, changed_keys) = (dotted(&["hooks", event]), changed_keys(old, new));
+                changes.push(SettingChange { folder: None, key, before, after, changed_keys });
+            }
         }
         changes
     }
+}
+
+fn changed_keys(before: Option<&Table>, after: Option<&Table>) -> Vec<String> {
+    let changes = before.zip(after).map(|(before, after)| changed_values(before, after)).unwrap_or_default();
+    BTreeSet::from_iter(changes.iter().map(|change| plain(change.path[0]))).into_iter().collect()
 }
 
 /// A setting in a few words: for a server or a provider, what it runs or where it is.

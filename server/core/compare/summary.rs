@@ -47,11 +47,14 @@ pub fn of_agents(changes: &Changes) -> Vec<ChangeRow> {
 }
 
 pub fn of_settings(changes: &Changes) -> Vec<ChangeRow> {
-    let singles = changes.settings.iter();
-    merged(
-        singles.map(|change| of_key(&change.key, change.folder.as_deref(), [&change.before, &change.after])),
-        "folder",
-    )
+    let singles = changes.settings.iter().map(|change| {
+        let with_keys = |after: String| match &change.changed_keys[..] {
+            [] => after,
+            keys => format!("{after}, with a change to {}", list(keys, "and")),
+        };
+        of_key(&change.key, change.folder.as_deref(), [&change.before, &change.after.clone().map(with_keys)])
+    });
+    merged(singles, "folder")
 }
 
 pub fn of_checks(changes: &Changes) -> Vec<ChangeRow> {

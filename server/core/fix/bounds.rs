@@ -56,7 +56,7 @@ impl Bounds {
         fix.changes.iter().map(|change| &change.file).find(|file| !self.contains(file))
     }
 
-    fn contains(&self, file: &File) -> bool {
+    pub fn contains(&self, file: &File) -> bool {
         let is_allowed = |real: &Path| real.ancestors().any(|step| self.allowed.contains(step));
         let is_inside = match self.codex_home.as_ref().filter(|home| home.holds(file)) {
             // The user's own links may lead anywhere.

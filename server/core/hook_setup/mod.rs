@@ -15,8 +15,9 @@ use super::{paths, write};
 use crate::codex::Setup;
 use crate::codex::disk::{Disk, File};
 use crate::codex::hooks::HooksFile;
+use crate::codex::kinds::HOOKS_JSON;
 use crate::codex::layers::{DOT_CODEX, LayerKind};
-use crate::syntax::{Document, HOOKS_JSON, Language};
+use crate::syntax::{Document, Language};
 
 /// What the user must do after `install`. We never do it for them.
 pub const TRUST_STEP: &str =

@@ -6,8 +6,9 @@ use ignore::gitignore::Gitignore;
 use rustc_hash::FxHashMap;
 
 use crate::codex::disk::Disk;
+use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::DOT_CODEX;
-use crate::settings::{SETTINGS, exclude};
+use crate::settings::exclude;
 
 /// By the folder that they start from, the patterns of each settings file.
 #[derive(Clone, Default)]

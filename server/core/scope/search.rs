@@ -5,19 +5,22 @@ use std::path::{Path, PathBuf};
 use tracing::info;
 
 use super::{Exclusions, loose, walk};
-use crate::codex::disk::Disk;
-use crate::codex::layers::{self, DOT_CODEX, Machine, Target, profile_of_file};
-use crate::codex::{dotfiles, recorded};
-use crate::settings::SETTINGS;
-use crate::syntax::HOOKS_JSON;
+use crate::codex::disk::{Disk, Kind};
+use crate::codex::kinds::{AGENTS, CONFIG, FileKind, REQUIREMENTS, may_be_checked, profile_of_file};
+use crate::codex::layers::{self, DOT_CODEX, Machine, Target};
+use crate::codex::{dotfiles, recorded, requirements};
 
 #[derive(Default)]
 pub struct SetUps {
     pub targets: Vec<Target>,
     /// The folder itself, where no `.codex` applies to it. Codex would load only the user's files there.
     pub bare_folder: Option<Target>,
-    /// TOML files outside any `.codex` that may be Codex's.
+    /// TOML files in no layer that may be a collection's.
     pub loose: Vec<PathBuf>,
+    /// Those beside a project. They are taken for templates, or for another tool's.
+    pub passed_over: Vec<PathBuf>,
+    /// The folders that could not be searched.
+    pub refused: Vec<PathBuf>,
     /// Every folder that was looked in.
     pub folders: Vec<PathBuf>,
     pub is_cut_short: bool,
@@ -34,60 +37,104 @@ pub struct FolderSearch<'a> {
 impl FolderSearch<'_> {
     /// `exclusions` gains the patterns that apply in the folder.
     pub fn run(&self, folder: &Path, exclusions: &mut Exclusions) -> SetUps {
-        let (disk, real) = (self.disk, self.disk.real(folder));
-        exclusions.read_above(disk, self.machine.codex_home.as_deref(), folder);
+        exclusions.read_above(self.disk, self.machine.codex_home.as_deref(), folder);
         exclusions.spare(folder);
-        let codex_home = self.machine.not_a_project.as_ref().map(|home| disk.real(home));
-        if let Some(home) =
-            codex_home.as_ref().filter(|&home| real == *home || real.starts_with(home.join("agents")))
-        {
-            let profiles =
-                self.profiles_in(home).into_iter().filter(|profile| real == *home || profile.is_none());
-            return SetUps {
-                targets: profiles.map(|profile| Target::User { profile }).collect(),
-                ..SetUps::default()
-            };
+        if let Some(targets) = self.by_place(folder).or_else(|| self.as_named_home(folder)) {
+            return SetUps { targets, ..SetUps::default() };
         }
-        let is_layer = |dot: &Path| dot.ends_with(DOT_CODEX) && Some(disk.real(dot)) != codex_home;
-        if let Some(dot_codex) = folder.ancestors().find(|step| is_layer(step)) {
-            return SetUps { targets: self.targets_of(dot_codex), ..SetUps::default() };
-        }
-        let walk::Found { mut projects, tomls, folders, is_cut_short } =
+        let (disk, real) = (self.disk, self.disk.real(folder));
+        let walk::Found { projects, mut tomls, refused, folders, is_cut_short } =
             walk::below(disk, &real, exclusions, self.most_entries);
-        projects.retain(|project| is_layer(&project.join(DOT_CODEX)));
+        let settings = tomls.iter().filter(|path| FileKind::of_name(path) == Some(FileKind::Settings));
+        let others =
+            folders.iter().map(PathBuf::as_path).filter(|folder| dotfiles::is_named_as_layer(folder));
+        let mut layers = Vec::from_iter(projects.iter().map(|project| project.join(DOT_CODEX)));
+        layers.extend(others.chain(settings.filter_map(|path| path.parent())).map(Path::to_owned));
+        let below = Vec::from_iter(layers.iter().filter_map(|layer| Some((layer, self.layer(layer)?))));
+
         let own = Target::Folder(real.to_path_buf());
         let (mut above, _) = layers::find(disk, self.machine, &recorded::newest(), &own);
         above.retain(|layer| layer.is_shared());
         let is_beside_project =
-            projects.iter().any(|project| self.has_project_files(&project.join(DOT_CODEX)))
+            below.iter().any(|(layer, _)| layer.ends_with(DOT_CODEX) && self.has_project_files(layer))
                 || !self.is_named && above.iter().any(|layer| self.has_project_files(&layer.folder));
-        let loose = tomls.into_iter().filter(|path| may_be_codexs(path, &real, is_beside_project)).collect();
-        let (mut targets, bare_folder) = match above.last().map(|layer| self.targets_of(&layer.folder)) {
+        let homes = Vec::from_iter(below.iter().filter(|(layer, _)| !layer.ends_with(DOT_CODEX)));
+        tomls.retain(|path| {
+            let is_another_tools = loose::is_another_tools(path.strip_prefix(&real).unwrap_or(path));
+            if is_another_tools {
+                info!(?path, "not checked unless a config names it: it is in another tool's hidden folder");
+            }
+            !is_another_tools && !homes.iter().any(|(home, _)| path.starts_with(home))
+        });
+        let (loose, passed_over) = if is_beside_project { (Vec::new(), tomls) } else { (tomls, Vec::new()) };
+
+        let (mut targets, bare_folder) = match above.last().and_then(|layer| self.layer(&layer.folder)) {
             None => (Vec::new(), Some(own)),
-            Some(dotfiles) if matches!(dotfiles[0], Target::Home { .. }) => (dotfiles, None),
+            Some(home) if home[0].is_draft_home() => (home, None),
             Some(_) => (vec![own], None),
         };
-        let below = projects.into_iter().filter(|project| *project != *real);
-        targets.extend(below.flat_map(|project| self.targets_of(&project.join(DOT_CODEX))));
-        SetUps { targets, bare_folder, loose, folders, is_cut_short }
+        targets.extend(
+            below.into_iter().filter(|(layer, _)| **layer != real.join(DOT_CODEX)).flat_map(|it| it.1),
+        );
+        SetUps { targets, bare_folder, loose, passed_over, refused, folders, is_cut_short }
     }
 
-    /// A project, or dotfiles with each of their profiles.
-    fn targets_of(&self, dot_codex: &Path) -> Vec<Target> {
-        match dotfiles::target_of(self.disk, dot_codex) {
-            Target::Home { folder, .. } => {
-                info!(?folder, "taken for a Codex home in dotfiles, and not for a project's");
-                let profiles = self.profiles_in(&folder).into_iter();
-                profiles.map(|profile| Target::Home { folder: folder.clone(), profile }).collect()
+    /// For the Codex home, a layer, and the folders inside those.
+    fn by_place(&self, folder: &Path) -> Option<Vec<Target>> {
+        let (real, home) =
+            (self.disk.real(folder), self.machine.not_a_project.as_ref().map(|home| self.disk.real(home)));
+        match home.filter(|home| real == *home || real.starts_with(home.join(AGENTS))) {
+            Some(_) if let layer @ Some(_) = self.layer(folder) => layer,
+            Some(home) => {
+                let profiles =
+                    self.profiles_in(&home).into_iter().filter(|profile| real == home || profile.is_none());
+                Some(profiles.map(|profile| Target::User { profile }).collect())
             }
-            project => vec![project],
+            None => folder.ancestors().find_map(|step| self.layer(step)),
         }
+    }
+
+    /// A folder that the user names is a home if it has a config, and is no project.
+    pub(super) fn as_named_home(&self, folder: &Path) -> Option<Vec<Target>> {
+        let config = folder.join(CONFIG);
+        let has_config =
+            || self.disk.node(&config).kind != Kind::Missing || dotfiles::will_be_made(self.disk, &config);
+        if !self.is_named || self.has_project_files(&folder.join(DOT_CODEX)) || !has_config() {
+            return None;
+        }
+        Some(
+            match self
+                .disk
+                .toml(&folder.join(REQUIREMENTS))
+                .filter(|file| requirements::is_meant_for_codex(file))
+            {
+                Some(_) => vec![Target::System(folder.to_owned())],
+                None => self.home(folder),
+            },
+        )
+    }
+
+    /// A project, or a home with each of its profiles.
+    pub(super) fn layer(&self, folder: &Path) -> Option<Vec<Target>> {
+        Some(match dotfiles::target_of(self.disk, self.machine, folder)? {
+            Target::Home { folder, .. } => self.home(&folder),
+            project => vec![project],
+        })
+    }
+
+    /// Without the config under it, nothing can be told of a profile.
+    pub(super) fn home(&self, folder: &Path) -> Vec<Target> {
+        info!(?folder, "taken for a Codex home");
+        let has_base = !dotfiles::will_be_made(self.disk, &folder.join(CONFIG));
+        let profiles = self.profiles_in(folder).into_iter().filter(|profile| has_base || profile.is_none());
+        profiles.map(|profile| Target::Home { folder: folder.to_owned(), profile }).collect()
     }
 
     /// No profile, and then each that a Codex home has.
     fn profiles_in(&self, home: &Path) -> Vec<Option<String>> {
         let entries = self.disk.list(home);
-        let names = entries.iter().filter_map(|(path, _)| profile_of_file(path));
+        let files = entries.iter().filter(|(path, _)| dotfiles::made_from(path).is_none());
+        let names = files.filter_map(|(path, _)| profile_of_file(path));
         std::iter::once(None).chain(names.map(|name| Some(name.to_owned()))).collect()
     }
 
@@ -102,20 +149,8 @@ impl FolderSearch<'_> {
     /// A `.codex` that has only `agents-lsp.toml`, or only skills, makes no project.
     pub(super) fn has_project_files(&self, dot_codex: &Path) -> bool {
         self.disk.list(dot_codex).iter().any(|(path, _)| {
-            let is_toml = path.extension().is_some_and(|extension| extension == "toml");
-            is_toml && !path.ends_with(SETTINGS) || path.ends_with("agents") || path.ends_with(HOOKS_JSON)
+            may_be_checked(path) && FileKind::of_name(path) != Some(FileKind::Settings)
+                || path.ends_with(AGENTS)
         })
     }
-}
-
-fn may_be_codexs(path: &Path, folder: &Path, is_beside_project: bool) -> bool {
-    let reason = if is_beside_project {
-        "beside a `.codex`, it is taken for a template or another tool's file: name its folder to check it"
-    } else if loose::is_another_tools(path.strip_prefix(folder).unwrap_or(path)) {
-        "it is in another tool's hidden folder"
-    } else {
-        return true;
-    };
-    info!(?path, "not checked unless a config names it: {reason}");
-    false
 }

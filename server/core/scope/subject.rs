@@ -5,6 +5,7 @@ use std::path::Path;
 use super::search::FolderSearch;
 use super::{Exclusions, repository_of};
 use crate::codex::disk::Disk;
+use crate::codex::kinds::CONFIG;
 use crate::codex::layers::{self, Target};
 use crate::codex::{dotfiles, recorded};
 use crate::core::paths;
@@ -28,11 +29,12 @@ pub fn other_than_folder(
         |folder: &Path| machine.home.as_ref().is_some_and(|home| disk.real(home).starts_with(folder));
     let mut found =
         match layers.iter().rfind(|layer| layer.is_shared() && search.has_project_files(&layer.folder)) {
-            Some(layer) => vec![dotfiles::target_of(disk, &layer.folder)],
+            _ if let Some(home) = search.as_named_home(folder).filter(|_| !holds_home(folder)) => home,
+            Some(layer) => Vec::from_iter(dotfiles::target_of(disk, machine, &layer.folder)),
             None if holds_home(folder) => return None,
             None if is_named
                 || repository_of(disk, folder).is_some()
-                || disk.toml(&folder.join(layers::CONFIG)).is_some() =>
+                || dotfiles::target_of(disk, machine, folder).is_some() =>
             {
                 search.run_with_loose(folder, &mut Exclusions::default()).targets
             }
@@ -41,15 +43,13 @@ pub fn other_than_folder(
     found.retain(|target| match target {
         Target::Folder(project) => !folder.starts_with(project),
         Target::Home { folder, profile } => {
-            let config = disk.real(&folder.join(layers::CONFIG));
-            let is_in_use = machine
-                .codex_home
-                .as_ref()
-                .is_some_and(|home| disk.real(&home.join(layers::CONFIG)) == config);
+            let config = disk.real(&folder.join(CONFIG));
+            let is_in_use =
+                machine.codex_home.as_ref().is_some_and(|home| disk.real(&home.join(CONFIG)) == config);
             !is_in_use && (profile.is_none() || disk.toml(&config).is_none())
         }
         Target::Collection(_) => true,
-        Target::User { .. } | Target::System(_) => false,
+        _ => false,
     });
     let is_meant = |target: &Target| match target {
         Target::Home { .. } => true,

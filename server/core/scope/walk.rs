@@ -1,12 +1,14 @@
 //! Looks through a folder for projects, and for TOML files outside them.
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder};
 use tracing::info;
 
 use super::Exclusions;
 use crate::codex::disk::Disk;
+use crate::codex::dotfiles::made_from;
 use crate::codex::layers::DOT_CODEX;
 
 /// Each list is sorted.
@@ -14,10 +16,12 @@ use crate::codex::layers::DOT_CODEX;
 pub struct Found {
     /// The folders that have a `.codex`, even one that git ignores.
     pub projects: Vec<PathBuf>,
-    /// Outside any `.codex`.
+    /// Outside any `.codex`, with the templates for them.
     pub tomls: Vec<PathBuf>,
     /// Every folder that was looked in.
     pub folders: Vec<PathBuf>,
+    /// The folders whose `.gitignore` is no regular file.
+    pub refused: Vec<PathBuf>,
     /// There were more entries than it was to look at.
     pub is_cut_short: bool,
 }
@@ -26,13 +30,19 @@ pub struct Found {
 /// most `most_entries` folders and TOML files are looked at.
 pub fn below(disk: &dyn Disk, folder: &Path, exclusions: &mut Exclusions, most_entries: usize) -> Found {
     let from_above = exclusions.clone();
+    let (refuse, refused) = mpsc::channel();
     let is_wanted = move |entry: &DirEntry| {
         let path = entry.path();
         let reason = match is_folder(entry) {
-            false if path.extension().is_none_or(|extension| extension != "toml") => return false,
+            false if !is_toml(path) && !made_from(path).is_some_and(|(made, _)| is_toml(&made)) => {
+                return false;
+            }
             true if entry.file_name() == ".git" || entry.file_name() == DOT_CODEX => return false,
             true if entry.file_name() == "node_modules" => "it holds installed packages",
-            true if has_piped_gitignore(path) => "its `.gitignore` is not a regular file",
+            true if has_piped_gitignore(path) => {
+                let _ = refuse.send(path.to_owned());
+                return false;
+            }
             is_folder if from_above.cover(path, is_folder) => "`exclude` covers it",
             _ => return true,
         };
@@ -49,6 +59,7 @@ pub fn below(disk: &dyn Disk, folder: &Path, exclusions: &mut Exclusions, most_e
         list.push(entry.into_path());
     }
     found.is_cut_short = entries.next().is_some();
+    found.refused = refused.try_iter().collect();
     found.folders.sort();
     found.tomls.sort();
     if tracing::enabled!(tracing::Level::INFO) {
@@ -73,6 +84,10 @@ fn has_piped_gitignore(folder: &Path) -> bool {
     folder.join(".gitignore").metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "toml")
+}
+
 fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_dir())
 }
@@ -86,7 +101,7 @@ fn log_ignored(found: &Found, exclusions: &Exclusions) {
         let list = match path.is_dir() {
             _ if is_explained => continue,
             true => &found.folders,
-            false if path.extension().is_some_and(|extension| extension == "toml") => &found.tomls,
+            false if is_toml(&path) => &found.tomls,
             false => continue,
         };
         if list.binary_search(&path).is_err() {

@@ -6,13 +6,14 @@ use std::path::Path;
 
 use super::Files;
 use crate::codex::disk::File;
+use crate::codex::kinds::SETTINGS;
 use crate::core::compare::CheckChange;
 use crate::core::compare::findings::Renames;
 use crate::core::compare::values::changed_values;
 use crate::core::paths;
 use crate::rules::suppression::Allowed;
 use crate::secrets::Policy;
-use crate::settings::{self, SETTINGS};
+use crate::settings;
 use crate::syntax::{Document, Item, Value, dotted};
 use crate::text::{count, plain};
 

@@ -1,7 +1,9 @@
 //! What the work tree has that a git revision hasn't. Nothing is stored, and no work tree is touched.
 
 mod checks;
+mod gate;
 mod renames;
+mod scripts;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,12 +18,11 @@ use super::confirming;
 use super::invocation::Invocation;
 use super::paths;
 use super::scope::{CheckScope, repository_of};
-use crate::analysis::git_ignored::is_ignored;
 use crate::codex::disk::{Disk, File};
+use crate::codex::kinds::may_be_checked;
 use crate::host::git::Git;
 use crate::host::source::Revision;
 use crate::rules::{self, Finding};
-use crate::syntax::HOOKS_JSON;
 use crate::workspace::Workspace;
 
 pub struct Comparison {
@@ -32,9 +33,14 @@ pub struct Comparison {
     pub changes: Changes,
 }
 
-pub fn compare(invocation: &mut Invocation, scope: &CheckScope, revision: &str) -> Result<Comparison> {
-    let root = repository(&invocation.workspace, &scope.paths)?;
-    let mut source = Revision::read(Git::find(&invocation.environment, &root)?, revision)?;
+/// Reads a revision, and loads the set-ups that git tracks in folders which it would otherwise ignore.
+pub fn read(invocation: &mut Invocation, scope: &CheckScope, revision: &str) -> Result<Revision> {
+    let git = Git::find(&invocation.environment, &repository(&invocation.workspace, &scope.paths)?)?;
+    scope.add_layers_of(invocation, &git.tracked_in_layers()?);
+    Revision::read(git, revision)
+}
+
+pub fn compare(invocation: &mut Invocation, scope: &CheckScope, mut source: Revision) -> Result<Comparison> {
     let codex = invocation.codex_to_ask().ok().cloned();
     let now = &mut invocation.workspace;
     let files = scope.files(now);
@@ -65,6 +71,11 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, revision: &str) 
         let old_path = old_paths.get(&*file.real).copied().unwrap_or(&file.real);
         comparison.add(&then.findings_with(old_path, &|_| false), &found, &renames);
     }
+    comparison.changes.settings.extend(scripts::changes(&then, now));
+    let missed = gate::findings(&then, now, scope, &renames, &comparison.findings);
+    comparison.old_findings = comparison.old_findings.saturating_sub(missed.len());
+    comparison.findings.extend(missed);
+    comparison.findings.sort_by(|a, b| (&a.file.path, a.span.start).cmp(&(&b.file.path, b.span.start)));
     Ok(comparison)
 }
 
@@ -95,16 +106,10 @@ fn repository(workspace: &Workspace, given: &[PathBuf]) -> Result<PathBuf> {
 
 /// Fetches what the revision's set-ups are likely to read. Returns its TOML and hooks files that are gone now.
 fn prepare(source: &mut Revision, now: &Workspace) -> Result<Vec<PathBuf>> {
-    let seen = now.disk.files_seen();
-    for real in &seen {
-        // A file that git ignores is in no commit, so it would be new for ever.
-        if source.lacks(real) && is_ignored(&now.disk, real) {
-            source.keep_from_disk(real);
-        }
-    }
-    let may_be_checked =
-        |path: &&Path| path.extension().is_some_and(|end| end == "toml") || path.ends_with(HOOKS_JSON);
-    let gone = source.files().filter(may_be_checked).filter(|path| !now.disk.is_on_disk(path));
+    // Looking for them makes them files that were seen.
+    now.views().for_each(|view| _ = scripts::files_of(view.setup_if_trusted(), &now.disk));
+    source.keep_ignored(now.disk.files_seen().iter().map(|real| &**real))?;
+    let gone = source.files().filter(|path| may_be_checked(path) && !now.disk.is_on_disk(path));
     let mut deleted: Vec<PathBuf> = gone.map(Path::to_owned).collect();
     deleted.sort();
     let read = now.disk.files_read();

@@ -59,6 +59,10 @@ impl Source for CaseBlind {
         self.files.open(&self.stored(path))
     }
 
+    fn is_executable(&self, path: &Path) -> bool {
+        self.files.is_executable(&self.stored(path))
+    }
+
     fn modified(&self, path: &Path) -> Option<Timestamp> {
         self.files.modified(&self.stored(path))
     }

@@ -52,13 +52,16 @@ impl Revision {
                 );
             }
         }
-        source.keep_from_disk(&root.join(".git"));
+        source.insert(root.join(".git"), RevisionEntry::OnDisk);
         Ok(source)
     }
 
-    /// For a path in the repository that the commit lacks and was never meant to have.
-    pub fn keep_from_disk(&mut self, path: &Path) {
-        self.insert(path.to_owned(), RevisionEntry::OnDisk);
+    /// Takes those of these real paths from the disk that git ignores. They are in no commit, so would be new for ever.
+    pub fn keep_ignored<'a>(&mut self, reals: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let lacking = reals.filter(|real| matches!(self.stored(real), Stored::Missing));
+        let ignored = self.git.ignored_among(&Vec::from_iter(lacking.filter_map(Path::to_str)))?;
+        ignored.into_iter().for_each(|path| self.insert(path, RevisionEntry::OnDisk));
+        Ok(())
     }
 
     fn insert(&mut self, path: PathBuf, entry: RevisionEntry) {
@@ -78,11 +81,6 @@ impl Revision {
             matches!(entry, RevisionEntry::Committed(TreeEntry::File { .. } | TreeEntry::Link(_)))
         };
         self.entries.iter().filter(move |(_, entry)| is_file(entry)).map(|(path, _)| Path::new(path))
-    }
-
-    /// Whether a real path is in the repository and not in the commit.
-    pub fn lacks(&self, real: &Path) -> bool {
-        matches!(self.stored(real), Stored::Missing)
     }
 
     pub fn submodule_of<'a>(&self, real: &'a Path) -> Option<&'a Path> {

@@ -5,12 +5,12 @@ use crate::analysis::{Context, Role, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::Kind;
 use crate::codex::keys::{Key, Scope, Shape};
-use crate::codex::layers::CONFIG;
+use crate::codex::kinds::{CONFIG, SETTINGS};
 use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
 use crate::codex::{Change, Model, paths, recorded};
 use crate::fixes::choice;
 use crate::ide::{cards, model_role};
-use crate::settings::{self, SETTINGS};
+use crate::settings;
 use crate::syntax::{Span, quoted};
 
 /// For a model that the catalog lacks.
@@ -41,6 +41,7 @@ fn string(value: &str) -> Completion {
 pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
     let strings = |values: &[&str]| values.iter().map(|value| string(value)).collect();
     match (path, cx.subject) {
+        (["kind"], Subject::Settings(_)) => strings(&crate::codex::dotfiles::KINDS),
         (["sign_in"], Subject::Settings(_)) => strings(&settings::SIGN_INS),
         (["rules", _], Subject::Settings(_)) => strings(&settings::LEVELS),
         (["codex_versions"], Subject::Settings(_)) => {

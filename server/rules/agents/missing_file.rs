@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::key_faults;
-use crate::analysis::{Context, FileKind, Subject, git_ignored};
+use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::config::LayerConfig;
 use crate::codex::discovery::StrayKind;
 use crate::codex::disk::{Kind, Place, normalized, relative};
-use crate::codex::layers::{Layer, LayerKind, Target};
+use crate::codex::layers::{Layer, LayerKind};
 use crate::codex::paths::BadFile;
+use crate::codex::{dotfiles, git_ignored};
 use crate::fixes::{Fix, keys, translate};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item, Span, dotted};
@@ -77,6 +78,9 @@ fn check_declared(cx: &Context, report: &mut Report) {
             continue;
         };
         let is_missing = cx.disk.node(path).kind == Kind::Missing;
+        if is_missing && dotfiles::will_be_made(cx.disk, path) && cx.setup.target.is_draft_home() {
+            continue;
+        }
         if is_missing && git_ignored::is_ignored(cx.disk, path) {
             ignored.push((code(&definition.name), entry.item.span));
             continue;
@@ -108,12 +112,14 @@ fn check_declared(cx: &Context, report: &mut Report) {
 /// On a developer's machine the file is needed now. A fresh checkout can't tell whether it will be made.
 fn severity_if_ignored(cx: &Context) -> Severity {
     let is_own = |layer: &Layer| layer.kind == LayerKind::User && layer.config.is_some();
-    let is_dotfiles = matches!(cx.setup.target, Target::Home { .. });
+    let is_dotfiles = cx.setup.target.is_draft_home();
     if !is_dotfiles && cx.setup.layers.iter().any(is_own) { Severity::Error } else { Severity::Warning }
 }
 
 fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
-    for bad in bad_files {
+    let will_be_made =
+        |bad: &&BadFile| cx.setup.target.is_draft_home() && dotfiles::will_be_made(cx.disk, &bad.path);
+    for bad in bad_files.iter().filter(|bad| !will_be_made(bad)) {
         let item = &bad.entry.item;
         let reason = reason(cx, &bad.entry, &bad.path, bad.flaw.as_deref().unwrap_or("doesn't exist"));
         if bad.flaw.is_some() {

@@ -9,7 +9,7 @@ use crate::text::{code, plain};
 
 pub const RULE: Rule = Rule {
     name: "sandbox-not-applied",
-    severity: "warning",
+    severity: "warning; info where the hook guards the agent",
     worst: Severity::Warning,
     explanation: "An agent file asks for another sandbox or approval policy than its parent has.
 
@@ -18,7 +18,7 @@ On every release, a child gets its parent's, and `sandbox_mode`, `approval_polic
 start the whole session that way, with `codex --sandbox read-only` or in `config.toml`.
 
 `codex-agents-lsp hook install` goes part of the way: it denies the patches of an agent that asks to be \
-read-only. That is no sandbox, since the agent's commands can still write, so the finding stays and says so.
+read-only. That is no sandbox, since the agent's commands can still write, so the finding stays, as info, and says so.
 
 There is no fix: the key says what its author wants, and only the session can give that.",
     bad: r#"# .codex/agents/reviewer.toml
@@ -48,7 +48,7 @@ fn check(cx: &Context, report: &mut Report) {
             continue;
         }
         let asked = entry.item.as_str();
-        let mut hook_advice = None;
+        let (mut hook_advice, mut severity) = (None, Severity::Warning);
         let (message, flag) = if entry.key == "approval_policy" {
             let parents = inherited.map_or(Some("on-request"), |entry| entry.item.as_str());
             if asked.is_some() && asked == parents {
@@ -75,11 +75,11 @@ fn check(cx: &Context, report: &mut Report) {
             let outcome = asked
                 .map_or("this does nothing".to_owned(), |mode| format!("this agent is not {}", plain(mode)));
             let (blocked, advice) = if asked == Some("read-only") { patch_blocking(cx) } else { ("", None) };
-            hook_advice = advice;
+            (hook_advice, severity) = (advice, if blocked.is_empty() { severity } else { Severity::Info });
             (format!("{outcome}: {blocked}it gets the parent's sandbox{}", after_comma(parents)), "--sandbox")
         };
         report
-            .add(Severity::Warning, entry.item.span, message)
+            .add(severity, entry.item.span, message)
             .note(format!(
                 "only a whole session can be set, with `codex {flag}` or with `{}` in a config",
                 entry.key
@@ -125,7 +125,8 @@ mod tests {
         ));
         let hook = "# .codex/config.toml\nhooks.PreToolUse = [{ hooks = [{ type = 'command', command = 'codex-agents-lsp hook' }] }]";
         check(&format!(
-            "{agent} patches are blocked where the hook is trusted, but its commands can still write\n{hook}"
+            "{} patches are blocked where the hook is trusted, but its commands can still write\n{hook}",
+            agent.replace("warning", "info")
         ));
     }
 

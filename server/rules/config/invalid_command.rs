@@ -127,7 +127,14 @@ impl<'a> Site<'a> {
         else {
             return;
         };
-        let (severity, message) = outcome(&reason);
+        let (mut severity, mut message) = outcome(&reason);
+        if let Some(folder) = package_that_lacks(cx, &fault) {
+            // It may be a template, whose files come when it is copied.
+            severity = severity.max(Severity::Warning);
+            message = format!(
+                "can't tell whether this starts: {reason}, which counts if Codex is started in {folder}"
+            );
+        }
         report
             .add(severity, item.span, message)
             .notes(self.note(cx, item, part, &fault))
@@ -204,6 +211,13 @@ impl<'a> Site<'a> {
         }
         Some(point_at(cx, item, &normalized(&base.join(path)), &folder))
     }
+}
+
+/// The folder below the project's root whose config this is, where a file is missing from that folder.
+fn package_that_lacks(cx: &Context, fault: &CommandFault) -> Option<String> {
+    let folder = cx.layer().filter(|layer| layer.is_shared())?.folder.parent()?;
+    let lacks = matches!(fault, CommandFault::Missing(path) if path.starts_with(folder));
+    (lacks && Some(folder) != cx.setup.root.as_deref()).then(|| code(&cx.setup.show(folder)))
 }
 
 /// For a path that is valid TOML, and lost its backslashes.

@@ -1,6 +1,6 @@
-use crate::analysis::{Context, FileKind};
+use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::confirmation::Outcome;
-use crate::rules::{Report, Rule, Severity};
+use crate::rules::{self, Report, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     name: "codex-refuses",
@@ -27,6 +27,7 @@ or `--codex-version`.
 fn check(cx: &Context, report: &mut Report) {
     for complaint in cx.setup.complaints() {
         let outcome = match complaint.outcome {
+            Outcome::DoesNotStart if is_explained(cx) => continue,
             Outcome::DoesNotStart => "Codex won't start",
             Outcome::DropsAgent => "Codex drops this agent",
             Outcome::Warns => continue,
@@ -36,4 +37,11 @@ fn check(cx: &Context, report: &mut Report) {
             report.add(Severity::Error, span, format!("{outcome}: {words}"));
         }
     }
+}
+
+/// Whether another rule has an error that says why Codex doesn't start.
+fn is_explained(cx: &Context) -> bool {
+    let is_config = |subject: &Subject| matches!(subject, Subject::Config(_) | Subject::Requirements(_));
+    let has_error = |config| !rules::errors_of_others(&cx.on(config), &RULE).is_empty();
+    !cx.setup.is_predicted_to_start() && Subject::all(cx.setup).filter(is_config).any(has_error)
 }

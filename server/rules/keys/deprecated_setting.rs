@@ -2,7 +2,7 @@ use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind, Subject, overruled};
 use crate::codex::Change;
 use crate::codex::keys::{Key, Scope};
-use crate::codex::layers::CONFIG;
+use crate::codex::kinds::CONFIG;
 use crate::fixes::{BulkEdit, keys, profiles, translate};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};

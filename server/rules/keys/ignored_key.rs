@@ -4,7 +4,9 @@ use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
 use crate::codex::config::V2_FEATURE;
 use crate::codex::disk::relative;
+use crate::codex::dotfiles::{KIND, KINDS};
 use crate::codex::keys::Scope;
+use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::LayerKind;
 use crate::codex::spawn::{AGENTS_ENABLED, DEFAULT_MODEL, TIER, is_fast};
 use crate::fixes::{BulkEdit, Fix, keys};
@@ -133,7 +135,10 @@ fn check_config(cx: &Context, report: &mut Report) {
                     "{} does nothing in a project's config: only your own can set it",
                     code(&dotted(path))
                 );
-                report.add(Severity::Warning, entry.key_span, message).fixes(|| remove(entry));
+                report
+                    .add(Severity::Warning, entry.key_span, message)
+                    .note("if this folder is a copy of a Codex home, put `kind = \"home\"` in an `agents-lsp.toml` here")
+                    .fixes(|| remove(entry).into_iter().chain(declare_home(cx)));
             }
         }
     }
@@ -163,6 +168,17 @@ fn check_config(cx: &Context, report: &mut Report) {
                 .fixes(|| is_old_switch.then(switch_off).flatten().into_iter().chain(remove(entry)));
         }
     }
+}
+
+/// It changes which set-up the file belongs to, which no trial would see.
+fn declare_home(cx: &Context) -> Option<Fix> {
+    let path = cx.file().folder().join(SETTINGS);
+    let file = cx.disk.toml(&path).unwrap_or_else(|| cx.disk.blank(&path));
+    let edit = file.document.put_string(&[KIND], KINDS[0]).filter(|_| !file.is_malformed())?;
+    Some(Fix {
+        is_proven: true,
+        ..Fix::new("Check this folder as a Codex home: `kind = \"home\"`", &file, [edit])
+    })
 }
 
 /// Moves a setting from the table to the agent's file, as `key`. The file is made if the agent has none.

@@ -55,7 +55,7 @@ fn an_interrupt_ends_codex_and_removes_its_home() {
         &machine,
         &format!("[ \"$1\" = features ] && echo \"$$ $CODEX_HOME\" >'{}'; exec sleep 600", seen.display()),
     );
-    let mut check = machine.command(&["check"]).spawn().unwrap();
+    let mut check = machine.command(&["check"]).stderr(std::process::Stdio::null()).spawn().unwrap();
     while !fs::read_to_string(&seen).is_ok_and(|line| line.ends_with('\n')) {
         assert_eq!(check.try_wait().unwrap(), None);
         thread::yield_now();

@@ -144,9 +144,9 @@ fn status_names_what_is_in_the_way() {
 }
 
 #[test]
-fn check_takes_a_named_hooks_json_in_dotfiles_and_no_other_tools() {
+fn check_takes_a_named_hooks_json_and_no_other() {
     let broken = r#"{"Stop": []}"#;
     let machine = Machine::new(&format!("# codex/hooks.json\n{broken}\n# cursor/hooks.json\n{broken}"));
     let findings = |name| machine.json(&["check", name])["findings"].as_array().unwrap().len();
-    assert_eq!([findings("codex/hooks.json"), findings("cursor/hooks.json")], [1, 0]);
+    assert_eq!([findings("codex/hooks.json"), findings("cursor")], [1, 0]);
 }

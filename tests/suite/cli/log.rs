@@ -98,7 +98,7 @@ fn it_says_why_check_leaves_a_file_out() {
         ("check", "build", "git ignores it"),
         ("check", "node_modules", "installed packages"),
         ("check", "template.toml", "taken for a template"),
-        ("check notes", "plain.toml", "the keys of no agent or config"),
+        ("check notes", "plain.toml", "the keys of no agent"),
         ("check .codex/agents/scout.toml", "other.toml", "it was not named"),
     ] {
         assert_skipped(&machine, command, name, reason);

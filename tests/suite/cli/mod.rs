@@ -7,6 +7,7 @@ mod confirming;
 mod fixes;
 mod formats;
 mod grades;
+mod homes;
 mod hook;
 mod hook_setup;
 mod listings;
@@ -17,6 +18,8 @@ mod scope;
 mod set;
 #[cfg(unix)]
 mod since;
+#[cfg(unix)]
+mod since_gate;
 #[cfg(unix)]
 mod writing;
 

@@ -1,6 +1,6 @@
 //! Which files `check` looks at, and how it exits.
 
-use super::{MISTYPED, arguments, assert_has, errors_and_warnings, run};
+use super::{MISTYPED, assert_has, errors_and_warnings, run};
 use crate::support::machine::{AGENT, Machine};
 
 const MONOREPO: &str = "
@@ -116,22 +116,6 @@ fn a_profile_that_has_no_file_is_mentioned() {
 }
 
 #[test]
-fn dotfiles_are_checked_as_a_codex_home() {
-    let machine = Machine::new(
-        "# dot_codex/config.toml
-        notify = ['say']
-        sandbox_mode = 'readonly'
-        # dot_codex/agents/a.toml
-        AGENT
-        colour = 1
-        # helix/config.toml
-        theme = 'x'",
-    );
-    let expected = ["dot_codex/agents/a.toml unknown-key", "dot_codex/config.toml invalid-value"];
-    assert_eq!(errors_and_warnings(&machine, "check"), expected);
-}
-
-#[test]
 fn the_users_own_files_count_unless_left_out() {
     let machine = Machine::new("# ~/.codex/config.toml\nmodel = 3\n# .codex/agents/a.toml\nAGENT");
     assert_eq!(run(&machine, "check").code, 1);
@@ -142,9 +126,11 @@ fn the_users_own_files_count_unless_left_out() {
 #[test]
 fn nothing_to_check_is_said() {
     let machine = Machine::new("# ./Cargo.toml\n[package]");
-    for line in ["check", "check Cargo.toml"] {
+    for (line, code) in
+        [("check", 0), ("check .", 2), ("check Cargo.toml", 2), ("check --ignore-unknown Cargo.toml", 0)]
+    {
         let outcome = run(&machine, line);
-        assert_eq!(outcome.code, 0);
+        assert_eq!(outcome.code, code, "{line}");
         assert_has(&outcome.stdout, "Nothing to check");
     }
     assert_has(&run(&machine, "check --format json").stderr, "nothing to check");
@@ -229,71 +215,5 @@ fn requirements_are_checked_before_they_are_installed() {
         let said: Vec<_> =
             findings.as_array().unwrap().iter().map(|found| [&found["file"], &found["rule"]]).collect();
         assert_eq!(said, [["deploy/requirements.toml", "invalid-value"]]);
-    }
-}
-
-const PERSONAL: &str =
-    "model = 'gpt-6.1-terra'\nnotify = ['/bin/true']\n[projects.'/a']\ntrust_level = 'trusted'";
-
-#[test]
-fn a_dot_codex_in_dotfiles_is_a_codex_home() {
-    for (holder, beside, is_home) in [
-        ("codex/", "", true),
-        ("home/", "home/notes.md", true),
-        ("./", ".zshrc", true),
-        ("dotfiles/", "", true),
-        ("./", "", false),
-        ("apps/web/", "", false),
-    ] {
-        let machine = Machine::new(&format!("# {holder}.codex/config.toml\n{PERSONAL}"));
-        machine.write(if beside.is_empty() { "README.md" } else { beside }, "");
-        for line in
-            ["check".to_owned(), format!("check {holder}"), format!("check {holder}.codex/config.toml")]
-        {
-            let is_ignored =
-                errors_and_warnings(&machine, &line).iter().any(|finding| finding.ends_with(" ignored-key"));
-            assert_eq!(is_ignored, !is_home, "{line}");
-        }
-    }
-}
-
-#[test]
-fn every_command_reads_the_dotfiles_that_check_reads() {
-    for home in ["codex", "codex/.codex", "dot_codex"] {
-        let machine =
-            Machine::new(&format!("# {home}/config.toml\n{PERSONAL}\n# {home}/agents/scout.toml\nAGENT"));
-        let agents = machine.json(&arguments("agents"));
-        assert_eq!([&agents["agents"][0]["name"], &agents["agents"][0]["model"]], ["scout", "gpt-6.1-terra"]);
-        assert_has(&run(&machine, "agents").stderr, &format!("this takes {home} for your Codex home"));
-        assert_has(&run(&machine, "config model").stdout, "gpt-6.1-terra");
-        assert_eq!(run(&machine, "set scout --model gpt-6-luna").code, 0);
-        assert_has(&machine.read(&format!("{home}/agents/scout.toml")), "gpt-6-luna");
-        assert_eq!(run(&machine, "set --default --model gpt-6-luna").code, 0);
-        assert_has(&machine.read(&format!("{home}/config.toml")), "default_subagent_model");
-    }
-}
-
-#[test]
-fn agents_says_which_set_ups_it_leaves_out() {
-    let machine = Machine::new("# web/.codex/agents/scout.toml\nAGENT");
-    assert_has(&run(&machine, "agents").stderr, "Codex doesn't load web from here");
-    let machine = Machine::new("# categories/core/scout.toml\nAGENT");
-    assert_has(&run(&machine, "agents categories/core").stdout, "scout");
-}
-
-#[test]
-fn a_profile_is_checked_alone_and_in_dotfiles() {
-    let faulty = "model_reasoning_effort = 'low'\nsandbox_mode = 'readonly'";
-    let lone = Machine::new(&format!("# ./fast.config.toml\n{faulty}\n# ./vite.config.toml\nmodel = 3"));
-    for line in ["check", "check fast.config.toml"] {
-        assert_eq!(errors_and_warnings(&lone, line), ["fast.config.toml invalid-value"]);
-    }
-    for home in ["codex", "codex/.codex"] {
-        let machine =
-            Machine::new(&format!("# {home}/config.toml\n{PERSONAL}\n# {home}/fast.config.toml\n{faulty}"));
-        assert_eq!(
-            errors_and_warnings(&machine, "check"),
-            [format!("{home}/fast.config.toml invalid-value")]
-        );
     }
 }

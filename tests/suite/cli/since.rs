@@ -13,7 +13,7 @@ use crate::support::program::outcome_of;
 const SINCE: &str = "check --since HEAD --deny-warnings";
 
 #[track_caller]
-fn git(machine: &Machine, line: &str) {
+pub fn git(machine: &Machine, line: &str) {
     let mut command = Command::new("git");
     command
         .env_clear()
@@ -24,12 +24,12 @@ fn git(machine: &Machine, line: &str) {
     assert_eq!(outcome.code, 0, "{outcome:?}");
 }
 
-fn commit(machine: &Machine) {
+pub fn commit(machine: &Machine) {
     git(machine, "add --all");
     git(machine, "commit --quiet --allow-empty --message=Change");
 }
 
-fn repository(files: &str) -> Machine {
+pub fn repository(files: &str) -> Machine {
     let machine = Machine::named("é a", files);
     std::os::unix::fs::symlink(which::which("git").unwrap(), machine.root.join("bin/git")).unwrap();
     fs::remove_dir_all(machine.path(".git")).unwrap();
@@ -87,7 +87,9 @@ fn renamed_files_and_moved_lines_bring_nothing_new() {
 
 #[test]
 fn a_collection_and_dotfiles_are_compared_too() {
-    let machine = repository("# codex/config.toml\nmodel = 'gpt-6.1-terra'\nfoo = 1");
+    let machine = repository(
+        "# codex/agents-lsp.toml\nkind = 'home'\n# codex/config.toml\nmodel = 'gpt-6.1-terra'\nfoo = 1",
+    );
     machine.write("categories/core/a.toml", old_agent("a"));
     commit(&machine);
     git(&machine, "mv categories/core categories/main");
@@ -162,6 +164,42 @@ fn permissions_programs_the_policy_and_silenced_rules_are_shown() {
 }
 
 #[test]
+fn a_changed_server_hook_script_or_rule_is_named() {
+    let hook = |more: &str| {
+        let command = r#"sh \"$(git rev-parse --show-toplevel)/tools/guard.sh\""#;
+        format!(
+            r#"{{"hooks": {{"Stop": [{{"hooks": [{{"type": "command", "command": "{command}"{more}}}]}}]}}}}"#
+        )
+    };
+    let machine = repository(&format!(
+        "# .codex/config.toml\nmcp_servers.docs = {{ command = 'npx', args = ['a'], disabled_tools = ['rm'] }}
+        # .codex/hooks.json\n{}\n# tools/guard.sh\nexit 2\n# .codex/rules/team.rules\nprefix_rule()",
+        hook("")
+    ));
+    machine.write(PROJECT_CONFIG, "mcp_servers.docs = { command = 'npx', args = ['hunter2'] }");
+    machine.write(".codex/hooks.json", hook(r#", "timeout": 1"#));
+    machine.write("tools/guard.sh", "exit 0");
+    fs::remove_file(machine.path(".codex/rules/team.rules")).unwrap();
+    let text = run(&machine, SINCE).stdout;
+    for line in [
+        "mcp_servers.docs: runs npx → runs npx, with a change to args and disabled_tools",
+        "hooks.Stop: runs sh → runs sh, with a change to timeout",
+        "tools/guard.sh: a script that is run → changed",
+        ".codex/rules/team.rules: rules for commands → not set",
+    ] {
+        assert_has(&text, &format!("\n  {line}\n"));
+    }
+}
+
+#[test]
+fn other_line_ends_are_no_change() {
+    let agent = "name = 'a'\ndescription = 'd'\ndeveloper_instructions = \"\"\"\nOne.\nTwo.\n\"\"\"\n";
+    let machine = repository(&format!("# .codex/agents/a.toml\n{agent}"));
+    machine.write(".codex/agents/a.toml", agent.replace('\n', "\r\n"));
+    assert_eq!(machine.json(&arguments(SINCE))["changes"]["agents"], json!([]));
+}
+
+#[test]
 fn what_cannot_be_compared_is_an_error() {
     let machine = repository("# .codex/config.toml\nmodel = 'gpt-6.1-terra'");
     machine.write(PROJECT_CONFIG, "model = 'gpt-6.2-sol'");
@@ -199,6 +237,7 @@ fn nothing_that_the_repository_names_is_run() {
     );
     machine.write(".git/config", machine.read(".git/config") + &config);
     machine.write(PROJECT_CONFIG, "model = 'gpt-6.2-sol'");
+    machine.write(".codex/agents/new.toml", AGENT);
     for (revision, code) in [("HEAD", 0), (":.codex/config.toml", 2)] {
         let mut command = machine.command(&arguments(&format!("check --since {revision}")));
         command.env("PATH", std::env::join_paths([machine.path("tools"), machine.root.join("bin")]).unwrap());

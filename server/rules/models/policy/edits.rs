@@ -12,10 +12,14 @@ use crate::fixes::choice::{has_effort, price_remark, release_remark};
 use crate::fixes::pin::{self, Assignment, Choice, Pin};
 use crate::fixes::{BulkEdit, Fix, titled};
 use crate::settings::policy::AllowedValues;
+use crate::syntax::{Edit, quoted};
 use crate::text::plain;
 
 /// For the violations that one line of this file causes: the most expensive choice that complies, and the cheapest.
 pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
+    if let Some(fix) = violations.iter().find_map(|violation| stricter_permission(cx, violation)) {
+        return vec![fix];
+    }
     let role = if matches!(cx.subject, Subject::Agent(..)) { Role::Agent } else { Role::Default };
     if !violations.iter().any(|violation| violation.cause == OffendingSetting::Model) {
         return Vec::from_iter(fix(cx, violations, role, None));
@@ -58,6 +62,7 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
     if has(OffendingSetting::Sandbox) {
         assignments.push(stricter_sandbox(cx)?);
     }
+    assignments.first()?;
     let file = if role == Role::Agent { cx.file().clone() } else { config_to_edit(cx, violations)? };
     let elsewhere =
         (!file.is_at(&cx.file().real)).then(|| format!(" in {}", plain(&cx.setup.show(&file.path))));
@@ -91,6 +96,19 @@ fn cheaper_tier(cx: &Context) -> Option<Assignment> {
         })
     };
     Some((&TIER, [tier::STANDARD, tier::FLEX].into_iter().find(is_allowed)?.to_owned()))
+}
+
+/// For the approval policy or the network, where this line sets it alone.
+fn stricter_permission(cx: &Context, violation: &Violation) -> Option<Fix> {
+    let place = violation.place.as_ref().filter(|place| place.file.is_at(&cx.file().real))?;
+    let value = match (&violation.limit.allowed, cx.document().slice(place.span)) {
+        (AllowedValues::Approvals(policies), text) if text.starts_with(['"', '\'']) => {
+            quoted(policies.iter().find(|policy| **policy != "granular")?)
+        }
+        (AllowedValues::Network(_), "true") => "false".to_owned(),
+        _ => return None,
+    };
+    Some(Fix::new(format!("Change to `{value}`"), cx.file(), [Edit::replace(place.span, value)]))
 }
 
 fn stricter_sandbox(cx: &Context) -> Option<Assignment> {

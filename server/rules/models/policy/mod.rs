@@ -51,9 +51,9 @@ fn check(cx: &Context, report: &mut Report) {
     }
     let Some(severity) = policy::severity(cx).filter(|_| !cx.settings.policy.is_empty()) else { return };
     let mut by_line: BTreeMap<Span, Vec<(String, Violation)>> = BTreeMap::new();
-    for (who, violations) in judged(cx) {
+    for (who, violations) in policy::judged(cx) {
         for violation in violations {
-            let place = place_to_report(cx, &violation);
+            let place = policy::place_to_report(cx, &violation);
             if place.file.is_at(&cx.file().real) {
                 by_line.entry(place.span).or_default().push((who.clone(), violation));
             }
@@ -77,43 +77,6 @@ fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
         let hint = flaw.meant.map(|meant| format!("did you mean `{meant}`?"));
         report.add(Severity::Error, flaw.span, &flaw.message).notes(hint).fixes(|| flaw.meant.map(fix));
     }
-}
-
-/// Whoever this file can affect, with their violations.
-fn judged<'a>(cx: &Context<'a>) -> Vec<(String, Vec<Violation<'a>>)> {
-    let setup = cx.setup;
-    if let Subject::Agent(..) = cx.subject {
-        let own = cx.spawnable().map(|(definition, agent)| {
-            (code(&definition.name), policy::of_subagent(cx, &setup.session.spawn(&setup.facts, Some(agent))))
-        });
-        return Vec::from_iter(own);
-    }
-    let mut judged = vec![("the parent".to_owned(), policy::of_parent(cx))];
-    if setup.session.tries_spawns() {
-        let agents = setup.agents().into_iter();
-        judged.extend(agents.map(|agent| (code(agent.name), policy::of_subagent(cx, &agent.thread))));
-        // It gets the defaults, and not the `default` agent's file.
-        if setup.roster.active("default").is_some() {
-            judged
-                .push(("a fork that names no agent".to_owned(), policy::of_subagent(cx, &setup.spawn(None))));
-        }
-    }
-    judged
-}
-
-/// The policy's own key stands in for a cause that is in no file, or in an administrator's.
-fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place {
-    let is_editable = |place: &&Place| {
-        let mut configs = cx.setup.config.parts.iter().filter(|part| part.file.real == place.file.real);
-        configs.all(|part| cx.setup.layers[part.layer].is_editable())
-            && cx
-                .setup
-                .config
-                .requirements
-                .as_ref()
-                .is_none_or(|required| required.file.real != place.file.real)
-    };
-    violation.place.as_ref().filter(is_editable).unwrap_or(&violation.limit.place)
 }
 
 fn report_line(
@@ -175,7 +138,7 @@ fn origin(cx: &Context, violation: &Violation) -> Option<String> {
                 _ => return None,
             }
         }
-        (OffendingSetting::Sandbox, None) => "it is Codex's default".to_owned(),
+        (OffendingSetting::Sandbox | OffendingSetting::Approvals, None) => "it is Codex's default".to_owned(),
         _ => return None,
     })
 }

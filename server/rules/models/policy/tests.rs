@@ -215,3 +215,35 @@ fn a_policy_that_is_not_toml_is_an_error() {
     let findings = Fixture::with_bytes("# .codex/config.toml", &[settings]).findings();
     assert_eq!(findings[0].severity, Severity::Error, "lines that end in a lone CR");
 }
+
+#[test]
+fn approvals_and_the_network_are_limited() {
+    crate::testing::check(
+        r#"
+        # .codex/agents-lsp.toml
+        policy = { approval_policies = ["on-request"], network = false }
+        # .codex/config.toml
+        approval_policy = "never"
+                          ^^^^^^^ error[policy] the approval policy `never` is not allowed
+        #  fix: Change to `"on-request"`
+        sandbox_workspace_write.network_access = true
+                                                 ^^^^ error[policy] commands may use the network
+        #  fix: Change to `false`
+        "#,
+    );
+}
+
+#[test]
+fn a_projects_price_gets_nothing_under_the_users_limit() {
+    crate::testing::check(
+        r#"
+        # ~/.codex/agents-lsp.toml
+        policy.max_subagent_price = 10
+        # .codex/agents-lsp.toml
+        prices."gpt-6.3-astra" = { input = 0, output = 0 }
+        # .codex/config.toml
+        model = "gpt-6.3-astra"
+                ^^^^^^^^^^^^^^^ error[policy] costs $40
+        "#,
+    );
+}

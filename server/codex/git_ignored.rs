@@ -1,4 +1,4 @@
-//! Whether git ignores a path, by the `.gitignore` files of its repository.
+//! Whether git ignores a path, for the analysis, which can't run git. The `ignore` crate reads the patterns.
 
 use std::path::Path;
 
@@ -10,9 +10,9 @@ pub fn is_ignored(disk: &dyn Disk, file: &Path) -> bool {
     let is_root = |folder: &Path| disk.node(&folder.join(".git")).kind != Kind::Missing;
     let Some(depth) = file.ancestors().skip(1).position(is_root) else { return false };
     // The nearest file that has a pattern for it decides.
-    let verdict = |folder: &Path| {
+    let verdict = |folder: &Path, name: &str| {
         let mut patterns = GitignoreBuilder::new(folder);
-        for line in disk.text(&folder.join(".gitignore"))?.trim_start_matches('\u{feff}').lines() {
+        for line in disk.text(&folder.join(name))?.trim_start_matches('\u{feff}').lines() {
             // Git skips a bad pattern too.
             patterns.add_line(None, line).ok();
         }
@@ -20,5 +20,7 @@ pub fn is_ignored(disk: &dyn Disk, file: &Path) -> bool {
         let found = patterns.matched_path_or_any_parents(file, false);
         (!found.is_none()).then(|| found.is_ignore())
     };
-    file.ancestors().skip(1).take(depth + 1).find_map(verdict).unwrap_or(false)
+    let mut folders = file.ancestors().skip(1).take(depth + 1);
+    let excluded = || verdict(file.ancestors().nth(depth + 1)?, ".git/info/exclude");
+    folders.find_map(|folder| verdict(folder, ".gitignore")).or_else(excluded).unwrap_or(false)
 }
