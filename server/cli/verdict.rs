@@ -11,6 +11,7 @@ use super::check;
 use super::format::text::{self, Shown};
 use super::format::{CheckResult, FixCommands, Position, confirmation};
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, styled};
+use crate::codex::roster::Definition;
 use crate::core::invocation::existing;
 use crate::core::overview::{Overview, RunsOn};
 use crate::core::scope::CheckScope;
@@ -31,6 +32,10 @@ pub fn run(common: &Common, out: &mut dyn Write) -> Result<bool> {
     let mut result = check::report(&mut invocation, &scope);
     result.commands = Some(FixCommands::new(&invocation.workspace, &scope, common.arguments(), &[]));
     let overview = Overview::of(invocation.view(), invocation.view().setup());
+    let is_read_only = |it: &Definition| it.file.as_ref().is_some_and(|agent| agent.asks_for_read_only());
+    let setup = invocation.view().setup();
+    let lacks_guard = setup.roster.definitions.iter().any(is_read_only)
+        && setup.patch_guards(&invocation.workspace.disk).is_empty();
     let shown = text::with_fixes(&result, &mut invocation.workspace);
 
     let (style, verb) = if overview.starts { (GREEN, "starts") } else { (RED, "won't start") };
@@ -43,7 +48,7 @@ pub fn run(common: &Common, out: &mut dyn Write) -> Result<bool> {
     result.coverage().iter().try_for_each(|sentence| write_line(out, DIM, sentence))?;
     write_faults(out, &shown, &result)?;
     write_costs(out, &overview)?;
-    let (command, effect) = next_step(&shown, &result, common);
+    let (command, effect) = next_step(&shown, &result, common, lacks_guard);
     writeln!(out, "\nNext, {effect}:\n  {}", styled(BOLD, printable(&command)))?;
     Ok(result.findings.iter().all(|finding| finding.severity != Severity::Error))
 }
@@ -111,7 +116,7 @@ fn write_costs(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
 }
 
 /// A command, and why to run it.
-fn next_step(shown: &[Shown], result: &CheckResult, common: &Common) -> (String, String) {
+fn next_step(shown: &[Shown], result: &CheckResult, common: &Common, lacks_guard: bool) -> (String, String) {
     let with_flags = |command: &str| {
         let flags = shlex::try_join(common.arguments().iter().map(String::as_str)).unwrap_or_default();
         format!("{PROGRAM} {command} {flags}").trim_end().to_owned()
@@ -124,10 +129,15 @@ fn next_step(shown: &[Shown], result: &CheckResult, common: &Common) -> (String,
         let fix = fixes.first().filter(|fix| fix.safety < Safety::Manual)?;
         Some((result.commands.as_ref()?.for_rules(group.first.rule.name, [fix].into_iter())?, &fix.title))
     });
+    let mut faults =
+        shown.iter().map(|(group, _)| group.first).filter(|it| it.severity <= Severity::Warning).peekable();
+    let is_broken = faults.peek().is_some();
     match saving {
-        _ if shown.iter().any(|(group, _)| group.first.severity <= Severity::Warning) => {
-            (with_flags("check"), "see what to change by hand".to_owned())
-        }
+        _ if is_broken && lacks_guard && faults.all(|fault| fault.rule.name == "sandbox-not-applied") => (
+            with_flags("hook install"),
+            "block the patches of the agents that ask to be read-only".to_owned(),
+        ),
+        _ if is_broken => (with_flags("check"), "see what to change by hand".to_owned()),
         Some((command, title)) => (command, format!("to pay less. {}", printable(title))),
         None => (with_flags("usage"), "see what each agent has really cost".to_owned()),
     }

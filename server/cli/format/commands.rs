@@ -66,7 +66,10 @@ impl FixCommands {
             Vec::from_iter(BTreeSet::from_iter(selectable.clone().map(|(finding, _)| finding.rule.name)));
         let commands = [
             (self.line("--fix", graded(Safety::Safe)), "applies the safe fixes"),
-            (self.line("--fix --unsafe-fixes", graded(Safety::Unsafe)), "applies the unsafe fixes too"),
+            (
+                self.line("--fix --unsafe-fixes", graded(Safety::Unsafe)),
+                "applies the safe and the unsafe fixes",
+            ),
             (
                 self.for_rules(&rules.join(","), selectable.map(|(_, fix)| fix)),
                 "makes the removals and moves",

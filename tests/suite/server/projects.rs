@@ -172,3 +172,16 @@ fn the_hook_is_installed_asked_about_and_uninstalled() {
         assert!(!machine.path(hooks).exists());
     }
 }
+
+#[test]
+fn an_open_config_becomes_a_homes_once_its_folder_says_so() {
+    let machine =
+        Machine::new("# .codex/config.toml\nnotify = ['true']\n# dot_codex/private_config.toml\nfoo = 1");
+    let mut client = serve_in(&machine, &[""]);
+    let config = machine.path(".codex/config.toml");
+    client.open(&config);
+    client.expect(&config, &["ignored-key"]);
+    client.expect(&machine.path("dot_codex/private_config.toml"), &["unknown-key"]);
+    machine.write(".codex/agents-lsp.toml", "kind = 'home'");
+    client.expect(&config, &[]);
+}
