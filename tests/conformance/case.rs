@@ -155,7 +155,10 @@ impl Case {
     }
 
     pub fn lay_out_with(&self, catalog: impl FnOnce() -> Value) -> Site {
-        let folder = TempDir::new().unwrap();
+        // A case with no repository can't be laid out inside one.
+        let mut bases = [std::env::temp_dir(), "/var/tmp".into()].into_iter();
+        let base = bases.find(|base| self.git || !base.ancestors().any(|it| it.join(".git").exists()));
+        let folder = TempDir::new_in(base.expect("a temporary folder outside any repository")).unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap();
         let at = |name: &str| name.split('/').fold(root.clone(), |path, step| path.join(step));
         let mut files = self.files.clone();

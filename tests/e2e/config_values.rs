@@ -117,6 +117,19 @@ fn origins(answer: &Value, root: &Path) -> BTreeMap<String, String> {
     answer["origins"].as_object().unwrap().iter().map(origin).collect()
 }
 
+/// A mask stands for the rest of a string.
+fn is_shown_as(real: &Value, shown: &Value) -> bool {
+    match (real, shown) {
+        (Value::Array(real), Value::Array(shown)) => {
+            real.len() == shown.len() && real.iter().zip(shown).all(|(real, shown)| is_shown_as(real, shown))
+        }
+        (Value::String(real), Value::String(shown)) if let Some(start) = shown.strip_suffix("***") => {
+            real.starts_with(start)
+        }
+        _ => real == shown,
+    }
+}
+
 /// The number of keys compared, and each disagreement.
 fn compare(seed: u64) -> (usize, Vec<String>) {
     let (codex, case) = (Codex::installed(NEWEST), random_case(seed));
@@ -137,7 +150,7 @@ fn compare(seed: u64) -> (usize, Vec<String>) {
         let value: Value =
             serde_json::from_str(&value.to_string().replace(&format!("{}/etc", site.root.display()), "/etc"))
                 .unwrap();
-        if value != *theirs || winner.as_deref() != Some(file) {
+        if !is_shown_as(theirs, &value) || winner.as_deref() != Some(file) {
             faults.push(format!(
                 "{} is {value} from {file}, and to Codex {theirs} from {winner:?}",
                 setting.key

@@ -65,7 +65,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     let results = Probe::new(setup, disk, &args.agents)?.run(&codex.binary())?;
     let starts = results.iter().all(|result| result.starts);
     // The scratch copy leaves out most keys, so that it starts says nothing of the real files.
-    if let (true, Err(reason)) = (starts, confirmed) {
+    if let (true, None, Err(reason)) = (starts, &setup.confirmation, confirmed) {
         bail!("can't tell whether Codex starts with these files: {reason}");
     }
     let live = session.map(|session| session.run(codex)).transpose()?;
