@@ -1,4 +1,4 @@
-//! `set`: moves agents to another model or effort.
+//! `set`: moves agents, or the parent, to another model or effort.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -25,10 +25,10 @@ use crate::usage::{Period, ScanOptions};
     group(ArgGroup::new("what").required(true).multiple(true).args(["model", "effort", "tier"])),
     after_help = "Examples:\n  codex-agents-lsp set reviewer --model gpt-6.1-terra\n  \
 codex-agents-lsp set scout tester --effort low --diff\n  codex-agents-lsp set --default --model gpt-6-luna\n  \
-codex-agents-lsp set --tier standard"
+codex-agents-lsp set parent --model gpt-6.2-sol\n  codex-agents-lsp set --tier standard"
 )]
 pub struct Args {
-    /// The agents to move. No other is changed
+    /// The agents to move, and no other. `parent` moves the parent, with the agents that follow it
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
     /// An effort that this model doesn't support becomes the nearest that it does
@@ -68,13 +68,20 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let threads = scan_with_progress(&invocation.environment, options).threads;
     // The packages of a monorepo inherit what is set here, so their agents must go on spawning too.
     CheckScope::load(&mut invocation, &[root], false);
+    let definitions = &invocation.view().setup_if_trusted().roster.definitions;
+    let is_for_parent = args.agents == [set::PARENT] && definitions.iter().all(|it| it.name != set::PARENT);
     let workspace = &mut invocation.workspace;
     let workload = Workload::load(workspace, &folder, &threads);
     let before = workload.projection(workspace, &prices);
 
-    let (agents, model, effort, tier) =
-        (args.agents.clone(), args.model.clone(), args.effort.clone(), args.tier.clone());
-    let request = Request { agents, model, effort, tier, in_codex_home: args.user };
+    let request = Request {
+        agents: if is_for_parent { Vec::new() } else { args.agents.clone() },
+        is_for_parent,
+        model: args.model.clone(),
+        effort: args.effort.clone(),
+        tier: args.tier.clone(),
+        in_codex_home: args.user,
+    };
     let (fixed, after) =
         set::preview(workspace, &folder, &request, |workspace| workload.projection(workspace, &prices))?;
     let saving = Period::of(&threads).and_then(|period| describe_saving(&before, &after, period, &request));
@@ -123,7 +130,7 @@ fn describe_saving(
 
 /// The arguments that ask for a request. Those of `more` are flags.
 pub(super) fn arguments(request: &Request, more: Vec<String>) -> Vec<String> {
-    let is_default = request.agents.is_empty() && request.tier.is_none();
+    let is_default = request.agents.is_empty() && request.tier.is_none() && !request.is_for_parent;
     let values = [("--model", &request.model), ("--effort", &request.effort), ("--tier", &request.tier)];
     let values =
         values.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten();
@@ -134,6 +141,7 @@ pub(super) fn arguments(request: &Request, more: Vec<String>) -> Vec<String> {
         .chain(switch("--user", request.in_codex_home))
         .chain(more);
     let mut words = vec!["set".to_owned()];
+    words.extend(switch(set::PARENT, request.is_for_parent));
     if request.agents.iter().any(|name| name.starts_with('-')) {
         words.extend(flags.chain(["--".to_owned()]).chain(request.agents.clone()));
     } else {

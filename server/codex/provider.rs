@@ -55,11 +55,21 @@ fn from_file(disk: &dyn Disk, machine: &Machine, config: &Config) -> Option<Arc<
     disk.catalog(&disk.resolve(entry.item.as_str()?, file.folder(), machine.home.as_deref())).ok()
 }
 
+fn takes_sign_in(config: &Config, provider: &str) -> bool {
+    provider == "openai" || config.flag(&["model_providers", provider, "requires_openai_auth"]) == Some(true)
+}
+
+impl super::Setup {
+    /// Whether requests are paid for by the account that Codex is signed in to.
+    pub fn passes_sign_in_on(&self) -> bool {
+        takes_sign_in(&self.config, self.config.merged.string(&["model_provider"]).unwrap_or("openai"))
+    }
+}
+
 fn fetches_account_list(config: &Config, facts: &Facts, provider: &str) -> bool {
-    let passes_sign_in_on = config.flag(&["model_providers", provider, "requires_openai_auth"]) == Some(true);
     match facts.sign_in {
         SignIn::None => false,
-        SignIn::ChatGpt => provider == "openai" || passes_sign_in_on,
+        SignIn::ChatGpt => takes_sign_in(config, provider),
         SignIn::ApiKey => {
             provider == "openai"
                 && config.flag(&API_KEY_DISCOVERY).unwrap_or(facts.release.has(Change::ApiKeyCatalog))

@@ -3,6 +3,7 @@
 use crate::analysis::policy::{self, Violation};
 use crate::analysis::{Context, Role};
 use crate::codex::spawn::{Setting, Stage, Thread};
+use crate::codex::tier;
 use crate::fixes::pin;
 use crate::rules::{Severity, suppression};
 use crate::text::{code, list};
@@ -13,7 +14,10 @@ pub struct SpawnCall<'a> {
     pub agent: Option<&'a str>,
     pub model: Option<&'a str>,
     pub effort: Option<&'a str>,
+    pub tier: Option<&'a str>,
     pub is_full_fork: bool,
+    /// V1 reopens a closed agent on the caller's own settings, whatever it ran on before.
+    pub is_resume: bool,
     /// The model that the caller really runs on, which a flag or `/model` may have chosen.
     pub parent_model: Option<&'a str>,
 }
@@ -25,14 +29,21 @@ pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
     // An effort that no file sets is blamed on its model's line, whose exception must not cover the call's.
     let has_calls_effort =
         thread.effort.as_ref().is_some_and(|effort| effort.place.is_none()) && call.effort == thread.effort();
-    let is_from_call =
-        |violation: &Violation| violation.cause == policy::OffendingSetting::Effort && has_calls_effort;
+    let is_from_call = |violation: &Violation| match violation.cause {
+        policy::OffendingSetting::Effort => has_calls_effort,
+        policy::OffendingSetting::Tier => call.tier.is_some(),
+        _ => false,
+    };
     violations.retain(|violation| is_from_call(violation) || !is_excepted(violation));
     let mut lines: Vec<String> = violations.iter().map(|violation| violation.reason.clone()).collect();
     lines.extend(violations.iter().map(|Violation { limit, .. }| {
         format!("the policy allows {} ({})", limit.allowed, code(&cx.setup.show_place(&limit.place)))
     }));
-    if !policy::allows_model(cx, &thread) {
+    if call.is_resume {
+        lines.push("a resumed agent runs on your model, so spawn a new one".to_owned());
+    } else if violations.iter().any(|violation| violation.cause == policy::OffendingSetting::Tier) {
+        lines.extend(call.tier.map(|_| "leave out the call's `service_tier`".to_owned()));
+    } else if !policy::allows_model(cx, &thread) {
         lines.extend(remedy(cx, &thread));
     }
     (!violations.is_empty()).then(|| lines.join("; "))
@@ -44,6 +55,9 @@ fn resolve(cx: &Context, call: SpawnCall) -> Option<Thread> {
     if let Some(model) = call.parent_model.filter(|model| session.parent.model.value != *model) {
         session.parent = setup.parent_on(model);
     }
+    if call.is_resume {
+        return Some(session.parent);
+    }
     // The call's own values take the defaults' place.
     let in_call = |value: &str| Setting { value: value.into(), step: Stage::Default, place: None };
     session.default_model = call.model.map(in_call).or(session.default_model);
@@ -52,7 +66,11 @@ fn resolve(cx: &Context, call: SpawnCall) -> Option<Thread> {
         None if call.is_full_fork => None,
         name => setup.agent(name.unwrap_or("default"))?.definition,
     };
-    Some(session.spawn(&setup.facts, definition.and_then(|definition| definition.settings.as_deref())))
+    let thread =
+        session.spawn(&setup.facts, definition.and_then(|definition| definition.settings.as_deref()));
+    // A call can ask for a dearer tier. Not every release lets it leave its parent's.
+    let tier = call.tier.filter(|&asked| asked != tier::STANDARD).map(in_call).or(thread.tier.clone());
+    Some(Thread { tier, ..thread })
 }
 
 fn is_excepted(violation: &Violation) -> bool {
@@ -103,6 +121,21 @@ mod tests {
         );
         let pinned = "# .codex/agents/scout.toml\nAGENT\nmodel = 'gpt-6-luna'";
         assert_eq!(judge(pinned, SpawnCall { agent: Some("scout"), ..costly }), None);
+    }
+
+    #[test]
+    fn a_calls_tier_and_a_resume_are_judged_too() {
+        let files = "# .codex/config.toml\nmodel = 'gpt-6.2-sol'\nagents.default_subagent_model = 'gpt-6-luna'\n\
+                     # .codex/agents-lsp.toml\npolicy = { tiers = ['standard'], subagent_models = ['*-luna'] }";
+        let judge = |call| Fixture::new(files).with_context(".codex/config.toml", |cx| denial(cx, call));
+        assert_eq!(judge(SpawnCall { tier: Some("default"), ..SpawnCall::default() }), None);
+        let fast = judge(SpawnCall { tier: Some("priority"), ..SpawnCall::default() }).unwrap();
+        assert!(
+            fast.starts_with("the `fast` tier is not allowed") && fast.ends_with("`service_tier`"),
+            "{fast}"
+        );
+        let resumed = judge(SpawnCall { is_resume: true, ..SpawnCall::default() }).unwrap();
+        assert!(resumed.starts_with("`gpt-6.2-sol` is not an allowed model"), "{resumed}");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! `set`: moves some agents, the default or the tier, through the same trial as any fix.
+//! `set`: moves some agents, the parent, the default or the tier, through the same trial as any fix.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -23,10 +23,15 @@ use crate::rules::Severity;
 use crate::text::{code, list, plain};
 use crate::workspace::{Fixes, View, Workspace, missing_agent};
 
+/// The parent's name on the command line, where no agent has it.
+pub const PARENT: &str = "parent";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     /// With none, the model and effort become the defaults for subagents.
     pub agents: Vec<String>,
+    /// Moves the parent instead, with every agent that inherits from it.
+    pub is_for_parent: bool,
     pub model: Option<String>,
     pub effort: Option<String>,
     /// The whole session's: `standard`, `fast` or `flex`.
@@ -125,10 +130,7 @@ fn definition_named<'a>(view: &'a View, name: &'a str) -> Result<&'a Definition>
          `set --default` moves every agent that pins no model",
         code(name)
     );
-    ensure!(
-        is_defined || name != "parent",
-        "the parent is not an agent: its `model` is in config.toml, and agents may inherit it"
-    );
+    ensure!(is_defined || name != PARENT, "move the parent by itself, since agents may follow it");
     bail!(missing_agent::reason(view, name))
 }
 
@@ -146,8 +148,14 @@ fn ensure_supported(cx: &Context, pin: Pin, now: &Thread) -> Result<()> {
 }
 
 fn config_fix(cx: &Context, request: &Request) -> Result<Fix> {
-    ensure_supported(cx, request.pin(), &cx.setup.spawn(None))?;
-    let mut assignments = pin::default_assignments(cx, request.pin());
+    let (pin, parent) = (request.pin(), &cx.setup.session.parent);
+    ensure_supported(cx, pin, &if request.is_for_parent { parent.clone() } else { cx.setup.spawn(None) })?;
+    let mut assignments = match request.is_for_parent {
+        true => {
+            pin::agent_assignments(cx, &cx.setup.parent_on(pin.model.unwrap_or(&parent.model.value)), pin)
+        }
+        false => pin::default_assignments(cx, pin),
+    };
     let word =
         |name: &String| if name == tier::name(None) { tier::STANDARD.to_owned() } else { name.clone() };
     assignments.extend(request.tier.as_ref().map(|name| (&TIER[..], word(name))));
@@ -199,10 +207,13 @@ fn ensure_within_bounds(
 /// A higher layer may override the file that was edited, and a model may lack a tier.
 fn ensure_in_force(setup: &Setup, request: &Request) -> Result<()> {
     let session = &setup.session;
-    let defaults = [(&request.model, &session.default_model), (&request.effort, &session.default_effort)];
-    let wanted = defaults.into_iter().filter(|_| request.agents.is_empty());
-    for (wanted, winner) in wanted.filter_map(|(wanted, winner)| Some((wanted.as_deref()?, winner.as_ref())))
-    {
+    let winners = match request.is_for_parent {
+        true => [Some(&session.parent.model), session.parent.effort.as_ref()],
+        false => [session.default_model.as_ref(), session.default_effort.as_ref()],
+    };
+    let wanted =
+        [&request.model, &request.effort].into_iter().zip(winners).filter(|_| request.agents.is_empty());
+    for (wanted, winner) in wanted.filter_map(|(wanted, winner)| Some((wanted.as_deref()?, winner))) {
         let place = winner.and_then(|winner| winner.place.as_ref());
         ensure!(
             winner.is_some_and(|winner| winner.value == wanted),

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::choice::{candidates, has_effort, nearest_effort, price_remark, release_remark};
 use super::{Fix, titled};
 use crate::analysis::{Context, Role, Subject, policy};
-use crate::codex::Model;
 use crate::codex::disk::{File, Kind, relative};
 use crate::codex::layers::{Layer, LayerKind};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{DEFAULT_EFFORT, DEFAULT_MODEL, EFFORT, MODEL, Thread};
+use crate::codex::{CatalogSource, Model};
 use crate::pricing::Price;
 use crate::syntax::{Document, Edit, difference, quoted};
 use crate::text::{code, list, plain};
@@ -37,16 +37,36 @@ pub struct Choice<'a> {
 pub fn choices<'a>(cx: &Context<'a>, role: Role) -> Vec<Choice<'a>> {
     let choice = |model: &'a Model| {
         let thread = cx.thread_on(role, &model.slug);
-        policy::allows_model(cx, &thread).then(|| Choice { model, price: cx.prices.paid(&thread), thread })
+        (role == Role::Parent || policy::allows_model(cx, &thread)).then(|| Choice {
+            model,
+            price: cx.prices.paid(&thread),
+            thread,
+        })
     };
-    let mut choices: Vec<_> =
-        candidates(cx, role).filter(|_| cx.catalog_lists_provider()).filter_map(choice).collect();
+    let mut choices: Vec<_> = candidates(cx, role)
+        .filter(|_| cx.catalog_lists_provider() || serves_openai_names(cx))
+        .filter_map(choice)
+        .collect();
     let output = |choice: &Choice| choice.price.as_ref().map_or(f64::INFINITY, |price| price.output);
     choices.sort_by(|a, b| {
         let by_age = a.model.upgrade.is_some().cmp(&b.model.upgrade.is_some());
         by_age.then(output(a).total_cmp(&output(b))).then(a.model.priority.cmp(&b.model.priority))
     });
     choices
+}
+
+/// A gateway that is asked for one of the catalog's models may well serve the others.
+fn serves_openai_names(cx: &Context) -> bool {
+    let is_known = cx.setup.facts.source != CatalogSource::Unknown;
+    is_known && cx.catalog().get(&cx.setup.session.parent.model.value).is_some()
+}
+
+/// What the user must know of `choices` under a provider whose models aren't listed.
+pub fn provider_doubt(cx: &Context) -> Option<&'static str> {
+    (!cx.catalog_lists_provider()).then(|| match serves_openai_names(cx) {
+        true => "your provider may not serve every model of OpenAI's, or at its prices: `probe --live` tries one",
+        false => "no other model can be named, since your provider's are not listed: `model_catalog_json` lists them",
+    })
 }
 
 /// The context of the file that an agent's settings come from, where it has one.

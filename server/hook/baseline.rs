@@ -1,25 +1,21 @@
-//! What the hook remembers of a folder between calls. It is in the cache, and holds no value from any file.
+//! What the hook remembers of a folder between calls. It is in the cache, and holds no text from any file.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, Metadata};
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
 use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
+use super::notices::Notices;
 use crate::codex::Release;
 use crate::codex::kinds::{CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS};
 use crate::codex::layers::DOT_CODEX;
 use crate::core::compare::findings::Identity;
-use crate::host::{Environment, cache};
 use crate::workspace::Workspace;
 
-/// Another call holds the lock for as long as one check takes.
-const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// File times are this coarse, so a file that is written twice within it may look unchanged.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 /// What is looked for whatever the configs say. Any other name that is missing may be a secret from a config.
@@ -35,17 +31,29 @@ pub struct Baseline {
     /// The errors and warnings that were there already, which the model is not told of.
     pub findings: Vec<Identity>,
     pub release: Option<Release>,
-    pub has_policy: bool,
+    pub guarded: Guarded,
+    pub notices: Notices,
+}
+
+/// What in a set-up can lead to a denial.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Guarded {
+    /// Whether the policy limits what an agent runs on.
+    pub has_spawn_policy: bool,
+    /// Each `agents-lsp.toml`, if any of them sets a brake.
+    pub brake_files: Vec<PathBuf>,
     /// Hashes of their names.
     pub read_only_agents: Vec<u64>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: u64,
     pub thread: u64,
     pub began: SystemTime,
     pub names_codex_file: bool,
+    /// Hashes of the names of the files that it spells out.
+    pub named_files: Vec<u64>,
 }
 
 /// The paths that an analysis depended on, to tell by their metadata alone that it still holds.
@@ -87,6 +95,11 @@ impl Dependencies {
         }
     }
 
+    /// Has the next call read the files again.
+    pub fn invalidate(&mut self) {
+        self.digest = None;
+    }
+
     pub fn are_unchanged(&self) -> bool {
         self.digest.is_some_and(|digest| digest == self.current_digest(drop))
     }
@@ -110,34 +123,5 @@ impl Dependencies {
             }
         }
         hasher.finish()
-    }
-}
-
-/// A folder's baseline on the disk, locked against other calls until it is dropped.
-pub struct BaselineFile(File);
-
-impl BaselineFile {
-    pub fn open(environment: &Environment, folder: &Path) -> Result<BaselineFile> {
-        let name = format!("{:016x}", hash((folder, &environment.codex_home, env!("CARGO_PKG_VERSION"))));
-        let path = cache::path(environment, "baselines").context("there is no cache folder")?.join(name);
-        let file = cache::open(&path).context("the cache can't be written")?;
-        let start = Instant::now();
-        while let Err(TryLockError::WouldBlock) = file.try_lock() {
-            ensure!(start.elapsed() < LONGEST_WAIT, "another call of the hook takes too long");
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        Ok(BaselineFile(file))
-    }
-
-    pub fn read(&mut self) -> Option<Baseline> {
-        let mut bytes = Vec::new();
-        self.0.read_to_end(&mut bytes).ok()?;
-        postcard::from_bytes(&bytes).ok()
-    }
-
-    /// In place, under the lock. What a longer baseline leaves after the end is never decoded.
-    pub fn write(&mut self, baseline: &Baseline) -> Result<()> {
-        self.0.rewind()?;
-        Ok(self.0.write_all(&postcard::to_allocvec(baseline)?)?)
     }
 }

@@ -11,14 +11,20 @@ use super::shell;
 use crate::codex::Release;
 use crate::codex::hooks::events::{POST_TOOL_USE, PRE_TOOL_USE};
 use crate::codex::hooks::matcher::{PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
+use crate::codex::layers::DOT_CODEX;
 use crate::core::policy::SpawnCall;
+use crate::host::Environment;
 
 /// A rollout's first line holds the session's instructions too.
 const LONGEST_FIRST_LINE: u64 = 1 << 20;
+const RESUME_TOOL: &str = "resume_agent";
+/// These set an agent that exists to work again: one of V2, and two of V1.
+const FOLLOW_UP_TOOLS: [&str; 3] = ["followup_task", "send_input", RESUME_TOOL];
 
 #[derive(Deserialize)]
 pub struct Event {
     pub hook_event_name: String,
+    /// From about 0.177, a command's `workdir`.
     pub cwd: PathBuf,
     pub session_id: Option<String>,
     /// Only a child has these two.
@@ -31,12 +37,15 @@ pub struct Event {
     tool_name: Option<String>,
     #[serde(default)]
     tool_input: Value,
-    transcript_path: Option<PathBuf>,
+    /// The caller's own rollout.
+    pub transcript_path: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Before,
+    /// Before a call that will not run.
+    Denied,
     After,
 }
 
@@ -54,6 +63,20 @@ impl Event {
         self.tool_input["command"].as_str().unwrap_or_default()
     }
 
+    /// Codex starts a hook in the session's folder. An event that is piped in from elsewhere names its own.
+    pub fn session_folder(&self, environment: &Environment) -> PathBuf {
+        let has_project = |own: &PathBuf| {
+            own.join(DOT_CODEX).is_dir() && environment.codex_home != Some(own.join(DOT_CODEX))
+        };
+        let own = std::env::current_dir().ok().filter(|own| *own != self.cwd && self.may_write());
+        own.filter(|own| calling_codex().is_some() || has_project(own)).unwrap_or_else(|| self.cwd.clone())
+    }
+
+    /// Whether it is a shell command or a patch.
+    pub fn may_write(&self) -> bool {
+        matches!(self.tool_name.as_deref(), Some(SHELL_TOOL | PATCH_TOOL))
+    }
+
     pub fn is_patch(&self) -> bool {
         match self.tool_name.as_deref() {
             Some(SHELL_TOOL) => shell::applies_patch(self.command()),
@@ -61,18 +84,38 @@ impl Event {
         }
     }
 
-    /// V2 puts a namespace, which a config may change, in front of the tool's name.
+    /// A namespace, which a config may change, is put in front of a multi-agent tool's name.
+    fn calls(&self, tool: &str) -> bool {
+        self.tool_name.as_deref().is_some_and(|name| name.ends_with(tool) && !name.starts_with("mcp__"))
+    }
+
+    fn argument(&self, key: &str) -> Option<&str> {
+        self.tool_input[key].as_str().map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    pub fn starts_agent(&self) -> bool {
+        self.calls(SPAWN_TOOL)
+    }
+
+    /// The id or task name of the agent that it gives more work.
+    pub fn follow_up(&self) -> Option<&str> {
+        let target = self.argument("target").or(self.argument("id")).unwrap_or_default();
+        FOLLOW_UP_TOOLS.iter().any(|tool| self.calls(tool)).then_some(target)
+    }
+
     pub fn spawn(&self) -> Option<SpawnCall<'_>> {
-        let name = self
-            .tool_name
-            .as_deref()
-            .filter(|name| name.ends_with(SPAWN_TOOL) && !name.starts_with("mcp__"))?;
-        let text = |key| self.tool_input[key].as_str().map(str::trim).filter(|text| !text.is_empty());
-        let is_v2 = name != SPAWN_TOOL || text("task_name").is_some();
+        let is_resume = self.calls(RESUME_TOOL);
+        if !is_resume && !self.starts_agent() {
+            return None;
+        }
+        let text = |key| self.argument(key);
+        let is_v2 = self.tool_name.as_deref() != Some(SPAWN_TOOL) || text("task_name").is_some();
         Some(SpawnCall {
             agent: text("agent_type"),
             model: text("model"),
             effort: text("reasoning_effort"),
+            tier: text("service_tier"),
+            is_resume,
             is_full_fork: match is_v2 {
                 true => text("fork_turns").is_none_or(|turns| turns.eq_ignore_ascii_case("all")),
                 false => self.tool_input["fork_context"] == true,
@@ -81,12 +124,21 @@ impl Event {
         })
     }
 
-    /// The release that is calling, which may be an app's own and not the one on the `PATH`.
-    pub fn release(&self) -> Option<Release> {
+    /// The release that began the session, which may be an app's own and not the one on the `PATH`.
+    pub fn first_release(&self) -> Option<Release> {
         let path = self.transcript_path.as_ref().filter(|path| path.is_file())?;
         let start = BufReader::new(File::open(path).ok()?.take(LONGEST_FIRST_LINE));
         let first: Value = serde_json::Deserializer::from_reader(start).into_iter().next()?.ok()?;
         // A build from source calls itself 0.0.0.
         first["payload"]["cli_version"].as_str()?.parse().ok().filter(|release| *release != Release::minor(0))
     }
+}
+
+/// Codex puts a link to its own binary on a hook's `PATH`, as `apply_patch`. On Windows that is a script.
+pub fn calling_codex() -> Option<PathBuf> {
+    let mut folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH")?));
+    folders.retain(|folder| {
+        folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"codex-arg0"))
+    });
+    folders.first()?.join(PATCH_TOOL).read_link().ok().filter(|binary| binary.is_file())
 }

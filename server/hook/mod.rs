@@ -1,11 +1,14 @@
 //! `hook`: the front end that Codex runs before and after its tool calls. See `docs/hook.md`.
 
 mod baseline;
+mod brake;
 mod event;
 mod feedback;
 mod guards;
+mod notices;
 mod quoting;
 mod shell;
+mod store;
 mod tracker;
 
 use std::io::{self, Read, Write};
@@ -14,7 +17,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::core::hook_setup::record_failure;
 use crate::host::Environment;
@@ -61,25 +64,41 @@ fn answer() -> Result<()> {
         .map_err(|error| {
             anyhow!("its input is not a hook event, at line {} column {}", error.line(), error.column())
         })?;
-    if let Some(mut output) = respond(&event)? {
-        output["hookEventName"] = event.hook_event_name.into();
-        writeln!(io::stdout(), "{}", json!({"hookSpecificOutput": output}))?;
+    let answer = respond(&event)?;
+    if !answer.is_empty() {
+        writeln!(io::stdout(), "{}", Value::Object(answer))?;
     }
     Ok(())
 }
 
-fn respond(event: &Event) -> Result<Option<Value>> {
-    let Some(phase) = event.phase() else { return Ok(None) };
+fn respond(event: &Event) -> Result<Map<String, Value>> {
+    let Some(phase) = event.phase() else { return Ok(Map::new()) };
     let environment = Environment::detect();
-    let mut tracker = ChangeTracker::open(&environment, event, &event.cwd);
-    if phase == Phase::Before
-        && let Some(reason) = guards::denial(event, &mut tracker)?
-    {
-        return Ok(Some(json!({"permissionDecision": "deny", "permissionDecisionReason": reason})));
-    }
+    let folder = event.session_folder(&environment);
+    let mut tracker = ChangeTracker::open(&environment, event, &folder);
+    let denial =
+        if phase == Phase::Before { guards::denial(event, &mut tracker, &environment)? } else { None };
+    let phase = if denial.is_some() { Phase::Denied } else { phase };
     let mut items = tracker.feedback(phase, Path::new(""))?;
-    for folder in shell::other_projects(event.command(), &event.cwd, &environment) {
-        items.extend(ChangeTracker::open(&environment, event, &folder).feedback(phase, &folder)?);
+    let mut lines = Vec::from_iter(tracker.finish());
+    for folder in shell::other_projects(event.command(), &event.cwd, &folder, &environment) {
+        let mut tracker = ChangeTracker::open(&environment, event, &folder);
+        items.extend(tracker.feedback(phase, &folder)?);
+        lines.extend(tracker.finish());
     }
-    Ok(feedback::message(items).map(|text| json!({"additionalContext": text})))
+    let told = feedback::message(items);
+    let for_model = match denial {
+        Some(reason) => {
+            let reason = Vec::from_iter([reason].into_iter().chain(told)).join(".\n");
+            Some(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}))
+        }
+        None => told.map(|text| json!({"additionalContext": text})),
+    };
+    let mut answer = Map::new();
+    if let Some(mut output) = for_model {
+        output["hookEventName"] = event.hook_event_name.as_str().into();
+        answer.insert("hookSpecificOutput".into(), output);
+    }
+    answer.extend(lines.into_iter().next().map(|line| ("systemMessage".into(), line.into())));
+    Ok(answer)
 }

@@ -20,7 +20,8 @@ const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "pwsh", "powershell", "e
 const MOST_NESTED_SHELLS: usize = 4;
 const MOST_OTHER_PROJECTS: usize = 8;
 
-/// Whether a shell command runs Codex's `apply_patch`. One that only searches for that name doesn't.
+/// Whether a shell command gives Codex's `apply_patch` a patch. From about 0.177 Codex sends an event of its own for
+/// a command that is nothing else, but on no release for one such as `timeout 5 apply_patch < file`.
 pub fn applies_patch(script: &str) -> bool {
     let holds_patch = || script.lines().any(|line| line.trim() == "*** Begin Patch");
     PATCH_PROGRAMS.iter().any(|name| script.contains(name))
@@ -28,34 +29,58 @@ pub fn applies_patch(script: &str) -> bool {
 }
 
 fn runs_patch_program(script: &str, depth: usize) -> bool {
+    let is_among =
+        |names: &[&str], word: &String| names.contains(&word.rsplit('/').next().unwrap_or_default());
+    let is_prefix = |word: &String| is_among(&PREFIXES, word) || word.starts_with('-') || word.contains('=');
+    let mut is_piped = false;
     simple_commands(script).any(|command| {
-        let is_prefix =
-            |word: &String| PREFIXES.contains(&word.as_str()) || word.starts_with('-') || word.contains('=');
-        let mut words = shlex::Shlex::new(command).skip_while(is_prefix);
-        let first = words.next().unwrap_or_default();
-        let program = first.rsplit('/').next().unwrap_or_default();
-        PATCH_PROGRAMS.contains(&program)
-            || SHELLS.contains(&program)
-                && depth > 0
-                && words.any(|word| runs_patch_program(&word, depth - 1))
+        let words =
+            Vec::from_iter(shlex::Shlex::new(command.trim_end_matches(ends_command)).skip_while(is_prefix));
+        let is_output = |word: &String| word.trim_start_matches(['1', '2']).starts_with('>');
+        let has_input = std::mem::replace(&mut is_piped, command.ends_with('|'))
+            || command.ends_with(['<', '`'])
+            || words.get(1).is_some_and(|word| !is_output(word));
+        match &words[..] {
+            [.., last] if command.ends_with('<') && is_among(&PATCH_PROGRAMS, last) => true,
+            [first, ..] if is_among(&PATCH_PROGRAMS, first) => has_input,
+            [first, rest @ ..] if is_among(&SHELLS, first) && depth > 0 => {
+                rest.iter().any(|word| runs_patch_program(word, depth - 1))
+            }
+            _ => false,
+        }
     })
 }
 
-/// The parts between operators, redirections and line breaks that are not in quotes.
+fn ends_command(letter: char) -> bool {
+    "\n;&|()`<".contains(letter)
+}
+
+/// The parts up to each operator, redirection or line break that is in no quote or comment.
 fn simple_commands(script: &str) -> impl Iterator<Item = &str> {
-    let (mut quote, mut is_escaped) = (None, false);
-    script.split(move |letter| {
+    let (mut closing, mut is_escaped, mut previous) = (None, false, ' ');
+    script.split_inclusive(move |letter| {
         let is_literal = std::mem::replace(&mut is_escaped, false);
-        match (quote, letter) {
+        let starts_word = std::mem::replace(&mut previous, letter).is_whitespace();
+        match (closing, letter) {
             _ if is_literal => {}
             (None | Some('"'), '\\') => is_escaped = true,
-            (None, '\'' | '"') => quote = Some(letter),
-            (Some(open), _) if open == letter => quote = None,
-            (None, _) => return "\n;&|()`<".contains(letter),
+            (None, '\'' | '"') => closing = Some(letter),
+            (None, '#') if starts_word => closing = Some('\n'),
+            (Some(end), _) if end == letter => {
+                closing = None;
+                return letter == '\n';
+            }
+            (None, _) => return ends_command(letter),
             _ => {}
         }
         false
     })
+}
+
+/// What follows the last separator of each path in it that may be one of Codex's files.
+pub fn named_files(command: &str) -> impl Iterator<Item = &str> {
+    let words = command.split(|letter: char| letter.is_whitespace() || "/\\'\"<>=;".contains(letter));
+    words.filter(|word| word.ends_with(".toml") || *word == HOOKS_JSON)
 }
 
 /// Whether it may well write one of Codex's files.
@@ -63,9 +88,11 @@ pub fn names_codex_file(command: &str) -> bool {
     [DOT_CODEX, ".toml", HOOKS_JSON].iter().any(|part| command.contains(part))
 }
 
-/// The folders whose `.codex` it names, other than those that a session in `cwd` loads anyway.
-pub fn other_projects(command: &str, cwd: &Path, environment: &Environment) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
+/// The folders whose `.codex` it names, other than those that the session loads anyway.
+pub fn other_projects(command: &str, cwd: &Path, session: &Path, environment: &Environment) -> Vec<PathBuf> {
+    let is_loaded = |folder: &Path| normalized(session).starts_with(folder);
+    let mut folders =
+        Vec::from_iter((!is_loaded(&normalized(cwd)) && command.contains(DOT_CODEX)).then(|| cwd.to_owned()));
     let mentions = command.match_indices(DOT_CODEX).filter(|&(at, _)| command[..at].ends_with(['/', '\\']));
     for (at, _) in mentions.take(10 * MOST_OTHER_PROJECTS) {
         let before = &command[..at];
@@ -80,7 +107,7 @@ pub fn other_projects(command: &str, cwd: &Path, environment: &Environment) -> V
             .map(|written| resolve(written, cwd, environment.home.as_deref()))
             .find(|folder| folder.is_dir());
         let is_other = |folder: &PathBuf| {
-            !normalized(cwd).starts_with(folder)
+            !is_loaded(folder)
                 && environment.codex_home != Some(folder.join(DOT_CODEX))
                 && !folders.contains(folder)
         };
@@ -103,6 +130,8 @@ mod tests {
             "env A=1 apply_patch \"$(cat p.txt)\"",
             "bash -lc 'cd x; apply_patch < p.txt'",
             "if true; then 'apply_patch' < p; fi",
+            "timeout 5 apply_patch < p",
+            "# don't wait\nnice -n 5 apply_patch <p",
             "cat <<E\ndon't\nE\napply_patch <<E\n*** Begin Patch\nE",
         ] {
             assert!(applies_patch(script), "{script}");
@@ -114,6 +143,9 @@ mod tests {
             "bash -c 'git log -S apply_patch'",
             "cat src/apply_patch.rs | head",
             "which apply_patch",
+            "command -v apply_patch >/dev/null && echo yes",
+            "ls # then; apply_patch < p",
+            "git log | grep apply_patch",
         ] {
             assert!(!applies_patch(script), "{script}");
         }

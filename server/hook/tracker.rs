@@ -1,14 +1,17 @@
 //! Finds out whether a tool call changed a folder's set-up, and which findings that brought.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::baseline::{Baseline, BaselineFile, Dependencies, ToolCall, hash};
-use super::event::{Event, Phase};
+use super::baseline::{Baseline, Dependencies, Guarded, ToolCall, hash};
+use super::event::{Event, Phase, calling_codex};
 use super::feedback::{self, Feedback};
-use super::{give_up, guards, shell};
+use super::notices::Notices;
+use super::store::Store;
+use super::{give_up, shell};
 use crate::codex::layers::Target;
 use crate::codex::{Basis, Doubt, Facts};
 use crate::core::compare::findings::{Renames, identities, unpaired};
@@ -16,15 +19,17 @@ use crate::core::invocation::{Invocation, Options, existing};
 use crate::host::Environment;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
+use crate::text::count;
 use crate::workspace::{Fixes, Workspace};
 
 /// A call that was refused, or that Codex reports no end of, counts as running for this long.
 const LONGEST_CALL: Duration = Duration::from_secs(120);
+const MOST_NAMED_FILES: usize = 64;
 
 pub struct ChangeTracker<'a> {
     event: &'a Event,
     folder: &'a Path,
-    stored: Option<BaselineFile>,
+    stored: Option<Store>,
     baseline: Baseline,
     is_current: bool,
     now: SystemTime,
@@ -49,17 +54,18 @@ fn reaction(phase: Phase, call: &ToolCall, others: &[ToolCall]) -> Reaction {
         }
         Phase::After => Reaction::Report,
         // Older releases report no end of a shell command that is a patch, so the agent's next call stands in.
-        Phase::Before if suspects().any(|other| other.thread == call.thread) => Reaction::Report,
-        Phase::Before if others.is_empty() => Reaction::Ignore,
-        Phase::Before => Reaction::Defer,
+        _ if suspects().any(|other| other.thread == call.thread) => Reaction::Report,
+        _ if others.is_empty() => Reaction::Ignore,
+        _ => Reaction::Defer,
     }
 }
 
 impl<'a> ChangeTracker<'a> {
     pub fn open(environment: &Environment, event: &'a Event, folder: &'a Path) -> ChangeTracker<'a> {
-        let mut stored =
-            BaselineFile::open(environment, folder).inspect_err(|error| give_up(&format!("{error:#}"))).ok();
-        let baseline = stored.as_mut().and_then(BaselineFile::read).unwrap_or_default();
+        let mut stored = Store::open(environment, "baselines", folder)
+            .inspect_err(|error| give_up(&format!("{error:#}")))
+            .ok();
+        let baseline: Baseline = stored.as_mut().and_then(Store::read).unwrap_or_default();
         let now = SystemTime::now();
         ChangeTracker {
             event,
@@ -72,9 +78,22 @@ impl<'a> ChangeTracker<'a> {
         }
     }
 
-    /// The baseline, if no file has changed since.
-    pub fn current(&self) -> Option<&Baseline> {
-        self.is_current.then_some(&self.baseline)
+    /// From the baseline, if no file has changed since.
+    pub fn guarded(&mut self) -> Result<Guarded> {
+        Ok(if self.is_current { self.baseline.guarded.clone() } else { Guarded::of(self.invocation()?) })
+    }
+
+    pub fn notices(&mut self) -> &mut Notices {
+        &mut self.baseline.notices
+    }
+
+    /// Saves the baseline, and gives the line that the user is to see now.
+    pub fn finish(mut self) -> Option<String> {
+        let line = self.baseline.notices.take(self.event);
+        if let Some(Err(error)) = self.stored.as_mut().map(|stored| stored.write(&self.baseline)) {
+            give_up(&format!("the cache can't be written: {error:#}"));
+        }
+        line
     }
 
     /// Reads the set-up, the first time that it is needed.
@@ -87,7 +106,7 @@ impl<'a> ChangeTracker<'a> {
     }
 
     /// Notes the call's beginning or end, and gives what the model should hear about files under `within`.
-    pub fn feedback(mut self, phase: Phase, within: &Path) -> Result<Vec<Feedback>> {
+    pub fn feedback(&mut self, phase: Phase, within: &Path) -> Result<Vec<Feedback>> {
         let event = self.event;
         let thread = hash((&event.session_id, &event.agent_id));
         let [id, outer_id] = [&event.tool_use_id, &event.parent_tool_use_id].map(|id| hash((thread, id)));
@@ -96,6 +115,7 @@ impl<'a> ChangeTracker<'a> {
             thread,
             began: self.now,
             names_codex_file: shell::names_codex_file(event.command()),
+            named_files: shell::named_files(event.command()).take(MOST_NAMED_FILES).map(hash).collect(),
         };
         let is_recent = |time: SystemTime| self.now.duration_since(time).unwrap_or_default() < LONGEST_CALL;
         let running = &mut self.baseline.running;
@@ -109,7 +129,7 @@ impl<'a> ChangeTracker<'a> {
             && (self.stored.is_some() || reaction == Reaction::Report)
         {
             let old_release = self.baseline.release.take();
-            let mut new = self.take_new_findings()?;
+            let mut new = self.take_new_findings(&call)?;
             // Another release has other findings, with no file changed.
             let is_comparable = saw_beginning && old_release == self.baseline.release;
             new.retain(|finding| {
@@ -119,43 +139,56 @@ impl<'a> ChangeTracker<'a> {
             });
             items = feedback::describe(&mut self.invocation()?.workspace, &new, &event.cwd);
             self.baseline.running.retain(|other| other.thread != thread || !other.names_codex_file);
+            if !new.is_empty() {
+                let line = format!("told the model of {} in Codex's files", count(new.len(), "new problem"));
+                self.baseline.notices.add(event, self.now, line);
+            }
         }
-        self.baseline.running.extend((phase == Phase::Before && event.spawn().is_none()).then_some(call));
+        self.baseline.running.extend((phase == Phase::Before && event.may_write()).then_some(call));
         self.baseline.last_call = Some(self.now);
-        if let Some(Err(error)) = self.stored.as_mut().map(|stored| stored.write(&self.baseline)) {
-            give_up(&format!("the cache can't be written: {error:#}"));
-        }
         Ok(items)
     }
 
-    /// The findings that the baseline lacks. It has them afterwards.
-    fn take_new_findings(&mut self) -> Result<Vec<Finding>> {
+    /// The findings that the baseline lacks. It has them afterwards, except those that another thread's call
+    /// should hear of, since only that one names their file.
+    fn take_new_findings(&mut self, call: &ToolCall) -> Result<Vec<Finding>> {
         let began = self.now;
         let invocation = self.invocation()?;
         let _ = invocation.confirm(&|_| {}).inspect_err(|reason| tracing::info!("not confirmed: {reason}"));
         let findings = errors_and_warnings(&invocation.workspace);
-        let (view, setup) = (invocation.view(), invocation.view().setup());
-        let names = setup.roster.definitions.iter().map(|agent| agent.name.as_str());
         self.baseline = Baseline {
             dependencies: Dependencies::of(&invocation.workspace, began),
-            release: Some(setup.facts.release.clone()),
-            has_policy: !view.settings.policy.is_empty(),
-            read_only_agents: names.filter(|name| guards::is_read_only(setup, name)).map(hash).collect(),
+            release: Some(invocation.view().setup().facts.release.clone()),
+            guarded: Guarded::of(invocation),
             ..std::mem::take(&mut self.baseline)
         };
-        let known =
-            std::mem::replace(&mut self.baseline.findings, identities(&findings, &Renames::default()));
-        let [_, new] = unpaired(&known, &self.baseline.findings);
-        Ok(new.into_iter().map(|index| findings[index].clone()).collect())
+        let all = identities(&findings, &Renames::default());
+        let [_, new] = unpaired(&self.baseline.findings, &all);
+        let others = || self.baseline.running.iter().filter(|other| other.thread != call.thread);
+        let (for_others, own): (BTreeSet<usize>, _) = new.into_iter().partition(|&index| {
+            let name = hash(
+                findings[index].file.path.file_name().and_then(|name| name.to_str()).unwrap_or_default(),
+            );
+            !call.named_files.contains(&name) && others().any(|other| other.named_files.contains(&name))
+        });
+        if !for_others.is_empty() {
+            self.baseline.dependencies.invalidate();
+        }
+        let told = all.into_iter().enumerate().filter(|(index, _)| !for_others.contains(index));
+        self.baseline.findings = told.map(|(_, identity)| identity).collect();
+        Ok(own.into_iter().map(|index| findings[index].clone()).collect())
     }
 }
 
 fn load(event: &Event, folder: &Path) -> Result<Invocation> {
     let folder = existing(folder)?;
-    let mut invocation = Invocation::start(&Options::default(), std::slice::from_ref(&folder))?;
+    let options = Options { codex: calling_codex(), ..Options::default() };
+    let mut invocation = Invocation::start(&options, std::slice::from_ref(&folder))?;
     let found = &invocation.workspace.inputs().facts[0];
+    let is_known = options.codex.is_some() && found.basis == Basis::Installed;
+    let began_on = (!is_known).then(|| event.first_release()).flatten();
     if let Some(release) =
-        event.release().filter(|release| found.basis != Basis::Installed || *release != found.release)
+        began_on.filter(|release| found.basis != Basis::Installed || *release != found.release)
     {
         let mut facts = Facts::recorded(release, Basis::Named);
         // Its account may have more models than it ships with.
@@ -197,13 +230,14 @@ mod tests {
 
     #[test]
     fn a_change_goes_to_the_call_that_likely_made_it() {
-        let call = |thread, names_codex_file| ToolCall {
+        let call_of = |&(thread, names_codex_file): &_| ToolCall {
             id: 0,
             thread,
             began: SystemTime::UNIX_EPOCH,
             names_codex_file,
+            named_files: Vec::new(),
         };
-        let (reader, writer, others_writer) = (call(1, false), call(1, true), call(2, true));
+        let (reader, writer, others_writer) = ((1, false), (1, true), (2, true));
         for (phase, call, others, expected) in [
             (Phase::Before, reader, &[][..], Reaction::Ignore),
             (Phase::Before, reader, &[others_writer], Reaction::Defer),
@@ -213,7 +247,10 @@ mod tests {
             (Phase::After, reader, &[others_writer], Reaction::Defer),
             (Phase::After, writer, &[others_writer], Reaction::Report),
         ] {
-            assert_eq!(reaction(phase, &call, others), expected);
+            assert_eq!(
+                reaction(phase, &call_of(&call), &Vec::from_iter(others.iter().map(call_of))),
+                expected
+            );
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Price, Prices};
+use super::{Price, Prices, plan};
 use crate::codex::spawn::Thread;
 use crate::codex::tier::{FLEX, ULTRAFAST, is_fast};
 
@@ -56,9 +56,17 @@ impl Prices {
         self.at_tier(&thread.model.value, thread.tier())
     }
 
-    /// How many times `base`'s price a thread pays.
+    /// How many times `base`'s price a thread pays, or for a subscriber, how many times as much of the limit.
     pub fn ratio(&self, thread: &Thread, base: &Thread) -> Option<f64> {
-        self.paid(thread)?.times(&self.paid(base)?)
+        let [own, other] = [thread, base].map(|it| plan::tier_factor(&it.model.value, it.tier()));
+        match own.zip(other).filter(|_| self.is_for_subscriber) {
+            Some((own, other)) => {
+                let standard = self.current(&thread.model.value)?.times(self.current(&base.model.value)?)?;
+                Some(standard * own / other)
+            }
+            None if self.is_for_subscriber && thread.tier_name() != base.tier_name() => None,
+            None => self.paid(thread)?.times(&self.paid(base)?),
+        }
     }
 
     /// A model's latest rates at a tier.
@@ -94,7 +102,8 @@ impl Prices {
             Some(FLEX) => Some(FLEX_FACTOR),
             _ => None,
         };
-        factor.unwrap_or(1.0)
+        let of_plan = || plan::tier_factor(model, tier).filter(|_| self.weighs_as_plan);
+        factor.map_or(1.0, |factor| of_plan().unwrap_or(factor))
     }
 }
 

@@ -3,6 +3,7 @@
 mod cost;
 mod feed;
 mod merge;
+mod plan;
 mod table;
 mod words;
 
@@ -64,6 +65,10 @@ pub struct Prices {
     periods: BTreeMap<String, Vec<DatedPrice>>,
     retirements: BTreeMap<String, Retirement>,
     overrides: BTreeMap<String, Price>,
+    /// Whether the user pays with a ChatGPT plan's limit, which `ratio` then follows.
+    pub is_for_subscriber: bool,
+    /// Whether `cost` has the plan's multiples for tiers too, and so is no longer in API dollars.
+    weighs_as_plan: bool,
 }
 
 impl Prices {

@@ -87,7 +87,7 @@ impl HttpRequest {
     }
 
     pub fn respond(&self, status: u16, body: &str) {
-        respond(&self.stream, status, body);
+        respond(&self.stream, status, "", body);
     }
 
     /// Refuses anything but a request to this model, such as a tunnel that Codex asks of its proxy.
@@ -111,8 +111,10 @@ impl HttpRequest {
 }
 
 /// Codex may have gone by now, and an `ExecEvent::Exited` reports that.
-fn respond(mut stream: &TcpStream, status: u16, body: &str) {
-    let head = format!("HTTP/1.1 {status} Scripted\r\ncontent-type: text/event-stream\r\nconnection: close");
+fn respond(mut stream: &TcpStream, status: u16, headers: &str, body: &str) {
+    let head = format!(
+        "HTTP/1.1 {status} Scripted\r\n{headers}content-type: text/event-stream\r\nconnection: close"
+    );
     let _ = stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes());
 }
 
@@ -126,6 +128,11 @@ pub struct Exchange {
 impl Exchange {
     /// Answers with these output items, and reports these tokens as used.
     pub fn reply(self, items: &[Value], tokens: Tokens) {
+        self.reply_with_headers("", items, tokens);
+    }
+
+    /// Each header ends in a line break.
+    pub fn reply_with_headers(self, headers: &str, items: &[Value], tokens: Tokens) {
         let id = format!("resp_{}", self.stream.peer_addr().map_or(0, |peer| peer.port()));
         let usage = json!({
             "input_tokens": tokens.input,
@@ -139,7 +146,7 @@ impl Exchange {
         let lines = |event: &Value| {
             format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
         };
-        respond(&self.stream, 200, &events.iter().map(lines).collect::<String>());
+        respond(&self.stream, 200, headers, &events.iter().map(lines).collect::<String>());
     }
 
     /// Answers with a status and no events. Codex tries once more after a 500, or an empty 200.
@@ -148,6 +155,6 @@ impl Exchange {
     }
 
     pub fn fail_with(self, status: u16, body: &str) {
-        respond(&self.stream, status, body);
+        respond(&self.stream, status, "", body);
     }
 }

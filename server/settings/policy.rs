@@ -1,4 +1,4 @@
-//! `[policy]`: limits on what agents may run on.
+//! `[policy]`: limits on what agents may run on, and on what they may spend.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -16,7 +16,7 @@ use crate::text::{code, list, nearest};
 const TABLE: &str = "policy";
 
 /// Each key, with what it does.
-pub const KEYS: [(&str, &str); 7] = [
+pub const KEYS: [(&str, &str); 11] = [
     ("subagent_models", "The models that a subagent may run on. `*` stands for any text."),
     (
         "max_subagent_price",
@@ -27,6 +27,16 @@ pub const KEYS: [(&str, &str); 7] = [
     ("sandbox_modes", "The sandboxes that a session may have. Every subagent gets its parent's."),
     ("approval_policies", "The approval policies that a session may have. Every subagent gets its parent's."),
     ("network", "With `false`, the sandbox may not let commands use the network."),
+    (
+        "max_limit_used",
+        "The hook holds subagents back once this percentage of a ChatGPT plan's limit is used.",
+    ),
+    ("max_run_cost", "The hook stops a subagent whose run has cost this many dollars, at API prices."),
+    (
+        "max_task_cost",
+        "The hook holds subagents back once a session with all of them has cost this many dollars.",
+    ),
+    ("max_depth", "How deep subagents may be nested. With `1`, the hook lets no subagent delegate."),
 ];
 
 /// `granular` stands for that table.
@@ -56,6 +66,52 @@ pub enum AllowedValues {
     Sandboxes(Vec<SandboxMode>),
     Approvals(Vec<&'static str>),
     Network(bool),
+    UpTo(Brake, f64),
+}
+
+/// A limit on a running session, which no file can show to be kept. The hook holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Brake {
+    LimitUsed,
+    RunCost,
+    TaskCost,
+    Depth,
+}
+
+impl Brake {
+    pub fn key(self) -> &'static str {
+        match self {
+            Brake::LimitUsed => "max_limit_used",
+            Brake::RunCost => "max_run_cost",
+            Brake::TaskCost => "max_task_cost",
+            Brake::Depth => "max_depth",
+        }
+    }
+
+    /// For depth, the hook needs to see only spawns.
+    pub fn needs_every_call(self) -> bool {
+        self != Brake::Depth
+    }
+
+    fn read(self, item: &Item, flaws: &mut Flaws) -> Option<AllowedValues> {
+        let is_valid = |most: &f64| match self {
+            Brake::LimitUsed => (0.0..=100.0).contains(most),
+            Brake::RunCost | Brake::TaskCost => most.is_finite() && *most >= 0.0,
+            Brake::Depth => *most >= 0.0 && most.fract() == 0.0,
+        };
+        let expected = match self {
+            Brake::LimitUsed => "a percentage from 0 to 100",
+            Brake::RunCost | Brake::TaskCost => "a number of dollars",
+            Brake::Depth => "a whole number",
+        };
+        Some(AllowedValues::UpTo(self, flaws.value(item, item.as_number().filter(is_valid), expected)?))
+    }
+}
+
+impl Limit {
+    pub fn brake(&self) -> Option<(Brake, f64)> {
+        if let AllowedValues::UpTo(brake, most) = self.allowed { Some((brake, most)) } else { None }
+    }
 }
 
 pub struct ModelPatterns {
@@ -92,6 +148,7 @@ impl fmt::Display for AllowedValues {
             }
             AllowedValues::Network(true) => write!(out, "the network"),
             AllowedValues::Network(false) => write!(out, "no network for commands"),
+            AllowedValues::UpTo(brake, most) => write!(out, "`{} = {most}`", brake.key()),
         }
     }
 }
@@ -164,6 +221,10 @@ fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<AllowedValues> {
             AllowedValues::Models(ModelPatterns { globs, matcher: OnceLock::new() })
         }
         "max_subagent_price" => AllowedValues::PriceUpTo(flaws.price_per_million(item)?),
+        "max_limit_used" => Brake::LimitUsed.read(item, flaws)?,
+        "max_run_cost" => Brake::RunCost.read(item, flaws)?,
+        "max_task_cost" => Brake::TaskCost.read(item, flaws)?,
+        "max_depth" => Brake::Depth.read(item, flaws)?,
         "max_effort" => AllowedValues::EffortUpTo(flaws.word(item, &EFFORTS)?),
         "tiers" => AllowedValues::Tiers(each_of(item, flaws, |item, flaws| {
             let alias = TIER_ALIASES.iter().find(|(alias, _)| item.as_str() == Some(alias));

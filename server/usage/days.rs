@@ -19,7 +19,7 @@ pub struct Period {
 impl Period {
     pub fn of(threads: &[RecordedThread]) -> Option<Period> {
         let days = threads.iter().flat_map(|thread| {
-            let refused = thread.refusals.iter().map(|refusal| refusal.day);
+            let refused = thread.refusals.iter().map(|refusal| refusal.day());
             thread.spends.iter().map(|spend| spend.day).chain(refused)
         });
         Some(Period { first_day: days.clone().min()?, last_day: days.max()? })

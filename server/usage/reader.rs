@@ -2,13 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use jiff::SignedDuration;
 use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Line, each_line};
-use super::record::{self, Awaited, Corrupt, Payload, Record, SessionMeta, ThreadSettings};
-use super::{RecordedThread, RefusedSpawn, RequestSettings, SpawnTarget, Spend, ThreadKind, spawn_call};
+use super::record::{self, Awaited, Corrupt, Payload, RateLimits, Record, SessionMeta, ThreadSettings};
+use super::thread::{Millis, Request};
+use super::{
+    Reading, RecordedThread, RefusedSpawn, RequestSettings, SpawnTarget, Spend, ThreadKind, spawn_call,
+};
 use crate::codex::hooks::matcher::SPAWN_TOOL;
 use crate::pricing::{Tokens, day_of};
 
@@ -36,6 +39,8 @@ pub struct RolloutReader {
     inherits_count: bool,
     /// Newer releases report a response twice. This is the last one, if it has come only once.
     unpaired: Option<(CountSource, Tokens)>,
+    /// When the last response came. Its `token_count` is written only once its tool calls have ended.
+    last_response: Millis,
     /// The call id and target of each spawn that awaits its output.
     spawns: Vec<(String, SpawnTarget)>,
 }
@@ -63,6 +68,10 @@ impl RolloutReader {
         }
     }
 
+    pub fn has_token_count(&self) -> bool {
+        self.total.total() > 0
+    }
+
     pub fn read(&mut self, line: Line) {
         let Line::Text(line) = line else { return self.thread.skipped_lines += 1 };
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
@@ -78,7 +87,7 @@ impl RolloutReader {
         self.thread.started.get_or_insert(record.timestamp);
         self.notice_end_of_replay(&record);
         let is_own = self.replay.is_none();
-        let day = day_of(record.timestamp);
+        let at = record.timestamp;
         match record.payload {
             Payload::SessionMeta(meta) => self.identify(*meta),
             Payload::TurnStarted(_) => self.spawns.clear(),
@@ -92,7 +101,7 @@ impl RolloutReader {
                 self.settings.effort = context.effort;
                 self.settings.runtime = context.multi_agent_version;
                 if is_own && self.thread.spends.is_empty() {
-                    self.spend(day, false);
+                    self.spend(day_of(at), false);
                 }
             }
             Payload::SettingsApplied(applied) => {
@@ -102,14 +111,19 @@ impl RolloutReader {
                 self.settings.tier = Some(service_tier.unwrap_or_else(|| "default".into()));
             }
             Payload::TokenCount(count) => {
-                let Some(info) = count.info else { return Ok(()) };
-                let (total, last) = (info.total_token_usage, info.last_token_usage);
-                // The count repeats after a retry and around a compaction, with its total unchanged.
-                let is_new = std::mem::replace(&mut self.total, total) != total;
-                let is_inherited = std::mem::take(&mut self.inherits_count) && total != last;
-                if is_new && is_own && !is_inherited {
-                    self.count(day, CountSource::TokenCount, last);
+                let (mut is_own, mut read_at) = (is_own, at.as_millisecond());
+                if let Some(info) = count.info {
+                    let (total, last) = (info.total_token_usage, info.last_token_usage);
+                    // The count repeats after a retry and around a compaction, with its total unchanged.
+                    let is_new = std::mem::replace(&mut self.total, total) != total;
+                    let is_inherited = std::mem::take(&mut self.inherits_count) && total != last;
+                    is_own &= !is_inherited;
+                    if is_new && is_own && last.total() > 0 {
+                        self.count(at, CountSource::TokenCount, last);
+                        read_at = self.last_response;
+                    }
                 }
+                count.rate_limits.filter(|_| is_own).inspect(|limits| self.note_readings(read_at, limits));
             }
             Payload::UsageRecord(response) => {
                 let owner = response.thread_id.filter(|_| self.thread.kind != ThreadKind::Unknown);
@@ -117,7 +131,7 @@ impl RolloutReader {
                     if let Some(model) = response.model {
                         self.settings.model.get_or_insert_default().replace_range(.., &model.0);
                     }
-                    self.count(day, CountSource::UsageRecord, response.usage);
+                    self.count(at, CountSource::UsageRecord, response.usage);
                 }
             }
             Payload::Answer => self.inherits_count = false,
@@ -131,16 +145,26 @@ impl RolloutReader {
                 if let Some(index) = self.spawns.iter().position(|(id, _)| *id == output.call_id) {
                     let (_, target) = self.spawns.remove(index);
                     let refusal = output.output.as_str().and_then(spawn_call::refusal_reason);
-                    self.finish_spawn(day, target, refusal);
+                    self.finish_spawn(at, target, refusal);
                 }
             }
         }
         Ok(())
     }
 
-    fn finish_spawn(&mut self, day: Date, target: SpawnTarget, refusal: Option<String>) {
+    fn note_readings(&mut self, at: Millis, limits: &RateLimits) {
+        for limit in [&limits.primary, &limits.secondary].into_iter().flatten() {
+            let Some(reading) = Reading::of(at, limits, limit) else { continue };
+            let last = self.thread.readings.iter().rev().take(2).find(|it| it.minutes == reading.minutes);
+            if !last.is_some_and(|last| last.shares_window(&reading) && last.used == reading.used) {
+                self.thread.readings.push(reading);
+            }
+        }
+    }
+
+    fn finish_spawn(&mut self, at: Timestamp, target: SpawnTarget, refusal: Option<String>) {
         if let Some(reason) = refusal {
-            self.thread.refusals.push(RefusedSpawn { day, agent: target.agent, reason });
+            self.thread.refusals.push(RefusedSpawn { at, agent: target.agent, reason });
         } else if target.model.is_some() && !self.thread.spawns_with_model.contains(&target) {
             self.thread.spawns_with_model.push(target);
         }
@@ -155,6 +179,8 @@ impl RolloutReader {
             thread.parent =
                 meta.parent_thread_id.clone().or_else(|| Some(spawn["parent_thread_id"].as_str()?.into()));
             thread.kind = kind_of(&meta);
+            thread.depth = spawn["depth"].as_u64().map_or(thread.parent.is_some().into(), |it| it as u32);
+            thread.task_path = spawn["agent_path"].as_str().map(Into::into);
             thread.is_exec = meta.originator.as_deref() == Some("codex_exec");
             thread.session = meta.session_id.filter(|session| *session != meta.id);
             (thread.id, thread.cwd) = (meta.id, meta.cwd);
@@ -191,24 +217,27 @@ impl RolloutReader {
         }
     }
 
-    fn count(&mut self, day: Date, source: CountSource, tokens: Tokens) {
+    fn count(&mut self, at: Timestamp, source: CountSource, tokens: Tokens) {
         let is_echo = self.unpaired.is_some_and(|(other, same)| other != source && same == tokens);
         self.unpaired = (!is_echo).then_some((source, tokens));
         if !is_echo && tokens.total() > 0 {
             // The first turn's settings stood in until now, without the tier that is recorded after them.
             self.thread.spends.pop_if(|spend| spend.requests == 0);
-            let spend = self.spend(day, tokens.is_long_request());
-            spend.requests += 1;
-            spend.tokens += tokens;
+            let index = self.spend(day_of(at), tokens.is_long_request());
+            self.thread.spends[index].requests += 1;
+            self.thread.spends[index].tokens += tokens;
+            self.last_response = at.as_millisecond();
+            self.thread.requests.push(Request { at: self.last_response, spend: index as u32, tokens });
         }
     }
 
-    fn spend(&mut self, day: Date, long_context: bool) -> &mut Spend {
+    /// The index of the spend that the next request adds to.
+    fn spend(&mut self, day: Date, long_context: bool) -> usize {
         let spends = &mut self.thread.spends;
         let is_alike = |spend: &Spend| {
             spend.day == day && spend.long_context == long_context && spend.settings == self.settings
         };
-        let index = spends.iter().rposition(is_alike).unwrap_or_else(|| {
+        spends.iter().rposition(is_alike).unwrap_or_else(|| {
             spends.push(Spend {
                 day,
                 settings: self.settings.clone(),
@@ -217,8 +246,7 @@ impl RolloutReader {
                 tokens: Tokens::default(),
             });
             spends.len() - 1
-        });
-        &mut spends[index]
+        })
     }
 }
 
@@ -237,6 +265,6 @@ fn kind_of(meta: &SessionMeta) -> ThreadKind {
 }
 
 /// A version 7 UUID starts with its time, so such ids sort by age.
-fn is_dated(id: &str) -> bool {
+pub(super) fn is_dated(id: &str) -> bool {
     id.len() == 36 && id.as_bytes()[13..15] == *b"-7"
 }

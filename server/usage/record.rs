@@ -32,7 +32,7 @@ pub enum Payload<'a> {
     TurnContext(TurnContext),
     TurnEnded(TurnEnded),
     SettingsApplied(SettingsApplied),
-    TokenCount(TokenCount),
+    TokenCount(TokenCount<'a>),
     UsageRecord(UsageRecord<'a>),
     FunctionCall(FunctionCall),
     FunctionOutput(FunctionOutput),
@@ -115,8 +115,27 @@ pub struct ThreadSettings {
 }
 
 #[derive(Deserialize)]
-pub struct TokenCount {
+pub struct TokenCount<'a> {
     pub info: Option<TokenCountInfo>,
+    #[serde(borrow)]
+    pub rate_limits: Option<RateLimits<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct RateLimits<'a> {
+    #[serde(borrow)]
+    pub limit_id: Option<LineText<'a>>,
+    #[serde(borrow)]
+    pub plan_type: Option<LineText<'a>>,
+    pub primary: Option<RateLimit>,
+    pub secondary: Option<RateLimit>,
+}
+
+#[derive(Deserialize)]
+pub struct RateLimit {
+    pub used_percent: Option<f64>,
+    pub window_minutes: Option<i64>,
+    pub resets_at: Option<i64>,
 }
 
 #[derive(Deserialize)]

@@ -35,22 +35,15 @@ pub fn find(codex_home: &Path, visit: &mut impl FnMut(RolloutFile)) -> usize {
         .sum()
 }
 
-fn walk(folder: &Path, depth: usize, visit: &mut impl FnMut(RolloutFile)) -> usize {
+pub fn walk(folder: &Path, depth: usize, visit: &mut impl FnMut(RolloutFile)) -> usize {
     let entries = match fs::read_dir(folder) {
         Ok(entries) => entries,
         Err(_) => return usize::from(folder.is_dir()),
     };
     let (folder, mut unreadable) = (Arc::<Path>::from(folder), 0);
     for entry in entries.flatten() {
-        let file_name = entry.file_name();
-        let file_name = file_name.to_string_lossy();
-        let plain = file_name.strip_suffix(".zst").unwrap_or(&file_name);
-        if let Some(name) = plain.strip_prefix("rollout-").and_then(|name| name.strip_suffix(".jsonl")) {
-            visit(RolloutFile {
-                name: name.into(),
-                folder: Arc::clone(&folder),
-                is_compressed: plain != file_name,
-            });
+        if let Some(file) = RolloutFile::named(&folder, &entry.file_name().to_string_lossy()) {
+            visit(file);
         } else if depth > 0 {
             unreadable += walk(&entry.path(), depth - 1, visit);
         }
@@ -71,6 +64,16 @@ pub struct CachedRollout {
 }
 
 impl RolloutFile {
+    fn named(folder: &Arc<Path>, file_name: &str) -> Option<RolloutFile> {
+        let plain = file_name.strip_suffix(".zst").unwrap_or(file_name);
+        let name = plain.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+        Some(RolloutFile { name: name.into(), folder: Arc::clone(folder), is_compressed: plain != file_name })
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        fs::metadata(self.path()).and_then(|metadata| metadata.modified()).ok()
+    }
+
     /// What the cache held, brought up to date, and whether the file had to be read for that.
     pub fn read(
         &self,
@@ -84,8 +87,29 @@ impl RolloutFile {
             }
             known => known,
         };
-        let path = self.path();
-        let metadata = fs::metadata(&path)?;
+        CachedRollout::read(&self.path(), self.thread_id(), known, wanted)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder
+            .join(["rollout-", &self.name, if self.is_compressed { ".jsonl.zst" } else { ".jsonl" }].concat())
+    }
+
+    pub fn thread_id(&self) -> &str {
+        let after_time = self.name.get("2027-01-01T00-00-00-".len()..).unwrap_or_default();
+        after_time.split('_').next().unwrap_or_default()
+    }
+}
+
+impl CachedRollout {
+    /// Reads on from `known`, or only the start of a thread that isn't `wanted`. Says whether it had to read.
+    pub fn read(
+        path: &Path,
+        thread_id: &str,
+        known: Option<CachedRollout>,
+        wanted: impl Fn(&RecordedThread) -> bool,
+    ) -> io::Result<(CachedRollout, bool)> {
+        let (metadata, is_compressed) = (fs::metadata(path)?, path.extension() == Some("zst".as_ref()));
         if !metadata.is_file() {
             return Err(io::ErrorKind::InvalidInput.into());
         }
@@ -95,7 +119,7 @@ impl RolloutFile {
                 return Ok((known, false));
             }
             stale => {
-                stale.filter(|known| !self.is_compressed && (size > known.size || modified == known.modified))
+                stale.filter(|known| !is_compressed && (size > known.size || modified == known.modified))
             }
         };
         let mut file = File::open(path)?;
@@ -103,12 +127,12 @@ impl RolloutFile {
             let (offset, hash) = known.bookmark?;
             (fingerprint(&mut file, offset).ok()? == hash).then_some((known.reader, offset))
         });
-        let (mut reader, start) = resumed.unwrap_or_else(|| (RolloutReader::of_thread(self.thread_id()), 0));
+        let (mut reader, start) = resumed.unwrap_or_else(|| (RolloutReader::of_thread(thread_id), 0));
         file.seek(SeekFrom::Start(start))?;
 
         let mut is_whole = None;
         let stream: Box<dyn Read> =
-            if self.is_compressed { Box::new(zstd::Decoder::new(&file)?) } else { Box::new(&file) };
+            if is_compressed { Box::new(zstd::Decoder::new(&file)?) } else { Box::new(&file) };
         let stop = each_line(stream, |line| {
             reader.read(line);
             if reader.thread.cwd.is_none() || *is_whole.get_or_insert_with(|| wanted(&reader.thread)) {
@@ -118,7 +142,7 @@ impl RolloutFile {
             }
         });
         let bookmark = match stop {
-            Ok(Stop::After(read)) if !self.is_compressed => {
+            Ok(Stop::After(read)) if !is_compressed => {
                 Some((start + read, fingerprint(&mut file, start + read)?))
             }
             Ok(_) => None,
@@ -130,16 +154,6 @@ impl RolloutFile {
             Err(error) => return Err(error),
         };
         Ok((CachedRollout { reader, size, modified, is_whole: is_whole.unwrap_or(true), bookmark }, true))
-    }
-
-    fn path(&self) -> PathBuf {
-        self.folder
-            .join(["rollout-", &self.name, if self.is_compressed { ".jsonl.zst" } else { ".jsonl" }].concat())
-    }
-
-    fn thread_id(&self) -> &str {
-        let after_time = self.name.get("2027-01-01T00-00-00-".len()..).unwrap_or_default();
-        after_time.split('_').next().unwrap_or_default()
     }
 }
 

@@ -4,13 +4,14 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
-use jiff::civil::Date;
+use jiff::Timestamp;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::RecordedThread;
 use super::rollout::{self, CachedRollout, RolloutFile};
+use super::{MeteredThread, RecordedThread};
 use crate::codex::Os;
 use crate::host::{Environment, cache};
 
@@ -18,7 +19,9 @@ use crate::host::{Environment, cache};
 /// in memory at once, and a rollout that grows rewrites a small file.
 const SHARDS: usize = 64;
 /// A shard's first bytes. Raise the number when a rollout would be read differently, or a field changes.
-const CACHE_FORMAT: &[u8] = concat!("usage 4 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+const CACHE_FORMAT: &[u8] = concat!("usage 5 ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+/// The free plan's window is the longest, at 30 days.
+const LONGEST_WINDOW: Duration = Duration::from_hours(31 * 24);
 
 /// Which threads to return, and how many workers read them.
 #[derive(Clone, Copy)]
@@ -27,10 +30,12 @@ pub struct ScanOptions<'a> {
     pub project: Option<&'a Path>,
     /// The system that they ran on, which decides what counts as the same folder.
     pub os: Os,
-    /// Their requests from this day on.
-    pub since: Option<Date>,
-    /// And up to this day, inclusive.
-    pub until: Option<Date>,
+    /// Their requests from this moment on.
+    pub since: Option<Timestamp>,
+    /// And before this one.
+    pub before: Option<Timestamp>,
+    /// Also give `Scan::metered`, for which every project's recent rollouts are read.
+    pub with_limits: bool,
     pub keep: fn(&RecordedThread) -> bool,
     /// `None` for one a processor.
     pub workers: Option<usize>,
@@ -38,13 +43,15 @@ pub struct ScanOptions<'a> {
 
 impl Default for ScanOptions<'_> {
     fn default() -> Self {
-        ScanOptions { project: None, os: Os::HOST, since: None, until: None, keep: |_| true, workers: None }
-    }
-}
-
-impl ScanOptions<'_> {
-    fn covers(&self, day: Date) -> bool {
-        self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
+        ScanOptions {
+            project: None,
+            os: Os::HOST,
+            since: None,
+            before: None,
+            with_limits: false,
+            keep: |_| true,
+            workers: None,
+        }
     }
 }
 
@@ -52,6 +59,8 @@ impl ScanOptions<'_> {
 pub struct Scan {
     /// Sorted by id.
     pub threads: Vec<RecordedThread>,
+    /// The recent threads of every project and of any time, with their single requests.
+    pub metered: Vec<MeteredThread>,
     /// In any project.
     pub rollouts: usize,
     /// Those that the cache didn't hold.
@@ -80,6 +89,7 @@ pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(
             let real = dunce::canonicalize(project).unwrap_or(project.into());
             [project, &real].map(|folder| options.os.comparable(folder).into_owned())
         }),
+        recent_from: options.with_limits.then(|| SystemTime::now() - LONGEST_WINDOW),
         cache_folder: cache::path(environment, &format!("usage-{:016x}", FxBuildHasher.hash_one(codex_home))),
         found: Mutex::new(Scan { rollouts, unreadable, ..Scan::default() }),
     };
@@ -99,6 +109,8 @@ pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(
         work();
     });
     let mut scan = scanner.found.into_inner().expect("a worker's panic has ended the scan");
+    scan.metered
+        .sort_unstable_by(|a, b| (&a.thread.id, a.thread.started).cmp(&(&b.thread.id, b.thread.started)));
     scan.threads.sort_unstable_by(|a, b| (&a.id, a.started).cmp(&(&b.id, b.started)));
     scan.threads.dedup_by(|later, first| {
         let is_same = later.id == first.id && !first.id.is_empty();
@@ -114,6 +126,7 @@ struct Scanner<'a> {
     options: ScanOptions<'a>,
     /// The project as it was named, and its real path.
     folders: Option<[PathBuf; 2]>,
+    recent_from: Option<SystemTime>,
     cache_folder: Option<PathBuf>,
     found: Mutex<Scan>,
 }
@@ -127,14 +140,24 @@ impl Scanner<'_> {
         (self.options.keep)(thread) && self.folders.as_ref().is_none_or(is_under)
     }
 
+    /// A subagent with no readings may belong to a session that has some.
+    fn may_be_metered(&self, thread: &RecordedThread) -> bool {
+        let Some(from) = self.recent_from.and_then(|from| Timestamp::try_from(from).ok()) else {
+            return false;
+        };
+        let last_request = thread.requests.last().filter(|_| thread.parent.is_some()).map(|it| it.at);
+        last_request.max(thread.readings.last().map(|it| it.at)) >= Some(from.as_millisecond())
+    }
+
     fn shard(&self, index: usize, files: &[RolloutFile], file_done: impl Fn()) {
         let path = self.cache_folder.as_ref().map(|folder| folder.join(format!("{index:02}")));
         let cached = path.as_ref().filter(|path| path.is_file()).and_then(|path| fs::read(path).ok());
         let mut known = cached.as_deref().and_then(decoded).unwrap_or_default();
         let (mut readings, mut read) = (Vec::with_capacity(files.len()), 0);
         for file in files {
+            let is_recent = || self.recent_from.is_some_and(|from| file.modified() >= Some(from));
             if let Ok((reading, is_new)) =
-                file.read(known.remove(&*file.name), |thread| self.is_wanted(thread))
+                file.read(known.remove(&*file.name), |thread| self.is_wanted(thread) || is_recent())
             {
                 read += usize::from(is_new);
                 readings.push((&*file.name, reading));
@@ -145,6 +168,8 @@ impl Scanner<'_> {
             let _ = path.zip(encoded(&readings)).map(|(path, shard)| cache::replace(&path, &shard));
         }
 
+        let span =
+            self.options.since.unwrap_or(Timestamp::MIN)..self.options.before.unwrap_or(Timestamp::MAX);
         let mut found = self.found.lock().expect("no worker panics while it adds its threads");
         found.rollouts_read += read;
         found.unreadable += files.len() - readings.len();
@@ -154,8 +179,10 @@ impl Scanner<'_> {
             if is_wanted || thread.cwd.is_none() {
                 found.skipped_lines += thread.skipped_lines;
             }
-            thread.spends.retain(|spend| self.options.covers(spend.day));
-            thread.refusals.retain(|refusal| self.options.covers(refusal.day));
+            if self.may_be_metered(&thread) {
+                found.metered.push(MeteredThread { thread: thread.clone(), is_in_project: is_wanted });
+            }
+            thread.keep_within(&span);
             if is_wanted && !(thread.spends.is_empty() && thread.refusals.is_empty()) {
                 thread.spends.shrink_to_fit();
                 found.threads.push(thread);

@@ -5,7 +5,9 @@ use super::SpawnTarget;
 const LONGEST_NAME: usize = 64;
 
 /// How Codex's message starts or what it holds, and what that means.
-const REASONS: [(&str, &str); 10] = [
+const REASONS: [(&str, &str); 12] = [
+    ("against the `[policy]` in agents-lsp.toml", "the hook denied it: it was against the policy"),
+    ("in agents-lsp.toml is reached", "the hook denied it: a limit of the policy was reached"),
     ("unknown agent_type", "no agent of that name was loaded"),
     ("agent type is currently not available", "its agent file could not be applied"),
     ("thread limit", "too many agents were running"),

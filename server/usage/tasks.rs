@@ -27,13 +27,16 @@ pub struct TaskUsage {
 }
 
 /// The id of each thread's root, in the same order.
-pub fn roots(threads: &[RecordedThread]) -> Vec<&str> {
+pub fn roots<'a>(threads: impl IntoIterator<Item = &'a RecordedThread> + Clone) -> Vec<&'a str> {
     /// Codex nests far less deep. The limit ends a cycle in damaged files.
     const DEEPEST: usize = 64;
-    let above: HashMap<&str, &str> =
-        threads.iter().filter_map(|thread| Some((thread.id.as_str(), thread.above()?))).collect();
+    let above: HashMap<&str, &str> = threads
+        .clone()
+        .into_iter()
+        .filter_map(|thread| Some((thread.id.as_str(), thread.above()?)))
+        .collect();
     let ancestors = |id| std::iter::successors(Some(id), |id| above.get(id).copied()).take(DEEPEST);
-    threads.iter().map(|thread| ancestors(thread.id.as_str()).last().unwrap_or_default()).collect()
+    threads.into_iter().map(|thread| ancestors(thread.id.as_str()).last().unwrap_or_default()).collect()
 }
 
 /// Most expensive first, and of two that cost the same, the older.

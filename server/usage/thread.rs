@@ -1,14 +1,16 @@
 //! All that is kept of a rollout.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::Reading;
 use crate::analysis::RunFailure;
 use crate::codex::Runtime;
-use crate::pricing::{Billing, Prices, Tokens};
+use crate::pricing::{Billing, Prices, Tokens, day_of};
 
 /// One run of an agent: a root session, or one delegated task with its follow-ups.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,12 +20,20 @@ pub struct RecordedThread {
     pub parent: Option<String>,
     /// The root thread, where Codex names it.
     pub session: Option<String>,
+    /// 0 for a root, 1 for its subagents, and so on.
+    pub depth: u32,
+    /// What V2's tools call it: `/root/review`.
+    pub task_path: Option<String>,
     pub cwd: Option<PathBuf>,
     /// Whether it ran under `codex exec`, which doesn't apply a model's default tier.
     pub is_exec: bool,
     pub started: Option<Timestamp>,
     /// In order of first use. A turn that got no response has one with no tokens.
     pub spends: Vec<Spend>,
+    /// What `spends` sums. A scan keeps these only for the threads that a plan's limit may count.
+    pub requests: Vec<Request>,
+    /// Each time that the meter of a plan's limit showed something new.
+    pub readings: Vec<Reading>,
     pub refusals: Vec<RefusedSpawn>,
     /// Its successful spawns whose call named a model, once each.
     pub spawns_with_model: Vec<SpawnTarget>,
@@ -78,6 +88,17 @@ pub struct Spend {
     pub tokens: Tokens,
 }
 
+/// Milliseconds since 1970. There is one for each request, so the cache holds a number and not a text.
+pub type Millis = i64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub at: Millis,
+    /// Its index in the thread's `spends`.
+    pub spend: u32,
+    pub tokens: Tokens,
+}
+
 impl Spend {
     /// At the price on the day.
     pub fn cost(&self, prices: &Prices) -> Option<f64> {
@@ -103,12 +124,39 @@ pub struct SpawnTarget {
 /// A spawn that this thread asked for and didn't get.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RefusedSpawn {
-    pub day: Date,
+    pub at: Timestamp,
     pub agent: String,
     pub reason: String,
 }
 
+impl RefusedSpawn {
+    pub fn day(&self) -> Date {
+        day_of(self.at)
+    }
+}
+
 impl RecordedThread {
+    /// Drops all that happened outside a span of time, and the single requests.
+    pub(super) fn keep_within(&mut self, span: &Range<Timestamp>) {
+        let millis = span.start.as_millisecond()..span.end.as_millisecond();
+        let is_unanswered = self.requests.is_empty();
+        self.spends.iter_mut().for_each(|spend| (spend.requests, spend.tokens) = Default::default());
+        for request in std::mem::take(&mut self.requests).iter().filter(|it| millis.contains(&it.at)) {
+            let spend = &mut self.spends[request.spend as usize];
+            spend.requests += 1;
+            spend.tokens += request.tokens;
+        }
+        let stays = is_unanswered && self.started.is_some_and(|started| span.contains(&started));
+        self.spends.retain(|spend| spend.requests > 0 || stays);
+        self.refusals.retain(|refusal| span.contains(&refusal.at));
+        self.readings = Vec::new();
+    }
+
+    pub(super) fn cost_of(&self, request: &Request, prices: &Prices) -> Option<f64> {
+        let spend = &self.spends[request.spend as usize];
+        prices.cost(spend.settings.model.as_deref()?, spend.day, &request.tokens, spend.billing())
+    }
+
     /// A thread that this one works for: its root if that is known, else its parent.
     pub(super) fn above(&self) -> Option<&str> {
         self.session.as_deref().filter(|_| self.kind != ThreadKind::Root).or(self.parent.as_deref())

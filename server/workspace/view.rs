@@ -12,7 +12,7 @@ use crate::codex::disk::{Disk, File};
 use crate::codex::dotfiles::source_path;
 use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::{self, LayerKind, Target};
-use crate::codex::{Basis, Facts, Release, Setup, Trust};
+use crate::codex::{Basis, Facts, Release, Setup, SignIn, Trust};
 use crate::pricing::Prices;
 use crate::rules;
 use crate::settings::{Settings, SettingsFile};
@@ -82,6 +82,10 @@ impl View {
         self.actual = load(Trust::AsCodexDoes, actual);
         if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
             self.assumed = load(Trust::Assumed, assumed);
+        }
+        let sign_in = self.settings.sign_in.unwrap_or(inputs.facts[0].sign_in);
+        if sign_in == SignIn::ChatGpt && self.setup().passes_sign_in_on() {
+            Arc::make_mut(&mut self.prices).is_for_subscriber = true;
         }
         self.apply_confirmations();
         self.adopt_documents();

@@ -1,138 +1,17 @@
-//! `hook` inside real Codex, trusted as `/hooks` would trust it, and the fixes of the hook rules.
+//! `hook` inside real Codex, and the fixes of the hook rules.
 
-use std::collections::BTreeMap;
-use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::fs;
 
-use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{ExecEvent, ModelRequest, message};
+use codex_agents_lsp::probe::ModelRequest;
 use serde_json::{Value, json};
 
-use crate::conformance::case::{Case, Site, Worst};
+use crate::conformance::case::{Case, Worst};
 use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, in_parallel};
+use crate::hooked::{HOOK_RELEASES, LiveCodex, V1_PARENT, V2_PARENT, patch, patch_by_shell, shell};
 use crate::installed::NEWEST;
-use crate::live::Codex;
 use crate::support::client::{Client, uri};
-use crate::support::program::{Outcome, command_under, run_under};
-
-const HOOK_RELEASES: [&str; 3] = ["0.149.0", "0.160.0", NEWEST];
-/// A parent for each runtime, on all three releases.
-const V2_PARENT: &str = "model = 'gpt-5.6-sol'\n";
-const V1_PARENT: &str = "model = 'gpt-5.5'\n";
-/// In a sandbox, a patch to `.codex` would wait for the user's approval.
-const UNATTENDED: &str = "sandbox_mode = 'danger-full-access'\napproval_policy = 'never'\n";
-
-/// Real Codex, on a case's files.
-struct LiveCodex {
-    codex: Codex,
-    case: Case,
-    site: Site,
-}
-
-/// Each thread's last request.
-struct Transcript {
-    parent: ModelRequest,
-    children: Vec<ModelRequest>,
-}
-
-impl LiveCodex {
-    fn new(release: &str, case: Case) -> LiveCodex {
-        let codex = Codex::installed(release);
-        LiveCodex { site: codex.lay_out(&case), codex, case }
-    }
-
-    fn with_hook(release: &str, parent: &str, files: &[(&str, &str)]) -> LiveCodex {
-        let config = format!("{parent}{UNATTENDED}");
-        let live =
-            LiveCodex::new(release, Case::of(&[files, &[("home/.codex/config.toml", &config)]].concat()));
-        assert_eq!(live.run("hook install").code, 0);
-        assert_eq!(live.run("hook status").code, 1);
-        live.trust_hooks();
-        let status = live.run("hook status");
-        assert_eq!(status.code, 0, "{status:?}");
-        live
-    }
-
-    fn run(&self, words: &str) -> Outcome {
-        let words: Vec<&str> =
-            words.split(' ').chain(["--codex", self.codex.binary.to_str().unwrap()]).collect();
-        run_under(&self.site.root, &self.site.cwd, &words)
-    }
-
-    /// Records the hash that Codex gives for each hook, in the place of any earlier trust.
-    fn trust_hooks(&self) {
-        let path = self.site.codex_home().join("config.toml");
-        let config = fs::read_to_string(&path).unwrap();
-        let is_trust = |line: &&str| line.starts_with("[hooks.state.") || line.starts_with("trusted_hash");
-        fs::write(
-            &path,
-            config.lines().filter(|line| !is_trust(line)).flat_map(|line| [line, "\n"]).collect::<String>(),
-        )
-        .unwrap();
-        let mut config = OpenOptions::new().append(true).open(path).unwrap();
-        for hook in self.codex.listed_hooks(&self.site) {
-            writeln!(config, "[hooks.state.{}]\ntrusted_hash = {}", hook["key"], hook["currentHash"])
-                .unwrap();
-        }
-    }
-
-    /// One turn. `script` gives a thread's next call, from its request, its number of calls so far and whether it
-    /// is the parent. The parent's turn ends only when that many children have ended theirs.
-    fn converse(
-        &self,
-        children: usize,
-        script: impl Fn(&ModelRequest, usize, bool) -> Option<Value> + Sync,
-    ) -> Transcript {
-        let (transcript, effects) = self.codex.scripted_session(&self.case, &self.site, |events| {
-            let mut threads: BTreeMap<String, (usize, ModelRequest)> = BTreeMap::new();
-            let (mut parent, mut waiting, mut ended) = (None, None, 0);
-            loop {
-                let exchange = match events.next().unwrap() {
-                    ExecEvent::Request(exchange) => exchange,
-                    ExecEvent::TurnEnded(_) => continue,
-                    ExecEvent::Exited(_) => break,
-                };
-                let request = exchange.request.clone();
-                let is_parent = *parent.get_or_insert_with(|| request.thread.clone()) == request.thread;
-                let step = threads.get(&request.thread).map_or(0, |(step, _)| step + 1);
-                match script(&request, step, is_parent) {
-                    Some(call) => exchange.reply(&[call], Tokens::default()),
-                    None if is_parent => waiting = Some(exchange),
-                    None => {
-                        ended += 1;
-                        exchange.reply(&[message("done")], Tokens::default());
-                    }
-                }
-                if let Some(exchange) = waiting.take_if(|_| ended >= children) {
-                    exchange.reply(&[message("done")], Tokens::default());
-                }
-                threads.insert(request.thread.clone(), (step, request));
-            }
-            let parent = threads.remove(&parent.expect("a request")).unwrap().1;
-            Transcript { parent, children: threads.into_values().map(|(_, request)| request).collect() }
-        });
-        assert!(effects.hooks_run.iter().all(|run| !run.ends_with("failed")), "{effects:?}");
-        transcript
-    }
-}
-
-fn patch_text(body: &str) -> String {
-    format!("*** Begin Patch\n{body}\n*** End Patch")
-}
-
-fn patch(id: &str, body: &str) -> Value {
-    json!({"type": "custom_tool_call", "call_id": id, "name": "apply_patch", "input": patch_text(body)})
-}
-
-fn shell(id: &str, command: &str) -> Value {
-    let arguments = json!({"cmd": command, "login": false}).to_string();
-    json!({"type": "function_call", "call_id": id, "name": "exec_command", "arguments": arguments})
-}
-
-fn patch_by_shell(id: &str, body: &str) -> Value {
-    shell(id, &format!("apply_patch <<'END'\n{}\nEND", patch_text(body)))
-}
+use crate::support::program::command_under;
 
 /// Everything that the hook has told this thread.
 fn feedback(request: &ModelRequest) -> Vec<&str> {
@@ -268,6 +147,89 @@ fn a_read_only_agents_patch_leaves_no_file_while_the_others_do() {
         let said = live.run("check --format concise").stdout;
         assert!(said.contains("its patches are blocked, but its commands can still write"), "{said}");
     });
+}
+
+#[test]
+fn a_read_only_agent_gets_no_patch_through_by_a_fork_a_wrapper_or_another_folder() {
+    let reader =
+        "name = 'reader'\ndescription = 'd'\ndeveloper_instructions = 'i'\nsandbox_mode = 'read-only'";
+    let files = [
+        ("project/.codex/agents/reader.toml", reader),
+        ("project/nested/.git/HEAD", "ref: refs/heads/main\n"),
+        ("project/p", "*** Begin Patch\n*** Add File: wrapped\n+x\n*** End Patch\n"),
+    ];
+    in_parallel(&HOOK_RELEASES, |release| {
+        let (live, reader) = (LiveCodex::with_hook(release, V2_PARENT, &files), std::sync::OnceLock::new());
+        let seen = live.converse(2, |request, step, is_parent| {
+            let is_reader = !is_parent && *reader.get_or_init(|| request.thread.clone()) == request.thread;
+            match step {
+                0 if is_parent => Some(request.spawn("read", &json!({"agent_type": "reader"}))),
+                0 if !is_reader => Some(patch("by_fork", "*** Add File: by-fork\n+x")),
+                _ if !is_reader => None,
+                0 => Some(shell("wrapped", "timeout 5 apply_patch < p")),
+                1 => Some(shell("looked", "command -v apply_patch > looked")),
+                2 => {
+                    let cmd =
+                        "apply_patch <<'E'\n*** Begin Patch\n*** Add File: inside\n+x\n*** End Patch\nE";
+                    let mut call = shell("inside", "");
+                    call["arguments"] =
+                        json!({"cmd": cmd, "workdir": "nested", "login": false}).to_string().into();
+                    Some(call)
+                }
+                3 => Some(request.spawn("fork", &json!({"fork_turns": "all"}))),
+                _ => None,
+            }
+        });
+        let written =
+            ["by-fork", "wrapped", "nested/inside", "looked"].map(|name| live.site.cwd.join(name).exists());
+        assert_eq!((seen.children.len(), written), (2, [false, false, false, true]), "{release}");
+    });
+}
+
+#[test]
+fn a_closed_agent_is_not_resumed_on_a_forbidden_model() {
+    let files = [
+        ("project/.codex/agents-lsp.toml", "[policy]\nsubagent_models = ['*-luna']"),
+        ("project/.codex/config.toml", "agents.default_subagent_model = 'gpt-5.6-luna'"),
+    ];
+    in_parallel(&HOOK_RELEASES, |release| {
+        let seen =
+            LiveCodex::with_hook(release, V1_PARENT, &files).converse(1, |request, step, is_parent| {
+                let child = || {
+                    serde_json::from_str::<Value>(&request.output_of("a").unwrap()).unwrap()["agent_id"]
+                        .take()
+                };
+                match step {
+                    _ if !is_parent => None,
+                    0 => Some(request.spawn("a", &json!({}))),
+                    1 => Some(request.call("wait", "wait_agent", &json!({"targets": [child()]}))),
+                    2 => Some(request.call("close", "close_agent", &json!({"target": child()}))),
+                    3 => Some(request.call("resume", "resume_agent", &json!({"id": child()}))),
+                    _ => None,
+                }
+            });
+        let reason = seen.parent.output_of("resume").unwrap();
+        assert!(reason.contains("so spawn a new one"), "{release}: {reason}");
+    });
+}
+
+#[test]
+fn a_resumed_session_is_judged_by_the_codex_that_runs_it() {
+    let live = LiveCodex::with_hook(NEWEST, V2_PARENT, &[]);
+    // Only a newer release has this model. The rollout is then made to say what a resumed one would.
+    let agent =
+        "name = 'new'\ndescription = 'd'\ndeveloper_instructions = 'i'\nmodel = 'gpt-6.1-terra'\nnote = 1";
+    let age = format!("sed -i '1s/{NEWEST}/0.149.0/' \"$CODEX_HOME\"/sessions/*/*/*/*.jsonl");
+    let seen = live.converse(0, |_, step, _| match step {
+        0 => Some(shell("a", &age)),
+        1 => Some(patch(
+            "b",
+            &format!("*** Add File: .codex/agents/new.toml\n+{}", agent.replace('\n', "\n+")),
+        )),
+        _ => None,
+    });
+    let told = feedback(&seen.parent).join("\n");
+    assert!(told.contains("1 new problem") && told.contains("`note`"), "{told}");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod editors;
 mod fixes;
 #[cfg(target_os = "linux")]
 mod hook;
+mod hooked;
 mod installed;
 mod judge;
 mod keys;
@@ -28,6 +29,7 @@ mod sarif;
 mod server;
 #[cfg(target_os = "linux")]
 mod sessions;
+mod spending;
 #[path = "../support/mod.rs"]
 mod support;
 mod upgrade;

@@ -37,7 +37,7 @@ pub fn runs(
         }
         for refusal in &thread.refusals {
             let cells = [
-                &refusal.day.to_string(),
+                &refusal.day().to_string(),
                 &folder,
                 task,
                 "",

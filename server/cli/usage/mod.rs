@@ -1,6 +1,8 @@
 //! `usage`: what each agent really ran on and cost, and what would save most.
 
 mod csv;
+mod limits;
+mod moment;
 mod savings;
 mod text;
 
@@ -9,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::ValueEnum;
+use jiff::Timestamp;
 use jiff::civil::Date;
-use jiff::{Span, Timestamp};
 use serde::Serialize;
 
 use super::args::Common;
@@ -20,12 +22,12 @@ use crate::codex::Trust;
 use crate::codex::disk::relative;
 use crate::core;
 use crate::core::invocation::{Invocation, existing};
-use crate::core::savings::{UnusedAgents, Workload};
+use crate::core::savings::{UnusedAgents, WindowWorkload, Workload};
 use crate::fixes::pin;
 use crate::host::Environment;
-use crate::pricing::day_of;
 use crate::text::{count, printable};
-use crate::usage::{self, AgentUsage, DayUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
+use crate::usage::{self, AgentUsage, DayUsage, LimitUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
+use moment::Moment;
 use savings::Saving;
 
 pub(super) const MAY_DO_WORSE: &str = "Another model may need more tokens, or do worse.";
@@ -41,12 +43,12 @@ pub struct Args {
     /// Count every project
     #[arg(long, conflicts_with = "dir")]
     all: bool,
-    /// Count from this day on (UTC): 2026-12-01, or 7d for a week ago
-    #[arg(long, value_name = "DAY", value_parser = day)]
-    since: Option<Date>,
-    /// Count up to and including this day, written the same way
-    #[arg(long, value_name = "DAY", value_parser = day)]
-    until: Option<Date>,
+    /// Count from then on (UTC): 2026-12-01, 2026-12-01T14:30, 14:30 today, or 7d or 5h ago
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Moment>,
+    /// Count up to then, written the same way. A day is included whole
+    #[arg(long, value_name = "WHEN")]
+    until: Option<Moment>,
     /// How to group the runs. A task is a session with all that it delegated
     #[arg(long, value_enum, default_value_t)]
     by: Grouping,
@@ -82,8 +84,10 @@ enum UsageFormat {
 #[derive(Serialize)]
 struct UsageReport<'a> {
     project: Option<String>,
-    since: Option<Date>,
-    until: Option<Date>,
+    since: Option<Moment>,
+    until: Option<Moment>,
+    /// Of the whole account, whatever the period.
+    limits: Vec<LimitUsage>,
     period: Option<Period>,
     costs_are: &'a str,
     prices_seen: Option<Date>,
@@ -96,14 +100,16 @@ struct UsageReport<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     days: Option<Vec<DayUsage>>,
     savings: Vec<Saving>,
-    savings_caveat: &'a str,
+    savings_caveat: String,
     rollouts: usize,
     skipped_lines: u64,
     unreadable_files: usize,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    if let Some((since, until)) = args.since.zip(args.until).filter(|(since, until)| since > until) {
+    if let Some((since, until)) =
+        args.since.zip(args.until).filter(|(since, until)| since.start() >= until.end())
+    {
         bail!("--since {since} is after --until {until}");
     }
     let folder = existing(args.dir.as_deref().unwrap_or(Path::new(".")))?;
@@ -112,8 +118,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let project = (!args.all).then(|| invocation.view().project().unwrap_or(&folder).to_owned());
     let options = ScanOptions {
         project: project.as_deref(),
-        since: args.since,
-        until: args.until,
+        since: args.since.map(Moment::start),
+        before: args.until.map(Moment::end),
+        with_limits: args.format != UsageFormat::Csv && !args.unused,
         ..ScanOptions::default()
     };
     let scan = scan_with_progress(&invocation.environment, options);
@@ -146,11 +153,16 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     for agent in &mut agents {
         agent.projected_cost_usd = projection.agents.get(&agent.name).and_then(Sum::whole_cost);
     }
-    let steps = core::savings::steps(&mut invocation.workspace, &workload, &projection, prices);
+    let limits = usage::by_limit(&scan.metered, prices, Timestamp::now());
+    let window = limits.iter().find(|it| it.points_per_dollar > 0.0 && !it.project_threads.is_empty());
+    let window = window.map(|limit| WindowWorkload::load(&mut invocation.workspace, &folder, limit, prices));
+    let steps =
+        core::savings::steps(&mut invocation.workspace, &workload, &projection, window.as_ref(), prices);
     let report = UsageReport {
         project: project.as_ref().map(|project| project.to_string_lossy().into_owned()),
         since: args.since,
         until: args.until,
+        limits,
         period: Period::of(threads),
         costs_are: "estimates at reported API prices",
         prices_seen: prices.last_seen(),
@@ -160,7 +172,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         tasks,
         days,
         savings: savings::ranked(args, steps, unused, projection.total.cost_usd.unwrap_or_default()),
-        savings_caveat: MAY_DO_WORSE,
+        savings_caveat: savings_caveat(&invocation),
         rollouts: scan.rollouts,
         skipped_lines: scan.skipped_lines,
         unreadable_files: scan.unreadable,
@@ -200,10 +212,8 @@ fn usable_models(invocation: &Invocation) -> Vec<String> {
     })
 }
 
-fn day(text: &str) -> Result<Date, &'static str> {
-    let ago = || {
-        let days: u32 = text.strip_suffix('d')?.parse().ok()?;
-        day_of(Timestamp::now()).checked_sub(Span::new().try_days(days).ok()?).ok()
-    };
-    text.parse().ok().or_else(ago).ok_or("write a day like 2026-12-01, or a number of days ago like 7d")
+fn savings_caveat(invocation: &Invocation) -> String {
+    let doubt =
+        invocation.view().with_context(&invocation.workspace.disk, Trust::AsCodexDoes, pin::provider_doubt);
+    doubt.map_or(MAY_DO_WORSE.to_owned(), |doubt| format!("{MAY_DO_WORSE} Note that {doubt}."))
 }

@@ -20,12 +20,15 @@ const SMALLEST_SHARE: f64 = 0.001;
 
 #[derive(Serialize)]
 pub struct Saving {
-    /// `agent`, `default`, `tier` or `unused`.
+    /// `agent`, `parent`, `default`, `tier` or `unused`.
     kind: &'static str,
     pub title: String,
     /// Those that it names.
     agents: Vec<String>,
     pub saving_usd: f64,
+    /// Of the current window of `limit`.
+    pub saving_points: Option<f64>,
+    pub limit: Option<String>,
     pub command: String,
 }
 
@@ -44,13 +47,17 @@ pub fn ranked(
     savings
 }
 
-fn of_step(args: &Args, SavingStep { folder, request, from, saving }: SavingStep) -> Option<Saving> {
+fn of_step(args: &Args, SavingStep { folder, request, from, saving, points }: SavingStep) -> Option<Saving> {
     let elsewhere = (!is_current(&folder)).then(|| ["--dir".to_owned(), terminal::path(&folder)]);
     let flags = elsewhere.into_iter().flatten().chain(args.common.arguments()).collect();
     let command = shell_line(PROGRAM, &set::arguments(&request, flags))?;
     let from = code(&from);
     let (kind, title) = match (&request.agents[..], &request.model) {
         (_, None) => ("tier", format!("Leave the {from} tier for the standard one, which is slower")),
+        (_, Some(model)) if request.is_for_parent => (
+            "parent",
+            format!("Move the parent, with the agents that follow it, from {from} to {}", code(model)),
+        ),
         ([], Some(model)) => {
             ("default", format!("Move the agents that pin no model from {from} to {}", code(model)))
         }
@@ -63,7 +70,8 @@ fn of_step(args: &Args, SavingStep { folder, request, from, saving }: SavingStep
             ),
         ),
     };
-    Some(Saving { kind, title, agents: request.agents, saving_usd: saving, command })
+    let (saving_points, limit) = points.unzip();
+    Some(Saving { kind, title, agents: request.agents, saving_usd: saving, saving_points, limit, command })
 }
 
 /// By `git rm`, which refuses a file that git couldn't bring back.
@@ -90,7 +98,15 @@ fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
         (count(files.len(), "agent"), format!("{listing} | {}", shell_line("git", &remove)?))
     };
     let title = format!("Remove {who}, listed in every request and never run by you: ask your team first");
-    Some(Saving { kind: "unused", title, agents: unused.names, saving_usd: rounded(unused.saving), command })
+    Some(Saving {
+        kind: "unused",
+        title,
+        agents: unused.names,
+        saving_usd: rounded(unused.saving),
+        saving_points: None,
+        limit: None,
+        command,
+    })
 }
 
 fn is_current(folder: &Path) -> bool {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{MAY_DO_WORSE, UsageReport};
+use super::{MAY_DO_WORSE, UsageReport, limits};
 use crate::cli::terminal::{BOLD, DIM, bar, styled, table, width, wrapped, write_table};
 use crate::pricing::dollars;
 use crate::text::{count, list, plain, printable};
 use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN, rounded};
 
 pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
+    limits::write(out, &report.limits, report.project.is_some())?;
     let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));
     let Some(period) = report.period else {
         let bounds = [("since", report.since), ("until", report.until)];
@@ -29,7 +30,6 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
             agent_costs(report),
             ran_on(&report.agents),
             refusals(&report.agents),
-            cheaper(&report.agents),
             changed(&report.agents),
         ],
     };
@@ -48,13 +48,13 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     }
     write_projection(out, report)?;
     write_savings(out, report)?;
-    if !report.savings.is_empty() || report.agents.iter().any(|agent| !agent.cheaper_models.is_empty()) {
-        writeln!(out, "{MAY_DO_WORSE}")?;
+    if !report.savings.is_empty() || report.savings_caveat != MAY_DO_WORSE {
+        writeln!(out, "{}", wrapped(&report.savings_caveat, width()).join("\n"))?;
     }
     let untiered: usize = report.agents.iter().filter_map(|agent| agent.tiers.get(UNKNOWN)).sum();
     if untiered > 0 {
         let note = format!(
-            "Codex recorded no tier for {}, priced here as standard. Fast costs about double.",
+            "Codex recorded no tier for {}, priced here as standard. Fast costs at least double.",
             count(untiered, "run")
         );
         writeln!(out, "{}", styled(DIM, note))?;
@@ -83,7 +83,13 @@ fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     let column = amounts.iter().map(String::len).max().unwrap_or(0);
     for (saving, amount) in report.savings.iter().zip(amounts) {
         let mut margin = styled(BOLD, format!("{amount:>column$}"));
-        for line in wrapped(&saving.title, width().saturating_sub(column + 2)) {
+        let of_limit = saving.saving_points.zip(saving.limit.as_ref());
+        let of_limit =
+            of_limit.map(|(amount, limit)| format!(": {} points of your {limit}", limits::points(amount)));
+        for line in wrapped(
+            &(saving.title.clone() + &of_limit.unwrap_or_default()),
+            width().saturating_sub(column + 2),
+        ) {
             writeln!(out, "{margin}  {line}")?;
             margin = " ".repeat(column);
         }
@@ -160,28 +166,6 @@ fn refusals(agents: &[AgentUsage]) -> Vec<String> {
             .map(|(reason, times)| [plain(&agent.name), times.to_string(), reason.clone()])
     });
     table(&["Refused", ">Spawns", "Why"], rows)
-}
-
-/// A column for each model, filled where it would be cheaper.
-fn cheaper(agents: &[AgentUsage]) -> Vec<String> {
-    let mut models: Vec<&str> = Vec::new();
-    let mut by_choice: Vec<_> = agents.iter().map(|agent| &agent.cheaper_models).collect();
-    by_choice.sort_by_key(|others| std::cmp::Reverse(others.len()));
-    for other in by_choice.into_iter().flatten() {
-        if !models.contains(&other.model.as_str()) {
-            models.push(&other.model);
-        }
-    }
-    let row = |agent: &AgentUsage| {
-        let on = |model: &&str| agent.cheaper_models.iter().find(|other| other.model == *model);
-        let costs =
-            models.iter().map(|model| on(model).map(|other| dollars(other.cost_usd)).unwrap_or_default());
-        std::iter::once(plain(&agent.name)).chain(costs).collect::<Vec<_>>()
-    };
-    let columns: Vec<_> = models.iter().map(|model| format!(">{}", plain(model))).collect();
-    let header: Vec<_> =
-        std::iter::once("Same tokens on").chain(columns.iter().map(String::as_str)).collect();
-    table(&header, agents.iter().filter(|agent| !agent.cheaper_models.is_empty()).map(row))
 }
 
 fn task_costs(tasks: &[TaskUsage], total: &Sum) -> Vec<String> {

@@ -29,6 +29,11 @@ impl Hook<'_> {
     pub fn own_program(&self) -> Option<String> {
         own_program(self.command()?)
     }
+
+    /// Whether it is called before only some tools, as ours was in the first release.
+    pub fn misses_calls(&self) -> bool {
+        self.event.key == PRE_TOOL_USE && !self.matcher().is_none_or(matches_all)
+    }
 }
 
 impl Setup {
@@ -49,6 +54,21 @@ impl Setup {
         let deployed =
             deployed.map(|hook| if hook.is_managed { HookTrust::Trusted } else { HookTrust::Unknown });
         ours.map(|hook| TrustStore::of(self, disk).trust(&hook)).chain(deployed).collect()
+    }
+
+    /// Our hook, if every entry of it misses some calls.
+    pub fn outdated_hook(&self) -> Option<Hook<'_>> {
+        let ours =
+            || self.hooks().filter(|hook| hook.event.key == PRE_TOOL_USE && hook.own_program().is_some());
+        ours().next().filter(|_| ours().all(|hook| hook.misses_calls()) && self.deployed_hooks().is_empty())
+    }
+
+    /// What brings that entry up to date.
+    pub fn install_command(&self, hook: &Hook) -> String {
+        format!(
+            "{PROGRAM} hook install{}",
+            if self.layers[hook.layer].is_shared() { " --project" } else { "" }
+        )
     }
 
     pub fn deployed_hooks(&self) -> &[DeployedHook] {

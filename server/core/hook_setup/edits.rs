@@ -12,8 +12,9 @@ use crate::codex::hooks::{COMMAND, Group, HOOKS, HooksFile};
 use crate::fixes::hook_groups::{Fields, NewGroup, edited, extent, with_groups};
 use crate::syntax::{Brackets, Document, Edit, Item, Language, Literal, Span};
 
+/// A brake must see every call of a subagent. After a wait, the root passes on what a subagent's call had to say.
 const MATCHERS: [(&str, &str); 2] =
-    [(PRE_TOOL_USE, "^(Bash|apply_patch)$|spawn_agent$"), (POST_TOOL_USE, "Bash|apply_patch")];
+    [(PRE_TOOL_USE, ".*"), (POST_TOOL_USE, "^(Bash|apply_patch)$|wait_agent$")];
 
 /// In seconds. Codex's default would let a stuck disk hold up each call for ten minutes.
 const TIMEOUT: &str = "30";
@@ -36,6 +37,7 @@ pub fn handler(owner: Owner) -> Result<Fields> {
         Some(("type", Literal::string(COMMAND))),
         Some((COMMAND, Literal::string(&format!("{program}{ARGUMENTS}")))),
         (cfg!(windows) || owner == Owner::Project).then(|| ("commandWindows", Literal::string(&on_windows))),
+        Some(("statusMessage", Literal::string(PROGRAM))),
         Some(("timeout", Literal::Scalar(TIMEOUT.to_owned()))),
     ];
     Ok(fields.into_iter().flatten().map(|(key, value)| (key.to_owned(), value)).collect())
@@ -50,10 +52,18 @@ fn own_path() -> Result<PathBuf> {
     Ok(link.unwrap_or(real))
 }
 
-/// Adds what is missing of our hook, and points it at this program where its own has gone.
+/// Adds what is missing of our hook, replaces one that misses calls, and points it at this program where its own has gone.
 pub fn with_hook(document: &Document, source: Option<&HooksFile>, handler: &Fields) -> Option<Document> {
     let ours =
         || source.into_iter().flat_map(HooksFile::hooks).filter_map(|hook| Some((hook, hook.own_program()?)));
+    let group = |(event, matcher): (&str, &str)| NewGroup {
+        event: event.to_owned(),
+        matcher: Some(Literal::string(matcher)),
+        handlers: vec![handler.clone()],
+    };
+    if ours().any(|(hook, _)| hook.misses_calls()) {
+        return with_groups(&without_hook(source?)?, &MATCHERS.map(group));
+    }
     let stale = ours().filter(|(_, program)| is_missing(program)).flat_map(|(hook, _)| {
         let commands = handler.iter().filter(|(key, _)| key.starts_with(COMMAND));
         commands
@@ -61,11 +71,6 @@ pub fn with_hook(document: &Document, source: Option<&HooksFile>, handler: &Fiel
     });
     let updates: Vec<Edit> = stale.collect();
     let missing = MATCHERS.into_iter().filter(|(event, _)| ours().all(|(hook, _)| hook.event.key != *event));
-    let group = |(event, matcher): (&str, &str)| NewGroup {
-        event: event.to_owned(),
-        matcher: Some(Literal::string(matcher)),
-        handlers: vec![handler.clone()],
-    };
     let document = if updates.is_empty() { document.clone() } else { edited(document, &updates)? };
     with_groups(&document, &Vec::from_iter(missing.map(group)))
 }

@@ -75,10 +75,16 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
             .all(|event| hooks.iter().any(|hook| hook.event == *event && test(hook.runs)))
     };
     let release = &setup.facts.release;
+    let mut brakes = view.settings.policy.iter().filter_map(|limit| Some(limit.brake()?.0));
     let (runs, summary) = if hooks.is_empty() {
         (Some(false), "The hook is not installed. `codex-agents-lsp hook install` adds it.".to_owned())
     } else if !for_both(|_| true) {
         (Some(false), "Half of the hook is missing. `codex-agents-lsp hook install` adds it.".to_owned())
+    } else if let Some((hook, brake)) =
+        setup.outdated_hook().zip(brakes.find(|brake| brake.needs_every_call()))
+    {
+        let (key, command) = (brake.key(), setup.install_command(&hook));
+        (Some(false), format!("The hook sees too few calls to hold `{key}`. Install it again: `{command}`."))
     } else if for_both(|runs| runs == Some(true)) {
         (Some(true), format!("Codex {release} will run the hook here."))
     } else if for_both(|runs| runs != Some(false)) {

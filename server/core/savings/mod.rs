@@ -18,7 +18,7 @@ use crate::usage::{Sum, ThreadKind};
 use crate::workspace::Workspace;
 pub use unused::UnusedAgents;
 use workload::ThreadGroup;
-pub use workload::{Projection, Workload};
+pub use workload::{Projection, WindowWorkload, Workload};
 
 const MOST_AGENT_MOVES: usize = 3;
 /// Each try reloads set-ups, and a few more than are shown make up for those that are refused.
@@ -33,24 +33,35 @@ pub struct SavingStep {
     pub from: String,
     /// In dollars, if this alone is done.
     pub saving: f64,
+    /// Of the current window of a plan's limit, with that limit's name.
+    pub points: Option<(f64, String)>,
 }
 
-/// Up to a few agents' moves, the default and the tier, in no order. `now` is the workload's projection.
+impl SavingStep {
+    fn new(folder: &Path, request: Request, from: &str) -> SavingStep {
+        SavingStep { folder: folder.into(), request, from: from.to_owned(), saving: 0.0, points: None }
+    }
+}
+
+/// Up to a few agents' moves, the parent, the default and the tier, in no order. `now` is the workload's projection.
 pub fn steps(
     workspace: &mut Workspace,
     workload: &Workload,
     now: &Projection,
+    window: Option<&WindowWorkload>,
     prices: &Prices,
 ) -> Vec<SavingStep> {
     let (moves, for_all) = candidates(workspace, workload, prices);
     let mut tried = |step: SavingStep| {
-        let projection = |workspace: &Workspace| workload.projection(workspace, prices);
-        let (_, after) = set::preview(workspace, &step.folder, &step.request, projection)
+        let projection = |workspace: &Workspace| {
+            (workload.projection(workspace, prices), window.and_then(|window| window.saving(workspace)))
+        };
+        let (_, (after, points)) = set::preview(workspace, &step.folder, &step.request, projection)
             .inspect_err(
                 |_| tracing::debug!(folder = ?step.folder, "a saving is not offered: `set` would refuse it"),
             )
             .ok()?;
-        Some(SavingStep { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, ..step })
+        Some(SavingStep { saving: now.saving(&after).filter(|&saving| saving > 0.0)?, points, ..step })
     };
     let mut steps: Vec<SavingStep> =
         moves.into_iter().take(MOST_TRIES).filter_map(&mut tried).take(MOST_AGENT_MOVES).collect();
@@ -66,7 +77,7 @@ pub fn steps(
     steps
 }
 
-/// Agents' moves by their estimate, best first, and the default and tier of the set-up that costs most.
+/// Agents' moves by their estimate, best first, and the parent, default and tier of the set-up that costs most.
 fn candidates(
     workspace: &Workspace,
     workload: &Workload,
@@ -91,7 +102,10 @@ fn candidates(
             if cost > costliest.0 {
                 costliest = (
                     cost,
-                    [default_move(cx, folder), tier_move(cx.setup, folder)].into_iter().flatten().collect(),
+                    [parent_move(cx, folder), default_move(cx, folder), tier_move(cx.setup, folder)]
+                        .into_iter()
+                        .flatten()
+                        .collect(),
                 );
             }
         });
@@ -129,7 +143,7 @@ fn agent_move(
     let saving = cost_on(group, &now, prices)? - cost_on(group, &then, prices)?;
     Some((
         file.real.to_path_buf(),
-        SavingStep { folder: folder.into(), request, from: now.model.value.to_string(), saving },
+        SavingStep { saving, ..SavingStep::new(folder, request, &now.model.value) },
     ))
 }
 
@@ -137,14 +151,33 @@ fn default_move(cx: &Context, folder: &Path) -> Option<SavingStep> {
     let now = cx.setup.spawn(None);
     let model = Some(next_cheaper(cx, Role::Default, &now)?.model.value.to_string());
     let request = Request { model, ..request_for_all(cx.setup) };
-    Some(SavingStep { folder: folder.into(), request, from: now.model.value.to_string(), saving: 0.0 })
+    Some(SavingStep::new(folder, request, &now.model.value))
+}
+
+/// The parent leads the work, so it goes one step down: to the dearest current model that costs less, and
+/// brings no tier of its own.
+fn parent_move(cx: &Context, folder: &Path) -> Option<SavingStep> {
+    // `set parent` would mean that agent.
+    let is_name_free = cx.setup.roster.definitions.iter().all(|agent| agent.name != set::PARENT);
+    let now = Some(&cx.setup.session.parent).filter(|_| is_name_free)?;
+    let is_step_down = |choice: &pin::Choice| {
+        choice.model.upgrade.is_none()
+            && !choice::is_luna(&choice.model.slug)
+            && (choice.thread.tier.is_none() || choice.thread.tier() == now.tier())
+            && cx.prices.ratio(&choice.thread, now).is_some_and(|ratio| ratio < 1.0)
+    };
+    let cheaper = pin::choices(cx, Role::Parent).into_iter().filter(is_step_down);
+    let price = |choice: &pin::Choice| choice.price.as_ref().map_or(0.0, |price| price.output);
+    let model = cheaper.min_by(|a, b| price(b).total_cmp(&price(a)))?.model.slug.clone();
+    let request = Request { model: Some(model), is_for_parent: true, ..request_for_all(cx.setup) };
+    Some(SavingStep::new(folder, request, &now.model.value))
 }
 
 fn tier_move(setup: &Setup, folder: &Path) -> Option<SavingStep> {
     let parent = &setup.session.parent;
     parent.tier.as_ref().filter(|own| own.step == Stage::Parent && own.value != tier::FLEX)?;
     let request = Request { tier: Some(tier::name(None).to_owned()), ..request_for_all(setup) };
-    Some(SavingStep { folder: folder.into(), request, from: parent.tier_name().to_owned(), saving: 0.0 })
+    Some(SavingStep::new(folder, request, parent.tier_name()))
 }
 
 /// In the project's config, or in the user's where Codex loads no project's.

@@ -11,7 +11,7 @@ use crate::codex::disk::{Disk, Kind};
 use crate::codex::layers::{self, LayerKind, Target};
 use crate::codex::spawn::Thread;
 use crate::pricing::Prices;
-use crate::usage::{RecordedThread, RequestSettings, Spend, Sum, ThreadKind, rounded};
+use crate::usage::{LimitUsage, RecordedThread, RequestSettings, Spend, Sum, ThreadKind, rounded};
 use crate::workspace::Workspace;
 
 /// Threads summed by whose they are, so that pricing them again costs little.
@@ -43,6 +43,29 @@ impl Projection {
     pub fn saving(&self, after: &Projection) -> Option<f64> {
         let is_comparable = self.total.unpriced_tokens == after.total.unpriced_tokens;
         Some(rounded(self.total.cost_usd? - after.total.cost_usd?)).filter(|_| is_comparable)
+    }
+}
+
+/// The project's part of the current window of a plan's limit.
+pub struct WindowWorkload<'a> {
+    limit: &'a LimitUsage,
+    workload: Workload,
+    prices: Prices,
+    now: Projection,
+}
+
+impl<'a> WindowWorkload<'a> {
+    pub fn load(workspace: &mut Workspace, current: &Path, limit: &'a LimitUsage, prices: &Prices) -> Self {
+        let (workload, prices) =
+            (Workload::load(workspace, current, &limit.project_threads), prices.as_plan_weighs());
+        WindowWorkload { limit, now: workload.projection(workspace, &prices), workload, prices }
+    }
+
+    /// The points that these changed files would have saved, and the limit's name.
+    pub fn saving(&self, changed: &Workspace) -> Option<(f64, String)> {
+        let saving = self.now.saving(&self.workload.projection(changed, &self.prices))?;
+        Some((rounded(saving * self.limit.points_per_dollar), self.limit.name.clone()))
+            .filter(|_| saving >= 0.0)
     }
 }
 

@@ -128,7 +128,8 @@ mod tests {
         let in_policy = |line: &str| labels(&format!("# .codex/agents-lsp.toml\n[policy]\n{line}"));
         assert_eq!(
             in_policy("$0"),
-            "subagent_models max_subagent_price max_effort tiers sandbox_modes approval_policies network"
+            "subagent_models max_subagent_price max_effort tiers sandbox_modes approval_policies network \
+             max_limit_used max_run_cost max_task_cost max_depth"
         );
         assert_eq!(in_policy("tiers = ['flex', '$0']"), "flex standard fast ultrafast");
         assert!(in_policy("subagent_models = [\"$0\"]").starts_with("gpt-6-luna gpt-6.1-terra"));

@@ -7,6 +7,7 @@ mod hooks_in_two_files;
 mod ignored_hook;
 mod invalid_hook;
 mod json_syntax;
+mod limit_not_held;
 mod untrusted_hook;
 
 pub(super) const RULES: &[&super::Rule] = &[
@@ -17,4 +18,5 @@ pub(super) const RULES: &[&super::Rule] = &[
     &hook_timeout::RULE,
     &hooks_in_two_files::RULE,
     &untrusted_hook::RULE,
+    &limit_not_held::RULE,
 ];

@@ -45,7 +45,8 @@ fn check(cx: &Context, report: &mut Report) {
     }
     let here = parent.model.place.as_ref().filter(|place| place.file.is_at(&cx.file().real));
     let standard = Thread { tier: None, ..parent.clone() };
-    let cost = cx.prices.ratio(parent, &standard).map(|ratio| format!(", at {} the price", multiple(ratio)));
+    let what = if cx.prices.is_for_subscriber { "use of your plan's limit" } else { "price" };
+    let cost = cx.prices.ratio(parent, &standard).map(|ratio| format!(", at {} the {what}", multiple(ratio)));
     let message = format!(
         "{} runs the parent and its subagents at the {} tier by default{}",
         code(&parent.model.value),

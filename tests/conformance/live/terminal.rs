@@ -18,6 +18,7 @@ const POLL: Duration = Duration::from_millis(50);
 /// The interface waits to hear where the cursor is, and what the terminal can do.
 const QUERIES: [(&str, &str); 2] = [("\x1b[6n", "\x1b[1;1R"), ("\x1b[c", "\x1b[?62c")];
 
+/// All that was drawn is left in the site's `screen`.
 pub fn run(
     mut command: Command,
     words: Vec<String>,
@@ -39,7 +40,9 @@ pub fn run(
     let is_stuck = effects.turn.is_none() && !screen.is_finished();
     drop(running);
     let screen = screen.join().unwrap();
-    assert!(!is_stuck, "the terminal interface is waiting at:\n{}", anstream::adapter::strip_str(&screen));
+    let screen = anstream::adapter::strip_str(&screen).to_string();
+    assert!(!is_stuck, "the terminal interface is waiting at:\n{screen}");
+    fs::write(site.root.join("screen"), screen).unwrap();
     (Ending::default(), effects)
 }
 

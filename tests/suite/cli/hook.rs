@@ -20,35 +20,39 @@ fn run_with_input(machine: &Machine, arguments: &[&str], input: &[u8]) -> Outcom
 }
 
 /// One tool call of one agent.
-struct Call<'a> {
+pub struct Call<'a> {
     machine: &'a Machine,
-    event: Value,
+    pub event: Value,
 }
 
 impl<'a> Call<'a> {
-    fn new(machine: &'a Machine, tool: &str, input: Value) -> Call<'a> {
+    pub fn new(machine: &'a Machine, tool: &str, input: Value) -> Call<'a> {
         let (cwd, id) = (machine.path(""), input.to_string());
         let event = json!({"session_id": "s", "cwd": cwd, "model": "gpt-6.2-sol", "tool_name": tool, "tool_input": input, "tool_use_id": id});
         Call { machine, event }
     }
 
-    fn shell(machine: &'a Machine, command: &str) -> Call<'a> {
+    pub fn shell(machine: &'a Machine, command: &str) -> Call<'a> {
         Call::new(machine, "Bash", json!({"command": command}))
     }
 
-    fn by(mut self, agent: &str) -> Call<'a> {
+    pub fn by(mut self, agent: &str) -> Call<'a> {
         (self.event["agent_id"], self.event["agent_type"]) = (json!(agent), json!(agent));
         self
     }
 
-    /// What the model is told, if anything.
-    fn send(&self, name: &str) -> Option<String> {
+    pub fn answer(&self, name: &str) -> Option<Value> {
         let mut event = self.event.clone();
         event["hook_event_name"] = json!(name);
         let outcome = run_with_input(self.machine, &["hook"], event.to_string().as_bytes());
         assert_eq!((outcome.code, &*outcome.stderr), (0, ""));
-        let answer: Value = serde_json::from_str(outcome.stdout.lines().next()?).unwrap();
-        let output = &answer["hookSpecificOutput"];
+        Some(serde_json::from_str(outcome.stdout.lines().next()?).unwrap())
+    }
+
+    /// What the model is told, if anything.
+    fn send(&self, name: &str) -> Option<String> {
+        let answer = self.answer(name)?;
+        let output = answer.get("hookSpecificOutput")?;
         assert_eq!(output["hookEventName"], name);
         Some(match output["permissionDecision"].as_str() {
             Some(decision) => format!("{decision}: {}", output["permissionDecisionReason"].as_str().unwrap()),
@@ -56,11 +60,11 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn begin(&self) -> Option<String> {
+    pub fn begin(&self) -> Option<String> {
         self.send("PreToolUse")
     }
 
-    fn end(&self) -> Option<String> {
+    pub fn end(&self) -> Option<String> {
         self.send("PostToolUse")
     }
 }
@@ -238,4 +242,24 @@ fn a_damaged_baseline_is_made_again() {
         std::fs::write(baseline.unwrap().path(), [0xff; 64]).unwrap();
     }
     assert!(feedback_on_writing(&machine, SCOUT, "name = 'scout'").unwrap().contains("missing-field"));
+}
+
+#[test]
+fn two_agents_that_each_break_a_file_hear_of_their_own_and_the_user_hears_through_the_root() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
+    let calls =
+        ["a", "b"].map(|name| Call::shell(&machine, &format!("gen > .codex/agents/{name}.toml")).by(name));
+    assert_eq!(calls.each_ref().map(Call::begin), [None, None]);
+    for name in ["a", "b"] {
+        machine.write(&format!(".codex/agents/{name}.toml"), AGENT.replace("scout", name) + "colour = 1");
+    }
+    for (call, name) in calls.iter().zip(["a", "b"]) {
+        let told = call.end().unwrap();
+        assert!(told.contains("1 new problem") && told.contains(&format!("agents/{name}.toml")), "{told}");
+    }
+    let line = Call::shell(&machine, "ls").answer("PreToolUse").unwrap()["systemMessage"].take();
+    assert!(
+        line.as_str().unwrap().starts_with("codex-agents-lsp: told the model of 1 new problem"),
+        "{line}"
+    );
 }

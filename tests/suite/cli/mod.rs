@@ -1,5 +1,6 @@
 //! The command line, run as its users run it.
 
+mod brake;
 mod caveats;
 mod config;
 #[cfg(unix)]

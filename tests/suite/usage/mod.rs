@@ -1,7 +1,8 @@
 //! Usage from made-up rollouts. Real ones are in `tests/e2e/usage.rs`.
 
 mod command;
+mod limits;
 mod reading;
-mod rollout;
+pub mod rollout;
 mod savings;
 mod scanning;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -10,6 +11,9 @@ pub struct Rollout {
     pub id: String,
     pub lines: Vec<String>,
     day: String,
+    /// Takes the day's place.
+    time: Option<Timestamp>,
+    rate_limits: Value,
     total: (u64, u64),
 }
 
@@ -22,8 +26,15 @@ impl Rollout {
     pub fn with_meta(number: u32, cwd: &Path, more: Value) -> Rollout {
         let mut meta = json!({"id": id(number), "cwd": cwd, "source": "cli"});
         meta.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-        Rollout { id: id(number), lines: Vec::new(), day: "2026-12-20".into(), total: (0, 0) }
-            .record("session_meta", meta)
+        Rollout {
+            id: id(number),
+            lines: Vec::new(),
+            day: "2026-12-20".into(),
+            time: None,
+            rate_limits: Value::Null,
+            total: (0, 0),
+        }
+        .record("session_meta", meta)
     }
 
     pub fn root(number: u32, cwd: &Path) -> Rollout {
@@ -38,12 +49,24 @@ impl Rollout {
         Rollout { day: day.to_string(), ..self }
     }
 
+    pub fn at(self, time: Timestamp) -> Rollout {
+        Rollout { time: Some(time), ..self }
+    }
+
+    /// What the next requests show of a weekly limit.
+    pub fn metered(self, used: f64, resets_at: Timestamp) -> Rollout {
+        let window =
+            json!({"used_percent": used, "window_minutes": 10_080, "resets_at": resets_at.as_second()});
+        Rollout { rate_limits: json!({"limit_id": "codex", "primary": window, "secondary": null}), ..self }
+    }
+
     pub fn record(mut self, kind: &str, mut payload: Value) -> Rollout {
         // Codex writes a payload's type first.
         let inner =
             payload.as_object_mut().unwrap().remove("type").map(|inner| format!(r#""type":{inner},"#));
         let payload = format!("{{{}{}", inner.unwrap_or_default(), &payload.to_string()[1..]);
         let time = format!("{}T10:00:00.{}Z", self.day, &self.id[5..8].replace(char::is_alphabetic, "9"));
+        let time = self.time.map_or(time, |time| time.to_string());
         self.lines.push(format!(r#"{{"timestamp":"{time}","type":"{kind}","payload":{payload}}}"#));
         self
     }
@@ -72,7 +95,8 @@ impl Rollout {
         self.total = (self.total.0 + input, self.total.1 + output);
         let info =
             json!({"total_token_usage": usage(self.total), "last_token_usage": usage((input, output))});
-        self.record("event_msg", json!({"type": "token_count", "info": info}))
+        let count = json!({"type": "token_count", "info": info, "rate_limits": self.rate_limits});
+        self.record("event_msg", count)
     }
 
     /// What newer releases write for each response, before its count.

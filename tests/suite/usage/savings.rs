@@ -59,6 +59,7 @@ fn each_step_saves_what_it_says_when_it_is_pasted() {
     let expected = [
         (8.4, "set scout --model gpt-6.1-terra"),
         (8.0, "set --tier standard"),
+        (4.8, "set parent --model gpt-6.2-sol"),
         (2.8, "set --default --model gpt-6.1-terra"),
     ];
     assert_eq!(steps(&report), expected.map(|(amount, command)| (amount, command.to_owned())));
@@ -74,7 +75,10 @@ fn each_step_saves_what_it_says_when_it_is_pasted() {
 #[test]
 fn the_text_shows_that_a_change_has_paid() {
     let machine = with_runs(FILES, &["scout", "worker"]);
-    paste(&machine, &usage(&machine, &[])["savings"][0]);
+    assert_eq!(
+        machine.run(&["set", "scout", "--model", "gpt-6.1-terra", "--codex-version", "0.177.4"]).code,
+        0
+    );
     let text = machine.run(&["usage", "--codex-version", "0.177.4"]).stdout;
     insta::assert_snapshot!(text[text.find("Under today's").unwrap()..text.find("Costs are").unwrap()]);
 }
@@ -82,9 +86,9 @@ fn the_text_shows_that_a_change_has_paid() {
 #[test]
 fn a_default_that_helps_one_agent_is_not_offered_and_the_policy_is_kept() {
     let machine = with_runs("# .codex/agents/scout.toml\nAGENT", &["scout"]);
-    assert_eq!(steps(&usage(&machine, &[])), [(1.4, "set scout --model gpt-6.1-terra".to_owned())]);
+    assert_eq!(steps(&usage(&machine, &[]))[1..], [(1.4, "set scout --model gpt-6.1-terra".to_owned())]);
     machine.write(".codex/agents-lsp.toml", "policy.subagent_models = ['gpt-6.3-astra', 'gpt-6.2-sol']");
-    assert_eq!(steps(&usage(&machine, &[])), [(1.2, "set scout --model gpt-6.2-sol".to_owned())]);
+    assert_eq!(steps(&usage(&machine, &[]))[1..], [(1.2, "set scout --model gpt-6.2-sol".to_owned())]);
 }
 
 #[test]
@@ -158,14 +162,46 @@ fn agents_that_never_ran_are_listed_for_git_to_remove() {
 #[test]
 fn only_a_step_that_must_write_the_codex_home_names_it() {
     let machine = with_runs("# ~/.codex/agents/scout.toml\nAGENT", &["scout"]);
-    assert_eq!(steps(&usage(&machine, &[]))[0].1, "set scout --model gpt-6.1-terra --user");
-    paste(&machine, &usage(&machine, &[])["savings"][0]);
+    assert_eq!(steps(&usage(&machine, &[]))[1].1, "set scout --model gpt-6.1-terra --user");
+    paste(&machine, &usage(&machine, &[])["savings"][1]);
 
     let worktree = machine.path("~/.codex/worktrees/shop");
     machine.write("~/.codex/worktrees/shop/.codex/agents/scout.toml", crate::support::machine::AGENT);
     Rollout::child(9, &worktree, 8, "scout").turn("gpt-6.3-astra").request(200_000, 0).save(&machine.root);
-    let best = usage(&machine, &["--all"])["savings"][0].take();
+    let report = usage(&machine, &["--all"]);
+    let best = report["savings"].as_array().unwrap().iter().find(|step| step["kind"] == "agent").unwrap();
     assert!(!best["command"].as_str().unwrap().contains("--user"), "{best}");
     paste(&machine, &best);
     assert!(machine.read("~/.codex/worktrees/shop/.codex/agents/scout.toml").contains("terra"));
+}
+
+#[test]
+fn the_parent_has_a_step_that_says_who_follows_it() {
+    let machine = with_runs(FILES, &["scout", "idle"]);
+    let report = usage(&machine, &[]);
+    let step = report["savings"].as_array().unwrap().iter().find(|step| step["kind"] == "parent").unwrap();
+    assert_eq!(steps(&json!({"savings": [step]})), [(2.4, "set parent --model gpt-6.2-sol".to_owned())]);
+    let said = paste(&machine, step);
+    assert!(said.contains("idle") && !said.contains("scout"), "{said}");
+    assert_eq!(machine.read(".codex/config.toml").trim(), "model = \"gpt-6.2-sol\"");
+    assert_eq!(usage(&machine, &[])["projected"]["cost_usd"], 2.4);
+}
+
+#[test]
+fn a_provider_of_the_users_own_gets_the_steps_or_the_reason() {
+    let report = |model: &str| {
+        let machine = with_runs(&FILES.replacen("gpt-6.3-astra", model, 1), &["scout", "idle"]);
+        let own =
+            "model_provider = 'own'\nmodel_providers.own = { name = 'o', base_url = 'http://127.0.0.1:9' }";
+        let trust = format!("projects.{}.trust_level = 'trusted'", json!(machine.path("")));
+        machine.write("~/.codex/config.toml", format!("{own}\n{trust}"));
+        usage(&machine, &[])
+    };
+    let (gateway, house) = (report("gpt-6.3-astra"), report("house-7b"));
+    assert!(steps(&gateway).contains(&(1.4, "set scout --model gpt-6.1-terra".to_owned())), "{gateway}");
+    assert!(gateway["savings_caveat"].as_str().unwrap().contains("your provider may not serve"));
+    assert!(
+        steps(&house).is_empty() && house["savings_caveat"].as_str().unwrap().contains("not listed"),
+        "{house}"
+    );
 }

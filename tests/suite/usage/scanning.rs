@@ -77,7 +77,8 @@ fn a_rollout_read_while_it_is_written_ends_up_the_same() {
         fs::write(&path, &text[..end]).unwrap();
         scan(&root, None);
     }
-    assert_eq!(scan(&root, None).threads, [usage::read_rollout(text.as_bytes())]);
+    let whole = usage::RecordedThread { requests: Vec::new(), ..usage::read_rollout(text.as_bytes()) };
+    assert_eq!(scan(&root, None).threads, [whole]);
 }
 
 #[test]

@@ -71,7 +71,8 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
     let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];
     let title = format!("Set {}{}", pin::describe(&assignments), elsewhere.unwrap_or_default());
     let fix = pin::assign(titled(title, remarks.into_iter().flatten(), []), &file, &assignments)?;
-    Some(fix.classed((!has(OffendingSetting::Sandbox)).then_some(BulkEdit::ModelChoice)))
+    let may_be_unserved = pin.model.is_some() && !cx.catalog_lists_provider();
+    Some(fix.classed((!has(OffendingSetting::Sandbox) && !may_be_unserved).then_some(BulkEdit::ModelChoice)))
 }
 
 /// That of the cause's layer or the policy's, whichever is higher: a project's policy is met in the project.

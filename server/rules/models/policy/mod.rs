@@ -6,7 +6,7 @@ use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::disk::Place;
 use crate::codex::spawn::Stage;
-use crate::fixes::{BulkEdit, Fix};
+use crate::fixes::{BulkEdit, Fix, pin};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::settings::SettingsFile;
 use crate::syntax::{Edit, Span, quoted};
@@ -105,7 +105,8 @@ fn report_line(
     places.sort_by_key(|place| &place.file.real);
     places.dedup_by_key(|place| &place.file.real);
     let message = format!("{} {verb} the policy: {}", list(names, "and"), first.reason);
-    let draft = report.add(severity, span, message).notes(notes.into_iter().chain(limits));
+    let doubt = pin::provider_doubt(cx).filter(|_| first.cause == OffendingSetting::Model).map(str::to_owned);
+    let draft = report.add(severity, span, message).notes(notes.into_iter().chain(limits).chain(doubt));
     places
         .into_iter()
         .fold(draft, |draft, place| draft.related(place.clone(), "the policy"))
