@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import asking
+import braking
 import growth
 import inputs
 from client import Client, Json
@@ -243,7 +244,7 @@ def main() -> None:
     for name in ("--server", "--peers", "--codex"):
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--quick", action="store_true", help="take fewer samples")
-    parser.add_argument("--only", choices=["6", "172", "1720", "config", "growth", "asking"], help="time one input")
+    parser.add_argument("--only", choices=["6", "172", "1720", "config", "growth", "asking", "braking"], help="time one input")
     options = parser.parse_args()
     ours, peers = str(options.server), options.peers
     tombi, taplo = str(peers / "tombi/bin/tombi"), str(peers / "taplo/bin/taplo")
@@ -267,6 +268,8 @@ def main() -> None:
         growth.show(ours)
     if options.only in ("asking", None):
         asking.show(ours, options.codex)
+    if options.only in ("braking", None):
+        braking.show(ours)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ fn by_agent(limit: &LimitUsage, is_for_project: bool) -> Vec<String> {
     };
     let rows =
         agents.iter().map(|&(name, &all)| row(plain(name), all, limit.project_agents.get(name).copied()));
-    let rest = row("Unattributed".to_owned(), limit.unattributed, None);
+    let rest = row("Unattributed".to_owned(), (limit.unattributed * 10.0).round() / 10.0, None);
     let total = row("Total".to_owned(), limit.used_percent, Some(limit.project_agents.values().sum()));
     let header =
         if has_others { &["Agent", ">Points", ">This project", ""][..] } else { &["Agent", ">Points", ""] };
