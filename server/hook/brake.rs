@@ -74,8 +74,7 @@ pub fn reached(event: &Event, files: &[PathBuf], environment: &Environment) -> O
         let all_prices = || limit.own_prices.as_deref().into_iter().chain([&*prices]);
         let state = match brake {
             Brake::Depth if event.starts_agent() => {
-                let depth =
-                    is_child.then(|| caller().map_or(1, |thread| thread.depth.max(1))).unwrap_or(0) + 1;
+                let depth = if is_child { caller().map_or(1, |thread| thread.depth.max(1)) + 1 } else { 1 };
                 (f64::from(depth) > most).then(|| format!("a new agent would be at depth {depth}"))?
             }
             Brake::Depth => return None,

@@ -48,7 +48,8 @@ class Asking:
     def listing(self, home: str) -> None:
         with self.start(home, "app-server") as server:
             folders = {"cwds": [str(self.input.project)]}
-            calls = [("initialize", {"clientInfo": {"name": "a", "version": "1"}}), ("hooks/list", folders), ("skills/list", folders)]
+            client = {"clientInfo": {"name": "a", "version": "1"}}
+            calls: list[tuple[str, object]] = [("initialize", client), ("hooks/list", folders), ("skills/list", folders)]
             for number, (method, params) in enumerate(calls):
                 print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
                 next(line for line in server.stdout or [] if json.loads(line).get("id") == number)
@@ -65,7 +66,8 @@ class Asking:
 
 
 def show(server: str, codex: Path) -> None:
-    print("\n## Asking Codex\n\n| Milliseconds | `--no-confirm` | Nothing changed | Must ask | Codex's own calls | `features list` |")
+    print("\n## Asking Codex\n")
+    print("| Milliseconds | `--no-confirm` | Nothing changed | Must ask | Codex's own calls | `features list` |")
     print("|" + " --- |" * 6)
     for agents, packages in [(6, 0), (172, 0), (6, PACKAGES)]:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as root:

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import inputs
@@ -27,13 +27,14 @@ def grown_child(home: Path) -> Path:
 def show(server: str) -> None:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
         given, home = inputs.write(Path(root), "", 172), Path(root, "home/.codex")
-        first_day = datetime.now(timezone.utc).date() - timedelta(days=32)
+        first_day = datetime.now(UTC).date() - timedelta(days=32)
         subprocess.run([MAKE_ROLLOUTS, home, "--first-day", str(first_day), "--meter", "60"], check=True, capture_output=True)
         rollout = grown_child(home)
         lines = rollout.read_bytes()[:1_000_000].splitlines(keepends=True)
         meta = json.loads(lines[0])["payload"]
         event = {"hook_event_name": "PreToolUse", "cwd": str(given.project), "tool_name": "Bash", "tool_input": {"command": "ls"}}
-        event |= {"session_id": meta["session_id"], "agent_id": meta["id"], "agent_type": "scout", "transcript_path": str(rollout)}
+        event |= {"session_id": meta["session_id"], "agent_id": meta["id"]}
+        event |= {"agent_type": "scout", "transcript_path": str(rollout)}
 
         def run(*words: str, given_input: bytes = b"") -> bytes:
             return subprocess.run(

@@ -171,7 +171,7 @@ fn only_a_step_that_must_write_the_codex_home_names_it() {
     let report = usage(&machine, &["--all"]);
     let best = report["savings"].as_array().unwrap().iter().find(|step| step["kind"] == "agent").unwrap();
     assert!(!best["command"].as_str().unwrap().contains("--user"), "{best}");
-    paste(&machine, &best);
+    paste(&machine, best);
     assert!(machine.read("~/.codex/worktrees/shop/.codex/agents/scout.toml").contains("terra"));
 }
 
