@@ -18,7 +18,14 @@ use crate::syntax::Span;
 
 /// What a key does, in our own words.
 fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
-    let key = cx.keys().get(cx.scope(), path)?.path().join(".");
+    let mut steps = cx.keys().get(cx.scope(), path)?.path();
+    // Every event's hooks have the same keys.
+    if let ["hooks", event, _, ..] = &mut steps[..]
+        && *event != "state"
+    {
+        *event = "*";
+    }
+    let key = steps.join(".");
     include_str!("descriptions.txt").lines().find_map(|line| line.strip_prefix(&key)?.strip_prefix(": "))
 }
 

@@ -50,6 +50,14 @@ impl SettingsFile {
     }
 }
 
+pub fn takes_list(path: &[&str]) -> bool {
+    matches!(
+        path,
+        ["codex_versions" | exclude::KEY]
+            | ["policy", "subagent_models" | "tiers" | "sandbox_modes" | "approval_policies"]
+    )
+}
+
 impl Settings {
     /// From the files, lowest layer first.
     pub fn read(files: impl IntoIterator<Item = Arc<File>>, rules: &[&'static str]) -> Settings {

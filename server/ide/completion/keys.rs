@@ -1,17 +1,15 @@
 //! The keys that apply in this file, table and release.
 
-use rustc_hash::FxHashSet;
-
-use super::{Completion, CompletionKind};
-use crate::analysis::{Context, Role};
+use super::blocks::may_start_table;
+use super::{Completion, CompletionKind, siblings};
+use crate::analysis::Context;
 use crate::codex::agent::{INSTRUCTIONS, NICKNAMES};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::layers::LayerKind;
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT};
-use crate::fixes::choice;
 use crate::ide::{description, hover};
-use crate::syntax::{Cursor, Slot, dotted, quoted};
+use crate::syntax::{Cursor, Slot, Table, dotted};
 use crate::{rules, settings};
 
 /// The keys that most people want, in this order. The rest follow by name.
@@ -25,7 +23,7 @@ const FIRST: [&str; 11] = [
     "default_subagent_model",
     DEFAULT_EFFORT[1],
     "config_file",
-    "command",
+    "base_url",
     NICKNAMES,
 ];
 
@@ -40,78 +38,29 @@ const NEVER_OFFERED: [&str; 7] = [
     "bearer_token",
 ];
 
-pub fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
-    let is_empty =
-        cx.root().entries.iter().all(|entry| entry.key_span == cursor.word && entry.item.is_broken());
-    if cx.scope() != Scope::Agent || !is_empty || cursor.slot == Slot::Header {
-        return None;
-    }
-    // Terra, unless the agent would inherit something cheaper.
-    let inherited = cx.setup.session.default_child(&cx.setup.facts);
-    let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
-        cx.catalog_lists_provider()
-            && cx
-                .prices
-                .ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited)
-                .is_some_and(|ratio| ratio < 1.0)
-    });
-    let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
-    let name = free_name(cx);
-    let fields = [
-        ("name", Some(&*name)),
-        ("description", Some("When the parent should use this agent.")),
-        ("model", terra.map(|terra| &*terra.slug)),
-        (EFFORT[0], effort),
-        (INSTRUCTIONS, Some("What this agent does, and what it reports back.")),
-    ];
-    let (mut text, mut snippet) = (String::new(), String::new());
-    for (stop, (key, value)) in
-        fields.into_iter().filter_map(|(key, value)| Some((key, quoted(value?)))).enumerate()
-    {
-        let (inner, quotes) = (
-            &value[1..value.len() - 1],
-            if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] },
-        );
-        let placeholder = inner.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
-        text += &format!("{key} = {}{inner}{}\n", quotes[0], quotes[1]);
-        snippet += &format!("{key} = {}${{{}:{placeholder}}}{}\n", quotes[0], stop + 1, quotes[1]);
-    }
-    let (detail, about) =
-        (Some("a whole agent".to_owned()), Some(format!("```toml\n{}```", text.replace('`', "'"))));
-    Some(Completion {
-        text,
-        snippet: Some(snippet),
-        detail,
-        about,
-        ..Completion::new("agent", CompletionKind::Snippet)
-    })
-}
-
-/// The file's stem, with a number if another agent has that name: the placeholder would take its place.
-fn free_name(cx: &Context) -> String {
-    let others = cx
-        .setup
-        .roster
-        .definitions
-        .iter()
-        .filter(|other| other.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real)));
-    let taken: FxHashSet<&str> = others.map(|other| other.name.as_str()).collect();
-    let stem = cx.file().stem();
-    let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
-}
-
 pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
     let ignored = if cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project) {
         cx.keys().ignored_in_project().collect()
     } else {
         Vec::new()
     };
-    let is_header = cursor.slot == Slot::Header;
+    let line = cx.document().slice(cx.document().lines_of(cursor.word)).trim_start();
+    let suits_header = |key: &Key, path: &[&str]| match line.starts_with("[[") {
+        true => cx
+            .keys()
+            .children(cx.scope(), path)
+            .into_iter()
+            .chain([key])
+            .any(|key| key.takes(Shape::TableList)),
+        false => key.takes(Shape::Table),
+    };
+    let fits = siblings::fits(cx, table);
+    let here = table_at(cx.root(), table, cursor.word.start);
+    let written = |key: &Key| here?.get(key.name());
     let applies = |key: &&Key| {
         let path = [table, &[key.name()]].concat();
         let is_taken =
-            cx.root().find(&path).is_some_and(|entry| entry.key_span != cursor.word && entry.item.is_pair());
+            written(key).is_some_and(|entry| entry.key_span != cursor.word && entry.item.is_pair());
         let works = match cx.scope() {
             Scope::Agent => {
                 path != ["instructions"]
@@ -125,11 +74,26 @@ pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
         works
             && is_current
             && !is_taken
-            && (!is_header || key.takes(Shape::Table) || key.takes(Shape::TableList))
+            && (cursor.slot != Slot::Header || suits_header(key, &path))
+            && (written(key).is_some_and(|entry| !entry.item.is_broken()) || fits(key))
     };
     let mut keys: Vec<&Key> = cx.keys().children(cx.scope(), table).into_iter().filter(applies).collect();
-    keys.sort_by_key(|key| FIRST.iter().position(|first| *first == key.name()).unwrap_or(FIRST.len()));
+    let is_needed = |key: &Key| match table {
+        ["mcp_servers", _] => ["command", "url"].contains(&key.name()),
+        _ => key.is_required(),
+    };
+    let rank = |key: &Key| FIRST.iter().position(|first| *first == key.name()).unwrap_or(FIRST.len());
+    keys.sort_by_key(|key| (!is_needed(key), rank(key)));
     keys.into_iter().map(|key| key_completion(cx, table, key, cursor)).collect()
+}
+
+/// In a list of tables, the last that begins before the offset.
+fn table_at<'a>(root: &'a Table, path: &[&str], offset: usize) -> Option<&'a Table> {
+    path.iter().try_fold(root, |table, key| {
+        let item = &table.get(key)?.item;
+        let listed = || item.as_array()?.iter().rfind(|item| item.span.start <= offset)?.as_table();
+        item.as_table().or_else(listed)
+    })
 }
 
 fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> Completion {
@@ -145,7 +109,6 @@ fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> C
         Shape::TableList,
     ];
     let shape = shapes.into_iter().find(|&shape| key.takes(shape));
-    let opens_its_line = cx.document().lines_of(cursor.word).start == cursor.word.start;
     let (text, snippet) = match (cursor.slot, shape) {
         (Slot::Header | Slot::Key { has_value: true }, _) => (name, None),
         (_, Some(Shape::Boolean))
@@ -156,8 +119,9 @@ fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> C
         (_, Some(Shape::Text | Shape::Word)) => (format!("{name} = "), Some(format!("{name} = \"$1\""))),
         (_, Some(Shape::List | Shape::TableList)) => (format!("{name} = "), Some(format!("{name} = [$1]"))),
         (_, Some(_)) => (format!("{name} = "), None),
-        // A header would take the keys below it out of their table.
-        (_, None) if opens_its_line && cx.document().text[cursor.word.end..].trim().is_empty() => {
+        (_, None)
+            if may_start_table(cx, cursor) && cx.root().find(&path).is_none_or(|it| it.item.is_broken()) =>
+        {
             (format!("[{}]", dotted(&path)), None)
         }
         (_, None) => (format!("{name}."), None),
@@ -191,6 +155,7 @@ pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion
         };
         Completion {
             text: dotted(&[name]) + joint,
+            snippet: (joint == " = " && settings::takes_list(&path)).then(|| format!("{name} = [$1]")),
             about: hover::own_setting(&path),
             ..Completion::new(name, CompletionKind::Key)
         }

@@ -1,13 +1,18 @@
 //! Completion of keys, tables and values, in half-typed files too.
 
+mod blocks;
 mod keys;
+mod siblings;
 mod values;
+#[cfg(test)]
+mod walk;
 
 use crate::analysis::{Context, Subject};
 use crate::syntax::{Slot, Span};
 use crate::text::is_abbreviation;
-use keys::{keys, own_keys, whole_agent};
-use values::{fit_to_quotes, values};
+use blocks::blocks;
+use keys::{keys, own_keys};
+use values::{fit_to_list, fit_to_quotes, values};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CompletionKind {
@@ -50,11 +55,15 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
             let values = values(cx, &path, cx.document().slice(cursor.word));
             values
                 .into_iter()
+                .filter_map(|value| fit_to_list(value, cx, &path, &cursor))
                 .filter_map(|value| fit_to_quotes(value, in_quotes, closed, cx, cursor.word))
                 .collect()
         }
-        (_, Subject::Settings(_)) => own_keys(cx, &path, &cursor),
-        _ => whole_agent(cx, &cursor).into_iter().chain(keys(cx, &path, &cursor)).collect(),
+        (_, Subject::Settings(_)) => {
+            own_keys(cx, &path, &cursor).into_iter().chain(blocks(cx, &cursor)).collect()
+        }
+        (_, Subject::Agent(..)) => blocks(cx, &cursor).into_iter().chain(keys(cx, &path, &cursor)).collect(),
+        _ => keys(cx, &path, &cursor).into_iter().chain(blocks(cx, &cursor)).collect(),
     };
     Some((cursor.word, found))
 }
@@ -133,6 +142,35 @@ mod tests {
         );
         assert_eq!(in_policy("tiers = ['flex', '$0']"), "flex standard fast ultrafast");
         assert!(in_policy("subagent_models = [\"$0\"]").starts_with("gpt-6-luna gpt-6.1-terra"));
+    }
+
+    #[test]
+    fn a_table_is_offered_only_what_fits_it_with_the_needed_keys_first() {
+        let offered = |table: &str| labels(&format!("# ~/.codex/config.toml\n{table}$0\nx = 1"));
+        assert!(offered("[mcp_servers.a]\n").starts_with("command url "));
+        let (local, remote) =
+            (offered("[mcp_servers.a]\ncommand = 'a'\n"), offered("[mcp_servers.a]\nurl = 'a'\n"));
+        assert!(local.contains("env_vars") && !local.contains("url") && !local.contains("oauth"), "{local}");
+        assert!(
+            remote.contains("oauth") && !remote.contains("command") && !remote.contains("args"),
+            "{remote}"
+        );
+        assert_eq!(offered("[hooks."), "state");
+        assert!(offered("[[hooks.").contains("PreToolUse"));
+        assert_eq!(offered("[[hooks.Stop.hooks]]\ntype = "), "command mcp_tool");
+        assert!(offered("[[hooks.PreToolUse]]\nmatcher = ").starts_with("Bash apply_patch"));
+    }
+
+    #[test]
+    fn a_value_for_a_list_comes_in_brackets() {
+        let first = |line: &str| {
+            complete(&format!("# .codex/agents-lsp.toml\n[policy]\n{line}"))
+                .first()
+                .map(|found| found.text.clone())
+        };
+        assert_eq!(first("tiers = $0").unwrap(), "[\"flex\"]");
+        assert_eq!(first("tiers = [$0]").unwrap(), "\"flex\"");
+        assert_eq!(first("tiers = \"$0\""), None);
     }
 
     #[test]

@@ -4,6 +4,8 @@ use super::{Completion, CompletionKind};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::disk::Kind;
+use crate::codex::hooks::events::{self, Matched};
+use crate::codex::hooks::matcher::{PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
 use crate::codex::keys::{Key, Scope, Shape};
 use crate::codex::kinds::{CONFIG, SETTINGS};
 use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
@@ -11,10 +13,27 @@ use crate::codex::{Change, Model, paths, recorded};
 use crate::fixes::choice;
 use crate::ide::{cards, model_role};
 use crate::settings;
-use crate::syntax::{Span, quoted};
+use crate::syntax::{Cursor, Slot, Span, quoted};
 
 /// For a model that the catalog lacks.
 const COMMON_EFFORTS: [&str; 4] = ["low", "medium", "high", "xhigh"];
+
+/// Right after the `=` of a key that takes only a list, an item needs its brackets.
+pub fn fit_to_list(value: Completion, cx: &Context, path: &[&str], cursor: &Cursor) -> Option<Completion> {
+    let is_list = match cx.subject {
+        Subject::Settings(_) => settings::takes_list(path),
+        _ => cx.keys().get(cx.scope(), path).is_some_and(|key| {
+            key.takes(Shape::List)
+                && ![Shape::Text, Shape::Word, Shape::Boolean].iter().any(|&it| key.takes(it))
+        }),
+    };
+    let before = cx.document().text[..cursor.word.start].trim_end_matches(['"', '\'', ' ', '\t']);
+    match cursor.slot {
+        _ if !is_list || !before.ends_with('=') => Some(value),
+        Slot::Value { quoted: true, .. } => None,
+        _ => Some(Completion { text: format!("[{}]", value.text), ..value }),
+    }
+}
 
 pub fn fit_to_quotes(
     mut value: Completion,
@@ -48,12 +67,29 @@ pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
             recorded::releases().iter().rev().map(|release| string(&release.to_string())).collect()
         }
         (["policy", "subagent_models"], Subject::Settings(_)) => models(cx, Role::Agent),
+        (["policy", "network"], Subject::Settings(_)) => {
+            vec![Completion::new("false", CompletionKind::Value)]
+        }
         (["policy", key], Subject::Settings(_)) => strings(&settings::policy::words(key)),
         (_, Subject::Settings(_)) => Vec::new(),
         _ if let Some(role) = model_role(cx, path) => models(cx, role),
         _ if path.last().is_some_and(|key| key.ends_with("reasoning_effort")) => efforts(cx, path),
         _ if paths::is_path_key(path) => files(cx, path, typed),
         _ if path == TIER => strings(&["default", "fast", "flex"]),
+        (["hooks", event, "matcher"], _) => match events::subject(event) {
+            Some(Matched::ToolName) => {
+                strings(&[SHELL_TOOL, PATCH_TOOL, &format!("{SPAWN_TOOL}$"), "^mcp__", ".*"])
+            }
+            Some(Matched::Word(words)) => strings(words),
+            Some(Matched::AgentName) => cx.setup.agents().iter().map(|agent| string(agent.name)).collect(),
+            Some(Matched::Other) | None => Vec::new(),
+        },
+        // Codex reads the other types, and never runs them.
+        (["hooks", events::SESSION_END, "hooks", "type"], _) => strings(&["command"]),
+        (["hooks", _, "hooks", "type"], _) => {
+            let all = cx.keys().get(cx.scope(), path).map(Key::words).unwrap_or_default();
+            all.into_iter().filter(|word| !["prompt", "agent"].contains(word)).map(string).collect()
+        }
         (["model_provider"], _) => {
             let defined = cx
                 .setup

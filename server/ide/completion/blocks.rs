@@ -1,0 +1,140 @@
+//! Whole blocks that work as they are inserted.
+
+use rustc_hash::FxHashSet;
+
+use super::{Completion, CompletionKind};
+use crate::analysis::{Context, Role, Subject};
+use crate::codex::agent::INSTRUCTIONS;
+use crate::codex::keys::Scope;
+use crate::codex::layers::LayerKind;
+use crate::codex::spawn::EFFORT;
+use crate::fixes::choice;
+use crate::syntax::{Cursor, Slot, quoted};
+
+/// Stands on both sides of a tab stop's text. A quoted string never holds it.
+const STOP: char = '\0';
+
+const LOCAL_SERVER: &str =
+    "[mcp_servers.\0NAME\0]\ncommand = \"\0npx\0\"\nargs = [\0\"-y\", \"the-package\"\0]\n";
+const REMOTE_SERVER: &str = "[mcp_servers.\0NAME\0]\nurl = \"\0https://example.com/mcp\0\"\n";
+const PROVIDER: &str = "[model_providers.\0NAME\0]\nname = \"\0My gateway\0\"\n\
+                        base_url = \"\0https://example.com/v1\0\"\nenv_key = \"\0MY_GATEWAY_KEY\0\"\n";
+const HOOK: &str = "[[hooks.PreToolUse]]\nmatcher = \"\0Bash\0\"\n\n\
+                    [[hooks.PreToolUse.hooks]]\ntype = \"command\"\ncommand = \"\0true\0\"\ntimeout = \x0030\0\n";
+const POLICY: &str = "[policy]\nmax_limit_used = \x0080\0\nmax_depth = \x001\0\n";
+
+pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
+    let free = |table: &str, text: &str| {
+        let names =
+            (1..).map(|number| if number == 1 { "mine".to_owned() } else { format!("mine-{number}") });
+        let name = names.into_iter().find(|name| cx.setup.config.merged.find(&[table, name]).is_none());
+        text.replace("NAME", &name.unwrap_or_default())
+    };
+    // A header can add to a table only if headers wrote it.
+    let is_open = |path: &[&str]| {
+        (1..=path.len()).all(|end| cx.root().find(&path[..end]).is_none_or(|it| !it.item.is_pair()))
+    };
+    let is_project = cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project);
+    let offered = match cx.subject {
+        Subject::Agent(..) => return Vec::from_iter(whole_agent(cx, cursor)),
+        _ if !may_start_table(cx, cursor) => Vec::new(),
+        Subject::Settings(_) => {
+            vec![(cx.root().get("policy").is_none(), "policy", "limits for subagents", POLICY.to_owned())]
+        }
+        Subject::Requirements(_) => Vec::new(),
+        _ => vec![
+            (is_open(&["mcp_servers"]), "mcp server", "a program", free("mcp_servers", LOCAL_SERVER)),
+            (
+                is_open(&["mcp_servers"]),
+                "mcp server by url",
+                "a web service",
+                free("mcp_servers", REMOTE_SERVER),
+            ),
+            (
+                is_open(&["model_providers"]) && !is_project,
+                "provider",
+                "a gateway",
+                free("model_providers", PROVIDER),
+            ),
+            (is_open(&["hooks", "PreToolUse"]), "hook", "a command before each tool call", HOOK.to_owned()),
+        ],
+    };
+    offered
+        .iter()
+        .filter(|(fits, ..)| *fits)
+        .map(|(_, label, detail, text)| block(label, detail, text))
+        .collect()
+}
+
+/// A header would take the keys below it out of their table.
+pub fn may_start_table(cx: &Context, cursor: &Cursor) -> bool {
+    let (document, word) = (cx.document(), cursor.word);
+    let mut rest = document.text[word.end..].lines().map(str::trim);
+    cursor.slot == Slot::Key { has_value: false }
+        && document.lines_of(word).start == word.start
+        && rest.next().is_none_or(str::is_empty)
+        && rest
+            .find(|line| !line.is_empty() && !line.starts_with('#'))
+            .is_none_or(|line| line.starts_with('['))
+}
+
+fn block(label: &str, detail: &str, template: &str) -> Completion {
+    let part = |(index, text): (usize, &str)| {
+        let text = text.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
+        if index % 2 == 0 { text } else { format!("${{{}:{text}}}", index.div_ceil(2)) }
+    };
+    let text = template.replace(STOP, "");
+    Completion {
+        snippet: Some(template.split(STOP).enumerate().map(part).collect()),
+        detail: Some(detail.to_owned()),
+        about: Some(format!("```toml\n{}```", text.replace('`', "'"))),
+        text,
+        ..Completion::new(label, CompletionKind::Snippet)
+    }
+}
+
+fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
+    let is_empty =
+        cx.root().entries.iter().all(|entry| entry.key_span == cursor.word && entry.item.is_broken());
+    if cx.scope() != Scope::Agent || !is_empty || cursor.slot == Slot::Header {
+        return None;
+    }
+    // Terra, unless the agent would inherit something cheaper.
+    let inherited = cx.setup.session.default_child(&cx.setup.facts);
+    let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
+        cx.catalog_lists_provider()
+            && cx
+                .prices
+                .ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited)
+                .is_some_and(|ratio| ratio < 1.0)
+    });
+    let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
+    let name = free_name(cx);
+    let fields = [
+        ("name", Some(&*name)),
+        ("description", Some("When the parent should use this agent.")),
+        ("model", terra.map(|terra| &*terra.slug)),
+        (EFFORT[0], effort),
+        (INSTRUCTIONS, Some("What this agent does, and what it reports back.")),
+    ];
+    let line = |(key, value): (&str, Option<&str>)| {
+        let value = quoted(value?);
+        let quotes = if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] };
+        Some(format!("{key} = {}{STOP}{}{STOP}{}\n", quotes[0], &value[1..value.len() - 1], quotes[1]))
+    };
+    Some(block("agent", "a whole agent", &String::from_iter(fields.into_iter().filter_map(line))))
+}
+
+/// The file's stem, with a number if another agent has that name: the placeholder would take its place.
+fn free_name(cx: &Context) -> String {
+    let others = cx
+        .setup
+        .roster
+        .definitions
+        .iter()
+        .filter(|other| other.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real)));
+    let taken: FxHashSet<&str> = others.map(|other| other.name.as_str()).collect();
+    let stem = cx.file().stem();
+    let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+}
