@@ -90,6 +90,7 @@ fn view_of<'a>(workspace: &'a Workspace, folder: &Path) -> &'a View {
         .filter(|view| matches!(view.target, Target::Home { .. } | Target::Collection(_)));
     in_place_of_folder
         .or_else(|| workspace.view(&Target::Folder(folder.into())))
+        .or_else(|| workspace.views().next())
         .expect("the caller has loaded the folder")
 }
 

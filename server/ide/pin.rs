@@ -21,12 +21,6 @@ pub struct ModelChoice {
     pub is_current: bool,
 }
 
-/// The one that Codex uses for a name, or else one that it drops.
-fn definition<'a>(cx: &Context<'a>, agent: &str) -> Option<&'a Definition> {
-    let roster = &cx.setup.roster;
-    roster.active(agent).or_else(|| roster.definitions.iter().find(|definition| definition.name == agent))
-}
-
 fn price_of(choice: &Choice) -> String {
     choice
         .price
@@ -36,7 +30,7 @@ fn price_of(choice: &Choice) -> String {
 
 /// Cheapest first, and those that have a successor last.
 pub fn choices(cx: &Context, agent: &str) -> Vec<ModelChoice> {
-    let Some(definition) = definition(cx, agent) else { return Vec::new() };
+    let Some(definition) = cx.setup.roster.active(agent) else { return Vec::new() };
     let now = cx.setup.spawn(Some(definition));
     let describe = |choice: Choice| {
         let ratio =
@@ -51,11 +45,6 @@ pub fn choices(cx: &Context, agent: &str) -> Vec<ModelChoice> {
         }
     };
     pin::choices(&pin::context_of(cx, definition), Role::Agent).into_iter().map(describe).collect()
-}
-
-pub fn to_model(cx: &Context, agent: &str, model: &str) -> Option<Fix> {
-    let definition = definition(cx, agent)?;
-    pin::agent(&pin::context_of(cx, definition), definition, Pin { model: Some(model), effort: None })
 }
 
 /// For a menu: one for the cheapest current model of each family, titled with its price.

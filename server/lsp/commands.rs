@@ -3,22 +3,25 @@
 use std::sync::Arc;
 
 use anyhow::Context;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tower_lsp_server::gen_lsp_types::{Command, MessageType, Uri};
 use tower_lsp_server::jsonrpc::{Error, Result};
 
+use super::documents::path_of;
 use super::state::{Server, ServerState};
-use crate::codex::Trust;
-use crate::core::fix;
-use crate::ide::pin;
+use crate::codex::disk::Disk;
+use crate::codex::layers::LayerKind;
+use crate::core::set::{self, Request};
 use crate::probe::Probe;
 use crate::rules;
+use crate::text::code;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";
 /// With a document or a project, and an agent's name.
 pub const PROBE: &str = "codexAgents.probe";
-/// With a document or a project, an agent's name and a model.
+/// With a document or a project, an agent's name, a model, and if you like the file that defines the agent.
 pub const PIN: &str = "codexAgents.pin";
 /// With a document or a project, and a `Selection`.
 pub const FIX_PROJECT: &str = "codexAgents.fixProject";
@@ -40,6 +43,9 @@ pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Com
         arguments: Some(arguments.into()),
     }
 }
+
+#[derive(Deserialize)]
+struct PinArguments(Uri, String, String, #[serde(default)] Option<Uri>);
 
 fn parse<T: DeserializeOwned>(arguments: Vec<Value>) -> Result<T> {
     serde_json::from_value(arguments.into()).map_err(|error| Error::invalid_params(error.to_string()))
@@ -99,21 +105,33 @@ impl Server {
         Ok(())
     }
 
-    async fn pin(&self, (uri, agent, model): (Uri, String, String)) -> anyhow::Result<()> {
-        let fix = self.try_with(|state| {
-            let target = self.require_target(state, &uri)?;
-            let view = state.workspace.view(&target).context("its project is not loaded")?;
-            let fix = view
-                .with_context(&state.workspace.disk, Trust::Assumed, |cx| pin::to_model(cx, &agent, &model));
-            let fix = fix.context("its file has a syntax error, or is not yours to change")?;
-            anyhow::ensure!(
-                fix.changes.iter().any(|change| !change.edits.is_empty()),
-                "it is pinned to that model already"
-            );
-            let edited = fix.changes[0].file.real.clone();
-            Ok(state.workspace.focused_on(&edited, |workspace| fix::grade_one(workspace, &fix, None))?)
-        })?;
-        self.apply(&fix.title, &fix.changes, None).await
+    async fn pin(&self, PinArguments(uri, agent, model, file): PinArguments) -> anyhow::Result<()> {
+        let job = self.try_with(|state| self.job_for(state, &uri))?;
+        let run = move || {
+            let mut workspace = job.workspace();
+            let setup = workspace.views().next().context("its project is not loaded")?.setup_if_trusted();
+            let active = setup.roster.active(&agent);
+            // A file that Codex drops may have a working namesake, which `set` would move.
+            if let Some((active, picked)) = active.zip(file.as_ref().and_then(path_of)) {
+                let used = active.place().file;
+                let (name, path) = (code(&agent), setup.show(&used.path));
+                anyhow::ensure!(
+                    used.is_at(&workspace.disk.real(&picked)),
+                    "Codex takes {name} from {path}, and not from this file"
+                );
+            }
+            let kind = active.map(|definition| setup.layers[definition.layer].kind);
+            let request = Request {
+                agents: vec![agent],
+                model: Some(model),
+                in_codex_home: matches!(kind, Some(LayerKind::User | LayerKind::Profile)),
+                ..Request::default()
+            };
+            Ok(set::preview(&mut workspace, &job.folder, &request, |_| ())?.0)
+        };
+        let fixed = self.with_progress("Changing the model", run).await?;
+        let title = fixed.files.iter().find_map(|file| file.titles.first().cloned());
+        self.apply(&title.context("it is pinned to that model already")?, &self.edits_for(fixed)?, None).await
     }
 
     fn explain(&self, (name,): (String,)) -> anyhow::Result<()> {

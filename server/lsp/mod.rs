@@ -17,6 +17,7 @@ mod features;
 mod fix_project;
 mod handlers;
 mod hook;
+mod job;
 mod projects;
 mod rename;
 mod rule_pages;

@@ -44,7 +44,7 @@ export async function changeModel(server: Server, { project, agent }: AgentRow):
     title: `Pin ${agent.name} to…`,
     placeHolder: "Prices are for a million tokens in and out",
   });
-  if (picked) await server.run("pin", project.uri, agent.name, picked.label);
+  if (picked) await server.run("pin", project.uri, agent.name, picked.label, agent.location?.uri);
 }
 
 export function probe(server: Server, { project, agent }: AgentRow): Promise<void> {

@@ -2,7 +2,6 @@
 
 mod blame;
 
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{cards, obstacle};
@@ -17,6 +16,7 @@ use crate::pricing::{dollars, rates, share};
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::text::plain;
+use crate::usage::ThreadKind;
 use crate::workspace::View;
 use blame::Blame;
 
@@ -115,19 +115,14 @@ pub fn of<L>(view: &View, disk: &dyn Disk, locate: impl Fn(&Place) -> Option<L>)
             agents.extend(skipped.map(|definition| lister.member(cx, &definition.name, Some(definition))));
         });
         agents.sort_by(|a, b| (a.health, a.origin, &a.name).cmp(&(b.health, b.origin, &b.name)));
-        Team {
-            notices: lister.notices(cx),
-            parent: lister.parent(cx),
-            costs: total_costs(cx, &agents),
-            agents,
-        }
+        Team { notices: lister.notices(cx), parent: lister.parent(cx), costs: total_costs(cx), agents }
     })
 }
 
-fn total_costs<L>(cx: &Context, agents: &[Member<L>]) -> Option<Costs> {
-    let names: FxHashSet<&str> = agents.iter().map(|agent| &*agent.name).collect();
+/// An agent that has been deleted since still counts.
+fn total_costs(cx: &Context) -> Option<Costs> {
     let mut sums: Vec<f64> = Vec::new();
-    for history in names.into_iter().filter_map(|name| cx.history.of(name)) {
+    for (_, history) in cx.history.by_agent.iter().filter(|(name, _)| **name != ThreadKind::Root.name()) {
         sums.resize(sums.len().max(history.daily_costs.len()), 0.0);
         sums.iter_mut().zip(&history.daily_costs).for_each(|(sum, cost)| *sum += cost);
     }

@@ -154,6 +154,34 @@ fn an_agent_is_pinned_from_its_name_or_from_its_row_with_each_price() {
 }
 
 #[test]
+fn changing_a_model_moves_no_agent_but_the_one_that_was_picked() {
+    let machine = Machine::new(
+        "# ~/.codex/agents/scout.toml\nAGENT\n# .codex/agents/scout.toml\nAGENT\ncolour = 1\n\
+         # .codex/config.toml\nagents.a = { description = 'd', config_file = 'both.toml' }\n\
+         agents.b = { description = 'd', config_file = 'both.toml' }\n# .codex/both.toml\ndeveloper_instructions = 'i'",
+    );
+    let mut client = showing_client(&machine);
+    client.open(&machine.path(SCOUT));
+    let mut pin = |agent: &str, file: &str| {
+        let arguments = json!([uri(&machine.path("")), agent, "gpt-6.1-terra", uri(&machine.path(file))]);
+        client.run(&json!({ "command": "codexAgents.pin", "arguments": arguments }));
+    };
+    pin("scout", SCOUT);
+    pin("a", CONFIG);
+    pin("scout", "~/.codex/agents/scout.toml");
+    let reasons =
+        ["Codex takes `scout` from ~/.codex/agents/scout.toml, and not from this file", "also move `b`"];
+    client.wait_until("both refusals", |client| {
+        reasons.iter().all(|it| client.messages().concat().contains(it))
+    });
+    let edit = client.take_request("workspace/applyEdit")["edit"].take();
+    assert_eq!(
+        edit["documentChanges"][0]["textDocument"]["uri"],
+        uri(&machine.path("~/.codex/agents/scout.toml"))
+    );
+}
+
+#[test]
 fn an_edit_to_a_closed_file_leaves_its_bom_out_of_the_count() {
     let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
     machine.write(CONFIG, "\u{feff}agents = { max_threads = 2 }\n");
