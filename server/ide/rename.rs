@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::agents_in;
 use crate::analysis::Context;
 use crate::codex::disk::{Disk, File, Kind, relative};
+use crate::codex::hooks::MATCHER;
+use crate::codex::hooks::events::{self, Matched};
 use crate::codex::keys::{Scope, Shape};
 use crate::codex::paths::written_paths;
 use crate::codex::roster::Definition;
@@ -52,7 +54,7 @@ pub fn agent_at<'a>(cx: &Context<'a>, offset: usize) -> Option<(&'a Definition, 
     Some((definition, if inside.touches(Span::at(offset)) { inside } else { span }))
 }
 
-/// Renames its `name`, its `[agents.NAME]` table and, with `moves_file`, a file that is named after it.
+/// Renames its `name`, its `[agents.NAME]` table, the hooks' matchers that name it and, with `moves_file`, a file that is named after it.
 pub fn agent(
     workspace: &Workspace,
     cx: &Context,
@@ -80,6 +82,9 @@ pub fn agent(
     if let Some((file, entry)) = own.and_then(|file| Some((file, file.document.root.get("name")?))) {
         fix = fix.and(file, [file.document.set_string(&entry.item, name)]);
     }
+    for (file, edit) in matchers_after(cx, definition, name) {
+        fix = fix.and(&file, [edit]);
+    }
     let file = own.filter(|file| moves_file && file.stem() == definition.name.as_str());
     let file = file.filter(|file| workspace.disk.is_on_disk(&file.path));
     let file = file.and_then(|file| Some((file.clone(), free_path(cx, file, name)?)));
@@ -90,6 +95,26 @@ pub fn agent(
     }
     fix.changes.retain(|change| !change.edits.is_empty());
     Ok(Renaming { changes: fix.changes, file })
+}
+
+/// A lower layer's hook is left alone, since it also serves other projects' agents of that name.
+fn matchers_after(cx: &Context, definition: &Definition, name: &str) -> Vec<(Arc<File>, Edit)> {
+    let is_in_reach = |layer: usize| layer >= definition.layer && cx.setup.layers[layer].is_editable();
+    let groups = cx
+        .setup
+        .hook_files
+        .all()
+        .filter(|source| is_in_reach(source.layer))
+        .flat_map(|source| source.groups().map(move |group| (&source.file, group)));
+    let new = Vec::from_iter(name.split('-').map(regex_syntax::escape)).join("-");
+    let edits = groups.filter_map(|(file, group)| {
+        let old =
+            group.matcher().filter(|_| events::subject(&group.event.key) == Some(Matched::AgentName))?;
+        let renamed = old.split('|').map(|part| if definition.name == part { &new } else { part });
+        let text = Some(Vec::from_iter(renamed).join("|")).filter(|text| text != old)?;
+        Some((file.clone(), file.document.set_string(&group.field(MATCHER)?.item, &text)))
+    });
+    edits.collect()
 }
 
 fn check_name(cx: &Context, name: &str) -> Result<(), String> {
@@ -188,6 +213,14 @@ mod tests {
             ]
         );
         assert!(renaming.file.unwrap().1.ends_with("roles/finder.toml"));
+    }
+
+    #[test]
+    fn a_matcher_that_names_the_agent_follows() {
+        let hooks = r#"{"hooks": {"SubagentStart": [{"matcher": "scouts|scout"}], "PreToolUse": [{"matcher": "scout"}]}}"#;
+        let files = format!("{DECLARED}\n# .codex/hooks.json\n{hooks}\n# ~/.codex/hooks.json\n{hooks}");
+        let changed = results(&renamed(&files, "new-one.v2").unwrap().changes);
+        assert_eq!(changed[2..], [hooks.replace("|scout", r"|new-one\\.v2")]);
     }
 
     #[test]

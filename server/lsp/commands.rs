@@ -98,8 +98,9 @@ impl Server {
             Ok((Probe::new(setup, &state.workspace.disk, &[agent])?, codex))
         })?;
         let outcomes = self.with_progress("Spawning the agent", move || plan.run(&codex)).await?;
+        let has_failed = outcomes.iter().any(|outcome| outcome.observed.is_dropped_or_refused());
         self.say(
-            MessageType::Info,
+            if has_failed { MessageType::Warning } else { MessageType::Info },
             &Vec::from_iter(outcomes.iter().map(|outcome| outcome.summary())).join(" "),
         );
         Ok(())

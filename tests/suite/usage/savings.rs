@@ -105,8 +105,8 @@ fn each_run_is_projected_under_the_files_of_its_own_folder() {
     let projected: Value =
         agents.map(|agent| (agent["name"].as_str().unwrap(), agent["projected_cost_usd"].clone())).collect();
     assert_eq!(projected, json!({"(root)": 1.6, "gone": 1.6, "scout": 2.0}));
-    assert_eq!(steps(&report)[1], (0.2, "set scout --model gpt-6.1-terra --dir 'my app'".to_owned()));
-    paste(&machine, &report["savings"][1]);
+    assert_eq!(steps(&report)[2], (0.2, "set scout --model gpt-6.1-terra --dir 'my app'".to_owned()));
+    paste(&machine, &report["savings"][2]);
     assert!(machine.read("my app/.codex/agents/scout.toml").contains("terra"));
 }
 
