@@ -272,7 +272,7 @@ fn rollouts_that_a_newer_codex_migrates_are_counted_as_before() {
 }
 
 #[test]
-fn the_best_saving_is_applied_by_its_command_and_then_shown_to_pay() {
+fn an_agents_saving_is_applied_by_its_command_and_then_shown_to_pay() {
     let machine = Machine::new(
         "# ~/.codex/config.toml
         model = 'gpt-6.3-astra'
@@ -291,7 +291,7 @@ fn the_best_saving_is_applied_by_its_command_and_then_shown_to_pay() {
     let untouched = || ["~/.codex/config.toml", ".codex/agents/writer.toml"].map(|name| machine.read(name));
     let (files, before) = (untouched(), machine.json(&["usage"]));
 
-    let best = &before["savings"][0];
+    let best = before["savings"].as_array().unwrap().iter().find(|step| step["kind"] == "agent").unwrap();
     assert_eq!(best["command"], "codex-agents-lsp set scout --model gpt-6.1-terra", "{before}");
     let words = shlex::split(best["command"].as_str().unwrap()).unwrap();
     assert_eq!(machine.run(&Vec::from_iter(words[1..].iter().map(String::as_str))).code, 0);
