@@ -5,11 +5,25 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::pricing::Tokens;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
     pub by_agent: BTreeMap<String, AgentHistory>,
     /// The latest run of the parent and of each agent, where it failed.
     pub failed_runs: Vec<FailedRun>,
+    /// With one, spending is in its points. With none, it is in dollars over 30 days.
+    pub limit: Option<Limit>,
+}
+
+/// The fullest current window of a plan's limit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limit {
+    pub name: String,
+    pub used_percent: f64,
+    pub resets_at: Timestamp,
+    /// For a dollar at `Prices::as_plan_weighs`.
+    pub points_per_dollar: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +54,10 @@ pub struct AgentHistory {
     pub last: Vec<Run>,
     /// In dollars, for each of the last 30 days (UTC), ending with today. Empty if it ran on none of them.
     pub daily_costs: Vec<f64>,
+    /// In points or dollars: see `History::limit`.
+    pub spent: f64,
+    /// The tokens behind `spent`: those of ordinary requests, then those billed as long context.
+    pub tokens: [Tokens; 2],
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +76,6 @@ impl History {
 
 impl FromIterator<(String, AgentHistory)> for History {
     fn from_iter<T: IntoIterator<Item = (String, AgentHistory)>>(agents: T) -> History {
-        History { by_agent: agents.into_iter().collect(), failed_runs: Vec::new() }
+        History { by_agent: agents.into_iter().collect(), ..History::default() }
     }
 }

@@ -13,6 +13,6 @@ pub mod services;
 pub mod translations;
 
 pub use context::{Context, ModelSite, Role, Subject};
-pub use history::{AgentHistory, FailedRun, History, Run, RunFailure};
+pub use history::{AgentHistory, FailedRun, History, Limit, Run, RunFailure};
 
 pub use crate::codex::kinds::FileKind;

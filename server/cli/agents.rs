@@ -69,7 +69,7 @@ fn explain(
 ) -> Result<()> {
     let (view, setup) = (invocation.view(), invocation.view().setup());
     overview.agents.retain(|agent| agent.name == name);
-    let others = missing_agent::unloaded(&invocation.workspace, view, name);
+    let others = missing_agent::unloaded(view, name);
     match &others[..] {
         _ if !overview.agents.is_empty() || name == "parent" => {}
         [] => bail!("{}", missing_agent::reason(view, name)),
@@ -110,7 +110,7 @@ fn tree(out: &mut dyn Write, overview: &Overview, confirmed: &Confirmed) -> io::
 
 fn sentences(overview: &Overview) -> Vec<String> {
     let mut sentences = Vec::new();
-    let reasons: BTreeSet<_> = overview.agents.iter().filter_map(|agent| agent.reason).collect();
+    let reasons: BTreeSet<_> = overview.agents.iter().filter_map(|agent| agent.reason.as_deref()).collect();
     if !reasons.is_empty() {
         sentences.push(format!("Won't spawn: {}.", list(&reasons, "or")));
     }

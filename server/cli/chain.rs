@@ -52,7 +52,7 @@ pub fn explain_agent(
         agent.definition.and_then(|definition| definition.settings.as_ref()).map(|agent| &agent.file);
     Explained { setup, thread: &agent.thread, is_parent: false, own_file }.write(out)?;
     write_price(out, &row.runs_on, row.price_multiple)?;
-    let spawns = row.reason.map_or("yes".to_owned(), |reason| format!("no, {reason}"));
+    let spawns = row.reason.as_ref().map_or("yes".to_owned(), |reason| format!("no, {reason}"));
     writeln!(out, "{}: {spawns}", styled(BOLD, "Spawns"))
 }
 

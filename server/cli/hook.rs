@@ -92,7 +92,8 @@ impl InstallArgs {
 
 fn install(args: &InstallArgs, out: &mut dyn Write) -> Result<()> {
     let (invocation, owner) = args.load()?;
-    let plan = hook_setup::install(&invocation.workspace.disk, invocation.view().setup_if_trusted(), owner)?;
+    let plan =
+        hook_setup::install(&invocation.workspace.disk, invocation.view().setup_if_trusted(), owner, None)?;
     plan.write()?;
     match plan.files.first() {
         Some(file) => writeln!(

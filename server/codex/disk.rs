@@ -50,10 +50,21 @@ pub struct File {
     pub is_open: bool,
 }
 
+/// An editor drops a file's BOM, and may change its line endings.
+pub fn has_same_lines(a: &str, b: &str) -> bool {
+    a.trim_start_matches('\u{feff}').lines().eq(b.trim_start_matches('\u{feff}').lines())
+}
+
 impl File {
     /// Whether this is its real path. That has one spelling, so the bytes tell.
     pub fn is_at(&self, real: &Path) -> bool {
         self.real.as_os_str() == real.as_os_str()
+    }
+
+    /// Whether it is an editor's buffer that differs from the disk.
+    pub fn is_unsaved(&self, disk: &dyn Disk) -> bool {
+        self.is_open
+            && !disk.text(&self.real).is_some_and(|stored| has_same_lines(&stored, &self.document.text))
     }
 
     /// Whether Codex fails to read it as TOML. A file past our own limit may be fine.

@@ -1,6 +1,7 @@
 //! What Codex does: releases, keys, catalog, layers, agents and the spawn. No IO.
 
 pub mod agent;
+mod agent_report;
 pub mod applies;
 mod catalog;
 pub mod catalog_file;
@@ -35,9 +36,10 @@ pub mod tier;
 pub mod urls;
 pub mod variables;
 
+pub use agent_report::{Agent, Obstacle};
 pub use catalog::{Catalog, Model, ReasoningLevel, Runtime, Tier, Upgrade};
 pub use facts::{Basis, CatalogSource, Doubt, Facts, SignIn, age};
 pub use os::Os;
 pub use path_map::PathMap;
 pub use release::{Change, Release};
-pub use setup::{Agent, Setup, Trust};
+pub use setup::{Setup, Trust};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::agent::{AgentReader, BUILT_IN};
+use super::agent::AgentReader;
 use super::commands::Surroundings;
 use super::config::Config;
 use super::confirmation::{Complaint, Confirmation, Outcome, has_same_text};
@@ -15,7 +15,7 @@ use super::kinds::profile_of_file;
 use super::layers::{self, Layer, LayerKind, Machine, Target};
 use super::permission_paths::{self, BadPath};
 use super::permissions::Permissions;
-use super::roster::{Definition, Roster, State};
+use super::roster::{Definition, Roster};
 use super::servers::McpServer;
 use super::spawn::{Session, Thread, is_refused_as_blank};
 use super::{Change, Facts, Os, provider};
@@ -49,21 +49,14 @@ pub struct Setup {
     /// Whether files outside the project, and `search_path`, are those that Codex will find.
     pub is_on_users_machine: bool,
     search_path: Option<Arc<[PathBuf]>>,
-    required_server_fails: bool,
+    /// Something other than a refused config stops Codex.
+    fails_after_loading: bool,
 }
 
 /// The agents as they were read, to reuse after a config is edited.
 pub struct KeptAgents {
     configs: Vec<PathBuf>,
     roster: Roster,
-}
-
-/// An agent that Codex offers.
-pub struct Agent<'a> {
-    pub name: &'a str,
-    /// `None` for a built-in agent.
-    pub definition: Option<&'a Definition>,
-    pub thread: Thread,
 }
 
 fn sets_path(disk: &dyn Disk, machine: &Machine) -> bool {
@@ -112,7 +105,7 @@ impl Setup {
             is_on_users_machine: machine.os == Os::HOST && layers.iter().any(is_users_own),
             // Codex sets the variables of the `.env` in its home before it starts anything.
             search_path: machine.search_path.clone().filter(|_| !sets_path(disk, machine)),
-            required_server_fails: false,
+            fails_after_loading: false,
             confirmation: None,
             target: target.clone(),
             facts,
@@ -129,10 +122,10 @@ impl Setup {
             roster,
         };
         let around = setup.surroundings(disk);
-        let fails = McpServer::all(&setup.config.merged).any(|server| {
+        let server_fails = McpServer::all(&setup.config.merged).any(|server| {
             server.is_required() && server.is_started() && server.fails(&setup.facts.release, &around)
         });
-        setup.required_server_fails = fails;
+        setup.fails_after_loading = server_fails || setup.has_unusable_setting();
         setup
     }
 
@@ -194,14 +187,15 @@ impl Setup {
 
     /// By our own account of Codex.
     pub fn is_predicted_to_start(&self) -> bool {
+        !self.config.stops_codex() && !self.fails_after_loading
+    }
+
+    fn has_unusable_setting(&self) -> bool {
         let model = &self.session.parent.model;
-        let is_blank = model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release);
-        !self.config.stops_codex()
-            && !is_blank
-            && !self.required_server_fails
-            && !self.bad_permission_paths.iter().any(|bad| bad.fault.stops_codex())
-            && self.legacy_profile().is_none()
-            && self.roster.strays.iter().all(|stray| stray.kind != StrayKind::NotAFolder)
+        model.place.is_some() && is_refused_as_blank(&model.value, &self.facts.release)
+            || self.bad_permission_paths.iter().any(|bad| bad.fault.stops_codex())
+            || self.legacy_profile().is_some()
+            || self.roster.strays.iter().any(|stray| stray.kind == StrayKind::NotAFolder)
     }
 
     /// A `[profiles.NAME]` in the user's config with the name of the selected profile, which Codex refuses.
@@ -226,24 +220,6 @@ impl Setup {
     /// The parent's thread, if the config named this model.
     pub fn parent_on(&self, model: &str) -> Thread {
         self.session.parent_on(&self.facts, model)
-    }
-
-    pub fn agent<'a>(&'a self, name: &'a str) -> Option<Agent<'a>> {
-        let definition = self.roster.active(name);
-        (definition.is_some() || BUILT_IN.contains(&name)).then(|| Agent {
-            name,
-            definition,
-            thread: self.spawn(definition),
-        })
-    }
-
-    /// Every agent that Codex offers: the user's by name, then the built-in ones that are left.
-    pub fn agents(&self) -> Vec<Agent<'_>> {
-        let active = self.roster.definitions.iter().filter(|definition| definition.state == State::Active);
-        let mut names: Vec<&str> = active.map(|definition| definition.name.as_str()).collect();
-        names.sort_unstable();
-        names.extend(BUILT_IN.iter().filter(|name| self.roster.active(name).is_none()));
-        names.into_iter().filter_map(|name| self.agent(name)).collect()
     }
 
     /// What a Codex newer than the key table must be asked before every finding can be told.

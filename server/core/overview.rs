@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::codex::confirmation::Outcome;
 use crate::codex::disk::Place;
 use crate::codex::spawn::{Setting, Stage, Thread};
 use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
@@ -49,7 +48,7 @@ pub struct AgentRow {
     pub price_multiple: Option<f64>,
     pub spawns: bool,
     /// Why it doesn't.
-    pub reason: Option<&'static str>,
+    pub reason: Option<String>,
     pub built_in: bool,
     #[serde(flatten)]
     pub location: Option<Location>,
@@ -124,21 +123,13 @@ impl Overview {
     pub fn of(view: &View, setup: &Setup) -> Overview {
         let (prices, starts) = (&*view.prices, setup.starts());
         let row = |agent: Agent| {
-            let file = agent.definition.and_then(|definition| definition.file.as_ref());
-            let reason = match file {
-                _ if !starts => Some("Codex won't start"),
-                Some(own) if setup.has_complaint(&own.file, Outcome::DropsAgent) => {
-                    Some("Codex drops its file")
-                }
-                _ => agent.thread.failures.first().map(|failure| failure.reason()),
-            };
             let history = view.history.of(agent.name);
             AgentRow {
                 name: agent.name.to_owned(),
                 runs_on: RunsOn::of(setup, prices, &agent.thread),
                 price_multiple: prices.ratio(&agent.thread, &setup.session.parent),
-                spawns: reason.is_none(),
-                reason,
+                spawns: agent.spawns(),
+                reason: agent.obstacle.as_ref().map(|obstacle| obstacle.reason().to_owned()),
                 built_in: agent.definition.is_none(),
                 location: agent.definition.map(|definition| Location::of(&definition.place())),
                 runs: history.map_or(0, |history| history.runs),
@@ -207,15 +198,20 @@ impl RunsOn {
 
 /// The file and line of a setting, or which of the catalog's defaults it is.
 pub fn origin(setup: &Setup, thread: &Thread, setting: &Setting) -> String {
-    let owner = match setting.step {
-        _ if std::ptr::eq(setting, &thread.model) => None,
-        Stage::Parent => Some(&setup.session.parent.model),
-        Stage::Default => setup.session.default_model.as_ref(),
-        Stage::Agent => Some(&thread.model),
-    };
-    match (&setting.place, owner) {
+    match (&setting.place, model_with_default(setup, thread, setting)) {
         (Some(place), _) => setup.show_place(place),
-        (None, Some(model)) => format!("the default of {}", without_tokens(&model.value)),
+        (None, Some(model)) => format!("the default of {}", without_tokens(model)),
         (None, None) => "Codex's default".to_owned(),
     }
+}
+
+/// The model whose default an effort or a tier is, where no file sets it.
+pub fn model_with_default<'a>(setup: &'a Setup, thread: &'a Thread, setting: &Setting) -> Option<&'a str> {
+    let model = match setting.step {
+        _ if std::ptr::eq(setting, &thread.model) => return None,
+        Stage::Parent => &setup.session.parent.model,
+        Stage::Default => setup.session.default_model.as_ref()?,
+        Stage::Agent => &thread.model,
+    };
+    Some(&model.value)
 }

@@ -19,7 +19,7 @@ use crate::codex::{Setup, Trust, tier};
 use crate::fixes::Fix;
 use crate::fixes::choice::has_effort;
 use crate::fixes::pin::{self, Pin};
-use crate::rules::Severity;
+use crate::rules::{Finding, Severity};
 use crate::text::{code, list, plain};
 use crate::workspace::{Fixes, View, Workspace, missing_agent};
 
@@ -77,9 +77,12 @@ fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<Stri
     // Every edited file would get the same warnings, so one is enough.
     let edited = fixes.iter().take(1).flat_map(|fix| &fix.changes);
     let findings = edited.flat_map(|change| workspace.findings(&change.file.real, Fixes::None));
-    let warnings =
-        findings.filter(|finding| finding.severity <= Severity::Warning).map(|finding| finding.message);
-    warnings.filter(|message| message.contains(&code(model))).collect()
+    let is_at_model = |finding: &Finding| {
+        let found = finding.file.document.root.entry_at(finding.span.start);
+        found.is_some_and(|(_, entry)| entry.item.as_str().is_some_and(|value| value == model))
+    };
+    let warnings = findings.filter(|finding| finding.severity <= Severity::Warning && is_at_model(finding));
+    warnings.map(|finding| finding.message).collect()
 }
 
 fn view_of<'a>(workspace: &'a Workspace, folder: &Path) -> &'a View {

@@ -1,9 +1,10 @@
 //! The menu of actions at a place: fixes that pass their trial, rewrites, and ways to silence a rule.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{agents_in, pin, silence};
-use crate::analysis::{Context, Role, Subject};
+use crate::analysis::{Context, Role};
 use crate::codex::roster::State;
 use crate::core::fix;
 use crate::fixes::{Fix, Safety, default_model, swap};
@@ -15,10 +16,12 @@ use crate::workspace::{Fixes, Workspace};
 pub enum Purpose {
     Fix,
     Rewrite,
-    /// A trial from a config reloads every agent, so this one has its trial only once it is chosen.
-    UntriedPin {
+    /// `set` makes this change once it is chosen, and may refuse it.
+    Pin {
         agent: String,
         model: String,
+        /// The file that defines the agent.
+        file: Arc<Path>,
     },
     Silence,
 }
@@ -82,8 +85,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     let result = |fix: &Fix| (fix.changes[0].file.real.clone(), fix.changes[0].result());
     for (fix, purpose) in pins {
         // A model that a fix or a swap already leads to needs no second row.
-        let is_new = actions.iter().all(|action| result(&action.fix) != result(&fix));
-        if is_new && (purpose != Purpose::Rewrite || trials.grade_one(&fix, None).is_ok()) {
+        if actions.iter().all(|action| result(&action.fix) != result(&fix)) {
             actions.push(Action::new(fix, purpose, None));
         }
     }
@@ -113,12 +115,13 @@ fn pins(cx: &Context, lines: Span) -> Vec<(Fix, Purpose)> {
     let on_model =
         cx.model_sites().any(|site| site.role == Role::Agent && site.entry.item.span.touches(lines));
     let here = agents_in(cx).into_iter().find(|(_, name)| on_model || name.touches(lines));
-    let valid = here.filter(|(definition, _)| cx.setup.facts.are_known() && !definition.is_dropped());
+    let valid = here.filter(|(definition, _)| {
+        cx.setup.facts.are_known() && !definition.is_dropped() && !cx.file().is_malformed()
+    });
     let Some((definition, _)) = valid else { return Vec::new() };
-    let with_purpose = |(model, fix)| match cx.subject {
-        Subject::Agent(..) => (fix, Purpose::Rewrite),
-        _ => (fix, Purpose::UntriedPin { agent: definition.name.to_string(), model }),
-    };
+    let (agent, file) = (&definition.name, definition.place().file);
+    let with_purpose =
+        |(model, fix)| (fix, Purpose::Pin { agent: agent.to_string(), model, file: file.path.clone() });
     pin::to_each_model(cx, definition).into_iter().map(with_purpose).collect()
 }
 

@@ -2,14 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::obstacle;
 use crate::analysis::{AgentHistory, Context, Role};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Setting, Stage, Thread, runtime};
 use crate::codex::{CatalogSource, Change, Model, Runtime, age};
-use crate::core::overview::{PriceRow, origin};
+use crate::core::overview::{PriceRow, model_with_default};
 use crate::pricing::{dollars, share};
-use crate::text::{code, count, plain};
+use crate::text::{code, count, plain, sentence};
 
 /// A plain word as it is, and anything that Markdown might read in a code span.
 fn word(text: &str) -> String {
@@ -124,13 +123,13 @@ fn card(cx: &Context, title: &str, lines: &[String], priced_model: &str) -> Stri
 }
 
 pub fn agent(cx: &Context, definition: &Definition) -> String {
-    let thread = cx.setup.spawn(Some(definition));
+    let agent = cx.setup.agent_of(definition);
+    let (trouble, thread) = (agent.trouble(), agent.thread);
     let setting = |title: &str, setting: &Setting| {
-        let from = origin(cx.setup, &thread, setting);
-        let from = match (&setting.place, from.strip_prefix("the default of ")) {
-            (Some(_), _) => code(&from),
+        let from = match (&setting.place, model_with_default(cx.setup, &thread, setting)) {
+            (Some(place), _) => code(&cx.setup.show_place(place)),
             (None, Some(model)) => format!("the default of {}", word(model)),
-            (None, None) => from,
+            (None, None) => "Codex's default".to_owned(),
         };
         let joint = match (setting.step, &setting.place) {
             (Stage::Parent, Some(_)) => "inherited from the parent, set in ",
@@ -140,10 +139,7 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
         };
         format!("{title}: {}, {joint}{from}.", code(&setting.value))
     };
-    let mut lines =
-        vec![obstacle(cx, definition, &thread).map_or("Loads and spawns.".to_owned(), |obstacle| {
-            format!("This agent {}{obstacle}.", if obstacle.starts_with("won't") { "" } else { "is " })
-        })];
+    let mut lines = vec![sentence(trouble.as_deref().unwrap_or("loads and spawns"))];
     lines.push(setting("Model", &thread.model));
     lines.extend(thread.effort.as_ref().map(|effort| setting("Effort", effort)));
     lines.push(thread.tier.as_ref().map_or("Tier: standard.".to_owned(), |tier| setting("Tier", tier)));

@@ -1,6 +1,6 @@
 //! Inlay hints and code lenses. Some editors show neither, so the hover has all of it too.
 
-use super::{agents_in, cards, obstacle};
+use super::{agents_in, cards};
 use crate::analysis::Context;
 use crate::codex::spawn::Stage;
 use crate::codex::tier;
@@ -43,9 +43,10 @@ pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
 /// One line above each agent's name.
 pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
     let lens = |(definition, name)| {
-        let thread = cx.setup.spawn(Some(definition));
+        let agent = cx.setup.agent_of(definition);
+        let (trouble, thread) = (agent.trouble(), agent.thread);
         let parts = [
-            obstacle(cx, definition, &thread).map(|obstacle| obstacle.replace('`', "")),
+            trouble.map(|trouble| trouble.replace('`', "")),
             Some(plain(&thread.model.value)),
             thread.effort().map(plain),
             Some(cards::short_price(cx, &thread)),

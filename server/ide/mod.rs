@@ -9,11 +9,11 @@ pub mod navigation;
 pub mod pin;
 pub mod rename;
 mod silence;
+mod spending;
 pub mod team;
 
 use crate::analysis::{Context, Role, Subject, required};
-use crate::codex::roster::{Definition, State};
-use crate::codex::spawn::Thread;
+use crate::codex::roster::Definition;
 use crate::syntax::Span;
 
 /// What a key does, in our own words.
@@ -53,40 +53,33 @@ fn agents_in<'a>(cx: &Context<'a>) -> Vec<(&'a Definition, Span)> {
     }
 }
 
-/// Why a spawn of this agent doesn't work, in a few words. A built-in agent has no definition.
-fn obstacle<'a>(
-    cx: &Context,
-    definition: impl Into<Option<&'a Definition>>,
-    thread: &Thread,
-) -> Option<String> {
-    let definition = definition.into();
-    let is_untrusted =
-        definition.is_some_and(|definition| cx.setup.layers[definition.layer].distrust.is_some());
-    Some(match definition.map_or(State::Active, |definition| definition.state) {
-        _ if is_untrusted => "not loaded: the project is not trusted".to_owned(),
-        State::Malformed | State::Duplicate(_) => "dropped by Codex".to_owned(),
-        State::Replaced => "replaced by a higher layer's agent".to_owned(),
-        State::Active if !cx.setup.starts() => "won't spawn: Codex won't start".to_owned(),
-        State::Active => format!("won't spawn: {}", thread.failures.first()?.reason()),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codex::keys::Key;
     use crate::testing::Fixture;
 
+    const DESCRIBED_THROUGHOUT: [&str; 5] =
+        ["agents", "mcp_servers", "model_providers", "hooks", "sandbox_workspace_write"];
+
+    fn undescribed(cx: &Context, table: &[&str]) -> Vec<String> {
+        let of_key = |key: &Key| {
+            let path = [table, &[key.name()]].concat();
+            let goes_deeper = DESCRIBED_THROUGHOUT.contains(&path[0]);
+            let own = (description(cx, &path).is_none() && key.name() != "*").then(|| path.join("."));
+            Vec::from_iter(own.into_iter().chain(if goes_deeper {
+                undescribed(cx, &path)
+            } else {
+                Vec::new()
+            }))
+        };
+        let named = cx.keys().get(cx.scope(), &[table, &["*"]].concat());
+        cx.keys().children(cx.scope(), table).into_iter().chain(named).flat_map(of_key).collect()
+    }
+
     #[test]
-    fn every_top_level_key_and_every_key_of_agents_is_described() {
-        Fixture::new("# .codex/agents/scout.toml\nAGENT").with_context(".codex/agents/scout.toml", |cx| {
-            let keys = [&[][..], &["agents"], &["agents", "x"]].into_iter().flat_map(|table| {
-                cx.keys()
-                    .children(cx.scope(), table)
-                    .into_iter()
-                    .map(move |key| [table, &[key.name()]].concat())
-            });
-            let undescribed: Vec<_> = keys.filter(|path| description(cx, path).is_none()).collect();
-            assert!(undescribed.is_empty(), "{undescribed:?}");
-        });
+    fn every_top_level_key_and_every_key_of_the_main_tables_is_described() {
+        Fixture::new("# .codex/agents/scout.toml\nAGENT")
+            .with_context(".codex/agents/scout.toml", |cx| assert_eq!(undescribed(cx, &[]), [""; 0]));
     }
 }

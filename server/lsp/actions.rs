@@ -9,6 +9,7 @@ use tower_lsp_server::gen_lsp_types::*;
 
 use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PIN, PROBE, SHOW_CHANGE, command};
 use super::convert::Ruler;
+use super::documents::uri_of;
 use super::edits::is_new;
 use super::fix_project::Wanted;
 use super::state::{Server, ServerState};
@@ -113,8 +114,8 @@ impl Server {
         of_kind: &'static str,
     ) -> Option<CodeAction> {
         let (abilities, fix) = (state.abilities, &action.fix);
-        if let Purpose::UntriedPin { agent, model } = &action.purpose {
-            let arguments = vec![json!(menu.uri()), json!(agent), json!(model)];
+        if let Purpose::Pin { agent, model, file } = &action.purpose {
+            let arguments = vec![json!(menu.uri()), json!(agent), json!(model), json!(uri_of(file))];
             return abilities.applies_edits.then(|| runs(fix.title.clone(), Some(of_kind), PIN, arguments));
         }
         let edit = self.workspace_edit(state, &fix.changes).filter(|_| abilities.takes_action_literals);
@@ -207,7 +208,7 @@ fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<Code
     rules.sort_unstable();
     rules.dedup();
     let to_action = |rule: &str| {
-        let wanted = Wanted { rule: Some(rule.to_owned()), with_unsafe: true };
+        let wanted = Wanted { rule: Some(rule.to_owned()), with_unsafe: true, only: None };
         let title = format!("Fix every `{rule}` in this project…");
         runs(title, Some(QUICK_FIX), FIX_PROJECT, vec![json!(menu.uri()), json!(wanted)])
     };

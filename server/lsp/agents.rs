@@ -33,7 +33,8 @@ pub struct AgentsParams {
 #[derive(Deserialize)]
 pub struct ModelsParams {
     uri: Uri,
-    agent: String,
+    /// With none, the parent.
+    agent: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -63,11 +64,19 @@ impl ServerState {
         }
     }
 
-    /// `packages/api`, which starts with the editor's folder where it has several.
+    /// `packages/api`. Where the editor has several folders, it starts with as much of one as tells them apart.
     fn name_of(&self, folder: &Path) -> String {
         let top = self.projects.folders().find(|top| folder.starts_with(top)).unwrap_or(folder);
-        let needs_top = top == folder || self.projects.folders().nth(1).is_some();
-        plain(&relative(folder, top.parent().filter(|_| needs_top).unwrap_or(top)))
+        let others = || self.projects.folders().filter(|other| *other != top);
+        let is_distinct = |base: &&Path| {
+            let end = top.strip_prefix(base).unwrap_or(top);
+            if *base == top {
+                top != folder && others().next().is_none()
+            } else {
+                !others().any(|it| it.ends_with(end))
+            }
+        };
+        plain(&relative(folder, top.ancestors().find(is_distinct).unwrap_or(top)))
     }
 
     fn project(&self, view: &View) -> Option<Project> {
@@ -127,10 +136,9 @@ impl Server {
         let choices = self.with(|state| {
             let target = self.loaded_target(state, uri)?;
             Some(
-                state
-                    .workspace
-                    .view(&target)?
-                    .with_context(&state.workspace.disk, Trust::Assumed, |cx| pin::choices(cx, agent)),
+                state.workspace.view(&target)?.with_context(&state.workspace.disk, Trust::Assumed, |cx| {
+                    pin::choices(cx, agent.as_deref())
+                }),
             )
         });
         choices.flatten().unwrap_or_default()

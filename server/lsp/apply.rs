@@ -82,6 +82,8 @@ impl Server {
                 to_send.is_empty() || abilities.applies_edits,
                 "this editor takes no edits from a server"
             );
+            let is_outdated = to_send.iter().any(|change| self.documents.has_outdated(&change.file));
+            ensure!(!is_outdated, "a file has changed on the disk, so load it again first");
             let reveal = self.reveal_for(state, changes, None);
             create(&to_write, changes.iter().map(|change| &change.file).find(|file| !is_new(file)))?;
             let mut edit = self.workspace_edit(state, &to_send).filter(|_| !to_send.is_empty());

@@ -5,25 +5,25 @@ use std::sync::Arc;
 use anyhow::Context;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use tower_lsp_server::gen_lsp_types::{Command, MessageType, Uri};
+use serde_json::{Value, json};
+use tower_lsp_server::gen_lsp_types::{Command, Location, MessageType, Uri};
 use tower_lsp_server::jsonrpc::{Error, Result};
 
 use super::documents::path_of;
 use super::state::{Server, ServerState};
 use crate::codex::disk::Disk;
-use crate::codex::layers::LayerKind;
+use crate::codex::layers::{LayerKind, Target};
 use crate::core::set::{self, Request};
-use crate::probe::Probe;
 use crate::rules;
 use crate::text::code;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";
 /// With a document or a project, and an agent's name.
 pub const PROBE: &str = "codexAgents.probe";
-/// With a document or a project, an agent's name, a model, and if you like the file that defines the agent.
+/// With a document or a project, an agent's name or null for the parent, a model, and optionally the file that
+/// defines the agent. For a built-in agent, it sets the default for subagents.
 pub const PIN: &str = "codexAgents.pin";
-/// With a document or a project, and a `Selection`.
+/// With a document or a project, and a `Wanted`.
 pub const FIX_PROJECT: &str = "codexAgents.fixProject";
 /// With a document, a range and the title of an action there.
 pub const APPLY_ACTION: &str = "codexAgents.applyAction";
@@ -31,9 +31,22 @@ pub const APPLY_ACTION: &str = "codexAgents.applyAction";
 pub const SHOW_CHANGE: &str = "codexAgents.showChange";
 /// With a rule's name.
 pub const EXPLAIN: &str = "codexAgents.explain";
-/// With a `HookAction`, a document, a project or null, and whether it is for the project's hooks.
+/// With a `HookAction`, a document, a project or null, and whether it is for the project's hooks, and optionally the
+/// copy of this program that the user's hook is to run.
 pub const HOOK: &str = "codexAgents.hook";
+// These are not announced: only an extension that shows the list can go on from it.
+/// With the arguments of `FIX_PROJECT`. Returns what that would do.
+const LIST_FIXES: &str = "codexAgents.listFixes";
+/// With a project. Returns what a live probe would run.
+const LIST_LIVE_RUNS: &str = "codexAgents.listLiveRuns";
+/// With a project, and the list of runs that the user has agreed to.
+const PROBE_LIVE: &str = "codexAgents.probeLive";
 pub const COMMANDS: [&str; 8] = [HOOK, REFRESH, PROBE, PIN, FIX_PROJECT, APPLY_ACTION, SHOW_CHANGE, EXPLAIN];
+
+/// For a message: VS Code's extension goes to the place, and shows its findings.
+pub fn show_why(place: Location) -> Command {
+    command("Show Why", "codexAgents.showProblem", [json!({ "problem": place })])
+}
 
 pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Command {
     Command {
@@ -45,19 +58,26 @@ pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Com
 }
 
 #[derive(Deserialize)]
-struct PinArguments(Uri, String, String, #[serde(default)] Option<Uri>);
+struct PinArguments(Uri, Option<String>, String, #[serde(default)] Option<Uri>);
 
 fn parse<T: DeserializeOwned>(arguments: Vec<Value>) -> Result<T> {
     serde_json::from_value(arguments.into()).map_err(|error| Error::invalid_params(error.to_string()))
 }
 
 impl Server {
-    pub async fn execute(self: &Arc<Self>, name: &str, arguments: Vec<Value>) -> Result<()> {
+    pub async fn execute(self: &Arc<Self>, name: &str, arguments: Vec<Value>) -> Result<Option<Value>> {
         self.catch_up();
+        let mut result = None;
+        let mut keep = |value| result = Some(value);
         let outcome = match name {
             REFRESH => self.refresh_now().await,
             PROBE => self.probe(parse(arguments)?).await.context("The probe failed"),
+            LIST_LIVE_RUNS => self.list_live_runs(parse(arguments)?).map(keep).context("Nothing was run"),
+            PROBE_LIVE => self.probe_live(parse(arguments)?).await.context("The live probe failed"),
             PIN => self.pin(parse(arguments)?).await.context("The model was not changed"),
+            LIST_FIXES => {
+                self.list_fixes(parse(arguments)?).await.map(&mut keep).context("Nothing was fixed")
+            }
             FIX_PROJECT => self.fix_project(parse(arguments)?).await.context("Nothing was fixed"),
             APPLY_ACTION => self.apply_action(parse(arguments)?).await.context("Nothing was changed"),
             SHOW_CHANGE => parse(arguments).map(|(reveal,)| self.reveal(reveal)).map(Ok)?,
@@ -68,7 +88,7 @@ impl Server {
         if let Err(error) = outcome {
             self.say(MessageType::Warning, &format!("{error:#}."));
         }
-        Ok(())
+        Ok(result)
     }
 
     /// `with`, for work that can fail.
@@ -90,44 +110,31 @@ impl Server {
         Ok(())
     }
 
-    async fn probe(&self, (uri, agent): (Uri, String)) -> anyhow::Result<()> {
-        let (plan, codex) = self.try_with(|state| {
-            let codex = state.codex.installed.as_ref().context("no Codex is in use")?.binary();
-            let target = self.require_target(state, &uri)?;
-            let setup = state.workspace.view(&target).context("its project is not loaded")?.setup();
-            Ok((Probe::new(setup, &state.workspace.disk, &[agent])?, codex))
-        })?;
-        let outcomes = self.with_progress("Spawning the agent", move || plan.run(&codex)).await?;
-        let has_failed = outcomes.iter().any(|outcome| outcome.observed.is_dropped_or_refused());
-        self.say(
-            if has_failed { MessageType::Warning } else { MessageType::Info },
-            &Vec::from_iter(outcomes.iter().map(|outcome| outcome.summary())).join(" "),
-        );
-        Ok(())
-    }
-
     async fn pin(&self, PinArguments(uri, agent, model, file): PinArguments) -> anyhow::Result<()> {
         let job = self.try_with(|state| self.job_for(state, &uri))?;
         let run = move || {
             let mut workspace = job.workspace();
             let setup = workspace.views().next().context("its project is not loaded")?.setup_if_trusted();
-            let active = setup.roster.active(&agent);
+            let active = agent.as_ref().and_then(|name| setup.roster.active(name));
             // A file that Codex drops may have a working namesake, which `set` would move.
             if let Some((active, picked)) = active.zip(file.as_ref().and_then(path_of)) {
                 let used = active.place().file;
-                let (name, path) = (code(&agent), setup.show(&used.path));
+                let (name, path) = (code(&active.name), setup.show(&used.path));
                 anyhow::ensure!(
                     used.is_at(&workspace.disk.real(&picked)),
                     "Codex takes {name} from {path}, and not from this file"
                 );
             }
-            let kind = active.map(|definition| setup.layers[definition.layer].kind);
-            let request = Request {
-                agents: vec![agent],
-                model: Some(model),
-                in_codex_home: matches!(kind, Some(LayerKind::User | LayerKind::Profile)),
-                ..Request::default()
+            let in_codex_home = match active.map(|definition| setup.layers[definition.layer].kind) {
+                Some(kind) => matches!(kind, LayerKind::User | LayerKind::Profile),
+                None => matches!(setup.target, Target::User { .. }),
             };
+            let is_for_parent = agent.is_none();
+            let is_built_in =
+                |name: &String| active.is_none() && file.is_none() && setup.agent(name).is_some();
+            let agents = Vec::from_iter(agent.filter(|name| !is_built_in(name)));
+            let request =
+                Request { agents, is_for_parent, model: Some(model), in_codex_home, ..Request::default() };
             Ok(set::preview(&mut workspace, &job.folder, &request, |_| ())?.0)
         };
         let fixed = self.with_progress("Changing the model", run).await?;

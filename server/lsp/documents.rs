@@ -131,6 +131,11 @@ impl Documents {
         }
     }
 
+    /// Whether the editor shows an older text than the disk's, to which our edits don't apply.
+    pub fn has_outdated(&self, file: &File) -> bool {
+        !file.is_open && !self.showing(&file.real).is_empty() && file.real.exists()
+    }
+
     /// Follows a document whose path has come to lead to another file.
     pub fn move_to(&self, path: &Path, real: &Arc<Path>) {
         if let Some(document) = self.at(path) {
@@ -153,11 +158,6 @@ impl OpenDocument {
 
     pub fn is_saved(&self) -> bool {
         self.saved.as_ref() == Some(&self.text)
-    }
-
-    /// An editor drops a file's BOM, and may change its line endings.
-    pub fn has_lines_of(&self, stored: &str) -> bool {
-        self.text().trim_start_matches('\u{feff}').lines().eq(stored.trim_start_matches('\u{feff}').lines())
     }
 }
 

@@ -14,11 +14,12 @@ pub fn is_new(file: &File) -> bool {
 }
 
 impl Server {
-    /// `None` where it needs a new file, and the editor can't make one.
+    /// `None` where it needs a new file, and the editor can't make one, or where a tab is outdated.
     pub fn workspace_edit(&self, state: &ServerState, changes: &[FileEdits]) -> Option<WorkspaceEdit> {
         let (mut plain, mut versioned) = (HashMap::new(), Vec::new());
         for FileEdits { file, edits } in changes {
-            let (uri, version) = self.documents.address(file)?;
+            let (uri, version) =
+                self.documents.address(file).filter(|_| !self.documents.has_outdated(file))?;
             let ruler = Ruler::new(file, state.abilities.encoding);
             let mut edits: Vec<_> = edits.iter().collect();
             edits.sort_by_key(|edit| edit.span);

@@ -253,6 +253,6 @@ impl LanguageServer for Handlers {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        self.0.execute(&params.command, params.arguments.unwrap_or_default()).await.map(|()| None)
+        self.0.execute(&params.command, params.arguments.unwrap_or_default()).await
     }
 }

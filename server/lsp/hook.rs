@@ -1,11 +1,17 @@
 //! `hook install`, `hook uninstall` and `hook status`, from an editor.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use serde_json::json;
 use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
 
+use super::commands::{HOOK, command, show_why};
 use super::state::Server;
+use crate::codex::disk::Place;
 use crate::core::hook_setup::{self, HookStatus, Owner, TRUST_STEP};
+use crate::workspace::Fixes;
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
@@ -15,46 +21,67 @@ pub enum HookAction {
     Status,
 }
 
+#[derive(Deserialize)]
+pub struct HookArguments(HookAction, Option<Uri>, bool, #[serde(default)] Option<PathBuf>);
+
 impl Server {
-    pub fn manage_hook(&self, (action, uri, is_shared): (HookAction, Option<Uri>, bool)) -> Result<()> {
+    pub fn manage_hook(&self, HookArguments(action, uri, is_shared, program): HookArguments) -> Result<()> {
         let owner = if is_shared { Owner::Project } else { Owner::User };
-        let message = self.try_with(|state| {
+        self.try_with(|state| {
+            // What is written must start from the files as they are, which the watcher may not have reported yet.
+            self.reread_disk(state);
             let target = self.target_of(state, uri.as_ref());
             let (view, disk) =
                 (state.workspace.view(&target).context("there is no set-up")?, &state.workspace.disk);
             let setup = view.setup_if_trusted();
-            let plan = match action {
-                HookAction::Install => hook_setup::install(disk, setup, owner)?,
-                HookAction::Uninstall => hook_setup::uninstall(setup, owner)?,
-                HookAction::Status => {
-                    return Ok(describe(&hook_setup::status(disk, view, &self.environment)));
+            let plan = match (action, hook_setup::unreadable_hooks(setup, owner)) {
+                (HookAction::Status, _) => {
+                    let status = hook_setup::status(disk, view, &self.environment);
+                    let install =
+                        status.needs_install.then(|| command("Install…", "codexAgents.manageHook", []));
+                    self.offer(MessageType::Info, &describe(&status), install);
+                    return Ok(());
                 }
+                (_, Some(file)) if action == HookAction::Install => {
+                    let error = state
+                        .workspace
+                        .findings(&file.real, Fixes::None)
+                        .into_iter()
+                        .min_by_key(|it| it.severity);
+                    let place = error
+                        .and_then(|it| self.location(&Place::new(file, it.span), state.abilities.encoding));
+                    let message = format!(
+                        "Codex can't read the hooks in {}. Mend that file first.",
+                        setup.show(&file.path)
+                    );
+                    self.offer(MessageType::Warning, &message, place.map(show_why));
+                    return Ok(());
+                }
+                (HookAction::Install, _) => hook_setup::install(disk, setup, owner, program)?,
+                (HookAction::Uninstall, _) => hook_setup::uninstall(setup, owner)?,
             };
-            for file in plan.files.iter().map(|file| &file.original).filter(|file| file.is_open) {
-                let is_saved = self.documents.showing(&file.real).iter().all(|document| document.is_saved());
-                ensure!(is_saved, "save {} first", setup.show(&file.path));
+            for file in plan.files.iter().map(|file| &file.original) {
+                ensure!(!file.is_unsaved(disk), "save {} first", setup.show(&file.path));
             }
             plan.write()?;
-            Ok(
-                match (
-                    plan.files.first().map(|file| setup.show(&file.original.path)),
-                    action == HookAction::Install,
-                ) {
-                    (Some(file), true) => format!("Added the hook to {file}. {TRUST_STEP}"),
-                    (Some(file), false) => format!("Removed the hook from {file}."),
-                    (None, true) => "The hook is installed already.".to_owned(),
-                    (None, false) => "The hook was not installed there.".to_owned(),
-                },
-            )
-        })?;
-        self.note_disk_change();
-        self.say(MessageType::Info, &message);
-        Ok(())
+            let is_installed = action == HookAction::Install;
+            let message = match (plan.files.first().map(|file| setup.show(&file.original.path)), is_installed)
+            {
+                (Some(file), true) => format!("Added the hook to {file}. {TRUST_STEP}"),
+                (Some(file), false) => format!("Removed the hook from {file}."),
+                (None, true) => "The hook is installed already.".to_owned(),
+                (None, false) => "The hook was not installed there.".to_owned(),
+            };
+            let status = command("Check Status", HOOK, [json!("status"), json!(uri), json!(is_shared)]);
+            self.offer(MessageType::Info, &message, is_installed.then_some(status));
+            self.note_disk_change();
+            Ok(())
+        })
     }
 }
 
 fn describe(status: &HookStatus) -> String {
     let obstacle = status.hooks.iter().find(|hook| hook.runs != Some(true));
     let reason = obstacle.map(|hook| format!(" {}:{}: {}.", hook.file, hook.line, hook.state));
-    status.summary.clone() + &reason.unwrap_or_default()
+    status.verdict.clone() + &reason.unwrap_or_default()
 }

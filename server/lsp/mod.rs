@@ -18,6 +18,7 @@ mod fix_project;
 mod handlers;
 mod hook;
 mod job;
+mod probe;
 mod projects;
 mod rename;
 mod rule_pages;

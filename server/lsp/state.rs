@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tower_lsp_server::Client;
-use tower_lsp_server::gen_lsp_types::{MessageType, ShowMessageParams, TraceValue};
+use tower_lsp_server::gen_lsp_types::{Command, MessageType, TraceValue};
 use tracing::level_filters::LevelFilter;
 
 use super::abilities::Abilities;
@@ -130,9 +130,15 @@ impl Server {
     }
 
     pub fn say(&self, kind: MessageType, message: &str) {
+        self.offer(kind, message, None);
+    }
+
+    /// `button` is our addition to LSP's message. VS Code's extension shows it, and other editors ignore it.
+    pub fn offer(&self, kind: MessageType, message: &str, button: Option<Command>) {
         // VS Code makes links, even to commands, of `[text](target)` in a message.
         let message = crate::text::printable(message).replace("](", "] (");
-        self.outbox.notify("window/showMessage", ShowMessageParams { kind, message });
+        self.outbox
+            .notify("window/showMessage", json!({ "type": kind, "message": message, "button": button }));
     }
 
     pub fn say_once(&self, state: &mut ServerState, kind: MessageType, message: &str) {

@@ -8,7 +8,7 @@ use tower_lsp_server::gen_lsp_types::{TextDocumentItem, Uri};
 
 use super::documents::{OpenDocument, path_of};
 use super::state::{Server, ServerState};
-use crate::codex::disk::Disk;
+use crate::codex::disk::{Disk, has_same_lines};
 
 impl Server {
     pub fn open(&self, item: TextDocumentItem) {
@@ -17,7 +17,7 @@ impl Server {
             self.work_in(state, path.parent().unwrap_or(&path));
             let real = state.workspace.disk.real(&path);
             self.documents.open(path.clone(), item.uri.clone(), item.version, real.clone(), &item.text);
-            if path.exists() {
+            if state.workspace.disk.text(&real).is_some_and(|stored| has_same_lines(&stored, &item.text)) {
                 self.documents.mark_saved(&item.uri);
             }
             state.workspace.open_quickly(&path, item.text.into());
@@ -36,7 +36,7 @@ impl Server {
         for document in self.documents.take_changed() {
             self.with(|state| {
                 state.workspace.read_neighbours();
-                let text = (!is_left_over(state, &document)).then(|| document.text());
+                let text = counts(state, &document).then(|| document.text());
                 state.workspace.edit(&document.real, text);
                 state.agents_changed = true;
                 self.publish(state, &document.real, true);
@@ -61,7 +61,6 @@ impl Server {
 
     pub fn save(&self, uri: &Uri) {
         self.documents.mark_saved(uri);
-        self.with(|state| self.documents.get(uri).map(|document| follow_deletion(state, &document)));
         // The watcher sees this too, except on the network file systems that report nothing.
         self.note_disk_change();
     }
@@ -87,38 +86,37 @@ impl Server {
 
     /// Reads the disk again. An open document may now be deleted, another file, or part of another set-up.
     pub fn reread_disk(&self, state: &mut ServerState) {
-        let documents = self.documents.all();
         // An editor that loads a changed file again says only that the text has changed.
-        for (_, document) in documents.iter().filter(|(_, document)| !document.is_saved()) {
-            if state.workspace.disk.text(&document.real).is_some_and(|stored| document.has_lines_of(&stored))
-            {
+        for (_, document) in self.documents.all().iter().filter(|(_, document)| !document.is_saved()) {
+            if agrees_with_disk(state, document) {
                 self.documents.mark_saved(&document.uri);
             }
         }
         state.workspace.reread_disk();
-        state.confirming.is_due = true;
+        (state.confirming.is_due, state.agents_changed) = (true, true);
         for (path, document) in self.documents.all() {
             let real = state.workspace.disk.real(&path);
             if real != document.real {
                 self.documents.move_to(&path, &real);
                 self.let_go_of(state, &document.real);
             }
-            follow_deletion(state, &OpenDocument { real, ..document });
+            let document = OpenDocument { real, ..document };
+            let counts = counts(state, &document);
+            if counts != state.workspace.disk.is_open(&document.real) {
+                tracing::debug!(path = ?document.real, counts, "an open file changed on the disk");
+                state.workspace.edit(&document.real, counts.then(|| document.text()));
+            }
             state.workspace.find_views(&path);
         }
     }
 }
 
-/// Whether it is only the tab of a file that has been deleted or moved. Codex won't see it, so nor do we. With
-/// changes that aren't saved, it is a file about to be written.
-fn is_left_over(state: &ServerState, document: &OpenDocument) -> bool {
-    !state.workspace.disk.is_on_disk(&document.real) && document.is_saved() && !document.real.exists()
+fn agrees_with_disk(state: &ServerState, document: &OpenDocument) -> bool {
+    state.workspace.disk.text(&document.real).is_some_and(|stored| has_same_lines(&stored, &document.text()))
 }
 
-fn follow_deletion(state: &mut ServerState, document: &OpenDocument) {
-    let counts = !is_left_over(state, document);
-    if counts != state.workspace.disk.is_open(&document.real) {
-        tracing::debug!(path = ?document.real, is_deleted = !counts, "an open file came or went");
-        state.workspace.edit(&document.real, counts.then(|| document.text()));
-    }
+/// A tab with unsaved changes is a file about to be written. An unchanged tab whose file has been deleted, moved or
+/// rewritten is only left over: Codex won't see its text, so the disk counts in its place.
+fn counts(state: &ServerState, document: &OpenDocument) -> bool {
+    !document.is_saved() || agrees_with_disk(state, document)
 }

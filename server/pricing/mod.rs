@@ -15,7 +15,7 @@ use jiff::tz::Offset;
 
 pub use cost::{Billing, Tokens};
 pub use merge::PriceChange;
-pub use words::{dollars, multiple, rates, share};
+pub use words::{dollars, multiple, points, rates, share};
 
 /// US dollars per million tokens.
 #[derive(Clone, Debug, PartialEq)]

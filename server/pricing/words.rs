@@ -12,6 +12,11 @@ pub fn dollars(amount: f64) -> String {
     format!("${number}{}", if lacks_a_cent_digit { "0" } else { "" })
 }
 
+/// Percent of a plan's limit, to a tenth.
+pub fn points(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.05 { "<0.1".to_owned() } else { format!("{:.1}", amount.abs()) }
+}
+
 /// The input and output rates: `$2/$10`.
 pub fn rates(price: &Price) -> String {
     format!("{}/{}", dollars(price.input), dollars(price.output))

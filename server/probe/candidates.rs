@@ -28,7 +28,7 @@ pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
     let is_known = permissions.sandbox.place.is_some() && !permissions.has_custom_profile();
     let sandbox = (is_known || permissions.lacks_sandbox).then(|| permissions.sandbox.value.name());
     let offered = setup.agents().into_iter().map(|agent| {
-        let thread = Some(&agent.thread).filter(|thread| starts && thread.failures.is_empty());
+        let thread = Some(&agent.thread).filter(|_| agent.spawns());
         let predicted = SpawnOutcome {
             spawns: thread.is_some(),
             model: thread.map(|thread| thread.model.value.to_string()),

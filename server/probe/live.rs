@@ -22,7 +22,7 @@ use crate::host::app_server::{AppServer, elements, offline_flags, text};
 use crate::host::interrupt::TemporaryFolder;
 use crate::pricing::Tokens;
 use crate::secrets::{origin, program, values_in, without_values};
-use crate::text::{code, without_tokens};
+use crate::text::{code, count, without_tokens};
 
 /// A hook's own limit is ten minutes unless it sets another.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -67,6 +67,10 @@ pub struct Status {
 }
 
 impl Status {
+    pub fn label(&self) -> &str {
+        self.name.as_deref().or(self.event.as_deref()).unwrap_or_default()
+    }
+
     fn at(place: Option<&Place>) -> Status {
         let file = place.map(|place| place.file.path.to_path_buf());
         Status { file, line: place.map(Place::line), ..Status::default() }
@@ -74,6 +78,14 @@ impl Status {
 }
 
 impl LiveReport {
+    pub fn summary(&self) -> String {
+        let (servers, hooks) = (count(self.mcp_servers.len(), "MCP server"), count(self.hooks.len(), "hook"));
+        format!(
+            "Of {servers} and {hooks}, {} failed. Those of plugins were left off.",
+            self.failures().count()
+        )
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &Status> {
         self.mcp_servers.iter().chain(&self.hooks).filter(|status| status.error.is_some())
     }
@@ -107,6 +119,7 @@ impl LiveSession {
         let required = setup.config.files().filter(|file| file.path.ends_with("requirements.toml"));
         let with_hooks = required.filter(|file| file.document.root.get("hooks").is_some());
         runs.extend(with_hooks.map(|file| format!("the hooks in {}", setup.show(&file.path))));
+        runs.push("`echo probe`, in a read-only sandbox".to_owned());
         let place = |server: &McpServer| {
             ["command", "url"].into_iter().find_map(|key| setup.config.place(&[SERVERS, server.name, key]))
         };

@@ -9,10 +9,10 @@ use jiff::civil::Date;
 
 use super::days::days_between;
 use super::sum::RunCosts;
-use super::{RecordedThread, ScanOptions, Sum, ThreadKind, scan};
-use crate::analysis::{AgentHistory, FailedRun, History, Run};
+use super::{LimitUsage, RecordedThread, Scan, ScanOptions, Spend, Sum, ThreadKind, by_limit, scan};
+use crate::analysis::{AgentHistory, FailedRun, History, Limit, Run};
 use crate::host::Environment;
-use crate::pricing::{Prices, day_of};
+use crate::pricing::{Prices, Tokens, day_of};
 
 const LAST_RUNS: usize = 5;
 const DAYS_SHOWN: usize = 30;
@@ -31,20 +31,34 @@ pub fn recent<K>(environment: &Environment, mut queries: Vec<(K, Query)>) -> Vec
     let (mut histories, today) = (Vec::new(), day_of(Timestamp::now()));
     for of_project in queries.chunk_by(|a, b| a.1.project == b.1.project) {
         let project = of_project[0].1.project.as_deref();
-        let options = ScanOptions { project, keep, workers: Some(1), ..ScanOptions::default() };
-        let threads = scan(environment, options, &|_| {}).threads;
+        let options =
+            ScanOptions { project, keep, with_limits: true, workers: Some(1), ..ScanOptions::default() };
+        let scan = scan(environment, options, &|_| {});
         for alike in of_project.chunk_by(|a, b| Arc::ptr_eq(&a.1.prices, &b.1.prices)) {
-            histories
-                .extend(std::iter::repeat_n(history_of(&threads, &alike[0].1.prices, today), alike.len()));
+            histories.extend(std::iter::repeat_n(history_of(&scan, &alike[0].1.prices, today), alike.len()));
         }
     }
     queries.into_iter().map(|(key, _)| key).zip(histories).collect()
 }
 
-fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> History {
+fn history_of(scan: &Scan, prices: &Prices, today: Date) -> History {
+    let limits = by_limit(&scan.metered, prices, Timestamp::now());
+    let limit = limits.into_iter().find(|limit| limit.points_per_dollar > 0.0);
+    let (threads, mut tokens) = (&scan.threads, BTreeMap::<String, [Tokens; 2]>::new());
+    for thread in limit.as_ref().map_or(threads, |limit| &limit.project_threads) {
+        let sums = tokens.entry(thread.kind.name()).or_default();
+        let counted =
+            thread.spends.iter().filter(|spend| limit.is_some() || days_ago(spend, today).is_some());
+        counted.for_each(|spend| sums[usize::from(spend.long_context)] += spend.tokens);
+    }
     let mut by_agent: BTreeMap<String, Vec<&RecordedThread>> = BTreeMap::new();
     threads.iter().for_each(|thread| by_agent.entry(thread.kind.name()).or_default().push(thread));
-    let history = |threads: &[&RecordedThread]| {
+    let history = |name: &str, threads: &[&RecordedThread]| {
+        let daily_costs = daily_costs(threads, prices, today);
+        let spent = match &limit {
+            Some(limit) => limit.project_agents.get(name).copied().unwrap_or_default(),
+            None => daily_costs.iter().sum(),
+        };
         let mut runs: Vec<Run> = threads.iter().filter_map(|thread| run_of(thread, prices)).collect();
         runs.sort_by_key(|run| std::cmp::Reverse(run.started));
         (!runs.is_empty()).then(|| AgentHistory {
@@ -52,7 +66,9 @@ fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> Histo
             median_cost: RunCosts::of(runs.iter().map(|run| run.cost)).median(),
             median_cost_by_model: median_cost_by_model(&runs),
             last: runs.iter().take(LAST_RUNS).cloned().collect(),
-            daily_costs: daily_costs(threads, prices, today),
+            daily_costs,
+            spent,
+            tokens: tokens.get(name).copied().unwrap_or_default(),
         })
     };
     let failed_run = |(name, threads): (&String, &Vec<&RecordedThread>)| {
@@ -63,8 +79,18 @@ fn history_of(threads: &[RecordedThread], prices: &Prices, today: Date) -> Histo
     };
     // The parent's sorts first, by the bracket in its name.
     let failed_runs = by_agent.iter().filter_map(failed_run).collect();
-    let by_agent = by_agent.into_iter().filter_map(|(agent, threads)| Some((agent, history(&threads)?)));
-    History { by_agent: by_agent.collect(), failed_runs }
+    let by_agent =
+        by_agent.iter().filter_map(|(name, threads)| Some((name.clone(), history(name, threads)?)));
+    History {
+        by_agent: by_agent.collect(),
+        failed_runs,
+        limit: limit.map(|LimitUsage { name, used_percent, resets_at, points_per_dollar, .. }| Limit {
+            name,
+            used_percent,
+            resets_at,
+            points_per_dollar,
+        }),
+    }
 }
 
 fn median_cost_by_model(runs: &[Run]) -> BTreeMap<String, f64> {
@@ -85,11 +111,15 @@ fn run_of(thread: &RecordedThread, prices: &Prices) -> Option<Run> {
 fn daily_costs(threads: &[&RecordedThread], prices: &Prices, today: Date) -> Vec<f64> {
     let mut costs = Vec::new();
     for spend in threads.iter().flat_map(|thread| &thread.spends) {
-        let days_ago = usize::try_from(days_between(spend.day, today)).ok();
-        if let Some(days_ago) = days_ago.filter(|&days_ago| days_ago < DAYS_SHOWN) {
+        if let Some(days_ago) = days_ago(spend, today) {
             costs.resize(DAYS_SHOWN, 0.0);
             costs[DAYS_SHOWN - 1 - days_ago] += spend.cost(prices).unwrap_or_default();
         }
     }
     costs
+}
+
+/// `None` for a day that is not shown.
+fn days_ago(spend: &Spend, today: Date) -> Option<usize> {
+    usize::try_from(days_between(spend.day, today)).ok().filter(|&days| days < DAYS_SHOWN)
 }

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use super::{Fixes, View, Workspace};
+use super::View;
+use crate::codex::Obstacle;
 use crate::codex::roster::Definition;
-use crate::rules::{Finding, Severity};
 use crate::text::{code, nearest, printable};
-
-const SEE_CHECK: &str = "`codex-agents-lsp check` says why";
 
 pub fn reason(view: &View, name: &str) -> String {
     let (setup, shown) = (view.setup_if_trusted(), code(name));
@@ -16,16 +14,10 @@ pub fn reason(view: &View, name: &str) -> String {
         |definition: &&Definition| definition.file.as_ref().is_some_and(|agent| agent.file.stem() == name);
     let definition = definitions().rfind(|definition| definition.name == name);
     if let Some(definition) = definition.or_else(|| definitions().rfind(is_in_file)) {
-        let place = setup.show_place(&definition.place());
-        return match setup.layers[definition.layer].distrust {
-            Some(distrust) => {
-                format!("Codex loads nothing from the project of {shown} ({place}): {}", distrust.reason())
-            }
-            None if definition.is_dropped() => format!("Codex drops {shown} ({place}): {SEE_CHECK}"),
-            None => {
-                format!("there is no agent {shown}: the one in {place} is named {}", code(&definition.name))
-            }
-        };
+        return why_unloaded(view, definition).unwrap_or_else(|| {
+            let place = setup.show_place(&definition.place());
+            format!("there is no agent {shown}: the one in {place} is named {}", code(&definition.name))
+        });
     }
     let has_stem = |path: &Path| path.file_prefix().is_some_and(|stem| stem == name);
     if let Some(stray) = setup.roster.strays.iter().find(|stray| has_stem(&stray.file.path)) {
@@ -43,35 +35,22 @@ pub fn reason(view: &View, name: &str) -> String {
 }
 
 /// A sentence for each definition of the name that Codex drops or doesn't trust, whether or not another runs instead.
-pub fn unloaded(workspace: &Workspace, view: &View, name: &str) -> Vec<String> {
-    let (setup, if_trusted) = (view.setup(), view.setup_if_trusted());
-    let dropped =
-        setup.roster.namesakes(name).filter(|definition| definition.is_dropped()).map(|definition| {
-            let error = first_error(workspace, definition);
-            let cause = error
-                .as_ref()
-                .and_then(|error| error.message.split_once(": "))
-                .map_or(SEE_CHECK, |(_, cause)| cause);
-            format!("Codex drops {} ({}): {cause}", code(name), setup.show_place(&definition.place()))
-        });
-    let highest = if_trusted.roster.namesakes(name).last();
-    let untrusted = highest.filter(|definition| if_trusted.layers[definition.layer].distrust.is_some());
-    dropped
-        .chain(untrusted.map(|_| reason(view, name)))
-        .map(|sentence| printable(&sentence).into_owned())
-        .collect()
+pub fn unloaded(view: &View, name: &str) -> Vec<String> {
+    let definitions = view.setup_if_trusted().roster.namesakes(name);
+    let reasons = definitions.filter_map(|definition| why_unloaded(view, definition));
+    reasons.map(|reason| printable(&reason).into_owned()).collect()
 }
 
-fn first_error(workspace: &Workspace, definition: &Definition) -> Option<Finding> {
-    let in_table = definition.declaration.iter().flat_map(|table| {
-        let is_its_own = |finding: &Finding| {
-            let found = table.config.document.root.entry_at(finding.span.start);
-            found.is_some_and(|(path, _)| path.starts_with(&["agents", &table.entry.key]))
-        };
-        workspace.findings(&table.config.real, Fixes::None).into_iter().filter(is_its_own)
-    });
-    let in_file = definition.file.iter().flat_map(|agent| workspace.findings(&agent.file.real, Fixes::None));
-    in_table.chain(in_file).find(|finding| finding.severity == Severity::Error)
+fn why_unloaded(view: &View, definition: &Definition) -> Option<String> {
+    let (setup, name) = (view.setup_if_trusted(), code(&definition.name));
+    let (agent, place) = (setup.agent_of(definition), setup.show_place(&definition.place()));
+    match (agent.distrust, agent.obstacle) {
+        (Some(distrust), _) => {
+            Some(format!("Codex loads nothing from the project of {name} ({place}): {}", distrust.reason()))
+        }
+        (None, Some(Obstacle::Dropped(cause))) => Some(format!("Codex drops {name} ({place}): {cause}")),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

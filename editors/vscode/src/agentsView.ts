@@ -2,15 +2,17 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { commands, Disposable, EventEmitter, type TreeItem, window, workspace } from "vscode";
-import { priceMarks } from "./priceMark";
 import type { Notice, Project, Team } from "./protocol";
-import { AgentRow, costsRow, newAgentRow, noticeRow, ProjectRow } from "./rows";
+import { rowMarks } from "./rowMarks";
+import { AgentRow, newAgentRow, noticeRow, ProjectRow, totalRow } from "./rows";
 import type { Server } from "./server";
 
 /** With more projects than this, each starts collapsed, and costs nothing until it is opened. */
 const MOST_EXPANDED = 3;
 /** A run of changes costs one request. */
 const PAUSE_MS = 100;
+/** Each request has the server read new rollouts, so the view follows a running session. */
+const FOLLOW_EVERY_MS = 5000;
 
 /** All that the view shows. */
 interface Contents {
@@ -47,12 +49,13 @@ async function fetchPersonal(server: Server): Promise<Omit<Contents, "notices">>
 
 function teamRows(project: Project, team: Team | null): TreeItem[] {
   if (!team) return [];
+  const members = [team.parent, ...team.agents];
+  const mostSpent = members.reduce((most, { spent }) => Math.max(most, spent), 0);
   return [
     ...(project.isPersonal && workspace.workspaceFolders ? [newAgentRow()] : []),
     ...team.notices.map(noticeRow),
-    new AgentRow(project, team.parent),
-    ...(team.costs ? [costsRow(team.costs)] : []),
-    ...team.agents.map((agent) => new AgentRow(project, agent)),
+    ...(team.total ? [totalRow(team.total)] : []),
+    ...members.map((agent) => new AgentRow(project, agent, mostSpent)),
   ];
 }
 
@@ -114,9 +117,10 @@ export function agentsView(server: Server): Disposable {
 
   draw();
   void refresh();
+  const following = setInterval(() => void refresh(), FOLLOW_EVERY_MS);
   return Disposable.from(
     view,
-    priceMarks(),
+    rowMarks(),
     changed,
     view.onDidChangeVisibility(refresh),
     server.onAgentsChanged(() => {
@@ -126,6 +130,7 @@ export function agentsView(server: Server): Disposable {
     window.onDidChangeActiveColorTheme(draw),
     new Disposable(() => {
       clearTimeout(pause);
+      clearInterval(following);
     }),
   );
 }

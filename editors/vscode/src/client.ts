@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { type CompletionItem, type LogOutputChannel, SnippetString } from "vscode";
+import { commands, type CompletionItem, type LogOutputChannel, SnippetString } from "vscode";
 import {
   CloseAction,
   DidSaveTextDocumentNotification,
@@ -61,6 +61,11 @@ export class Client extends LanguageClient {
               await this.sendNotification(DidSaveTextDocumentNotification.type, { textDocument });
             }
           },
+          // A menu's fix of the whole project goes through our list, where half of a fix can't be ticked.
+          executeCommand: (command, args: unknown[], next): unknown =>
+            command === "codexAgents.fixProject"
+              ? commands.executeCommand("codexAgents.chooseFixes", ...args)
+              : next(command, args),
           provideCompletionItem: async (document, position, context, token, next) => {
             const found = await next(document, position, context, token);
             (Array.isArray(found) ? found : (found?.items ?? [])).forEach(goOnToValue);

@@ -1,13 +1,12 @@
 // Thirty days of costs as a small picture, for a tooltip.
 
 import { ColorThemeKind, window } from "vscode";
-import type { Costs } from "./protocol";
 
 const BAR_WIDTH = 7;
 const HEIGHT = 40;
 
 /** Markdown. An image can't use the theme's colours, so it has a shade for light themes and one for dark. */
-export function costChart({ daily }: Costs): string {
+export function costChart(daily: number[]): string {
   const { kind } = window.activeColorTheme;
   const isLight = kind === ColorThemeKind.Light || kind === ColorThemeKind.HighContrastLight;
   const most = Math.max(...daily, Number.MIN_VALUE);

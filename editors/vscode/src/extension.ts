@@ -2,9 +2,11 @@ import { basename } from "node:path";
 import { commands, type ExtensionContext, type TextDocument, type Uri, workspace } from "vscode";
 import { DidChangeWatchedFilesNotification, FileChangeType } from "vscode-languageclient/node";
 import { agentsView } from "./agentsView";
+import { chooseFixes, fixDiffs } from "./fixPreview";
 import { manageHook, updateHooksServer } from "./hook";
 import { newAgent } from "./newAgent";
-import { fixProject } from "./projectCommands";
+import { fixProject, probeLive } from "./projectCommands";
+import type { WantedFixes } from "./protocol";
 import { changeModel, open, openConfig, probe, showProblem } from "./rowCommands";
 import type { AgentRow } from "./rows";
 import { Server } from "./server";
@@ -48,6 +50,8 @@ export async function activate(context: ExtensionContext): Promise<void> {
       server.log.show();
     },
     fix: (row: unknown) => fixProject(server, row),
+    chooseFixes: (uri: string, wanted: WantedFixes) => chooseFixes(server, uri, wanted),
+    probeProject: (row: unknown) => probeLive(server, row),
     manageHook: () => manageHook(context, server),
     open,
     openConfig,
@@ -58,6 +62,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
   context.subscriptions.push(
     statusBar(server),
     agentsView(server),
+    fixDiffs(),
     watcher,
     watcher.onDidCreate(onNewProject),
     workspace.onDidOpenTextDocument((document) => startIf(mayBeCodexs(document))),

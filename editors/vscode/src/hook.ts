@@ -1,11 +1,8 @@
 // The "Manage the Hook" command.
 
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, rename, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { type ExtensionContext, window } from "vscode";
 import { pickProject } from "./projectCommands";
 import type { Server } from "./server";
@@ -31,8 +28,7 @@ export async function updateHooksServer(context: ExtensionContext, server: Serve
 async function installForUser(context: ExtensionContext, server: Server): Promise<void> {
   const path = lastingPath(context, server);
   await copyServer(server, path);
-  const { stdout } = await promisify(execFile)(path, ["hook", "install"], { cwd: homedir() });
-  void window.showInformationMessage(stdout.trim());
+  await server.run("hook", "install", null, false, path);
 }
 
 export async function manageHook(context: ExtensionContext, server: Server): Promise<void> {

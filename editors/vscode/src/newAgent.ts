@@ -23,12 +23,21 @@ interface Place extends QuickPickItem {
   project?: string;
 }
 
-async function pickPlace(): Promise<Place | undefined> {
+async function pickPlace(server: Server): Promise<Place | undefined> {
   const moved = process.env.CODEX_HOME;
+  const { projects } = await server.projects();
+  const named = [
+    ...(workspace.workspaceFolders ?? []),
+    ...projects
+      .filter(({ isPersonal }) => !isPersonal)
+      .map(({ name, uri }) => ({ name, uri: Uri.parse(uri) })),
+  ];
+  // The server's names come last and win, since they tell two folders of one name apart.
+  const folders = new Map(named.map((folder) => [folder.uri.fsPath, folder]));
   const places: Place[] = [
-    ...(workspace.workspaceFolders ?? []).map(({ name, uri }) => ({
+    ...[...folders.values()].map(({ name, uri }) => ({
       label: name,
-      description: "shared with everyone on this project",
+      description: `shared with everyone on this project, in ${uri.fsPath}`,
       folder: join(uri.fsPath, ".codex", "agents"),
       project: uri.toString(),
     })),
@@ -67,7 +76,7 @@ function askName(folder: string, agents: Agent[]): Thenable<string | undefined> 
 }
 
 export async function newAgent(server: Server): Promise<void> {
-  const place = await pickPlace();
+  const place = await pickPlace(server);
   if (!place) return;
   const { folder, project } = place;
   const obstacle = fileInTheWay(folder);

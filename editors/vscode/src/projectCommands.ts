@@ -1,7 +1,9 @@
-// The "Fix Project" command, and the choice of a project.
+// The commands for a whole project, and the choice of one.
 
-import { languages, type QuickPickItem, QuickPickItemKind, window } from "vscode";
-import type { Project } from "./protocol";
+import { languages, type QuickPickItem, QuickPickItemKind, window, workspace } from "vscode";
+import { chooseFixes } from "./fixPreview";
+import { withQuotes } from "./message";
+import type { Project, WantedFixes } from "./protocol";
 import { ProjectRow } from "./rows";
 import type { Server } from "./server";
 
@@ -31,11 +33,11 @@ function countByRule(project: Project): Map<string, number> {
 export async function fixProject(server: Server, row: unknown): Promise<void> {
   const project = await pickProject(server, row);
   if (!project) return;
-  const items: (QuickPickItem & { selection?: object })[] = [
+  const items: (QuickPickItem & { selection?: WantedFixes })[] = [
     { label: "Safe fixes", description: "where what you wrote has one reading", selection: {} },
     {
       label: "Safe and unsafe fixes",
-      description: "may guess, or change a model",
+      description: "may change a key or a model",
       selection: { unsafe: true },
     },
     { label: "One rule", kind: QuickPickItemKind.Separator },
@@ -45,7 +47,24 @@ export async function fixProject(server: Server, row: unknown): Promise<void> {
       selection: { rule, unsafe: true },
     })),
   ];
-  const placeHolder = "You see a preview before anything changes";
+  const placeHolder = "You tick the fixes before anything changes";
   const picked = await window.showQuickPick(items, { title: `Fix ${project.name}`, placeHolder });
-  if (picked) await server.run("fixProject", project.uri, picked.selection);
+  if (picked) await chooseFixes(server, project.uri, picked.selection ?? {});
+}
+
+export async function probeLive(server: Server, row: unknown): Promise<void> {
+  if (!workspace.isTrusted) {
+    void window.showWarningMessage(
+      "A live probe runs this folder's commands, so it needs a trusted workspace.",
+    );
+    return;
+  }
+  const project = await pickProject(server, row);
+  const runs = project && (await server.resultOf<string[]>("listLiveRuns", project.uri));
+  if (!runs) return;
+  const question = `Start one Codex session in ${project.name}, with your own home and environment?`;
+  const detail = ["It runs:", ...runs.map((run) => `• ${withQuotes(run)}`)].join("\n");
+  if (await window.showWarningMessage(question, { modal: true, detail }, "Run Them")) {
+    await server.run("probeLive", project.uri, runs);
+  }
 }

@@ -1,6 +1,6 @@
 // What the server's own requests and notifications carry.
 
-import type { Location } from "vscode-languageclient/node";
+import type { Command, Location, ShowMessageParams } from "vscode-languageclient/node";
 
 export interface Status {
   codexVersion: string;
@@ -9,6 +9,9 @@ export interface Status {
   catalogSource: "account" | "installed" | "built-in";
   catalogTime: string | null;
   isRefreshing: boolean;
+  /** Whether Codex has been asked about the saved files. It is null while Codex is being asked. */
+  confirmed: boolean | null;
+  notConfirmedBecause: string | null;
   problem: string | null;
 }
 
@@ -35,13 +38,12 @@ export interface Projects {
   isSearching: boolean;
 }
 
-/** Over the last 30 days. */
-export interface Costs {
-  total: string;
-  /** In dollars, ending with today. */
-  daily: number[];
-  /** The same as a few block characters. */
-  bars: string;
+/** What the parent and its agents took together. */
+export interface Total {
+  title: string;
+  summary: string;
+  details: string[];
+  dailyCosts: number[];
 }
 
 export interface Agent {
@@ -58,15 +60,19 @@ export interface Agent {
   location: Location | null;
   /** The finding behind its health. */
   problem: Location | null;
-  costs: Costs | null;
+  /** In points of a plan's limit, or in dollars. */
+  spent: number;
+  /** In dollars, for 30 days up to today. Empty for a subscriber. */
+  dailyCosts: number[];
+  canChangeModel: boolean;
 }
 
 export interface Team {
   notices: Notice[];
   parent: Agent;
-  /** Failures first. */
+  /** Failures first, then the dearest. */
   agents: Agent[];
-  costs: Costs | null;
+  total: Total | null;
 }
 
 export interface ModelChoice {
@@ -74,4 +80,21 @@ export interface ModelChoice {
   price: string;
   detail: string;
   isCurrent: boolean;
+}
+
+export interface Message extends ShowMessageParams {
+  button?: Command | null;
+}
+
+/** Which of a project's fixes to make. */
+export interface WantedFixes {
+  rule?: string;
+  unsafe?: boolean;
+  /** The ids of the ticked ones. */
+  only?: unknown[];
+}
+
+export interface FixList {
+  fixes: { id: unknown; uri: string; title: string; isSafe: boolean }[];
+  files: { uri: string; before: string; after: string }[];
 }

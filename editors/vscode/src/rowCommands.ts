@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { commands, Uri, window, workspace } from "vscode";
 import type { Location } from "vscode-languageclient/node";
+import type { Agent } from "./protocol";
 import { type AgentRow, openAt } from "./rows";
 import type { Server } from "./server";
 
@@ -23,13 +24,15 @@ export async function openConfig({ project }: AgentRow): Promise<void> {
   await window.showTextDocument(await workspace.openTextDocument(uri));
 }
 
-export async function showProblem({ agent }: AgentRow): Promise<void> {
-  await reveal(agent.problem);
+/** From a row, or from a message's button. */
+export async function showProblem(source: AgentRow | Pick<Agent, "problem">): Promise<void> {
+  await reveal(("agent" in source ? source.agent : source).problem);
   await commands.executeCommand("editor.action.showHover");
 }
 
 export async function changeModel(server: Server, { project, agent }: AgentRow): Promise<void> {
-  const choices = await server.models(project.uri, agent.name);
+  const name = agent.origin === "parent" ? null : agent.name;
+  const choices = await server.models(project.uri, name);
   if (choices.length === 0) {
     void window.showWarningMessage(
       "No model can be offered: the agent has a fault, or its provider's models aren't known.",
@@ -40,11 +43,15 @@ export async function changeModel(server: Server, { project, agent }: AgentRow):
     label: model,
     description: [price, isCurrent ? "current" : detail].filter(Boolean).join(" · "),
   }));
+  const titles: Partial<Record<Agent["origin"], string>> = {
+    parent: "Move the parent, and the agents that inherit its model, to…",
+    builtIn: "Move every agent that pins no model to…",
+  };
   const picked = await window.showQuickPick(items, {
-    title: `Pin ${agent.name} to…`,
+    title: titles[agent.origin] ?? `Pin ${agent.name} to…`,
     placeHolder: "Prices are for a million tokens in and out",
   });
-  if (picked) await server.run("pin", project.uri, agent.name, picked.label, agent.location?.uri);
+  if (picked) await server.run("pin", project.uri, name, picked.label, agent.location?.uri);
 }
 
 export function probe(server: Server, { project, agent }: AgentRow): Promise<void> {

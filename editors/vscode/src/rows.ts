@@ -12,8 +12,8 @@ import {
 } from "vscode";
 import type { Location } from "vscode-languageclient/node";
 import { costChart } from "./costChart";
-import { priceResource } from "./priceMark";
-import type { Agent, Costs, Notice, Project } from "./protocol";
+import type { Agent, Notice, Project, Total } from "./protocol";
+import { markOf } from "./rowMarks";
 
 // The `list.*` colours would be plain white in the high-contrast themes.
 const RED = new ThemeColor("editorError.foreground");
@@ -41,7 +41,7 @@ export function openAt({ uri, range: { start } }: Location): Command {
 }
 
 /** Appended as text, so that a name is never read as Markdown. */
-function tooltip(title: string, lines: string[], costs: Costs | null): MarkdownString {
+function tooltip(title: string, lines: string[], dailyCosts: number[] = []): MarkdownString {
   const text = new MarkdownString();
   // `appendText` joins words with spaces that don't break.
   const append = (words: string, before: string, after: string): void => {
@@ -51,7 +51,7 @@ function tooltip(title: string, lines: string[], costs: Costs | null): MarkdownS
   };
   append(title, "**", "**\n\n");
   for (const line of lines) append(line.replaceAll("`", ""), "", "  \n");
-  if (costs) append(`About ${costs.total} in the last 30 days`, "\n", `\n\n${costChart(costs)}`);
+  if (dailyCosts.length > 0) text.appendMarkdown(`\n${costChart(dailyCosts)}`);
   return text;
 }
 
@@ -79,19 +79,21 @@ export class AgentRow extends TreeItem {
   constructor(
     readonly project: Project,
     readonly agent: Agent,
+    mostSpent: number,
   ) {
     super(agent.name);
     const { health, origin, problem, location } = agent;
     this.description = agent.summary;
-    const runs = health !== "fails" && health !== "notLoaded";
-    if (runs && agent.outputPrice !== null) this.resourceUri = priceResource(agent.outputPrice);
+    // With an id, a row outlasts a redraw, and so does a click on it.
+    this.id = JSON.stringify([project.uri, origin, agent.name, location?.uri]);
+    this.resourceUri = markOf(agent, mostSpent);
     this.iconPath = health === "sound" ? SOUND_ICONS[origin] : UNSOUND_ICONS[health];
-    this.tooltip = tooltip(agent.name, [agent.verdict, ...agent.details], agent.costs);
+    this.tooltip = tooltip(agent.name, [agent.verdict, ...agent.details], agent.dailyCosts);
     this.accessibilityInformation = { label: `${agent.name}: ${agent.verdict} ${agent.summary}` };
     // The menus go by these words.
     const abilities = {
       opens: location !== null,
-      pins: origin !== "builtIn" && origin !== "system" && origin !== "parent",
+      pins: agent.canChangeModel,
       probes: origin !== "parent" && health !== "notLoaded",
       explains: problem !== null,
     };
@@ -107,20 +109,16 @@ export class AgentRow extends TreeItem {
 export function noticeRow({ title, text, isError, location }: Notice): TreeItem {
   const row = new TreeItem(title);
   row.iconPath = isError ? UNSOUND_ICONS.fails : UNSOUND_ICONS.warning;
-  row.tooltip = tooltip(title, [text], null);
+  row.tooltip = tooltip(title, [text]);
   if (location) row.command = openAt(location);
   return row;
 }
 
-export function costsRow(costs: Costs): TreeItem {
-  const row = new TreeItem(`${costs.total} in 30 days`);
+export function totalRow({ title, summary, details, dailyCosts }: Total): TreeItem {
+  const row = new TreeItem(title);
   row.iconPath = new ThemeIcon("graph");
-  row.description = costs.bars;
-  row.tooltip = tooltip(
-    "What these agents cost",
-    ["Estimated from Codex's rollouts, at reported prices."],
-    costs,
-  );
+  row.description = summary;
+  row.tooltip = tooltip(title, details, dailyCosts);
   return row;
 }
 

@@ -3,8 +3,13 @@
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { commands, EventEmitter, type ExtensionContext, LogLevel, window } from "vscode";
-import { DidChangeConfigurationNotification, ExecuteCommandRequest } from "vscode-languageclient/node";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  ShowMessageNotification,
+} from "vscode-languageclient/node";
 import { Client } from "./client";
+import { showMessage } from "./message";
 import type { ModelChoice, Projects, Status, Team } from "./protocol";
 import { program, settings } from "./settings";
 
@@ -55,6 +60,7 @@ export class Server {
     client.onNotification("codexAgents/agentsChanged", () => {
       this.agentsChanged.fire();
     });
+    client.onNotification(ShowMessageNotification.method, showMessage);
     const started = client.start();
     started.catch(onCrash);
     return { client, started };
@@ -125,13 +131,18 @@ export class Server {
     return (await this.start()).sendRequest("codexAgents/agents", params);
   }
 
-  async models(uri: string, agent: string): Promise<ModelChoice[]> {
+  async models(uri: string, agent: string | null): Promise<ModelChoice[]> {
     return (await this.start()).sendRequest("codexAgents/models", { uri, agent });
   }
 
   async run(command: string, ...args: unknown[]): Promise<void> {
+    await this.resultOf(command, ...args);
+  }
+
+  /** A command that fails has said why, and gives null. */
+  async resultOf<Result>(command: string, ...args: unknown[]): Promise<Result | null> {
     const params = { command: `codexAgents.${command}`, arguments: args };
-    await (await this.start()).sendRequest(ExecuteCommandRequest.type, params);
+    return (await this.start()).sendRequest(ExecuteCommandRequest.method, params);
   }
 
   /** Waits until the server knows which Codex it answers for. Only a set-up makes it ask. */

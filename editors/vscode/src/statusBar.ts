@@ -1,6 +1,7 @@
-// Codex's version and the catalog's age, in the status bar.
+// Codex's version, and whether it has confirmed the files, in the status bar.
 
-import { Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
+import { Disposable, env, StatusBarAlignment, ThemeColor, window } from "vscode";
+import { withQuotes } from "./message";
 import type { Status } from "./protocol";
 import type { Server } from "./server";
 
@@ -22,11 +23,11 @@ function age(time: string): string {
   return unit ? `${String(Math.floor(minutes / unit[0]))} ${unit[1]} old` : "fresh";
 }
 
-function text({ basis, codexVersion, catalogTime, isRefreshing, problem }: Status): string {
+function text({ basis, codexVersion, confirmed, isRefreshing, problem }: Status): string {
   if (basis === "pending") return "$(sync~spin) Codex";
   const icon = isRefreshing ? "sync~spin" : problem ? "warning" : "hubot";
-  const catalog = catalogTime ? `catalog ${age(catalogTime)}` : "bundled catalog";
-  return `$(${icon}) Codex ${codexVersion}${basis === "assumed" ? " (assumed)" : ""} · ${catalog}`;
+  const state = confirmed === null ? "confirming…" : confirmed ? "confirmed" : "not confirmed";
+  return `$(${icon}) Codex ${codexVersion}${basis === "assumed" ? " (assumed)" : ""} · ${state}`;
 }
 
 function lacksCodex({ basis }: Status): boolean {
@@ -37,10 +38,12 @@ function tooltip(status: Status): string {
   const lines = [
     status.problem,
     status.codexPath && `Codex: ${status.codexPath}`,
-    `Models: ${SOURCES[status.catalogSource]}`,
+    status.confirmed && "Your Codex has read the saved files, and what it said is among the findings.",
+    status.notConfirmedBecause && `Not confirmed: ${status.notConfirmedBecause}.`,
+    `Models: ${SOURCES[status.catalogSource]}${status.catalogTime ? `, ${age(status.catalogTime)}` : ""}`,
     lacksCodex(status) ? "Click to say where Codex is." : "Click to refresh.",
   ];
-  return lines.filter(Boolean).join("\n");
+  return withQuotes(lines.filter(Boolean).join("\n"));
 }
 
 export function statusBar(server: Server): Disposable {
@@ -59,8 +62,9 @@ export function statusBar(server: Server): Disposable {
       item.command = lacksCodex(status)
         ? {
             title: "Settings",
-            command: "workbench.action.openSettings",
-            arguments: ["codexAgents.codexPath"],
+            // In a remote window, a machine's settings are not among the user's.
+            command: `workbench.action.open${env.remoteName ? "Remote" : "Global"}Settings`,
+            arguments: [{ query: "codexAgents.codexPath" }],
           }
         : "codexAgents.refresh";
     } else {

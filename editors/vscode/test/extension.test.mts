@@ -21,7 +21,7 @@ test("Cargo.toml is highlighted, and starts no server", async () => {
 test("a Luna default is an error in Restricted Mode, by the Codex in OpenAI's extension", async () => {
   await code.window(project, join(project, ".codex/config.toml"));
   await code.sees(".statusbar-item", "Restricted Mode");
-  await code.sees(".statusbar-item", "Codex 0.146.0");
+  await code.sees(".statusbar-item", "Codex 0.146.0 · confirmed");
   assert.notDeepEqual(runningServers(), []);
   await code.sees(".squiggly-error");
   await code.command("Focus on Codex Agents View");
@@ -84,7 +84,7 @@ test("the view shows runs, and opens an agent that then gets a default model", a
   await code.window(join(home, "second"), join(home, "plain/Cargo.toml"));
   await code.sees(".statusbar-item", "Codex 0.146.0");
   await code.command("Focus on Codex Agents View");
-  await code.sees(AGENT_ROW, "$0.50 in 30 days");
+  await code.sees(AGENT_ROW, "$1 in 30 days");
   await (await code.sees(AGENT_ROW, "scout", "gpt-5.6-sol")).click();
   await code.sees(".squiggly-info");
   await code.goTo(1, 10);

@@ -32,6 +32,38 @@ function recordRuns(cwd: string, role: string, model: string, count: number): vo
   }
 }
 
+/** One run of each agent on a ChatGPT plan, whose meter rises with each request. */
+function recordMeteredRuns(
+  cwd: string,
+  runs: [role: string, model: string, points: number, count: number][],
+): void {
+  const [start, resets_at] = [Date.now() - 3_600_000, Math.round(Date.now() / 1000) + 260_000];
+  let [step, used] = [0, 9];
+  for (const [role, model, points, count] of runs) {
+    const id = crypto.randomUUID();
+    const line = (type: string, payload: object): string =>
+      `${JSON.stringify({ timestamp: new Date(start + ++step * 5000).toISOString(), type, payload })}\n`;
+    let text = line("session_meta", {
+      id,
+      cwd,
+      source: "cli",
+      parent_thread_id: crypto.randomUUID(),
+      agent_role: role,
+    });
+    text += line("turn_context", { model, effort: "low" });
+    for (let request = 0; request < count; request++) {
+      used += points;
+      const primary = { used_percent: Math.floor(used), window_minutes: 10_080, resets_at };
+      text += line("token_usage_record", {
+        thread_id: id,
+        usage: { input_tokens: 100_000, output_tokens: 0 },
+      });
+      text += line("event_msg", { type: "token_count", rate_limits: { primary } });
+    }
+    write(join(home, `.codex/sessions/2027/01/01/rollout-2027-01-01T10-00-00-${id}.jsonl`), text);
+  }
+}
+
 async function showView(): Promise<void> {
   await code.command("Focus on Codex Agents View");
   await code.enlargeView("Codex Agents");
@@ -111,23 +143,31 @@ test("172 agents", async () => {
   await code.sees(AGENT_ROW, "dropped");
 });
 
-for (const [theme, kind] of [
-  ["Dark Modern", "vs-dark"],
-  ["Light Modern", "vs"],
-  ["Dark High Contrast", "hc-black"],
-]) {
-  test(`narrow, ${theme}`, async () => {
-    if (kind === "vs-dark") {
-      await code.window(
-        workspaceOf("company", shop, join(home, "studio")),
-        join(shop, ".codex/agents/tester.toml"),
-      );
-      await showView();
-      await code.resizeSideBar(220);
-      await code.sees(AGENT_ROW, "3 errors");
+for (const payer of ["API key", "subscriber"]) {
+  test(`narrow, ${payer}`, async () => {
+    if (payer === "subscriber") {
+      recordMeteredRuns(shop, [
+        ["planner", "gpt-6.2-sol", 1, 41],
+        ["reviewer", "gpt-6.1-terra", 0.5, 22],
+        ["explorer", "gpt-6.2-sol", 1, 5],
+      ]);
     }
-    await code.useTheme(theme, kind);
-    await code.sees(AGENT_ROW, "dropped");
+    await code.window(shop, join(shop, ".codex/agents/tester.toml"));
+    await showView();
+    await code.resizeSideBar(220);
+    await code.sees(AGENT_ROW, payer === "subscriber" ? "weekly limit" : "30 days");
+    for (const [theme, kind] of [
+      ["Light Modern", "vs"],
+      ["Dark High Contrast", "hc-black"],
+      ["Dark Modern", "vs-dark"],
+    ]) {
+      await code.useTheme(theme, kind);
+      await code.screenshot(`narrow, ${payer}, ${theme}`);
+    }
+    const row = await code.sees(AGENT_ROW, "planner");
+    await row.hover();
+    await row.locator('[aria-label^="Change Model"]').click();
+    await code.sees(".quick-input-list", "would have saved");
   });
 }
 

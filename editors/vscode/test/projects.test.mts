@@ -2,11 +2,12 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import type { Locator } from "playwright-core";
 import { agent, AGENT_ROW, code, home, repository, runningServers, VIEW, workspaceOf } from "./session.mts";
-import { MOMENT, repeatUntilItWorks, setSettings, until, write } from "./workbench.mts";
+import { QUIET, setSettings, until, write } from "./workbench.mts";
 
 const { keyboard } = code.page;
 const PROBLEMS = "#status\\.problems";
@@ -14,28 +15,27 @@ const shop = join(home, "shop");
 const read = (file: string): string => readFileSync(join(shop, ".codex", file), "utf8");
 const rows = async (): Promise<string[]> => code.page.locator(`${AGENT_ROW} .label-name`).allInnerTexts();
 
-/** A click is lost if the view's rows change just then. */
-function clickUntil(click: () => Promise<void>, selector: string, hasText = ""): Promise<void> {
-  const effect = code.page.locator(selector, { hasText }).filter({ visible: true }).first();
-  return repeatUntilItWorks(async () => {
-    // The tooltip of the last row that was clicked would cover its neighbours.
-    await code.page.mouse.move(0, 0);
-    await click();
-    await effect.waitFor({ timeout: MOMENT });
-  });
+async function rowAt(...words: string[]): Promise<Locator> {
+  // The tooltip of the last row that was clicked would cover its neighbours.
+  await code.page.mouse.move(0, 0);
+  await code.stopsSeeing(".workbench-hover");
+  return code.sees(AGENT_ROW, ...words);
 }
 
-async function useRow(name: string, action: string, selector: string, words?: string): Promise<void> {
-  const click = async (): Promise<void> => {
-    const row = await code.sees(AGENT_ROW, name);
-    await row.hover();
-    await row.locator(`[aria-label^="${action}"]`).click({ timeout: MOMENT });
-  };
-  await clickUntil(click, selector, words);
+async function useRow(name: string, action: string): Promise<void> {
+  const row = await rowAt(name);
+  await row.hover();
+  await row.locator(`[aria-label^="${action}"]`).click();
 }
 
 async function openRow(file: string, ...words: string[]): Promise<void> {
-  await clickUntil(async () => (await code.sees(AGENT_ROW, ...words)).click(), ".tab.active", file);
+  await (await rowAt(...words)).locator(".label-name").click();
+  await code.sees(".tab.active", file);
+}
+
+async function probe(...words: string[]): Promise<void> {
+  await (await rowAt(...words)).locator(".label-name").click({ button: "right" });
+  await code.chooseFromMenu("Probe");
 }
 
 test("a first run has a welcome, and says why a new agent isn't loaded", async () => {
@@ -77,6 +77,15 @@ test("the model placeholder, and an effort's key, bring the list of values", asy
   await code.saveAll();
 });
 
+test("Enter after a whole value starts a new line", async () => {
+  await keyboard.press("Control+End");
+  await keyboard.type("\nfeatures.apps = fals");
+  await code.sees(".suggest-widget .monaco-list-row.focused", "false");
+  await keyboard.type("e\n# next");
+  await code.saveAll();
+  assert.match(readFileSync(join(home, "fresh/.codex/agents/helper.toml"), "utf8"), /apps = false\n# next/);
+});
+
 test("two projects are named, with failures first and personal agents marked", async () => {
   renameSync(join(home, "own-agents"), join(home, ".codex/agents"));
   write(join(home, ".codex/agents/personal.toml"), agent("mine"));
@@ -89,6 +98,11 @@ test("two projects are named, with failures first and personal agents marked", a
     ".codex/agents/z.toml": agent("zany", 'color = "red"\n'),
   });
   const blog = repository("blog", { "site/.codex/agents/writer.toml": agent("writer", 'color = "blue"\n') });
+  setSettings("Machine", {
+    "codexAgents.codexPath": process.env.NEW_CODEX,
+    "editor.codeActionsOnSave": { "source.fixAll.codexAgents": "explicit" },
+  });
+  setSettings("User", { ...QUIET, "security.workspace.trust.enabled": false });
   await code.window(workspaceOf("team", blog, shop), join(shop, "notes.txt"));
   await code.command("Focus on Codex Agents View");
   await code.enlargeView("Codex Agents");
@@ -134,49 +148,52 @@ test("a server that dies brings its findings back, and one that keeps dying says
 });
 
 test("a row shows why its agent fails, whose rule is explained offline", async () => {
-  await useRow("zany", "Show Why", ".monaco-hover a", "unknown-key");
+  await useRow("zany", "Show Why");
   await (await code.sees(".monaco-hover a", "unknown-key")).click();
   await code.sees(".tab.active", "unknown-key.md");
   await code.command("View: Close All Editors");
 });
 
-test("a project is fixed after a preview, and a file on save", async () => {
-  await useRow("shop", "Fix Project", ".quick-input-box");
-  await code.pick("Safe fixes", "one reading");
-  await (await code.sees(".bulk-edit-panel .monaco-list-row", "z.toml")).locator("input").check();
+test("a probe that Codex refuses is a warning, with its whole reason and the way to it", async () => {
+  await probe("zany");
+  const warning = await code.sees(".notification-list-item.expanded:has(.codicon-warning)", "dropped “zany”");
+  await warning.locator(".monaco-button", { hasText: "Show Why" }).click();
+  await code.sees(".monaco-hover", "color");
+  await code.command("View: Close All Editors");
+});
+
+test("a project's fixes are ticked whole, the safe ones at first, and a file is fixed on save", async () => {
+  await useRow("shop", "Fix Project");
+  await code.pick("Safe and unsafe", "may change");
+  await code.sees('.quick-input-list .monaco-list-row[aria-checked="true"]', "z.toml");
+  await code.sees('.quick-input-list .monaco-list-row[aria-checked="false"]', "typo.toml");
+  await (await code.sees('.quick-input-titlebar [aria-label="Show the Diff"]')).click();
+  await code.sees(".multiDiffEditor .view-line", "color");
+  await code.screenshot("the fixes of a project");
+  await (await code.sees(".quick-input-action .monaco-button", "OK")).click();
+  await code.sees(`${AGENT_ROW}:has(.codicon-pass)`, "zany", "unsaved");
   assert.match(read("agents/z.toml"), /color/);
-  await (await code.sees(".bulk-edit-panel .monaco-button", "Apply")).click();
-  await code.sees(`${AGENT_ROW}:has(.codicon-pass)`, "zany");
-  await code.sees(".tab.dirty", "z.toml");
   await code.saveAll();
   await until(() => read("agents/z.toml") === agent("zany"));
+  assert.match(read("agents/typo.toml"), /lunna/);
 
-  setSettings("Machine", {
-    "codexAgents.codexPath": process.env.NEW_CODEX,
-    "editor.codeActionsOnSave": { "source.fixAll.codexAgents": "explicit" },
-  });
   await openRow("writer.toml", "writer");
   await code.sees(".squiggly-error");
-  // The setting takes a moment to arrive.
-  await until(async () => {
-    await keyboard.press("Control+s");
-    await code.page.waitForTimeout(500);
-    return readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer");
-  });
+  await keyboard.press("Control+s");
+  await until(
+    () => readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer"),
+  );
 });
 
 test("a row changes its agent's model, and has Codex spawn it", async () => {
-  await useRow("typo", "Change Model", ".quick-input-box");
+  await useRow("typo", "Change Model");
+  await code.sees(".quick-input-title", "Pin typo");
   await code.pick("gpt-6-luna", "$0.10/$0.50");
   await code.sees(".tab.active.dirty", "typo.toml");
+  await code.sees(AGENT_ROW, "typo", "unsaved");
   await code.saveAll();
-  const row = await code.sees(AGENT_ROW, "typo", "$0.10/$0.50");
-  const probe = async (): Promise<void> => {
-    await keyboard.press("Escape");
-    await row.click({ button: "right", timeout: MOMENT });
-    await code.chooseFromMenu("Probe");
-  };
-  await clickUntil(probe, ".notification-list-item", "gpt-6-luna");
+  await code.stopsSeeing(`${AGENT_ROW}:has-text("unsaved")`);
+  await probe("typo", "$0.10/$0.50");
   await code.sees(".notification-list-item", "typo", "gpt-6-luna");
   await code.command("Notifications: Clear All Notifications");
 });
@@ -220,6 +237,7 @@ test("the tab of a moved file doesn't count, even after a restart", async () => 
 
 test("a new agent can't take another's name, and Parent opens its config", async () => {
   await code.command("Codex Agents: New Agent");
+  await code.sees(".quick-input-list .monaco-list-row", "blog/site");
   await code.pick("shop", "shop");
   await code.sees(".quick-input-title", "name");
   await (await code.sees(".quick-input-box input")).fill("able");
@@ -231,11 +249,25 @@ test("a new agent can't take another's name, and Parent opens its config", async
 test("the hook is installed by a path that outlasts an update", async () => {
   await code.command("Codex Agents: Manage the Hook");
   await code.pick("Install for me", "every project");
-  await code.sees(".notification-list-item", "Added the hook");
+  await code.sees(".notification-list-item", "Added the hook to ~/.codex/hooks.json", "Check Status");
   assert.match(readFileSync(join(home, ".codex/hooks.json"), "utf8"), /globalStorage/);
   await code.command("Codex Agents: Manage the Hook");
   await code.pick("Uninstall for me", "Uninstall for me");
   await code.sees(".notification-list-item", "Removed the hook");
+  await code.command("Notifications: Clear All Notifications");
+});
+
+test("a live probe asks first, and leads to the server that fails", async () => {
+  const blog = join(home, "blog/site");
+  write(join(blog, ".codex/config.toml"), `[mcp_servers.quits]\ncommand = "touch"\nargs = ["${blog}/ran"]\n`);
+  await code.command("Codex Agents: Probe MCP Servers");
+  await code.sees(".quick-input-title", "Which project");
+  await code.pick("blog/site", "blog/site");
+  const question = await code.sees(".monaco-dialog-box", "“quits”: “touch”");
+  assert.ok(!existsSync(join(blog, "ran")));
+  await question.locator(".monaco-button", { hasText: "Run Them" }).click();
+  await code.sees(".notification-list-item", "“quits” failed", "Show Why");
+  assert.ok(existsSync(join(blog, "ran")));
   await code.command("Notifications: Clear All Notifications");
 });
 
@@ -259,4 +291,10 @@ test("the log is on, and a removed folder takes its findings along", async () =>
   await code.sees(AGENT_ROW, "fresh");
   await code.stopsSeeing(`${AGENT_ROW}:has-text("zany")`);
   await code.stopsSeeing(`${PROBLEMS}[aria-label*="Errors"]`);
+});
+
+test("with no Codex, the status bar leads to the setting", async () => {
+  setSettings("Machine", { "codexAgents.codexPath": join(home, "no-codex") });
+  await (await code.sees(".statusbar-item", "(assumed) · not confirmed")).click();
+  await code.sees(".settings-editor .setting-item", "Codex Path");
 });

@@ -6,31 +6,16 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
-import { chromium, errors, type Locator, type Page } from "playwright-core";
+import { chromium, type Locator, type Page } from "playwright-core";
 
 /** The tests have a network to themselves, so any port is free. */
 const HOST = "127.0.0.1:8080";
 /** No test waits this long unless it is about to fail. */
-const PATIENCE = 90_000;
-/** How long a gesture gets to show its effect before it is tried again. */
-export const MOMENT = 5000;
+const PATIENCE = 25_000;
 
 export async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
   const signal = AbortSignal.timeout(PATIENCE);
   while (!(await holds())) await setTimeout(50, undefined, { signal });
-}
-
-/** For a gesture that is lost if VS Code moves the focus just then. A try fails by timing out. */
-export function repeatUntilItWorks(attempt: () => Promise<unknown>): Promise<void> {
-  return until(() =>
-    attempt().then(
-      () => true,
-      (error: unknown) => {
-        if (error instanceof errors.TimeoutError) return false;
-        throw error;
-      },
-    ),
-  );
 }
 
 export function write(path: string, text: string): void {
@@ -104,21 +89,9 @@ export class Workbench {
     query.set("payload", JSON.stringify([["openFile", `vscode-remote://${HOST}${encodeURI(file)}`]]));
     await this.page.goto(`http://${HOST}/?${query.toString().replaceAll("+", "%20")}`);
     await this.sees(".view-line");
-    if (kind === "workspace") await this.loadFolders();
-  }
-
-  /** Now and then code-server opens a workspace without its folders, until the page is loaded again. */
-  private async loadFolders(): Promise<void> {
-    const header = this.page.locator('.sidebar .pane-header[aria-label*="(Workspace)"]');
-    await until(async () => {
-      try {
-        await header.first().waitFor({ timeout: 10_000 });
-        return true;
-      } catch {
-        await this.page.reload();
-        return false;
-      }
-    });
+    // The palette has an extension's commands only once the extension host has started.
+    await this.sees('.sidebar .pane-header[aria-label^="Codex Agents"]');
+    if (kind === "workspace") await this.sees('.sidebar .pane-header[aria-label*="(Workspace)"]');
   }
 
   /** The first element that has all these words, once there is one. */
@@ -148,7 +121,7 @@ export class Workbench {
 
   async chooseFromMenu(title: string): Promise<void> {
     const items = this.page.locator(".monaco-menu .action-item", { hasText: title });
-    await items.filter({ visible: true }).first().hover({ timeout: MOMENT });
+    await items.filter({ visible: true }).first().hover();
     await this.page.keyboard.press("Enter");
   }
 
@@ -176,15 +149,9 @@ export class Workbench {
     await this.sees(`.monaco-workbench.${kind}`);
   }
 
-  /** In a window that is still starting, the palette may close, or lack an extension's commands. */
   private async pickFromPalette(typed: string, words: string): Promise<void> {
-    const row = this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: words });
-    await repeatUntilItWorks(async () => {
-      await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(typed, { timeout: MOMENT });
-      await row.waitFor({ timeout: MOMENT });
-    });
-    await this.page.keyboard.press("Enter");
+    await this.page.keyboard.press("F1");
+    await this.pick(typed, words);
   }
 
   async command(title: string): Promise<void> {
@@ -208,22 +175,19 @@ export class Workbench {
 
   /** It must be the first in the menu. */
   async apply(title: string): Promise<void> {
-    // When the light bulb's own request overlaps this one, VS Code may say that there are no actions.
-    const row = this.page.locator(".action-widget .monaco-list-row.focused", { hasText: title });
-    await repeatUntilItWorks(async () => {
-      await this.page.keyboard.press("Escape");
-      await this.page.keyboard.press("Control+.");
-      await row.waitFor({ timeout: MOMENT });
-    });
+    // While the light bulb's own request runs, VS Code may say that there are no actions.
+    await this.sees(
+      '.monaco-editor [class*="codicon-light"], .monaco-editor [class*="codicon-gutter-lightbulb"]',
+    );
+    await this.page.keyboard.press("Control+.");
+    await this.sees(".action-widget .monaco-list-row.focused", title);
     await this.page.keyboard.press("Enter");
   }
 
   async saveAll(): Promise<void> {
-    const dirty = this.page.locator(".tab.dirty").first();
-    await repeatUntilItWorks(async () => {
-      await this.command("File: Save All Files");
-      await dirty.waitFor({ state: "detached", timeout: MOMENT });
-    });
+    await this.sees(".tab.dirty");
+    await this.command("File: Save All Files");
+    await this.stopsSeeing(".tab.dirty");
   }
 
   async screenshot(name: string): Promise<void> {

@@ -17,7 +17,8 @@ use crate::workspace::Workspace;
 
 pub(super) fn in_memory(args: &Args, workspace: &mut Workspace, scope: &CheckScope) -> Result<Fixed> {
     let up_to = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
-    let selection = Selection { up_to, rules: args.select.clone(), bounds: scope.bounds(workspace) };
+    let selection =
+        Selection { rules: args.select.clone(), ..Selection::up_to(up_to, scope.bounds(workspace)) };
     let mut fixer = Fixer::new(workspace);
     for (old, new) in &args.replace_model {
         fixer.replace_model(&scope.files(fixer.workspace), old, new, &selection.bounds)?;

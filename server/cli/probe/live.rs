@@ -7,12 +7,12 @@ use anyhow::{Result, ensure};
 
 use crate::cli::terminal::{self, RED, table, write_table};
 use crate::probe::{LiveReport, LiveSession, Status};
-use crate::text::{count, printable};
+use crate::text::printable;
 
 /// Fails unless the user agrees.
 pub fn ask_consent(session: &LiveSession, has_agreed: bool) -> Result<()> {
     eprintln!("This starts one Codex session with your own home and environment, which runs:");
-    for line in session.runs.iter().map(String::as_str).chain(["`echo probe`, in a read-only sandbox"]) {
+    for line in &session.runs {
         eprintln!("  {}", printable(line));
     }
     if has_agreed {
@@ -31,9 +31,7 @@ fn place(status: &Status) -> String {
 }
 
 pub fn write(out: &mut dyn Write, report: &LiveReport) -> io::Result<()> {
-    let cells = |it: &Status| {
-        [it.name.clone().or(it.event.clone()).unwrap_or_default(), it.status.clone(), place(it)]
-    };
+    let cells = |it: &Status| [it.label().to_owned(), it.status.clone(), place(it)];
     for (kind, rows) in [("MCP server", &report.mcp_servers), ("Hook", &report.hooks)] {
         if !rows.is_empty() {
             writeln!(out)?;
@@ -45,11 +43,5 @@ pub fn write(out: &mut dyn Write, report: &LiveReport) -> io::Result<()> {
     for failure in report.failures() {
         writeln!(out, "{}: {}", printable(&place(failure)), failure.error.as_deref().unwrap_or_default())?;
     }
-    writeln!(
-        out,
-        "Of {} and {}, {} failed. Those of plugins were left off.",
-        count(report.mcp_servers.len(), "MCP server"),
-        count(report.hooks.len(), "hook"),
-        report.failures().count()
-    )
+    writeln!(out, "{}", report.summary())
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 
 use crate::cli::terminal::{BOLD, DIM, bar_within, styled, table, write_table};
+use crate::pricing::points;
 use crate::text::plain;
 use crate::usage::{LimitUsage, time_until};
 
@@ -54,8 +55,4 @@ fn by_agent(limit: &LimitUsage, is_for_project: bool) -> Vec<String> {
     let header =
         if has_others { &["Agent", ">Points", ">This project", ""][..] } else { &["Agent", ">Points", ""] };
     table(header, rows.chain([rest, total]))
-}
-
-pub fn points(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.05 { "<0.1".to_owned() } else { format!("{:.1}", amount.abs()) }
 }

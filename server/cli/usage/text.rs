@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::{MAY_DO_WORSE, UsageReport, limits};
 use crate::cli::terminal::{BOLD, DIM, bar, styled, table, width, wrapped, write_table};
-use crate::pricing::dollars;
+use crate::pricing::{dollars, points};
 use crate::text::{count, list, plain, printable};
 use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN, rounded};
 
@@ -84,8 +84,7 @@ fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     for (saving, amount) in report.savings.iter().zip(amounts) {
         let mut margin = styled(BOLD, format!("{amount:>column$}"));
         let of_limit = saving.saving_points.zip(saving.limit.as_ref());
-        let of_limit =
-            of_limit.map(|(amount, limit)| format!(": {} points of your {limit}", limits::points(amount)));
+        let of_limit = of_limit.map(|(amount, limit)| format!(": {} points of your {limit}", points(amount)));
         for line in wrapped(
             &(saving.title.clone() + &of_limit.unwrap_or_default()),
             width().saturating_sub(column + 2),

@@ -83,11 +83,10 @@ impl AgentState {
         }
     }
 
-    pub fn of_agent(view: &View, setup: &Setup, agent: &Agent, parent: &AgentState) -> AgentState {
+    pub fn of_agent(view: &View, setup: &Setup, agent: &Agent) -> AgentState {
         let file = agent.definition.and_then(|definition| definition.settings.as_ref());
-        let spawns = parent.status.works() && agent.thread.failures.is_empty();
         AgentState {
-            status: if spawns { AgentStatus::Spawns } else { AgentStatus::WontSpawn },
+            status: if agent.spawns() { AgentStatus::Spawns } else { AgentStatus::WontSpawn },
             instructions: digest([file.and_then(|file| file.root().string(&[INSTRUCTIONS]))]),
             ..AgentState::of_thread(view, setup, &agent.thread)
         }
@@ -159,19 +158,14 @@ impl SetupId {
 impl ResolvedSetup {
     fn of(view: &View) -> ResolvedSetup {
         let setup = view.setup_if_trusted();
-        let parent = AgentState::of_parent(view, setup);
-        let dropped = setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
-        let dropped = dropped.map(|definition| {
-            (
-                Some(definition.name.to_string()),
-                AgentState { status: AgentStatus::Dropped, ..AgentState::default() },
-            )
-        });
-        let mut agents = BTreeMap::from_iter(dropped);
+        let dropped = AgentState { status: AgentStatus::Dropped, ..AgentState::default() };
+        let mut agents = BTreeMap::from_iter(
+            setup.dropped_agents().map(|agent| (Some(agent.name.to_owned()), dropped.clone())),
+        );
         for agent in setup.agents() {
-            agents.insert(Some(agent.name.to_owned()), AgentState::of_agent(view, setup, &agent, &parent));
+            agents.insert(Some(agent.name.to_owned()), AgentState::of_agent(view, setup, &agent));
         }
-        agents.insert(None, parent);
+        agents.insert(None, AgentState::of_parent(view, setup));
         ResolvedSetup { agents, settings: ComparedSettings::of(setup), keys: setup.facts.keys.clone() }
     }
 }

@@ -1,11 +1,12 @@
 //! Applies fixes a batch at a time, until none is left.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::batch::{self, Candidate};
+use super::fixer::AppliedFix;
 use super::trial::Trials;
 use super::{Bounds, Fixer, Rejection, grade};
 use crate::analysis::FileKind;
@@ -26,16 +27,25 @@ pub struct Selection {
     /// and hints are fixed.
     pub rules: Vec<&'static str>,
     pub bounds: Bounds,
+    /// The fixes that the user has ticked, by the real path of their finding's file and their title.
+    pub only: Option<FxHashSet<(PathBuf, String)>>,
 }
 
 impl Selection {
     pub fn up_to(safety: Safety, bounds: Bounds) -> Selection {
-        Selection { up_to: safety, rules: Vec::new(), bounds }
+        Selection { up_to: safety, rules: Vec::new(), bounds, only: None }
     }
 
     fn admits(&self, fix: &Fix) -> bool {
         fix.safety <= self.up_to
             || fix.is_selectable && self.up_to >= Safety::Unsafe && !self.rules.is_empty()
+    }
+
+    fn is_ticked(&self, Candidate { fix, finding }: &Candidate) -> bool {
+        let ticked = self.only.as_ref().zip(*finding);
+        ticked.is_none_or(|(only, finding)| {
+            only.contains(&(finding.file.real.to_path_buf(), fix.title.clone()))
+        })
     }
 
     fn includes(&self, finding: &Finding) -> bool {
@@ -101,7 +111,7 @@ impl Fixer<'_> {
 
         let mut trials = Trials::new(self.workspace);
         let mut chosen = best_fixes(&mut trials, &findings);
-        chosen.retain(|candidate| selection.admits(&candidate.fix));
+        chosen.retain(|candidate| selection.admits(&candidate.fix) && selection.is_ticked(candidate));
         chosen.retain(|candidate| {
             let outside = selection.bounds.outside(&candidate.fix);
             self.notes.extend(outside.map(|file| selection.bounds.refusal(file)));
@@ -116,6 +126,9 @@ impl Fixer<'_> {
             members.truncate(members.len() / 2);
         }
         self.commit(&Vec::from_iter(members.iter().map(|member| &member.fix)));
+        self.applied.extend(members.iter().filter_map(|Candidate { fix, finding }| {
+            Some(AppliedFix { file: (*finding)?.file.clone(), title: fix.title.clone(), safety: fix.safety })
+        }));
         true
     }
 }

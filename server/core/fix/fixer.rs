@@ -10,7 +10,7 @@ use super::trial::{Trials, Verdict};
 use crate::codex::disk::{Disk, File};
 use crate::core::compare::{Changes, Resolved};
 use crate::core::paths;
-use crate::fixes::Fix;
+use crate::fixes::{Fix, Safety};
 use crate::workspace::{Overlay, Workspace};
 
 pub struct Fixer<'a> {
@@ -21,6 +21,15 @@ pub struct Fixer<'a> {
     files: BTreeMap<Arc<Path>, FixedFile>,
     overlays: Vec<Overlay>,
     pub(super) notes: Vec<String>,
+    pub(super) applied: Vec<AppliedFix>,
+}
+
+/// One fix of a bulk run.
+pub struct AppliedFix {
+    /// The file of its finding.
+    pub file: Arc<File>,
+    pub title: String,
+    pub safety: Safety,
 }
 
 /// A file as it was and as it is to be.
@@ -36,6 +45,7 @@ pub struct FixedFile {
 /// Nothing is on the disk yet: `core::write` does that.
 pub struct Fixed {
     pub files: Vec<FixedFile>,
+    pub applied: Vec<AppliedFix>,
     pub changes: Changes,
     /// What was left undone, and why.
     pub notes: Vec<String>,
@@ -49,8 +59,8 @@ impl<'a> Fixer<'a> {
 
     /// Its result lists no changes to agents or settings, which saves a look at every set-up.
     pub fn without_summary(workspace: &'a mut Workspace) -> Fixer<'a> {
-        let (before, files, overlays, notes) = Default::default();
-        Fixer { workspace, before, files, overlays, notes }
+        let (before, files, overlays, notes, applied) = Default::default();
+        Fixer { workspace, before, files, overlays, notes, applied }
     }
 
     /// Applies all the fixes that the user chose, whatever their grade, or none if that would bring an error.
@@ -113,6 +123,11 @@ impl<'a> Fixer<'a> {
         let changes = Changes { fixed, ..changes.unwrap_or_default() };
         self.notes.sort();
         self.notes.dedup();
-        Fixed { files, changes, notes: std::mem::take(&mut self.notes) }
+        Fixed {
+            files,
+            applied: std::mem::take(&mut self.applied),
+            changes,
+            notes: std::mem::take(&mut self.notes),
+        }
     }
 }

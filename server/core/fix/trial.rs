@@ -171,18 +171,12 @@ fn of_new_error(error: &Finding, batch: &[&Candidate], file: Option<&Edited>) ->
     Some(Objection { verdict, fix })
 }
 
-/// For each fix whose finding is among `before` and not among `gone`.
+/// For each fix that removes none of the findings of its rule at its place.
 fn of_unsettled(batch: &[&Candidate], before: &[Finding], gone: &[&Finding]) -> Vec<Objection> {
     let place = |finding: &Finding| (finding.file.real.clone(), finding.rule.name, finding.span);
-    let gone: FxHashSet<_> = gone.iter().map(|&finding| std::ptr::from_ref(finding)).collect();
-    let mut staying: FxHashMap<_, Vec<&str>> = FxHashMap::default();
-    for finding in before.iter().filter(|&finding| !gone.contains(&std::ptr::from_ref(finding))) {
-        staying.entry(place(finding)).or_default().push(&finding.message);
-    }
-    // A finding of several releases has them added to its message.
-    let stays = |target: &Finding| {
-        staying.get(&place(target)).is_some_and(|all| all.iter().any(|it| target.message.starts_with(it)))
-    };
+    let mut staying = FxHashSet::from_iter(before.iter().map(place));
+    gone.iter().for_each(|finding| _ = staying.remove(&place(finding)));
+    let stays = |target: &Finding| staying.contains(&place(target));
     let unsettled = (0..batch.len()).filter(|&fix| batch[fix].finding.is_some_and(stays));
     unsettled
         .map(|fix| Objection { verdict: Verdict::Rejected(Rejection::FindingStays), fix: Some(fix) })

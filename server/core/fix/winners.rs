@@ -31,7 +31,7 @@ impl Winners {
                 .filter(|it| it.layer == active.layer)
                 .nth(1)
                 .is_some(),
-            spawns: setup.spawn(Some(active)).failures.is_empty(),
+            spawns: setup.agent_of(active).spawns(),
         };
         Winners(defined.filter_map(|definition| setup.roster.active(&definition.name)).map(winner).collect())
     }
@@ -43,12 +43,11 @@ impl Winners {
                 Some(active) => active.place().file.real != winner.file,
                 None => winner.is_contested,
             };
-            let spawned = || before.agent(&winner.name).is_some_and(|agent| agent.thread.failures.is_empty());
+            let spawned = || before.agent(&winner.name).is_some_and(|agent| agent.spawns());
             if takes_over {
                 Some(format!("it changes which definition of {} Codex uses", code(&winner.name)))
             } else {
-                (!winner.spawns && spawned() && before.starts())
-                    .then(|| format!("{} would no longer spawn", code(&winner.name)))
+                (!winner.spawns && spawned()).then(|| format!("{} would no longer spawn", code(&winner.name)))
             }
         })
     }

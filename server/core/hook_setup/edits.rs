@@ -21,8 +21,8 @@ const TIMEOUT: &str = "30";
 
 /// A project's hook finds the program on each teammate's `PATH`. The user's names it in full, since an app's `PATH`
 /// is often not the shell's.
-pub fn handler(owner: Owner) -> Result<Fields> {
-    let path = (owner == Owner::User).then(own_path).transpose()?;
+pub fn handler(owner: Owner, program: Option<PathBuf>) -> Result<Fields> {
+    let path = (owner == Owner::User).then(|| program.map_or_else(own_path, Ok)).transpose()?;
     let path =
         path.as_ref().map(|path| path.to_str().context("this program's path is not UTF-8")).transpose()?;
     let program = shlex::try_quote(path.unwrap_or(PROGRAM))?;

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 pub use status::{HookStatus, record_failure, status};
 
 use super::fix::FixedFile;
@@ -35,18 +35,23 @@ pub struct Plan {
     pub files: Vec<FixedFile>,
 }
 
-/// `setup` should be loaded as if its project were trusted.
-pub fn install(disk: &dyn Disk, setup: &Setup, owner: Owner) -> Result<Plan> {
+/// `setup` should be loaded as if its project were trusted. `program` is a copy of this one, for the user's hook.
+pub fn install(disk: &dyn Disk, setup: &Setup, owner: Owner, program: Option<PathBuf>) -> Result<Plan> {
     let folder = folder_of(setup, owner)?;
     let sources = sources_in(setup, &folder);
-    ensure_readable(&sources)?;
+    if let Some(file) = unreadable_hooks(setup, owner) {
+        let file = paths::shown(&file.path);
+        bail!(
+            "Codex can't read the hooks in {file}, so nothing was changed: `codex-agents-lsp check` says why"
+        );
+    }
     // Codex warns of a folder that has hooks in both files, so ours join those that are there.
     let holder = sources.iter().find(|source| has_own_hook(source));
     let holder = holder
         .or_else(|| sources.iter().find(|source| source.groups().next().is_some()))
         .or(sources.iter().find(|source| is_json(&source.file)));
     let file = holder.map_or_else(|| disk.blank(&folder.join(HOOKS_JSON)), |source| source.file.clone());
-    let result = edits::with_hook(&file.document, holder.copied(), &edits::handler(owner)?);
+    let result = edits::with_hook(&file.document, holder.copied(), &edits::handler(owner, program)?);
     let result = result.with_context(|| {
         format!("the hooks in {} are in a form that can't be added to", paths::shown(&file.path))
     })?;
@@ -118,15 +123,10 @@ fn sources_in<'a>(setup: &'a Setup, folder: &Path) -> Vec<&'a HooksFile> {
     setup.hook_files.all().filter(is_there).collect()
 }
 
-fn ensure_readable(sources: &[&HooksFile]) -> Result<()> {
-    for source in sources {
-        ensure!(
-            source.is_readable() && source.file.is_fully_read(),
-            "Codex can't read the hooks in {}, so nothing was changed: `codex-agents-lsp check` says why",
-            paths::shown(&source.file.path)
-        );
-    }
-    Ok(())
+/// A file of the owner's hooks that must be mended before ours can be added.
+pub fn unreadable_hooks(setup: &Setup, owner: Owner) -> Option<&Arc<File>> {
+    let mut sources = sources_in(setup, &folder_of(setup, owner).ok()?).into_iter();
+    sources.find(|source| !source.is_readable() || !source.file.is_fully_read()).map(|source| &source.file)
 }
 
 fn changed(original: &Arc<File>, document: Document) -> Option<FixedFile> {

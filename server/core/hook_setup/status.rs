@@ -22,6 +22,11 @@ pub struct HookStatus {
     /// Both before and after tool calls. `None` where that can't be told.
     pub runs: Option<bool>,
     pub summary: String,
+    /// The summary without its command, which an editor's user may not have on the `PATH`.
+    #[serde(skip)]
+    pub verdict: String,
+    #[serde(skip)]
+    pub needs_install: bool,
     pub hooks: Vec<InstalledHook>,
     pub notes: Vec<String>,
 }
@@ -76,22 +81,25 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
     };
     let release = &setup.facts.release;
     let mut brakes = view.settings.policy.iter().filter_map(|limit| Some(limit.brake()?.0));
-    let (runs, summary) = if hooks.is_empty() {
-        (Some(false), "The hook is not installed. `codex-agents-lsp hook install` adds it.".to_owned())
+    let mut remedy = "`codex-agents-lsp hook install` adds it.".to_owned();
+    let (runs, verdict) = if hooks.is_empty() {
+        (Some(false), "The hook is not installed.".to_owned())
     } else if !for_both(|_| true) {
-        (Some(false), "Half of the hook is missing. `codex-agents-lsp hook install` adds it.".to_owned())
+        (Some(false), "Half of the hook is missing.".to_owned())
     } else if let Some((hook, brake)) =
         setup.outdated_hook().zip(brakes.find(|brake| brake.needs_every_call()))
     {
-        let (key, command) = (brake.key(), setup.install_command(&hook));
-        (Some(false), format!("The hook sees too few calls to hold `{key}`. Install it again: `{command}`."))
-    } else if for_both(|runs| runs == Some(true)) {
-        (Some(true), format!("Codex {release} will run the hook here."))
-    } else if for_both(|runs| runs != Some(false)) {
-        (None, "Whether Codex will run the hook here can't be told.".to_owned())
+        remedy = format!("Install it again: `{}`.", setup.install_command(&hook));
+        (Some(false), format!("The hook sees too few calls to hold `{}`.", brake.key()))
     } else {
-        (Some(false), format!("Codex {release} will not run the hook here."))
+        remedy.clear();
+        match (for_both(|runs| runs == Some(true)), for_both(|runs| runs != Some(false))) {
+            (true, _) => (Some(true), format!("Codex {release} will run the hook here.")),
+            (_, true) => (None, "Whether Codex will run the hook here can't be told.".to_owned()),
+            _ => (Some(false), format!("Codex {release} will not run the hook here.")),
+        }
     };
+    let summary = format!("{verdict} {remedy}").trim_end().to_owned();
     let children = format!(
         "children run a trusted hook too, but before Codex {} a child runs no hooks that only \
          `--dangerously-bypass-hook-trust` allows",
@@ -111,7 +119,7 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
     });
     let notes =
         [Some(children), worktree, failure].into_iter().flatten().filter(|_| !hooks.is_empty()).collect();
-    HookStatus { runs, summary, hooks, notes }
+    HookStatus { runs, summary, verdict, needs_install: !remedy.is_empty(), hooks, notes }
 }
 
 fn state(setup: &Setup, store: &TrustStore, hook: &Hook, program: &str) -> (Option<bool>, String) {

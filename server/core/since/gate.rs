@@ -8,10 +8,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Subject, policy};
-use crate::codex::Trust;
 use crate::codex::disk::{Disk, File, Kind, Place};
 use crate::codex::layers::DOT_CODEX;
 use crate::codex::spawn::Failure;
+use crate::codex::{Obstacle, Trust};
 use crate::core::compare::findings::Renames;
 use crate::core::scope::CheckScope;
 use crate::rules::{self, Finding, Severity, suppression};
@@ -155,16 +155,12 @@ fn newly_against_policy(earlier: &Earlier, now: &Workspace) -> Vec<Finding> {
 /// The parent, which has no name, and each agent that doesn't work. A name comes once for each such definition.
 fn broken(view: &View) -> FxHashSet<(Option<&str>, usize)> {
     let (setup, mut counts) = (view.setup_if_trusted(), FxHashMap::<_, usize>::default());
-    let dropped =
-        setup.roster.definitions.iter().filter(|it| it.is_dropped()).map(|it| Some(it.name.as_str()));
-    // Whoever switches subagents off means to.
-    let fails = |failures: &[Failure]| !failures.is_empty() && !failures.contains(&Failure::NoSubagents);
-    let failing = setup
-        .agents()
-        .into_iter()
-        .filter(|agent| fails(&agent.thread.failures))
-        .map(|agent| Some(agent.name));
-    let all = dropped.chain(failing).chain((!setup.starts()).then_some(None));
+    // Whoever switches subagents off means to, and a Codex that won't start counts once, for the parent.
+    let is_excused =
+        |it: &Obstacle| matches!(it, Obstacle::CodexWontStart | Obstacle::SpawnFails(Failure::NoSubagents));
+    let agents = setup.dropped_agents().chain(setup.agents());
+    let failing = agents.filter(|agent| !agent.obstacle.as_ref().is_none_or(is_excused));
+    let all = failing.map(|agent| Some(agent.name)).chain((!setup.starts()).then_some(None));
     all.map(|name| (name, *counts.entry(name).and_modify(|count| *count += 1).or_default())).collect()
 }
 

@@ -1,24 +1,25 @@
-//! A set-up's agents as an editor lists them: failures first, each with the finding behind its state.
+//! A set-up's agents as an editor lists them: failures first, then the dearest, each with the finding behind its state.
 
 mod blame;
+mod member;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{cards, obstacle};
+use super::{cards, spending};
 use crate::analysis::Context;
 use crate::codex::disk::{Disk, Place};
 use crate::codex::layers::{Distrust, LayerKind};
-use crate::codex::roster::{Definition, State};
-use crate::codex::spawn::{Setting, Thread};
-use crate::codex::{Basis, Trust};
-use crate::core::overview::origin;
-use crate::pricing::{dollars, rates, share};
+use crate::codex::roster::State;
+use crate::codex::{Agent, Basis, Obstacle, Trust};
+use crate::pricing::share;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
-use crate::text::plain;
-use crate::usage::ThreadKind;
+use crate::text::{plain, sentence};
+use crate::usage::{ThreadKind, time_until};
 use crate::workspace::View;
 use blame::Blame;
+use member::{Health, Member, Origin};
 
 /// `L` is how a place is given: the server turns each into the editor's own.
 #[derive(Serialize)]
@@ -26,7 +27,17 @@ pub struct Team<L> {
     pub notices: Vec<Notice<L>>,
     pub parent: Member<L>,
     pub agents: Vec<Member<L>>,
-    pub costs: Option<Costs>,
+    pub total: Option<Total>,
+}
+
+/// What the parent and its agents took together. An agent that has been deleted since still counts.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Total {
+    pub title: String,
+    pub summary: String,
+    pub details: Vec<String>,
+    pub daily_costs: Vec<f64>,
 }
 
 #[derive(Serialize)]
@@ -38,95 +49,56 @@ pub struct Notice<L> {
     pub location: Option<L>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Member<L> {
-    pub name: String,
-    pub model: String,
-    pub origin: Origin,
-    pub health: Health,
-    /// For a narrow list, the most important first.
-    pub summary: String,
-    /// In dollars per million tokens, tier included.
-    pub output_price: Option<f64>,
-    /// Whether it spawns, or why it doesn't.
-    pub verdict: String,
-    pub details: Vec<String>,
-    pub location: Option<L>,
-    /// The finding behind its health.
-    pub problem: Option<L>,
-    pub costs: Option<Costs>,
-}
-
-/// In the order of the list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Health {
-    Fails,
-    Warning,
-    NotLoaded,
-    Unchecked,
-    Sound,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Origin {
-    Parent,
-    Project,
-    Personal,
-    System,
-    BuiltIn,
-}
-
-/// Over the last 30 days.
-#[derive(Serialize)]
-pub struct Costs {
-    pub total: String,
-    /// In dollars, ending with today.
-    pub daily: Vec<f64>,
-    /// The same in block characters, each for three days.
-    pub bars: String,
-}
-
-impl Costs {
-    fn of(daily: &[f64]) -> Option<Costs> {
-        const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-        let sums: Vec<f64> = daily.chunks(3).map(|days| days.iter().sum()).collect();
-        let most = sums.iter().copied().reduce(f64::max).filter(|&most| most > 0.0)?;
-        let bars = sums.iter().map(|sum| BLOCKS[(sum / most * 7.0).ceil() as usize]).collect();
-        Some(Costs { total: dollars(sums.iter().sum()), daily: daily.to_vec(), bars })
-    }
-}
-
 pub fn of<L>(view: &View, disk: &dyn Disk, locate: impl Fn(&Place) -> Option<L>) -> Team<L> {
     let blame = Blame::of(view, disk);
     view.with_context(disk, Trust::AsCodexDoes, |cx| {
         let lister = Lister { blame: &blame, locate: &locate };
-        let offered =
-            cx.setup.agents().into_iter().map(|agent| lister.member(cx, agent.name, agent.definition));
-        let dropped = cx.setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
-        let mut agents: Vec<_> = offered.collect();
-        agents.extend(dropped.map(|definition| lister.member(cx, &definition.name, Some(definition))));
+        let loaded = cx.setup.agents().into_iter().chain(cx.setup.dropped_agents());
+        let mut agents = Vec::from_iter(loaded.map(|agent| lister.member(cx, &agent)));
         view.with_context(disk, Trust::Assumed, |cx| {
             let skipped = cx.setup.roster.definitions.iter().filter(|definition| {
                 cx.setup.layers[definition.layer].distrust.is_some() && definition.state != State::Replaced
             });
-            agents.extend(skipped.map(|definition| lister.member(cx, &definition.name, Some(definition))));
+            agents.extend(skipped.map(|definition| lister.member(cx, &cx.setup.agent_of(definition))));
         });
-        agents.sort_by(|a, b| (a.health, a.origin, &a.name).cmp(&(b.health, b.origin, &b.name)));
-        Team { notices: lister.notices(cx), parent: lister.parent(cx), costs: total_costs(cx), agents }
+        agents.sort_by(|a, b| {
+            let by_failure = (b.health == Health::Fails).cmp(&(a.health == Health::Fails));
+            let by_rest = || (a.health, a.origin, &a.name).cmp(&(b.health, b.origin, &b.name));
+            by_failure.then(b.spent.total_cmp(&a.spent)).then_with(by_rest)
+        });
+        Team { notices: lister.notices(cx), parent: lister.parent(cx), total: total(cx), agents }
     })
 }
 
-/// An agent that has been deleted since still counts.
-fn total_costs(cx: &Context) -> Option<Costs> {
-    let mut sums: Vec<f64> = Vec::new();
-    for (_, history) in cx.history.by_agent.iter().filter(|(name, _)| **name != ThreadKind::Root.name()) {
-        sums.resize(sums.len().max(history.daily_costs.len()), 0.0);
-        sums.iter_mut().zip(&history.daily_costs).for_each(|(sum, cost)| *sum += cost);
+fn total(cx: &Context) -> Option<Total> {
+    let spent = cx.history.by_agent.values().map(|history| history.spent).sum();
+    let amount = spending::amount(cx, spent);
+    if let Some(limit) = &cx.history.limit {
+        let reset = time_until(limit.resets_at, Timestamp::now());
+        return Some(Total {
+            title: format!("{:.0}% of {}", limit.used_percent, limit.name),
+            summary: format!("resets {reset}"),
+            details: vec![
+                format!("The agents here and their parent took about {amount}. The limit resets {reset}."),
+                "A point is one percent of the limit. The split among agents is an estimate, by cost."
+                    .to_owned(),
+            ],
+            daily_costs: Vec::new(),
+        });
     }
-    Costs::of(&sums)
+    let mut daily_costs: Vec<f64> = Vec::new();
+    for history in cx.history.by_agent.values() {
+        daily_costs.resize(daily_costs.len().max(history.daily_costs.len()), 0.0);
+        daily_costs.iter_mut().zip(&history.daily_costs).for_each(|(sum, cost)| *sum += cost);
+    }
+    (spent > 0.0).then(|| Total {
+        title: format!("{amount} {}", spending::period(cx)),
+        summary: String::new(),
+        details: vec![
+            "The agents here and their parent, from Codex's rollouts at reported prices.".to_owned(),
+        ],
+        daily_costs,
+    })
 }
 
 struct Lister<'a, L> {
@@ -139,25 +111,22 @@ impl<L> Lister<'_, L> {
         finding.and_then(|finding| (self.locate)(&Place::new(&finding.file, finding.span)))
     }
 
-    fn member(&self, cx: &Context, name: &str, definition: Option<&Definition>) -> Member<L> {
-        let thread = cx.setup.spawn(definition);
+    fn member(&self, cx: &Context, agent: &Agent) -> Member<L> {
+        let Agent { name, definition, thread, obstacle, .. } = agent;
         let layer = definition.map(|definition| &cx.setup.layers[definition.layer]);
         let origin = layer.map_or(Origin::BuiltIn, |layer| match layer.kind {
             _ if layer.is_shared() => Origin::Project,
             LayerKind::User | LayerKind::Profile => Origin::Personal,
             _ => Origin::System,
         });
-        let obstacle = obstacle(cx, definition, &thread);
         let own = definition.and_then(|definition| self.blame.of_agent(definition));
         let error = own.filter(|finding| finding.severity == Severity::Error);
-        let (health, state, finding) = match (&obstacle, own) {
-            _ if layer.is_some_and(|layer| layer.distrust.is_some()) => {
-                (Health::NotLoaded, Some("not loaded"), None)
-            }
-            _ if definition.is_some_and(Definition::is_dropped) => (Health::Fails, Some("dropped"), own),
+        let (health, state, finding) = match (obstacle, own) {
+            _ if agent.distrust.is_some() => (Health::NotLoaded, Some("not loaded"), None),
+            (Some(dropped @ Obstacle::Dropped(_)), _) => (Health::Fails, Some(dropped.label()), own),
             _ if !cx.setup.facts.are_known() && error.is_none() => (Health::Unchecked, None, None),
-            (Some(_), _) => {
-                (Health::Fails, Some("won't spawn"), error.or_else(|| self.blame.error_in_configs()))
+            (Some(obstacle), _) => {
+                (Health::Fails, Some(obstacle.label()), error.or_else(|| self.blame.error_in_configs()))
             }
             (None, Some(_)) if error.is_some() => (Health::Fails, Some("error"), error),
             (None, Some(_)) => (Health::Warning, None, own),
@@ -166,28 +135,29 @@ impl<L> Lister<'_, L> {
         let verdict = match (finding, health) {
             (Some(finding), _) => sentence(&finding.message),
             (None, Health::Unchecked) => unchecked(cx),
-            (None, _) => obstacle.map_or("Loads and spawns.".to_owned(), |obstacle| sentence(&obstacle)),
+            (None, _) => sentence(agent.trouble().as_deref().unwrap_or("loads and spawns")),
         };
-        let history = cx.history.of(name);
-        let mut details = details(cx, &thread);
-        let ratio = cx.prices.ratio(&thread, &cx.setup.session.parent);
-        details.extend(ratio.map(|ratio| format!("That is {} the parent's price.", share(ratio))));
-        details.extend(
-            history.map(|history| format!("So far: {}.", cards::record(history, &thread.model.value))),
-        );
-        Member {
+        let is_active = definition.is_none_or(|definition| definition.state == State::Active);
+        // Runs go by name, so they belong to the definition that Codex uses.
+        let has_runs = is_active && agent.distrust.is_none() || cx.setup.agent(name).is_none();
+        let files = definition.iter().flat_map(|definition| {
+            let config = definition.declaration.iter().map(|table| &*table.config);
+            definition.file.iter().map(|agent| &*agent.file).chain(config)
+        });
+        let mut member = Member {
             name: plain(name),
-            model: plain(&thread.model.value),
-            origin,
             health,
-            summary: summary(cx, &thread, state, origin),
-            output_price: cx.prices.paid(&thread).map(|price| price.output),
             verdict,
-            details,
             location: definition.and_then(|definition| (self.locate)(&definition.place())),
             problem: self.locate_finding(finding),
-            costs: history.and_then(|history| Costs::of(&history.daily_costs)),
-        }
+            can_change_model: is_active && origin != Origin::System,
+            ..Member::on(cx, thread, origin, has_runs.then_some(name), state, files)
+        };
+        let ratio = cx.prices.ratio(thread, &cx.setup.session.parent);
+        member.details.extend(ratio.map(|ratio| format!("It has {} the parent's price.", share(ratio))));
+        let record = cx.history.of(name).map(|history| cards::record(history, &thread.model.value));
+        member.details.extend(record.filter(|_| has_runs).map(|record| format!("So far: {record}.")));
+        member
     }
 
     fn parent(&self, cx: &Context) -> Member<L> {
@@ -210,18 +180,14 @@ impl<L> Lister<'_, L> {
         } else {
             "won't start"
         });
+        let (root, configs) = (ThreadKind::Root.name(), cx.setup.config.files().map(|file| &**file));
         Member {
             name: "Parent".to_owned(),
-            model: plain(&thread.model.value),
-            origin: Origin::Parent,
             health,
-            summary: summary(cx, thread, state, Origin::Parent),
-            output_price: cx.prices.paid(thread).map(|price| price.output),
             verdict,
-            details: details(cx, thread),
             location: thread.model.place.clone().or_else(config).and_then(|place| (self.locate)(&place)),
             problem: self.locate_finding(finding),
-            costs: None,
+            ..Member::on(cx, thread, Origin::Parent, Some(&root), state, configs)
         }
     }
 
@@ -255,39 +221,6 @@ fn unchecked(cx: &Context) -> String {
         .too_old()
         .filter(|_| facts.basis != Basis::Pending)
         .unwrap_or("Not checked yet: waiting for Codex.".to_owned())
-}
-
-fn sentence(message: &str) -> String {
-    let mut letters = message.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
-}
-
-/// `$2/$12 fast · personal · gpt-6-sol`. An agent that can't run has its state in place of a price.
-fn summary(cx: &Context, thread: &Thread, state: Option<&str>, origin: Origin) -> String {
-    let tier = thread.tier.as_ref().map(|_| format!(" {}", plain(thread.tier_name()))).unwrap_or_default();
-    let price = cx.prices.paid(thread).map_or("no price".to_owned(), |price| rates(&price) + &tier);
-    let whose = match origin {
-        Origin::Personal => "personal · ",
-        Origin::System => "system · ",
-        Origin::BuiltIn => "built in · ",
-        Origin::Parent | Origin::Project => "",
-    };
-    format!("{} · {whose}{}", state.unwrap_or(&price), plain(&thread.model.value))
-}
-
-fn details(cx: &Context, thread: &Thread) -> Vec<String> {
-    let line = |title: &str, setting: &Setting| {
-        format!("{title}: {}, from {}", plain(&setting.value), origin(cx.setup, thread, setting))
-    };
-    let lines = [
-        Some(line("Model", &thread.model)),
-        thread.effort.as_ref().map(|effort| line("Effort", effort)),
-        thread.tier.as_ref().map(|tier| line("Tier", tier)),
-        cx.prices.paid(thread).map(|price| {
-            format!("Price: {} in, {} out per million tokens", dollars(price.input), dollars(price.output))
-        }),
-    ];
-    lines.into_iter().flatten().collect()
 }
 
 #[cfg(test)]

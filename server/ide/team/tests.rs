@@ -65,12 +65,3 @@ fn an_untrusted_projects_agents_are_listed_as_not_loaded() {
         ("Not loaded: not trusted", "scout NotLoaded not loaded · gpt-6.1-terra")
     );
 }
-
-#[test]
-fn a_day_with_any_cost_stands_above_the_empty_ones() {
-    let mut daily = [0.0; 30];
-    (daily[0], daily[29]) = (0.01, 2.0);
-    let costs = Costs::of(&daily).unwrap();
-    assert_eq!([costs.total, costs.bars], ["$2.01", "▂▁▁▁▁▁▁▁▁█"]);
-    assert!(Costs::of(&[0.0; 30]).is_none());
-}

@@ -127,7 +127,7 @@ fn it_lists_the_agents_and_has_health_and_help() {
     neovim.command("CodexAgentsRefresh");
     neovim.sees(&["Catalog: bundled with Codex 0.146.0"]);
     neovim.command("checkhealth codex_agents");
-    neovim.sees(&["OK codex-agents-lsp", "OK Codex 0.146.0"]);
+    neovim.sees(&["OK codex-agents-lsp", "OK Codex 0.146.0", "OK Codex has confirmed"]);
     neovim.command("help :CodexAgents");
     neovim.sees(&["List the agents for this file"]);
 }

@@ -93,7 +93,7 @@ fn the_parent_and_each_agent_have_their_sandbox_and_approvals_explained() {
 fn an_agent_that_codex_does_not_offer_comes_with_the_reason() {
     let machine = Machine::new("# .codex/agents/scout.toml\nAGENT\ncolor = 'red'");
     let reason = || run(&machine, "agents --explain scout").stderr;
-    assert_has(&reason(), "(.codex/agents/scout.toml:1): `color` is not a setting");
+    assert_has(&reason(), "(.codex/agents/scout.toml:1): line 4 has an unknown key");
     machine.write("~/.codex/config.toml", "");
     assert_has(&reason(), "your config has no trust entry");
 }

@@ -65,7 +65,7 @@ fn an_agent_is_explained_by_each_settings_chain() {
     machine.write(".codex/agents/worker.toml", "name = 'worker'");
     assert_has(
         &run(&machine, "agents --explain worker").stdout,
-        "Codex drops `worker` (.codex/agents/worker.toml:1): it has no `description`.",
+        "Codex drops `worker` (.codex/agents/worker.toml:1): it has no `developer_instructions`.",
     );
     for (name, said) in [("scuot", "did you mean `scout`?"), ("broken", "Codex drops `broken`")] {
         let outcome = run(&machine, &format!("agents --explain {name}"));

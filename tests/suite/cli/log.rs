@@ -31,7 +31,7 @@ fn it_says_why_codex_drops_an_agent() {
         ("name = 'a'\ndeveloper_instructions = 'I'", "it has no `description`"),
         ("name = 'a'\ndescription = ' '\ndeveloper_instructions = 'I'", "its `description` is blank"),
         ("name = 'a'\ndescription = 'D'", "it has no `developer_instructions`"),
-        ("AGENT\n# .codex/agents/a.toml\nAGENT", "an earlier one in its layer has its name"),
+        ("AGENT\n# .codex/agents/a.toml\nAGENT", "a.toml:1 has its name already"),
     ] {
         assert_skipped(&Machine::new(&format!("{IN_A_FILE}\n{text}")), "check", "scout.toml", reason);
     }
@@ -50,7 +50,7 @@ fn it_says_why_codex_drops_an_agent() {
     );
     assert_skipped(&overridden, "agents", "config.toml", "its config has an error under `[agents]`");
     let machine = Machine::new(&format!("{IN_A_FILE}\nAGENT\n# ~/.codex/agents/mine.toml\nAGENT"));
-    assert_skipped(&machine, "agents", "mine.toml", "a higher layer has one of its name");
+    assert_skipped(&machine, "agents", "mine.toml", "a higher layer has an agent of its name");
     machine.write(".codex/agents/scout.toml", b"name = '\xff'");
     assert_skipped(&machine, "agents", "scout.toml", "it is not UTF-8");
     machine.write(".codex/config.toml", "model = 1");

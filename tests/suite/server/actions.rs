@@ -144,7 +144,9 @@ fn an_agent_is_pinned_from_its_name_or_from_its_row_with_each_price() {
     let pin =
         client.action(&scout, &position_of(&text, "scout"), "Pin this agent to gpt-6.1-terra, $1/$5 (10×");
     let pinned = text.replace("gpt-6-luna", "gpt-6.1-terra");
-    assert_eq!(edited(&text, &pin["edit"]["documentChanges"][0]["edits"]), pinned);
+    client.run(&pin);
+    let edit = client.take_request("workspace/applyEdit")["edit"].take();
+    assert_eq!(edited(&text, &edit["documentChanges"][0]["edits"]), pinned);
 
     let choices = client.request("codexAgents/models", json!({ "uri": project, "agent": "scout" }));
     assert_eq!([&choices[0]["price"], &choices[0]["isCurrent"]], [&json!("$0.10/$0.50"), &json!(true)]);
@@ -241,4 +243,60 @@ fn an_agent_that_is_only_a_table_is_given_a_file_to_be_pinned_in() {
     let changes = client.take_request("workspace/applyEdit")["edit"]["documentChanges"].take();
     assert_eq!(changes[0]["uri"], uri(&machine.path(SCOUT)));
     assert!(edited("", &changes[1]["edits"]).contains("model = \"gpt-6.1-terra\""));
+}
+
+#[test]
+fn a_listed_fix_is_made_whole_or_not_at_all() {
+    let machine = Machine::new(
+        "# .codex/config.toml\ndefault_subagent_model = 'gpt-6-luna'\nnetwork_access = false\n[agents]\nmax_depth = 2\n\
+         # .codex/agents/scout.toml\nAGENT\ncolor = 'red'",
+    );
+    let mut client = showing_client(&machine);
+    let (config, project) = (client.open(&machine.path(CONFIG)), uri(&machine.path("")));
+    let mut list = |wanted: serde_json::Value| {
+        let command = json!({ "command": "codexAgents.listFixes", "arguments": [project, wanted] });
+        client.request("workspace/executeCommand", command)["fixes"].take()
+    };
+    assert_eq!(list(json!({}))[0]["isSafe"], true);
+    let moves = list(json!({ "unsafe": true, "rule": "misplaced-key" }));
+    assert_eq!([&moves[0]["isSafe"], &moves[1]["isSafe"]], [false, false], "{moves}");
+
+    let wanted = json!({ "unsafe": true, "rule": "misplaced-key", "only": [moves[0]["id"]] });
+    client.run(&json!({ "command": "codexAgents.fixProject", "arguments": [project, wanted] }));
+    let edit = client.take_request("workspace/applyEdit")["edit"].take();
+    assert!(edit["changeAnnotations"].is_null() && edit["documentChanges"][1].is_null(), "{edit}");
+    assert_eq!(
+        edited(&config, &edit["documentChanges"][0]["edits"]),
+        "network_access = false\n[agents]\nmax_depth = 2\ndefault_subagent_model = 'gpt-6-luna'\n"
+    );
+}
+
+#[test]
+fn the_hook_is_installed_with_its_path_from_the_home_and_buttons_for_what_comes_next() {
+    let (machine, hooks) = (Machine::new("# ~/.codex/hooks.json\n{ \"hooks\": ["), "~/.codex/hooks.json");
+    let mut client = showing_client(&machine);
+    let mut message_of = |command: &serde_json::Value| {
+        client.log.clear();
+        client.run(command);
+        client.wait_until("a message", |client| !client.messages().is_empty());
+        client.log.iter().rfind(|it| it["method"] == "window/showMessage").unwrap()["params"].clone()
+    };
+    let program = machine.path("copy/codex-agents-lsp");
+    let install = json!({ "command": "codexAgents.hook", "arguments": ["install", null, false, program] });
+    let refusal = message_of(&install);
+    assert_eq!(
+        refusal["message"],
+        "Codex can't read the hooks in ~/.codex/hooks.json. Mend that file first."
+    );
+    assert_eq!(refusal["button"]["arguments"][0]["problem"]["uri"], uri(&machine.path(hooks)));
+
+    std::fs::remove_file(machine.path(hooks)).unwrap();
+    let added = message_of(&install);
+    assert!(
+        added["message"].as_str().unwrap().starts_with("Added the hook to ~/.codex/hooks.json."),
+        "{added}"
+    );
+    assert!(machine.read(hooks).contains("copy"));
+    let status = message_of(&added["button"]);
+    assert!(status["message"].as_str().unwrap().contains("will not run the hook"), "{status}");
 }

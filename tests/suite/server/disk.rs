@@ -118,3 +118,20 @@ fn a_moved_file_does_not_duplicate_its_old_tab_even_after_a_reload_or_a_restart(
     restarted.expect(&old, &[]);
     restarted.expect(&new, &["unknown-key"]);
 }
+
+#[test]
+fn the_disk_beats_an_unchanged_tab_which_then_gets_no_edits() {
+    let machine = Machine::new("# .codex/agents/scout.toml\nAGENT");
+    let (scout, mut client) = (machine.path(SCOUT), serve(&machine, "0.177.4"));
+    client.open(&scout);
+    client.expect(&scout, &[]);
+    fs::remove_dir_all(machine.path(".codex")).unwrap();
+    machine.write(SCOUT, format!("color = 1\n{AGENT}"));
+    client.expect(&scout, &["unknown-key"]);
+    let fix = client.action(&scout, &json!({ "line": 0, "character": 0 }), "Remove `color`");
+    assert!(fix["edit"].is_null());
+    client.run(&fix);
+    client.wait_until("the refusal", |client| client.messages().concat().contains("load it again"));
+    client.change(&scout, json!([{ "text": format!("{AGENT}# typed\n") }]));
+    client.expect(&scout, &[]);
+}

@@ -10,6 +10,7 @@ mod projects;
 mod protocol;
 mod random;
 mod rename;
+mod view;
 
 use serde_json::{Value, json};
 

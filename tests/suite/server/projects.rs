@@ -121,7 +121,7 @@ fn an_edit_to_a_shared_config_reaches_every_package_and_never_calls_one_valid_me
     let text = client.open(&config);
     let at = position_of(&client.open(&agents[11]), "scout");
     client.change(&config, json!([{ "text": format!("model_reasoning_effort = 'ultra'\n{text}") }]));
-    assert!(client.hover(&agents[11], &at).contains("won't spawn"));
+    assert!(client.hover(&agents[11], &at).contains("Won't spawn"));
     agents.iter().for_each(|agent| client.expect(agent, &["unsupported-effort"]));
     client.log.clear();
     machine.write("p0/.codex/config.toml", FAULTY);

@@ -176,7 +176,8 @@ impl Run {
         for (name, tab) in &mut self.tabs {
             let path = self.machine.path(name);
             self.client.open_as(&path, &tab.text);
-            let is_saved = path.exists() || tab.saved.as_ref() == Some(&tab.text);
+            let stored = fs::read_to_string(&path).ok().or(tab.saved.take());
+            let is_saved = stored.is_some_and(|stored| stored.lines().eq(tab.text.lines()));
             tab.saved = is_saved.then(|| tab.text.clone());
             if is_saved && !path.exists() {
                 self.client.save(&path);
@@ -185,11 +186,10 @@ impl Run {
         self.sync();
     }
 
-    /// The tabs that count, each with its text: all but the unchanged tabs of files that have gone.
+    /// The tabs that count, each with its text: those with unsaved changes. For the others, the disk does.
     fn counted_tabs(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let counts =
-            |name: &str, tab: &Tab| self.machine.path(name).exists() || tab.saved.as_ref() != Some(&tab.text);
-        self.tabs.iter().filter(move |(name, tab)| counts(name, tab)).map(|(name, tab)| (*name, &*tab.text))
+        let changed = self.tabs.iter().filter(|(_, tab)| tab.saved.as_ref() != Some(&tab.text));
+        changed.map(|(name, tab)| (*name, &*tab.text))
     }
 
     /// What `check` finds in a copy of the machine, with the tabs saved.

@@ -13,6 +13,11 @@ local function check_server()
       ('Codex %s is at %s'):format(status.codexVersion, vim.fn.fnamemodify(status.codexPath, ':~'))
     )
   end
+  if status.confirmed then
+    vim.health.ok('Codex has confirmed the saved files: what it said is among the findings')
+  else
+    vim.health.warn('Not confirmed by Codex: ' .. (status.notConfirmedBecause or 'it has not answered yet'))
+  end
   vim.health.info(status.summary)
 end
 

@@ -20,7 +20,6 @@ end
 ---@return vim.quickfix.entry
 local function agent_entry(agent)
   local parts = { agent.summary }
-  vim.list_extend(parts, { agent.costs and ('%s %s in 30 days'):format(agent.costs.bars, agent.costs.total) })
   vim.list_extend(parts, { agent.health ~= 'sound' and agent.verdict or nil })
   return entry(agent.name, table.concat(parts, ' · '), agent.problem or agent.location)
 end
@@ -31,6 +30,7 @@ local function entries(team)
   local items = vim.tbl_map(function(notice)
     return entry(notice.title, notice.text, notice.location)
   end, team.notices)
+  vim.list_extend(items, { team.total and entry(team.total.title, team.total.details[1]) })
   table.insert(items, agent_entry(team.parent))
   return vim.list_extend(items, vim.tbl_map(agent_entry, team.agents))
 end
@@ -64,7 +64,7 @@ local function with_server(command)
   end
 end
 
---- Lists the agents in the quickfix window, failures first.
+--- Lists the agents in the quickfix window, failures first, and then the dearest.
 M.list = with_server(function(client)
   local team, status = server.team(client)
   local title = ('Agents on Codex %s, with prices per million tokens in and out'):format(status.codexVersion)

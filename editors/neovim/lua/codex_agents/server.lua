@@ -11,6 +11,8 @@ local patience_ms = 20000
 ---@field basis 'installed'|'named'|'assumed'|'pending'
 ---@field hasReadUsage boolean
 ---@field summary string
+---@field confirmed? boolean It has no value while Codex is being asked.
+---@field notConfirmedBecause? string
 ---@field problem? string
 
 ---@class codex_agents.Agent
@@ -20,10 +22,10 @@ local patience_ms = 20000
 ---@field verdict string Whether it spawns, or why it doesn't.
 ---@field location? lsp.Location
 ---@field problem? lsp.Location
----@field costs? { total: string, bars: string }
 
 ---@class codex_agents.Team
 ---@field notices { title: string, text: string, location?: lsp.Location }[]
+---@field total? { title: string, details: string[] }
 ---@field parent codex_agents.Agent
 ---@field agents codex_agents.Agent[]
 
@@ -83,7 +85,8 @@ function M.team(client)
   local status ---@type codex_agents.Status
   repeat
     status = request(client, 'codexAgents/status', vim.empty_dict())
-  until status.basis ~= 'pending' and status.hasReadUsage or vim.uv.now() > deadline or vim.wait(50)
+    local is_ready = status.basis ~= 'pending' and status.hasReadUsage and status.confirmed ~= nil
+  until is_ready or vim.uv.now() > deadline or vim.wait(50)
   return request(client, 'codexAgents/agents', params), status
 end
 

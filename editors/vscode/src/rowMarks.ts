@@ -1,0 +1,36 @@
+// A mark at the right edge of an agent's row, which stays in sight however long the name is.
+
+import { type Disposable, FileDecoration, ThemeColor, Uri, window } from "vscode";
+import type { Agent } from "./protocol";
+
+const SCHEME = "codex-agents-mark";
+const BARS = "▁▂▃▄▅▆▇█";
+
+/** Each is for output prices below its bound, in dollars per million tokens. */
+const PRICE_BANDS = [
+  { below: 2, mark: "¢", words: "Under $2 per million output tokens" },
+  { below: 15, mark: "$", words: "$2 to $15 per million output tokens" },
+  { below: Infinity, mark: "$$", words: "$15 or more per million output tokens" },
+];
+
+/** A row's resource: a bar for its spending against the `most` of any row, or with no spending yet, its price band. */
+export function markOf({ spent, outputPrice, health }: Agent, most: number): Uri | undefined {
+  const resource = (mark: string, words: string): Uri =>
+    Uri.from({ scheme: SCHEME, path: `/${mark}`, query: words });
+  if (most > 0) {
+    const bar = BARS.charAt(Math.ceil((spent / most) * BARS.length) - 1);
+    return spent > 0 ? resource(bar, "What it took, against the dearest") : undefined;
+  }
+  const band = PRICE_BANDS.find(({ below }) => outputPrice !== null && outputPrice < below);
+  return band && health !== "fails" && health !== "notLoaded" ? resource(band.mark, band.words) : undefined;
+}
+
+export function rowMarks(): Disposable {
+  return window.registerFileDecorationProvider({
+    provideFileDecoration({ scheme, path, query }) {
+      const mark = path.slice(1);
+      const color = mark === BARS.at(-1) ? new ThemeColor("textLink.foreground") : undefined;
+      return scheme === SCHEME ? new FileDecoration(mark, query, color) : undefined;
+    },
+  });
+}
