@@ -47,7 +47,7 @@ function group(title: string, fixes: FixList["fixes"]): FixItem[] {
   const items = fixes.map(({ id, uri, title, isSafe }) => ({
     id,
     label: withQuotes(title),
-    description: workspace.asRelativePath(Uri.parse(uri), false),
+    detail: workspace.asRelativePath(Uri.parse(uri), false),
     picked: isSafe,
   }));
   // Fixes of one title in one file are ticked together.
@@ -62,7 +62,7 @@ export async function chooseFixes(server: Server, uri: string, wanted: WantedFix
   const ticked = (): WantedFixes => ({ ...wanted, only: list.selectedItems.map(({ id }) => id) });
   list.title = "Tick the fixes to make";
   list.placeholder = "Safe fixes are ticked already";
-  list.canSelectMany = list.ignoreFocusOut = list.matchOnDescription = true;
+  list.canSelectMany = list.ignoreFocusOut = list.matchOnDetail = true;
   list.buttons = [{ iconPath: new ThemeIcon("diff"), tooltip: "Show the Diff" }];
   list.items = [
     ...group(

@@ -1,6 +1,6 @@
 // A mark at the right edge of an agent's row, which stays in sight however long the name is.
 
-import { type Disposable, FileDecoration, ThemeColor, Uri, window } from "vscode";
+import { type Disposable, FileDecoration, Uri, window } from "vscode";
 import type { Agent } from "./protocol";
 
 const SCHEME = "codex-agents-mark";
@@ -27,10 +27,7 @@ export function markOf({ spent, outputPrice, health }: Agent, most: number): Uri
 
 export function rowMarks(): Disposable {
   return window.registerFileDecorationProvider({
-    provideFileDecoration({ scheme, path, query }) {
-      const mark = path.slice(1);
-      const color = mark === BARS.at(-1) ? new ThemeColor("textLink.foreground") : undefined;
-      return scheme === SCHEME ? new FileDecoration(mark, query, color) : undefined;
-    },
+    provideFileDecoration: ({ scheme, path, query }) =>
+      scheme === SCHEME ? new FileDecoration(path.slice(1), query) : undefined,
   });
 }

@@ -36,7 +36,8 @@ export function repository(name: string, files: Record<string, string>, isTruste
 /** A file that opens several folders in one window. */
 export function workspaceOf(name: string, ...folders: string[]): string {
   const file = join(home, `${name}.code-workspace`);
-  write(file, JSON.stringify({ folders: folders.map((path) => ({ path })) }));
+  // VS Code loses the folders if this file arrives together with its first reads, so padding makes it come later.
+  write(file, JSON.stringify({ folders: folders.map((path) => ({ path })) }) + " ".repeat(2_000_000));
   return file;
 }
 

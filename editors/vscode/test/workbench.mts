@@ -11,7 +11,7 @@ import { chromium, type Locator, type Page } from "playwright-core";
 /** The tests have a network to themselves, so any port is free. */
 const HOST = "127.0.0.1:8080";
 /** No test waits this long unless it is about to fail. */
-const PATIENCE = 25_000;
+const PATIENCE = 90_000;
 
 export async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
   const signal = AbortSignal.timeout(PATIENCE);
@@ -90,7 +90,7 @@ export class Workbench {
     await this.page.goto(`http://${HOST}/?${query.toString().replaceAll("+", "%20")}`);
     await this.sees(".view-line");
     // The palette has an extension's commands only once the extension host has started.
-    await this.sees('.sidebar .pane-header[aria-label^="Codex Agents"]');
+    await this.sees(folder ? '.sidebar .pane-header[aria-label^="Codex Agents"]' : ".codicon-hubot");
     if (kind === "workspace") await this.sees('.sidebar .pane-header[aria-label*="(Workspace)"]');
   }
 

@@ -76,7 +76,7 @@ fn total(cx: &Context) -> Option<Total> {
     if let Some(limit) = &cx.history.limit {
         let reset = time_until(limit.resets_at, Timestamp::now());
         return Some(Total {
-            title: format!("{:.0}% of {}", limit.used_percent, limit.name),
+            title: format!("Your {}: {:.0}%", limit.name, limit.used_percent),
             summary: format!("resets {reset}"),
             details: vec![
                 format!("The agents here and their parent took about {amount}. The limit resets {reset}."),

@@ -121,7 +121,12 @@ fn it_lists_the_agents_and_has_health_and_help() {
     record_a_run(&machine, "", "scout");
     let neovim = neovim(&machine, "Cargo.toml", &[]);
     neovim.command("CodexAgents");
-    neovim.sees(&["Codex 0.146.0", "$0.20/$1.20 · gpt-5.6-luna", "█ $0.02", "Codex drops this agent"]);
+    neovim.sees(&[
+        "Codex 0.146.0",
+        "$0.02 · gpt-5.6-luna · $0.20/$1.20",
+        "in 30 days",
+        "Codex drops this agent",
+    ]);
     neovim.press(&["/^scout", "Enter", "Enter"]);
     neovim.sees(&["Reads code."]);
     neovim.command("CodexAgentsRefresh");

@@ -79,7 +79,7 @@ fn a_subscriber_sees_points_of_the_limit() {
     rollout.save(&machine.root);
     let mut client = serve(&machine, "0.177.4");
     assert_eq!(
-        rows_at("40% of weekly limit", &mut client, &machine)[1],
+        rows_at("Your weekly limit: 40%", &mut client, &machine)[1],
         "scout 20.0 points · gpt-6.3-astra · $8/$40"
     );
     assert_eq!(
