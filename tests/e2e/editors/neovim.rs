@@ -202,7 +202,7 @@ fn the_helps_code_for_lenses_and_for_fixing_on_save_works() {
         machine.write(CONFIG, "");
         machine.write(".codex/agents/scout.toml", format!("\n{AGENT}color = \"red\"\n"));
         let neovim = start(&program, &machine, ".codex/agents/scout.toml", &[]);
-        neovim.sees(&["`color`", "dropped by Codex"]);
+        neovim.sees(&["`color`", "dropped: line 5"]);
         neovim.command("write");
         neovim.stops_seeing("color");
         assert_eq!(machine.read(".codex/agents/scout.toml"), format!("\n{AGENT}"));
