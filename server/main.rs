@@ -4,5 +4,5 @@
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> std::process::ExitCode {
-    codex_agents_lsp::cli::main()
+    codex_agents_lsp::main()
 }

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use codex_agents_lsp::codex::Os;
-use codex_agents_lsp::host::Installed;
+use codex_agents_lsp::internals::codex::Os;
+use codex_agents_lsp::internals::host::Installed;
 use conformance::case::{Case, Site};
 use conformance::observed::Observed;
 use conformance::suites::Suite;
@@ -150,7 +150,7 @@ fn record(wanted: &Cases, again: bool) -> ExitCode {
 /// The product asks this Codex for its catalog and keys, as it would a user's.
 fn compare(codex: &Codex, wanted: &Cases, exec_in_session: bool) -> Vec<bool> {
     let cache = tempfile::tempdir().unwrap();
-    let environment = codex_agents_lsp::host::Environment::under(cache.path());
+    let environment = codex_agents_lsp::internals::host::Environment::under(cache.path());
     Installed::at(codex.binary.clone(), &environment).update().unwrap();
     let of_suite = |suite: &Suite| {
         let mut cases = wanted.of(suite);
@@ -161,8 +161,12 @@ fn compare(codex: &Codex, wanted: &Cases, exec_in_session: bool) -> Vec<bool> {
             let mut workspace = site.workspace(asked.facts().unwrap());
             // Codex would read this machine's `/etc`, and not the case's.
             if !case.has_system_files() {
-                let _ =
-                    codex_agents_lsp::core::confirming::ask(&asked, &mut workspace, &mut Vec::new(), &|_| {});
+                let _ = codex_agents_lsp::internals::scope::confirming::ask(
+                    &asked,
+                    &mut workspace,
+                    &mut Vec::new(),
+                    &|_| {},
+                );
             }
             let in_session = suite.is_session || exec_in_session;
             let seen = observe(codex, in_session, name, case, &site);

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::analysis::History;
 use crate::codex::agent::AgentFile;
 use crate::codex::config::LayerConfig;
 use crate::codex::discovery::Stray;
@@ -20,6 +19,7 @@ use crate::pricing::{Price, Prices, dollars};
 use crate::settings::{Settings, SettingsFile};
 use crate::syntax::{Document, Entry, Table};
 use crate::text::code;
+use crate::usage::History;
 
 /// What a file is to a set-up.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use crate::analysis::{Context, Subject, translations};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::hooks::{HOOKS, STATE};
-use crate::codex::keys::{Effect, Fault, Problem, Scope};
+use crate::codex::keys::{Effect, Fault, FaultKind, Scope};
 use crate::syntax::{Entry, Item, Step, Table};
 
 /// No file shows more, and each costs a search. The most severe come first.
@@ -19,12 +19,12 @@ pub struct Located<'a> {
     pub path: Vec<&'a str>,
     pub entry: &'a Entry,
     pub item: &'a Item,
-    pub cause: KeyMistake<'a>,
+    pub cause: KeyDiagnosis<'a>,
     pub effect: Effect,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum KeyMistake<'a> {
+pub enum KeyDiagnosis<'a> {
     /// No such key here.
     Unknown,
     /// A real key, which belongs at this path.
@@ -65,7 +65,7 @@ fn is_of_hook(cx: &Context, fault: &Fault) -> bool {
 /// A fault that causes another takes on its effect.
 fn mark_consequences<'a>(cx: &Context<'a>, all: &mut [Located<'a>]) {
     let is_incomplete =
-        |fault: &Fault| matches!(fault.problem, Problem::MissingKey { .. } | Problem::Other { .. });
+        |fault: &Fault| matches!(fault.kind, FaultKind::MissingKey { .. } | FaultKind::Other { .. });
     let incomplete = all.iter().enumerate().filter(|(_, found)| is_incomplete(found.fault));
     let incomplete: FxHashMap<&[Step], usize> =
         incomplete.map(|(at, found)| (&found.fault.path[..], at)).collect();
@@ -73,19 +73,19 @@ fn mark_consequences<'a>(cx: &Context<'a>, all: &mut [Located<'a>]) {
     for at in 0..all.len() {
         let path = &all[at].fault.path;
         let table = match all[at].cause {
-            KeyMistake::NetworkAsProfile if std::mem::replace(&mut has_network_profile, true) => {
-                all[at].cause = KeyMistake::Consequence;
+            KeyDiagnosis::NetworkAsProfile if std::mem::replace(&mut has_network_profile, true) => {
+                all[at].cause = KeyDiagnosis::Consequence;
                 None
             }
-            KeyMistake::NetworkAsProfile => incomplete.get(&path[..1]),
-            KeyMistake::Unknown => incomplete
+            KeyDiagnosis::NetworkAsProfile => incomplete.get(&path[..1]),
+            KeyDiagnosis::Unknown => incomplete
                 .get(&path[..path.len() - 1])
                 .filter(|&&table| all[at].completes(cx, all[table].fault)),
             _ => None,
         };
         if let Some(&table) = table {
             all[at].effect = all[table].effect;
-            all[table].cause = KeyMistake::Consequence;
+            all[table].cause = KeyDiagnosis::Consequence;
         }
     }
 }
@@ -93,14 +93,14 @@ fn mark_consequences<'a>(cx: &Context<'a>, all: &mut [Located<'a>]) {
 pub fn locate<'a>(cx: &Context<'a>, fault: &'a Fault) -> Option<Located<'a>> {
     let (entry, item) = cx.root().follow(&fault.path)?;
     let path = Step::keys(&fault.path);
-    let mut found = Located { fault, path, entry, item, cause: KeyMistake::Value, effect: fault.effect };
+    let mut found = Located { fault, path, entry, item, cause: KeyDiagnosis::Value, effect: fault.effect };
     found.cause = found.diagnose(cx);
     Some(found)
 }
 
 impl<'a> Located<'a> {
-    fn diagnose(&self, cx: &Context<'a>) -> KeyMistake<'a> {
-        let is_unknown = self.fault.problem == Problem::UnknownKey;
+    fn diagnose(&self, cx: &Context<'a>) -> KeyDiagnosis<'a> {
+        let is_unknown = self.fault.kind == FaultKind::UnknownKey;
         let is_wrapper = || {
             let table = self.item.as_table();
             table.is_some_and(|table| table.get(INSTRUCTIONS).or(table.get("description")).is_some())
@@ -110,27 +110,27 @@ impl<'a> Located<'a> {
             cx.keys().get(Scope::Config, &["permissions", "network", "network", key]).is_some()
                 && cx.setup.config.merged.string(&["default_permissions"]) != Some("network")
         };
-        match (&self.fault.problem, &self.path[..], cx.scope()) {
-            (Problem::Removed { .. }, ..) => KeyMistake::Removed,
-            (Problem::UnknownKey, ["agents", _, _], Scope::Config)
+        match (&self.fault.kind, &self.path[..], cx.scope()) {
+            (FaultKind::Removed { .. }, ..) => KeyDiagnosis::Removed,
+            (FaultKind::UnknownKey, ["agents", _, _], Scope::Config)
                 if let Some(key) = self.agent_setting(cx) =>
             {
-                KeyMistake::InDeclaration(key)
+                KeyDiagnosis::InDeclaration(key)
             }
-            (Problem::UnknownKey, ["permissions", "network", key], Scope::Config)
+            (FaultKind::UnknownKey, ["permissions", "network", key], Scope::Config)
                 if is_network_switch(key) =>
             {
-                KeyMistake::NetworkAsProfile
+                KeyDiagnosis::NetworkAsProfile
             }
-            (Problem::UnknownKey, [_], Scope::Agent) if is_wrapper() => KeyMistake::Wrapper,
-            (Problem::UnknownKey | Problem::WrongType { .. }, ..)
+            (FaultKind::UnknownKey, [_], Scope::Agent) if is_wrapper() => KeyDiagnosis::Wrapper,
+            (FaultKind::UnknownKey | FaultKind::WrongType { .. }, ..)
                 if let Some(home) = intended_key::home(cx, &self.path, self.entry, is_unknown)
                     && self.free_intended(cx).is_none() =>
             {
-                KeyMistake::Misplaced(home)
+                KeyDiagnosis::Misplaced(home)
             }
-            (Problem::UnknownKey, ..) => KeyMistake::Unknown,
-            _ => KeyMistake::Value,
+            (FaultKind::UnknownKey, ..) => KeyDiagnosis::Unknown,
+            _ => KeyDiagnosis::Value,
         }
     }
 
@@ -143,8 +143,8 @@ impl<'a> Located<'a> {
 
     /// Whether this is the key that its table lacks, under another name.
     fn completes(&self, cx: &Context<'a>, table: &Fault) -> bool {
-        let needed: &[&str] = match &table.problem {
-            Problem::MissingKey { key } => &[key],
+        let needed: &[&str] = match &table.kind {
+            FaultKind::MissingKey { key } => &[key],
             _ => &["command", "url"],
         };
         self.free_intended(cx).is_some_and(|name| needed.contains(&name))
@@ -174,8 +174,8 @@ impl<'a> Located<'a> {
     /// Whether this is the top-level `key`, misspelt or under a table.
     pub fn stands_for(&self, cx: &Context<'a>, key: &str) -> bool {
         match &self.cause {
-            KeyMistake::Misplaced(home) => home[..] == [key],
-            KeyMistake::Unknown => self.path.len() == 1 && self.free_intended(cx) == Some(key),
+            KeyDiagnosis::Misplaced(home) => home[..] == [key],
+            KeyDiagnosis::Unknown => self.path.len() == 1 && self.free_intended(cx) == Some(key),
             _ => false,
         }
     }
@@ -198,7 +198,8 @@ impl<'a> Located<'a> {
 /// A file under `agents/` that was never meant as an agent, such as a `pyproject.toml`.
 pub fn is_foreign(cx: &Context) -> bool {
     let entries = &cx.root().entries;
-    let unknown = || located(cx).filter(|found| found.path.len() == 1 && found.cause == KeyMistake::Unknown);
+    let unknown =
+        || located(cx).filter(|found| found.path.len() == 1 && found.cause == KeyDiagnosis::Unknown);
     cx.scope() == Scope::Agent
         && !entries.is_empty()
         && entries.iter().all(|entry| !entry.item.is_pair())

@@ -1,7 +1,6 @@
 //! What the rules look at: a file within its set-up, and the diagnoses that more than one rule needs.
 
 mod context;
-mod history;
 pub mod intended_key;
 pub mod key_faults;
 pub mod model_verdict;
@@ -13,6 +12,5 @@ pub mod services;
 pub mod translations;
 
 pub use context::{Context, ModelSite, Role, Subject};
-pub use history::{AgentHistory, FailedRun, History, Limit, Run, RunFailure};
 
 pub use crate::codex::kinds::FileKind;

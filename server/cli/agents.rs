@@ -13,9 +13,9 @@ use super::format::confirmation;
 use super::priced::{self, PricedRow};
 use super::terminal::{self, RED, YELLOW};
 use crate::codex::{Runtime, tier};
-use crate::core::confirming::Confirmed;
-use crate::core::invocation::Invocation;
-use crate::core::overview::{Overview, RunsOn};
+use crate::reports::overview::{Overview, RunsOn};
+use crate::scope::confirming::Confirmed;
+use crate::scope::invocation::Invocation;
 use crate::text::{about, list, plain};
 use crate::workspace::missing_agent;
 

@@ -7,9 +7,9 @@ use tracing::level_filters::LevelFilter;
 
 use super::{agents, check, config, explain, hook, models, prices, probe, set, terminal, usage};
 use crate::codex::{Os, Release, recorded};
-use crate::core::confirming::Confirmed;
-use crate::core::invocation::{self, Invocation, Options};
 use crate::lsp::Flags;
+use crate::scope::confirming::Confirmed;
+use crate::scope::invocation::{self, Invocation, Options};
 
 /// Says whether your Codex agents will load and spawn, on which model, and at what price.
 #[derive(Parser)]

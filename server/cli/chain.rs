@@ -8,8 +8,8 @@ use crate::codex::Setup;
 use crate::codex::disk::{File, Place};
 use crate::codex::permissions::{APPROVAL_POLICY, DEFAULT_PERMISSIONS, SANDBOX_MODE};
 use crate::codex::spawn::{DEFAULT_EFFORT, DEFAULT_MODEL, EFFORT, MODEL, TIER, Thread};
-use crate::core::overview::{AgentRow, Overview, RunsOn, origin};
 use crate::pricing::{dollars, share};
+use crate::reports::overview::{AgentRow, Overview, RunsOn, origin};
 use crate::syntax::Entry;
 use crate::text::{plain, printable};
 

@@ -13,7 +13,7 @@ use super::args::{Common, TextOrJson};
 use super::terminal::{self, BOLD, DIM, YELLOW, styled, table, write_table};
 use crate::codex::Setup;
 use crate::codex::keys::Scope;
-use crate::core::config_values::{ConfigValues, KeyValue, LayerValue};
+use crate::reports::config_values::{ConfigValues, KeyValue, LayerValue};
 use crate::syntax::dotted;
 use crate::text::{code, nearest, plain, printable};
 

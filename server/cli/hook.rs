@@ -9,10 +9,10 @@ use tracing::level_filters::LevelFilter;
 
 use super::args::{Common, TextOrJson, confirm};
 use super::terminal;
-use crate::core::hook_setup::{self, Owner, TRUST_STEP};
-use crate::core::invocation::{Invocation, Options};
-use crate::core::paths;
+use crate::hook_setup::{self, Owner, TRUST_STEP};
 use crate::host::log;
+use crate::host::paths;
+use crate::scope::invocation::{Invocation, Options};
 use crate::text::printable;
 
 #[derive(clap::Args)]

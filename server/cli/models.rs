@@ -10,7 +10,7 @@ use super::args::{Common, TextOrJson};
 use super::priced;
 use super::terminal::{self, DIM, YELLOW};
 use crate::codex::{Model, Runtime, tier};
-use crate::core::overview::PriceRow;
+use crate::reports::overview::PriceRow;
 use crate::text::plain;
 
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::terminal::{self, DIM, bar_within, styled, table, wrapped, write_table};
-use crate::core::overview::PriceRow;
 use crate::pricing::{dollars, multiple};
+use crate::reports::overview::PriceRow;
 use crate::text::{plain, printable};
 
 const SHORTEST_NAME: usize = 22;

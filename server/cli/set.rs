@@ -11,12 +11,12 @@ use super::args::{Common, confirm};
 use super::check::{changes, fix};
 use super::terminal::{self, say};
 use super::usage::{MAY_DO_WORSE, scan_with_progress};
-use crate::core::invocation::existing;
-use crate::core::savings::{Projection, Workload};
-use crate::core::scope::CheckScope;
-use crate::core::set::{self, Request};
-use crate::core::write;
+use crate::apply::set::{self, Request};
+use crate::apply::write;
 use crate::pricing::dollars;
+use crate::savings::{Projection, Workload};
+use crate::scope::CheckScope;
+use crate::scope::invocation::existing;
 use crate::usage::{Period, ScanOptions};
 
 #[derive(clap::Args)]

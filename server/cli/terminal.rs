@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub use crate::core::paths::shown as path;
+pub use crate::host::paths::shown as path;
 use crate::text::{RUNNER_MARKS, printable};
 
 pub const BOLD: Style = Style::new().bold();

@@ -12,12 +12,12 @@ use super::format::text::{self, Shown};
 use super::format::{CheckResult, FixCommands, Position, confirmation};
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, styled};
 use crate::codex::roster::Definition;
-use crate::core::invocation::existing;
-use crate::core::overview::{Overview, RunsOn};
-use crate::core::scope::CheckScope;
 use crate::fixes::Safety;
 use crate::pricing::dollars;
+use crate::reports::overview::{Overview, RunsOn};
 use crate::rules::Severity;
+use crate::scope::CheckScope;
+use crate::scope::invocation::existing;
 use crate::text::{count, list, plain, printable};
 
 const MOST_FAULTS: usize = 8;

@@ -38,7 +38,7 @@ pub struct AgentReader<'a> {
 
 impl AgentReader<'_> {
     pub fn read(&self, path: &Path) -> Option<Arc<AgentFile>> {
-        let file = self.disk.toml(path)?;
+        let file = self.disk.file(path)?;
         let root = &file.document.root;
         let verdict = if self.facts.are_known() {
             self.facts.keys.validate(Scope::Agent, root).worst_first()
@@ -120,11 +120,11 @@ pub fn is_blank(table: &Table, key: &str) -> bool {
 
 /// The description and nicknames, which a file and a table both may have.
 pub fn has_valid_details(table: &Table) -> bool {
-    !is_blank(table, "description") && nickname_flaws(table).is_empty()
+    !is_blank(table, "description") && nickname_faults(table).is_empty()
 }
 
 /// Each item that Codex refuses in `nickname_candidates`, with the reason.
-pub fn nickname_flaws(table: &Table) -> Vec<(&Item, &'static str)> {
+pub fn nickname_faults(table: &Table) -> Vec<(&Item, &'static str)> {
     let Some((list, items)) =
         table.get(NICKNAMES).and_then(|entry| Some((&entry.item, entry.item.as_array()?)))
     else {
@@ -134,7 +134,7 @@ pub fn nickname_flaws(table: &Table) -> Vec<(&Item, &'static str)> {
         return vec![(list, "the list of nicknames is empty")];
     }
     let mut seen = FxHashSet::default();
-    let mut flaw = |item| match Item::as_str(item)?.trim() {
+    let mut fault = |item| match Item::as_str(item)?.trim() {
         "" => Some("a nickname is blank"),
         name if !seen.insert(name) => Some("a nickname is repeated"),
         name if !name.chars().all(fits_nickname) => {
@@ -142,7 +142,7 @@ pub fn nickname_flaws(table: &Table) -> Vec<(&Item, &'static str)> {
         }
         _ => None,
     };
-    items.iter().filter_map(|item| Some((item, flaw(item)?))).collect()
+    items.iter().filter_map(|item| Some((item, fault(item)?))).collect()
 }
 
 pub fn fits_nickname(letter: char) -> bool {

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::Setup;
-use super::agent::{AgentFile, BUILT_IN, INSTRUCTIONS, is_blank, nickname_flaws};
+use super::agent::{AgentFile, BUILT_IN, INSTRUCTIONS, is_blank, nickname_faults};
 use super::confirmation::Outcome;
 use super::disk::Unreadable;
-use super::keys::{Effect, Problem};
+use super::keys::{Effect, FaultKind};
 use super::layers::Distrust;
 use super::roster::{Definition, State};
 use super::spawn::{Failure, Thread};
@@ -154,7 +154,7 @@ fn why_invalid(agent: &AgentFile, is_declared: bool) -> Option<String> {
         return Some(format!("line {} is not valid TOML", line(error.span.start)));
     }
     if let Some(fault) = agent.faults.iter().find(|fault| fault.effect == Effect::Unreadable) {
-        let what = if fault.problem == Problem::UnknownKey { "an unknown key" } else { "an invalid value" };
+        let what = if fault.kind == FaultKind::UnknownKey { "an unknown key" } else { "an invalid value" };
         return Some(match root.follow(&fault.path) {
             Some((entry, _)) => format!("line {} has {what}", line(entry.key_span.start)),
             None => format!("it has {what}"),
@@ -168,6 +168,6 @@ fn why_invalid(agent: &AgentFile, is_declared: bool) -> Option<String> {
 }
 
 fn invalid_detail(table: &Table) -> Option<&'static str> {
-    let nicknames = || nickname_flaws(table).first().map(|&(_, reason)| reason);
+    let nicknames = || nickname_faults(table).first().map(|&(_, reason)| reason);
     is_blank(table, "description").then_some("its `description` is blank").or_else(nicknames)
 }

@@ -89,11 +89,11 @@ pub struct CatalogFault {
     pub span: Span,
     /// The slug of the entry that it is in.
     pub model: Option<String>,
-    pub problem: CatalogProblem,
+    pub kind: CatalogFaultKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum CatalogProblem {
+pub enum CatalogFaultKind {
     /// The parser's message, which quotes none of the file.
     Syntax(String),
     /// No list of entries under `models`.
@@ -128,13 +128,13 @@ impl CatalogFile {
 }
 
 pub fn faults(document: &Document, release: &Release) -> Vec<CatalogFault> {
-    let in_file = |span, problem| vec![CatalogFault { span, model: None, problem }];
+    let in_file = |span, kind| vec![CatalogFault { span, model: None, kind }];
     if let Some(error) = document.errors.first() {
-        return in_file(error.span, CatalogProblem::Syntax(error.message.clone()));
+        return in_file(error.span, CatalogFaultKind::Syntax(error.message.clone()));
     }
     let models = document.root.get("models").map(|models| &models.item);
     let Some(entries) = models.and_then(Item::as_array).filter(|entries| !entries.is_empty()) else {
-        return in_file(models.map_or(Span::at(0), |models| models.span), CatalogProblem::NoModels);
+        return in_file(models.map_or(Span::at(0), |models| models.span), CatalogFaultKind::NoModels);
     };
     let mut reader = CatalogReader {
         release,
@@ -158,8 +158,8 @@ struct CatalogReader<'a> {
 }
 
 impl CatalogReader<'_> {
-    fn add(&mut self, span: Span, problem: CatalogProblem) {
-        self.faults.push(CatalogFault { span, model: self.model.map(str::to_owned), problem });
+    fn add(&mut self, span: Span, kind: CatalogFaultKind) {
+        self.faults.push(CatalogFault { span, model: self.model.map(str::to_owned), kind });
     }
 
     fn value(&mut self, field: &'static str, item: &Item, wanted: Type) {
@@ -167,7 +167,7 @@ impl CatalogReader<'_> {
             (Text, Value::String(_)) | (Integer, Value::Integer(_)) | (Boolean, Value::Boolean(_)) => return,
             (Words(words), Value::String(word)) => {
                 if self.is_recorded && !words.contains(&word.as_str()) {
-                    self.add(item.span, CatalogProblem::WrongWord { field, words });
+                    self.add(item.span, CatalogFaultKind::WrongWord { field, words });
                 }
                 return;
             }
@@ -181,7 +181,7 @@ impl CatalogReader<'_> {
             (List(_), _) => "a list",
             (Object(_), _) => "an object",
         };
-        self.add(item.span, CatalogProblem::WrongType { field, expected });
+        self.add(item.span, CatalogFaultKind::WrongType { field, expected });
     }
 
     fn object(&mut self, name: &'static str, span: Span, table: &Table, fields: &[Field]) {
@@ -199,7 +199,7 @@ impl CatalogReader<'_> {
                 _ => {}
             }
             if let Some(again) = written.next().filter(|_| field != INSTRUCTIONS) {
-                self.add(again.key_span, CatalogProblem::Repeated(field));
+                self.add(again.key_span, CatalogFaultKind::Repeated(field));
             }
         }
         let within = (name != "models").then_some(name);
@@ -207,7 +207,7 @@ impl CatalogReader<'_> {
             missing.push(INSTRUCTIONS);
         }
         if self.is_recorded && !missing.is_empty() {
-            self.add(span, CatalogProblem::Missing { within, fields: missing });
+            self.add(span, CatalogFaultKind::Missing { within, fields: missing });
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::catalog_file::CatalogFile;
 use super::disk::{Disk, File, Place};
-use super::keys::{Effect, Fault, Problem, Question, Scope};
+use super::keys::{Effect, Fault, FaultKind, Question, Scope};
 use super::layers::{Layer, LayerKind, Machine};
 use super::paths::{BadFile, CATALOG_FILE, bad_files, written_paths};
 use super::requirements::{Enforced, Requirements, UnreadSource};
@@ -150,12 +150,12 @@ impl Config {
                 facts.keys.validate(Scope::Config, &part.read_alone()).faults
             };
             let fails_alone = |fault: &Fault| {
-                fault.effect == Effect::Unreadable || matches!(fault.problem, Problem::TwoNames { .. })
+                fault.effect == Effect::Unreadable || matches!(fault.kind, FaultKind::TwoNames { .. })
             };
             part.faults_alone = alone.into_iter().filter(fails_alone).take(MOST_FAULTS).collect();
         }
         for fault in verdict.faults.into_iter().take(MOST_FAULTS) {
-            if matches!(fault.problem, Problem::TwoNames { .. }) && fault.effect == Effect::Ignored
+            if matches!(fault.kind, FaultKind::TwoNames { .. }) && fault.effect == Effect::Ignored
                 || self.unread.iter().any(|source| source.may_settle(&fault))
             {
                 continue;
@@ -165,7 +165,7 @@ impl Config {
                 continue;
             }
             // An unknown key is as wrong in each layer that has it. A value is the highest layer's.
-            let owners = if fault.problem == Problem::UnknownKey { usize::MAX } else { 1 };
+            let owners = if fault.kind == FaultKind::UnknownKey { usize::MAX } else { 1 };
             let holders = self.parts.iter_mut().rev().filter(|part| part.kept.follow(&fault.path).is_some());
             holders.take(owners).for_each(|part| part.faults.push(fault.clone()));
         }

@@ -91,7 +91,7 @@ impl<'a> Discovery<'a> {
             discovery.stray(&agents, StrayKind::TooMany);
         }
         if matches!(layer.kind, LayerKind::User | LayerKind::Project) {
-            let file = disk.toml(&layer.path_of(disk, REQUIREMENTS));
+            let file = disk.file(&layer.path_of(disk, REQUIREMENTS));
             discovery.strays.extend(file.map(|file| Stray {
                 layer: index,
                 file,
@@ -155,7 +155,7 @@ impl<'a> Discovery<'a> {
         let name = file_name(path);
         if name.ends_with(".toml") && name != ".toml" || name.ends_with(".toml.txt") || name.ends_with(".tml")
         {
-            let file = self.disk.toml(path).unwrap_or_else(|| self.disk.blank(path));
+            let file = self.disk.file(path).unwrap_or_else(|| self.disk.blank(path));
             self.strays.push(Stray { layer: self.layer, file, kind: StrayKind::WrongExtension });
         } else if name.ends_with(".md") && self.disk.text(path).is_some_and(|text| names_itself(&text)) {
             self.stray(path, StrayKind::Markdown);
@@ -172,7 +172,7 @@ impl<'a> Discovery<'a> {
                 self.look_beside(path, false);
             } else if node.kind == Kind::File && name.ends_with(".toml") && FileKind::of_name(path).is_none()
             {
-                let file = self.disk.toml(path).filter(|file| looks_like_agent(&file.document.root));
+                let file = self.disk.file(path).filter(|file| looks_like_agent(&file.document.root));
                 self.strays.extend(file.map(|file| Stray {
                     layer: self.layer,
                     file,

@@ -114,7 +114,7 @@ pub trait Disk {
     /// A folder's entries, sorted.
     fn list(&self, folder: &Path) -> Arc<[(Arc<Path>, Node)]>;
     /// A parsed file, which for `hooks.json` is JSON. `None` where nothing is there.
-    fn toml(&self, path: &Path) -> Option<Arc<File>>;
+    fn file(&self, path: &Path) -> Option<Arc<File>>;
     /// A file that Codex reads as JSON, whatever its name.
     fn json(&self, path: &Path) -> Option<Arc<File>>;
     /// True where that can't be told.

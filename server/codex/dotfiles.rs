@@ -104,7 +104,7 @@ pub fn is_named_as_layer(folder: &Path) -> bool {
 
 /// The set-up that a folder is the layer of, by its place or by `kind`. `None` for the Codex home that is in use.
 pub fn target_of(disk: &dyn Disk, machine: &Machine, folder: &Path) -> Option<Target> {
-    let settings = disk.toml(&source_path(disk, folder.join(SETTINGS)));
+    let settings = disk.file(&source_path(disk, folder.join(SETTINGS)));
     let told =
         settings.as_ref().and_then(|file| file.document.root.string(&[KIND])).filter(|it| KINDS.contains(it));
     let own_home = machine.not_a_project.as_deref();

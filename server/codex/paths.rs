@@ -65,21 +65,21 @@ pub struct BadFile {
     pub entry: Entry,
     pub path: PathBuf,
     /// `None` where it is missing.
-    pub flaw: Option<String>,
+    pub fault: Option<String>,
 }
 
 pub fn bad_files(disk: &dyn Disk, root: &Table, folder: &Path, home: Option<&Path>) -> Vec<BadFile> {
     let check = |key: &&str| {
         let entry = root.get(key)?;
         let path = disk.resolve(entry.item.as_str()?, folder, home);
-        let flaw = match disk.node(&path).kind {
+        let fault = match disk.node(&path).kind {
             Kind::Missing => None,
             Kind::Folder => Some("is a folder".to_owned()),
             Kind::Special => return None,
             Kind::File if *key == CATALOG_FILE => Some(disk.catalog(&path).err()?),
             Kind::File => Some(disk.text(&path)?.trim().is_empty().then(|| "is empty".to_owned())?),
         };
-        Some(BadFile { entry: entry.clone(), path, flaw })
+        Some(BadFile { entry: entry.clone(), path, fault })
     };
     NEEDED_FILES.iter().filter_map(check).collect()
 }

@@ -118,7 +118,7 @@ fn fetched_list(
 fn has_provider_profile(disk: &dyn Disk, home: &Path) -> bool {
     let entries = disk.list(home);
     let profiles = entries.iter().filter(|(path, _)| path.to_string_lossy().ends_with(".config.toml"));
-    profiles.filter_map(|(path, _)| disk.toml(path)).any(|file| file.document.root.find(&PROVIDER).is_some())
+    profiles.filter_map(|(path, _)| disk.file(path)).any(|file| file.document.root.find(&PROVIDER).is_some())
 }
 
 #[cfg(test)]

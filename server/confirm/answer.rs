@@ -36,7 +36,7 @@ impl Answer {
     pub fn to_confirmation(&self, inquiry: &Inquiry, disk: &dyn Disk) -> Confirmation {
         let file_at = |index: usize| {
             let given = inquiry.files.get(index)?;
-            given.file.clone().or_else(|| disk.toml(&given.path))
+            given.file.clone().or_else(|| disk.file(&given.path))
         };
         let complaint = |remark: &Remark| {
             let file = file_at(remark.file)?;

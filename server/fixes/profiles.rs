@@ -16,7 +16,7 @@ pub fn file_of(cx: &Context, name: &str) -> Option<PathBuf> {
 
 /// All of its keys, subtables and comments go along.
 pub fn move_to_file(cx: &Context, profile: &Entry) -> Option<Fix> {
-    let path = file_of(cx, &profile.key).filter(|path| cx.disk.toml(path).is_none())?;
+    let path = file_of(cx, &profile.key).filter(|path| cx.disk.file(path).is_none())?;
     let document = cx.document();
     profile.item.as_table()?;
     let fix = Fix::new(format!("Move it to {}", cx.setup.show(&path)), cx.file(), document.remove(profile));

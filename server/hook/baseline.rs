@@ -13,7 +13,7 @@ use super::notices::Notices;
 use crate::codex::Release;
 use crate::codex::kinds::{CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS};
 use crate::codex::layers::DOT_CODEX;
-use crate::core::compare::findings::Identity;
+use crate::compare::findings::Identity;
 use crate::workspace::Workspace;
 
 /// File times are this coarse, so a file that is written twice within it may look unchanged.

@@ -62,7 +62,7 @@ pub fn reached(event: &Event, files: &[PathBuf], environment: &Environment) -> O
         return None;
     }
     let disk = Snapshot::new(FileSystem, Os::HOST);
-    let mut settings = Settings::read(files.iter().filter_map(|path| disk.toml(path)), &[]);
+    let mut settings = Settings::read(files.iter().filter_map(|path| disk.file(path)), &[]);
     let prices = settings.apply_prices(&Arc::new(host::prices::load_or_say(environment, drop)));
     let session = LazyCell::new(|| follow_session(event, environment));
     let caller = || session.thread_at(event.transcript_path.as_deref()?);

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::quoting::Censor;
+use crate::apply::{self};
 use crate::codex::layers::DOT_CODEX;
-use crate::core::fix::{self, Bounds};
-use crate::core::scope::Exclusions;
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::scope::Bounds;
+use crate::scope::Exclusions;
 use crate::secrets::{self, Prose};
 use crate::syntax::changed_lines;
 use crate::text::count;
@@ -53,7 +54,7 @@ pub fn describe(workspace: &mut Workspace, findings: &[Finding], cwd: &Path) -> 
         path.ancestors().find(|step| step.ends_with(DOT_CODEX)).unwrap_or(path).to_owned()
     };
     let bounds = Bounds::of(workspace, &Vec::from_iter(told.iter().map(folder_of)), Exclusions::default());
-    let offers = fix::offers(workspace, told, &bounds, |_| 1);
+    let offers = apply::offers(workspace, told, &bounds, |_| 1);
     let cwd = dunce::canonicalize(cwd).unwrap_or_else(|_| cwd.into());
     let describer = Describer { censor: Censor::of(workspace), cwd: &cwd };
     let feedback = |(index, finding): (usize, &Finding)| Feedback {

@@ -9,10 +9,10 @@ use super::quoting::Censor;
 use super::tracker::ChangeTracker;
 use crate::analysis::policy::severity;
 use crate::codex::Trust;
-use crate::core::invocation::Invocation;
-use crate::core::policy;
+use crate::hook::policy;
 use crate::host::Environment;
 use crate::rules::Severity;
+use crate::scope::invocation::Invocation;
 use crate::usage::ThreadKind;
 
 const READ_ONLY: &str = "Your agent file says that you are read-only, so change no file, by a patch or in any other \

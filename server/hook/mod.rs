@@ -6,6 +6,7 @@ mod event;
 mod feedback;
 mod guards;
 mod notices;
+mod policy;
 mod quoting;
 mod shell;
 mod store;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Map, Value, json};
 
-use crate::core::hook_setup::record_failure;
+use crate::hook_setup::record_failure;
 use crate::host::Environment;
 use event::{Event, Phase};
 use tracker::ChangeTracker;

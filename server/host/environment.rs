@@ -1,7 +1,7 @@
 //! Where things are on this machine.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 
@@ -57,18 +57,6 @@ impl Environment {
             named_paths: Vec::new(),
             search_path: None,
             os: Os::HOST,
-        }
-    }
-
-    /// A machine that is wholly inside one folder: `home/` and `etc/codex/`.
-    pub fn under(root: &Path) -> Environment {
-        let home = root.join("home");
-        Environment {
-            codex_home: Some(home.join(".codex")),
-            system: Some(root.join("etc").join("codex")),
-            cache: Some(root.join("cache")),
-            data: Some(root.join("data")),
-            home: Some(home),
         }
     }
 }

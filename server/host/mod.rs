@@ -10,6 +10,7 @@ pub mod interrupt;
 pub mod locate;
 pub mod log;
 mod memo;
+pub mod paths;
 pub mod prices;
 pub mod process;
 pub mod read;

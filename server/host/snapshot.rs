@@ -270,7 +270,7 @@ impl Disk for Snapshot {
         entries.into()
     }
 
-    fn toml(&self, path: &Path) -> Option<Arc<File>> {
+    fn file(&self, path: &Path) -> Option<Arc<File>> {
         self.parsed(path, language_of(path))
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{agents_in, pin, silence};
 use crate::analysis::{Context, Role};
+use crate::apply;
 use crate::codex::roster::State;
-use crate::core::fix;
 use crate::fixes::{Fix, Safety, default_model, swap};
 use crate::rules::Finding;
 use crate::syntax::Span;
@@ -56,7 +56,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     let silencers: Vec<_> = silencers.filter(|(fix, _)| parses(fix)).collect();
     let (rewrites, pins) = (rewrites(&cx, lines), pins(&cx, lines));
 
-    let mut trials = fix::Trials::new(workspace);
+    let mut trials = apply::Trials::new(workspace);
     trials.grade(&mut findings);
     let mut actions: Vec<Action> = Vec::new();
     let is_new = |actions: &[Action], fix: &Fix| {

@@ -2,13 +2,14 @@
 
 use jiff::Timestamp;
 
-use crate::analysis::{AgentHistory, Context, Role};
+use crate::analysis::{Context, Role};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Setting, Stage, Thread, runtime};
 use crate::codex::{CatalogSource, Change, Model, Runtime, age};
-use crate::core::overview::{PriceRow, model_with_default};
 use crate::pricing::{dollars, share};
+use crate::reports::overview::{PriceRow, model_with_default};
 use crate::text::{code, count, plain, sentence};
+use crate::usage::AgentHistory;
 
 /// A plain word as it is, and anything that Markdown might read in a code span.
 fn word(text: &str) -> String {

@@ -63,8 +63,9 @@ pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
 
 #[cfg(test)]
 mod tests {
-    use crate::analysis::{AgentHistory, Context, History};
+    use crate::analysis::Context;
     use crate::testing::Fixture;
+    use crate::usage::{AgentHistory, History};
 
     #[test]
     fn they_show_the_price_and_what_is_inherited() {

@@ -5,7 +5,7 @@ use crate::analysis::{Context, Subject};
 use crate::codex::Setup;
 use crate::codex::applies::{Applies, in_agent_file};
 use crate::codex::layers::LayerKind;
-use crate::core::config_values::{ConfigValues, KeyValue, LayerValue};
+use crate::reports::config_values::{ConfigValues, KeyValue, LayerValue};
 use crate::rules;
 use crate::settings::policy;
 use crate::syntax::{Entry, Span, dotted};

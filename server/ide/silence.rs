@@ -29,7 +29,7 @@ fn on_line(cx: &Context, finding: &Finding) -> Option<Fix> {
 
 fn in_settings(cx: &Context, finding: &Finding) -> Option<Fix> {
     let path = cx.layer().filter(|layer| layer.is_editable())?.folder.join(SETTINGS);
-    let file = cx.disk.toml(&path).unwrap_or_else(|| cx.disk.blank(&path));
+    let file = cx.disk.file(&path).unwrap_or_else(|| cx.disk.blank(&path));
     let edit =
         file.document.put_string(&["rules", finding.rule.name], "off").filter(|_| file.is_fully_read())?;
     let title = format!("Turn `{}` off in {}", finding.rule.name, plain(&cx.setup.show(&path)));

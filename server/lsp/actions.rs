@@ -13,7 +13,7 @@ use super::documents::uri_of;
 use super::edits::is_new;
 use super::fix_project::Wanted;
 use super::state::{Server, ServerState};
-use crate::core::fix;
+use crate::apply;
 use crate::fixes::Safety;
 use crate::ide::actions::{self, Action, Purpose};
 use crate::syntax::Span;
@@ -181,7 +181,7 @@ impl Server {
     }
 
     fn safe_edits(&self, state: &mut ServerState, real: &Arc<Path>) -> Option<WorkspaceEdit> {
-        let change = state.workspace.focused_on(real, |workspace| fix::safe_edits(workspace, real))?;
+        let change = state.workspace.focused_on(real, |workspace| apply::safe_edits(workspace, real))?;
         self.workspace_edit(state, &[change])
     }
 

@@ -10,10 +10,11 @@ use tower_lsp_server::gen_lsp_types::*;
 use super::convert::Ruler;
 use super::edits::is_new;
 use super::state::{Server, ServerState};
+use crate::apply::FixedFile;
+use crate::apply::write;
 use crate::codex::disk::File;
-use crate::core::fix::FixedFile;
-use crate::core::{paths, write};
 use crate::fixes::FileEdits;
+use crate::host::paths;
 use crate::text::count;
 
 const PREVIEW: &str = "preview";

@@ -14,11 +14,11 @@ use super::agents::AGENTS_CHANGED;
 use super::codex::CodexStatus;
 use super::state::{Server, ServerState};
 use super::watching::Watching;
-use crate::analysis::History;
 use crate::codex::disk::{Disk, Kind};
 use crate::codex::kinds::CONFIG;
 use crate::codex::layers::Machine;
 use crate::usage;
+use crate::usage::History;
 use crate::{host, workspace};
 
 /// A request, and a notification for the editors that ask for it.

@@ -11,9 +11,9 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 
 use super::documents::path_of;
 use super::state::{Server, ServerState};
+use crate::apply::set::{self, Request};
 use crate::codex::disk::Disk;
 use crate::codex::layers::{LayerKind, Target};
-use crate::core::set::{self, Request};
 use crate::rules;
 use crate::text::code;
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::state::{Server, ServerState};
 use crate::codex::layers::Target;
-use crate::core::confirming::{self, Confirmed};
+use crate::scope::confirming::{self, Confirmed};
 
 /// A monorepo's findings come a few set-ups at a time.
 const SET_UPS_AT_ONCE: usize = 8;

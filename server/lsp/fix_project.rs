@@ -9,9 +9,10 @@ use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
 
 use super::documents::uri_of;
 use super::state::Server;
-use crate::core::fix::{Bounds, Fixed, FixedFile, Fixer, Selection};
+use crate::apply::{Fixed, FixedFile, Fixer, Selection};
 use crate::fixes::Safety;
 use crate::rules;
+use crate::scope::Bounds;
 use crate::text::{code, count};
 use crate::workspace::Workspace;
 

@@ -10,7 +10,7 @@ use tower_lsp_server::gen_lsp_types::{MessageType, Uri};
 use super::commands::{HOOK, command, show_why};
 use super::state::Server;
 use crate::codex::disk::Place;
-use crate::core::hook_setup::{self, HookStatus, Owner, TRUST_STEP};
+use crate::hook_setup::{self, HookStatus, Owner, TRUST_STEP};
 use crate::workspace::Fixes;
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]

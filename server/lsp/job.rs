@@ -8,11 +8,11 @@ use arcstr::ArcStr;
 use tower_lsp_server::gen_lsp_types::Uri;
 
 use super::state::{Server, ServerState};
+use crate::apply::Fixed;
 use crate::codex::disk::Disk;
 use crate::codex::layers::Target;
-use crate::core::fix::Fixed;
-use crate::core::scope::Exclusions;
 use crate::fixes::FileEdits;
+use crate::scope::Exclusions;
 use crate::syntax::difference;
 use crate::workspace::{Inputs, Workspace};
 
@@ -48,7 +48,7 @@ impl Server {
                 let now = state
                     .workspace
                     .disk
-                    .toml(&file.path)
+                    .file(&file.path)
                     .unwrap_or_else(|| state.workspace.disk.blank(&file.path));
                 (&now.document.text, now.is_open) == (&file.document.text, file.is_open)
             };

@@ -16,12 +16,12 @@ use crate::codex::disk::Disk;
 use crate::codex::dotfiles;
 use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::{DOT_CODEX, Machine, Target};
-use crate::core::invocation::through_links;
-use crate::core::scope::Exclusions;
-use crate::core::scope::search::{FolderSearch, SetUps};
 use crate::host::Snapshot;
 use crate::host::source::FileSystem;
 use crate::host::watch::{Interest, Watches};
+use crate::scope::Exclusions;
+use crate::scope::invocation::through_links;
+use crate::scope::search::{FolderSearch, SetUps};
 
 /// For each of the editor's folders. Beyond them, a project is loaded when one of its files is opened.
 const MOST_ENTRIES: usize = 100_000;

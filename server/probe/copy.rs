@@ -96,7 +96,7 @@ impl<'a> Copier<'a> {
             (None, node) if node.kind == Kind::Missing && !node.is_link => self.disk.real(path).to_path_buf(),
             (None, _) => return Ok(()),
         };
-        let file = self.disk.toml(path);
+        let file = self.disk.file(path);
         if file.is_none() && under.entries.is_empty() && over.entries.is_empty() {
             return Ok(());
         }
@@ -109,7 +109,7 @@ impl<'a> Copier<'a> {
     }
 
     fn agent(&mut self, path: &Path) -> Result<()> {
-        let Some((real, file)) = self.pending(path).and_then(|real| Some((real, self.disk.toml(path)?)))
+        let Some((real, file)) = self.pending(path).and_then(|real| Some((real, self.disk.file(path)?)))
         else {
             return Ok(());
         };

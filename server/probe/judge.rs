@@ -30,10 +30,6 @@ impl Spawn {
     pub fn agent(name: &str) -> Spawn {
         Spawn(json!({"agent_type": name}))
     }
-
-    pub fn unnamed() -> Spawn {
-        Spawn(json!({}))
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

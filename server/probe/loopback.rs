@@ -47,10 +47,9 @@ impl Drop for Listener {
 }
 
 pub struct HttpRequest {
-    pub method: String,
     pub path: String,
     headers: Vec<(String, String)>,
-    body: Vec<u8>,
+    pub body: Vec<u8>,
     stream: TcpStream,
 }
 
@@ -69,7 +68,6 @@ impl HttpRequest {
             (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned())
         };
         let mut request = HttpRequest {
-            method: parsed.method?.to_owned(),
             path: parsed.path?.to_owned(),
             headers: parsed.headers.iter().map(owned).collect(),
             body: Vec::new(),

@@ -42,10 +42,10 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
     if disk.node(system).kind != Kind::Folder {
         return Ok(String::new());
     }
-    if let Some(file) = disk.toml(&system.join(MANAGED_CONFIG)) {
+    if let Some(file) = disk.file(&system.join(MANAGED_CONFIG)) {
         ensure_inert(&file, &OVERRIDABLE, &ACTIVE_FEATURES)?;
     }
-    if let Some(file) = disk.toml(&system.join(REQUIREMENTS)) {
+    if let Some(file) = disk.file(&system.join(REQUIREMENTS)) {
         ensure_inert(&file, &REQUIRED, &ACTIVE_FEATURES)?;
         if setup.os == Os::Windows && forbids_unelevated_sandbox(&file.document.root) {
             bail!("{} asks for the elevated sandbox, which a probe can't switch off", file.path.display());
@@ -67,7 +67,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
         let mut files = own.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
         files.try_for_each(|agent| ensure_inert(&agent.file, &OVERRIDABLE, &ACTIVE_FEATURES))?;
     }
-    let Some(config) = disk.toml(&system.join(CONFIG)) else { return Ok(String::new()) };
+    let Some(config) = disk.file(&system.join(CONFIG)) else { return Ok(String::new()) };
     ensure_inert(&config, &[], &[])?;
     let root = &config.document.root;
     let servers = root.table(&["mcp_servers"]).map_or(&[][..], |servers: &Table| &servers.entries);

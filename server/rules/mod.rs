@@ -3,7 +3,6 @@
 mod agents;
 mod config;
 mod evidence;
-pub mod example;
 mod hooks;
 mod keys;
 mod models;
@@ -16,7 +15,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use report::{Draft, Finding, Report, WantsFixes};
+pub use report::{Finding, Report, WantsFixes};
 
 use crate::analysis::{Context, FileKind, policy};
 pub use crate::settings::Severity;

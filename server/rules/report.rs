@@ -9,7 +9,7 @@ use crate::analysis::key_faults::Located;
 use crate::analysis::{Context, Subject};
 use crate::codex::confirmation::Outcome;
 use crate::codex::disk::{File, Place};
-use crate::codex::keys::{Effect, Problem};
+use crate::codex::keys::{Effect, FaultKind};
 use crate::codex::roster::Definition;
 use crate::codex::{Doubt, Release};
 use crate::fixes::Fix;
@@ -133,8 +133,8 @@ impl<'a> Report<'a> {
     pub fn key_fault(&mut self, fault: &Located, span: Span, reason: &str) -> Draft<'_> {
         // A newer Codex may have gained a key, a word or a built-in name, but a key keeps its type.
         let may_be_new = matches!(
-            fault.fault.problem,
-            Problem::UnknownKey | Problem::WrongWord { .. } | Problem::Other { .. }
+            fault.fault.kind,
+            FaultKind::UnknownKey | FaultKind::WrongWord { .. } | FaultKind::Other { .. }
         );
         let doubt = self.cx.setup.facts.keys_doubt.filter(|_| may_be_new && !self.is_borne_out(fault));
         let is_in_config = matches!(self.cx.subject, Subject::Config(_));
@@ -146,7 +146,7 @@ impl<'a> Report<'a> {
         // One mistake is often copied into every server's or project's table.
         match fault.path[..] {
             [table, _, .., key] if fault.effect != Effect::Ignored && is_in_config => draft
-                .caused_by(format!("{table} {key} {:?}", discriminant(&fault.fault.problem)), None)
+                .caused_by(format!("{table} {key} {:?}", discriminant(&fault.fault.kind)), None)
                 .in_doubt(doubt),
             _ => draft.in_doubt(doubt),
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::flaws::Flaws;
+use super::faults::SettingsFaults;
 use crate::codex::disk::File;
 use crate::syntax::Item;
 
@@ -19,9 +19,9 @@ pub fn patterns(file: &File, root: &Path) -> Option<Gitignore> {
     builder.build().ok()
 }
 
-pub(super) fn check(item: &Item, flaws: &mut Flaws) {
-    for item in flaws.value(item, item.as_array(), "a list of gitignore patterns").unwrap_or_default() {
+pub(super) fn check(item: &Item, faults: &mut SettingsFaults) {
+    for item in faults.value(item, item.as_array(), "a list of gitignore patterns").unwrap_or_default() {
         let is_pattern = |text: &&str| GitignoreBuilder::new("").add_line(None, text).is_ok();
-        flaws.value(item, item.as_str().filter(is_pattern), "a gitignore pattern");
+        faults.value(item, item.as_str().filter(is_pattern), "a gitignore pattern");
     }
 }

@@ -1,7 +1,7 @@
 //! `agents-lsp.toml`: what a user or a team tells this tool. It can name no program and no URL.
 
 pub mod exclude;
-mod flaws;
+mod faults;
 pub mod policy;
 mod severity;
 
@@ -14,8 +14,8 @@ use crate::codex::dotfiles::{KIND, KINDS};
 use crate::codex::{Release, SignIn};
 use crate::pricing::{Price, Prices};
 use crate::syntax::{Entry, Span};
-pub use flaws::Flaw;
-use flaws::Flaws;
+pub use faults::SettingsFault;
+use faults::SettingsFaults;
 use policy::Limit;
 pub use severity::Severity;
 
@@ -39,14 +39,14 @@ pub struct Settings {
 pub struct SettingsFile {
     pub file: Arc<File>,
     /// What in it is skipped.
-    pub flaws: Vec<Flaw>,
+    pub faults: Vec<SettingsFault>,
     /// The same for its policy, where skipping something would let a violation pass.
-    pub policy_flaws: Vec<Flaw>,
+    pub policy_faults: Vec<SettingsFault>,
 }
 
 impl SettingsFile {
     pub fn empty(file: Arc<File>) -> SettingsFile {
-        SettingsFile { file, flaws: Vec::new(), policy_flaws: Vec::new() }
+        SettingsFile { file, faults: Vec::new(), policy_faults: Vec::new() }
     }
 }
 
@@ -63,16 +63,16 @@ impl Settings {
     pub fn read(files: impl IntoIterator<Item = Arc<File>>, rules: &[&'static str]) -> Settings {
         let mut settings = Settings::default();
         for file in files {
-            let mut flaws = Flaws::new("this is skipped");
-            let (limits, policy_flaws) = policy::read(&file);
+            let mut faults = SettingsFaults::new("this is skipped");
+            let (limits, policy_faults) = policy::read(&file);
             for entry in file.document.root.entries.iter().filter(|entry| !entry.item.is_broken()) {
-                settings.read_entry(entry, rules, &mut flaws);
+                settings.read_entry(entry, rules, &mut faults);
             }
             let prices_known = settings.prices.len();
             settings.policy.extend(limits.into_iter().map(|limit| Limit { prices_known, ..limit }));
-            let reported: FxHashSet<Span> = policy_flaws.iter().map(|flaw| flaw.span).collect();
-            flaws.found.retain(|flaw| !reported.contains(&flaw.span));
-            settings.files.push(SettingsFile { file, flaws: flaws.found, policy_flaws });
+            let reported: FxHashSet<Span> = policy_faults.iter().map(|fault| fault.span).collect();
+            faults.found.retain(|fault| !reported.contains(&fault.span));
+            settings.files.push(SettingsFile { file, faults: faults.found, policy_faults });
         }
         settings
     }
@@ -94,30 +94,30 @@ impl Settings {
         self.levels.iter().rev().find(|(name, _)| *name == rule).map(|(_, level)| *level)
     }
 
-    fn read_entry(&mut self, entry: &Entry, rules: &[&'static str], flaws: &mut Flaws) {
-        match flaws.key(entry, &KEYS, "a setting of this tool") {
+    fn read_entry(&mut self, entry: &Entry, rules: &[&'static str], faults: &mut SettingsFaults) {
+        match faults.key(entry, &KEYS, "a setting of this tool") {
             Some("codex_versions") => {
-                if let Some(releases) = flaws.releases(&entry.item) {
+                if let Some(releases) = faults.releases(&entry.item) {
                     self.releases = releases;
                 }
             }
             Some("sign_in") => {
-                if let Some(word) = flaws.word(&entry.item, &SIGN_INS) {
+                if let Some(word) = faults.word(&entry.item, &SIGN_INS) {
                     self.sign_in = Some(if word == "chatgpt" { SignIn::ChatGpt } else { SignIn::ApiKey });
                 }
             }
-            Some(KIND) => _ = flaws.word(&entry.item, &KINDS),
-            Some(exclude::KEY) => exclude::check(&entry.item, flaws),
+            Some(KIND) => _ = faults.word(&entry.item, &KINDS),
+            Some(exclude::KEY) => exclude::check(&entry.item, faults),
             Some("rules") => {
-                for rule in flaws.table(&entry.item) {
-                    let name = flaws.key(rule, rules, "a rule");
-                    let level = flaws.word(&rule.item, &LEVELS).map(Severity::named);
+                for rule in faults.table(&entry.item) {
+                    let name = faults.key(rule, rules, "a rule");
+                    let level = faults.word(&rule.item, &LEVELS).map(Severity::named);
                     self.levels.extend(name.zip(level));
                 }
             }
             Some("prices") => {
-                for model in flaws.table(&entry.item) {
-                    self.prices.extend(flaws.price(model).map(|price| (model.key.to_string(), price)));
+                for model in faults.table(&entry.item) {
+                    self.prices.extend(faults.price(model).map(|price| (model.key.to_string(), price)));
                 }
             }
             _ => {}

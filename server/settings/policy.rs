@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use globset::{Glob, GlobSet};
 
-use super::flaws::{Flaw, Flaws};
+use super::faults::{SettingsFault, SettingsFaults};
 use crate::codex::disk::{File, Place};
 use crate::codex::permissions::SandboxMode;
 use crate::codex::spawn::EFFORTS;
@@ -93,7 +93,7 @@ impl Brake {
         self != Brake::Depth
     }
 
-    fn read(self, item: &Item, flaws: &mut Flaws) -> Option<AllowedValues> {
+    fn read(self, item: &Item, faults: &mut SettingsFaults) -> Option<AllowedValues> {
         let is_valid = |most: &f64| match self {
             Brake::LimitUsed => (0.0..=100.0).contains(most),
             Brake::RunCost | Brake::TaskCost => most.is_finite() && *most >= 0.0,
@@ -104,7 +104,7 @@ impl Brake {
             Brake::RunCost | Brake::TaskCost => "a number of dollars",
             Brake::Depth => "a whole number",
         };
-        Some(AllowedValues::UpTo(self, flaws.value(item, item.as_number().filter(is_valid), expected)?))
+        Some(AllowedValues::UpTo(self, faults.value(item, item.as_number().filter(is_valid), expected)?))
     }
 }
 
@@ -174,17 +174,17 @@ pub fn may_be_in(file: &File) -> bool {
 }
 
 /// A file's limits, and whatever was meant as one and isn't.
-pub(super) fn read(file: &Arc<File>) -> (Vec<Limit>, Vec<Flaw>) {
-    let mut flaws = Flaws::new("the policy is not enforced here");
+pub(super) fn read(file: &Arc<File>) -> (Vec<Limit>, Vec<SettingsFault>) {
+    let mut faults = SettingsFaults::new("the policy is not enforced here");
     let mut limits = Vec::new();
     for entry in &file.document.root.entries {
         if entry.key != TABLE {
-            find_misplaced(entry, &mut flaws);
+            find_misplaced(entry, &mut faults);
             continue;
         }
-        for entry in flaws.table(&entry.item) {
+        for entry in faults.table(&entry.item) {
             let place = Place::new(file, entry.key_span);
-            limits.extend(allowed(entry, &mut flaws).map(|allowed| Limit {
+            limits.extend(allowed(entry, &mut faults).map(|allowed| Limit {
                 allowed,
                 place,
                 prices_known: 0,
@@ -192,50 +192,50 @@ pub(super) fn read(file: &Arc<File>) -> (Vec<Limit>, Vec<Flaw>) {
             }));
         }
     }
-    (limits, flaws.found)
+    (limits, faults.found)
 }
 
 /// A misspelt `[policy]`, or one of its keys outside it.
-fn find_misplaced(entry: &Entry, flaws: &mut Flaws) {
+fn find_misplaced(entry: &Entry, faults: &mut SettingsFaults) {
     let is_limit = |entry: &&Entry| nearest(&entry.key, KEYS.map(|(key, _)| key)).is_some();
     let inner = entry.item.as_table().map_or(&[][..], |table| &table.entries);
     let is_unknown = !super::KEYS.contains(&entry.key.as_str());
     if is_unknown && (nearest(&entry.key, [TABLE]).is_some() || inner.iter().any(|entry| is_limit(&entry))) {
-        return flaws.bad_key(entry, "is not a setting of this tool", Some(TABLE));
+        return faults.bad_key(entry, "is not a setting of this tool", Some(TABLE));
     }
     let per_model = inner.iter().filter_map(|model| model.item.as_table()).flat_map(|table| &table.entries);
     for stray in std::iter::once(entry).chain(inner).chain(per_model).filter(is_limit) {
-        flaws.bad_key(stray, "belongs under `[policy]`", None);
+        faults.bad_key(stray, "belongs under `[policy]`", None);
     }
 }
 
-fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<AllowedValues> {
-    let key = flaws.key(entry, &KEYS.map(|(key, _)| key), "a key of `[policy]`")?;
+fn allowed(entry: &Entry, faults: &mut SettingsFaults) -> Option<AllowedValues> {
+    let key = faults.key(entry, &KEYS.map(|(key, _)| key), "a key of `[policy]`")?;
     let item = &entry.item;
     Some(match key {
         "subagent_models" => {
-            let globs = each_of(item, flaws, |item, flaws| {
+            let globs = each_of(item, faults, |item, faults| {
                 let glob = item.as_str().and_then(|pattern| Glob::new(pattern).ok());
-                flaws.value(item, glob, "a model's name, or a pattern such as \"gpt-*-terra\"")
+                faults.value(item, glob, "a model's name, or a pattern such as \"gpt-*-terra\"")
             })?;
             AllowedValues::Models(ModelPatterns { globs, matcher: OnceLock::new() })
         }
-        "max_subagent_price" => AllowedValues::PriceUpTo(flaws.price_per_million(item)?),
-        "max_limit_used" => Brake::LimitUsed.read(item, flaws)?,
-        "max_run_cost" => Brake::RunCost.read(item, flaws)?,
-        "max_task_cost" => Brake::TaskCost.read(item, flaws)?,
-        "max_depth" => Brake::Depth.read(item, flaws)?,
-        "max_effort" => AllowedValues::EffortUpTo(flaws.word(item, &EFFORTS)?),
-        "tiers" => AllowedValues::Tiers(each_of(item, flaws, |item, flaws| {
+        "max_subagent_price" => AllowedValues::PriceUpTo(faults.price_per_million(item)?),
+        "max_limit_used" => Brake::LimitUsed.read(item, faults)?,
+        "max_run_cost" => Brake::RunCost.read(item, faults)?,
+        "max_task_cost" => Brake::TaskCost.read(item, faults)?,
+        "max_depth" => Brake::Depth.read(item, faults)?,
+        "max_effort" => AllowedValues::EffortUpTo(faults.word(item, &EFFORTS)?),
+        "tiers" => AllowedValues::Tiers(each_of(item, faults, |item, faults| {
             let alias = TIER_ALIASES.iter().find(|(alias, _)| item.as_str() == Some(alias));
-            alias.map(|&(_, tier)| tier).or_else(|| flaws.word(item, &TIERS))
+            alias.map(|&(_, tier)| tier).or_else(|| faults.word(item, &TIERS))
         })?),
         "approval_policies" => {
-            AllowedValues::Approvals(each_of(item, flaws, |item, flaws| flaws.word(item, &APPROVALS))?)
+            AllowedValues::Approvals(each_of(item, faults, |item, faults| faults.word(item, &APPROVALS))?)
         }
-        "network" => AllowedValues::Network(flaws.value(item, item.as_bool(), "`true` or `false`")?),
-        _ => AllowedValues::Sandboxes(each_of(item, flaws, |item, flaws| {
-            SandboxMode::named(flaws.word(item, &words(key))?)
+        "network" => AllowedValues::Network(faults.value(item, item.as_bool(), "`true` or `false`")?),
+        _ => AllowedValues::Sandboxes(each_of(item, faults, |item, faults| {
+            SandboxMode::named(faults.word(item, &words(key))?)
         })?),
     })
 }
@@ -243,11 +243,11 @@ fn allowed(entry: &Entry, flaws: &mut Flaws) -> Option<AllowedValues> {
 /// `None` if any item is wrong: the rest alone would forbid what the author meant to allow.
 fn each_of<T>(
     item: &Item,
-    flaws: &mut Flaws,
-    read: impl Fn(&Item, &mut Flaws) -> Option<T>,
+    faults: &mut SettingsFaults,
+    read: impl Fn(&Item, &mut SettingsFaults) -> Option<T>,
 ) -> Option<Vec<T>> {
     let items =
-        flaws.value(item, item.as_array().filter(|items| !items.is_empty()), "a list that isn't empty")?;
-    let values: Vec<Option<T>> = items.iter().map(|item| read(item, flaws)).collect();
+        faults.value(item, item.as_array().filter(|items| !items.is_empty()), "a list that isn't empty")?;
+    let values: Vec<Option<T>> = items.iter().map(|item| read(item, faults)).collect();
     values.into_iter().collect()
 }

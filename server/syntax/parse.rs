@@ -76,11 +76,11 @@ impl Document {
         broken.iter().for_each(|(route, key, span)| assembly.broken(route, key, *span));
         let in_statements = errors.len();
         for token in tokens.iter().filter(|token| is_trivia(token)) {
-            let Some(flaw) = read::trivia_flaw(&text, token) else { continue };
+            let Some(fault) = read::trivia_fault(&text, token) else { continue };
             let before =
                 errors[..in_statements].partition_point(|error| error.statement.start <= token.span.start);
             if before == 0 || errors[before - 1].statement.end <= token.span.start {
-                let (message, span) = (flaw.description().to_owned(), token.span);
+                let (message, span) = (fault.description().to_owned(), token.span);
                 errors.push(SyntaxError { message, span, statement: span, key: None, value: None });
             }
         }

@@ -98,7 +98,7 @@ fn decoded<'a>(
 }
 
 /// What is wrong with a comment or a line's ending.
-pub(super) fn trivia_flaw(text: &str, token: &Token) -> Option<ParseError> {
+pub(super) fn trivia_fault(text: &str, token: &Token) -> Option<ParseError> {
     let mut error = None;
     match token.kind {
         Kind::Comment => raw(text, token).decode_comment(&mut error),

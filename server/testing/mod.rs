@@ -1,9 +1,10 @@
-//! Helpers for tests that hold several files in one string, in the format of `rules::example`, on an in-memory disk.
+//! Helpers for tests that hold several files in one string, in the format of `example.rs`, on an in-memory disk.
 //!
 //! `AGENT` stands for the three keys of a valid agent named `scout`, and `$0` for the cursor. `check` takes the
 //! expected findings from marker lines, which `markers` describes.
 
 mod markers;
+mod memory;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,15 +15,16 @@ use crate::analysis::Context;
 use crate::codex::disk::Disk;
 use crate::codex::layers::{Machine, Target};
 use crate::codex::{Basis, Facts};
+use crate::example::Example;
+use crate::example::MemoryEntry;
 use crate::fixes::Fix;
 use crate::host::Environment;
-use crate::host::source::{MemoryEntry, MemoryFiles};
 use crate::pricing::Prices;
-use crate::rules::example::Example;
 use crate::rules::{Finding, Severity};
 use crate::syntax::Span;
 use crate::workspace::{Fixes, Inputs, Workspace};
 use markers::Expected;
+use memory::MemoryFiles;
 
 pub const AGENT: &str =
     "name = \"scout\"\ndescription = \"Reads code.\"\ndeveloper_instructions = \"Find it.\"";
@@ -111,7 +113,7 @@ impl Fixture {
         let is_due = finding.rule.is_about_syntax() || !finding.file.is_malformed();
         if let Some(fix) = finding.fixes.first().filter(|_| is_due) {
             let on_trial = Fix { is_proven: false, ..fix.clone() };
-            let graded = crate::core::fix::grade_one(&mut self.workspace, &on_trial, Some(finding));
+            let graded = crate::apply::Trials::new(&mut self.workspace).grade_one(&on_trial, Some(finding));
             assert_eq!(graded.err(), None, "`{}` fails its trial", fix.title);
         }
     }

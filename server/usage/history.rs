@@ -9,8 +9,8 @@ use jiff::civil::Date;
 
 use super::days::days_between;
 use super::sum::RunCosts;
+use super::{AgentHistory, FailedRun, History, Limit, Run};
 use super::{LimitUsage, RecordedThread, Scan, ScanOptions, Spend, Sum, ThreadKind, by_limit, scan};
-use crate::analysis::{AgentHistory, FailedRun, History, Limit, Run};
 use crate::host::Environment;
 use crate::pricing::{Prices, Tokens, day_of};
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::analysis::RunFailure;
+use super::RunFailure;
 use crate::codex::Runtime;
 use crate::codex::hooks::matcher::SPAWN_TOOL;
 use crate::pricing::Tokens;

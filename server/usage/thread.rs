@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::Reading;
-use crate::analysis::RunFailure;
+use super::RunFailure;
 use crate::codex::Runtime;
 use crate::pricing::{Billing, Prices, Tokens, day_of};
 

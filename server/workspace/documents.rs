@@ -84,7 +84,7 @@ impl Workspace {
         let readers = if appears_or_goes { self.views.ids() } else { self.views.reading(real.ancestors()) };
         self.defer(readers);
         // Opening or closing a file that is as it is on disk changes no other file's findings.
-        let buffered = || text.clone().or_else(|| Some(self.disk.toml(real)?.document.text.clone()));
+        let buffered = || text.clone().or_else(|| Some(self.disk.file(real)?.document.text.clone()));
         let is_same = opens_or_closes && !appears_or_goes && buffered() == self.disk.text(real);
         let already_affected = is_same.then(|| self.take_affected());
         self.set_buffers([(real.clone(), text.map(|text| Buffer { text, is_open: true }))]);

@@ -18,7 +18,6 @@ use crate::syntax::Span;
 #[derive(Clone, Copy)]
 pub enum Fixes {
     None,
-    ErrorsAndWarnings,
     /// For a menu at this place, which also has the fixes that change every file.
     At(Span),
 }
@@ -45,7 +44,6 @@ impl Workspace {
         let wanted = |finding: &Finding| {
             let is_asked_for = match fixes {
                 Fixes::None => false,
-                Fixes::ErrorsAndWarnings => finding.severity <= Severity::Warning,
                 Fixes::At(place) => place.touches(finding.span),
             };
             let count = &counts[finding.severity as usize];
@@ -56,7 +54,7 @@ impl Workspace {
         findings
     }
 
-    /// All of them, in the order of the rules. Their fixes have had no trial: `core::fix` gives them one.
+    /// All of them, in the order of the rules. Their fixes have had no trial: `apply` gives them one.
     pub fn findings_with(&self, real: &Path, wanted: WantsFixes) -> Vec<Finding> {
         self.gather(real, wanted, false)
     }

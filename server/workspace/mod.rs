@@ -22,13 +22,13 @@ pub use overlay::{Overlay, Region};
 pub use view::View;
 use views::Views;
 
-use crate::analysis::History;
 use crate::codex::Facts;
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
 use crate::host::source::{FileSystem, Source};
 use crate::host::{Buffer, Snapshot};
 use crate::pricing::Prices;
+use crate::usage::History;
 
 /// All that an analysis depends on, apart from files.
 #[derive(Clone)]

@@ -25,7 +25,7 @@ pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
         None => {}
     }
     let is_installed = machine.system.as_ref().is_some_and(|system| real.starts_with(disk.real(system)));
-    let draft = path.ends_with(REQUIREMENTS).then(|| disk.toml(path)).flatten().filter(|_| !is_installed);
+    let draft = path.ends_with(REQUIREMENTS).then(|| disk.file(path)).flatten().filter(|_| !is_installed);
     let in_home = |path: &Path| path.parent().map(|folder| disk.real(folder)) == codex_home;
     if let Some(draft) = draft.filter(|file| !in_home(path) && requirements::is_meant_for_codex(file)) {
         return vec![Target::System(draft.folder().to_owned())];

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Inputs;
-use crate::analysis::{Context, History, Subject};
+use crate::analysis::{Context, Subject};
 use crate::codex::confirmation::Confirmation;
 use crate::codex::disk::{Disk, File};
 use crate::codex::dotfiles::source_path;
@@ -16,6 +16,7 @@ use crate::codex::{Basis, Facts, Release, Setup, SignIn, Trust};
 use crate::pricing::Prices;
 use crate::rules;
 use crate::settings::{Settings, SettingsFile};
+use crate::usage::History;
 use crate::usage::Query;
 
 pub struct View {
@@ -68,7 +69,7 @@ impl View {
         });
         let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
         let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
-        let files = holders.filter_map(|layer| disk.toml(&source_path(disk, layer.folder.join(SETTINGS))));
+        let files = holders.filter_map(|layer| disk.file(&source_path(disk, layer.folder.join(SETTINGS))));
         self.settings = Settings::read(files, &rules::names());
         self.prices = self.settings.apply_prices(&inputs.prices);
         let facts = self.facts_to_serve(inputs);

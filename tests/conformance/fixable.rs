@@ -1,8 +1,8 @@
 //! The set-ups that fixes are tried on.
 
-use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::rules;
-use codex_agents_lsp::rules::example::Example;
+use codex_agents_lsp::internals::codex::Release;
+use codex_agents_lsp::internals::example::Example;
+use codex_agents_lsp::internals::rules;
 
 use super::case::{self, Case};
 use super::random;

@@ -2,10 +2,10 @@
 
 use std::fmt::Debug;
 
-use codex_agents_lsp::codex::agent::BUILT_IN;
-use codex_agents_lsp::core::overview::{Overview, RunsOn};
-use codex_agents_lsp::rules::{Finding, Severity};
-use codex_agents_lsp::workspace::{Fixes, Workspace};
+use codex_agents_lsp::internals::codex::agent::BUILT_IN;
+use codex_agents_lsp::internals::reports::overview::{Overview, RunsOn};
+use codex_agents_lsp::internals::rules::{Finding, Severity};
+use codex_agents_lsp::internals::workspace::{Fixes, Workspace};
 
 use super::case::{Case, Worst};
 use super::observed::{Observed, Thread};

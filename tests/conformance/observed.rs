@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use codex_agents_lsp::codex::{Release, Runtime};
+use codex_agents_lsp::internals::codex::{Release, Runtime};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use codex_agents_lsp::codex::Os;
+use codex_agents_lsp::internals::codex::Os;
 
 use super::case::Case;
 use super::observed::{self, Observed};

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use codex_agents_lsp::codex::catalog_file;
-use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
-use codex_agents_lsp::syntax::Language;
+use codex_agents_lsp::internals::codex::catalog_file;
+use codex_agents_lsp::internals::host::scratch::{OFFLINE, Scratch};
+use codex_agents_lsp::internals::syntax::Language;
 use serde_json::{Value, json};
 
 use crate::conformance::{assert_none, in_parallel};

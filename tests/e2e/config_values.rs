@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use codex_agents_lsp::core::config_values::ConfigValues;
-use codex_agents_lsp::host::app_server::AppServer;
-use codex_agents_lsp::host::scratch::in_scratch_home;
+use codex_agents_lsp::internals::host::app_server::AppServer;
+use codex_agents_lsp::internals::host::scratch::in_scratch_home;
+use codex_agents_lsp::internals::reports::config_values::ConfigValues;
 use fastrand::Rng;
 use serde_json::{Value, json};
 

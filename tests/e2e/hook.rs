@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use codex_agents_lsp::probe::ModelRequest;
+use codex_agents_lsp::internals::probe::ModelRequest;
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Worst};

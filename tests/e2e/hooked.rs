@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 
-use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{Exchange, ExecEvent, ModelRequest, message};
+use codex_agents_lsp::internals::pricing::Tokens;
+use codex_agents_lsp::internals::probe::{Exchange, ExecEvent, ModelRequest, message};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};

@@ -3,9 +3,9 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use codex_agents_lsp::codex::listing;
-use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{Events, Exchange, ExecEvent, message};
+use codex_agents_lsp::internals::codex::listing;
+use codex_agents_lsp::internals::pricing::Tokens;
+use codex_agents_lsp::internals::probe::{Events, Exchange, ExecEvent, message};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};

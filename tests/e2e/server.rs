@@ -7,8 +7,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use codex_agents_lsp::host::scratch::in_scratch_home;
-use codex_agents_lsp::probe::{Spawn, observe};
+use codex_agents_lsp::internals::host::scratch::in_scratch_home;
+use codex_agents_lsp::internals::probe::{Spawn, observe};
 use serde_json::{Value, json};
 
 use crate::installed;

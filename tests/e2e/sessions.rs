@@ -1,6 +1,6 @@
 //! An interactive session reports what Codex does.
 
-use codex_agents_lsp::probe::{Spawn, spawn_each};
+use codex_agents_lsp::internals::probe::{Spawn, judge::spawn_each};
 
 use crate::conformance::case::Case;
 use crate::conformance::suites::Suite;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::sync::Mutex;
 
-use codex_agents_lsp::pricing::{Billing, Prices, Tokens, day_of};
-use codex_agents_lsp::probe::{Exchange, ModelRequest};
+use codex_agents_lsp::internals::pricing::{Billing, Prices, Tokens, day_of};
+use codex_agents_lsp::internals::probe::{Exchange, ModelRequest};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 

@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use codex_agents_lsp::host::Environment;
-use codex_agents_lsp::host::scratch::in_scratch_home;
-use codex_agents_lsp::pricing::{Prices, Tokens};
-use codex_agents_lsp::probe::{Exchange, Exec, ExecEvent, Launch, message};
-use codex_agents_lsp::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum};
+use codex_agents_lsp::internals::host::Environment;
+use codex_agents_lsp::internals::host::scratch::in_scratch_home;
+use codex_agents_lsp::internals::pricing::{Prices, Tokens};
+use codex_agents_lsp::internals::probe::{Exchange, Exec, ExecEvent, Launch, message};
+use codex_agents_lsp::internals::usage::{self, AgentUsage, RecordedThread, ScanOptions, Sum};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

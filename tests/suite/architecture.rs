@@ -1,4 +1,4 @@
-//! The source keeps the order of folders and the invariants that `docs/architecture.md` states.
+//! The source keeps the order of folders and the invariants that `CONTRIBUTING.md` states.
 
 use std::fs;
 use std::path::Path;
@@ -37,18 +37,20 @@ fn assert_none_has(is_bound: impl Fn(&Module) -> bool, forbidden: &[&str]) {
 
 #[test]
 fn each_folder_imports_only_from_those_above_it() {
-    let table = include_str!("../../docs/architecture.md").split("\n## ").next().unwrap();
+    let table = include_str!("../../CONTRIBUTING.md").split("\n## Invariants").next().unwrap();
     let rows: Vec<_> =
         table.lines().filter_map(|line| line.strip_prefix("| `")?.split(" | ").next()).collect();
     let rank = |folder: &str| {
         let row = rows.iter().position(|row| row.contains(&format!("{folder}/`")));
-        row.unwrap_or_else(|| panic!("docs/architecture.md lacks {folder}/"))
+        row.unwrap_or_else(|| panic!("CONTRIBUTING.md lacks {folder}/"))
     };
     for Module { path, folder, code } in modules() {
         for rest in code.split("crate::").skip(1) {
             let names = match rest.strip_prefix('{') {
                 Some(list) => list.split('}').next().unwrap().split(", ").collect(),
-                None => vec![rest.split(|letter: char| !letter.is_ascii_lowercase()).next().unwrap()],
+                None => vec![
+                    rest.split(|letter: char| !letter.is_ascii_lowercase() && letter != '_').next().unwrap(),
+                ],
             };
             for name in names {
                 assert!(name == folder || rank(name) < rank(&folder), "{path} imports {name}/");
@@ -61,8 +63,7 @@ fn each_folder_imports_only_from_those_above_it() {
 fn the_analysis_does_no_io() {
     let pure = ["syntax", "codex", "pricing", "settings", "analysis", "fixes", "rules", "workspace", "ide"];
     let io = ["std::fs", "std::process", "env::var", "canonicalize", ".exists()", ".is_dir()", ".is_file()"];
-    // Only tests call the part of `rules/example.rs` that writes an example to disk.
-    assert_none_has(|module| pure.contains(&&*module.folder) && module.path != "rules/example.rs", &io);
+    assert_none_has(|module| pure.contains(&&*module.folder), &io);
 }
 
 #[test]

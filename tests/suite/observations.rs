@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use codex_agents_lsp::codex::Change;
+use codex_agents_lsp::internals::codex::Change;
 
 use crate::conformance::suites::Suite;
 use crate::conformance::{assert_none, hold, in_parallel};
@@ -36,7 +36,7 @@ fn every_observation_on_windows_agrees() {
 #[test]
 #[cfg(unix)]
 fn every_session_agrees() {
-    assert!(assert_agrees(&Suite::sessions()) > 0);
+    assert!(assert_agrees(&Suite::sessions()) > 700);
 }
 
 #[test]

@@ -5,9 +5,9 @@ use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::{fs, thread};
 
-use codex_agents_lsp::codex::recorded;
-use codex_agents_lsp::host::{Environment, prices};
-use codex_agents_lsp::pricing::{Prices, day_of};
+use codex_agents_lsp::internals::codex::recorded;
+use codex_agents_lsp::internals::host::{Environment, prices};
+use codex_agents_lsp::internals::pricing::{Prices, day_of};
 use jiff::Timestamp;
 use jiff::civil::date;
 use serde_json::json;

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use codex_agents_lsp::codex::layers::Machine;
-use codex_agents_lsp::codex::{Basis, Facts, recorded};
-use codex_agents_lsp::ide::{actions, completion, hints, hover, navigation};
-use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::syntax::{Document, Item, Piece, Span, Table};
-use codex_agents_lsp::workspace::{Fixes, Inputs, Workspace};
+use codex_agents_lsp::internals::codex::layers::Machine;
+use codex_agents_lsp::internals::codex::{Basis, Facts, recorded};
+use codex_agents_lsp::internals::ide::{actions, completion, hints, hover, navigation};
+use codex_agents_lsp::internals::pricing::Prices;
+use codex_agents_lsp::internals::syntax::{Document, Item, Piece, Span, Table};
+use codex_agents_lsp::internals::workspace::{Fixes, Inputs, Workspace};
 
 /// Lines, and parts of lines, to build texts from.
 pub static PIECES: [&str; 52] = [

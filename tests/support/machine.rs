@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use codex_agents_lsp::rules::example::Example;
+use codex_agents_lsp::internals::example::Example;
 use serde_json::Value;
 
 use super::program::{Outcome, command_under, outcome_of};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use codex_agents_lsp::host::Environment;
+use codex_agents_lsp::internals::host::Environment;
 
 #[derive(Debug)]
 pub struct Outcome {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use codex_agents_lsp::syntax::dotted;
+use codex_agents_lsp::internals::syntax::dotted;
 use elf::ElfBytes;
 use elf::endian::LittleEndian;
 

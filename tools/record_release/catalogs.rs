@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use codex_agents_lsp::codex::{Catalog, Model, Release, recorded};
-use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
+use codex_agents_lsp::internals::codex::{Catalog, Model, Release, recorded};
+use codex_agents_lsp::internals::host::scratch::{OFFLINE, Scratch};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 

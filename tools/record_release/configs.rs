@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 
 use anyhow::{Context, Result, ensure};
-use codex_agents_lsp::host::app_server::AppServer;
-use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
-use codex_agents_lsp::syntax::quoted;
+use codex_agents_lsp::internals::host::app_server::AppServer;
+use codex_agents_lsp::internals::host::scratch::{OFFLINE, Scratch};
+use codex_agents_lsp::internals::syntax::quoted;
 use serde_json::{Value, json};
 
 use crate::hints::Hints;

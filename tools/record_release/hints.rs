@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use codex_agents_lsp::syntax::dotted;
+use codex_agents_lsp::internals::syntax::dotted;
 use serde_json::Value;
 
 use crate::binary::{Constants, is_name};

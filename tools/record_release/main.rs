@@ -22,8 +22,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::host::scratch::Scratch;
+use codex_agents_lsp::internals::codex::Release;
+use codex_agents_lsp::internals::host::scratch::Scratch;
 
 use crate::binary::Constants;
 use crate::configs::ConfigReader;

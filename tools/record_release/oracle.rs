@@ -7,7 +7,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use anyhow::{Result, ensure};
-use codex_agents_lsp::host::scratch::Scratch;
+use codex_agents_lsp::internals::host::scratch::Scratch;
 
 /// Why Codex dropped an agent file. Empty if it took the file.
 pub type Answer = String;

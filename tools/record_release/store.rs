@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use codex_agents_lsp::codex::Release;
+use codex_agents_lsp::internals::codex::Release;
 
 pub const KEYS: &str = "keys.tsv";
 pub const PROJECT_IGNORED: &str = "project-ignored.tsv";

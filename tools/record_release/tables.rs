@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::Poll;
 
-use codex_agents_lsp::host::app_server::expected_names;
+use codex_agents_lsp::internals::host::app_server::expected_names;
 
 use crate::hints::Names;
 use crate::node::{Children, DUMMY, Node, Place, inline};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::pin::Pin;
 use std::rc::Rc;
 
-use codex_agents_lsp::host::app_server::expected_names;
+use codex_agents_lsp::internals::host::app_server::expected_names;
 
 use crate::hints::{Hints, Names};
 use crate::node::{Children, Node, Place};

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use crate::cli::terminal::{self, BOLD, styled};
-use crate::core::compare::Changes;
-use crate::core::compare::summary;
+use crate::compare::Changes;
+use crate::compare::summary;
 use crate::text::{count, printable};
 
 pub fn write(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {

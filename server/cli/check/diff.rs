@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use anstyle::Style;
 
+use crate::apply::FixedFile;
 use crate::cli::terminal::{self, BOLD, GREEN, RED, styled};
 use crate::codex::disk::File;
-use crate::core::fix::FixedFile;
 use crate::secrets::{self, Prose};
 use crate::syntax::changed_lines;
 use crate::text::printable;

@@ -6,12 +6,12 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{Args, changes, diff};
+use crate::apply::write;
+use crate::apply::{Fixed, Fixer, Selection};
 use crate::cli::terminal::{self, say};
-use crate::core::compare::Changes;
-use crate::core::fix::{Fixed, Fixer, Selection};
-use crate::core::scope::CheckScope;
-use crate::core::write;
+use crate::compare::Changes;
 use crate::fixes::Safety;
+use crate::scope::CheckScope;
 use crate::text::list;
 use crate::workspace::Workspace;
 

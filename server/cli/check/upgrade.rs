@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::coverage;
 use crate::cli::format::CheckResult;
-use crate::core::invocation::Invocation;
-use crate::core::scope::CheckScope;
-pub use crate::core::upgrade::NewCodex;
-use crate::core::upgrade::{self, Upgrade};
+pub use crate::review::upgrade::NewCodex;
+use crate::review::upgrade::{self, Upgrade};
+use crate::scope::CheckScope;
+use crate::scope::invocation::Invocation;
 
 pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewCodex) -> Result<CheckResult> {
     let Upgrade { releases, findings, resolved, changes, confirmed } =

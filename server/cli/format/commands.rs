@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::cli::terminal;
-use crate::core::fix::Bounds;
-use crate::core::scope::CheckScope;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::scope::Bounds;
+use crate::scope::CheckScope;
 use crate::workspace::Workspace;
 
 pub struct FixCommands {

@@ -6,13 +6,13 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{CheckResult, Position, positioned};
+use crate::apply;
 use crate::cli::terminal;
 use crate::codex::Release;
-use crate::core::compare::Changes;
-use crate::core::fix;
-use crate::core::scope::LeftOut;
+use crate::compare::Changes;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
+use crate::scope::LeftOut;
 use crate::secrets::HiddenWords;
 use crate::syntax::Edit;
 use crate::workspace::Workspace;
@@ -75,7 +75,7 @@ struct Related<'a> {
 
 pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspace) -> io::Result<()> {
     let mut findings = rows(&result.findings);
-    let offers = fix::offers(workspace, &Vec::from_iter(&result.findings), &result.bounds, |_| usize::MAX);
+    let offers = apply::offers(workspace, &Vec::from_iter(&result.findings), &result.bounds, |_| usize::MAX);
     let mut hidden = HiddenWords::default();
     for ((row, finding), fixes) in findings.iter_mut().zip(&result.findings).zip(offers) {
         for fix in fixes {

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::{CheckResult, Position};
-use crate::core::compare::Changes;
-use crate::core::compare::summary::{self, ChangeRow};
+use crate::compare::Changes;
+use crate::compare::summary::{self, ChangeRow};
 use crate::pricing::multiple;
 use crate::rules::{Finding, Severity};
 use crate::text::{count, printable};

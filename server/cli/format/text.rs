@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::commands::FixCommand;
 use super::groups::{self, FindingGroup};
 use super::{CheckResult, Position, concise};
+use crate::apply;
 use crate::cli::terminal;
 use crate::codex::disk::File;
-use crate::core::fix;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
 use crate::secrets::{MaskedText, Policy};
@@ -28,7 +28,7 @@ pub fn with_fixes<'a>(result: &'a CheckResult, workspace: &mut Workspace) -> Vec
     let most_fixes = |finding: &Finding| if finding.severity > Severity::Warning { 1 } else { 2 };
     let bounds = result.commands.as_ref().map_or(&result.bounds, |commands| &commands.reach);
     let offers =
-        fix::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group.first)), bounds, most_fixes);
+        apply::offers(workspace, &Vec::from_iter(groups.iter().map(|group| group.first)), bounds, most_fixes);
     groups.into_iter().zip(offers).collect()
 }
 

@@ -20,11 +20,11 @@ use super::terminal::{self, say};
 use crate::analysis::Role;
 use crate::codex::Trust;
 use crate::codex::disk::relative;
-use crate::core;
-use crate::core::invocation::{Invocation, existing};
-use crate::core::savings::{UnusedAgents, WindowWorkload, Workload};
+
 use crate::fixes::pin;
 use crate::host::Environment;
+use crate::savings::{UnusedAgents, WindowWorkload, Workload, steps};
+use crate::scope::invocation::{Invocation, existing};
 use crate::text::{count, printable};
 use crate::usage::{self, AgentUsage, DayUsage, LimitUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
 use moment::Moment;
@@ -156,8 +156,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let limits = usage::by_limit(&scan.metered, prices, Timestamp::now());
     let window = limits.iter().find(|it| it.points_per_dollar > 0.0 && !it.project_threads.is_empty());
     let window = window.map(|limit| WindowWorkload::load(&mut invocation.workspace, &folder, limit, prices));
-    let steps =
-        core::savings::steps(&mut invocation.workspace, &workload, &projection, window.as_ref(), prices);
+    let steps = steps(&mut invocation.workspace, &workload, &projection, window.as_ref(), prices);
     let report = UsageReport {
         project: project.as_ref().map(|project| project.to_string_lossy().into_owned()),
         since: args.since,

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::Args;
 use crate::cli::{set, terminal};
 use crate::codex::disk::relative;
-use crate::core::invocation::existing;
-use crate::core::savings::{SavingStep, UnusedAgents};
+use crate::savings::{SavingStep, UnusedAgents};
+use crate::scope::invocation::existing;
 use crate::text::{code, count, list, printable};
 use crate::usage::rounded;
 

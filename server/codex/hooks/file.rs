@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Group, HOOKS, Hook, MATCHER, STATE};
 use crate::codex::Facts;
 use crate::codex::disk::{Disk, File, Kind};
-use crate::codex::keys::{Effect, Fault, Keys, Problem, Question, Scope, Validation};
+use crate::codex::keys::{Effect, Fault, FaultKind, Keys, Question, Scope, Validation};
 use crate::codex::kinds::HOOKS_JSON;
 use crate::codex::layers::{Layer, LayerKind};
 use crate::syntax::{Entry, Item, Language, Step, Table, Value};
@@ -128,12 +128,12 @@ fn is_allowed_in_json(root: &Table, fault: &Fault) -> bool {
 fn json_faults(keys: &Keys, root: &Table) -> Vec<Fault> {
     let mut faults = Vec::new();
     for entry in &root.entries {
-        let problem = match (entry.key.as_str(), &entry.item.value) {
+        let kind = match (entry.key.as_str(), &entry.item.value) {
             (HOOKS, _) | (DESCRIPTION, Value::String(_) | Value::Null) => continue,
-            (DESCRIPTION, _) => Problem::WrongType { expected: "a string".to_owned() },
-            _ => Problem::UnknownKey,
+            (DESCRIPTION, _) => FaultKind::WrongType { expected: "a string".to_owned() },
+            _ => FaultKind::UnknownKey,
         };
-        faults.push(Fault { path: vec![Step::Key(entry.key.clone())], problem, effect: Effect::Unreadable });
+        faults.push(Fault { path: vec![Step::Key(entry.key.clone())], kind, effect: Effect::Unreadable });
     }
     find_duplicates(keys, root, &mut Vec::new(), &mut faults);
     faults
@@ -148,8 +148,8 @@ fn find_duplicates(keys: &Keys, table: &Table, path: &mut Vec<Step>, faults: &mu
             || entry.key != STATE
                 && keys.get(Scope::Config, &names).is_some_and(|key| key.name() == entry.key);
         if is_read && !seen.insert(entry.key.as_str()) {
-            let problem = Problem::TwoNames { new_name: entry.key.to_string() };
-            faults.push(Fault { path: path.clone(), problem, effect: Effect::Unreadable });
+            let kind = FaultKind::TwoNames { new_name: entry.key.to_string() };
+            faults.push(Fault { path: path.clone(), kind, effect: Effect::Unreadable });
         } else if is_read && (path.len() > 1 || entry.key == HOOKS) {
             look_inside(keys, &entry.item, path, faults);
         }

@@ -21,8 +21,8 @@ pub enum HookTrust {
     Forbidden,
     /// With the hash that the user trusted.
     Modified(Place),
-    /// With the `enabled = false` that `/hooks` wrote.
-    Disabled(Place),
+    /// `/hooks` has switched it off.
+    Disabled,
     /// It was trusted once, and Codex has not been asked whether it has changed since.
     Unverified,
     /// The user's config is not read.
@@ -82,10 +82,8 @@ impl<'a> TrustStore<'a> {
         if !self.has_user(layer.is_shared()) {
             return HookTrust::Unknown;
         }
-        if let Some((_, place)) =
-            self.recorded(hook, "enabled").filter(|(flag, _)| flag.as_bool() == Some(false))
-        {
-            return HookTrust::Disabled(place);
+        if self.recorded(hook, "enabled").is_some_and(|(flag, _)| flag.as_bool() == Some(false)) {
+            return HookTrust::Disabled;
         }
         let Some((trusted, place)) = self.recorded(hook, "trusted_hash") else {
             return HookTrust::NeverTrusted;

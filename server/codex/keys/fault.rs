@@ -7,7 +7,7 @@ use crate::syntax::Step;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     pub path: Vec<Step>,
-    pub problem: Problem,
+    pub kind: FaultKind,
     pub effect: Effect,
 }
 
@@ -23,7 +23,7 @@ pub enum Effect {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Problem {
+pub enum FaultKind {
     /// Also a scalar under a name that only a table may have, such as `agents.model = "x"`.
     UnknownKey,
     /// The wrong type or shape, or a number out of range. `expected` reads like `Key::expects`.

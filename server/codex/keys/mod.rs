@@ -13,7 +13,7 @@ mod validate;
 
 use std::sync::{Arc, LazyLock};
 
-pub use fault::{Effect, Fault, Problem, Validation};
+pub use fault::{Effect, Fault, FaultKind, Validation};
 pub use key::{Key, Shape};
 pub(crate) use learned::{Answer, Topic};
 pub use learned::{Learned, Question};
@@ -127,7 +127,7 @@ impl Keys {
     pub fn validate(&self, scope: Scope, root: &Table) -> Validation {
         let mut validation = validate::validate(self, scope, root);
         validation.faults.retain(|fault| {
-            fault.problem != Problem::UnknownKey || !paths::matches(&UNFINDABLE, &Step::keys(&fault.path))
+            fault.kind != FaultKind::UnknownKey || !paths::matches(&UNFINDABLE, &Step::keys(&fault.path))
         });
         checks::check(self, root, &mut validation.faults);
         validation

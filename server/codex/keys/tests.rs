@@ -13,16 +13,16 @@ fn faults(keys: &Keys, scope: Scope, text: &str) -> Vec<String> {
             Step::Key(key) => key.to_string(),
             Step::Index(index) => index.to_string(),
         };
-        let problem = match fault.problem {
-            Problem::UnknownKey => "unknown".to_owned(),
-            Problem::WrongType { expected } => format!("takes {expected}"),
-            Problem::WrongWord { words } => format!("takes {}", words.join("|")),
-            Problem::Removed { replacement } => format!("removed for {}", replacement.unwrap_or("nothing")),
-            Problem::MissingKey { key } => format!("lacks {key}"),
-            Problem::TwoNames { new_name } => format!("is also {new_name}"),
-            Problem::Other { reason } => reason,
+        let kind = match fault.kind {
+            FaultKind::UnknownKey => "unknown".to_owned(),
+            FaultKind::WrongType { expected } => format!("takes {expected}"),
+            FaultKind::WrongWord { words } => format!("takes {}", words.join("|")),
+            FaultKind::Removed { replacement } => format!("removed for {}", replacement.unwrap_or("nothing")),
+            FaultKind::MissingKey { key } => format!("lacks {key}"),
+            FaultKind::TwoNames { new_name } => format!("is also {new_name}"),
+            FaultKind::Other { reason } => reason,
         };
-        format!("{:?} {}: {problem}", fault.effect, fault.path.iter().map(step).collect::<Vec<_>>().join("."))
+        format!("{:?} {}: {kind}", fault.effect, fault.path.iter().map(step).collect::<Vec<_>>().join("."))
     };
     keys.validate(scope, &Document::parse(text).root).faults.into_iter().map(describe).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::learned::{Answer, Topic};
 use super::rows::ANY_NAME;
-use super::{Effect, Fault, Key, Keys, Problem, Question, Scope, Validation, removed};
+use super::{Effect, Fault, FaultKind, Key, Keys, Question, Scope, Validation, removed};
 use crate::syntax::{Entry, Item, Step, Table, Value};
 
 pub fn validate(keys: &Keys, scope: Scope, root: &Table) -> Validation {
@@ -11,8 +11,8 @@ pub fn validate(keys: &Keys, scope: Scope, root: &Table) -> Validation {
         validator.at(Step::Key(entry.key.clone()), |validator| match keys.top(scope, &entry.key) {
             Some(key) => validator.value(key, &entry.item),
             None if validator.is_unknown(&keys.root, entry).is_none() => {}
-            None if scope == Scope::Agent => validator.fault(Problem::UnknownKey, Effect::Unreadable),
-            None => validator.fault(Problem::UnknownKey, Effect::Ignored),
+            None if scope == Scope::Agent => validator.fault(FaultKind::UnknownKey, Effect::Unreadable),
+            None => validator.fault(FaultKind::UnknownKey, Effect::Ignored),
         });
     }
     validator.validation.questions.sort_unstable();
@@ -34,8 +34,8 @@ impl<'a> Validator<'a> {
         self.path.pop();
     }
 
-    fn fault(&mut self, problem: Problem, effect: Effect) {
-        self.validation.faults.push(Fault { path: self.path.clone(), problem, effect });
+    fn fault(&mut self, kind: FaultKind, effect: Effect) {
+        self.validation.faults.push(Fault { path: self.path.clone(), kind, effect });
     }
 
     /// What a Codex past the table's end has said, or `recorded` for any other. Until it is asked, all is allowed.
@@ -88,7 +88,7 @@ impl<'a> Validator<'a> {
             Value::Table(_)
                 if key.is_feature()
                     && *self.answer(key, || Topic::Table, &Answer::Refused) == Answer::Allowed => {}
-            _ => self.fault(Problem::WrongType { expected: key.expects() }, Effect::Unreadable),
+            _ => self.fault(FaultKind::WrongType { expected: key.expects() }, Effect::Unreadable),
         }
     }
 
@@ -102,10 +102,10 @@ impl<'a> Validator<'a> {
 
     fn wrong_word(&mut self, key: &Key, word: &str) {
         if let Some((effect, instead)) = removed::word(&self.keys.of_release.release, key.name(), word) {
-            self.fault(Problem::Removed { replacement: Some(instead) }, effect);
+            self.fault(FaultKind::Removed { replacement: Some(instead) }, effect);
         } else if !self.is_new_word(key, word) {
             let words = key.words().into_iter().map(str::to_owned).collect();
-            self.fault(Problem::WrongWord { words }, Effect::Unreadable);
+            self.fault(FaultKind::WrongWord { words }, Effect::Unreadable);
         }
     }
 
@@ -113,7 +113,7 @@ impl<'a> Validator<'a> {
     fn variant(&mut self, key: &Key, table: &Table) {
         let known = table.entries.iter().find(|entry| key.child(&entry.key).is_some());
         if table.entries.is_empty() {
-            self.fault(Problem::WrongType { expected: one_key(key) }, Effect::Unreadable);
+            self.fault(FaultKind::WrongType { expected: one_key(key) }, Effect::Unreadable);
         }
         for entry in &table.entries {
             self.at(Step::Key(entry.key.clone()), |validator| match key.child(&entry.key) {
@@ -122,11 +122,11 @@ impl<'a> Validator<'a> {
                 }
                 Some(_) => {
                     let reason = format!("`{}` takes {}", key.name(), one_key(key));
-                    validator.fault(Problem::Other { reason }, Effect::Unreadable);
+                    validator.fault(FaultKind::Other { reason }, Effect::Unreadable);
                 }
                 None if entry.item.is_broken()
                     || (known.is_none() && validator.is_new_word(key, &entry.key)) => {}
-                None => validator.fault(Problem::UnknownKey, Effect::Unreadable),
+                None => validator.fault(FaultKind::UnknownKey, Effect::Unreadable),
             });
         }
     }
@@ -134,7 +134,7 @@ impl<'a> Validator<'a> {
     /// A table whose `tag` key names its form, as a hook's `type` does.
     fn tagged(&mut self, key: &Key, tag: &str, table: &Table) {
         let Some(entry) = table.get(tag) else {
-            return self.fault(Problem::MissingKey { key: tag.to_owned() }, Effect::Unreadable);
+            return self.fault(FaultKind::MissingKey { key: tag.to_owned() }, Effect::Unreadable);
         };
         let Some(words) = key.child(tag) else { return };
         match entry.item.as_str().and_then(|word| key.child(&format!("{tag}={word}"))) {
@@ -152,7 +152,7 @@ impl<'a> Validator<'a> {
                 (None, Some(any_name)) => validator.own_name(any_name, entry, key),
                 (None, None) => {
                     if let Some(effect) = validator.is_unknown(key, entry) {
-                        validator.fault(Problem::UnknownKey, effect);
+                        validator.fault(FaultKind::UnknownKey, effect);
                     }
                 }
             });
@@ -164,7 +164,7 @@ impl<'a> Validator<'a> {
                 .iter()
                 .filter(|child| child.new_name().unwrap_or(child.name()) == required.name());
             if names.all(|name| table.get(name.name()).is_none()) {
-                self.fault(Problem::MissingKey { key: required.name().to_owned() }, Effect::Unreadable);
+                self.fault(FaultKind::MissingKey { key: required.name().to_owned() }, Effect::Unreadable);
             }
         }
     }
@@ -177,7 +177,7 @@ impl<'a> Validator<'a> {
                 let is_dropped =
                     self.scope == Scope::Config && ["agents", "memories"].contains(&parent.name());
                 let effect = if is_dropped { Effect::Ignored } else { Effect::Unreadable };
-                self.fault(Problem::TwoNames { new_name: new_name.to_owned() }, effect);
+                self.fault(FaultKind::TwoNames { new_name: new_name.to_owned() }, effect);
             }
             None => self.value(key, &entry.item),
         }
@@ -193,7 +193,7 @@ impl<'a> Validator<'a> {
             self.value(any_name, &entry.item);
         } else if self.is_unknown(parent, entry).is_some() {
             let effect = if fits(any_name, &entry.item) { Effect::Ignored } else { Effect::Unreadable };
-            self.fault(Problem::UnknownKey, effect);
+            self.fault(FaultKind::UnknownKey, effect);
         }
     }
 }

@@ -135,7 +135,7 @@ impl Layer {
         Layer {
             kind,
             folder: folder.into(),
-            config: disk.toml(&config_path),
+            config: disk.file(&config_path),
             config_path,
             distrust: None,
             lone: None,
@@ -146,7 +146,7 @@ impl Layer {
         let layer = if kind == FileKind::Requirements { LayerKind::System } else { LayerKind::User };
         let config_path = if kind == FileKind::Config { file.to_owned() } else { file.join(CONFIG) };
         let (folder, lone) = (file.parent().unwrap_or(file).to_owned(), Some((kind, file.to_owned())));
-        Layer { kind: layer, folder, config: disk.toml(&config_path), config_path, distrust: None, lone }
+        Layer { kind: layer, folder, config: disk.file(&config_path), config_path, distrust: None, lone }
     }
 
     /// Where it keeps the file or folder that Codex knows by this name.

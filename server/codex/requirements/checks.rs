@@ -3,7 +3,7 @@
 use super::{
     ALLOWED_APPROVALS, ALLOWED_MODES, ALLOWED_PROFILES, ALLOWED_PROVIDERS, ALLOWED_REVIEWERS, FEATURES,
 };
-use crate::codex::keys::{Effect, Fault, Problem};
+use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
 use crate::syntax::{Item, Step, Table};
 
@@ -20,7 +20,7 @@ const NEVER_EMPTY: [&[&str]; 5] = [
 
 pub fn refusal(path: &[&str], reason: &str) -> Fault {
     let path = path.iter().map(|key| Step::Key((*key).into())).collect();
-    Fault { path, problem: Problem::Other { reason: reason.into() }, effect: Effect::Unusable }
+    Fault { path, kind: FaultKind::Other { reason: reason.into() }, effect: Effect::Unusable }
 }
 
 /// The strings of a list.
@@ -44,13 +44,13 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
         let tables =
             features.filter(|feature| feature.item.as_table().is_some() && feature.key != WITH_SETTINGS);
         faults.extend(tables.map(|feature| Fault {
-            problem: Problem::WrongType { expected: "a boolean".into() },
+            kind: FaultKind::WrongType { expected: "a boolean".into() },
             ..refusal(&[name, &feature.key], "")
         }));
     }
     if FEATURES.iter().all(|name| kept.get(name).is_some()) {
-        let problem = Problem::TwoNames { new_name: FEATURES[0].into() };
-        faults.push(Fault { problem, ..refusal(&FEATURES[1..], "") });
+        let kind = FaultKind::TwoNames { new_name: FEATURES[0].into() };
+        faults.push(Fault { kind, ..refusal(&FEATURES[1..], "") });
     }
     if [DEFAULT_PERMISSIONS, ALLOWED_PROFILES]
         .iter()

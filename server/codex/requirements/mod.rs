@@ -72,7 +72,7 @@ impl Requirements {
         home: Option<&Path>,
     ) -> Option<Requirements> {
         let layer = layers.iter().position(|layer| layer.kind == LayerKind::System)?;
-        let file = disk.toml(&layers[layer].path_of(disk, REQUIREMENTS))?;
+        let file = disk.file(&layers[layer].path_of(disk, REQUIREMENTS))?;
         let keys = facts.keys.of_requirements();
         let root = &file.document.root;
         let mut faults = if facts.are_known() { keys.type_faults(root) } else { Vec::new() };

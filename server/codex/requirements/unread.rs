@@ -6,7 +6,7 @@ use super::Requirements;
 use super::limits::BY_HOST;
 use crate::codex::Os;
 use crate::codex::disk::{Disk, Kind};
-use crate::codex::keys::{Fault, Problem};
+use crate::codex::keys::{Fault, FaultKind};
 use crate::codex::layers::Machine;
 use crate::codex::permissions::DEFAULT_PERMISSIONS;
 use crate::syntax::Step;
@@ -55,7 +55,7 @@ impl UnreadSource {
             Step::keys(&fault.path)[..],
             ["model_provider" | DEFAULT_PERMISSIONS] | ["permissions", _, "extends"]
         );
-        self != UnreadSource::HostRules && is_a_name && matches!(fault.problem, Problem::Other { .. })
+        self != UnreadSource::HostRules && is_a_name && matches!(fault.kind, FaultKind::Other { .. })
     }
 
     /// What the user must be told.

@@ -233,7 +233,7 @@ impl Installed {
             .is_some_and(|known| known.shipped.is_none() && known.release.has(Change::Supported))
         {
             let read =
-                |output: &mut dyn Read| read::catalog(output).map_err(|flaw| anyhow!("its catalog {flaw}"));
+                |output: &mut dyn Read| read::catalog(output).map_err(|fault| anyhow!("its catalog {fault}"));
             let catalog =
                 Arc::new(self.in_scratch("catalog", |it| it.read(&["debug", "models", "--bundled"], read))?);
             self.known.iter_mut().for_each(|known| known.shipped = Some(catalog.clone()));

@@ -2,8 +2,7 @@
 
 mod case_blind;
 mod file_system;
-mod links;
-mod memory;
+pub mod links;
 mod revision;
 
 use std::ffi::OsString;
@@ -15,7 +14,6 @@ use jiff::Timestamp;
 use crate::codex::disk::Node;
 pub use case_blind::CaseBlind;
 pub use file_system::FileSystem;
-pub use memory::{MemoryEntry, MemoryFiles};
 pub use revision::Revision;
 
 /// Paths are absolute.

@@ -1,7 +1,7 @@
 //! Which keys can stand beside those that a server or a provider has.
 
 use crate::analysis::Context;
-use crate::codex::keys::{Key, Problem, Scope, Shape};
+use crate::codex::keys::{FaultKind, Key, Scope, Shape};
 use crate::syntax::{Document, dotted, quoted};
 
 /// The keys of these tables exclude each other, as a server's `command` and `url` do.
@@ -19,7 +19,7 @@ pub fn fits<'a>(cx: &'a Context, table: &'a [&str]) -> impl Fn(&Key) -> bool + '
     });
     let conflicts = |text: String| {
         let faults = cx.keys().validate(Scope::Config, &Document::parse(text).root).faults.into_iter();
-        faults.filter(|fault| matches!(fault.problem, Problem::Other { .. }) && fault.path.len() > 2).count()
+        faults.filter(|fault| matches!(fault.kind, FaultKind::Other { .. }) && fault.path.len() > 2).count()
     };
     let before = written.clone().map_or(0, conflicts);
     move |key| written.as_ref().is_none_or(|written| conflicts(written.clone() + &sample(key)) <= before)

@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::analysis::Context;
 use crate::codex::disk::File;
 use crate::codex::spawn::{Setting, Thread};
-use crate::core::overview::origin;
 use crate::ide::spending;
 use crate::pricing::{dollars, rates};
+use crate::reports::overview::origin;
 use crate::text::plain;
 
 /// A smaller difference between what was spent and what would be may be rounding, or a change of price.

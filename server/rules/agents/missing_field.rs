@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::analysis::key_faults::{self, KeyMistake};
+use crate::analysis::key_faults::{self, KeyDiagnosis};
 use crate::analysis::{Context, FileKind, Subject, required};
 use crate::codex::agent::{Declaration, INSTRUCTIONS, is_blank};
 use crate::codex::roster::Definition;
@@ -100,8 +100,8 @@ fn table_for<'a>(cx: &Context<'a>, definition: &Definition) -> Option<&'a Declar
 /// Whether another finding's fix supplies the field.
 fn is_explained(cx: &Context, field: &str) -> bool {
     key_faults::located(cx).any(|found| match &found.cause {
-        KeyMistake::Wrapper => true,
-        KeyMistake::Value => found.path == ["instructions"] && field == INSTRUCTIONS,
+        KeyDiagnosis::Wrapper => true,
+        KeyDiagnosis::Value => found.path == ["instructions"] && field == INSTRUCTIONS,
         _ => found.stands_for(cx, field),
     })
 }

@@ -121,8 +121,8 @@ fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
         |bad: &&BadFile| cx.setup.target.is_draft_home() && dotfiles::will_be_made(cx.disk, &bad.path);
     for bad in bad_files.iter().filter(|bad| !will_be_made(bad)) {
         let item = &bad.entry.item;
-        let reason = reason(cx, &bad.entry, &bad.path, bad.flaw.as_deref().unwrap_or("doesn't exist"));
-        if bad.flaw.is_some() {
+        let reason = reason(cx, &bad.entry, &bad.path, bad.fault.as_deref().unwrap_or("doesn't exist"));
+        if bad.fault.is_some() {
             report.unusable(item.span, reason);
         } else if severity_if_ignored(cx) == Severity::Warning && git_ignored::is_ignored(cx.disk, &bad.path)
         {
@@ -140,14 +140,14 @@ fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
     }
 }
 
-fn reason(cx: &Context, entry: &Entry, path: &Path, flaw: &str) -> String {
+fn reason(cx: &Context, entry: &Entry, path: &Path, fault: &str) -> String {
     let (written, shown) = (entry.item.as_str().unwrap_or_default(), cx.setup.show(path));
     match written {
         _ if written.contains("://") => {
             format!("{} takes a path on this machine, not a URL", code(&entry.key))
         }
-        _ if Path::new(&shown).is_absolute() => format!("{} {flaw}", code(written)),
-        _ => format!("{} {flaw}", code(&shown)),
+        _ if Path::new(&shown).is_absolute() => format!("{} {fault}", code(written)),
+        _ => format!("{} {fault}", code(&shown)),
     }
 }
 

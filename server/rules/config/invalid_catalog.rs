@@ -1,6 +1,6 @@
 use crate::analysis::section::entry_in_force;
 use crate::analysis::{Context, FileKind};
-use crate::codex::catalog_file::{CatalogFile, CatalogProblem};
+use crate::codex::catalog_file::{CatalogFaultKind, CatalogFile};
 use crate::codex::disk::Place;
 use crate::codex::paths::CATALOG_FILE;
 use crate::fixes::Fix;
@@ -53,16 +53,18 @@ fn check(cx: &Context, report: &mut Report) {
         .model
         .as_ref()
         .map_or(format!("an entry of {whole}"), |slug| format!("{} in {whole}", code(slug)));
-    let reason = match &fault.problem {
-        CatalogProblem::Syntax(why) => format!("{whole} is not a JSON catalog: {why}"),
-        CatalogProblem::NoModels => format!("{whole} needs a list of one or more entries under `models`"),
-        CatalogProblem::Missing { within, fields } => {
+    let reason = match &fault.kind {
+        CatalogFaultKind::Syntax(why) => format!("{whole} is not a JSON catalog: {why}"),
+        CatalogFaultKind::NoModels => format!("{whole} needs a list of one or more entries under `models`"),
+        CatalogFaultKind::Missing { within, fields } => {
             let within = within.map(|field| format!(" under `{field}`")).unwrap_or_default();
             format!("{subject} lacks {}{within}", list(fields.iter().map(|field| code(field)), "and"))
         }
-        CatalogProblem::Repeated(field) => format!("{subject} has `{field}` twice"),
-        CatalogProblem::WrongType { field, expected } => format!("{subject} needs {expected} for `{field}`"),
-        CatalogProblem::WrongWord { field, words } => {
+        CatalogFaultKind::Repeated(field) => format!("{subject} has `{field}` twice"),
+        CatalogFaultKind::WrongType { field, expected } => {
+            format!("{subject} needs {expected} for `{field}`")
+        }
+        CatalogFaultKind::WrongWord { field, words } => {
             format!(
                 "{subject} may have only {} for `{field}`",
                 list(words.iter().map(|word| code(word)), "or")

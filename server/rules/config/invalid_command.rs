@@ -86,7 +86,7 @@ fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
         // Our own hook's command goes on where the program is missing, so that it blocks no call.
         let own = hook.own_program().and_then(|program| shlex::try_quote(&program).ok().map(String::from));
         let Some(line) = own.as_deref().or(hook.command()) else { continue };
-        let (path, flaw) = match around.fault_in_shell(line, cx.setup.home.as_deref()) {
+        let (path, fault) = match around.fault_in_shell(line, cx.setup.home.as_deref()) {
             Some(CommandFault::Missing(path)) => (path, "doesn't exist"),
             Some(CommandFault::WrongKind(path)) => (path, "is not a file"),
             Some(CommandFault::NotExecutable(path)) => (path, "is not executable"),
@@ -101,9 +101,9 @@ fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
             .add(
                 Severity::Warning,
                 hook.place().span,
-                format!("this hook fails: {} {flaw}", code(&cx.setup.show(&path))),
+                format!("this hook fails: {} {fault}", code(&cx.setup.show(&path))),
             )
-            .notes((own.is_some() || is_relative && flaw == "doesn't exist").then(|| note.to_owned()));
+            .notes((own.is_some() || is_relative && fault == "doesn't exist").then(|| note.to_owned()));
     }
 }
 

@@ -2,13 +2,14 @@ use jiff::Timestamp;
 
 use crate::analysis::section::entry_in_force;
 use crate::analysis::services::chosen_provider;
-use crate::analysis::{Context, FailedRun, FileKind, RunFailure, Subject};
+use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::layers::LayerKind;
 use crate::codex::roster::{Definition, State};
 use crate::codex::spawn::Thread;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::Span;
 use crate::text::code;
+use crate::usage::{FailedRun, RunFailure};
 
 pub const RULE: Rule = Rule {
     name: "last-run-failed",

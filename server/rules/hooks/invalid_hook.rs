@@ -1,7 +1,7 @@
 use super::edits::{events, remove, respell};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::hooks::{COMMAND, HOOKS};
-use crate::codex::keys::{Effect, Fault, Problem};
+use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::fixes::{BulkEdit, Fix, keys, retype};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Brackets, Entry, Item, Language, Literal, Span, Step};
@@ -42,7 +42,7 @@ fn check(cx: &Context, report: &mut Report) {
     let mut has_reported_bare_event = false;
     for fault in source.faults.iter().filter(|fault| fault.effect != Effect::Ignored) {
         let Some((entry, item)) = cx.root().follow(&fault.path) else { continue };
-        let is_bare_event = fault.problem == Problem::UnknownKey && is_event(cx, entry);
+        let is_bare_event = fault.kind == FaultKind::UnknownKey && is_event(cx, entry);
         if is_bare_event && std::mem::replace(&mut has_reported_bare_event, true) {
             continue;
         }
@@ -55,7 +55,7 @@ fn check(cx: &Context, report: &mut Report) {
             Subject::Config(config) if config.faults.contains(fault) => report.refusal(span, reason),
             _ => report.add(Severity::Warning, span, format!("Codex loads no hook from this file: {reason}")),
         };
-        let is_shape = matches!(fault.problem, Problem::WrongType { .. }) && fault.path.len() < 5;
+        let is_shape = matches!(fault.kind, FaultKind::WrongType { .. }) && fault.path.len() < 5;
         draft
             .in_doubt(cx.setup.facts.keys_doubt)
             .notes(is_shape.then(|| shape_that_works(cx).to_owned()))
@@ -77,14 +77,14 @@ fn shape_that_works(cx: &Context) -> &'static str {
 }
 
 fn fix(cx: &Context, fault: &Fault, entry: &Entry, item: &Item) -> Option<Fix> {
-    match &fault.problem {
-        Problem::UnknownKey if is_event(cx, entry) => move_events_under_hooks(cx),
-        Problem::UnknownKey if item.as_table().is_some() => respell(cx, fault, entry),
-        Problem::UnknownKey => remove(cx, None, entry).filter(|_| item.as_array().is_none()),
-        Problem::WrongType { .. } if fault.path.len() > 3 && entry.key != HOOKS => {
+    match &fault.kind {
+        FaultKind::UnknownKey if is_event(cx, entry) => move_events_under_hooks(cx),
+        FaultKind::UnknownKey if item.as_table().is_some() => respell(cx, fault, entry),
+        FaultKind::UnknownKey => remove(cx, None, entry).filter(|_| item.as_array().is_none()),
+        FaultKind::WrongType { .. } if fault.path.len() > 3 && entry.key != HOOKS => {
             retype::fix(cx, &Step::keys(&fault.path), entry, item)
         }
-        Problem::WrongWord { words } => {
+        FaultKind::WrongWord { words } => {
             let word = only_near(item.as_str()?, words.iter().map(String::as_str))?;
             Some(keys::change_to(cx, item, word).classed(BulkEdit::Respelling))
         }
@@ -116,30 +116,30 @@ fn describe(cx: &Context, fault: &Fault, entry: &Entry, item: &Item) -> (Span, S
         entry.key_span
     };
     let found = item.type_name();
-    match (&fault.problem, &fault.path[..]) {
-        (Problem::UnknownKey, _) => {
+    match (&fault.kind, &fault.path[..]) {
+        (FaultKind::UnknownKey, _) => {
             (entry.key_span, format!("its keys are `hooks` and `description`, not {name}"))
         }
-        (Problem::WrongType { .. }, [_]) if entry.key == HOOKS => {
+        (FaultKind::WrongType { .. }, [_]) if entry.key == HOOKS => {
             (value, format!("`hooks` must be a table of events, not {found}"))
         }
-        (Problem::WrongType { .. }, [_, _] | [_, _, _]) => {
+        (FaultKind::WrongType { .. }, [_, _] | [_, _, _]) => {
             (value, format!("{name} must be a list of groups, each with a list of `hooks`"))
         }
-        (Problem::WrongType { .. }, _) if entry.key == HOOKS => (
+        (FaultKind::WrongType { .. }, _) if entry.key == HOOKS => (
             value,
             format!("a group's `hooks` must be a list of tables, each with a `type` and a `{COMMAND}`"),
         ),
-        (Problem::WrongType { expected }, _) if expected.starts_with(found) => {
+        (FaultKind::WrongType { expected }, _) if expected.starts_with(found) => {
             (value, format!("{name} must be {expected}"))
         }
-        (Problem::WrongType { expected }, _) => (value, format!("{name} must be {expected}, not {found}")),
-        (Problem::WrongWord { words }, _) => {
+        (FaultKind::WrongType { expected }, _) => (value, format!("{name} must be {expected}, not {found}")),
+        (FaultKind::WrongWord { words }, _) => {
             let working = words.iter().filter(|word| !["prompt", "agent"].contains(&word.as_str()));
             (value, format!("{name} must be {}", list(working.map(|word| code(word)), "or")))
         }
-        (Problem::MissingKey { key }, _) => (value, format!("this hook needs {}", code(key))),
-        (Problem::TwoNames { new_name }, _) => (entry.key_span, format!("{} is set twice", code(new_name))),
+        (FaultKind::MissingKey { key }, _) => (value, format!("this hook needs {}", code(key))),
+        (FaultKind::TwoNames { new_name }, _) => (entry.key_span, format!("{} is set twice", code(new_name))),
         _ => (entry.key_span, format!("{name} is not valid here")),
     }
 }

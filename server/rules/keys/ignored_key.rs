@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
 use crate::analysis::{Context, FileKind, Subject, overruled, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
@@ -74,7 +74,7 @@ fn is_reported_elsewhere(cx: &Context, path: &[&str]) -> bool {
         || cx.keys().get(Scope::Agent, path).is_none()
         || key_faults::located(cx).any(|found| {
             found.path.starts_with(path)
-                && (!found.is_in_ignored_table(cx) || matches!(found.cause, KeyMistake::Misplaced(_)))
+                && (!found.is_in_ignored_table(cx) || matches!(found.cause, KeyDiagnosis::Misplaced(_)))
         })
 }
 
@@ -143,7 +143,7 @@ fn check_config(cx: &Context, report: &mut Report) {
         }
     }
     for found in key_faults::located(cx) {
-        let KeyMistake::InDeclaration(key) = found.cause else { continue };
+        let KeyDiagnosis::InDeclaration(key) = found.cause else { continue };
         let message = format!(
             "{} does nothing in this table: an agent's settings go in its `config_file`",
             code(&found.entry.key)
@@ -173,7 +173,7 @@ fn check_config(cx: &Context, report: &mut Report) {
 /// It changes which set-up the file belongs to, which no trial would see.
 fn declare_home(cx: &Context) -> Option<Fix> {
     let path = cx.file().folder().join(SETTINGS);
-    let file = cx.disk.toml(&path).unwrap_or_else(|| cx.disk.blank(&path));
+    let file = cx.disk.file(&path).unwrap_or_else(|| cx.disk.blank(&path));
     let edit = file.document.put_string(&[KIND], KINDS[0]).filter(|_| !file.is_malformed())?;
     Some(Fix {
         is_proven: true,
@@ -194,7 +194,7 @@ fn move_setting(cx: &Context, found: &Located, key: &str) -> Option<Fix> {
         (None, None) => {
             let is_file_name = name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
             let path = cx.file().folder().join("agents").join(format!("{name}.toml"));
-            if !is_file_name || definition.replaces.is_some() || cx.disk.toml(&path).is_some() {
+            if !is_file_name || definition.replaces.is_some() || cx.disk.file(&path).is_some() {
                 return None;
             }
             let pointer =

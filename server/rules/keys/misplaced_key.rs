@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
 use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind, required};
 use crate::fixes::{BulkEdit, Fix, keys};
@@ -36,8 +36,8 @@ apps = false"#,
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx) {
         match &found.cause {
-            KeyMistake::Misplaced(home) => misplaced(cx, report, &found, home),
-            KeyMistake::Wrapper => {
+            KeyDiagnosis::Misplaced(home) => misplaced(cx, report, &found, home),
+            KeyDiagnosis::Wrapper => {
                 let reason =
                     format!("an agent's keys go at the top level, not under {}", header(&found.path));
                 report.refusal(found.entry.key_span, reason).fixes(|| unwrap(cx, &found));

@@ -1,6 +1,6 @@
-use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
 use crate::analysis::{Context, FileKind};
-use crate::codex::keys::Problem;
+use crate::codex::keys::FaultKind;
 use crate::fixes::{Fix, keys, profiles};
 use crate::rules::{Report, Rule, Severity};
 use crate::secrets::Policy;
@@ -30,8 +30,8 @@ approval_policy = "on-request""#,
 };
 
 fn check(cx: &Context, report: &mut Report) {
-    for found in key_faults::located(cx).filter(|found| found.cause == KeyMistake::Removed) {
-        let Problem::Removed { replacement } = found.fault.problem else { continue };
+    for found in key_faults::located(cx).filter(|found| found.cause == KeyDiagnosis::Removed) {
+        let FaultKind::Removed { replacement } = found.fault.kind else { continue };
         let key = dotted(&found.path);
         let is_shown = |text: &&str| Policy::CONFIG.shown_part(&found.path, text) == Some(text);
         let (span, what) = match found.item.as_str().filter(|text| key != "profile" && is_shown(text)) {
@@ -63,7 +63,7 @@ fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
     let replaced = replacement.map(|word| keys::change_to(cx, found.item, word));
     let is_profile = |name| {
         cx.root().find(&["profiles", name]).is_some()
-            || profiles::file_of(cx, name).is_some_and(|path| cx.disk.toml(&path).is_some())
+            || profiles::file_of(cx, name).is_some_and(|path| cx.disk.file(&path).is_some())
     };
     let is_manual =
         replaced.is_some() || found.path == ["profile"] && found.item.as_str().is_some_and(is_profile);

@@ -1,9 +1,7 @@
 use crate::analysis::model_verdict::{ModelVerdict, verdicts};
 use crate::analysis::{Context, FileKind};
 use crate::fixes::{choice, swap};
-use crate::rules::suppression::Allowed;
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::Span;
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -11,8 +9,6 @@ pub const RULE: Rule = Rule {
     severity: "hint",
     worst: Severity::Hint,
     explanation: "Codex's catalog names an upgrade for a model that still works.
-
-Turning off `retired-model`, or allowing it in a comment, silences this rule too.
 
 The fixes swap in that upgrade, or the newest model of the same class. They are unsafe. A parent that would \
 then run at the fast tier by default is opted out of it in the same edit.",
@@ -28,9 +24,6 @@ model = "gpt-6.2-sol""#,
 fn check(cx: &Context, report: &mut Report) {
     for (site, verdict) in verdicts(cx) {
         let ModelVerdict::HasUpgrade(upgrade) = verdict else { continue };
-        if is_silenced_with_retirements(cx, site.entry.item.span) {
-            continue;
-        }
         let targets =
             [choice::successor(cx, site.role, site.name), choice::current_of_class(cx, site.role, site.name)];
         let message = format!("Codex names {} as the upgrade for {}", code(upgrade), code(site.name));
@@ -39,13 +32,6 @@ fn check(cx: &Context, report: &mut Report) {
             .notes(choice::release_note(cx, targets))
             .fixes(|| swap::options(cx, site, targets));
     }
-}
-
-/// Someone who doesn't want to hear that a model is retired doesn't want to hear of a mere upgrade.
-fn is_silenced_with_retirements(cx: &Context, span: Span) -> bool {
-    const RETIRED: &str = "retired-model";
-    cx.settings.level(RETIRED) == Some(None) && cx.settings.level(RULE.name).is_none()
-        || Allowed::in_document(cx.document()).covers_span(RETIRED, span)
 }
 
 #[cfg(test)]
@@ -68,16 +54,5 @@ mod tests {
             fixed(ON_TERRA, "for gpt-6-sol"),
             "model = \"gpt-6-sol\"\n\n[notice]\nfast_default_opt_out = true\n"
         );
-    }
-
-    #[test]
-    fn whatever_silences_retired_model_silences_this_unless_it_is_set_itself() {
-        let config = "# only newer-model\n# .codex/config.toml\nmodel = 'gpt-5.6-sol'";
-        check(&format!("{config} # codex-agents-lsp: allow(retired-model)"));
-        let settings = "# .codex/agents-lsp.toml\nrules.retired-model = 'off'";
-        check(&format!("{config}\n{settings}"));
-        check(&format!(
-            "{config}\n        ^^^^^^^^^^^^^ info[newer-model] upgrade\n{settings}\nrules.newer-model = 'info'"
-        ));
     }
 }

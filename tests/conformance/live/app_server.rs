@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
-use codex_agents_lsp::host::app_server::AppServer;
-use codex_agents_lsp::probe::Ending;
+use codex_agents_lsp::internals::host::app_server::AppServer;
+use codex_agents_lsp::internals::probe::Ending;
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};

@@ -14,11 +14,11 @@ mod terminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::host::scratch::Scratch;
-use codex_agents_lsp::probe::{Launch, Observation, Spawn, Spawned, observe};
-use codex_agents_lsp::rules::{Finding, Severity};
-use codex_agents_lsp::workspace::{Fixes, Workspace};
+use codex_agents_lsp::internals::codex::Release;
+use codex_agents_lsp::internals::host::scratch::Scratch;
+use codex_agents_lsp::internals::probe::{Launch, Observation, Spawn, Spawned, observe};
+use codex_agents_lsp::internals::rules::{Finding, Severity};
+use codex_agents_lsp::internals::workspace::{Fixes, Workspace};
 use serde_json::{Value, json};
 
 use crate::conformance::case::{Case, Site};

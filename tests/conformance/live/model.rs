@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 
-use codex_agents_lsp::pricing::Tokens;
-use codex_agents_lsp::probe::{Exchange, ExecEvent, HttpRequest, Listener, message};
+use codex_agents_lsp::internals::pricing::Tokens;
+use codex_agents_lsp::internals::probe::{Exchange, ExecEvent, Listener, loopback::HttpRequest, message};
 use serde_json::{Value, json};
 
 use crate::conformance::case::Case;
@@ -58,7 +58,7 @@ impl ScriptedModel {
 
 impl State {
     fn serve(&mut self, request: HttpRequest) {
-        if request.method == "POST" {
+        if !request.body.is_empty() {
             let line = format!("{} {}", request.path, request.header("authorization").unwrap_or_default());
             self.posts.insert(line.trim_end().to_owned());
         }

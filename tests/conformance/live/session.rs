@@ -9,11 +9,11 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{io, thread};
 
-use codex_agents_lsp::codex::{Model, Release, recorded};
-use codex_agents_lsp::host::app_server::AppServer;
-use codex_agents_lsp::host::process::Running;
-use codex_agents_lsp::host::scratch::in_scratch_home;
-use codex_agents_lsp::probe::{Ending, Events, ExecEvent, Spawn, spawn_each};
+use codex_agents_lsp::internals::codex::{Model, Release, recorded};
+use codex_agents_lsp::internals::host::app_server::AppServer;
+use codex_agents_lsp::internals::host::process::Running;
+use codex_agents_lsp::internals::host::scratch::in_scratch_home;
+use codex_agents_lsp::internals::probe::{Ending, Events, ExecEvent, Spawn, judge::spawn_each};
 
 use super::model::{self, ScriptedModel};
 use super::{Codex, app_server, observations, terminal};

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use codex_agents_lsp::host::process::Running;
-use codex_agents_lsp::probe::Ending;
+use codex_agents_lsp::internals::host::process::Running;
+use codex_agents_lsp::internals::probe::Ending;
 
 use crate::conformance::case::{Case, Site};
 use crate::conformance::observed::Effects;

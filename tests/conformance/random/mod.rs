@@ -2,7 +2,7 @@
 
 mod session;
 
-use codex_agents_lsp::codex::{Release, recorded};
+use codex_agents_lsp::internals::codex::{Release, recorded};
 use fastrand::Rng;
 
 use super::case::Case;

@@ -1,6 +1,6 @@
 //! What a random set-up draws only for a session: tiers, providers and requirements.
 
-use codex_agents_lsp::codex::recorded;
+use codex_agents_lsp::internals::codex::recorded;
 
 use super::{Generator, Pair, set, set_text};
 

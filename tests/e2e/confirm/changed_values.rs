@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use codex_agents_lsp::codex::keys::{Keys, Learned, Scope};
-use codex_agents_lsp::codex::recorded;
-use codex_agents_lsp::syntax::Document;
+use codex_agents_lsp::internals::codex::keys::{Keys, Learned, Scope};
+use codex_agents_lsp::internals::codex::recorded;
+use codex_agents_lsp::internals::syntax::Document;
 use fastrand::Rng;
 use serde_json::Value;
 use toml::Table;

@@ -154,8 +154,8 @@ fn a_run_that_a_provider_answers_with_404_is_reported_at_its_address_until_that_
 
 #[test]
 fn a_model_that_the_account_may_not_use_is_reported_in_the_agents_file() {
-    use codex_agents_lsp::pricing::Tokens;
-    use codex_agents_lsp::probe::{ExecEvent, message};
+    use codex_agents_lsp::internals::pricing::Tokens;
+    use codex_agents_lsp::internals::probe::{ExecEvent, message};
 
     let codex = Codex::installed(NEWEST);
     let agent = format!("{}model = 'gpt-6-luna'", crate::support::machine::AGENT);

@@ -1,8 +1,8 @@
 //! After a config's fixes, real Codex does what the author meant.
 
-use codex_agents_lsp::core::fix;
-use codex_agents_lsp::rules::Severity;
-use codex_agents_lsp::workspace::Fixes;
+use codex_agents_lsp::internals::apply;
+use codex_agents_lsp::internals::rules::Severity;
+use codex_agents_lsp::internals::workspace::Fixes;
 
 use super::write;
 use crate::conformance::case::Site;
@@ -89,9 +89,9 @@ impl Aim {
 /// Applies the first fix that an editor offers for the first error or warning. False where there is no finding.
 fn fix_one(codex: &Codex, site: &Site) -> Result<bool, String> {
     let mut workspace = site.workspace_as(&codex.release);
-    let mut findings = hold::findings(&workspace, Fixes::ErrorsAndWarnings);
+    let mut findings = findings_to_fix(&workspace);
     findings.retain(|finding| finding.severity <= Severity::Warning);
-    fix::Trials::new(&mut workspace).grade(&mut findings);
+    apply::Trials::new(&mut workspace).grade(&mut findings);
     let Some(finding) = findings.first() else { return Ok(false) };
     let fix = finding.fixes.first().ok_or_else(|| format!("no fix for {}", hold::describe(finding)))?;
     write(fix);

@@ -10,12 +10,12 @@ mod translations;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use codex_agents_lsp::codex::Release;
-use codex_agents_lsp::core::fix::{Trials, grade_one};
-use codex_agents_lsp::fixes::{Fix, default_model};
-use codex_agents_lsp::probe::Spawn;
-use codex_agents_lsp::rules::{Finding, Severity};
-use codex_agents_lsp::workspace::{Fixes, Workspace};
+use codex_agents_lsp::internals::apply::Trials;
+use codex_agents_lsp::internals::codex::Release;
+use codex_agents_lsp::internals::fixes::{Fix, default_model};
+use codex_agents_lsp::internals::probe::Spawn;
+use codex_agents_lsp::internals::rules::{Finding, Severity};
+use codex_agents_lsp::internals::workspace::{Fixes, Workspace};
 
 use crate::conformance::case::{Case, Site};
 use crate::conformance::{assert_none, fixable, hold, in_parallel};
@@ -24,7 +24,7 @@ use crate::live::{Codex, agent_names};
 
 /// The errors that Codex itself would raise, so none of a team's policy.
 fn errors(workspace: &Workspace) -> Vec<Finding> {
-    hold::findings(workspace, Fixes::ErrorsAndWarnings)
+    findings_to_fix(workspace)
         .into_iter()
         .filter(|finding| finding.severity == Severity::Error && finding.rule.name != "policy")
         .collect()
@@ -41,7 +41,8 @@ fn kind(finding: &Finding, fix: &Fix) -> String {
 fn offered(workspace: &mut Workspace) -> Vec<(String, Fix)> {
     let mut all = Vec::new();
     for finding in errors(workspace) {
-        let vetted = finding.fixes.iter().filter_map(|fix| grade_one(workspace, fix, Some(&finding)).ok());
+        let vetted =
+            finding.fixes.iter().filter_map(|fix| Trials::new(workspace).grade_one(fix, Some(&finding)).ok());
         all.extend(vetted.map(|fix| (kind(&finding, &fix), fix)));
     }
     all
@@ -64,7 +65,7 @@ fn kinds(case: &Case, release: &Release) -> Vec<(String, bool)> {
 /// Applies the first fix that an editor offers for the first error or warning of a rule that has one.
 pub fn apply_first_fix(site: &Site, release: &Release) -> bool {
     let mut workspace = site.workspace_as(release);
-    let mut findings = hold::findings(&workspace, Fixes::ErrorsAndWarnings);
+    let mut findings = findings_to_fix(&workspace);
     Trials::new(&mut workspace).grade(&mut findings);
     findings.iter().find_map(|finding| finding.fixes.first()).inspect(|fix| write(fix)).is_some()
 }
@@ -142,4 +143,16 @@ fn a_default_added_to_any_form_of_config_is_what_codex_spawns() {
             model.ends_with("terra") && fix.title.contains(&format!("\"{model}\"")) && !seen.is_refusal();
         (!is_right).then(|| format!("{form:?} on {release}, `{}`: {seen:?}", fix.title))
     }));
+}
+
+/// Every finding, with the fixes of the errors and warnings.
+fn findings_to_fix(workspace: &Workspace) -> Vec<Finding> {
+    let wanted = |finding: &Finding| finding.severity <= Severity::Warning;
+    let mut findings = Vec::new();
+    for file in workspace.files() {
+        let mut found = workspace.findings_with(&file.real, &wanted);
+        codex_agents_lsp::internals::rules::finish(&mut found);
+        findings.extend(found);
+    }
+    findings
 }

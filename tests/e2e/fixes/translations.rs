@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use codex_agents_lsp::analysis::translations::TRANSLATIONS;
-use codex_agents_lsp::codex::keys::Scope::{self, Agent, Config};
+use codex_agents_lsp::internals::analysis::translations::TRANSLATIONS;
+use codex_agents_lsp::internals::codex::keys::Scope::{self, Agent, Config};
 use serde_json::json;
 
 use super::intent::{SERVER, fault, fix_in_bulk, sandbox};

@@ -5,7 +5,7 @@ mod tests;
 use std::fs;
 use std::path::Path;
 
-use codex_agents_lsp::probe::{Launch, Observation, Spawn, observe};
+use codex_agents_lsp::internals::probe::{Launch, Observation, Spawn, observe};
 use tempfile::TempDir;
 
 use crate::installed;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use codex_agents_lsp::codex::Runtime;
+use codex_agents_lsp::internals::codex::Runtime;
 
 use super::{CONFIG, MODELS, home_with_agents, judge};
 use crate::installed::RELEASES;

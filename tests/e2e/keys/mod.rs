@@ -9,11 +9,11 @@ mod requirements;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use codex_agents_lsp::codex::keys::{Effect, Keys, Learned, Problem, Scope, Validation};
-use codex_agents_lsp::codex::{Release, recorded};
-use codex_agents_lsp::host::ask;
-use codex_agents_lsp::host::scratch::{OFFLINE, Scratch};
-use codex_agents_lsp::syntax::{Document, Step};
+use codex_agents_lsp::internals::codex::keys::{Effect, FaultKind, Keys, Learned, Scope, Validation};
+use codex_agents_lsp::internals::codex::{Release, recorded};
+use codex_agents_lsp::internals::host::ask;
+use codex_agents_lsp::internals::host::scratch::{OFFLINE, Scratch};
+use codex_agents_lsp::internals::syntax::{Document, Step};
 use serde_json::json;
 
 use crate::installed;
@@ -145,7 +145,7 @@ fn no_newer_key_is_a_fault_past_the_table() {
     let is_clean = |keys, text: &str| validate(keys, Scope::Agent, text).faults.is_empty();
     let is_new = |text: &str| {
         let faults = validate(&oldest, Scope::Agent, text).faults;
-        faults.iter().all(|fault| matches!(fault.problem, Problem::UnknownKey | Problem::WrongWord { .. }))
+        faults.iter().all(|fault| matches!(fault.kind, FaultKind::UnknownKey | FaultKind::WrongWord { .. }))
     };
     let texts = mutations::all(&newest).into_iter().map(|document| document.to_string());
     let texts: Vec<String> =

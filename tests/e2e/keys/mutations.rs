@@ -1,6 +1,6 @@
 //! Documents that give one key one value, right or wrong, with all else as Codex wants it.
 
-use codex_agents_lsp::codex::keys::{Key, Keys, Scope, Shape};
+use codex_agents_lsp::internals::codex::keys::{Key, Keys, Scope, Shape};
 use toml::{Table, Value};
 
 const VALUES: &str = r#"values = [

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use codex_agents_lsp::codex::keys::{Keys, Learned, Scope};
-use codex_agents_lsp::codex::{Release, recorded};
-use codex_agents_lsp::host::scratch::in_scratch_home;
+use codex_agents_lsp::internals::codex::keys::{Keys, Learned, Scope};
+use codex_agents_lsp::internals::codex::{Release, recorded};
+use codex_agents_lsp::internals::host::scratch::in_scratch_home;
 
 use crate::conformance::case::Case;
 use crate::conformance::{assert_none, in_parallel};

@@ -1,6 +1,6 @@
 #![no_main]
 
-use codex_agents_lsp::host::read;
+use codex_agents_lsp::internals::host::read;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Ok(catalog) = read::catalog(data) {

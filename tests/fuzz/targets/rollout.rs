@@ -1,7 +1,7 @@
 #![no_main]
 
-use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::usage;
+use codex_agents_lsp::internals::pricing::Prices;
+use codex_agents_lsp::internals::usage;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let thread = usage::read_rollout(data);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use codex_agents_lsp::host::Environment;
+use codex_agents_lsp::internals::host::Environment;
 use serde_json::json;
 
 use super::{arguments, assert_has, run};

@@ -1,6 +1,6 @@
 //! No secret is printed, and nothing that a user's file holds steers a terminal or a CI runner.
 
-use codex_agents_lsp::text::is_unprintable;
+use codex_agents_lsp::internals::text::is_unprintable;
 
 use super::{FORMATS, arguments};
 use crate::support::machine::{AGENT, Machine};

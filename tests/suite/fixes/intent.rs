@@ -1,10 +1,10 @@
 //! A fix does what its author was trying to do, or leaves the text alone.
 
-use codex_agents_lsp::codex::layers::Target;
-use codex_agents_lsp::codex::{Basis, Facts};
-use codex_agents_lsp::host::Environment;
-use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::workspace::{Fixes, Inputs, Workspace};
+use codex_agents_lsp::internals::codex::layers::Target;
+use codex_agents_lsp::internals::codex::{Basis, Facts};
+use codex_agents_lsp::internals::host::Environment;
+use codex_agents_lsp::internals::pricing::Prices;
+use codex_agents_lsp::internals::workspace::{Inputs, Workspace};
 
 use super::check;
 use crate::support::machine::{AGENT, Machine};
@@ -41,7 +41,7 @@ fn first_offered(machine: &Machine, file: &str) -> String {
     };
     let mut workspace = Workspace::new(inputs);
     workspace.add(Target::Folder(machine.path("")));
-    let mut findings = workspace.findings(&machine.path(file), Fixes::ErrorsAndWarnings);
+    let mut findings = workspace.findings_with(&machine.path(file), &|_| true);
     findings.sort_by_key(|finding| finding.severity);
     findings[0].fixes[0].changes[0].result().unwrap().trim_end().replace(AGENT, "AGENT\n")
 }

@@ -4,11 +4,12 @@ mod harm;
 mod intent;
 mod mutations;
 
-use codex_agents_lsp::core::fix::{Bounds, Fixer, Selection, grade_one};
-use codex_agents_lsp::fixes::{FileEdits, Fix, Safety, default_model, swap};
-use codex_agents_lsp::rules::Finding;
-use codex_agents_lsp::syntax::{Document, Span};
-use codex_agents_lsp::workspace::{Fixes, Workspace};
+use codex_agents_lsp::internals::apply::{Fixer, Selection, Trials};
+use codex_agents_lsp::internals::fixes::{FileEdits, Fix, Safety, default_model, swap};
+use codex_agents_lsp::internals::rules::Finding;
+use codex_agents_lsp::internals::scope::Bounds;
+use codex_agents_lsp::internals::syntax::{Document, Span};
+use codex_agents_lsp::internals::workspace::{Fixes, Workspace};
 
 use crate::conformance::{assert_none, fixable, hold, in_parallel};
 use crate::support::machine::Machine;
@@ -98,7 +99,7 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
         let site = case.lay_out(release);
         let mut workspace = site.workspace_as(release);
         let tried = candidates(&workspace).into_iter().filter_map(|(fix, finding)| {
-            Some((grade_one(&mut workspace, &fix, finding.as_ref()).ok()?, finding))
+            Some((Trials::new(&mut workspace).grade_one(&fix, finding.as_ref()).ok()?, finding))
         });
         let offered: Vec<_> = tried.collect();
         let mut faults = Vec::new();
@@ -106,7 +107,8 @@ fn every_offered_fix_settles_its_finding_and_harms_nothing() {
             // `kind` changes which set-up is loaded, so `cli::homes` tries it.
             let is_valid = !fix.is_proven
                 || fix.title.contains("`kind = ")
-                || grade_one(&mut workspace, &Fix { is_proven: false, ..fix.clone() }, finding.as_ref())
+                || Trials::new(&mut workspace)
+                    .grade_one(&Fix { is_proven: false, ..fix.clone() }, finding.as_ref())
                     .is_ok();
             let harms = fix.changes.iter().filter_map(|change| harm_done(change, fix));
             let harms = harms.chain((!is_valid).then_some("it fails its trial"));

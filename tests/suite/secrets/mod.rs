@@ -8,8 +8,8 @@ mod places;
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use codex_agents_lsp::secrets::{MaskedText, Policy};
-use codex_agents_lsp::syntax::Language;
+use codex_agents_lsp::internals::secrets::{MaskedText, Policy};
+use codex_agents_lsp::internals::syntax::Language;
 
 use crate::support::machine::{AGENT, Machine};
 use crate::support::program::outcome_of;

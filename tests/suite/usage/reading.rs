@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use codex_agents_lsp::pricing::Prices;
-use codex_agents_lsp::usage::{Sum, ThreadKind, read_rollout};
+use codex_agents_lsp::internals::pricing::Prices;
+use codex_agents_lsp::internals::usage::{Sum, ThreadKind, read_rollout};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

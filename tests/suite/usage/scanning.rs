@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use codex_agents_lsp::analysis::History;
-use codex_agents_lsp::codex::Os;
-use codex_agents_lsp::host::Environment;
-use codex_agents_lsp::pricing::{Prices, day_of};
-use codex_agents_lsp::usage::{self, Query, Scan, ScanOptions, Sum, ThreadKind};
+use codex_agents_lsp::internals::codex::Os;
+use codex_agents_lsp::internals::host::Environment;
+use codex_agents_lsp::internals::pricing::{Prices, day_of};
+use codex_agents_lsp::internals::usage::History;
+use codex_agents_lsp::internals::usage::{self, Query, Scan, ScanOptions, Sum, ThreadKind};
 use serde_json::json;
 use tempfile::TempDir;
 

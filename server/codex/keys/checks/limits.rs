@@ -1,7 +1,7 @@
 //! Numbers and names that have the right type, and are refused when a session is built.
 
 use super::Checker;
-use crate::codex::keys::{Effect, Problem};
+use crate::codex::keys::{Effect, FaultKind};
 
 const HOUR_MS: i64 = 3_600_000;
 
@@ -22,7 +22,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn out_of_range(&mut self, path: &[&str], expected: &str) {
-        self.add(path, Problem::WrongType { expected: expected.to_owned() }, Effect::Unusable);
+        self.add(path, FaultKind::WrongType { expected: expected.to_owned() }, Effect::Unusable);
     }
 
     pub(super) fn limits(&mut self) {

@@ -8,7 +8,7 @@ mod servers;
 
 use rustc_hash::FxHashSet;
 
-use super::{Effect, Fault, Keys, Problem, Scope, removed};
+use super::{Effect, Fault, FaultKind, Keys, Scope, removed};
 use crate::codex::Change;
 use crate::syntax::{Entry, Item, Step, Table, Value};
 
@@ -69,29 +69,29 @@ impl<'a> Checker<'a> {
         self.entries(path).iter().filter_map(|entry| Some((entry.key.as_str(), entry.item.as_table()?)))
     }
 
-    fn add(&mut self, path: &[&str], problem: Problem, effect: Effect) {
-        self.faults.push(Fault { path: steps(path), problem, effect });
+    fn add(&mut self, path: &[&str], kind: FaultKind, effect: Effect) {
+        self.faults.push(Fault { path: steps(path), kind, effect });
     }
 
     fn unreadable(&mut self, path: &[&str], reason: impl Into<String>) {
-        self.add(path, Problem::Other { reason: reason.into() }, Effect::Unreadable);
+        self.add(path, FaultKind::Other { reason: reason.into() }, Effect::Unreadable);
     }
 
     fn unusable(&mut self, path: &[&str], reason: impl Into<String>) {
-        self.add(path, Problem::Other { reason: reason.into() }, Effect::Unusable);
+        self.add(path, FaultKind::Other { reason: reason.into() }, Effect::Unusable);
     }
 
     fn removed_settings(&mut self) {
         for key in ["profile", "experimental_thread_store_endpoint"] {
             if self.item(&[key]).is_some() {
-                self.add(&[key], Problem::Removed { replacement: None }, Effect::Unusable);
+                self.add(&[key], FaultKind::Removed { replacement: None }, Effect::Unusable);
             }
         }
         for key in ["approval_policy", "model_provider"] {
             let word =
                 self.text(&[key]).and_then(|word| removed::word(&self.keys.of_release.release, key, word));
             if let Some((effect, instead)) = word.filter(|_| !self.is_own_provider(key)) {
-                self.add(&[key], Problem::Removed { replacement: Some(instead) }, effect);
+                self.add(&[key], FaultKind::Removed { replacement: Some(instead) }, effect);
             }
         }
     }

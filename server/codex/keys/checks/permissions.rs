@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::codex::keys::{Effect, Problem};
+use crate::codex::keys::{Effect, FaultKind};
 use crate::syntax::Item;
 
 const BUILT_IN_PROFILES: [&str; 3] = [":read-only", ":workspace", ":danger-full-access"];
@@ -58,7 +58,7 @@ impl Checker<'_> {
         }
         if !built_in.contains(&name) && self.knows_built_ins() {
             let words = built_in.iter().map(|word| (*word).to_owned()).collect();
-            self.add(&named_at, Problem::WrongWord { words }, Effect::Unusable);
+            self.add(&named_at, FaultKind::WrongWord { words }, Effect::Unusable);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Checker, is_set};
 use crate::codex::Change;
-use crate::codex::keys::{Effect, Keys, Problem};
+use crate::codex::keys::{Effect, FaultKind, Keys};
 use crate::syntax::Table;
 
 /// What a config may do with a provider that is built in.
@@ -65,7 +65,7 @@ impl Checker<'_> {
                     for key in changed(allowed) {
                         let reason = format!("`{key}` can't be changed in the built-in provider `{name}`");
                         let effect = if key == "aws" { Effect::Unreadable } else { effect };
-                        self.add(&["model_providers", name, key], Problem::Other { reason }, effect);
+                        self.add(&["model_providers", name, key], FaultKind::Other { reason }, effect);
                     }
                     self.auth_command(name, provider);
                 }
@@ -90,7 +90,7 @@ impl Checker<'_> {
         if provider.get("name").is_none() && self.knows_built_ins() {
             self.add(
                 &["model_providers", name],
-                Problem::MissingKey { key: "name".into() },
+                FaultKind::MissingKey { key: "name".into() },
                 Effect::Unreadable,
             );
         } else if provider.string(&["name"]).is_some_and(|name| name.trim().is_empty()) {

@@ -1,7 +1,7 @@
 //! An MCP server is a command or a URL, and each has keys of its own.
 
 use super::{Checker, steps};
-use crate::codex::keys::{Effect, Fault, Problem};
+use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::syntax::{Step, Table};
 
 const COMMAND_ONLY: [&str; 4] = ["args", "cwd", "env", "env_vars"];
@@ -47,7 +47,7 @@ impl Checker<'_> {
         let secret = ["mcp_servers", name, "oauth", "client_secret"];
         let has = |key| server.find(&["oauth", key]).is_some();
         if other_kind == "command" && has("client_secret") && !has("client_id") && self.knows(&secret) {
-            self.add(&path("oauth"), Problem::MissingKey { key: "client_id".into() }, Effect::Unreadable);
+            self.add(&path("oauth"), FaultKind::MissingKey { key: "client_id".into() }, Effect::Unreadable);
         }
     }
 
@@ -59,8 +59,8 @@ impl Checker<'_> {
             if source.is_some_and(|source| !words.contains(&source)) && self.knows_built_ins() {
                 let mut path = steps(&["mcp_servers", name, "env_vars"]);
                 path.extend([Step::Index(index), Step::Key("source".into())]);
-                let problem = Problem::WrongWord { words: words.map(Into::into).into() };
-                self.faults.push(Fault { path, problem, effect: Effect::Unreadable });
+                let kind = FaultKind::WrongWord { words: words.map(Into::into).into() };
+                self.faults.push(Fault { path, kind, effect: Effect::Unreadable });
             }
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::key_faults::Located;
 use crate::analysis::{Context, required};
 use crate::codex::agent::fits_nickname;
-use crate::codex::keys::{Problem, Scope};
+use crate::codex::keys::{FaultKind, Scope};
 use crate::fixes::{BulkEdit, Fix, keys, retype, translate};
 use crate::syntax::{Edit, Entry, Form, Item, dotted, string_list};
 use crate::text::code;
@@ -31,21 +31,23 @@ pub fn for_fault(cx: &Context, found: &Located) -> Vec<Fix> {
 
 fn repairs(cx: &Context, found: &Located) -> Vec<Fix> {
     let is_config = cx.scope() == Scope::Config;
-    let fix = match (&found.fault.problem, &found.path[..]) {
-        (Problem::WrongWord { words }, _) => return choose(cx, found.item, words.iter().map(String::as_str)),
-        (Problem::Other { .. }, ["model_provider"]) if is_config => {
+    let fix = match (&found.fault.kind, &found.path[..]) {
+        (FaultKind::WrongWord { words }, _) => {
+            return choose(cx, found.item, words.iter().map(String::as_str));
+        }
+        (FaultKind::Other { .. }, ["model_provider"]) if is_config => {
             let defined = cx.setup.config.merged.table(&[PROVIDERS]).into_iter().flat_map(|it| &it.entries);
             return choose(cx, found.item, defined.map(|entry| entry.key.as_str()).chain(["openai"]));
         }
-        (Problem::Other { .. }, [PROVIDERS, _]) if is_config => rename_built_in_provider(cx, found),
-        (Problem::MissingKey { key }, [PROVIDERS, name]) if key == "name" => {
+        (FaultKind::Other { .. }, [PROVIDERS, _]) if is_config => rename_built_in_provider(cx, found),
+        (FaultKind::MissingKey { key }, [PROVIDERS, name]) if key == "name" => {
             let edit = cx.document().put_string(&[PROVIDERS, name, key], name);
             edit.map(|edit| Fix::new("Add `name`", cx.file(), [edit]))
         }
-        (Problem::WrongType { .. }, ["agents" | "mcp_servers" | PROVIDERS]) if !found.item.is_pair() => {
+        (FaultKind::WrongType { .. }, ["agents" | "mcp_servers" | PROVIDERS]) if !found.item.is_pair() => {
             name_each_table(cx, found.entry)
         }
-        (Problem::WrongType { .. }, path) => retype::fix(cx, path, found.entry, found.item),
+        (FaultKind::WrongType { .. }, path) => retype::fix(cx, path, found.entry, found.item),
         _ => None,
     };
     fix.into_iter().collect()

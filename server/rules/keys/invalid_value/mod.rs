@@ -1,12 +1,12 @@
 mod edits;
 
-use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
 use crate::analysis::section::{entry_in_force, header};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::Runtime;
-use crate::codex::agent::{NICKNAMES, nickname_flaws};
+use crate::codex::agent::{NICKNAMES, nickname_faults};
 use crate::codex::config::LayerConfig;
-use crate::codex::keys::{Problem, Scope};
+use crate::codex::keys::{FaultKind, Scope};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Failure, NO_NATIVE_TOOLS, V2_THREADS};
 use crate::fixes::{BulkEdit, Fix, keys};
@@ -49,7 +49,7 @@ sandbox_mode = "read-only""#,
 
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx)
-        .filter(|found| found.cause == KeyMistake::Value && !found.is_in_ignored_table(cx))
+        .filter(|found| found.cause == KeyDiagnosis::Value && !found.is_in_ignored_table(cx))
     {
         let (span, reason) = describe(&found);
         report
@@ -73,13 +73,13 @@ fn check(cx: &Context, report: &mut Report) {
             }
         }
         Subject::Settings(settings) => {
-            for flaw in settings.flaws.iter().filter(|flaw| !flaw.is_key) {
-                let edit = |word| Edit::replace(flaw.span, quoted(word));
+            for fault in settings.faults.iter().filter(|fault| !fault.is_key) {
+                let edit = |word| Edit::replace(fault.span, quoted(word));
                 let reword = |word| {
                     Fix::new(format!("Change to `{word}`"), cx.file(), [edit(word)])
                         .classed(BulkEdit::Respelling)
                 };
-                report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| flaw.meant.map(reword));
+                report.add(Severity::Warning, fault.span, &fault.message).fixes(|| fault.meant.map(reword));
             }
         }
         _ => {}
@@ -91,22 +91,22 @@ fn describe(found: &Located) -> (Span, String) {
     let is_item = found.item.span != found.entry.item.span;
     let subject = if is_item { format!("each item of {name}") } else { name.clone() };
     let (key, value) = (found.entry.key_span, found.item.span);
-    match &found.fault.problem {
-        Problem::WrongType { expected } if expected.starts_with(found.item.type_name()) => {
+    match &found.fault.kind {
+        FaultKind::WrongType { expected } if expected.starts_with(found.item.type_name()) => {
             (value, format!("{subject} must be {expected}"))
         }
-        Problem::WrongType { expected } => {
+        FaultKind::WrongType { expected } => {
             (value, format!("{subject} must be {expected}, not {}", found.item.type_name()))
         }
-        Problem::WrongWord { words } => {
+        FaultKind::WrongWord { words } => {
             (value, format!("{subject} must be {}", list(words.iter().map(|word| code(word)), "or")))
         }
-        Problem::MissingKey { key: missing } => (value, format!("{name} needs {}", code(missing))),
-        Problem::TwoNames { new_name } => {
+        FaultKind::MissingKey { key: missing } => (value, format!("{name} needs {}", code(missing))),
+        FaultKind::TwoNames { new_name } => {
             (key, format!("{name} is an old name for {}, which is also set", code(new_name)))
         }
-        Problem::Other { reason } => (value, format!("in {name}, {reason}")),
-        Problem::UnknownKey | Problem::Removed { .. } => (key, format!("{name} is not a setting")),
+        FaultKind::Other { reason } => (value, format!("in {name}, {reason}")),
+        FaultKind::UnknownKey | FaultKind::Removed { .. } => (key, format!("{name} is not a setting")),
     }
 }
 
@@ -140,7 +140,7 @@ fn advice(cx: &Context, found: &Located) -> Option<String> {
 /// The table that a word names, as `otlp-http` does for `otel.exporter`.
 fn table_form<'a>(cx: &Context, found: &Located<'a>) -> Option<Vec<&'a str>> {
     let path = [&found.path[..], &[found.item.as_str()?]].concat();
-    let is_word = matches!(found.fault.problem, Problem::WrongWord { .. });
+    let is_word = matches!(found.fault.kind, FaultKind::WrongWord { .. });
     cx.keys().get(cx.scope(), &path).filter(|form| is_word && path.last() == Some(&form.name())).map(|_| path)
 }
 
@@ -200,7 +200,7 @@ fn check_room_to_spawn(cx: &Context, report: &mut Report) {
 }
 
 fn check_nicknames(cx: &Context, report: &mut Report, definition: &Definition, table: &Table) {
-    for (item, reason) in nickname_flaws(table) {
+    for (item, reason) in nickname_faults(table) {
         let repair = || table.get(NICKNAMES).map(|entry| edits::nicknames(cx, entry));
         report.dropped(definition, item.span, reason).fixes(repair);
     }

@@ -54,7 +54,7 @@ fn check(cx: &Context, report: &mut Report) {
         report.refusal(Span::at(0), reason);
     }
     let document = cx.document();
-    if let Some((span, cause)) = whole_file_flaw(document) {
+    if let Some((span, cause)) = whole_file_fault(document) {
         report.refusal(span, cause);
         return;
     }
@@ -98,7 +98,7 @@ fn describe(cx: &Context, cause: &Cause) -> (Span, String) {
         let reason = format!("{} has a value further up, so it can't be a table too", code(&value.key));
         return (line_at(error.statement.start), reason);
     }
-    if let Some(reason) = line_flaw(document, error) {
+    if let Some(reason) = line_fault(document, error) {
         return (line_at(error.statement.start), reason.to_owned());
     }
     let reason = match backslashes::fixes(cx, error).is_empty() {
@@ -117,7 +117,7 @@ fn fixes(cx: &Context, causes: &[Cause]) -> Vec<Vec<Fix>> {
         Cause::Statement(error) if let Some(value) = value_in_place_of_table(cx.document(), error) => {
             vec![keys::comment_out(cx, value).manual()]
         }
-        Cause::Statement(error) if line_flaw(cx.document(), error).is_some() => Vec::new(),
+        Cause::Statement(error) if line_fault(cx.document(), error).is_some() => Vec::new(),
         Cause::Statement(error) => {
             let mut fixes = backslashes::fixes(cx, error);
             if fixes.is_empty() {
@@ -165,7 +165,7 @@ fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
 }
 
 /// One cause that would otherwise be an error on many lines.
-fn whole_file_flaw(document: &Document) -> Option<(Span, &'static str)> {
+fn whole_file_fault(document: &Document) -> Option<(Span, &'static str)> {
     document.errors.first()?;
     let mut statements = document.errors.iter().map(|error| error.statement);
     if let Some(marker) = statements.find(|&statement| document.slice(statement).starts_with("<<<<<<<")) {
@@ -184,7 +184,7 @@ fn whole_file_flaw(document: &Document) -> Option<(Span, &'static str)> {
 }
 
 /// The slips that the parser's own words would not point to.
-fn line_flaw(document: &Document, error: &SyntaxError) -> Option<&'static str> {
+fn line_fault(document: &Document, error: &SyntaxError) -> Option<&'static str> {
     let statement = document.slice(error.statement);
     let before_string = statement.split(['"', '\'', '#']).next()?;
     let value = error.value.map_or("", |value| document.slice(value));

@@ -1,6 +1,6 @@
 mod alternatives;
 
-use crate::analysis::key_faults::{self, KeyMistake, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
 use crate::analysis::{Context, FileKind, Subject, required, translations};
 use crate::codex::keys::{Effect, Scope};
 use crate::fixes::{BulkEdit, Fix, keys, translate};
@@ -56,20 +56,20 @@ fn check(cx: &Context, report: &mut Report) {
     let is_foreign = key_faults::is_foreign(cx);
     for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
         match found.cause {
-            KeyMistake::Unknown if is_foreign => {
+            KeyDiagnosis::Unknown if is_foreign => {
                 report
                     .refusal(found.entry.key_span, format!("{} is not a setting", code(&found.entry.key)))
                     .note("Codex reads every `.toml` under `agents/` as an agent: if this isn't one, move it out");
                 return;
             }
-            KeyMistake::Unknown if let Some(key) = implied_by(cx, &found) => {
+            KeyDiagnosis::Unknown if let Some(key) = implied_by(cx, &found) => {
                 let message =
                     format!("{} is not needed: `{key}` tells Codex the transport", code(&found.entry.key));
                 let remove = || keys::delete(cx, found.entry);
                 report.add(Severity::Hint, found.entry.key_span, message).fixes(|| [remove()]);
             }
-            KeyMistake::Unknown => unknown(cx, report, &found),
-            KeyMistake::NetworkAsProfile => {
+            KeyDiagnosis::Unknown => unknown(cx, report, &found),
+            KeyDiagnosis::NetworkAsProfile => {
                 let reason = "`[permissions.network]` defines a permission profile named `network`, and sets no network access";
                 report
                     .key_fault(&found, found.entry.key_span, reason)
@@ -149,8 +149,10 @@ fn check_own_names(cx: &Context, report: &mut Report) {
         })
     };
     if let Subject::Settings(settings) = cx.subject {
-        for flaw in settings.flaws.iter().filter(|flaw| flaw.is_key) {
-            report.add(Severity::Warning, flaw.span, &flaw.message).fixes(|| rename(flaw.span, flaw.meant));
+        for fault in settings.faults.iter().filter(|fault| fault.is_key) {
+            report
+                .add(Severity::Warning, fault.span, &fault.message)
+                .fixes(|| rename(fault.span, fault.meant));
         }
     }
     for allowed in suppression::Allowed::in_document(cx.document())

@@ -47,7 +47,7 @@ const MOST_NOTES: usize = 6;
 
 fn check(cx: &Context, report: &mut Report) {
     if let Subject::Settings(settings) = cx.subject {
-        report_mistakes(settings, report);
+        report_diagnoses(settings, report);
     }
     let Some(severity) = policy::severity(cx).filter(|_| !cx.settings.policy.is_empty()) else { return };
     let mut by_line: BTreeMap<Span, Vec<(String, Violation)>> = BTreeMap::new();
@@ -66,16 +66,16 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn report_mistakes(settings: &SettingsFile, report: &mut Report) {
-    for flaw in &settings.policy_flaws {
+fn report_diagnoses(settings: &SettingsFile, report: &mut Report) {
+    for fault in &settings.policy_faults {
         let fix = |meant: &str| {
-            let text = if flaw.is_key { meant.to_owned() } else { quoted(meant) };
-            Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(flaw.span, text)])
+            let text = if fault.is_key { meant.to_owned() } else { quoted(meant) };
+            Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(fault.span, text)])
                 .classed(BulkEdit::Respelling)
         };
         // The fix is withheld where the corrected limit is broken, so the note names it too.
-        let hint = flaw.meant.map(|meant| format!("did you mean `{meant}`?"));
-        report.add(Severity::Error, flaw.span, &flaw.message).notes(hint).fixes(|| flaw.meant.map(fix));
+        let hint = fault.meant.map(|meant| format!("did you mean `{meant}`?"));
+        report.add(Severity::Error, fault.span, &fault.message).notes(hint).fixes(|| fault.meant.map(fix));
     }
 }
 

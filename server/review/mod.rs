@@ -1,0 +1,4 @@
+//! What a commit, or another release of Codex, would change.
+
+pub mod since;
+pub mod upgrade;
