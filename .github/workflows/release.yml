@@ -28,7 +28,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      BINARY: target/${{ matrix.target }}/packaged/codex-agents-lsp${{ matrix.suffix }}
+      BINARY: target/${{ matrix.target }}/release/codex-agents-lsp${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v6
         with:

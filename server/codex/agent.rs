@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::disk::{Disk, File};
 use super::keys::{Effect, Fault, Question, Scope};
 use super::paths::{BadFile, bad_files};
+use super::roster::Roster;
 use super::{Change, Facts};
 use crate::syntax::{Entry, Item, Step, Table};
 
@@ -34,11 +35,20 @@ pub struct AgentReader<'a> {
     pub facts: &'a Facts,
     pub merged: &'a Table,
     pub home: Option<&'a Path>,
+    /// Agents of the same release that need no second validation, if their files are unchanged.
+    pub earlier: Option<&'a Roster>,
 }
 
 impl AgentReader<'_> {
     pub fn read(&self, path: &Path) -> Option<Arc<AgentFile>> {
         let file = self.disk.file(path)?;
+        let is_same = |agent: &&Arc<AgentFile>| Arc::ptr_eq(&agent.file, &file);
+        let same = self
+            .earlier
+            .and_then(|roster| roster.in_file(&file.real).find_map(|it| it.file.as_ref().filter(is_same)));
+        if let Some(same) = same {
+            return Some(same.clone());
+        }
         let root = &file.document.root;
         let verdict = if self.facts.are_known() {
             self.facts.keys.validate(Scope::Agent, root).worst_first()
@@ -99,6 +109,7 @@ impl AgentFile {
 }
 
 /// An `[agents.NAME]` table.
+#[derive(Clone)]
 pub struct Declaration {
     pub config: Arc<File>,
     pub entry: Entry,

@@ -54,6 +54,7 @@ impl StrayKind {
     }
 }
 
+#[derive(Clone)]
 pub struct Stray {
     pub layer: usize,
     pub file: Arc<File>,
@@ -107,6 +108,10 @@ impl<'a> Discovery<'a> {
             discovery.look_beside(&layer.folder, true);
         }
         discovery
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.strays.is_empty()
     }
 
     fn is_over_limit(&self) -> bool {

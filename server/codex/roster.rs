@@ -16,6 +16,7 @@ use super::listing;
 use crate::syntax::Span;
 
 /// A table, a discovered file, or a table with its file.
+#[derive(Clone)]
 pub struct Definition {
     pub layer: usize,
     pub declaration: Option<Box<Declaration>>,
@@ -99,7 +100,7 @@ impl Definition {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Roster {
     /// In the order in which Codex loads them.
     pub definitions: Vec<Definition>,
@@ -109,7 +110,7 @@ pub struct Roster {
     by_file: PathMap<Vec<usize>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Namesakes {
     members: Vec<usize>,
     active: Option<usize>,
@@ -225,6 +226,11 @@ impl Roster {
             .find(|other| other.is_valid())
             .or_else(|| in_layer.find(|other| is_named(other)));
         first.filter(|first| !std::ptr::eq(*first, definition))
+    }
+
+    pub fn has_layer(&self, layer: usize) -> bool {
+        self.definitions.binary_search_by_key(&layer, |definition| definition.layer).is_ok()
+            || self.strays.iter().any(|stray| stray.layer == layer)
     }
 
     pub fn stray(&self, real: &Path) -> Option<&Stray> {

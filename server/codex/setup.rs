@@ -7,7 +7,7 @@ use super::agent::AgentReader;
 use super::commands::Surroundings;
 use super::config::Config;
 use super::confirmation::{Complaint, Confirmation, Outcome, has_same_text};
-use super::discovery::StrayKind;
+use super::discovery::{Discovery, StrayKind};
 use super::disk::{Disk, File, Place, relative};
 use super::hooks::HookFiles;
 use super::keys::Question;
@@ -18,7 +18,7 @@ use super::permissions::Permissions;
 use super::roster::{Definition, Roster};
 use super::servers::McpServer;
 use super::spawn::{Session, Thread, is_refused_as_blank};
-use super::{Change, Facts, Os, provider};
+use super::{Basis, Change, Facts, Os, Release, provider};
 use crate::syntax::Entry;
 
 /// What to do with a project that the user's config doesn't trust.
@@ -44,7 +44,7 @@ pub struct Setup {
     pub permissions: Permissions,
     /// Of the permission profile in force.
     pub bad_permission_paths: Vec<BadPath>,
-    pub roster: Roster,
+    pub roster: Arc<Roster>,
     pub confirmation: Option<Arc<Confirmation>>,
     /// Whether files outside the project, and `search_path`, are those that Codex will find.
     pub is_on_users_machine: bool,
@@ -53,10 +53,26 @@ pub struct Setup {
     fails_after_loading: bool,
 }
 
-/// The agents as they were read, to reuse after a config is edited.
+/// The agents of one set-up, for another to reuse: the same one after a config is edited, or the next package or
+/// profile that has the same agent files.
+#[derive(Clone)]
 pub struct KeptAgents {
-    configs: Vec<PathBuf>,
-    roster: Roster,
+    release: (Release, Basis),
+    layers: Vec<(LayerKind, PathBuf)>,
+    roster: Arc<Roster>,
+}
+
+impl KeptAgents {
+    /// Whether these layers have exactly the kept agents and strays.
+    fn are_all_of(&self, disk: &dyn Disk, layers: &[Layer]) -> bool {
+        let matches = |(index, layer): (usize, &Layer)| {
+            let (kind, folder) = &self.layers[index];
+            let are_both_empty =
+                || !self.roster.has_layer(index) && Discovery::of(disk, index, layer).is_empty();
+            *kind == layer.kind && (*folder == *layer.folder || are_both_empty())
+        };
+        self.layers.len() == layers.len() && layers.iter().enumerate().all(matches)
+    }
 }
 
 fn sets_path(disk: &dyn Disk, machine: &Machine) -> bool {
@@ -73,7 +89,7 @@ impl Setup {
         facts: &Facts,
         target: &Target,
         trust: Trust,
-        kept: Option<KeptAgents>,
+        kept: &[KeptAgents],
     ) -> Setup {
         let home = machine.home.as_deref();
         let (layers, root) = layers::find(disk, machine, &facts.release, target);
@@ -82,13 +98,14 @@ impl Setup {
         let config = Config::load(disk, facts, &layers, machine);
         let facts = provider::with_catalog_in_use(disk, machine, &config, facts);
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
-        let reader = AgentReader { disk, facts: &facts, merged: &config.merged, home };
-        let still_holds = |kept: &KeptAgents| {
-            kept.configs.iter().eq(layers.iter().map(|layer| &layer.config_path)) && !config.declares_agents()
-        };
-        let roster = match kept.filter(still_holds) {
-            Some(kept) => kept.roster,
-            None => Roster::load(reader, &layers, &config.parts, collection),
+        let mut kept =
+            kept.iter().filter(|kept| kept.release.0 == facts.release && kept.release.1 == facts.basis);
+        let earlier = kept.clone().next().map(|kept| &*kept.roster);
+        let reader = AgentReader { disk, facts: &facts, merged: &config.merged, home, earlier };
+        let may_reuse = collection.is_empty() && !config.declares_agents();
+        let roster = match kept.find(|kept| may_reuse && kept.are_all_of(disk, &layers)) {
+            Some(kept) => kept.roster.clone(),
+            None => Arc::new(Roster::load(reader, &layers, &config.parts, collection)),
         };
         let hook_files = HookFiles::load(disk, &facts, &layers);
         let session = Session::start(&config, &facts);
@@ -141,19 +158,25 @@ impl Setup {
         }
     }
 
-    /// `None` where agents must be read again after a config changes: if one declares any, and before 0.149, when
-    /// an agent file is validated with the configs.
-    pub fn into_agents(self) -> Option<KeptAgents> {
-        let configs = self.layers.into_iter().map(|layer| layer.config_path).collect();
-        (self.facts.release.has(Change::AgentKeysLimited) && !self.config.declares_agents())
-            .then_some(KeptAgents { configs, roster: self.roster })
+    /// `None` where the agents depend on the configs: if one declares any, and before 0.149, when Codex validates an
+    /// agent file together with them.
+    pub fn kept_agents(&self) -> Option<KeptAgents> {
+        let is_collection = matches!(self.target, Target::Collection(_));
+        (self.facts.release.has(Change::AgentKeysLimited) && !self.config.declares_agents() && !is_collection)
+            .then(|| KeptAgents {
+                release: (self.facts.release.clone(), self.facts.basis),
+                layers: self.layers.iter().map(|layer| (layer.kind, layer.folder.to_path_buf())).collect(),
+                roster: self.roster.clone(),
+            })
     }
 
-    /// Takes in a change to a file that is only an agent file here. Returns the files that it may affect.
+    /// Reads one changed agent file again. Returns the files whose findings may have changed.
     pub fn reread_agent(&mut self, disk: &dyn Disk, real: &Path) -> Vec<Arc<Path>> {
-        let reader =
-            AgentReader { disk, facts: &self.facts, merged: &self.config.merged, home: self.home.as_deref() };
-        self.roster.reread(reader, real)
+        if self.roster.in_file(real).next().is_none() {
+            return Vec::new();
+        }
+        let (facts, merged, home) = (&self.facts, &self.config.merged, self.home.as_deref());
+        Arc::make_mut(&mut self.roster).reread(AgentReader { disk, facts, merged, home, earlier: None }, real)
     }
 
     /// Takes in what this release said. Where it loads the very configs that we think it refuses, it is right.

@@ -31,6 +31,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(300);
 const SLICE: Duration = Duration::from_micros(250);
 const POLL_EVERY: Duration = Duration::from_millis(700);
 const RESCAN_USAGE_AFTER: Duration = Duration::from_secs(3);
+/// The snapshot remembers every path that a half-typed value has named, until the disk is read again.
+const REREAD_AFTER_EDITS: usize = 2000;
 const HOUR: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
@@ -38,6 +40,7 @@ pub struct Background {
     /// Someone is looking at agents. Rollouts aren't watched, since Codex writes them all the time.
     pub wants_usage: bool,
     pub usage_read_at: Option<Instant>,
+    pub edits_since_reread: usize,
     is_reading_usage: bool,
     prices_checked: bool,
     status: Option<CodexStatus>,
@@ -100,7 +103,7 @@ impl Server {
         .await;
         let changes = self.with(|state| {
             self.search_folders(state);
-            if state.has_shed_half() {
+            if state.has_shed_half() || state.background.edits_since_reread > REREAD_AFTER_EDITS {
                 self.note_disk_change();
             }
             if state.workspace.views().next().is_some() {

@@ -39,6 +39,7 @@ impl Server {
                 let text = counts(state, &document).then(|| document.text());
                 state.workspace.edit(&document.real, text);
                 state.agents_changed = true;
+                state.background.edits_since_reread += 1;
                 self.publish(state, &document.real, true);
             });
             self.background_work.notify_one();
@@ -93,6 +94,7 @@ impl Server {
             }
         }
         state.workspace.reread_disk();
+        state.background.edits_since_reread = 0;
         (state.confirming.is_due, state.agents_changed) = (true, true);
         for (path, document) in self.documents.all() {
             let real = state.workspace.disk.real(&path);

@@ -62,7 +62,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
             &setup.facts,
             &Target::User { profile: None },
             Trust::AsCodexDoes,
-            None,
+            &[],
         );
         let mut files = own.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
         files.try_for_each(|agent| ensure_inert(&agent.file, &OVERRIDABLE, &ACTIVE_FEATURES))?;

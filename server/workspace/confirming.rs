@@ -81,6 +81,6 @@ impl Workspace {
             view.apply_confirmations();
         }
         self.affected.add(view);
-        self.views.refile(id);
+        self.views.reindex(id);
     }
 }

@@ -38,7 +38,7 @@ impl Workspace {
 
     /// Of the set-ups that may have a file, those that it belongs to first.
     fn nearest(&self, real: &Path, most: usize) -> Vec<usize> {
-        let mut near = Vec::from_iter(self.views.filed_under(real.parent()));
+        let mut near = Vec::from_iter(self.views.indexed_under(real.parent()));
         near.sort_by_cached_key(|&id| (!self.views[id].is_active(), self.views[id].setup().layers.len()));
         near.truncate(most);
         near

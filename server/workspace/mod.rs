@@ -22,9 +22,9 @@ pub use overlay::{Overlay, Region};
 pub use view::View;
 use views::Views;
 
-use crate::codex::Facts;
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
+use crate::codex::{Facts, KeptAgents};
 use crate::host::source::{FileSystem, Source};
 use crate::host::{Buffer, Snapshot};
 use crate::pricing::Prices;
@@ -63,6 +63,8 @@ pub struct Workspace {
     /// By the real path of each open document.
     loaded_for: FxHashMap<Arc<Path>, Vec<Target>>,
     defers_reloads: bool,
+    /// The agents of the view that was loaded last, which the next one may share. Any change empties it.
+    last_agents: Vec<KeptAgents>,
 }
 
 impl Workspace {
@@ -78,6 +80,7 @@ impl Workspace {
             affected: Affected::default(),
             loaded_for: FxHashMap::default(),
             defers_reloads: false,
+            last_agents: Vec::new(),
         }
     }
 
@@ -128,7 +131,11 @@ impl Workspace {
     }
 
     fn load(&mut self, target: Target) -> usize {
-        let id = self.views.load(&self.disk, &self.inputs, target);
+        let id = self.views.find(&target).unwrap_or_else(|| {
+            let view = View::load(&self.disk, &self.inputs, target, &self.last_agents);
+            self.last_agents = view.kept_agents();
+            self.views.insert(view)
+        });
         self.update(id);
         id
     }
@@ -152,6 +159,7 @@ impl Workspace {
         &mut self,
         buffers: impl IntoIterator<Item = (Arc<Path>, Option<Buffer>)>,
     ) -> Vec<(Arc<Path>, Option<Buffer>)> {
+        self.last_agents.clear();
         let mut earlier = Vec::new();
         let mut appeared_or_went = false;
         for (real, buffer) in buffers {
@@ -184,7 +192,8 @@ impl Workspace {
             // Each agent that is read again settles all of its name, so many are quicker to load afresh.
             let are_many = agents.len() > 4 + view.setup_if_trusted().roster.definitions.len() / 8;
             if are_many || agents.iter().any(|real| view.is_shaped_by(real)) {
-                view.reload(&self.disk, &self.inputs);
+                view.reload(&self.disk, &self.inputs, &self.last_agents);
+                self.last_agents = view.kept_agents();
             } else {
                 self.affected
                     .files
@@ -195,7 +204,7 @@ impl Workspace {
                 view.reload_configs(&self.disk, &self.inputs);
             }
             self.affected.add(view);
-            self.views.refile(index);
+            self.views.reindex(index);
         }
     }
 
@@ -207,13 +216,15 @@ impl Workspace {
     }
 
     fn reload(&mut self) {
+        self.last_agents.clear();
         self.views.ids().into_iter().for_each(|id| self.reload_view(id));
     }
 
     fn reload_view(&mut self, id: usize) {
-        self.views[id].reload(&self.disk, &self.inputs);
+        self.views[id].reload(&self.disk, &self.inputs, &self.last_agents);
+        self.last_agents = self.views[id].kept_agents();
         self.affected.add(&self.views[id]);
-        self.views.refile(id);
+        self.views.reindex(id);
     }
 
     pub fn set_history(&mut self, target: &Target, history: History) {

@@ -12,7 +12,7 @@ use crate::codex::disk::{Disk, File};
 use crate::codex::dotfiles::source_path;
 use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::{self, LayerKind, Target};
-use crate::codex::{Basis, Facts, Release, Setup, SignIn, Trust};
+use crate::codex::{Basis, Facts, KeptAgents, Release, Setup, SignIn, Trust};
 use crate::pricing::Prices;
 use crate::rules;
 use crate::settings::{Settings, SettingsFile};
@@ -37,7 +37,7 @@ pub struct View {
 }
 
 impl View {
-    pub(super) fn load(disk: &dyn Disk, inputs: &Inputs, target: Target) -> View {
+    pub(super) fn load(disk: &dyn Disk, inputs: &Inputs, target: Target, kept: &[KeptAgents]) -> View {
         let (settings, history, actual, assumed, is_pinned, documents) = Default::default();
         let mut view = View {
             target,
@@ -50,39 +50,40 @@ impl View {
             is_pinned,
             documents,
         };
-        view.reload(disk, inputs);
+        view.reload(disk, inputs, kept);
         view.setup().log();
         view
     }
 
-    pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs) {
-        self.actual.clear();
-        self.assumed.clear();
-        self.reload_configs(disk, inputs);
+    pub(super) fn kept_agents(&self) -> Vec<KeptAgents> {
+        self.setups().filter_map(Setup::kept_agents).collect()
     }
 
-    /// For when nothing else has changed.
+    /// Reloads after a change to nothing but configs, so the agents are reused where they can be.
     pub(super) fn reload_configs(&mut self, disk: &dyn Disk, inputs: &Inputs) {
+        self.reload(disk, inputs, &self.kept_agents());
+    }
+
+    /// `kept` must have been read from the agent files as they are now.
+    pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs, kept: &[KeptAgents]) {
         // A large config is freed before its new text is parsed.
-        let [actual, assumed] = [&mut self.actual, &mut self.assumed].map(|setups| {
-            setups.drain(..).map(|setup| (setup.facts.release.clone(), setup.into_agents())).collect()
-        });
+        self.actual.clear();
+        self.assumed.clear();
         let (layers, _) = layers::find(disk, &inputs.machine, &inputs.facts[0].release, &self.target);
         let holders = layers.iter().filter(|layer| layer.is_editable() && layer.kind != LayerKind::Profile);
         let files = holders.filter_map(|layer| disk.file(&source_path(disk, layer.folder.join(SETTINGS))));
         self.settings = Settings::read(files, &rules::names());
         self.prices = self.settings.apply_prices(&inputs.prices);
         let facts = self.facts_to_serve(inputs);
-        let load = |trust, mut kept: Vec<(Release, _)>| -> Vec<Setup> {
-            let load_one = |facts: &Facts| {
-                let kept = kept.extract_if(.., |kept| kept.0 == facts.release).next().and_then(|kept| kept.1);
-                Setup::load(disk, &inputs.machine, facts, &self.target, trust, kept)
-            };
-            facts.iter().map(load_one).collect()
+        let load = |trust| -> Vec<Setup> {
+            facts
+                .iter()
+                .map(|facts| Setup::load(disk, &inputs.machine, facts, &self.target, trust, kept))
+                .collect()
         };
-        self.actual = load(Trust::AsCodexDoes, actual);
+        self.actual = load(Trust::AsCodexDoes);
         if self.actual.iter().any(|setup| !setup.skipped.is_empty()) {
-            self.assumed = load(Trust::Assumed, assumed);
+            self.assumed = load(Trust::Assumed);
         }
         let sign_in = self.settings.sign_in.unwrap_or(inputs.facts[0].sign_in);
         if sign_in == SignIn::ChatGpt && self.setup().passes_sign_in_on() {

@@ -7,12 +7,11 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::{Inputs, View};
-use crate::codex::disk::Disk;
+use super::View;
 use crate::codex::layers::Target;
 
 /// This many are quicker to ask than to file, and an editor seldom has more.
-const MOST_UNFILED: usize = 4;
+const MOST_UNINDEXED: usize = 4;
 
 #[derive(Default)]
 pub struct Views {
@@ -23,7 +22,7 @@ pub struct Views {
     /// An id may stay under a folder that its view no longer reads, which costs only a question.
     by_folder: FxHashMap<OsString, BTreeSet<usize>>,
     /// Loaded or reloaded since they were last filed by folder.
-    unfiled: BTreeSet<usize>,
+    unindexed: BTreeSet<usize>,
     /// They have missed a change, and wait to be reloaded.
     outdated: BTreeSet<usize>,
     /// While this is set, the others are treated as outdated.
@@ -55,21 +54,19 @@ impl Views {
         self.by_target.get(target).copied()
     }
 
-    pub fn load(&mut self, disk: &dyn Disk, inputs: &Inputs, target: Target) -> usize {
-        self.find(&target).unwrap_or_else(|| {
-            let id = self.next_id;
-            self.next_id += 1;
-            self.by_target.insert(target.clone(), id);
-            self.all.insert(id, View::load(disk, inputs, target));
-            self.refile(id);
-            id
-        })
+    pub fn insert(&mut self, view: View) -> usize {
+        let id = self.next_id;
+        self.next_id += 1;
+        self.by_target.insert(view.target.clone(), id);
+        self.all.insert(id, view);
+        self.reindex(id);
+        id
     }
 
     pub fn remove(&mut self, id: usize) {
         let Some(view) = self.all.remove(&id) else { return };
         self.by_target.remove(&view.target);
-        self.unfiled.remove(&id);
+        self.unindexed.remove(&id);
         self.outdated.remove(&id);
         for folder in view.folders().map(Path::as_os_str) {
             if self.by_folder.get_mut(folder).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
@@ -79,15 +76,15 @@ impl Views {
     }
 
     /// To be called when a view may have gained files.
-    pub fn refile(&mut self, id: usize) {
-        self.unfiled.insert(id);
-        if self.unfiled.len() > MOST_UNFILED {
-            self.file_all();
+    pub fn reindex(&mut self, id: usize) {
+        self.unindexed.insert(id);
+        if self.unindexed.len() > MOST_UNINDEXED {
+            self.index_all();
         }
     }
 
-    fn file_all(&mut self) {
-        for id in std::mem::take(&mut self.unfiled) {
+    fn index_all(&mut self) {
+        for id in std::mem::take(&mut self.unindexed) {
             for folder in self.all[&id].folders() {
                 self.by_folder.entry(folder.into()).or_default().insert(id);
             }
@@ -95,14 +92,14 @@ impl Views {
     }
 
     /// At least every view that reads one of these folders, in the order of loading.
-    pub fn filed_under<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
-        let filed = folders.into_iter().filter_map(|folder| self.by_folder.get(folder.as_os_str()));
-        filed.flatten().chain(&self.unfiled).copied().filter(|id| self.all.contains_key(id)).collect()
+    pub fn indexed_under<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
+        let indexed = folders.into_iter().filter_map(|folder| self.by_folder.get(folder.as_os_str()));
+        indexed.flatten().chain(&self.unindexed).copied().filter(|id| self.all.contains_key(id)).collect()
     }
 
     /// The same, less those that are outdated.
     pub fn reading<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
-        let mut ids = self.filed_under(folders);
+        let mut ids = self.indexed_under(folders);
         ids.retain(|id| {
             !self.outdated.contains(id) && self.focus.as_ref().is_none_or(|focus| focus.contains(id))
         });
@@ -110,14 +107,14 @@ impl Views {
     }
 
     pub fn outdate(&mut self, ids: BTreeSet<usize>) {
-        // An unfiled view would seem to hold up every file.
-        self.file_all();
+        // An unindexed view would seem to hold up every file.
+        self.index_all();
         self.outdated.extend(ids);
     }
 
     pub fn has_outdated(&self, folder: Option<&Path>) -> bool {
-        let filed = folder.and_then(|folder| self.by_folder.get(folder.as_os_str()));
-        filed.is_some_and(|ids| !ids.is_disjoint(&self.outdated))
+        let indexed = folder.and_then(|folder| self.by_folder.get(folder.as_os_str()));
+        indexed.is_some_and(|ids| !ids.is_disjoint(&self.outdated))
     }
 
     pub fn next_outdated(&self) -> Option<usize> {
@@ -147,6 +144,7 @@ impl IndexMut<usize> for Views {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codex::disk::Disk;
     use crate::testing::{AGENT, Fixture};
     use crate::workspace::{Fixes, Workspace};
 
@@ -161,7 +159,7 @@ mod tests {
 
     #[test]
     fn edits_reach_every_package_of_a_monorepo_wherever_its_files_lie() {
-        let packages = (0..3 * MOST_UNFILED).map(|number| format!("p{number}"));
+        let packages = (0..3 * MOST_UNINDEXED).map(|number| format!("p{number}"));
         let mut text = "# .codex/config.toml\n# roles/shared.toml\nmodel = 'gpt-6-luna'\n".to_owned();
         text += "# roles/later/own.toml\nmodel = 'no-such-model'\n";
         for package in packages.clone() {
@@ -199,7 +197,7 @@ mod tests {
 
     #[test]
     fn the_other_views_are_still_found_once_a_closed_file_takes_its_own_away() {
-        let packages = (0..3 * MOST_UNFILED).map(|number| format!("p{number}"));
+        let packages = (0..3 * MOST_UNINDEXED).map(|number| format!("p{number}"));
         let agents =
             packages.clone().map(|package| format!("# {package}/.codex/agents/a.toml\nname = 'a'\n"));
         let mut fixture = Fixture::new(&format!("# notes.toml\n{}", agents.collect::<String>()));

@@ -48,6 +48,20 @@ def packages(size: int) -> Files:
     return {f"p{n}/.codex/config.toml": 'modle = "gpt-6.2-sol"\n' for n in range(size)}
 
 
+def profiles_and_agents(size: int) -> Files:
+    profiles = {f"../home/.codex/p{n}.config.toml": f'model_reasoning_effort = "high"\n# {n}\n' for n in range(size)}
+    return profiles | {f"../home/.codex/agents/a{n}.toml": f'name = "a{n}"\n{VALID}' for n in range(size)}
+
+
+def packages_and_agents(size: int) -> Files:
+    configs = {f"p{n}/.codex/config.toml": 'model_reasoning_effort = "high"\n' for n in range(size)}
+    return configs | {f".codex/agents/a{n}.toml": f'name = "a{n}"\n{VALID}' for n in range(size)}
+
+
+def lines(size: int) -> Files:
+    return {".codex/config.toml": "[profiles.old]\nproject_root_markers = [\n" + "".join(f'"{n % 7}",\n' for n in range(size)) + "]\n"}
+
+
 def nested(size: int) -> Files:
     return {".codex/agents/" + "d/" * size + "a.toml": f'name = "a"\n{VALID}'}
 

@@ -54,49 +54,69 @@ function teamRows(project: Project, team: Team | null): TreeItem[] {
   return [
     ...(project.isPersonal && workspace.workspaceFolders ? [newAgentRow()] : []),
     ...team.notices.map(noticeRow),
-    ...(team.total ? [totalRow(team.total)] : []),
+    ...(team.total ? [totalRow(project, team.total)] : []),
     ...members.map((agent) => new AgentRow(project, agent, mostSpent)),
   ];
 }
 
-function topRows({ notices, projects }: Contents): TreeItem[] {
-  const rows = projects.flatMap(({ project, team }) =>
-    projects.length > 1
-      ? [new ProjectRow(project, projects.length <= MOST_EXPANDED)]
-      : teamRows(project, team),
+/** The rows under each project's URI, and the top ones under none. */
+type Rows = Map<string | undefined, TreeItem[]>;
+
+function rowsOf({ notices, projects }: Contents): Rows {
+  const areGrouped = projects.length > 1;
+  const top = projects.flatMap(({ project, team }) =>
+    areGrouped ? [new ProjectRow(project, projects.length <= MOST_EXPANDED)] : teamRows(project, team),
   );
-  return [...notices.map(noticeRow), ...rows];
+  const rows: Rows = new Map([[undefined, [...notices.map(noticeRow), ...top]]]);
+  for (const { project, team } of areGrouped ? projects : []) rows.set(project.uri, teamRows(project, team));
+  return rows;
+}
+
+/** Gives `shown` the looks of `fresh`, and returns the rows that changed, or nothing if rows came, went or moved. */
+function updateInPlace(shown: Rows, fresh: Rows): TreeItem[] | undefined {
+  const [before, after] = [[...shown.values()].flat(), [...fresh.values()].flat()];
+  const identities = (rows: TreeItem[]): unknown[] => rows.map(({ id, label }) => id ?? label);
+  if (!isDeepStrictEqual(identities(before), identities(after))) return undefined;
+  return before.flatMap((row, index) =>
+    isDeepStrictEqual(row, after[index]) ? [] : [Object.assign(row, after[index])],
+  );
 }
 
 /** It draws only what has been fetched, so a server that never answers can't freeze it. */
 export function agentsView(server: Server): Disposable {
-  const changed = new EventEmitter<undefined>();
+  const changed = new EventEmitter<TreeItem[] | undefined>();
   const opened = new Set<string>();
   let shown = LOOKING;
+  let rows = rowsOf(shown);
   let [lastAsked, lastShown] = [0, 0];
   let pause: NodeJS.Timeout | undefined;
 
-  function rowsOf({ project }: ProjectRow): TreeItem[] {
-    const team = shown.projects.find((other) => other.project.uri === project.uri)?.team ?? null;
-    if (!opened.has(project.uri)) {
-      opened.add(project.uri);
-      if (!team) void refresh();
+  function childrenOf(row?: TreeItem): TreeItem[] {
+    const uri = row instanceof ProjectRow ? row.project.uri : undefined;
+    const children = rows.get(uri) ?? [];
+    if (uri && !opened.has(uri)) {
+      opened.add(uri);
+      if (children.length === 0) void refresh();
     }
-    return teamRows(project, team);
+    return children;
   }
 
   const view = window.createTreeView<TreeItem>("codexAgents.agents", {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: (row) => row,
-      getChildren: (row) => (row instanceof ProjectRow ? rowsOf(row) : topRows(shown)),
+      getChildren: childrenOf,
     },
   });
 
   function draw(): void {
     view.description = shown.projects.length === 1 ? shown.projects[0]?.project.name : "";
     void commands.executeCommand("setContext", "codexAgents.welcome", shown.welcome);
-    changed.fire(undefined);
+    // VS Code loses a click on any row while the whole tree is redrawn.
+    const fresh = rowsOf(shown);
+    const updated = updateInPlace(rows, fresh);
+    if (!updated) rows = fresh;
+    if (updated?.length !== 0) changed.fire(updated);
   }
 
   async function refresh(): Promise<void> {
@@ -109,7 +129,6 @@ export function agentsView(server: Server): Disposable {
     });
     if (turn < lastShown) return;
     lastShown = turn;
-    // A redraw closes a row's tooltip, and can swallow a click.
     if (isDeepStrictEqual(contents, shown)) return;
     shown = contents;
     draw();

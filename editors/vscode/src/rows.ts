@@ -84,7 +84,6 @@ export class AgentRow extends TreeItem {
     super(agent.name);
     const { health, origin, problem, location } = agent;
     this.description = agent.summary;
-    // With an id, a row outlasts a redraw, and so does a click on it.
     this.id = JSON.stringify([project.uri, origin, agent.name, location?.uri]);
     this.resourceUri = markOf(agent, mostSpent);
     this.iconPath = health === "sound" ? SOUND_ICONS[origin] : UNSOUND_ICONS[health];
@@ -114,9 +113,10 @@ export function noticeRow({ title, text, isError, location }: Notice): TreeItem 
   return row;
 }
 
-export function totalRow({ title, summary, details, dailyCosts }: Total): TreeItem {
+export function totalRow(project: Project, { title, summary, details, dailyCosts }: Total): TreeItem {
   const row = new TreeItem(title);
   row.iconPath = new ThemeIcon("graph");
+  row.id = `total of ${project.uri}`;
   row.description = summary;
   row.tooltip = tooltip(title, details, dailyCosts);
   return row;

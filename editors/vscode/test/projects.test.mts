@@ -183,6 +183,8 @@ test("a project's fixes are ticked whole, the safe ones at first, and a file is 
   await until(
     () => readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer"),
   );
+  await code.sees(`${AGENT_ROW}:has(.codicon-pass)`, "writer");
+  await code.stopsSeeing(`${AGENT_ROW}:has-text("unsaved")`);
 });
 
 test("a row changes its agent's model, and has Codex spawn it", async () => {

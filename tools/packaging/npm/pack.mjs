@@ -40,7 +40,7 @@ function npmWord(words, target) {
  * @returns {string} The binary's path.
  */
 function build(target) {
-  const flags = ["--profile", process.env.CARGO_PROFILE ?? "packaged", ...(target ? ["--target", target] : [])];
+  const flags = ["--profile", process.env.CARGO_PROFILE ?? "release", ...(target ? ["--target", target] : [])];
   const messages = cargo("build", "--locked", "--message-format=json-render-diagnostics", ...flags);
   return messages.trim().split("\n").map((line) => JSON.parse(line).executable).findLast(Boolean);
 }
