@@ -22,7 +22,7 @@ const REFERENCES: [&str; 2] = ["model_provider", "default_permissions"];
 pub struct AgentFile {
     pub file: Arc<File>,
     pub is_link: bool,
-    /// What the key table finds, less what this release never looks at.
+    /// The key table's faults, without those that this release never looks at.
     pub faults: Vec<Fault>,
     pub bad_files: Vec<BadFile>,
     pub questions: Vec<Question>,
@@ -60,7 +60,7 @@ impl AgentReader<'_> {
         if self.facts.release.has(Change::AgentKeysLimited) {
             faults.retain(|fault| fault.effect != Effect::Unusable);
         } else {
-            // At the spawn it is laid over the parent's config, which may hold what it refers to.
+            // At the spawn the file is laid over the parent's config, which may hold what it refers to.
             if faults.iter().any(|fault| fault.effect == Effect::Unusable) {
                 let in_place = self.facts.keys.validate(Scope::Agent, &self.merged.merged(root)).faults;
                 faults.retain(|fault| fault.effect != Effect::Unusable || in_place.contains(fault));
@@ -102,7 +102,7 @@ impl AgentFile {
             && (is_declared || is_complete || !self.file.is_fully_read())
     }
 
-    /// Whether a release that loads it as a config, at the spawn, refuses it then.
+    /// Whether the spawn fails on a release that loads the file as a config.
     pub fn is_unusable(&self) -> bool {
         !self.bad_files.is_empty() || self.faults.iter().any(|fault| fault.effect == Effect::Unusable)
     }
@@ -129,7 +129,7 @@ pub fn is_blank(table: &Table, key: &str) -> bool {
     table.string(&[key]).is_some_and(|text| text.trim().is_empty())
 }
 
-/// The description and nicknames, which a file and a table both may have.
+/// Whether the description and nicknames are valid. A file and a table may both have them.
 pub fn has_valid_details(table: &Table) -> bool {
     !is_blank(table, "description") && nickname_faults(table).is_empty()
 }

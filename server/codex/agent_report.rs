@@ -25,7 +25,7 @@ pub struct Agent<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {
-    /// With the cause.
+    /// Codex ignores the definition, for this cause.
     Dropped(String),
     Replaced,
     CodexWontStart,

@@ -64,6 +64,8 @@ pub struct Stray {
 pub struct Discovery<'a> {
     disk: &'a dyn Disk,
     layer: usize,
+    /// With this, no folder is listed, and no other file is found.
+    only: Option<&'a Path>,
     /// The real paths of the folders that lead to the one being read.
     trail: FxHashSet<Arc<Path>>,
     entries_seen: usize,
@@ -73,9 +75,9 @@ pub struct Discovery<'a> {
 }
 
 impl<'a> Discovery<'a> {
-    pub fn of(disk: &'a dyn Disk, index: usize, layer: &Layer) -> Self {
+    pub fn of(disk: &'a dyn Disk, index: usize, layer: &Layer, only: Option<&'a Path>) -> Self {
         let (trail, files, strays) = Default::default();
-        let mut discovery = Discovery { disk, layer: index, trail, entries_seen: 0, files, strays };
+        let mut discovery = Discovery { disk, layer: index, only, trail, entries_seen: 0, files, strays };
         if matches!(layer.kind, LayerKind::Managed | LayerKind::Collection) {
             return discovery;
         }
@@ -103,7 +105,7 @@ impl<'a> Discovery<'a> {
                 discovery.stray(&servers, StrayKind::McpJson);
             }
         }
-        // A Codex home is too busy to list.
+        // Only a project is searched for misplaced agents: listing a Codex home would have the server watch it.
         if layer.kind == LayerKind::Project {
             discovery.look_beside(&layer.folder, true);
         }
@@ -112,6 +114,12 @@ impl<'a> Discovery<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.strays.is_empty()
+    }
+
+    fn list(&self, folder: &Path) -> Arc<[(Arc<Path>, Node)]> {
+        let Some(only) = self.only else { return self.disk.list(folder) };
+        let step = only.ancestors().find(|step| step.parent() == Some(folder));
+        step.map(|step| (step.into(), self.disk.node(step))).into_iter().collect()
     }
 
     fn is_over_limit(&self) -> bool {
@@ -123,7 +131,7 @@ impl<'a> Discovery<'a> {
         if !self.trail.insert(real.clone()) {
             return self.stray(folder, StrayKind::Loop);
         }
-        let entries = self.disk.list(folder);
+        let entries = self.list(folder);
         let is_toml = |path: &Path| path.extension().is_some_and(|extension| extension == "toml");
         let mut stems = None;
         for (path, node) in entries.iter() {
@@ -140,7 +148,7 @@ impl<'a> Discovery<'a> {
                         let tomls = entries.iter().filter(|(path, _)| is_toml(path));
                         tomls.filter_map(|(path, _)| path.file_prefix()).collect::<FxHashSet<_>>()
                     });
-                    // Beside its TOML twin, it is a source or a backup.
+                    // Beside a TOML file of the same stem, another file is its source or a backup.
                     if !path.file_prefix().is_some_and(|stem| stems.contains(stem)) {
                         self.other_file(path);
                     }
@@ -168,7 +176,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn look_beside(&mut self, folder: &Path, go_deeper: bool) {
-        for (path, node) in self.disk.list(folder).iter() {
+        for (path, node) in self.list(folder).iter() {
             let name = file_name(path);
             if node.kind == Kind::Folder
                 && go_deeper

@@ -42,4 +42,4 @@ pub use facts::{Basis, CatalogSource, Doubt, Facts, SignIn, age};
 pub use os::Os;
 pub use path_map::PathMap;
 pub use release::{Change, Release};
-pub use setup::{KeptAgents, Setup, Trust};
+pub use setup::{AgentLoading, KeptAgents, Setup, Trust};

@@ -15,13 +15,13 @@ use super::layers::{Layer, LayerKind};
 use super::listing;
 use crate::syntax::Span;
 
-/// A table, a discovered file, or a table with its file.
+/// One definition of an agent: an `[agents.NAME]` table, a discovered file, or a table with its file.
 #[derive(Clone)]
 pub struct Definition {
     pub layer: usize,
     pub declaration: Option<Box<Declaration>>,
     pub file: Option<Arc<AgentFile>>,
-    /// For a file with no name, a guess: its stem.
+    /// A file with no `name` goes by its stem.
     pub name: Substr,
     pub state: State,
     /// The file whose settings it runs with: its own, or that of the definition that it replaces.
@@ -122,6 +122,7 @@ impl Roster {
         layers: &[Layer],
         configs: &[LayerConfig],
         collection: &[std::path::PathBuf],
+        only: Option<&Path>,
     ) -> Roster {
         let mut roster = Roster::default();
         for (index, layer) in layers.iter().enumerate() {
@@ -134,7 +135,7 @@ impl Roster {
                 let file = path.and_then(|path| reader.read(path));
                 roster.add(Definition::new(index, Some(declaration), file));
             }
-            let mut found = Discovery::of(reader.disk, index, layer);
+            let mut found = Discovery::of(reader.disk, index, layer, only);
             if layer.kind == LayerKind::Collection {
                 found.files = collection.iter().map(|path| path.as_path().into()).collect();
             }
@@ -208,7 +209,7 @@ impl Roster {
         members.map(|&id| &self.definitions[id])
     }
 
-    /// The definition that keeps its name from this one, or will once this file's other faults are fixed.
+    /// The definition that shadows this one, or that will once this one's other faults are fixed.
     pub fn rival(&self, definition: &Definition) -> Option<&Definition> {
         if let State::Duplicate(first) = definition.state {
             return Some(&self.definitions[first]);
@@ -251,11 +252,11 @@ fn real_paths(definition: &Definition) -> impl Iterator<Item = &Arc<Path>> {
     definition.file.iter().map(|agent| &agent.file.real).chain(config)
 }
 
-/// Within a layer the first of a name wins. Across layers the highest does.
+/// Sets the state of each definition of one name. Within a layer the first wins, and across layers the highest.
 fn settle(definitions: &mut [Definition], namesakes: &mut Namesakes) {
     let mut active: Option<usize> = None;
     let mut first_in_layer: Option<usize> = None;
-    // What the current layer can fall back on.
+    // `lower` is the active definition below the current layer, which supplies what that layer leaves out.
     let (mut layer, mut lower) = (usize::MAX, None::<usize>);
     for &id in &namesakes.members {
         if definitions[id].layer != layer {

@@ -36,13 +36,13 @@ pub struct Setup {
     pub root: Option<PathBuf>,
     /// The layers that are loaded, lowest first.
     pub layers: Vec<Layer>,
-    /// The project layers that are not.
+    /// The project layers that Codex skips for want of trust.
     pub skipped: Vec<Layer>,
     pub config: Config,
     pub hook_files: HookFiles,
     pub session: Session,
     pub permissions: Permissions,
-    /// Of the permission profile in force.
+    /// The faulty paths of the permission profile in force.
     pub bad_permission_paths: Vec<BadPath>,
     pub roster: Arc<Roster>,
     pub confirmation: Option<Arc<Confirmation>>,
@@ -62,13 +62,21 @@ pub struct KeptAgents {
     roster: Arc<Roster>,
 }
 
+#[derive(Clone, Copy)]
+pub enum AgentLoading<'a> {
+    /// With agents to reuse, which must have been read from the files as they are now.
+    All(&'a [KeptAgents]),
+    /// The declared agents and this file, for a first answer that doesn't wait for hundreds of others.
+    Only(&'a Path),
+}
+
 impl KeptAgents {
     /// Whether these layers have exactly the kept agents and strays.
     fn are_all_of(&self, disk: &dyn Disk, layers: &[Layer]) -> bool {
         let matches = |(index, layer): (usize, &Layer)| {
             let (kind, folder) = &self.layers[index];
             let are_both_empty =
-                || !self.roster.has_layer(index) && Discovery::of(disk, index, layer).is_empty();
+                || !self.roster.has_layer(index) && Discovery::of(disk, index, layer, None).is_empty();
             *kind == layer.kind && (*folder == *layer.folder || are_both_empty())
         };
         self.layers.len() == layers.len() && layers.iter().enumerate().all(matches)
@@ -89,7 +97,7 @@ impl Setup {
         facts: &Facts,
         target: &Target,
         trust: Trust,
-        kept: &[KeptAgents],
+        agents: AgentLoading,
     ) -> Setup {
         let home = machine.home.as_deref();
         let (layers, root) = layers::find(disk, machine, &facts.release, target);
@@ -98,6 +106,10 @@ impl Setup {
         let config = Config::load(disk, facts, &layers, machine);
         let facts = provider::with_catalog_in_use(disk, machine, &config, facts);
         let collection = if let Target::Collection(files) = target { &files[..] } else { &[] };
+        let (kept, only) = match agents {
+            AgentLoading::All(kept) => (kept, None),
+            AgentLoading::Only(file) => (&[][..], Some(file)),
+        };
         let mut kept =
             kept.iter().filter(|kept| kept.release.0 == facts.release && kept.release.1 == facts.basis);
         let earlier = kept.clone().next().map(|kept| &*kept.roster);
@@ -105,7 +117,7 @@ impl Setup {
         let may_reuse = collection.is_empty() && !config.declares_agents();
         let roster = match kept.find(|kept| may_reuse && kept.are_all_of(disk, &layers)) {
             Some(kept) => kept.roster.clone(),
-            None => Arc::new(Roster::load(reader, &layers, &config.parts, collection)),
+            None => Arc::new(Roster::load(reader, &layers, &config.parts, collection, only)),
         };
         let hook_files = HookFiles::load(disk, &facts, &layers);
         let session = Session::start(&config, &facts);
@@ -179,7 +191,7 @@ impl Setup {
         Arc::make_mut(&mut self.roster).reread(AgentReader { disk, facts, merged, home, earlier: None }, real)
     }
 
-    /// Takes in what this release said. Where it loads the very configs that we think it refuses, it is right.
+    /// Takes in what Codex said. If it loaded the very configs that we think it refuses, our errors are dropped.
     pub fn confirm(&mut self, confirmation: &Arc<Confirmation>) {
         if confirmation.release != self.facts.release {
             return;
@@ -198,7 +210,7 @@ impl Setup {
         self.confirmation.as_ref().map_or(&[], |confirmation| &confirmation.complaints)
     }
 
-    /// Whether Codex has said this of the file, and the cause is still there.
+    /// Whether Codex has complained of the file with this outcome, and the cause is still there.
     pub fn has_complaint(&self, file: &File, outcome: Outcome) -> bool {
         self.complaints().iter().any(|it| it.outcome == outcome && it.span_in(file).is_some())
     }
@@ -208,7 +220,7 @@ impl Setup {
             && !self.config.files().any(|file| self.has_complaint(file, Outcome::DoesNotStart))
     }
 
-    /// By our own account of Codex.
+    /// Whether Codex starts by our own rules, whatever it said when it was asked.
     pub fn is_predicted_to_start(&self) -> bool {
         !self.config.stops_codex() && !self.fails_after_loading
     }

@@ -20,7 +20,7 @@ impl<T: Clone> Memo<T> {
         self.0.borrow().get(path).cloned()
     }
 
-    /// With the path as it is kept, which spares a copy of it.
+    /// Like `get`, with the stored path, which saves allocating another.
     pub fn entry(&self, path: &Path) -> Option<(Arc<Path>, T)> {
         self.0.borrow().get_key_value(path).map(|(path, value)| (path.clone(), value.clone()))
     }

@@ -30,11 +30,9 @@ pub struct Buffer {
 pub struct Snapshot {
     source: Box<dyn Source>,
     os: Os,
-    /// While this is set, a folder seems to hold only the open buffers.
-    pub hides_neighbours: bool,
     /// By real path.
     buffers: PathMap<Buffer>,
-    /// The same paths in order, which puts those below a folder together.
+    /// The buffers' paths, sorted, so that those below a folder can be found.
     buffered: BTreeSet<Arc<Path>>,
     known: Known,
     /// The files from before the last `forget`, so that one with the same text isn't parsed again.
@@ -62,10 +60,10 @@ impl Snapshot {
             false => Box::new(source),
         };
         let (buffers, buffered, known, earlier) = Default::default();
-        Snapshot { source, os, hides_neighbours: false, buffers, buffered, known, earlier }
+        Snapshot { source, os, buffers, buffered, known, earlier }
     }
 
-    /// Returns the buffer that was there.
+    /// Returns the buffer that was replaced.
     pub fn set_buffer(&mut self, real: &Arc<Path>, buffer: Option<Buffer>) -> Option<Buffer> {
         let Some(buffer) = buffer else {
             self.buffered.remove(real);
@@ -75,7 +73,7 @@ impl Snapshot {
         self.buffers.insert(real.clone(), buffer)
     }
 
-    /// Spares parsing a file again whose text is about to come back.
+    /// Keeps a parsed file whose text is about to come back, so that it isn't parsed again.
     pub fn recall(&self, file: &Arc<File>) {
         self.known.files.extend([(file.path.clone(), file.clone())]);
     }
@@ -93,12 +91,12 @@ impl Snapshot {
         self.known.nodes.paths(|_, node| node.kind == Kind::File).iter().map(|path| self.real(path)).collect()
     }
 
-    /// The real paths of those whose text was read.
+    /// The real paths of the files whose text was read.
     pub fn files_read(&self) -> Vec<Arc<Path>> {
         self.known.contents.paths(|_, contents| contents.is_some())
     }
 
-    /// Spares parsing the files that have the same text in another snapshot.
+    /// Reuses another snapshot's parsed files wherever the text is the same.
     pub fn reuse(&mut self, other: &Snapshot) {
         self.earlier = other.known.files.clone();
     }
@@ -109,7 +107,6 @@ impl Snapshot {
         if !files.is_empty() {
             self.earlier = files;
         }
-        self.hides_neighbours = false;
     }
 
     /// Every path whose change would change an answer that was given.
@@ -137,7 +134,7 @@ impl Snapshot {
 
     fn canonical(&self, path: &Path) -> Arc<Path> {
         self.known.reals.get_or(path, || {
-            // Resolving a path asks about each of its steps, which in a walk have all been resolved already.
+            // A listed folder whose parent is resolved needs no system call for each step of its path.
             let is_listed_folder = !self.source.ignores_case()
                 && self.known.nodes.get(path) == Some(Node { kind: Kind::Folder, is_link: false })
                 && path.file_name().is_some()
@@ -254,8 +251,7 @@ impl Disk for Snapshot {
             }
             entries
         };
-        let stored =
-            if self.hides_neighbours { Listing::default() } else { self.known.listings.get_or(folder, read) };
+        let stored = self.known.listings.get_or(folder, read);
         let mut unsaved = self.buffers_below(folder);
         unsaved.retain(|path| {
             stored.binary_search_by(|entry| entry.0.as_os_str().cmp(path.as_os_str())).is_err()

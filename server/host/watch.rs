@@ -11,18 +11,18 @@ type Paths = FxHashSet<Arc<Path>>;
 const NAMES: EventKindMask =
     EventKindMask::CREATE.union(EventKindMask::REMOVE).union(EventKindMask::MODIFY_NAME);
 
-/// Real paths. They need not exist.
+/// The real paths to watch. They need not exist.
 #[derive(Clone, Default, PartialEq)]
 pub struct Interest {
     pub paths: Paths,
-    /// Any entry of these counts.
+    /// Folders in which a change to any entry counts.
     pub folders: Paths,
 }
 
 /// An `Interest` in the form that is quick to ask about each event.
 #[derive(Default)]
 struct Filter {
-    /// With the folders above them: creating one of those may have brought a missing path too.
+    /// The paths and their ancestors, since a new ancestor may bring a missing path with it.
     paths: Paths,
     folders: Paths,
 }
@@ -99,14 +99,14 @@ impl Watcher {
     }
 }
 
-/// Some files and folders, none of them with what is below it.
+/// Watches on files and folders. None is recursive.
 pub struct Watches {
     watcher: RecommendedWatcher,
     watched: Paths,
 }
 
 impl Watches {
-    /// For entries that come, go or are renamed.
+    /// Reports only entries that come, go or are renamed.
     pub fn of_names(
         matters: impl Fn(&Path) -> bool + Send + 'static,
         on_change: impl Fn() + Send + 'static,
@@ -128,7 +128,7 @@ impl Watches {
         Ok(Watches { watcher, watched: Paths::default() })
     }
 
-    /// Returns whether any is new, as `renew` does.
+    /// Watches exactly these paths, and returns whether any is new.
     fn keep(&mut self, wanted: Paths) -> notify::Result<bool> {
         let new = Vec::from_iter(wanted.difference(&self.watched).cloned());
         self.watch(wanted, &new).map(|()| !new.is_empty())
@@ -147,7 +147,7 @@ impl Watches {
         for path in afresh {
             match self.watcher.watch(path, RecursiveMode::NonRecursive) {
                 Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => return Err(error),
-                // It has just gone, which its folder's watch reports, or it is not ours to read.
+                // The path has just gone, which its folder's watch reports, or we may not read it.
                 Ok(()) | Err(_) => {}
             }
         }

@@ -21,13 +21,13 @@ use crate::usage;
 use crate::usage::History;
 use crate::{host, workspace};
 
-/// A request, and a notification for the editors that ask for it.
+/// The method of the status request, and of the notification for editors that opt in.
 pub const STATUS: &str = "codexAgents/status";
 
-/// How long changes must pause before the rest of the work starts, and the longest that it waits for that.
+/// Background work starts once changes pause for this long, or after `LONGEST_WAIT`.
 const PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_WAIT: Duration = Duration::from_millis(300);
-/// The longest that a request waits behind this work, unless one set-up or file takes longer.
+/// The longest that a request waits behind background work, unless one set-up or file takes longer.
 const SLICE: Duration = Duration::from_micros(250);
 const POLL_EVERY: Duration = Duration::from_millis(700);
 const RESCAN_USAGE_AFTER: Duration = Duration::from_secs(3);
@@ -49,7 +49,7 @@ pub struct Background {
 impl Server {
     /// Runs for as long as the server does. While nothing happens, it sleeps.
     pub async fn keep_up(self: Arc<Self>) {
-        // This is done while the editor reads the answer to `initialize`.
+        // Codex is looked for while the editor reads the answer to `initialize`.
         self.with(|state| self.find_codex(state));
         let mut hour_ends = tokio::time::Instant::now() + HOUR;
         let mut watching = Watching::NotYet;

@@ -52,7 +52,7 @@ impl Server {
         self.take_in_changes();
     }
 
-    /// The same, for an answer about one document. Returns its real path.
+    /// Brings the analysis up to date for one document, and returns that document's real path.
     pub fn catch_up_on(&self, uri: &Uri) -> Option<Arc<Path>> {
         self.catch_up();
         let real = self.documents.get(uri)?.real;
@@ -72,7 +72,7 @@ impl Server {
         self.background_work.notify_one();
     }
 
-    /// Another document of the same file, opened by another path, takes the place of the one that has gone.
+    /// Closes a file, unless it is also open by another path, whose document then takes over.
     fn let_go_of(&self, state: &mut ServerState, real: &Arc<Path>) {
         match self.documents.showing(real).first() {
             Some(other) => state.workspace.edit(real, Some(other.text())),

@@ -10,7 +10,7 @@ use crate::codex::disk::{Disk, File, Kind};
 use crate::codex::kinds::{CONFIG, HOOKS_JSON, MANAGED_CONFIG, REQUIREMENTS};
 use crate::codex::layers::{Machine, Target};
 use crate::codex::os::UNELEVATED;
-use crate::codex::{Change, Os, Trust};
+use crate::codex::{AgentLoading, Change, Os, Trust};
 use crate::syntax::{Item, Table, dotted};
 use crate::text::code;
 
@@ -62,7 +62,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
             &setup.facts,
             &Target::User { profile: None },
             Trust::AsCodexDoes,
-            &[],
+            AgentLoading::All(&[]),
         );
         let mut files = own.roster.definitions.iter().filter_map(|definition| definition.file.as_ref());
         files.try_for_each(|agent| ensure_inert(&agent.file, &OVERRIDABLE, &ACTIVE_FEATURES))?;

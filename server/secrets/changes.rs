@@ -12,7 +12,7 @@ use super::{MaskedText, Policy};
 use crate::codex::disk::File;
 use crate::text::runs;
 
-/// A shorter word is hidden somewhere in most files.
+/// Shorter words are not tracked, since most files would hide them somewhere by chance.
 const SHORTEST_WORD: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,8 +23,8 @@ pub enum Prose {
 
 /// A file's masked text before and after a fix. `changes` has the numbers of the lines that differ.
 ///
-/// What has no known key on one side shows if the other side shows it, as when a mistyped key is renamed.
-/// What a known key hid stays hidden, wherever the fix puts it.
+/// A value under an unknown key shows if the other side shows it, as when a mistyped key is renamed.
+/// A value that a known key hid stays hidden, wherever the fix puts it.
 pub fn before_and_after(
     file: &File,
     new_text: &str,
@@ -98,7 +98,7 @@ impl<'a> MaskedText<'a> {
         shown.map(|(_, part)| part).collect()
     }
 
-    /// Shows each line whose parts without a key are all among those that show already.
+    /// Unmasks the values without a known key on each line, if all of them are in `shown`.
     fn uncover(&mut self, lines: &[Range<usize>], shown: &FxHashSet<&str>) {
         for line in lines {
             let is_unplaced = |place: Range<usize>| self.visibility[place].contains(&Visibility::Unplaced);
@@ -127,7 +127,7 @@ fn lines(text: &str, numbers: impl Iterator<Item = usize>) -> Vec<Range<usize>> 
     numbers.map(|number| starts[number]..starts[number + 1]).collect()
 }
 
-/// The runs of letters and digits that could be a secret, or a part of one. Codex's own names are none.
+/// The runs of letters and digits that could be a secret, or a part of one. Codex's own words and keys are left out.
 fn words(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     let names = runs(text, |letter| letter.is_alphanumeric() || "-_.".contains(letter));
     names.filter(|(_, name)| !is_codex_word(name) && !KEYS.has_name(name)).flat_map(|(outer, name)| {

@@ -39,7 +39,7 @@ enum KeyTable {
     Settings,
 }
 
-/// The newest recorded release's, so that no release shows more than another.
+/// The newest recorded release's key table, used for all, so that no release shows more than another.
 pub(super) static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys::of(&recorded::newest(), &Learned::default()));
 static REQUIREMENT_KEYS: LazyLock<Keys> = LazyLock::new(|| KEYS.of_requirements());
 
@@ -108,7 +108,7 @@ fn matches(pattern: &[&str], path: &[&str]) -> bool {
     }
 }
 
-/// Any line may land in a table whose keys the user names, so there the value must fit too.
+/// A stray line may land in a table of free-form keys, so a value shows only if it also fits its key's type.
 fn is_word_or_number(key: &Key, text: &str) -> bool {
     match key.name() {
         _ if key.takes(Shape::Text) => false,

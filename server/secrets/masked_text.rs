@@ -16,7 +16,7 @@ pub(super) enum Visibility {
     Always,
     /// In a diff, and where a finding marks it.
     Prose,
-    /// No known key holds it. It shows only beside a fix that gives it one.
+    /// Under no known key. Such a byte shows only beside a fix that puts it under one.
     Unplaced,
     Never,
 }
@@ -46,8 +46,8 @@ impl<'a> MaskedText<'a> {
         masked
     }
 
-    /// One line, which shows of prose only the characters that are marked. A mark around a whole value or
-    /// statement is about none of them.
+    /// One masked line. Of prose, only the `marked` characters show, and none if the mark covers a whole value
+    /// or statement.
     pub fn excerpt(&self, line: Range<usize>, marked: Range<usize>) -> String {
         let around = self.visibility.get(marked.start.saturating_sub(1)..=marked.end);
         let is_inside_prose = around.is_some_and(|bytes| bytes.iter().all(|&byte| byte == Visibility::Prose));

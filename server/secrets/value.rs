@@ -71,7 +71,7 @@ pub fn program(command: &str) -> Option<&str> {
     Some(first_word(command)).filter(|word| !word.is_empty() && !word.contains('=') && !word.contains("://"))
 }
 
-/// The scheme, host and port of a URL, and any user before the host, whom the last check for tokens hides.
+/// The scheme, host and port of a URL. A user name before the host stays, for `without_tokens` to hide.
 pub fn origin(url: &str) -> Option<&str> {
     let url = url.trim_start();
     let (scheme, rest) = url.split_once("://")?;

@@ -13,7 +13,7 @@ use crate::confirm::{Answer, Inquiry};
 pub struct SetupQuestion {
     pub target: Target,
     trust: Trust,
-    /// Or why Codex can't be asked.
+    /// What to give Codex, or why it can't be asked.
     pub inquiry: Result<Inquiry, &'static str>,
 }
 
@@ -30,12 +30,12 @@ impl Workspace {
         is_first.collect()
     }
 
-    /// For a project that the user doesn't trust, one as Codex loads it and one as it would.
+    /// One question, or for an untrusted project two: as Codex loads it, and as if it were trusted.
     pub fn questions_about(&self, target: &Target, is_first: bool) -> Vec<SetupQuestion> {
         let Some(view) = self.view(target) else { return Vec::new() };
         let (actual, assumed) = (view.setup(), view.setup_if_trusted());
         let is_trusted = actual.skipped.is_empty();
-        // What an unrecorded release's server runs for a stranger's files has not been seen.
+        // An unrecorded release's app server might run what an untrusted project names.
         let may_serve = is_trusted || recorded::releases().contains(&actual.facts.release);
         let lists = may_serve && (is_first || Inquiry::needs_own_listing(assumed, &self.disk));
         let question = |trust, setup, lists| SetupQuestion {
@@ -74,7 +74,7 @@ impl Workspace {
         let Some(id) = self.views.find(target) else { return };
         let view = &mut self.views[id];
         let is_replaced = std::mem::replace(&mut view.confirmations[trust as usize], confirmation).is_some();
-        // An earlier answer may have taken away errors of our own.
+        // The earlier answer may have cancelled errors of ours, which a reload brings back.
         if is_replaced {
             view.reload_configs(&self.disk, &self.inputs);
         } else {

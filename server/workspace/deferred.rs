@@ -7,13 +7,13 @@ use std::path::Path;
 use super::Workspace;
 use crate::codex::layers::Target;
 
-/// A change reloads this many set-ups at once.
+/// A change that reaches more views than this only marks them as outdated.
 const MOST_AT_ONCE: usize = 4;
-/// A fix from a menu is tried in this many.
+/// A fix from a menu is tried in at most this many views.
 const MOST_IN_FOCUS: usize = 32;
 
 impl Workspace {
-    /// From now on the caller must see to `update_for` and `update_next`.
+    /// Turns deferring on. The caller must then call `update_for` and `update_next`.
     pub fn deferring(self) -> Workspace {
         Workspace { defers_reloads: true, ..self }
     }
@@ -24,7 +24,7 @@ impl Workspace {
         }
     }
 
-    /// Reloads the outdated set-ups that a file belongs to first.
+    /// Reloads the few outdated views that are nearest a file.
     pub fn update_for(&mut self, real: &Path) {
         if !self.views.has_outdated(real.parent()) {
             return;
@@ -36,7 +36,7 @@ impl Workspace {
         self.views.find(target).into_iter().for_each(|id| self.update(id));
     }
 
-    /// Of the set-ups that may have a file, those that it belongs to first.
+    /// The views that may have a file, the active ones with the fewest layers first.
     fn nearest(&self, real: &Path, most: usize) -> Vec<usize> {
         let mut near = Vec::from_iter(self.views.indexed_under(real.parent()));
         near.sort_by_cached_key(|&id| (!self.views[id].is_active(), self.views[id].setup().layers.len()));
@@ -44,7 +44,7 @@ impl Workspace {
         near
     }
 
-    /// Hides all but the set-ups nearest a file from some work, which must leave the files as they were.
+    /// Runs `work` with only the views nearest a file in sight. It must leave the files as they were.
     pub fn focused_on<T>(&mut self, real: &Path, work: impl FnOnce(&mut Workspace) -> T) -> T {
         if self.views.len() <= MOST_AT_ONCE {
             return work(self);

@@ -21,11 +21,14 @@ impl Workspace {
         real
     }
 
-    /// The same, but the very first document is checked before its neighbours are read, which `read_neighbours`
-    /// then does. They can only add findings, unless one of them has the description that this one lacks.
+    /// Like `open`, but the very first document is checked before the other agent files are read, which
+    /// `read_neighbours` does later. Those can only add findings, unless one has a description that the document lacks.
     pub fn open_quickly(&mut self, path: &Path, text: ArcStr) {
-        self.disk.hides_neighbours |= self.views.len() == 0;
-        let real = self.open(path, text);
+        self.read_neighbours();
+        let real = self.disk.real(path);
+        self.edit(&real, Some(text));
+        self.only_file = (self.views.len() == 0).then(|| path.into());
+        self.find_views(path);
         let is_described = |cx: &Context| match cx.subject {
             Subject::Agent(definition, _) => definition.is_described,
             _ => cx.declared().all(|(definition, _)| definition.is_described),
@@ -36,12 +39,12 @@ impl Workspace {
     }
 
     pub fn read_neighbours(&mut self) {
-        if std::mem::take(&mut self.disk.hides_neighbours) {
+        if self.only_file.is_some() {
             self.reload();
         }
     }
 
-    /// Loads the set-ups that a file may be part of. One that it isn't part of stays silent until it is.
+    /// Loads the views that a file may belong to. A view gives no findings until the file does belong to it.
     pub fn find_views(&mut self, path: &Path) {
         let real = self.disk.real(path);
         for target in targets::around(&self.disk, &self.inputs.machine, path) {
@@ -59,7 +62,7 @@ impl Workspace {
         }
     }
 
-    /// For when a folder may have become another kind of layer.
+    /// Finds each open document's views again, after a folder may have turned from a project into a home or back.
     pub fn find_views_again(&mut self) {
         for (real, loaded) in self.loaded_for.clone() {
             let wanted = targets::around(&self.disk, &self.inputs.machine, &real);
@@ -77,7 +80,7 @@ impl Workspace {
         }
     }
 
-    /// With no text, the file on disk counts again.
+    /// Sets an open document's text. With none, the file on disk counts again.
     pub fn edit(&mut self, real: &Arc<Path>, text: Option<ArcStr>) {
         let opens_or_closes = text.is_some() != self.disk.is_open(real);
         let appears_or_goes = opens_or_closes && !self.disk.is_on_disk(real);
@@ -95,7 +98,7 @@ impl Workspace {
         self.update_for(real);
     }
 
-    /// Also unloads the set-ups that were loaded for this document alone.
+    /// Closes a document, and unloads the views that were loaded for it alone.
     pub fn close(&mut self, real: &Arc<Path>) {
         for target in self.loaded_for.remove(real).unwrap_or_default() {
             self.release(&target, |view| _ = view.documents.remove(real));
@@ -103,9 +106,9 @@ impl Workspace {
         self.edit(real, None);
     }
 
-    /// Whether the file's findings are all that it has. If not, it is affected again once they are.
+    /// Whether the file's findings are complete. If not, the file is marked as affected when they become so.
     pub fn is_fully_checked(&self, real: &Path) -> bool {
         let awaits_codex = || self.inputs.facts[0].basis == Basis::Pending && !self.contexts(real).is_empty();
-        !self.disk.hides_neighbours && !self.views.has_outdated(real.parent()) && !awaits_codex()
+        self.only_file.is_none() && !self.views.has_outdated(real.parent()) && !awaits_codex()
     }
 }

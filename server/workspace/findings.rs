@@ -23,12 +23,12 @@ pub enum Fixes {
 }
 
 impl Workspace {
-    /// The first is the one to answer a hover from.
+    /// A file in each set-up that reads it. Hovers use the first.
     pub fn contexts(&self, real: &Path) -> Vec<Context<'_>> {
         let near = self.views.reading(real.parent()).into_iter().map(|index| &self.views[index]);
         let mut contexts: Vec<_> =
             near.filter(|view| view.is_active()).flat_map(|view| view.contexts(&self.disk, real)).collect();
-        // A file belongs first to the set-up that ends with its layer.
+        // The set-up whose highest layer holds the file comes first.
         contexts.sort_by_key(|cx| cx.setup.layers.len());
         contexts
     }
@@ -38,7 +38,7 @@ impl Workspace {
         once_each(self.views().flat_map(|view| view.files())).cloned().collect()
     }
 
-    /// Sorted, and no more than a file shows.
+    /// A file's findings, sorted, and cut to the most that a file shows.
     pub fn findings(&self, real: &Path, fixes: Fixes) -> Vec<Finding> {
         let counts: [Cell<usize>; Severity::ALL.len()] = Default::default();
         let wanted = |finding: &Finding| {
@@ -54,7 +54,7 @@ impl Workspace {
         findings
     }
 
-    /// All of them, in the order of the rules. Their fixes have had no trial: `apply` gives them one.
+    /// All of a file's findings, in the order of the rules. Their fixes have had no trial: `apply` gives them one.
     pub fn findings_with(&self, real: &Path, wanted: WantsFixes) -> Vec<Finding> {
         self.gather(real, wanted, false)
     }

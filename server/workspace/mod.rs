@@ -24,7 +24,7 @@ use views::Views;
 
 use crate::codex::keys::Question;
 use crate::codex::layers::{Machine, Target};
-use crate::codex::{Facts, KeptAgents};
+use crate::codex::{AgentLoading, Facts, KeptAgents};
 use crate::host::source::{FileSystem, Source};
 use crate::host::{Buffer, Snapshot};
 use crate::pricing::Prices;
@@ -60,11 +60,13 @@ pub struct Workspace {
     inputs: Inputs,
     views: Views,
     affected: Affected,
-    /// By the real path of each open document.
+    /// The views that were loaded for each open document, by its real path.
     loaded_for: FxHashMap<Arc<Path>, Vec<Target>>,
     defers_reloads: bool,
     /// The agents of the view that was loaded last, which the next one may share. Any change empties it.
     last_agents: Vec<KeptAgents>,
+    /// The first document, while the views have been loaded without the agent files beside it.
+    only_file: Option<Arc<Path>>,
 }
 
 impl Workspace {
@@ -81,6 +83,7 @@ impl Workspace {
             loaded_for: FxHashMap::default(),
             defers_reloads: false,
             last_agents: Vec::new(),
+            only_file: None,
         }
     }
 
@@ -110,7 +113,7 @@ impl Workspace {
         self.views.find(target).map(|id| &self.views[id]).filter(|view| view.is_active())
     }
 
-    /// Whether it is loaded, even if it gives no findings.
+    /// Whether a target has a view, even one that gives no findings.
     pub fn is_loaded(&self, target: &Target) -> bool {
         self.views.find(target).is_some()
     }
@@ -125,14 +128,16 @@ impl Workspace {
         &self.views[id]
     }
 
-    /// It stays for as long as an open document needs it.
+    /// Undoes `add`. The view stays for as long as an open document needs it.
     pub fn remove(&mut self, target: &Target) {
         self.release(target, |view| view.is_pinned = false);
     }
 
     fn load(&mut self, target: Target) -> usize {
         let id = self.views.find(&target).unwrap_or_else(|| {
-            let view = View::load(&self.disk, &self.inputs, target, &self.last_agents);
+            let agents =
+                self.only_file.as_deref().map_or(AgentLoading::All(&self.last_agents), AgentLoading::Only);
+            let view = View::load(&self.disk, &self.inputs, target, agents);
             self.last_agents = view.kept_agents();
             self.views.insert(view)
         });
@@ -154,7 +159,7 @@ impl Workspace {
         }
     }
 
-    /// Returns the buffers that were there.
+    /// Sets the buffers and updates the views. Returns the buffers that were replaced.
     fn set_buffers(
         &mut self,
         buffers: impl IntoIterator<Item = (Arc<Path>, Option<Buffer>)>,
@@ -189,10 +194,10 @@ impl Workspace {
             let view = &mut self.views[index];
             let (configs, agents): (Vec<&Path>, Vec<_>) =
                 changed.into_iter().partition(|real| view.is_config(real));
-            // Each agent that is read again settles all of its name, so many are quicker to load afresh.
+            // Rereading an agent also revisits its namesakes, so for many agents a full reload is faster.
             let are_many = agents.len() > 4 + view.setup_if_trusted().roster.definitions.len() / 8;
             if are_many || agents.iter().any(|real| view.is_shaped_by(real)) {
-                view.reload(&self.disk, &self.inputs, &self.last_agents);
+                view.reload(&self.disk, &self.inputs, AgentLoading::All(&self.last_agents));
                 self.last_agents = view.kept_agents();
             } else {
                 self.affected
@@ -216,12 +221,13 @@ impl Workspace {
     }
 
     fn reload(&mut self) {
+        self.only_file = None;
         self.last_agents.clear();
         self.views.ids().into_iter().for_each(|id| self.reload_view(id));
     }
 
     fn reload_view(&mut self, id: usize) {
-        self.views[id].reload(&self.disk, &self.inputs, &self.last_agents);
+        self.views[id].reload(&self.disk, &self.inputs, AgentLoading::All(&self.last_agents));
         self.last_agents = self.views[id].kept_agents();
         self.affected.add(&self.views[id]);
         self.views.reindex(id);

@@ -10,7 +10,7 @@ use crate::codex::disk::File;
 use crate::host::Buffer;
 use crate::rules::{self, Finding, Rule};
 
-/// What it takes to go back.
+/// What `revert` needs to take an overlay off.
 pub struct Overlay {
     files: Vec<Arc<File>>,
     replaced: Vec<(Arc<Path>, Option<Buffer>)>,
@@ -19,9 +19,9 @@ pub struct Overlay {
 
 /// The part of one set-up that an overlay affects.
 pub struct Region {
-    /// Tells its set-up from the others.
+    /// The id of its view.
     pub view: usize,
-    /// Real paths. `None` for all of its files.
+    /// Real paths. `None` for all of the view's files.
     pub files: Option<BTreeSet<Arc<Path>>>,
 }
 
@@ -45,7 +45,7 @@ impl Workspace {
         self.affected = pending;
     }
 
-    /// Where findings may differ under an overlay, with some more files to look at.
+    /// Where findings may differ under an overlay. The files in `more` are added.
     pub fn regions<'a>(
         &self,
         overlay: &'a Overlay,

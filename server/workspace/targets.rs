@@ -17,7 +17,7 @@ pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
         Some(Target::Home { folder, .. })
             if profile.is_some() && disk.real(&folder) == disk.real(path.parent().unwrap_or(path)) =>
         {
-            // Without the config under it, nothing can be told of a profile.
+            // A profile can't be judged if the config below it is still a template.
             let has_base = !dotfiles::will_be_made(disk, &folder.join(CONFIG));
             return Vec::from_iter(has_base.then_some(Target::Home { folder, profile }));
         }
@@ -30,7 +30,7 @@ pub fn around(disk: &dyn Disk, machine: &Machine, path: &Path) -> Vec<Target> {
     if let Some(draft) = draft.filter(|file| !in_home(path) && requirements::is_meant_for_codex(file)) {
         return vec![Target::System(draft.folder().to_owned())];
     }
-    // Outside any `.codex`, it may be behind a link, or be named by a `config_file`.
+    // A file outside any `.codex` may be behind a link, or be named by a `config_file`.
     let nearby = real.ancestors().skip(1).map(|folder| folder.join(DOT_CODEX));
     let nearby = nearby.filter(|dot| disk.node(dot).kind == Kind::Folder);
     std::iter::once(Target::User { profile: profile.filter(|_| in_home(path)) })

@@ -12,7 +12,7 @@ use crate::codex::disk::{Disk, File};
 use crate::codex::dotfiles::source_path;
 use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::{self, LayerKind, Target};
-use crate::codex::{Basis, Facts, KeptAgents, Release, Setup, SignIn, Trust};
+use crate::codex::{AgentLoading, Basis, Facts, KeptAgents, Release, Setup, SignIn, Trust};
 use crate::pricing::Prices;
 use crate::rules;
 use crate::settings::{Settings, SettingsFile};
@@ -24,20 +24,20 @@ pub struct View {
     pub settings: Settings,
     pub prices: Arc<Prices>,
     pub history: History,
-    /// As Codex loads it, one a release, the user's own first.
+    /// The set-up as Codex loads it on each release, the user's own release first.
     actual: Vec<Setup>,
-    /// The same as if the project were trusted. Empty where it is.
+    /// The same set-ups as if the project were trusted. Empty for a trusted project.
     assumed: Vec<Setup>,
     /// What the user's Codex last said of `actual` and of `assumed`.
     pub(super) confirmations: [Option<Arc<Confirmation>>; 2],
-    /// It was asked for, and not just loaded for a document.
+    /// Whether the view was added by `Workspace::add`, and not only for a document.
     pub(super) is_pinned: bool,
-    /// The open documents that it was loaded for, and whether each has been one of its files.
+    /// The open documents that the view was loaded for, and whether each has belonged to it.
     pub(super) documents: FxHashMap<Arc<Path>, bool>,
 }
 
 impl View {
-    pub(super) fn load(disk: &dyn Disk, inputs: &Inputs, target: Target, kept: &[KeptAgents]) -> View {
+    pub(super) fn load(disk: &dyn Disk, inputs: &Inputs, target: Target, agents: AgentLoading) -> View {
         let (settings, history, actual, assumed, is_pinned, documents) = Default::default();
         let mut view = View {
             target,
@@ -50,7 +50,7 @@ impl View {
             is_pinned,
             documents,
         };
-        view.reload(disk, inputs, kept);
+        view.reload(disk, inputs, agents);
         view.setup().log();
         view
     }
@@ -61,11 +61,10 @@ impl View {
 
     /// Reloads after a change to nothing but configs, so the agents are reused where they can be.
     pub(super) fn reload_configs(&mut self, disk: &dyn Disk, inputs: &Inputs) {
-        self.reload(disk, inputs, &self.kept_agents());
+        self.reload(disk, inputs, AgentLoading::All(&self.kept_agents()));
     }
 
-    /// `kept` must have been read from the agent files as they are now.
-    pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs, kept: &[KeptAgents]) {
+    pub(super) fn reload(&mut self, disk: &dyn Disk, inputs: &Inputs, agents: AgentLoading) {
         // A large config is freed before its new text is parsed.
         self.actual.clear();
         self.assumed.clear();
@@ -78,7 +77,7 @@ impl View {
         let load = |trust| -> Vec<Setup> {
             facts
                 .iter()
-                .map(|facts| Setup::load(disk, &inputs.machine, facts, &self.target, trust, kept))
+                .map(|facts| Setup::load(disk, &inputs.machine, facts, &self.target, trust, agents))
                 .collect()
         };
         self.actual = load(Trust::AsCodexDoes);
@@ -120,7 +119,7 @@ impl View {
         facts
     }
 
-    /// Whether it gives findings. A `Cargo.toml` beside a `.codex` loads a view, in case a config comes to name
+    /// Whether the view gives findings. A `Cargo.toml` beside a `.codex` loads a view, in case a config comes to name
     /// that file, but doesn't make it active.
     pub(super) fn is_active(&self) -> bool {
         self.is_pinned || self.documents.values().any(|&is_member| is_member)
@@ -145,7 +144,7 @@ impl View {
         &self.actual[0]
     }
 
-    /// The same, but as if the project were trusted.
+    /// What the user's own Codex would do if the project were trusted.
     pub fn setup_if_trusted(&self) -> &Setup {
         self.assumed.first().unwrap_or(self.setup())
     }
@@ -170,7 +169,7 @@ impl View {
         )
     }
 
-    /// Whether it is a layer's config or `hooks.json`, and no agent's file as well.
+    /// Whether a file is a layer's config or `hooks.json`, and no agent's file as well.
     pub(super) fn is_config(&self, real: &Path) -> bool {
         self.configs().any(|file| file.is_at(real))
             && self.setups().all(|setup| {
@@ -188,7 +187,7 @@ impl View {
         layers.filter_map(|layer| layer.config.as_ref()).chain(others)
     }
 
-    /// Those that hold its files, and its layers' own. One may come more than once.
+    /// The folders that this view reads, with repeats.
     pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
         let settings = self.settings.files.iter().map(|settings| &settings.file);
         let files =
@@ -225,7 +224,7 @@ impl View {
         affected
     }
 
-    /// Whether this view gives findings for a file. A profile's is there only for the profile's own file.
+    /// Whether this view gives findings for a file. A profile's view answers only for the profile's own file.
     fn answers_for(&self, setup: &Setup, subject: Subject, is_assumed: bool) -> bool {
         let layer = subject.layer().map(|layer| &setup.layers[layer]);
         match self.target {
@@ -285,7 +284,7 @@ impl View {
         Context { subject, setup, on_each_release, disk, settings, prices, history, offers_bulk: false }
     }
 
-    /// Every file that it gives findings for, configs first. One may come more than once.
+    /// Every file that the view gives findings for, configs first, with repeats.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         let in_setups =
             self.actual_and_assumed().into_iter().flat_map(move |(on_each_release, is_assumed)| {

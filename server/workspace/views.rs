@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::View;
 use crate::codex::layers::Target;
 
-/// This many are quicker to ask than to file, and an editor seldom has more.
+/// Up to this many views, a scan is faster than the index. An editor seldom has more.
 const MOST_UNINDEXED: usize = 4;
 
 #[derive(Default)]
@@ -19,13 +19,13 @@ pub struct Views {
     all: BTreeMap<usize, View>,
     next_id: usize,
     by_target: FxHashMap<Target, usize>,
-    /// An id may stay under a folder that its view no longer reads, which costs only a question.
+    /// The index. It may list a view under a folder that the view no longer reads, which does no harm.
     by_folder: FxHashMap<OsString, BTreeSet<usize>>,
-    /// Loaded or reloaded since they were last filed by folder.
+    /// The views that were loaded or reloaded since the index was last updated.
     unindexed: BTreeSet<usize>,
-    /// They have missed a change, and wait to be reloaded.
+    /// The views that have missed a change, and wait to be reloaded.
     outdated: BTreeSet<usize>,
-    /// While this is set, the others are treated as outdated.
+    /// While this is set, all other views are treated as outdated.
     focus: Option<BTreeSet<usize>>,
 }
 
@@ -38,7 +38,7 @@ impl Views {
         self.all.len()
     }
 
-    /// Of those that are up to date.
+    /// The ids of the views that are up to date.
     pub fn ids(&self) -> BTreeSet<usize> {
         match &self.focus {
             Some(focus) => focus - &self.outdated,
@@ -97,7 +97,7 @@ impl Views {
         indexed.flatten().chain(&self.unindexed).copied().filter(|id| self.all.contains_key(id)).collect()
     }
 
-    /// The same, less those that are outdated.
+    /// Like `indexed_under`, without the outdated views.
     pub fn reading<'a>(&self, folders: impl IntoIterator<Item = &'a Path>) -> BTreeSet<usize> {
         let mut ids = self.indexed_under(folders);
         ids.retain(|id| {
@@ -107,7 +107,7 @@ impl Views {
     }
 
     pub fn outdate(&mut self, ids: BTreeSet<usize>) {
-        // An unindexed view would seem to hold up every file.
+        // `has_outdated` looks only in the index.
         self.index_all();
         self.outdated.extend(ids);
     }
@@ -121,7 +121,7 @@ impl Views {
         self.outdated.first().copied()
     }
 
-    /// Returns whether it was outdated. The caller must then reload it.
+    /// Returns whether the view was outdated. The caller must then reload it.
     pub fn take_outdated(&mut self, id: usize) -> bool {
         self.outdated.remove(&id)
     }

@@ -23,7 +23,7 @@ pub fn write(out: &mut dyn Write, fixed: &FixedFile) -> io::Result<bool> {
     let texts = secrets::before_and_after(old, &new.document.text, &changes, Prose::Shown);
     let [old_shown, new_shown] = texts.each_ref().map(|text| lines(text));
     // A masked line of context would stop `patch`, and one that starts with `::` is a command to a CI runner.
-    // No comment is needed to place a change. Under a syntax error, any line may pass for prose.
+    // Comments are left out too, and so is all context under a syntax error, where a secret may pass for prose.
     let is_context = |&(old_at, new_at): &(usize, usize)| {
         let line = old_lines[old_at];
         old_shown[old_at] == line
