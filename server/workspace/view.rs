@@ -209,7 +209,10 @@ impl View {
         self.configs()
             .chain(self.settings.files.iter().map(|settings| &settings.file))
             .any(|file| file.is_at(real))
-            || self.setups().any(|setup| setup.roster.stray(real).is_some())
+            || self
+                .setups()
+                .flat_map(|setup| Subject::of(setup, real))
+                .any(|it| !matches!(it, Subject::Agent(..)))
             || may_look_like_agent
     }
 
