@@ -16,6 +16,7 @@ use crate::text::code;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// The listing of some millions of files.
 const MOST_BYTES: u64 = 1 << 30;
+const PARTIAL_CLONE: &str = "nothing is fetched here, so clone without `--filter`";
 
 pub struct Git {
     program: PathBuf,
@@ -48,19 +49,17 @@ impl Git {
     pub fn files_at(&self, revision: &str) -> Result<Vec<(String, TreeEntry)>> {
         ensure!(!revision.is_empty() && !revision.starts_with('-'), "{} is not a revision", code(revision));
         let commit = format!("{revision}^{{commit}}");
-        match self.run(&["ls-tree", "-r", "-z", "--full-tree", &commit], String::new(), read_tree)? {
-            Some(files) => Ok(files),
-            None => self.fail_with_reason(revision, &commit),
+        if let Some(files) =
+            self.run(&["ls-tree", "-r", "-z", "--full-tree", &commit], String::new(), read_tree)?
+        {
+            return Ok(files);
         }
-    }
-
-    fn fail_with_reason<T>(&self, revision: &str, commit: &str) -> Result<T> {
         let ask = |arguments: &[&str]| self.run(arguments, String::new(), read_text);
         let name = code(revision);
         let Some(is_shallow) = ask(&["rev-parse", "--is-shallow-repository"])? else {
             bail!("git can't read the repository at {}", self.root.display());
         };
-        if ask(&["rev-parse", "--verify", commit])?.is_some() {
+        if ask(&["rev-parse", "--verify", &commit])?.is_some() {
             bail!("this clone lacks the files of {name}: {PARTIAL_CLONE}");
         } else if is_shallow.trim() == "true" {
             bail!(
@@ -140,8 +139,6 @@ impl Git {
         command
     }
 }
-
-const PARTIAL_CLONE: &str = "nothing is fetched here, so clone without `--filter`";
 
 fn lacks_blobs() -> String {
     format!("this clone lacks some files of that commit: {PARTIAL_CLONE}")

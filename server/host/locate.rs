@@ -40,8 +40,9 @@ impl Search {
     pub fn find(&self, environment: &Environment) -> Option<PathBuf> {
         let is_named =
             self.is_typed && self.program.as_ref().is_some_and(|program| program.components().count() > 1);
-        let programs = self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
-        programs.into_iter().find(|program| {
+        let mut programs =
+            self.candidates(environment).into_iter().filter_map(|path| which::which(path).ok());
+        programs.find(|program| {
             let is_safe = is_named || !self.is_in_a_project(program, environment);
             if !is_safe {
                 info!(?program, "not run: it is inside the project");
@@ -108,23 +109,9 @@ fn usual_folders(environment: &Environment) -> Vec<PathBuf> {
     folders
 }
 
-/// What is run for a program that was found.
-#[derive(Clone)]
-pub struct Binary {
-    /// The one behind npm's `codex.js` or `codex.cmd`, which starts faster and needs no Node.js, or else the program.
-    pub path: PathBuf,
-    /// The same with links resolved.
-    pub real: Option<PathBuf>,
-}
-
-impl Binary {
-    pub fn of(program: &Path) -> Binary {
-        let real = dunce::canonicalize(program).ok();
-        match real.as_deref().and_then(behind_launcher) {
-            Some(path) => Binary { real: dunce::canonicalize(&path).ok(), path },
-            None => Binary { path: program.to_owned(), real },
-        }
-    }
+/// The binary behind npm's `codex.js` or `codex.cmd`, which starts faster and needs no Node.js, or else `program`.
+pub fn binary_to_run(program: &Path) -> PathBuf {
+    dunce::canonicalize(program).ok().and_then(|real| behind_launcher(&real)).unwrap_or(program.to_owned())
 }
 
 /// False for a script or a version manager's shim, which stays the same while the Codex behind it changes.
@@ -142,10 +129,11 @@ fn behind_launcher(real: &Path) -> Option<PathBuf> {
         name if name.eq_ignore_ascii_case("codex.cmd") => real.parent()?.join("node_modules/@openai/codex"),
         _ => return None,
     };
-    let system = [("macos", "darwin"), ("windows", "win32")]
-        .iter()
-        .find(|names| names.0 == env::consts::OS)
-        .map_or("linux", |names| names.1);
+    let system = match env::consts::OS {
+        "macos" => "darwin",
+        "windows" => "win32",
+        _ => "linux",
+    };
     let platform = format!("codex-{system}-{}", if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" });
     let packages = [package.join("node_modules/@openai").join(&platform), package.with_file_name(&platform)];
     let builds = packages
@@ -178,6 +166,6 @@ mod tests {
             fs::write(folder.join("codex"), "").unwrap();
         }
         symlink(scope.join("codex/bin/codex.js"), root.join("codex")).unwrap();
-        assert!(Binary::of(&root.join("codex")).path.ends_with("vendor/any/bin/codex"));
+        assert!(binary_to_run(&root.join("codex")).ends_with("vendor/any/bin/codex"));
     }
 }

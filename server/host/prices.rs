@@ -35,7 +35,6 @@ pub fn load_or_say(environment: &Environment, say: impl FnOnce(String)) -> Price
     prices
 }
 
-/// The history of fetched prices alone.
 fn fetched(environment: &Environment) -> anyhow::Result<Prices> {
     history_path(environment).map_or(Ok(Prices::default()), |path| read(&path))
 }

@@ -61,14 +61,11 @@ impl Installed {
         let mut running =
             Running::start(self.in_users_home(&["login", "status"]).stderr(Stdio::piped())).ok()?;
         let stderr = running.0.stderr.take()?;
-        let classify = |output: &mut dyn Read| {
-            let said = io::read_to_string(output.take(16 << 10)).unwrap_or_default();
-            (said.contains("API key"), said.contains("Not logged in"))
-        };
-        match process::read_at_most(running, stderr, TIME_LIMIT, process::MOST_OUTPUT, classify).ok()? {
-            (status, (true, _)) if status.success() => Some(SignIn::ApiKey),
+        let read = |output: &mut dyn Read| io::read_to_string(output.take(16 << 10)).unwrap_or_default();
+        match process::read_at_most(running, stderr, TIME_LIMIT, process::MOST_OUTPUT, read).ok()? {
+            (status, said) if status.success() && said.contains("API key") => Some(SignIn::ApiKey),
             (status, _) if status.success() => Some(SignIn::ChatGpt),
-            (_, (_, is_signed_out)) => is_signed_out.then_some(SignIn::None),
+            (_, said) => said.contains("Not logged in").then_some(SignIn::None),
         }
     }
 
@@ -109,7 +106,9 @@ impl Installed {
     /// and is left to finish if we exit.
     pub fn refresh(&mut self) -> Result<()> {
         let mut command = self.in_users_home(&["debug", "models"]);
-        if let Some(lock) = self.refresh_lock() {
+        if let Some(lock) =
+            cache::path(&self.environment, "refresh.lock").and_then(|it| cache::open(&it).ok())
+        {
             match lock.try_lock() {
                 Err(fs::TryLockError::WouldBlock) => return Ok(()),
                 // As its standard input, the lock lasts as long as that process.
@@ -127,9 +126,5 @@ impl Installed {
             bail!("it could not fetch your account's list of models");
         }
         Ok(())
-    }
-
-    fn refresh_lock(&self) -> Option<fs::File> {
-        cache::open(&cache::path(&self.environment, "refresh.lock")?).ok()
     }
 }

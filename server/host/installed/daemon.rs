@@ -50,7 +50,7 @@ impl Installed {
     /// Where none runs, this costs one `stat`. Where one does, Codex is asked once for each start of it.
     pub(super) fn daemon_of_another_release(&self) -> Option<Daemon> {
         let socket = self.in_home(SOCKET);
-        let stamps = [Stamp::of(&socket), Stamp::of(&self.own_binary.path)];
+        let stamps = [Stamp::of(&socket), Stamp::of(&self.own_binary)];
         if !self.follows_daemon || !stamps[0].exists() || !may_be_listening(&socket) {
             return None;
         }

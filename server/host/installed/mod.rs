@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tracing::info;
 
-use super::locate::{Binary, is_codex_itself};
+use super::locate::{binary_to_run, is_codex_itself};
 use super::process::TimedOut;
 use super::scratch::Scratch;
 use super::{Environment, ask, cache, read};
@@ -34,7 +34,7 @@ pub struct Installed {
     /// As it was found, perhaps a launcher.
     pub path: PathBuf,
     /// Behind `path`, as it was at the last `update`.
-    own_binary: Binary,
+    own_binary: PathBuf,
     pub environment: Environment,
     /// Whether to run it even where it has just hung.
     pub retries_hangs: bool,
@@ -74,7 +74,7 @@ impl Installed {
     /// With what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
         let (known, seen, follows_daemon, daemon, retries_hangs) = Default::default();
-        let (own_binary, environment) = (Binary::of(&path), environment.clone());
+        let (own_binary, environment) = (binary_to_run(&path), environment.clone());
         let installed =
             Installed { path, own_binary, environment, known, seen, follows_daemon, daemon, retries_hangs };
         Installed { known: installed.known_without_asking(), ..installed }
@@ -105,15 +105,11 @@ impl Installed {
 
     /// `None` for a shim.
     fn codex_itself(&self) -> Option<PathBuf> {
-        self.binary_in_use().real.filter(|real| is_codex_itself(real))
+        dunce::canonicalize(self.binary()).ok().filter(|real| is_codex_itself(real))
     }
 
     pub fn binary(&self) -> PathBuf {
-        self.binary_in_use().path
-    }
-
-    fn binary_in_use(&self) -> Binary {
-        self.daemon.as_ref().and_then(Daemon::program).map_or_else(|| self.own_binary.clone(), Binary::of)
+        self.daemon.as_ref().and_then(Daemon::program).map_or_else(|| self.own_binary.clone(), binary_to_run)
     }
 
     fn program(&self) -> &Path {
@@ -137,7 +133,7 @@ impl Installed {
     /// The files whose change calls for `update`.
     pub fn sources(&self) -> [PathBuf; 5] {
         let [sign_in, list, socket] = [SIGN_IN, MODELS_CACHE, daemon::SOCKET].map(|name| self.in_home(name));
-        [self.path.clone(), self.own_binary.path.clone(), sign_in, list, socket]
+        [self.path.clone(), self.own_binary.clone(), sign_in, list, socket]
     }
 
     pub fn has_changed(&self) -> bool {
@@ -182,7 +178,7 @@ impl Installed {
     /// Asks Codex whatever the cache can't answer. After an error, `facts` has the best that is left.
     pub fn update(&mut self) -> Result<()> {
         let before = self.known.clone();
-        self.own_binary = Binary::of(&self.path);
+        self.own_binary = binary_to_run(&self.path);
         self.seen = Some(self.sources().map(|path| Stamp::of(&path)));
         self.daemon = self.daemon_of_another_release();
         let outcome = self.identify().and_then(|()| {
@@ -227,11 +223,8 @@ impl Installed {
     }
 
     fn ask_catalog(&mut self) -> Result<()> {
-        if self
-            .known
-            .as_ref()
-            .is_some_and(|known| known.shipped.is_none() && known.release.has(Change::Supported))
-        {
+        let lacks_catalog = |known: &Answers| known.shipped.is_none() && known.release.has(Change::Supported);
+        if self.known.as_ref().is_some_and(lacks_catalog) {
             let read =
                 |output: &mut dyn Read| read::catalog(output).map_err(|fault| anyhow!("its catalog {fault}"));
             let catalog =
@@ -275,10 +268,7 @@ impl Installed {
 
     /// Tells this binary from any other, and from itself after an upgrade.
     pub fn build(&self) -> u64 {
-        rustc_hash::FxBuildHasher.hash_one((
-            self.binary(),
-            Stamp::of(&self.binary()),
-            env!("CARGO_PKG_VERSION"),
-        ))
+        let binary = self.binary();
+        rustc_hash::FxBuildHasher.hash_one((&binary, Stamp::of(&binary), env!("CARGO_PKG_VERSION")))
     }
 }
