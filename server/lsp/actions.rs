@@ -1,5 +1,6 @@
 //! Code actions: the menu at a place, in the form that the editor takes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -62,6 +63,10 @@ fn runs(
     }
 }
 
+fn rule_names<'a>(actions: impl Iterator<Item = &'a Action>) -> BTreeSet<&'static str> {
+    actions.filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect()
+}
+
 fn span_of(state: &ServerState, real: &Path, range: Range) -> Option<Span> {
     Some(Ruler::new(state.workspace.contexts(real).first()?.file(), state.abilities.encoding).span(range))
 }
@@ -93,11 +98,8 @@ impl Server {
             let mut found: Vec<_> = changes.iter().filter_map(|action| convert(state, action)).collect();
             found.extend(rule_fixes(state, &menu, &changes));
             found.extend(silencers.iter().filter_map(|action| convert(state, action)));
-            found.extend(self.bulk_fixes(
-                state,
-                &menu,
-                changes.iter().any(|action| action.fix.safety == Safety::Safe),
-            ));
+            let has_safe_fix = changes.iter().any(|action| action.fix.safety == Safety::Safe);
+            found.extend(self.bulk_fixes(state, &menu, has_safe_fix));
             found.extend(other_commands(state, &menu, place, &offered));
             Some(match state.abilities.takes_action_literals {
                 true => found.into_iter().map(CodeActionResponse::CodeAction).collect(),
@@ -126,11 +128,8 @@ impl Server {
             // The server can write a new file itself, but only the editor may change one that exists.
             (abilities.applies_edits || fix.changes.iter().all(|change| is_new(&change.file)))
                 .then_some(())?;
-            Some(command(
-                &fix.title,
-                APPLY_ACTION,
-                [json!(menu.uri()), json!(menu.params.range), json!(fix.title)],
-            ))
+            let arguments = [json!(menu.uri()), json!(menu.params.range), json!(fix.title)];
+            Some(command(&fix.title, APPLY_ACTION, arguments))
         };
         // Helix also puts those that name a diagnostic first.
         let settled = action.finding.as_ref().filter(|_| action.purpose == Purpose::Fix);
@@ -158,16 +157,11 @@ impl Server {
             (is_relevant && state.abilities.resolves_edits)
                 .then(|| CodeAction { data: Some(json!(menu.uri())), ..in_file })
         };
-        let in_project = (state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES)))
-            .then(|| {
-                let arguments = vec![json!(menu.uri()), json!(Wanted::default())];
-                runs(
-                    "Apply all the safe fixes in this project…".to_owned(),
-                    Some(FIX_ALL_FILES),
-                    FIX_PROJECT,
-                    arguments,
-                )
-            });
+        let offers_project = state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES));
+        let in_project = offers_project.then(|| {
+            let title = "Apply all the safe fixes in this project…".to_owned();
+            runs(title, Some(FIX_ALL_FILES), FIX_PROJECT, vec![json!(menu.uri()), json!(Wanted::default())])
+        });
         in_file.into_iter().chain(in_project).collect()
     }
 
@@ -203,10 +197,7 @@ fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<Code
     // One that is made in another file, such as a default model, serves all its findings already.
     let local =
         in_bulk.filter(|action| action.fix.changes.iter().any(|change| change.file.real == menu.real));
-    let mut rules: Vec<_> = local.filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect();
-    rules.retain(|_| state.abilities.applies_edits && menu.wants(QUICK_FIX));
-    rules.sort_unstable();
-    rules.dedup();
+    let rules = rule_names(local.copied().filter(|_| state.abilities.applies_edits && menu.wants(QUICK_FIX)));
     let to_action = |rule: &str| {
         let wanted = Wanted { rule: Some(rule.to_owned()), with_unsafe: true, only: None };
         let title = format!("Fix every `{rule}` in this project…");
@@ -223,11 +214,8 @@ fn other_commands(state: &ServerState, menu: &Menu, place: Span, offered: &[Acti
         let title = format!("Have Codex spawn {} against a scripted model, for free", code(name));
         runs(title, None, PROBE, vec![json!(menu.uri()), json!(name)])
     });
-    let mut rules: Vec<_> =
-        offered.iter().filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect();
-    rules.retain(|_| state.abilities.shows_documents && !state.abilities.links_rules);
-    rules.sort_unstable();
-    rules.dedup();
+    let needs_explain = state.abilities.shows_documents && !state.abilities.links_rules;
+    let rules = rule_names(offered.iter().filter(|_| needs_explain));
     let explanations =
         rules.into_iter().map(|rule| runs(format!("Explain `{rule}`"), None, EXPLAIN, vec![json!(rule)]));
     probe.into_iter().chain(explanations).collect()

@@ -73,6 +73,7 @@ impl ServerState {
             _ => ("built-in", None),
         };
         let confirmed = self.confirmed();
+        let daemon_notice = || Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?));
         CodexStatus {
             codex_version: facts.release.to_string(),
             codex_path: self.codex.installed.as_ref().map(|codex| codex.path.to_string_lossy().into_owned()),
@@ -84,12 +85,7 @@ impl ServerState {
             has_read_usage: self.background.usage_read_at.is_some(),
             confirmed: confirmed.as_ref().map(Result::is_ok),
             not_confirmed_because: confirmed.and_then(Result::err),
-            problem: self
-                .codex
-                .problem
-                .clone()
-                .or_else(|| facts.too_old())
-                .or_else(|| Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?))),
+            problem: self.codex.problem.clone().or_else(|| facts.too_old()).or_else(daemon_notice),
         }
     }
 }
@@ -167,11 +163,9 @@ impl Server {
             self.say_once(state, MessageType::Info, &format!("{}.", source.notice()));
         }
         // The daemon takes no profile.
-        state
-            .codex
-            .installed
-            .iter_mut()
-            .for_each(|codex| codex.follow_daemon(state.config.profile.is_none()));
+        if let Some(codex) = &mut state.codex.installed {
+            codex.follow_daemon(state.config.profile.is_none());
+        }
         let Some(codex) = state.codex.installed.as_ref().filter(|_| !state.codex.is_being_asked) else {
             return;
         };

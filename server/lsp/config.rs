@@ -1,6 +1,7 @@
 //! The editor's settings.
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tracing::level_filters::LevelFilter;
@@ -58,64 +59,61 @@ pub struct EditorSettings {
 }
 
 impl EditorSettings {
-    /// Settings may come bare or under their section. Returns what is wrong with any that was ignored.
-    pub fn read(flags: &Flags, layers: [&Value; 2]) -> (EditorSettings, Vec<String>) {
-        let get = |name: &str| {
-            let mut values =
-                layers.iter().rev().filter_map(|layer| layer.get(SECTION).unwrap_or(layer).get(name));
-            // A blank one resets the setting. Only the first layer may name the fallback program.
-            let value = if name == "fallbackCodexPath" {
-                layers[0].get(SECTION).unwrap_or(layers[0]).get(name)
-            } else {
-                values.next()
-            };
-            value.filter(|value| !value.is_null() && value.as_str() != Some(""))
-        };
-        let problems = std::cell::RefCell::new(Vec::new());
-        let complain = |name: &str, expected: &str| {
-            problems
-                .borrow_mut()
-                .push(format!("The setting {SECTION}.{name} is ignored: it must be {expected}."))
-        };
-        let flag = |name, default| {
-            get(name).map_or(Some(default), Value::as_bool).unwrap_or_else(|| {
-                complain(name, "true or false");
-                default
-            })
-        };
-        let text = |name, expected, is_valid: fn(&str) -> bool| {
-            let text = get(name)?.as_str().filter(|text| is_valid(text));
-            text.is_none().then(|| complain(name, expected));
-            text
-        };
-        let is_program = |path: &str| {
-            path.starts_with('~') || std::path::Path::new(path).is_absolute() || !path.contains(['/', '\\'])
-        };
+    /// `later` overrides `first`. Also returns a warning for each setting that was ignored.
+    pub fn read(flags: &Flags, first: &Value, later: &Value) -> (EditorSettings, Vec<String>) {
+        let warnings = RefCell::default();
+        let all = Reader { layers: &[later, first], warnings: &warnings };
+        // Only the settings that came with `initialize` may name the fallback program.
+        let at_start = Reader { layers: &[first], ..all };
+        let flag = |name, default| all.get(name, "true or false", Value::as_bool).unwrap_or(default);
+        let profile = |value: &Value| value.as_str().filter(|name| is_profile_name(name)).map(str::to_owned);
         let config = EditorSettings {
-            codex_path: text("codexPath", "a full path", is_program)
-                .map(PathBuf::from)
-                .or_else(|| flags.codex_path.clone()),
-            fallback_codex_path: text("fallbackCodexPath", "a full path", is_program).map(PathBuf::from),
-            codex_version: text("codexVersion", "a release, such as 0.177.4", |text| {
-                text.parse::<Release>().is_ok()
-            })
-            .and_then(|text| text.parse().ok())
-            .or_else(|| flags.codex_version.clone()),
-            profile: text("profile", "a profile's name", is_profile_name)
-                .map(str::to_owned)
-                .or_else(|| flags.profile.clone()),
+            codex_path: all.get("codexPath", "a full path", program).or(flags.codex_path.clone()),
+            fallback_codex_path: at_start.get("fallbackCodexPath", "a full path", program),
+            codex_version: all
+                .get("codexVersion", "a release, such as 0.177.4", parsed)
+                .or(flags.codex_version.clone()),
+            profile: all.get("profile", "a profile's name", profile).or(flags.profile.clone()),
             confirm: flag("confirm", true),
             inlay_hints: flag("inlayHints", true),
             code_lens: flag("codeLens", true),
             refresh_catalog: flag("refreshCatalog", true),
             update_prices: flag("updatePrices", false),
             read_usage: flag("readUsage", true),
-            log_level: text("logLevel", "off, info or debug", |text| text.parse::<LevelFilter>().is_ok())
-                .and_then(|text| text.parse().ok())
+            log_level: all
+                .get("logLevel", "off, info or debug", parsed)
                 .or(flags.log_level)
                 .unwrap_or(LevelFilter::OFF),
             status_notifications: flag("statusNotifications", false),
         };
-        (config, problems.into_inner())
+        (config, warnings.into_inner())
     }
+}
+
+struct Reader<'a> {
+    /// Highest first. Each holds its settings bare, or under `SECTION`.
+    layers: &'a [&'a Value],
+    warnings: &'a RefCell<Vec<String>>,
+}
+
+impl Reader<'_> {
+    fn get<T>(&self, name: &str, expected: &str, parse: fn(&Value) -> Option<T>) -> Option<T> {
+        let value = self.layers.iter().find_map(|layer| layer.get(SECTION).unwrap_or(layer).get(name));
+        // A null or blank value resets the setting.
+        let parsed = parse(value.filter(|value| !value.is_null() && *value != "")?);
+        let warning = || format!("The setting {SECTION}.{name} is ignored: it must be {expected}.");
+        self.warnings.borrow_mut().extend(parsed.is_none().then(warning));
+        parsed
+    }
+}
+
+fn parsed<T: std::str::FromStr>(value: &Value) -> Option<T> {
+    value.as_str()?.parse().ok()
+}
+
+/// A full path, or a bare name to look for on the PATH.
+fn program(value: &Value) -> Option<PathBuf> {
+    let path = value.as_str()?;
+    (path.starts_with('~') || Path::new(path).is_absolute() || !path.contains(['/', '\\']))
+        .then(|| path.into())
 }

@@ -63,16 +63,19 @@ impl Server {
         for (target, is_first) in queue.split_off(queue.len().saturating_sub(SET_UPS_AT_ONCE)).iter().rev() {
             questions.extend(state.workspace.questions_about(target, *is_first));
         }
-        let Some(codex) = state.codex.installed.clone().filter(|_| state.reason_not_to_ask().is_none())
-        else {
+        let codex = state.codex.installed.clone().filter(|_| state.reason_not_to_ask().is_none());
+        if codex.is_none() {
+            // Codex's earlier answers are forgotten.
             questions.retain(|question| state.workspace.is_answered(question));
             questions.iter().for_each(|question| state.workspace.take_answer(question, None));
-            return self.go_on_confirming(state);
-        };
-        questions.retain(|question| !state.workspace.is_answered(question));
-        if questions.is_empty() {
-            return self.go_on_confirming(state);
         }
+        questions.retain(|question| !state.workspace.is_answered(question));
+        let Some(codex) = codex.filter(|_| !questions.is_empty()) else {
+            if !state.confirming.queue.is_empty() {
+                self.background_work.notify_one();
+            }
+            return;
+        };
         state.confirming.is_running = true;
         let server = self.clone();
         tokio::spawn(async move {
@@ -87,11 +90,5 @@ impl Server {
             });
             server.background_work.notify_one();
         });
-    }
-
-    fn go_on_confirming(&self, state: &ServerState) {
-        if !state.confirming.queue.is_empty() {
-            self.background_work.notify_one();
-        }
     }
 }

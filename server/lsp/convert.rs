@@ -68,12 +68,8 @@ impl<'a> Ruler<'a> {
         let Some(line) = self.file.document.line(position.line as usize) else {
             return self.file.document.text.len();
         };
-        line.start
-            + self
-                .encoding
-                .before(self.file.document.slice(line).chars(), position.character)
-                .map(char::len_utf8)
-                .sum::<usize>()
+        let before = self.encoding.before(self.file.document.slice(line).chars(), position.character);
+        line.start + before.map(char::len_utf8).sum::<usize>()
     }
 
     pub fn span(&self, range: Range) -> Span {

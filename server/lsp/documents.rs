@@ -21,6 +21,7 @@ pub struct OpenDocument {
     pub(super) saved: Option<Rope>,
 }
 
+#[derive(Default)]
 pub struct Documents {
     by_path: DashMap<PathBuf, OpenDocument>,
     /// Through links, one file may be open by several paths.
@@ -38,18 +39,11 @@ pub fn path_of(uri: &Uri) -> Option<PathBuf> {
 pub fn uri_of(path: &Path) -> Option<Uri> {
     let mut uri = Uri::from_file_path(path).ok()?;
     let escape = |path: String, mark: char| path.replace(mark, &format!("%{:02X}", u32::from(mark)));
-    if uri.path().contains(['[', ']', '^', '|']) {
-        uri.set_path(&['[', ']', '^', '|'].into_iter().fold(uri.path().to_owned(), escape));
-    }
+    uri.set_path(&['[', ']', '^', '|'].into_iter().fold(uri.path().to_owned(), escape));
     Some(uri)
 }
 
 impl Documents {
-    pub fn new() -> Documents {
-        let (by_path, paths_by_real) = (DashMap::with_shard_amount(2), DashMap::with_shard_amount(2));
-        Documents { by_path, paths_by_real, changed: Mutex::default() }
-    }
-
     pub fn open(&self, path: PathBuf, uri: Uri, version: i32, real: Arc<Path>, text: &str) {
         self.insert(path, OpenDocument { uri, version, real, text: Rope::from_str(text), saved: None });
     }
@@ -146,14 +140,7 @@ impl Documents {
 
 impl OpenDocument {
     pub fn text(&self) -> ArcStr {
-        if self.text.len_bytes() == 0 {
-            return ArcStr::new();
-        }
-        ArcStr::init_with(self.text.len_bytes(), |bytes| {
-            // The room is exactly enough.
-            let _ = self.text.write_to(bytes);
-        })
-        .expect("a rope holds UTF-8")
+        String::from(&self.text).into()
     }
 
     pub fn is_saved(&self) -> bool {
@@ -162,13 +149,8 @@ impl OpenDocument {
 }
 
 fn index(text: &Rope, position: Position, encoding: Encoding) -> usize {
-    match text.get_line(position.line as usize) {
-        Some(line) => {
-            text.line_to_char(position.line as usize)
-                + encoding.before(line.chars(), position.character).count()
-        }
-        None => text.len_chars(),
-    }
+    let Some(line) = text.get_line(position.line as usize) else { return text.len_chars() };
+    text.line_to_char(position.line as usize) + encoding.before(line.chars(), position.character).count()
 }
 
 #[cfg(test)]
@@ -197,7 +179,7 @@ mod tests {
         ) {
             let path = std::env::temp_dir().join("a.toml");
             let uri = Uri::from_file_path(&path).unwrap();
-            let (documents, mut text) = (Documents::new(), String::new());
+            let (documents, mut text) = (Documents::default(), String::new());
             documents.open(path.clone(), uri.clone(), 0, path.into(), "");
             for (at, length, new) in edits {
                 // No position lies between the two halves of a line's ending.

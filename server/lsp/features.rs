@@ -134,16 +134,9 @@ impl Server {
             let found = if state.config.code_lens { hints::lenses(cx) } else { Vec::new() };
             // With no command, a lens is plain text.
             let text = |title| Command { title, tooltip: None, command: String::new(), arguments: None };
-            Some(
-                found
-                    .into_iter()
-                    .map(|(span, title)| CodeLens {
-                        range: ruler.range(span),
-                        command: Some(text(title)),
-                        data: None,
-                    })
-                    .collect(),
-            )
+            let lens =
+                |(span, title)| CodeLens { range: ruler.range(span), command: Some(text(title)), data: None };
+            Some(found.into_iter().map(lens).collect())
         })
     }
 
@@ -188,11 +181,8 @@ impl Server {
             let mut seen = rustc_hash::FxHashSet::default();
             let mut symbols = Vec::new();
             for setup in state.workspace.views().map(|view| view.setup_if_trusted()) {
-                for definition in setup
-                    .roster
-                    .definitions
-                    .iter()
-                    .filter(|definition| is_abbreviation(query, &definition.name))
+                for definition in
+                    setup.roster.definitions.iter().filter(|it| is_abbreviation(query, &it.name))
                 {
                     let place = definition.place();
                     if !seen.insert((place.file.real.clone(), place.span))

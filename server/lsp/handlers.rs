@@ -111,14 +111,8 @@ impl Handlers {
         if server.with(|state| state.abilities.gives_configuration) == Some(true) {
             tokio::spawn(async move {
                 let items = vec![ConfigurationItem { scope_uri: None, section: Some(SECTION.to_owned()) }];
-                if let Some(settings) = server
-                    .client
-                    .configuration(items)
-                    .await
-                    .unwrap_or_default()
-                    .first()
-                    .filter(|settings| settings.is_object())
-                {
+                let answers = server.client.configuration(items).await.unwrap_or_default();
+                if let Some(settings) = answers.first().filter(|settings| settings.is_object()) {
                     server.configure(settings);
                 }
             });
@@ -167,10 +161,8 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        let VersionedTextDocumentIdentifier {
-            version,
-            text_document_identifier: TextDocumentIdentifier { uri },
-        } = params.text_document;
+        let (uri, version) =
+            (params.text_document.text_document_identifier.uri, params.text_document.version);
         self.0.with(|state| {
             self.0.documents.change(&uri, version, params.content_changes, state.abilities.encoding)
         });

@@ -43,11 +43,8 @@ impl Server {
                     return Ok(());
                 }
                 (_, Some(file)) if action == HookAction::Install => {
-                    let error = state
-                        .workspace
-                        .findings(&file.real, Fixes::None)
-                        .into_iter()
-                        .min_by_key(|it| it.severity);
+                    let findings = state.workspace.findings(&file.real, Fixes::None);
+                    let error = findings.into_iter().min_by_key(|it| it.severity);
                     let place = error
                         .and_then(|it| self.location(&Place::new(file, it.span), state.abilities.encoding));
                     let message = format!(

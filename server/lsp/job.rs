@@ -44,12 +44,9 @@ impl Server {
         }));
         self.catch_up();
         self.try_with(|state| {
+            let disk = &state.workspace.disk;
             let is_current = |FileEdits { file, .. }: &FileEdits| {
-                let now = state
-                    .workspace
-                    .disk
-                    .file(&file.path)
-                    .unwrap_or_else(|| state.workspace.disk.blank(&file.path));
+                let now = disk.file(&file.path).unwrap_or_else(|| disk.blank(&file.path));
                 (&now.document.text, now.is_open) == (&file.document.text, file.is_open)
             };
             ensure!(changes.iter().all(is_current), "a file changed meanwhile");

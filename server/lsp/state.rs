@@ -66,13 +66,12 @@ pub struct ServerState {
 
 impl Server {
     pub fn new(client: Client, outbox: Outbox, flags: Flags) -> Server {
-        let (environment, documents) = (Environment::detect(), Documents::new());
         Server {
             client,
             flags,
             outbox,
-            environment,
-            documents,
+            environment: Environment::detect(),
+            documents: Documents::default(),
             background_work: Notify::new(),
             stop: Notify::new(),
             disk_changed: AtomicBool::new(false),
@@ -82,7 +81,7 @@ impl Server {
     }
 
     pub fn initialize(&self, abilities: Abilities, first_settings: Value) {
-        let (config, _) = EditorSettings::read(&self.flags, [&first_settings, &Value::Null]);
+        let (config, _) = EditorSettings::read(&self.flags, &first_settings, &Value::Null);
         let say = |problem: String| {
             self.say(MessageType::Warning, &format!("Your fetched prices are skipped, and {problem}."))
         };
@@ -94,23 +93,22 @@ impl Server {
         })
         .deferring();
         host::log::set_level(config.log_level);
-        let (published, rule_pages, codex, background, agents_changed, said) = Default::default();
-        let (projects, working_in) = Default::default();
+
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(ServerState {
             workspace,
             abilities,
             config,
             first_settings,
-            projects,
-            working_in,
-            published,
-            rule_pages,
+            projects: Projects::default(),
+            working_in: Vec::new(),
+            published: Published::default(),
+            rule_pages: RulePages::default(),
             trace: LevelFilter::OFF,
-            codex,
-            background,
+            codex: CodexState::default(),
+            background: Background::default(),
             confirming: Confirming::default(),
-            agents_changed,
-            said,
+            agents_changed: false,
+            said: FxHashSet::default(),
         });
     }
 
@@ -170,8 +168,8 @@ impl Server {
 
     pub fn configure(&self, settings: &Value) {
         self.with(|state| {
-            let (config, problems) = EditorSettings::read(&self.flags, [&state.first_settings, settings]);
-            problems.iter().for_each(|problem| self.say_once(state, MessageType::Warning, problem));
+            let (config, warnings) = EditorSettings::read(&self.flags, &state.first_settings, settings);
+            warnings.iter().for_each(|warning| self.say_once(state, MessageType::Warning, warning));
             if config == state.config {
                 return;
             }
