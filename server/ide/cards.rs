@@ -36,15 +36,9 @@ pub fn model(cx: &Context, name: &str, role: Role) -> String {
             word(effort)
                 + if Some(effort) == model.default_reasoning_level.as_deref() { " (default)" } else { "" }
         };
-        let successor = model
-            .upgrade
-            .as_ref()
-            .map(|upgrade| format!(" Succeeded by {}.", code(&upgrade.model)))
-            .unwrap_or_default();
-        lines.push(format!(
-            "Efforts: {}.{successor}",
-            model.efforts().map(effort).collect::<Vec<_>>().join(", ")
-        ));
+        let efforts = Vec::from_iter(model.efforts().map(effort)).join(", ");
+        let successor = model.upgrade.as_ref().map(|next| format!(" Succeeded by {}.", code(&next.model)));
+        lines.push(format!("Efforts: {efforts}.{}", successor.unwrap_or_default()));
         lines.extend((model.slug != name).then(|| format!("Codex treats it as {}.", code(&model.slug))));
     }
     lines.extend(cx.prices.retirement(name).map(|retirement| {
@@ -111,16 +105,10 @@ fn price(cx: &Context, thread: &Thread, is_parent: bool) -> String {
 
 fn card(cx: &Context, title: &str, lines: &[String], priced_model: &str) -> String {
     let items: String = lines.iter().map(|line| format!("- {line}\n")).collect();
-    let prices = cx
-        .prices
-        .current(priced_model)
-        .map(|price| format!(" Prices: {}.", PriceRow::from(price).credit()))
-        .unwrap_or_default();
-    format!(
-        "**{}**\n{items}\nCatalog: {}.{prices}",
-        word(title),
-        cx.setup.facts.describe_catalog(Timestamp::now())
-    )
+    let credit = cx.prices.current(priced_model).map(|price| PriceRow::from(price).credit());
+    let prices = credit.map(|credit| format!(" Prices: {credit}.")).unwrap_or_default();
+    let catalog = cx.setup.facts.describe_catalog(Timestamp::now());
+    format!("**{}**\n{items}\nCatalog: {catalog}.{prices}", word(title))
 }
 
 pub fn agent(cx: &Context, definition: &Definition) -> String {

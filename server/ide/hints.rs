@@ -2,7 +2,7 @@
 
 use super::{agents_in, cards};
 use crate::analysis::Context;
-use crate::codex::spawn::Stage;
+use crate::codex::spawn::{Setting, Stage};
 use crate::codex::tier;
 use crate::pricing::{rates, share};
 use crate::syntax::Span;
@@ -19,18 +19,11 @@ pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
         let model = &thread.model.value;
         // VS Code cuts a line's hints off at 43 characters.
         let price = cx.prices.paid(&thread).map(|price| format!(" ({})", rates(&price)));
+        let is_inherited = |setting: &Setting| setting.step != Stage::Agent;
         let inherited = [
-            (thread.model.step != Stage::Agent).then(|| plain(model) + &price.unwrap_or_default()),
-            thread
-                .effort
-                .as_ref()
-                .filter(|effort| effort.step != Stage::Agent)
-                .map(|effort| format!("{} effort", plain(&effort.value))),
-            thread
-                .tier
-                .as_ref()
-                .filter(|tier| tier.step != Stage::Agent)
-                .map(|tier| format!("{} tier", plain(tier::name(Some(&tier.value))))),
+            is_inherited(&thread.model).then(|| plain(model) + &price.unwrap_or_default()),
+            thread.effort.filter(is_inherited).map(|effort| format!("{} effort", plain(&effort.value))),
+            thread.tier.filter(is_inherited).map(|it| format!("{} tier", plain(tier::name(Some(&it.value))))),
         ];
         let inherited: Vec<String> = inherited.into_iter().flatten().collect();
         if !inherited.is_empty() && !cx.root().entries.is_empty() {
@@ -88,7 +81,7 @@ mod tests {
             let median_cost_by_model =
                 medians.iter().map(|&(model, cost)| (model.to_owned(), cost)).collect();
             let runs = AgentHistory { runs: 3, median_cost_by_model, ..AgentHistory::default() };
-            let history = History::from_iter([("scout".to_owned(), runs)]);
+            let history = History { by_agent: [("scout".to_owned(), runs)].into(), ..History::default() };
             Fixture::new("# .codex/agents/a.toml\nAGENT\nmodel = 'gpt-6-luna'$0").at_cursor(|cx, _| {
                 let lenses = super::lenses(&Context { history: &history, ..*cx });
                 lenses[0].1.rsplit(" · ").next().unwrap().to_owned()

@@ -106,12 +106,8 @@ fn effect_in_config(contexts: &[Context], path: &[&str], entry: &Entry) -> Optio
         (true, None) => return Some("This is the only layer that sets it.".to_owned()),
         (true, Some(beaten)) => format!("This layer wins, over {}.", shown(beaten)),
         (false, _) => {
-            let project = cx
-                .setup
-                .root
-                .as_ref()
-                .and_then(|root| root.file_name())
-                .filter(|_| cx.setup.root != own.setup.root);
+            let other_root = cx.setup.root.as_ref().filter(|_| cx.setup.root != own.setup.root);
+            let project = other_root.and_then(|root| root.file_name());
             let there =
                 project.map(|name| format!(" in {}", code(&name.to_string_lossy()))).unwrap_or_default();
             format!("A higher layer wins{there}: {}.", shown(&setting.winner))

@@ -1,6 +1,6 @@
 //! Has a real Codex spawn agents, and reports what each one got.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -249,7 +249,9 @@ impl Spawner<'_> {
         loop {
             match event {
                 ExecEvent::Request(exchange) => exchange.reply(&[message("done")], Tokens::default()),
-                ExecEvent::TurnEnded(ending) | ExecEvent::Exited(ending) => return Ok(ending.warnings),
+                ExecEvent::TurnEnded(ending) | ExecEvent::Exited(ending) => {
+                    return Ok(ending.warnings);
+                }
             }
             event = self.events.next()?;
         }
@@ -269,8 +271,6 @@ fn word(policy: &Value) -> Option<String> {
 
 fn marks(text: &str) -> Vec<String> {
     let name = |rest: &str| rest.chars().take_while(char::is_ascii_uppercase).collect::<String>();
-    let mut marks: Vec<_> = text.split("MARK_").skip(1).map(|rest| format!("MARK_{}", name(rest))).collect();
-    marks.sort();
-    marks.dedup();
-    marks
+    let marks = text.split("MARK_").skip(1).map(|rest| format!("MARK_{}", name(rest)));
+    Vec::from_iter(BTreeSet::from_iter(marks))
 }

@@ -1,5 +1,6 @@
 //! One throwaway session with the user's real MCP servers and trusted hooks, against the scripted model.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -29,7 +30,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// A `Stop` hook that blocks has Codex ask the model again, without end.
 const MOST_REQUESTS: usize = 4;
 const SERVER_STATUS: &str = "mcpServer/startupStatus/updated";
-const NOT_RUN: &str = "not run";
+
 const QUIET: [&str; 4] =
     ["features.apps=false", "features.memories=false", "features.shell_snapshot=false", "notify=[]"];
 
@@ -159,9 +160,8 @@ impl LiveSession {
             server.request("turn/start", turn)?.map_err(|error| anyhow!(self.masked(&error)))?;
             server.wait_for(TIME_LIMIT, |it| it["method"] == "turn/completed");
         }
-        let mut names = Vec::from_iter(server.notified(SERVER_STATUS).map(|it| text(&it["name"]).to_owned()));
-        names.sort();
-        names.dedup();
+        let names =
+            BTreeSet::from_iter(server.notified(SERVER_STATUS).map(|it| text(&it["name"]).to_owned()));
         let hooks =
             elements(&listed["data"][0]["hooks"]).map(|hook| self.hook_status(&server, hook)).collect();
         Ok(LiveReport {
@@ -212,7 +212,7 @@ impl LiveSession {
             Some(run) => (text(&run["status"]), error),
             None if listed["enabled"] == false => ("disabled", None),
             None if let trust @ ("untrusted" | "modified") = text(&listed["trustStatus"]) => (trust, None),
-            None => (NOT_RUN, None),
+            None => ("not run", None),
         };
         let (key, source) = (text(&listed["key"]), Path::new(text(&listed["sourcePath"])));
         let real = dunce::canonicalize(source).unwrap_or_default();

@@ -88,9 +88,7 @@ impl Probe {
         let cwd = match &setup.target {
             Target::Folder(folder) => folder.clone(),
             Target::User { .. } | Target::Home { .. } => Path::new(SPARE).join("empty"),
-            _ => {
-                bail!("Codex loads agents only from a `.codex` folder")
-            }
+            _ => bail!("Codex loads agents only from a `.codex` folder"),
         };
         copier.project(&cwd, &codex_home)?;
         let config = copier

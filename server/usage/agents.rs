@@ -1,6 +1,6 @@
 //! Usage by agent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 use serde::Serialize;
@@ -88,12 +88,7 @@ pub fn by_agent(
 
 /// A run that changed a setting counts under each value.
 fn runs_by(runs: &[&RecordedThread], word: fn(&RequestSettings) -> &str) -> Counts {
-    counted(runs.iter().flat_map(|run| {
-        let mut words: Vec<_> = run.spends.iter().map(|spend| word(&spend.settings)).collect();
-        words.sort_unstable();
-        words.dedup();
-        words
-    }))
+    counted(runs.iter().flat_map(|run| BTreeSet::from_iter(run.spends.iter().map(|it| word(&it.settings)))))
 }
 
 fn counted<'a>(words: impl Iterator<Item = &'a str>) -> Counts {

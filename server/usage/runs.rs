@@ -73,9 +73,3 @@ impl History {
         self.by_agent.get(agent)
     }
 }
-
-impl FromIterator<(String, AgentHistory)> for History {
-    fn from_iter<T: IntoIterator<Item = (String, AgentHistory)>>(agents: T) -> History {
-        History { by_agent: agents.into_iter().collect(), ..History::default() }
-    }
-}

@@ -7,6 +7,7 @@ use crate::analysis::{Context, Role, Subject};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::keys::Scope;
 use crate::codex::layers::LayerKind;
+use crate::codex::roster::Definition;
 use crate::codex::spawn::EFFORT;
 use crate::fixes::choice;
 use crate::syntax::{Cursor, Slot, quoted};
@@ -24,46 +25,39 @@ const HOOK: &str = "[[hooks.PreToolUse]]\nmatcher = \"\0Bash\0\"\n\n\
 const POLICY: &str = "[policy]\nmax_limit_used = \x0080\0\nmax_depth = \x001\0\n";
 
 pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
-    let free = |table: &str, text: &str| {
-        let names =
-            (1..).map(|number| if number == 1 { "mine".to_owned() } else { format!("mine-{number}") });
-        let name = names.into_iter().find(|name| cx.setup.config.merged.find(&[table, name]).is_none());
-        text.replace("NAME", &name.unwrap_or_default())
+    let named = |table: &str, text: &str| {
+        text.replace("NAME", &free_name("mine", |name| cx.setup.config.merged.find(&[table, name]).is_some()))
     };
     // A header can add to a table only if headers wrote it.
     let is_open = |path: &[&str]| {
         (1..=path.len()).all(|end| cx.root().find(&path[..end]).is_none_or(|it| !it.item.is_pair()))
     };
     let is_project = cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project);
-    let offered = match cx.subject {
-        Subject::Agent(..) => return Vec::from_iter(whole_agent(cx, cursor)),
-        _ if !may_start_table(cx, cursor) => Vec::new(),
-        Subject::Settings(_) => {
-            vec![(cx.root().get("policy").is_none(), "policy", "limits for subagents", POLICY.to_owned())]
+    let mut blocks = Vec::new();
+    match cx.subject {
+        Subject::Agent(..) => blocks.extend(whole_agent(cx, cursor)),
+        Subject::Requirements(_) => {}
+        _ if !may_start_table(cx, cursor) => {}
+        Subject::Settings(_) if cx.root().get("policy").is_some() => {}
+        Subject::Settings(_) => blocks.push(block("policy", "limits for subagents", POLICY)),
+        _ => {
+            if is_open(&["mcp_servers"]) {
+                blocks.push(block("mcp server", "a program", &named("mcp_servers", LOCAL_SERVER)));
+                blocks.push(block(
+                    "mcp server by url",
+                    "a web service",
+                    &named("mcp_servers", REMOTE_SERVER),
+                ));
+            }
+            if is_open(&["model_providers"]) && !is_project {
+                blocks.push(block("provider", "a gateway", &named("model_providers", PROVIDER)));
+            }
+            if is_open(&["hooks", "PreToolUse"]) {
+                blocks.push(block("hook", "a command before each tool call", HOOK));
+            }
         }
-        Subject::Requirements(_) => Vec::new(),
-        _ => vec![
-            (is_open(&["mcp_servers"]), "mcp server", "a program", free("mcp_servers", LOCAL_SERVER)),
-            (
-                is_open(&["mcp_servers"]),
-                "mcp server by url",
-                "a web service",
-                free("mcp_servers", REMOTE_SERVER),
-            ),
-            (
-                is_open(&["model_providers"]) && !is_project,
-                "provider",
-                "a gateway",
-                free("model_providers", PROVIDER),
-            ),
-            (is_open(&["hooks", "PreToolUse"]), "hook", "a command before each tool call", HOOK.to_owned()),
-        ],
-    };
-    offered
-        .iter()
-        .filter(|(fits, ..)| *fits)
-        .map(|(_, label, detail, text)| block(label, detail, text))
-        .collect()
+    }
+    blocks
 }
 
 /// A header would take the keys below it out of their table.
@@ -102,14 +96,14 @@ fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
     // Terra, unless the agent would inherit something cheaper.
     let inherited = cx.setup.session.default_child(&cx.setup.facts);
     let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
-        cx.catalog_lists_provider()
-            && cx
-                .prices
-                .ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited)
-                .is_some_and(|ratio| ratio < 1.0)
+        let ratio = cx.prices.ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited);
+        cx.catalog_lists_provider() && ratio.is_some_and(|ratio| ratio < 1.0)
     });
     let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
-    let name = free_name(cx);
+    // A name that another agent has would shadow that agent.
+    let is_other = |it: &&Definition| it.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real));
+    let taken = FxHashSet::from_iter(cx.setup.roster.definitions.iter().filter(is_other).map(|it| &*it.name));
+    let name = free_name(&cx.file().stem(), |name| taken.contains(name));
     let fields = [
         ("name", Some(&*name)),
         ("description", Some("When the parent should use this agent.")),
@@ -125,16 +119,8 @@ fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
     Some(block("agent", "a whole agent", &String::from_iter(fields.into_iter().filter_map(line))))
 }
 
-/// The file's stem, with a number if another agent has that name: the placeholder would take its place.
-fn free_name(cx: &Context) -> String {
-    let others = cx
-        .setup
-        .roster
-        .definitions
-        .iter()
-        .filter(|other| other.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real)));
-    let taken: FxHashSet<&str> = others.map(|other| other.name.as_str()).collect();
-    let stem = cx.file().stem();
-    let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+/// The first of `stem`, `stem-2`, `stem-3` and so on that is not taken.
+fn free_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
 }

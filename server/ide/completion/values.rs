@@ -7,7 +7,7 @@ use crate::codex::disk::Kind;
 use crate::codex::hooks::events::{self, Matched};
 use crate::codex::hooks::matcher::{PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
 use crate::codex::keys::{Key, Scope, Shape};
-use crate::codex::kinds::{CONFIG, SETTINGS};
+use crate::codex::kinds::{CONFIG, SETTINGS, profile_of_file};
 use crate::codex::spawn::{DEFAULT_EFFORT, TIER};
 use crate::codex::{Change, Model, paths, recorded};
 use crate::fixes::choice;
@@ -91,18 +91,9 @@ pub fn values(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
             all.into_iter().filter(|word| !["prompt", "agent"].contains(word)).map(string).collect()
         }
         (["model_provider"], _) => {
-            let defined = cx
-                .setup
-                .config
-                .merged
-                .table(&["model_providers"])
-                .into_iter()
-                .flat_map(|table| &table.entries);
-            ["openai", "ollama", "lmstudio"]
-                .into_iter()
-                .chain(defined.map(|entry| entry.key.as_str()))
-                .map(string)
-                .collect()
+            let defined = cx.setup.config.merged.table(&["model_providers"]).into_iter();
+            let names = defined.flat_map(|table| &table.entries).map(|entry| entry.key.as_str());
+            ["openai", "ollama", "lmstudio"].into_iter().chain(names).map(string).collect()
         }
         _ => cx.keys().get(cx.scope(), path).map(|key| words(cx, path, key)).unwrap_or_default(),
     }
@@ -170,18 +161,13 @@ fn files(cx: &Context, path: &[&str], typed: &str) -> Vec<Completion> {
         let folder = cx.disk.resolve(&prefix, cx.file().folder(), cx.setup.home.as_deref());
         for (path, node) in cx.disk.list(&folder).iter().take(MOST_ENTRIES) {
             let Some(entry) = path.file_name().and_then(|name| name.to_str()) else { continue };
-            let is_config = entry
-                .strip_suffix(CONFIG)
-                .is_some_and(|profile| profile.is_empty() || profile.ends_with('.'));
+            let is_config = entry == CONFIG || profile_of_file(path).is_some();
             if node.kind == Kind::Folder {
-                pending.extend(
-                    (only_toml && prefix == typed_folder && ["agents", "roles"].contains(&entry))
-                        .then(|| format!("{prefix}{entry}/")),
-                );
-                found.push(Completion {
-                    kind: CompletionKind::Folder,
-                    ..string(&format!("{prefix}{entry}/"))
-                });
+                let folder = format!("{prefix}{entry}/");
+                found.push(Completion { kind: CompletionKind::Folder, ..string(&folder) });
+                if only_toml && prefix == typed_folder && ["agents", "roles"].contains(&entry) {
+                    pending.push(folder);
+                }
             } else if !is_config && entry != SETTINGS && (!only_toml || entry.ends_with(".toml")) {
                 found.push(Completion { kind: CompletionKind::File, ..string(&format!("{prefix}{entry}")) });
             }
