@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::process::{MOST_OUTPUT, Running, TimedOut};
 use crate::syntax::quoted;
 
-/// The keys that `offline_flags` sets, with their values. `STATE` and `MODEL` stand for its arguments.
+/// The keys that `offline_flags` sets. `MODEL` stands for the model's address, and `STATE` for a scratch folder.
 pub const OVERRIDES: [(&str, &str); 11] = [
     ("model_provider", "'codex-agents-lsp'"),
     ("model_providers.codex-agents-lsp", "{ name = 'scripted', base_url = 'http://MODEL/v1' }"),
@@ -27,7 +27,7 @@ pub const OVERRIDES: [(&str, &str); 11] = [
     ("otel.metrics_exporter", "'none'"),
 ];
 
-/// The flags with which a server starts no program until it has a thread, and then asks the model at this address.
+/// Flags that keep a server offline: it starts no program before a thread starts, and uses the model at `model`.
 pub fn offline_flags(model: &str, scratch: &Path) -> impl Iterator<Item = String> {
     let state = quoted(&scratch.join("state").to_string_lossy());
     OVERRIDES.iter().flat_map(move |(key, value)| {
@@ -46,7 +46,7 @@ pub struct AppServer {
 }
 
 impl AppServer {
-    /// `command` is Codex with no subcommand yet. The server has `limit` for all that it is asked.
+    /// `command` is Codex with no subcommand yet. `limit` covers the server's whole life, and not each request.
     pub fn start(mut command: Command, limit: Duration) -> Result<AppServer> {
         command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut running = Running::start(&mut command).context("it could not be started")?;
@@ -60,7 +60,7 @@ impl AppServer {
             AppServer { running, lines, deadline, limit, requests: 0, notifications: Vec::new() };
         let client = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")});
         server.request("initialize", json!({"clientInfo": client}))?.map_err(anyhow::Error::msg)?;
-        // The start-up warnings all come before the second answer, which may as well be an error.
+        // All start-up warnings come before the second answer, so any request will do to wait for them.
         let _ = server.request("no/such/method", json!({}))?;
         Ok(server)
     }
@@ -95,7 +95,7 @@ impl AppServer {
             .collect()
     }
 
-    /// The first notification that is wanted, whether it has come already or comes within `limit`.
+    /// The first matching notification, whether it has come already or comes within `limit`.
     pub fn wait_for(&mut self, limit: Duration, is_wanted: impl Fn(&Value) -> bool) -> Option<&Value> {
         let deadline = self.deadline.min(Instant::now() + limit);
         let mut index = 0;
@@ -124,12 +124,12 @@ impl AppServer {
     }
 }
 
-/// None, where it is no list.
+/// The elements of a JSON array. Any other value has none.
 pub fn elements(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// Empty, where it is no string.
+/// The text of a JSON string, or "" for any other value.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

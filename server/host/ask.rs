@@ -11,16 +11,16 @@ use crate::syntax::quoted;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Each question is about six files. Past this many, a key gets the benefit of the doubt.
+/// A question takes several agent files. Past this many questions, keys are assumed to be valid.
 const MOST_QUESTIONS: usize = 2000;
 
 /// A name or word that no Codex has.
 const DUMMY: &str = "no-such-thing";
 
-/// A key that Codex has refuses one of these in its own way, or takes one that its table wouldn't.
+/// With at least one of these values, Codex treats a key that it knows differently from `DUMMY`.
 const VALUES: [&str; 6] = ["true", "1", "'z'", "[]", "{}", "[[0.5]]"];
 
-/// Adds the answers, and that Codex's features, to what is learned. On an error it is left as it was.
+/// Adds Codex's answers and its list of features to `learned`, which an error leaves unchanged.
 pub fn learn(codex: &Path, questions: &[Question], learned: &mut Learned) -> anyhow::Result<()> {
     let scratch = Scratch::new(codex, TIME_LIMIT)?;
     let features = scratch.features()?;
@@ -40,7 +40,7 @@ pub fn learn(codex: &Path, questions: &[Question], learned: &mut Learned) -> any
     Ok(())
 }
 
-/// The agent files that settle a question. They hold a key's name, and never its value.
+/// The texts of the agent files that answer a question. They hold the user's key, but never its value.
 fn probes(question: &Question) -> Vec<String> {
     let with_value = |value: &str| document(&question.path, value.to_owned());
     match &question.topic {
@@ -63,8 +63,8 @@ fn answer(question: &Question, refusals: &[Option<&str>]) -> Answer {
                 own == dummy || own.is_some_and(|own| own.starts_with(&unknown))
             };
             // A table that is refused even when empty, with no reason given, says nothing of its keys.
-            let is_mute = without.is_some_and(|refusal| refusal.starts_with("data did not match"));
-            if is_mute || !pairs.as_chunks().0.iter().all(is_alike) {
+            let is_inconclusive = without.is_some_and(|refusal| refusal.starts_with("data did not match"));
+            if is_inconclusive || !pairs.as_chunks().0.iter().all(is_alike) {
                 Answer::Allowed
             } else if pairs.last() == Some(without) {
                 Answer::Ignored
@@ -76,7 +76,7 @@ fn answer(question: &Question, refusals: &[Option<&str>]) -> Answer {
     }
 }
 
-/// The document that has a value at a path of the key table.
+/// A TOML document with `value` at a path of the key table.
 fn document(path: &str, value: String) -> String {
     let steps = path.rsplit('.').filter(|step| !step.is_empty());
     let table = steps.fold(value, |value, step| match (step, step.split_once('=')) {

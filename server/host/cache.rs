@@ -12,7 +12,7 @@ use super::Environment;
 /// Earlier versions kept the hook's baselines here, with any command that they had looked for as a file.
 const OLD_BASELINES: &str = "hook";
 
-/// Where an entry is, whether or not it has been written.
+/// An entry's path, whether or not it has been written. Also makes the cache's folder private.
 pub fn path(environment: &Environment, name: &str) -> Option<PathBuf> {
     let cache = environment.cache.as_ref()?;
     let _ = fs::remove_dir_all(cache.join(OLD_BASELINES));
@@ -41,7 +41,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(file.into_temp_path().persist(path)?)
 }
 
-/// For an entry that is locked, and written in place.
+/// Opens or creates an entry, for a caller that locks it and writes in place.
 pub fn open(path: &Path) -> io::Result<fs::File> {
     let mut options = fs::File::options();
     options.read(true).write(true).create(true).truncate(false);

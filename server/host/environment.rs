@@ -13,11 +13,11 @@ pub struct Environment {
     pub home: Option<PathBuf>,
     /// `$CODEX_HOME` or `~/.codex`.
     pub codex_home: Option<PathBuf>,
-    /// `/etc/codex`, or its twin on Windows.
+    /// `/etc/codex`, or `%ProgramData%\OpenAI\Codex` on Windows.
     pub system: Option<PathBuf>,
-    /// Our own folder for what can be worked out again.
+    /// Our cache folder, which may be deleted at any time.
     pub cache: Option<PathBuf>,
-    /// Our own folder for what can't: the history of fetched prices.
+    /// Our data folder, for the history of fetched prices.
     pub data: Option<PathBuf>,
 }
 
@@ -46,7 +46,7 @@ impl Environment {
         }
     }
 
-    /// What the model needs of it. Without the user's files, it is what a teammate gets.
+    /// The folders that the analysis reads. Without `with_user`, the user's and the system's files are left out.
     pub fn machine(&self, with_user: bool, profile: Option<String>) -> Machine {
         Machine {
             home: self.home.clone(),

@@ -14,7 +14,7 @@ use super::process::{self, MOST_OUTPUT, Running};
 use crate::text::code;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-/// The listing of some millions of files.
+/// The most output that is read from git: enough to list millions of files.
 const MOST_BYTES: u64 = 1 << 30;
 const PARTIAL_CLONE: &str = "nothing is fetched here, so clone without `--filter`";
 
@@ -45,7 +45,7 @@ impl Git {
         Ok(Git { program, root: root.to_owned() })
     }
 
-    /// Every file of a commit, by its path from the root.
+    /// Every file of a commit, by its path from the root. An error says why the revision can't be read.
     pub fn files_at(&self, revision: &str) -> Result<Vec<(String, TreeEntry)>> {
         ensure!(!revision.is_empty() && !revision.starts_with('-'), "{} is not a revision", code(revision));
         let commit = format!("{revision}^{{commit}}");
@@ -70,7 +70,7 @@ impl Git {
         bail!("git knows no commit {name} here")
     }
 
-    /// The contents of some blobs, in their order. Each is cut a byte past the largest file that is ever read.
+    /// The blobs' contents, in order. Each is cut one byte past `MOST_OUTPUT`, so that a reader sees it is too large.
     pub fn blobs(&self, ids: &[&ObjectId]) -> Result<Vec<Vec<u8>>> {
         if ids.is_empty() {
             return Ok(Vec::new());
@@ -80,7 +80,7 @@ impl Git {
         self.run(&["cat-file", "--batch", "--buffer"], input, read)?.with_context(lacks_blobs)
     }
 
-    /// The ids that regular files have as they are on the disk, in their order, or none if one can't be read.
+    /// The object ids of regular files as they are on the disk, in order. Empty if any file can't be read.
     /// Each path is absolute, and has no line break. Nothing is stored.
     pub fn ids_on_disk(&self, paths: &[&str]) -> Result<Vec<ObjectId>> {
         if paths.is_empty() {
@@ -98,7 +98,7 @@ impl Git {
         Ok(listed.unwrap_or_default().split_terminator('\0').map(|path| self.root.join(path)).collect())
     }
 
-    /// Those of these absolute paths that are ignored, and not tracked.
+    /// The absolute paths among `paths` that git ignores and doesn't track.
     pub fn ignored_among(&self, paths: &[&str]) -> Result<Vec<PathBuf>> {
         let Some(root) = self.root.to_str().filter(|_| !paths.is_empty()) else { return Ok(Vec::new()) };
         let input = paths.iter().flat_map(|path| [path, "\0"]).collect();
@@ -106,7 +106,7 @@ impl Git {
         Ok(listed.unwrap_or_default().split_terminator('\0').map(PathBuf::from).collect())
     }
 
-    /// `None` where git fails.
+    /// Runs git with `input`, and gives its output to `read`. `None` if git exits with an error.
     fn run<T: Send + 'static>(
         &self,
         arguments: &[&str],
@@ -127,11 +127,11 @@ impl Git {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.env_clear().current_dir(self.root.ancestors().last().unwrap_or(&self.root));
-        // The user's own config may name more to ignore. Apple's git is a stub that finds the real one by the last.
+        // The user's git config may ignore more files. Apple's git is a stub that needs `DEVELOPER_DIR`.
         for name in ["PATH", "SystemRoot", "HOME", "XDG_CONFIG_HOME", "DEVELOPER_DIR"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
-        // A partial clone would fetch what it lacks. An older git knows only the second of these.
+        // Stop a partial clone from fetching. An older git knows only `GIT_ALLOW_PROTOCOL`.
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_CONFIG_NOSYSTEM", "1")]);
         command.arg("--git-dir").arg(self.root.join(".git"));
         command.args(["--no-pager", "--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor="]);

@@ -1,4 +1,4 @@
-//! What Ctrl-C and its kin do: end Codex and remove its scratch homes, unless files are being replaced.
+//! Ctrl-C and other signals end Codex and remove its scratch homes. They wait while files are being replaced.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::process;
 
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
-static HAS_COME: AtomicBool = AtomicBool::new(false);
+static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static STOP_SERVER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -21,7 +21,7 @@ pub(super) fn listen() {
     static HANDLER: Once = Once::new();
     let handle = || match STOP_SERVER.get() {
         Some(stop) => stop(),
-        None if IS_DEFERRED.load(SeqCst) => HAS_COME.store(true, SeqCst),
+        None if IS_DEFERRED.load(SeqCst) => WAS_INTERRUPTED.store(true, SeqCst),
         None => {
             let _folders = clean_up();
             std::process::exit(130)
@@ -30,13 +30,13 @@ pub(super) fn listen() {
     HANDLER.call_once(|| _ = ctrlc::set_handler(handle));
 }
 
-/// The language server ends in good order instead.
+/// Makes a signal call `stop`, so that the language server shuts down in good order.
 pub fn stop_server_with(stop: impl Fn() + Send + Sync + 'static) {
     STOP_SERVER.get_or_init(|| Box::new(stop));
     listen();
 }
 
-/// Ends every child, and removes every temporary folder. While the result is held, no other thread makes one.
+/// Ends every child, and removes every temporary folder. No new folder can be made while the result is held.
 pub fn clean_up() -> impl Sized {
     let folders = folders();
     process::end_all();
@@ -44,7 +44,7 @@ pub fn clean_up() -> impl Sized {
     folders
 }
 
-/// Only its user may read it. It is removed when this is dropped, or on an interrupt.
+/// A folder that only the user can read. It is removed when this is dropped, or on an interrupt.
 pub struct TemporaryFolder {
     /// With its links resolved.
     pub path: PathBuf,
@@ -69,7 +69,7 @@ impl Drop for TemporaryFolder {
     }
 }
 
-/// While this lives, an interrupt is only noted.
+/// While this guard lives, an interrupt is recorded and doesn't end the program.
 pub struct Deferred(());
 
 impl Deferred {
@@ -80,7 +80,7 @@ impl Deferred {
     }
 
     pub fn any_came(&self) -> bool {
-        HAS_COME.load(SeqCst)
+        WAS_INTERRUPTED.load(SeqCst)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::codex::layers::DOT_CODEX;
 pub struct Search {
     /// A name to look for in place of `codex`, or the program's own path.
     pub program: Option<PathBuf>,
-    /// The user typed it, so a path may lead into a project. An editor's settings may be the project's own.
+    /// Whether `program` was typed, and so may lie in a project. An editor's settings may come from the project.
     pub is_typed: bool,
     /// Folders that the user is working in.
     pub working_in: Vec<PathBuf>,
@@ -22,7 +22,7 @@ pub struct Search {
 }
 
 impl Search {
-    /// Every place where it may be, in order.
+    /// Every path where Codex may be, in search order.
     pub fn candidates(&self, environment: &Environment) -> Vec<PathBuf> {
         let name = self.program.as_deref().unwrap_or(Path::new("codex"));
         if name.components().count() > 1 {
@@ -30,7 +30,7 @@ impl Search {
             return Vec::from_iter(given.is_absolute().then_some(given));
         }
         let mut folders: Vec<PathBuf> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
-        // An editor that was started from the desktop has a short PATH, and the desktop app is on none.
+        // An editor started from the desktop has a short PATH, and the desktop app's Codex is never on PATH.
         folders.extend(usual_folders(environment));
         let on_path =
             folders.into_iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(name));
@@ -59,8 +59,8 @@ impl Search {
         }
     }
 
-    /// A project is a folder with a `.git`, a `.codex` or Helix's settings, short of the home folder, that the user
-    /// is working in.
+    /// Whether `program` lies in a project that the user is working in. A project is a folder with a `.git`, `.codex`
+    /// or `.helix`, other than the home folder and those above it.
     pub(super) fn is_in_a_project(&self, program: &Path, environment: &Environment) -> bool {
         let real = |path: &Path| dunce::canonicalize(path).ok();
         let Some(folder) = program.parent().and_then(real) else { return true };
@@ -76,7 +76,7 @@ impl Search {
     }
 }
 
-/// In an `Applications` folder of macOS. The app was `Codex.app` before it became a part of ChatGPT's.
+/// Where macOS's desktop app keeps Codex, under `Applications`. It was `Codex.app` before it joined ChatGPT's.
 const APP_FOLDERS: [&str; 3] = [
     "ChatGPT.app/Contents/Resources",
     "ChatGPT.app/Contents/Resources/codex-cli/bin",

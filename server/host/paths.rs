@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use crate::codex::disk::relative;
 
-/// From the current folder if it is under it, else in full.
+/// Relative to the current folder if the path is under it, and else in full.
 pub fn shown(path: &Path) -> String {
     static HERE: LazyLock<Option<PathBuf>> = LazyLock::new(|| dunce::canonicalize(".").ok());
     match HERE.as_deref().filter(|here| path.starts_with(here) && path != *here) {

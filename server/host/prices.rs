@@ -25,7 +25,7 @@ pub fn load(environment: &Environment) -> Prices {
     load_or_say(environment, |problem| tracing::warn!("{problem}"))
 }
 
-/// The same, and tells the caller if the fetched prices can't be read.
+/// Like `load`, but calls `say` with the reason if the fetched prices can't be read.
 pub fn load_or_say(environment: &Environment, say: impl FnOnce(String)) -> Prices {
     let mut prices = Prices::built_in();
     match fetched(environment) {
@@ -77,7 +77,7 @@ impl Feed<'_> {
         save(&path, history, self.fetch()?, &known)
     }
 
-    /// Updates the built-in table's file. It is read at every start, so it gains only what Codex ships.
+    /// Updates the built-in table's file. Every start parses it, so it gains only the models that Codex ships.
     pub fn update_table(self, path: &Path) -> anyhow::Result<Update> {
         let (table, newest) = (read(path)?, recorded::newest());
         let of_providers =
@@ -103,7 +103,7 @@ impl Feed<'_> {
         let agent = ureq::Agent::config_builder().tls_config(tls.build()).build().new_agent();
         let request = agent.get(self.url).config().timeout_global(Some(self.time_limit)).build();
         let response = request.call().map_err(|error| self.explained(error))?;
-        // The limit is on what is unpacked, which the library's own is not.
+        // This limits the unpacked size, which `ureq`'s own limit doesn't.
         let mut body = io::Read::take(response.into_body().into_reader(), MOST_FEED);
         let prices = Prices::from_feed(&mut body, today());
         if body.limit() == 0 {

@@ -25,24 +25,24 @@ impl std::error::Error for TimedOut {}
 pub struct Running(pub Child);
 
 /// The ids of the running children. `None` once this program is on its way out.
-static LIVE: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
+static CHILDREN: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
 
-fn live() -> MutexGuard<'static, Option<Vec<u32>>> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+fn children() -> MutexGuard<'static, Option<Vec<u32>>> {
+    CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Running {
     pub fn start(command: &mut Command) -> io::Result<Running> {
         super::interrupt::listen();
-        let mut live = live();
-        let live = live.as_mut().ok_or(io::ErrorKind::Interrupted)?;
+        let mut children = children();
+        let children = children.as_mut().ok_or(io::ErrorKind::Interrupted)?;
         let child = start_apart(command)?;
-        live.push(child.id());
+        children.push(child.id());
         Ok(Running(child))
     }
 }
 
-/// Starts a process that a signal to ours doesn't reach, and that nothing ends unless the caller does.
+/// Starts a process in its own group, so that our signals don't reach it. `end_all` doesn't end it.
 pub fn start_apart(command: &mut Command) -> io::Result<Child> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -53,10 +53,10 @@ pub fn start_apart(command: &mut Command) -> io::Result<Child> {
 
 /// Ends every running child, and lets no more start.
 pub fn end_all() {
-    live().take().into_iter().flatten().for_each(end_tree);
+    children().take().into_iter().flatten().for_each(end_tree);
 }
 
-/// A launcher may be a script, and the real Codex its child.
+/// Ends a process and its children: a launcher may be a script, and the real Codex its child.
 fn end_tree(id: u32) {
     #[cfg(unix)]
     if let Some(group) = rustix::process::Pid::from_raw(id as i32) {
@@ -71,7 +71,7 @@ fn end_tree(id: u32) {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        live().iter_mut().for_each(|live| live.retain(|&id| id != self.0.id()));
+        children().iter_mut().for_each(|children| children.retain(|&id| id != self.0.id()));
         if cfg!(unix) || matches!(self.0.try_wait(), Ok(None)) {
             end_tree(self.0.id());
         }
@@ -93,7 +93,7 @@ pub fn read_output<T: Send + 'static>(
     }
 }
 
-/// The same, whatever its exit status, and wherever the caller has sent its stderr.
+/// Like `read_output`, but returns any exit status, and leaves stderr as the caller set it.
 pub fn run<T: Send + 'static>(
     command: &mut Command,
     limit: Duration,
@@ -118,7 +118,7 @@ pub fn read_at_most<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let result = read(&mut stream);
-        // Closed early, the pipe would fail the process, and hide why we stopped reading.
+        // Drain the pipe: closing it early would fail the process, and hide why we stopped reading.
         let _ = io::copy(&mut stream, &mut io::sink());
         sender.send((result, stream.limit() == 0))
     });

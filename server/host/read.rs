@@ -10,7 +10,7 @@ use super::source::Source;
 use crate::codex::Catalog;
 use crate::codex::disk::{MOST_BYTES, Unreadable};
 
-/// At most one byte more than the limit.
+/// Reads up to `limit + 1` bytes, so that the caller can tell a file that is too large.
 pub fn bytes(source: &dyn Source, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 << 10);
     source.open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
@@ -27,6 +27,7 @@ pub fn text(source: &dyn Source, path: &Path) -> Option<Result<ArcStr, Unreadabl
     if bytes.len() as u64 > MOST_BYTES {
         return Some(Err(Unreadable::TooLarge));
     }
+    // UTF-16, with or without a BOM.
     if matches!(
         bytes[..],
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0xff, 0, _, 0, ..] | [0, 1..=0xff, 0, _, ..]
@@ -38,7 +39,7 @@ pub fn text(source: &dyn Source, path: &Path) -> Option<Result<ArcStr, Unreadabl
     }))
 }
 
-/// A catalog as Codex prints it. What is wrong with one is told without any of its text.
+/// Reads a catalog as Codex prints it. An error never quotes the file.
 pub fn catalog(json: impl Read) -> Result<Catalog, String> {
     match serde_json::from_reader::<_, Catalog>(io::BufReader::new(json.take(MOST_OUTPUT))) {
         Ok(catalog) if catalog.models.is_empty() => Err("has no models".to_owned()),

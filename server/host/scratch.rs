@@ -1,4 +1,4 @@
-//! Codex in a scratch home. Only its sign-in, its daemon and `probe --live` need the user's own.
+//! Runs Codex in a scratch home. Only the sign-in, the daemon and `probe --live` need the user's real one.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -41,14 +41,14 @@ pub fn variables_for_shim(codex: &Path) -> impl Iterator<Item = (OsString, OsStr
     env::vars_os().filter(move |(name, _)| is_shim && !is_for_codex(name))
 }
 
-/// A path from a scratch folder, with `/` before each step.
+/// Where a path's copy lies relative to a scratch folder, with `/` before each component.
 pub fn inside(path: &Path) -> String {
     let step = |step: Component| match step {
         Component::RootDir => None,
         _ => Some(format!("/{}", step.as_os_str().to_string_lossy())),
     };
     let whole: String = normalized(path).components().filter_map(step).collect();
-    // What makes a drive or a share of a Windows path can't be in a folder's name.
+    // A Windows drive or share prefix has characters that a folder's name can't.
     if cfg!(windows) { whole.replace([':', '?', '\\'], "") } else { whole }
 }
 
@@ -115,8 +115,8 @@ impl Scratch {
         features_in(&self.output(&["features", "list"])?)
     }
 
-    /// Why Codex can't load its configs, in words that may quote them. `command` is `Scratch::command`, changed as
-    /// need be. `features list` runs nothing that they name.
+    /// Why Codex can't load its configs, in words that may quote them. `command` starts from `Scratch::command`. It
+    /// runs `features list`, which starts nothing that a config names.
     pub fn refusal(&self, mut command: Command) -> Result<Option<String>> {
         let errors = tempfile::NamedTempFile::new_in(self.home())?;
         command.args(["features", "list"]).stderr(errors.reopen()?);
@@ -141,14 +141,14 @@ impl Scratch {
         self.write_config(OFFLINE)
     }
 
-    /// Starts a server. `command` is `Scratch::command`, changed as need be.
+    /// Starts `codex app-server`. `command` starts from `Scratch::command`.
     pub fn serve(&self, command: Command) -> Result<AppServer> {
         AppServer::start(command, self.limit)
     }
 
-    /// For each text, why Codex drops an agent file that has it beside the keys that every agent needs.
+    /// Writes each text into an otherwise valid agent file, and returns why Codex drops that file, if it does.
     pub fn refusals(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Option<String>>> {
-        // A good and a bad file show that this Codex still tells them apart in the way that we expect.
+        // Two controls, one valid and one not, check that this Codex reports dropped files as we expect.
         let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).chain(["", "model = 1"]).collect();
         let folder = self.home().join(".codex").join("agents");
         fs::create_dir(&folder)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-/// The copy gets the permissions and, if allowed, the owner of `model`, where that file exists.
+/// Writes a temporary file beside `path`. If `model` exists, the file gets its permissions and, if allowed, its owner.
 pub fn stage(path: &Path, bytes: &[u8], model: &Path) -> io::Result<TempPath> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
@@ -42,7 +42,7 @@ pub fn can_stand_in(copy: &Path, path: &Path) -> io::Result<bool> {
         && attributes(copy) == attributes(path))
 }
 
-/// Here a file's links and access list can't be read, so only writing into it is sure to keep them.
+/// On other systems hard links and access lists can't be read, so only writing in place is sure to keep them.
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 pub fn can_stand_in(_copy: &Path, _path: &Path) -> io::Result<bool> {
     Ok(false)

@@ -20,7 +20,7 @@ const REFRESH_LIMIT: Duration = Duration::from_secs(60);
 const FRESH_FOR: SignedDuration = SignedDuration::from_secs(300);
 
 impl Installed {
-    /// Codex with the user's own home, started where no project is.
+    /// A Codex command with the user's real home. It starts in the root folder, so it loads no project.
     pub fn in_users_home(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(self.binary());
         let home = self.in_home("");
@@ -51,7 +51,7 @@ impl Installed {
         self.known = Some(known);
     }
 
-    /// For as long as Codex hasn't said.
+    /// A guess at the sign-in, until Codex has been asked.
     pub(super) fn likely_sign_in(&self) -> SignIn {
         if self.in_home(SIGN_IN).exists() { SignIn::ChatGpt } else { SignIn::None }
     }
@@ -69,7 +69,7 @@ impl Installed {
         }
     }
 
-    /// The cache's identity is a digest of credentials, so whose list it holds is told from other signs.
+    /// The list in Codex's models cache, if it is this account's. Only a digest names its owner, so that is inferred.
     pub(super) fn read_account_list(
         &self,
         release: &Release,
@@ -80,7 +80,7 @@ impl Installed {
         let list = read::catalog(fs::File::open(path).ok()?).ok()?;
         let fetched_at = list.fetched_by(release)?;
         let is_openais = list.models.iter().any(|model| recorded::shipped(&model.slug).is_some());
-        // A key's file changes only with the key. ChatGPT's also changes whenever its token is renewed.
+        // `auth.json` changes with an API key, but also whenever a ChatGPT token is renewed.
         let is_earlier_keys = sign_in == SignIn::ApiKey
             && FileSystem
                 .modified(&self.in_home(SIGN_IN))
@@ -88,7 +88,7 @@ impl Installed {
         (is_openais && !is_earlier_keys).then_some((list, fetched_at))
     }
 
-    /// What a new refresh is due for, when it changes.
+    /// The release, and whether the sign-in is ChatGPT's. When either changes, a new refresh is due.
     pub fn identity(&self) -> Option<(Release, bool)> {
         self.known.as_ref().map(|known| (known.release.clone(), known.sign_in == SignIn::ChatGpt))
     }
@@ -102,8 +102,8 @@ impl Installed {
         })
     }
 
-    /// Has Codex fetch the account's list. It may renew the user's token on the way, so it runs alone,
-    /// and is left to finish if we exit.
+    /// Has Codex fetch the account's list. Codex may renew the user's token meanwhile, so only one refresh runs at a
+    /// time, and it is left to finish if we exit.
     pub fn refresh(&mut self) -> Result<()> {
         let mut command = self.in_users_home(&["debug", "models"]);
         if let Some(lock) =
@@ -111,7 +111,7 @@ impl Installed {
         {
             match lock.try_lock() {
                 Err(fs::TryLockError::WouldBlock) => return Ok(()),
-                // As its standard input, the lock lasts as long as that process.
+                // Passed as Codex's standard input, the lock lasts until Codex exits.
                 _ => command.stdin(lock),
             };
         }

@@ -23,7 +23,7 @@ pub(super) struct Daemon {
 }
 
 impl Daemon {
-    /// A binary of its release, unless an upgrade has replaced that.
+    /// A binary of the daemon's release, unless an upgrade has replaced it.
     pub fn program(&self) -> Option<&Path> {
         let is_current = self.managed_codex_version.as_ref() == Some(&self.app_server_version);
         self.managed_codex_path.as_deref().filter(|_| is_current)
@@ -31,14 +31,14 @@ impl Daemon {
 }
 
 impl Installed {
-    /// Whether, from the next `update` on, it answers for a running daemon of another release.
+    /// Sets whether, from the next `update` on, a running daemon of another release answers in Codex's place.
     pub fn follow_daemon(&mut self, follows: bool) {
         if std::mem::replace(&mut self.follows_daemon, follows) != follows {
             self.look_again();
         }
     }
 
-    /// What the user must be told where the answers are a daemon's.
+    /// A notice for the user, if the facts are a daemon's and not the installed Codex's.
     pub fn daemon_notice(&self) -> Option<String> {
         let Daemon { app_server_version: running, cli_version: installed, .. } = self.daemon.as_ref()?;
         Some(format!(
@@ -47,7 +47,7 @@ impl Installed {
         ))
     }
 
-    /// Where none runs, this costs one `stat`. Where one does, Codex is asked once for each start of it.
+    /// With no daemon, this costs one `stat`. With one, Codex is asked once each time that the daemon starts.
     pub(super) fn daemon_of_another_release(&self) -> Option<Daemon> {
         let socket = self.in_home(SOCKET);
         let stamps = [Stamp::of(&socket), Stamp::of(&self.own_binary)];
@@ -79,7 +79,7 @@ impl Installed {
 /// A daemon that was killed leaves its socket behind. On Windows, only Codex can tell.
 fn may_be_listening(socket: &Path) -> bool {
     #[cfg(unix)]
-    // The path is a link, since a socket's own must be short.
+    // The path is a symlink, since a socket's real path must be short.
     return socket.canonicalize().and_then(std::os::unix::net::UnixStream::connect).is_ok();
     #[cfg(not(unix))]
     socket.exists()

@@ -31,18 +31,18 @@ const SIGN_IN: &str = "auth.json";
 
 #[derive(Clone)]
 pub struct Installed {
-    /// As it was found, perhaps a launcher.
+    /// The program as it was found, which may be npm's launcher.
     pub path: PathBuf,
-    /// Behind `path`, as it was at the last `update`.
+    /// The binary behind `path`, at the last `update`.
     own_binary: PathBuf,
     pub environment: Environment,
-    /// Whether to run it even where it has just hung.
+    /// Whether to run Codex even if it hung recently.
     pub retries_hangs: bool,
     known: Option<Answers>,
-    /// Its sources, as they were at the last `update`.
-    seen: Option<[Stamp; 5]>,
+    /// The stamps of `sources()` at the last `update`.
+    source_stamps: Option<[Stamp; 5]>,
     follows_daemon: bool,
-    /// One of another release, which then answers in its place.
+    /// A running daemon of another release. It runs the user's sessions, so the facts are about it.
     daemon: Option<Daemon>,
 }
 
@@ -50,16 +50,16 @@ pub struct Installed {
 struct Answers {
     binary: Stamp,
     release: Release,
-    /// `None` where it printed no catalog.
+    /// The bundled catalog. `None` until Codex has printed it.
     shipped: Option<Arc<Catalog>>,
     learned: Learned,
-    /// Asking it about keys has failed, in this run.
+    /// Whether asking Codex about keys has failed in this process.
     #[serde(skip)]
     cannot_learn: bool,
-    /// The sign-in file and the account's list, as they were when we last looked. At first, both are missing.
+    /// The stamps of `auth.json` and the models cache when they were last read. Both start as missing.
     looked_at: [Stamp; 2],
     sign_in: SignIn,
-    /// With the time that Codex fetched it.
+    /// The account's list of models, and when Codex fetched it.
     account: Option<(Catalog, Timestamp)>,
 }
 
@@ -71,12 +71,20 @@ impl Answers {
 }
 
 impl Installed {
-    /// With what the cache knows of this very binary. It runs nothing.
+    /// Starts from what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
-        let (known, seen, follows_daemon, daemon, retries_hangs) = Default::default();
+        let (known, source_stamps, follows_daemon, daemon, retries_hangs) = Default::default();
         let (own_binary, environment) = (binary_to_run(&path), environment.clone());
-        let installed =
-            Installed { path, own_binary, environment, known, seen, follows_daemon, daemon, retries_hangs };
+        let installed = Installed {
+            path,
+            own_binary,
+            environment,
+            known,
+            source_stamps,
+            follows_daemon,
+            daemon,
+            retries_hangs,
+        };
         Installed { known: installed.known_without_asking(), ..installed }
     }
 
@@ -90,7 +98,7 @@ impl Installed {
         })
     }
 
-    /// A release in OpenAI's own package that is also in our tables has nothing more to tell.
+    /// The release in OpenAI's `codex-package.json`, if it is a recorded one. Codex then needn't be run.
     fn packaged_release(&self) -> Option<Release> {
         #[derive(Deserialize)]
         struct Package {
@@ -103,7 +111,7 @@ impl Installed {
         recorded::releases().contains(&package.version).then_some(package.version)
     }
 
-    /// `None` for a shim.
+    /// The binary's real path. `None` for a script or a shim.
     fn codex_itself(&self) -> Option<PathBuf> {
         dunce::canonicalize(self.binary()).ok().filter(|real| is_codex_itself(real))
     }
@@ -137,12 +145,12 @@ impl Installed {
     }
 
     pub fn has_changed(&self) -> bool {
-        self.seen != Some(self.sources().map(|path| Stamp::of(&path)))
+        self.source_stamps != Some(self.sources().map(|path| Stamp::of(&path)))
     }
 
     /// Makes the next `has_changed` true.
     pub fn look_again(&mut self) {
-        self.seen = None;
+        self.source_stamps = None;
     }
 
     pub fn facts(&self) -> Option<Facts> {
@@ -179,7 +187,7 @@ impl Installed {
     pub fn update(&mut self) -> Result<()> {
         let before = self.known.clone();
         self.own_binary = binary_to_run(&self.path);
-        self.seen = Some(self.sources().map(|path| Stamp::of(&path)));
+        self.source_stamps = Some(self.sources().map(|path| Stamp::of(&path)));
         self.daemon = self.daemon_of_another_release();
         let outcome = self.identify().and_then(|()| {
             self.look_at_account();
@@ -210,7 +218,7 @@ impl Installed {
         let printed = self.in_scratch("version", |scratch| scratch.output(&["--version"]))?;
         let release: Release =
             printed.split_whitespace().find_map(|word| word.parse().ok()).context("it printed no version")?;
-        // A build from source calls itself 0.0.0.
+        // A build from source calls itself 0.0.0. It is taken to be newer than every release.
         let release = if release == Release::minor(0) {
             "999.0.0-source".parse().map_err(|error| anyhow!("{error}"))?
         } else {
@@ -249,7 +257,7 @@ impl Installed {
         Ok(())
     }
 
-    /// Runs some work with a scratch home. A Codex that has hung at it is not given it again for a while.
+    /// Runs `work` with a scratch home. If Codex hung at the same `task` recently, it fails at once instead.
     pub fn in_scratch<T>(&self, task: &str, work: impl FnOnce(&Scratch) -> Result<T>) -> Result<T> {
         let (name, now) = (format!("{task}-hung-{}", self.cache_name()), Timestamp::now());
         let hung: Option<(u64, Timestamp)> = cache::read(&self.environment, &name);
@@ -266,7 +274,7 @@ impl Installed {
         outcome
     }
 
-    /// Tells this binary from any other, and from itself after an upgrade.
+    /// A hash that differs for another binary, and after an upgrade.
     pub fn build(&self) -> u64 {
         let binary = self.binary();
         rustc_hash::FxBuildHasher.hash_one((&binary, Stamp::of(&binary), env!("CARGO_PKG_VERSION")))

@@ -1,4 +1,4 @@
-//! Another source's files, as Windows or macOS would find them.
+//! Wraps a source so that names match in any case, as on Windows and macOS.
 
 use std::ffi::OsString;
 use std::io::{self, Read};

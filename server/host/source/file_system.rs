@@ -53,7 +53,7 @@ impl Source for FileSystem {
     }
 }
 
-/// What a path leads to, given the type of the path itself.
+/// The node at a path, following a link. `own` is the type of the path itself.
 fn node(path: impl FnOnce() -> PathBuf, own: io::Result<FileType>) -> Node {
     let is_link = own.as_ref().is_ok_and(FileType::is_symlink);
     let kind = match if is_link { fs::metadata(path()).map(|target| target.file_type()) } else { own } {

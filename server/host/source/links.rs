@@ -1,14 +1,14 @@
-//! Follows links where the system can't, because the files are not on its disk.
+//! Resolves symlinks for sources that aren't on the disk, such as a git revision.
 
 use std::path::{Component, Path, PathBuf};
 
-/// Linux gives up on a loop after as many.
+/// Linux's own limit, past which it assumes a loop.
 const MOST_LINKS: usize = 40;
 
-/// Where a link at this path leads, if it is one.
+/// Gives the target of the link at a path, or `None` if the path is no link.
 type LinkAt<'a> = &'a dyn Fn(&Path) -> Option<PathBuf>;
 
-/// Where a path leads from a real folder. `None` for a loop.
+/// Resolves `path` from the real folder `start`. `None` for a loop of links.
 pub fn resolve(start: PathBuf, path: &Path, link_at: LinkAt) -> Option<PathBuf> {
     follow(start, path, link_at, &mut { MOST_LINKS })
 }

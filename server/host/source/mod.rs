@@ -16,20 +16,20 @@ pub use case_blind::CaseBlind;
 pub use file_system::FileSystem;
 pub use revision::Revision;
 
-/// Paths are absolute.
+/// A read-only file system. All paths are absolute.
 pub trait Source: Send {
     /// Whether a file may be found by a name in another case.
     fn ignores_case(&self) -> bool {
         false
     }
     fn node(&self, path: &Path) -> Node;
-    /// The path with its links resolved, and in the case that is stored. `None` where that can't be had, or is
-    /// only its parent's real path and its own name.
+    /// The path with its links resolved, and in its stored case. With `None`, the caller joins the parent's real path
+    /// and the name.
     fn real(&self, path: &Path) -> Option<PathBuf>;
     /// The names in a folder, in any order.
     fn list(&self, folder: &Path) -> Vec<(OsString, Node)>;
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
-    /// True where the source keeps no such thing.
+    /// Always true for a source that keeps no permissions.
     fn is_executable(&self, _path: &Path) -> bool {
         true
     }

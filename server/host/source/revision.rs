@@ -25,11 +25,11 @@ pub struct Revision {
 enum RevisionEntry {
     Folder(Vec<OsString>),
     Committed(TreeEntry),
-    /// No commit holds it, so it is taken as it is now, with all that is under it.
+    /// Ignored by git, or `.git` itself. It and all below it are read from the disk.
     OnDisk,
 }
 
-/// Where the answer for a path with no link above it comes from.
+/// What the revision has at a path with no link above it.
 enum Stored<'a> {
     Disk,
     Folder(&'a [OsString]),
@@ -56,7 +56,7 @@ impl Revision {
         Ok(source)
     }
 
-    /// Takes those of these real paths from the disk that git ignores. They are in no commit, so would be new for ever.
+    /// Reads the paths that git ignores from the disk. No commit has them, so they would always look new.
     pub fn keep_ignored<'a>(&mut self, reals: impl Iterator<Item = &'a Path>) -> Result<()> {
         let lacking = reals.filter(|real| matches!(self.stored(real), Stored::Missing));
         let ignored = self.git.ignored_among(&Vec::from_iter(lacking.filter_map(Path::to_str)))?;
@@ -88,8 +88,8 @@ impl Revision {
         real.ancestors().find(|step| self.entries.get(step.as_os_str()).is_some_and(is_submodule))
     }
 
-    /// Of these files' present texts, keeps those that the commit has too. Git hashes a file in a third of the
-    /// time that it takes to read a loose object.
+    /// Takes a file's current text as the commit's, where their hashes match. Git hashes a file in a third of the time
+    /// that it takes to read a loose object.
     pub fn reuse_unchanged<'a>(&self, texts: impl Iterator<Item = (&'a Path, ArcStr)>) -> Result<()> {
         let committed = texts.filter_map(|(real, text)| {
             let path = real.to_str().filter(|path| !path.contains(['\n', '\r']))?;
