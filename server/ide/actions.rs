@@ -16,7 +16,7 @@ use crate::workspace::{Fixes, Workspace};
 pub enum Purpose {
     Fix,
     Rewrite,
-    /// `set` makes this change once it is chosen, and may refuse it.
+    /// Pins a model. `set` makes the edit once the action is chosen, and may refuse.
     Pin {
         agent: String,
         model: String,
@@ -29,7 +29,7 @@ pub enum Purpose {
 pub struct Action {
     pub fix: Fix,
     pub purpose: Purpose,
-    /// The finding that it settles or silences. A rewrite has none.
+    /// The finding that it fixes or silences. A rewrite has none.
     pub finding: Option<Finding>,
     pub is_preferred: bool,
 }
@@ -40,7 +40,7 @@ impl Action {
     }
 }
 
-/// Anywhere on a line counts as being on what that line holds.
+/// The actions for all the lines that `place` touches.
 pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
     let Some(cx) = workspace.contexts(real).first().map(|&cx| Context { offers_bulk: true, ..cx }) else {
         return Vec::new();
@@ -68,7 +68,7 @@ pub fn at(workspace: &mut Workspace, real: &Path, place: Span) -> Vec<Action> {
         let before = actions.len();
         for fix in std::mem::take(&mut finding.fixes) {
             if is_new(&actions, &fix) {
-                // An editor applies the preferred one on a single key press, without showing it.
+                // An editor applies the preferred action on one key press, without showing it.
                 let is_preferred = actions.len() == before && fix.safety < Safety::Manual;
                 actions
                     .push(Action { is_preferred, ..Action::new(fix, Purpose::Fix, Some(finding.clone())) });
@@ -105,12 +105,12 @@ fn rewrites(cx: &Context, lines: Span) -> Vec<Fix> {
     sites
         .flat_map(|site| swap::rewrites(cx, site))
         .chain(default_model::add(cx))
-        // It writes down what holds already, on every release of the team.
+        // Pinning the parent's current model changes nothing on any release, so it needs no trial.
         .chain(default_model::pin_parent(cx).map(|fix| Fix { is_proven: true, ..fix }))
         .collect()
 }
 
-/// On an agent's name, or its model.
+/// The "Pin this agent" actions, offered on an agent's name and on its model.
 fn pins(cx: &Context, lines: Span) -> Vec<(Fix, Purpose)> {
     let on_model =
         cx.model_sites().any(|site| site.role == Role::Agent && site.entry.item.span.touches(lines));

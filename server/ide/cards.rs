@@ -11,8 +11,8 @@ use crate::reports::overview::{PriceRow, model_with_default};
 use crate::text::{code, count, plain, sentence};
 use crate::usage::AgentHistory;
 
-/// A plain word as it is, and anything that Markdown might read in a code span.
-fn word(text: &str) -> String {
+/// Leaves a plain word as it is, and puts anything that could be read as Markdown in a code span.
+fn markdown_safe(text: &str) -> String {
     let is_plain = text.starts_with(char::is_alphanumeric)
         && text.len() < 80
         && text.chars().all(|letter| letter.is_alphanumeric() || ".-".contains(letter));
@@ -22,18 +22,20 @@ fn word(text: &str) -> String {
 pub fn model(cx: &Context, name: &str, role: Role) -> String {
     let known = cx.catalog().lookup(name);
     let mut lines = vec![match known {
-        Some(model) => {
-            format!("`multi_agent_version`: **{}**. {}", model.version_name(), meaning(cx, model, role))
-                .trim_end()
-                .to_owned()
-        }
+        Some(model) => format!(
+            "`multi_agent_version`: **{}**. {}",
+            model.version_name(),
+            version_effect(cx, model, role)
+        )
+        .trim_end()
+        .to_owned(),
         None if lacks_catalog(cx) => "`multi_agent_version`: unknown.".to_owned(),
         None => "`multi_agent_version`: unknown. This model is not in the catalog.".to_owned(),
     }];
     lines.push(price(cx, &cx.thread_on(role, name), role == Role::Parent));
     if let Some(model) = known {
         let effort = |effort: &str| {
-            word(effort)
+            markdown_safe(effort)
                 + if Some(effort) == model.default_reasoning_level.as_deref() { " (default)" } else { "" }
         };
         let efforts = Vec::from_iter(model.efforts().map(effort)).join(", ");
@@ -55,8 +57,8 @@ fn lacks_catalog(cx: &Context) -> bool {
     cx.setup.facts.source == CatalogSource::Unknown
 }
 
-/// What a model's `multi_agent_version` comes to in this role.
-fn meaning(cx: &Context, model: &Model, role: Role) -> String {
+/// What a model's `multi_agent_version` means for this role.
+fn version_effect(cx: &Context, model: &Model, role: Role) -> String {
     let session = &cx.setup.session;
     let is_v2 = model.multi_agent_version == Some(Runtime::V2);
     let text = match (role, session.runtime) {
@@ -89,7 +91,7 @@ fn price(cx: &Context, thread: &Thread, is_parent: bool) -> String {
     let cached = price.cached.map(|cached| format!("{} cached, ", dollars(cached))).unwrap_or_default();
     let of_parent = cx.prices.ratio(thread, &cx.setup.session.parent).filter(|_| !is_parent);
     let compared = of_parent.map(|ratio| format!(": {} the parent's", share(ratio))).unwrap_or_default();
-    let tier = thread.tier.as_ref().map(|_| format!(" at the {} tier", word(thread.tier_name())));
+    let tier = thread.tier.as_ref().map(|_| format!(" at the {} tier", markdown_safe(thread.tier_name())));
     let origin = if thread.has_implicit_tier() {
         " The parent's model has that tier by default, except in `codex exec`."
     } else {
@@ -108,7 +110,7 @@ fn card(cx: &Context, title: &str, lines: &[String], priced_model: &str) -> Stri
     let credit = cx.prices.current(priced_model).map(|price| PriceRow::from(price).credit());
     let prices = credit.map(|credit| format!(" Prices: {credit}.")).unwrap_or_default();
     let catalog = cx.setup.facts.describe_catalog(Timestamp::now());
-    format!("**{}**\n{items}\nCatalog: {catalog}.{prices}", word(title))
+    format!("**{}**\n{items}\nCatalog: {catalog}.{prices}", markdown_safe(title))
 }
 
 pub fn agent(cx: &Context, definition: &Definition) -> String {
@@ -117,7 +119,7 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
     let setting = |title: &str, setting: &Setting| {
         let from = match (&setting.place, model_with_default(cx.setup, &thread, setting)) {
             (Some(place), _) => code(&cx.setup.show_place(place)),
-            (None, Some(model)) => format!("the default of {}", word(model)),
+            (None, Some(model)) => format!("the default of {}", markdown_safe(model)),
             (None, None) => "Codex's default".to_owned(),
         };
         let joint = match (setting.step, &setting.place) {
@@ -144,21 +146,24 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
         ));
     }
     lines.extend(
-        cx.history.of(&definition.name).into_iter().flat_map(|history| runs(history, &thread.model.value)),
+        cx.history
+            .of(&definition.name)
+            .into_iter()
+            .flat_map(|history| run_lines(history, &thread.model.value)),
     );
     card(cx, &definition.name, &lines, &thread.model.value)
 }
 
-fn runs(history: &AgentHistory, model: &str) -> Vec<String> {
+fn run_lines(history: &AgentHistory, model: &str) -> Vec<String> {
     let last = history.last.iter().take(3).map(|run| {
         let cost = run.cost.map(|cost| format!(", about {}", dollars(cost))).unwrap_or_default();
         format!("Ran {} on {}{cost}.", age(run.started, Timestamp::now()), code(&run.model))
     });
-    std::iter::once(format!("So far: {}.", record(history, model))).chain(last).collect()
+    std::iter::once(format!("So far: {}.", run_summary(history, model))).chain(last).collect()
 }
 
-/// `3 runs, median $0.12`, beside the model that the agent has now.
-pub fn record(history: &AgentHistory, model: &str) -> String {
+/// `3 runs, median $0.12`. The median is that of the runs on `model`.
+pub fn run_summary(history: &AgentHistory, model: &str) -> String {
     let (runs, medians) = (count(history.runs, "run"), &history.median_cost_by_model);
     match medians.get(model).map(|&cost| dollars(cost)) {
         Some(median) if medians.len() == 1 => format!("{runs}, median {median}"),

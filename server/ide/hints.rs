@@ -1,4 +1,4 @@
-//! Inlay hints and code lenses. Some editors show neither, so the hover has all of it too.
+//! Inlay hints and code lenses. Some editors show neither, so hovers repeat what they say.
 
 use super::{agents_in, cards};
 use crate::analysis::Context;
@@ -8,7 +8,7 @@ use crate::pricing::{rates, share};
 use crate::syntax::Span;
 use crate::text::plain;
 
-/// Each with the offset that it follows.
+/// Each hint's offset and text.
 pub fn inlay_hints(cx: &Context) -> Vec<(usize, String)> {
     let mut hints: Vec<_> = cx
         .model_sites()
@@ -46,7 +46,7 @@ pub fn lenses(cx: &Context) -> Vec<(Span, String)> {
             cx.prices
                 .ratio(&thread, &cx.setup.session.parent)
                 .map(|ratio| format!("{} the parent's price", share(ratio))),
-            cx.history.of(&definition.name).map(|history| cards::record(history, &thread.model.value)),
+            cx.history.of(&definition.name).map(|history| cards::run_summary(history, &thread.model.value)),
         ];
         // VS Code reads `$(name)` in a lens as an icon.
         (name, parts.into_iter().flatten().collect::<Vec<_>>().join(" · ").replace("$(", "$ ("))

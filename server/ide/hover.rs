@@ -11,13 +11,13 @@ use crate::settings::policy;
 use crate::syntax::{Entry, Span, dotted};
 use crate::text::{code, list};
 
-/// Markdown, and what it is about. `contexts` has the file in every set-up that reads it, its own first.
+/// The hovered span, and Markdown. `contexts` has the file in each set-up that reads it, its own set-up first.
 pub fn hover(contexts: &[Context], offset: usize) -> Option<(Span, String)> {
     let cx = contexts.first()?;
     let (path, entry) = cx.root().entry_at(offset)?;
     let on_value = !entry.key_span.touches(Span::at(offset));
     if let Subject::Settings(_) = cx.subject {
-        return Some((entry.key_span, own_setting(&path)?));
+        return Some((entry.key_span, describe_setting(&path)?));
     }
     if let Some((role, name)) = model_role(cx, &path).zip(entry.item.as_str()).filter(|_| on_value) {
         return Some((entry.item.span, cards::model(cx, name, role)));
@@ -77,7 +77,7 @@ fn effect_in_agent(cx: &Context, path: &[&str]) -> String {
     sentence + &parents.map(|setting| layers(cx.setup, &setting, "the parent's")).unwrap_or_default()
 }
 
-/// Which layer wins. It prefers a set-up in which another file wins, such as an open project's, to the file's own.
+/// Says which layer wins. If another file overrides the key in some loaded set-up, that set-up is described.
 fn effect_in_config(contexts: &[Context], path: &[&str], entry: &Entry) -> Option<String> {
     let own = contexts.first()?;
     let is_real = |cx: &&Context| cx.setup.layers.iter().all(|layer| layer.distrust.is_none());
@@ -126,7 +126,7 @@ fn layers(setup: &Setup, setting: &KeyValue, winner: &str) -> String {
     overridden.chain([(&setting.winner, winner)]).map(item).collect()
 }
 
-pub(super) fn own_setting(path: &[&str]) -> Option<String> {
+pub(super) fn describe_setting(path: &[&str]) -> Option<String> {
     let text = match path {
         ["codex_versions"] => {
             "The Codex releases that your team uses. Every finding and fix is worked out for each."

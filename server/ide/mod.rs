@@ -16,7 +16,7 @@ use crate::analysis::{Context, Role, Subject, required};
 use crate::codex::roster::Definition;
 use crate::syntax::Span;
 
-/// What a key does, in our own words.
+/// What a key does, from `descriptions.txt`.
 fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
     let mut steps = cx.keys().get(cx.scope(), path)?.path();
     // Every event's hooks have the same keys.
@@ -29,7 +29,7 @@ fn description(cx: &Context, path: &[&str]) -> Option<&'static str> {
     include_str!("descriptions.txt").lines().find_map(|line| line.strip_prefix(&key)?.strip_prefix(": "))
 }
 
-/// What the model at a path is for, wherever one is named, even where Codex ignores it.
+/// The role of the model that a key names, even where Codex ignores the key. `None` for any other key.
 fn model_role(cx: &Context, path: &[&str]) -> Option<Role> {
     match (path, cx.subject) {
         (_, Subject::Settings(_) | Subject::Hooks(_) | Subject::Stray(_)) => None,

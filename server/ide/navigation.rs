@@ -10,8 +10,8 @@ use crate::codex::roster::State;
 use crate::codex::spawn::Stage;
 use crate::syntax::{Entry, Span, Table};
 
-/// From a declaration or a path to its file, from an agent to the one that it replaces and the settings
-/// that it inherits, and from a key to the same key in the other layers.
+/// The targets of "Go to Definition". A declaration or a path leads to its file. An agent leads to the one that it
+/// replaces and the settings that it inherits. A key leads to the same key in other layers.
 pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
     let at = Span::at(offset);
     if let Some((_, path)) = links(cx).into_iter().find(|(span, _)| span.touches(at)) {
@@ -47,7 +47,7 @@ pub fn definitions(cx: &Context, offset: usize) -> Vec<Place> {
     }
 }
 
-/// The paths that lead to a file, each with the inside of its quotes.
+/// Each written path that names an existing file, with its span inside the quotes.
 pub fn links(cx: &Context) -> Vec<(Span, PathBuf)> {
     let link = |item: &crate::syntax::Item| {
         let path = cx.disk.resolve(item.as_str()?, cx.file().folder(), cx.setup.home.as_deref());
@@ -59,7 +59,7 @@ pub fn links(cx: &Context) -> Vec<(Span, PathBuf)> {
 
 pub struct Symbol<'a> {
     pub entry: &'a Entry,
-    /// Its key and value, and those of its children.
+    /// Covers the entry's key and value, and its children.
     pub span: Span,
     pub children: Vec<Symbol<'a>>,
 }

@@ -17,7 +17,7 @@ use crate::usage::ThreadKind;
 #[serde(rename_all = "camelCase")]
 pub struct ModelChoice {
     pub model: String,
-    /// Tier included.
+    /// The price at the tier that the agent would get.
     pub price: String,
     /// How it compares with the model that the agent has now.
     pub detail: String,
@@ -31,8 +31,8 @@ fn price_of(choice: &Choice) -> String {
         .map_or("no reported price".to_owned(), |price| rates(price) + &choice.thread.tier_phrase())
 }
 
-/// For an agent, or with none for the parent. A built-in agent moves with the default for subagents. The cheapest
-/// come first, and those that have a successor last.
+/// The models for an agent, or with `None` for the parent. A built-in agent follows the default for subagents. The
+/// cheapest come first, and models that have a successor last.
 pub fn choices(cx: &Context, agent: Option<&str>) -> Vec<ModelChoice> {
     let (setup, definition) = (cx.setup, agent.and_then(|name| cx.setup.roster.active(name)));
     let (cx, role, now) = match (definition, agent) {
@@ -74,7 +74,7 @@ fn saving(cx: &Context, agent: &str, now: &Thread, then: &Thread) -> Option<f64>
     Some(spending::spent_on(cx, agent, now)? - spending::spent_on(cx, agent, then)?)
 }
 
-/// Of the parent and of every agent that would follow the changed session.
+/// The saving under the changed session, summed over the parent and every agent that has run.
 fn saving_of_all(cx: &Context, changed: &Session) -> Option<f64> {
     let of_agents = cx.history.by_agent.keys().filter_map(|name| cx.setup.agent(name)).map(|agent| {
         let file = agent.definition.and_then(|definition| definition.settings.as_deref());
@@ -83,7 +83,7 @@ fn saving_of_all(cx: &Context, changed: &Session) -> Option<f64> {
     of_agents.chain([saving(cx, &ThreadKind::Root.name(), &cx.setup.session.parent, &changed.parent)]).sum()
 }
 
-/// For a menu: one for the cheapest current model of each family, titled with its price.
+/// A fix for the cheapest current model of each family, titled with its price.
 pub fn to_each_model(cx: &Context, definition: &Definition) -> Vec<(String, Fix)> {
     let cx = pin::context_of(cx, definition);
     let pinned = definition.settings.as_ref().and_then(|agent| agent.root().string(&["model"]));

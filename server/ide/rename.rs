@@ -34,7 +34,7 @@ impl Move {
     }
 }
 
-/// A link that is moved is not what it leads to, so the last step stays as it is.
+/// Resolves links in a path's folder, but not in its name: moving a link doesn't move its target.
 fn in_real_folder(disk: &dyn Disk, path: &Path) -> PathBuf {
     path.parent().zip(path.file_name()).map_or(path.into(), |(folder, name)| disk.real(folder).join(name))
 }
@@ -54,7 +54,7 @@ pub fn agent_at<'a>(cx: &Context<'a>, offset: usize) -> Option<(&'a Definition, 
     Some((definition, if inside.touches(Span::at(offset)) { inside } else { span }))
 }
 
-/// Renames its `name`, its `[agents.NAME]` table, the hooks' matchers that name it and, with `moves_file`, a file that is named after it.
+/// Renames an agent in its `name`, its `[agents.NAME]` table and hooks' matchers, and with `moves_file` its file.
 pub fn agent(
     workspace: &Workspace,
     cx: &Context,
@@ -97,7 +97,7 @@ pub fn agent(
     Ok(Renaming { changes: fix.changes, file })
 }
 
-/// A lower layer's hook is left alone, since it also serves other projects' agents of that name.
+/// Renames the agent in hooks' matchers. A lower layer's hooks also serve other projects, so they are left.
 fn matchers_after(cx: &Context, definition: &Definition, name: &str) -> Vec<(Arc<File>, Edit)> {
     let is_in_reach = |layer: usize| layer >= definition.layer && cx.setup.layers[layer].is_editable();
     let groups = cx
@@ -140,7 +140,7 @@ fn free_path(cx: &Context, file: &File, name: &str) -> Option<PathBuf> {
     (is_file_name && cx.disk.node(&path).kind == Kind::Missing).then_some(path)
 }
 
-/// The edits that keep every `config_file`, and every other path in a loaded file, leading to the same file.
+/// The edits that keep each path in a loaded file, such as a `config_file`, right after `moves`.
 pub fn paths_after(workspace: &Workspace, moves: &[Move]) -> Vec<FileEdits> {
     let (disk, home) = (&workspace.disk, workspace.inputs().machine.home.as_deref());
     let moved = |path: &Path| {
@@ -168,7 +168,7 @@ pub fn paths_after(workspace: &Workspace, moves: &[Move]) -> Vec<FileEdits> {
     changes.filter(|change| !change.edits.is_empty()).collect()
 }
 
-/// A path that starts where the old one did: at `~`, at the root, or at the file's folder.
+/// Spells `target` in the style of `old`: from `~`, absolute, or relative to `folder`.
 fn spelt_like(old: &str, target: &Path, folder: &Path, home: Option<&Path>) -> String {
     match home.filter(|home| old.starts_with('~') && target.starts_with(home)) {
         Some(home) => format!("~/{}", relative(target, home)),

@@ -1,4 +1,4 @@
-//! Whole blocks that work as they are inserted.
+//! Snippets for a whole agent, server, provider, hook or policy, each valid as inserted.
 
 use rustc_hash::FxHashSet;
 
@@ -12,8 +12,8 @@ use crate::codex::spawn::EFFORT;
 use crate::fixes::choice;
 use crate::syntax::{Cursor, Slot, quoted};
 
-/// Stands on both sides of a tab stop's text. A quoted string never holds it.
-const STOP: char = '\0';
+/// Marks both ends of a tab stop in a template. `quoted` escapes it, so no value contains it.
+const TAB_STOP: char = '\0';
 
 const LOCAL_SERVER: &str =
     "[mcp_servers.\0NAME\0]\ncommand = \"\0npx\0\"\nargs = [\0\"-y\", \"the-package\"\0]\n";
@@ -28,8 +28,8 @@ pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
     let named = |table: &str, text: &str| {
         text.replace("NAME", &free_name("mine", |name| cx.setup.config.merged.find(&[table, name]).is_some()))
     };
-    // A header can add to a table only if headers wrote it.
-    let is_open = |path: &[&str]| {
+    // A header can't add to a table that was written as `key = value`.
+    let takes_header = |path: &[&str]| {
         (1..=path.len()).all(|end| cx.root().find(&path[..end]).is_none_or(|it| !it.item.is_pair()))
     };
     let is_project = cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project);
@@ -41,7 +41,7 @@ pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
         Subject::Settings(_) if cx.root().get("policy").is_some() => {}
         Subject::Settings(_) => blocks.push(block("policy", "limits for subagents", POLICY)),
         _ => {
-            if is_open(&["mcp_servers"]) {
+            if takes_header(&["mcp_servers"]) {
                 blocks.push(block("mcp server", "a program", &named("mcp_servers", LOCAL_SERVER)));
                 blocks.push(block(
                     "mcp server by url",
@@ -49,10 +49,10 @@ pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
                     &named("mcp_servers", REMOTE_SERVER),
                 ));
             }
-            if is_open(&["model_providers"]) && !is_project {
+            if takes_header(&["model_providers"]) && !is_project {
                 blocks.push(block("provider", "a gateway", &named("model_providers", PROVIDER)));
             }
-            if is_open(&["hooks", "PreToolUse"]) {
+            if takes_header(&["hooks", "PreToolUse"]) {
                 blocks.push(block("hook", "a command before each tool call", HOOK));
             }
         }
@@ -60,7 +60,7 @@ pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
     blocks
 }
 
-/// A header would take the keys below it out of their table.
+/// Whether a header fits at the cursor. Above other keys, it would take them out of their table.
 pub fn may_start_table(cx: &Context, cursor: &Cursor) -> bool {
     let (document, word) = (cx.document(), cursor.word);
     let mut rest = document.text[word.end..].lines().map(str::trim);
@@ -77,9 +77,9 @@ fn block(label: &str, detail: &str, template: &str) -> Completion {
         let text = text.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
         if index % 2 == 0 { text } else { format!("${{{}:{text}}}", index.div_ceil(2)) }
     };
-    let text = template.replace(STOP, "");
+    let text = template.replace(TAB_STOP, "");
     Completion {
-        snippet: Some(template.split(STOP).enumerate().map(part).collect()),
+        snippet: Some(template.split(TAB_STOP).enumerate().map(part).collect()),
         detail: Some(detail.to_owned()),
         about: Some(format!("```toml\n{}```", text.replace('`', "'"))),
         text,
@@ -113,8 +113,9 @@ fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
     ];
     let line = |(key, value): (&str, Option<&str>)| {
         let value = quoted(value?);
-        let quotes = if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] };
-        Some(format!("{key} = {}{STOP}{}{STOP}{}\n", quotes[0], &value[1..value.len() - 1], quotes[1]))
+        let [open, close] = if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] };
+        let inner = &value[1..value.len() - 1];
+        Some(format!("{key} = {open}{TAB_STOP}{inner}{TAB_STOP}{close}\n"))
     };
     Some(block("agent", "a whole agent", &String::from_iter(fields.into_iter().filter_map(line))))
 }

@@ -27,7 +27,7 @@ const FIRST: [&str; 11] = [
     NICKNAMES,
 ];
 
-/// Keys that Codex reads only to refuse or pass over.
+/// Keys that Codex knows, but refuses or ignores.
 const NEVER_OFFERED: [&str; 7] = [
     "profile",
     "profiles",
@@ -87,7 +87,7 @@ pub fn keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
     keys.into_iter().map(|key| key_completion(cx, table, key, cursor)).collect()
 }
 
-/// In a list of tables, the last that begins before the offset.
+/// The table at a path. In an array of tables, it is the last one that starts before `offset`.
 fn table_at<'a>(root: &'a Table, path: &[&str], offset: usize) -> Option<&'a Table> {
     path.iter().try_fold(root, |table, key| {
         let item = &table.get(key)?.item;
@@ -137,7 +137,7 @@ fn key_completion(cx: &Context, table: &[&str], key: &Key, cursor: &Cursor) -> C
     }
 }
 
-pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
+pub fn settings_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion> {
     let names: Vec<&str> = match table {
         [] => settings::KEYS.to_vec(),
         ["policy"] => settings::policy::KEYS.map(|(name, _)| name).to_vec(),
@@ -156,7 +156,7 @@ pub fn own_keys(cx: &Context, table: &[&str], cursor: &Cursor) -> Vec<Completion
         Completion {
             text: dotted(&[name]) + joint,
             snippet: (joint == " = " && settings::takes_list(&path)).then(|| format!("{name} = [$1]")),
-            about: hover::own_setting(&path),
+            about: hover::describe_setting(&path),
             ..Completion::new(name, CompletionKind::Key)
         }
     };

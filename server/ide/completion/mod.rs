@@ -9,7 +9,7 @@ use crate::analysis::{Context, Subject};
 use crate::syntax::{Slot, Span};
 use crate::text::is_abbreviation;
 use blocks::blocks;
-use keys::{keys, own_keys};
+use keys::{keys, settings_keys};
 use values::{fit_to_list, fit_to_quotes, values};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,9 +30,9 @@ pub struct Completion {
     pub detail: Option<String>,
     /// Markdown.
     pub about: Option<String>,
-    /// What replaces the word.
+    /// What replaces the word at the cursor.
     pub text: String,
-    /// The same with tab stops, for editors that take snippets.
+    /// `text` with tab stops, for editors that take snippets.
     pub snippet: Option<String>,
 }
 
@@ -43,7 +43,7 @@ impl Completion {
     }
 }
 
-/// The word that they replace, and the completions, best first.
+/// The span of the word to replace, and the completions, best first.
 pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> {
     let cursor = cx.document().cursor(offset)?;
     let path: Vec<&str> = cursor.path.iter().map(String::as_str).collect();
@@ -58,7 +58,7 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
                 .collect()
         }
         (_, Subject::Settings(_)) => {
-            own_keys(cx, &path, &cursor).into_iter().chain(blocks(cx, &cursor)).collect()
+            settings_keys(cx, &path, &cursor).into_iter().chain(blocks(cx, &cursor)).collect()
         }
         (_, Subject::Agent(..)) => blocks(cx, &cursor).into_iter().chain(keys(cx, &path, &cursor)).collect(),
         _ => keys(cx, &path, &cursor).into_iter().chain(blocks(cx, &cursor)).collect(),
@@ -66,7 +66,7 @@ pub fn complete(cx: &Context, offset: usize) -> Option<(Span, Vec<Completion>)> 
     Some((cursor.word, found))
 }
 
-/// Whether the word is a value to be replaced, and not the start of one: it is whole, or nothing is like it.
+/// Whether `word` is a finished value and not a prefix: it equals a completion, or abbreviates none.
 pub fn replaces_value(word: &str, found: &[Completion]) -> bool {
     found.iter().all(|one| one.kind == CompletionKind::Value)
         && !word.is_empty()

@@ -1,15 +1,15 @@
-//! Which keys can stand beside those that a server or a provider has.
+//! Leaves out the keys that conflict with those that an MCP server or a provider already has.
 
 use crate::analysis::Context;
 use crate::codex::keys::{FaultKind, Key, Scope, Shape};
 use crate::syntax::{Document, dotted, quoted};
 
 /// The keys of these tables exclude each other, as a server's `command` and `url` do.
-const WITH_FORMS: [&str; 2] = ["mcp_servers", "model_providers"];
+const HAVE_EXCLUSIVE_KEYS: [&str; 2] = ["mcp_servers", "model_providers"];
 
-/// Tries the key in a copy of the table alone, so that the rules are those that `check` has.
+/// A test of whether a key fits in `table`. It validates a copy of the table, so it agrees with `check`.
 pub fn fits<'a>(cx: &'a Context, table: &'a [&str]) -> impl Fn(&Key) -> bool + 'a {
-    let written = matches!(table, [kind, _] if WITH_FORMS.contains(kind)).then(|| {
+    let written = matches!(table, [kind, _] if HAVE_EXCLUSIVE_KEYS.contains(kind)).then(|| {
         let entries = cx.root().table(table).into_iter().flat_map(|table| &table.entries);
         let keys = entries.filter(|entry| !entry.item.is_broken());
         let lines = keys

@@ -131,7 +131,7 @@ fn the_whole_agent_snippet_is_a_valid_agent() {
 }
 
 const CONFIG: &str = "# ~/.codex/config.toml\n";
-/// How an error reads that asks for a key which is still to be typed.
+/// Parts of the errors that only ask for a key which is still to be typed.
 const STILL_TO_TYPE: [&str; 4] = [" a table with one key", " needs ", " has no `", " is missing"];
 
 fn offered(files: &str) -> (Span, Vec<Completion>) {
@@ -144,7 +144,7 @@ fn errors(files: &str) -> Vec<String> {
     found.map(|finding| finding.message).collect()
 }
 
-/// `start` ends where a key goes. Gives the number of completions that were finished, and each error.
+/// Accepts each completion at the end of `start`. Returns how many could be finished, and the new errors.
 fn accept_each(start: &str) -> (usize, Vec<String>) {
     let before = errors(start);
     let finished = offered(&format!("{start}$0")).1.into_iter().filter_map(|key| {

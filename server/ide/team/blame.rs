@@ -66,7 +66,7 @@ impl<'a> Blame<'a> {
             .min_by_key(|finding| finding.severity)
     }
 
-    /// What to blame for a failure that is not the agent's own.
+    /// An error in a config, to explain a failure that is not the agent's own.
     pub fn error_in_configs(&self) -> Option<&Finding> {
         let in_tables = self.of_agents.iter().filter(|(key, _)| key.1.is_some()).map(|(_, finding)| finding);
         self.of_configs.iter().chain(in_tables).find(|finding| finding.severity == Severity::Error)

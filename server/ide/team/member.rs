@@ -20,7 +20,7 @@ pub struct Member<L> {
     pub model: String,
     pub origin: Origin,
     pub health: Health,
-    /// For a narrow list, the most important first.
+    /// One line for the row, with the most important part first.
     pub summary: String,
     /// In dollars per million tokens, tier included.
     pub output_price: Option<f64>,
@@ -28,9 +28,9 @@ pub struct Member<L> {
     pub verdict: String,
     pub details: Vec<String>,
     pub location: Option<L>,
-    /// The finding behind its health.
+    /// Where the finding is that explains `health`.
     pub problem: Option<L>,
-    /// In the unit of the total.
+    /// In points of a plan's limit, or in dollars.
     pub spent: f64,
     /// In dollars, for 30 days up to today. Empty for a subscriber, who doesn't pay them.
     pub daily_costs: Vec<f64>,
@@ -38,7 +38,7 @@ pub struct Member<L> {
     pub can_change_model: bool,
 }
 
-/// In the order of the list.
+/// The variants are in sort order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Health {
@@ -60,20 +60,20 @@ pub enum Origin {
 }
 
 impl<L> Member<L> {
-    /// The part of a row that says what a thread runs on, and what the runs of that name took. Its summary is
-    /// `$56 · personal · gpt-6-sol · $2/$12 fast`. `state` is why it can't run.
-    pub(super) fn on<'a>(
+    /// A row with a thread's model, price and spending. The caller fills in the name, health and places. `history_name`
+    /// is the name that its runs are recorded under, and `obstacle` why it can't run.
+    pub(super) fn for_thread<'a>(
         cx: &Context,
         thread: &Thread,
         origin: Origin,
-        runs: Option<&str>,
-        state: Option<&str>,
+        history_name: Option<&str>,
+        obstacle: Option<&str>,
         mut files: impl Iterator<Item = &'a File>,
     ) -> Member<L> {
         let (price, mut details) = (cx.prices.paid(thread), details(cx, thread));
-        let spent = runs.map_or(0.0, |name| spending::spent(cx, name));
+        let spent = history_name.map_or(0.0, |name| spending::spent(cx, name));
         let mut spending = (spent > 0.0).then(|| spending::amount(cx, spent));
-        let would_spend = runs.and_then(|name| spending::spent_on(cx, name, thread));
+        let would_spend = history_name.and_then(|name| spending::spent_on(cx, name, thread));
         if let Some(summary) = &mut spending {
             details.insert(0, format!("It took about {summary} {}.", spending::period(cx)));
             if let Some(now) = would_spend.filter(|now| (now - spent).abs() > spent * NOTABLE_CHANGE) {
@@ -93,15 +93,16 @@ impl<L> Member<L> {
             Origin::BuiltIn => Some("built in"),
             Origin::Parent | Origin::Project => None,
         };
-        let (model, rates) = (plain(&thread.model.value), state.is_none().then_some(&*rates));
+        let (model, rates) = (plain(&thread.model.value), obstacle.is_none().then_some(&*rates));
         let (unsaved, has_total) =
             (is_unsaved.then_some("unsaved"), cx.history.by_agent.values().any(|it| it.spent > 0.0));
-        // Beside amounts that were spent, a price at the start of a row would read as one.
+        // If other rows start with an amount spent, a price in that position would be misread as one.
         let parts = match has_total {
-            true => [unsaved, state, spending.as_deref(), whose, Some(&model), rates],
-            false => [unsaved, state, rates, whose, Some(&model), None],
+            true => [unsaved, obstacle, spending.as_deref(), whose, Some(&model), rates],
+            false => [unsaved, obstacle, rates, whose, Some(&model), None],
         };
-        let history = runs.and_then(|name| cx.history.of(name)).filter(|_| cx.history.limit.is_none());
+        let history =
+            history_name.and_then(|name| cx.history.of(name)).filter(|_| cx.history.limit.is_none());
         Member {
             name: String::new(),
             summary: Vec::from_iter(parts.into_iter().flatten()).join(" · "),

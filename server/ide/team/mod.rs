@@ -21,7 +21,7 @@ use crate::workspace::View;
 use blame::Blame;
 use member::{Health, Member, Origin};
 
-/// `L` is how a place is given: the server turns each into the editor's own.
+/// `L` is the type of a location, so that this module needs no LSP types.
 #[derive(Serialize)]
 pub struct Team<L> {
     pub notices: Vec<Notice<L>>,
@@ -30,7 +30,7 @@ pub struct Team<L> {
     pub total: Option<Total>,
 }
 
-/// What the parent and its agents took together. An agent that has been deleted since still counts.
+/// What the parent and its agents spent together, including agents that have since been deleted.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Total {
@@ -138,7 +138,7 @@ impl<L> Lister<'_, L> {
             (None, _) => sentence(agent.trouble().as_deref().unwrap_or("loads and spawns")),
         };
         let is_active = definition.is_none_or(|definition| definition.state == State::Active);
-        // Runs go by name, so they belong to the definition that Codex uses.
+        // Runs are recorded by name, so they belong to the definition that Codex uses.
         let has_runs = is_active && agent.distrust.is_none() || cx.setup.agent(name).is_none();
         let files = definition.iter().flat_map(|definition| {
             let config = definition.declaration.iter().map(|table| &*table.config);
@@ -151,11 +151,11 @@ impl<L> Lister<'_, L> {
             location: definition.and_then(|definition| (self.locate)(&definition.place())),
             problem: self.locate_finding(finding),
             can_change_model: is_active && origin != Origin::System,
-            ..Member::on(cx, thread, origin, has_runs.then_some(name), state, files)
+            ..Member::for_thread(cx, thread, origin, has_runs.then_some(name), state, files)
         };
         let ratio = cx.prices.ratio(thread, &cx.setup.session.parent);
         member.details.extend(ratio.map(|ratio| format!("It has {} the parent's price.", share(ratio))));
-        let record = cx.history.of(name).map(|history| cards::record(history, &thread.model.value));
+        let record = cx.history.of(name).map(|history| cards::run_summary(history, &thread.model.value));
         member.details.extend(record.filter(|_| has_runs).map(|record| format!("So far: {record}.")));
         member
     }
@@ -187,7 +187,7 @@ impl<L> Lister<'_, L> {
             verdict,
             location: thread.model.place.clone().or_else(config).and_then(|place| (self.locate)(&place)),
             problem: self.locate_finding(finding),
-            ..Member::on(cx, thread, Origin::Parent, Some(&root), state, configs)
+            ..Member::for_thread(cx, thread, Origin::Parent, Some(&root), state, configs)
         }
     }
 
