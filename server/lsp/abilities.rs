@@ -1,4 +1,4 @@
-//! What the editor declares that it can do. It is sent nothing else.
+//! The editor's capabilities, as flags. The server uses only the features that the editor declares.
 
 use tower_lsp_server::gen_lsp_types::{
     ClientCapabilities, CompletionItemKind, MarkupKind, PositionEncodingKind, ResourceOperationKind,

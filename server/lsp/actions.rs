@@ -12,7 +12,7 @@ use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PIN, PROBE, SHOW_CHANG
 use super::convert::Ruler;
 use super::documents::uri_of;
 use super::edits::is_new;
-use super::fix_project::Wanted;
+use super::fix_project::WantedFixes;
 use super::state::{Server, ServerState};
 use crate::apply;
 use crate::fixes::Safety;
@@ -30,14 +30,13 @@ pub fn kind(name: &'static str) -> CodeActionKind {
     CodeActionKind::Custom(name.into())
 }
 
-/// One request for a menu.
-struct Menu<'a> {
+struct MenuRequest<'a> {
     params: &'a CodeActionParams,
     real: Arc<Path>,
     only: Option<Vec<String>>,
 }
 
-impl Menu<'_> {
+impl MenuRequest<'_> {
     fn wants(&self, kind: &str) -> bool {
         let covers =
             |wanted: &String| format!("{kind}.").starts_with(&format!("{wanted}.")) || wanted.is_empty();
@@ -49,7 +48,7 @@ impl Menu<'_> {
     }
 }
 
-fn runs(
+fn command_action(
     title: String,
     of_kind: Option<&'static str>,
     name: &str,
@@ -79,7 +78,7 @@ impl Server {
     pub fn actions(&self, params: &CodeActionParams) -> Option<Vec<CodeActionResponse>> {
         let real = self.catch_up_on(&params.text_document.uri)?;
         let only = params.context.only.clone().map(|kinds| kinds.into_iter().map(String::from).collect());
-        let menu = Menu { params, real, only };
+        let menu = MenuRequest { params, real, only };
         self.with(|state| {
             let place = span_of(state, &menu.real, params.range)?;
             if state.projects.excludes(&menu.real) {
@@ -111,14 +110,16 @@ impl Server {
     fn code_action(
         &self,
         state: &ServerState,
-        menu: &Menu,
+        menu: &MenuRequest,
         action: &Action,
         of_kind: &'static str,
     ) -> Option<CodeAction> {
         let (abilities, fix) = (state.abilities, &action.fix);
         if let Purpose::Pin { agent, model, file } = &action.purpose {
             let arguments = vec![json!(menu.uri()), json!(agent), json!(model), json!(uri_of(file))];
-            return abilities.applies_edits.then(|| runs(fix.title.clone(), Some(of_kind), PIN, arguments));
+            return abilities
+                .applies_edits
+                .then(|| command_action(fix.title.clone(), Some(of_kind), PIN, arguments));
         }
         let edit = self.workspace_edit(state, &fix.changes).filter(|_| abilities.takes_action_literals);
         let command = if edit.is_some() {
@@ -131,7 +132,7 @@ impl Server {
             let arguments = [json!(menu.uri()), json!(menu.params.range), json!(fix.title)];
             Some(command(&fix.title, APPLY_ACTION, arguments))
         };
-        // Helix also puts those that name a diagnostic first.
+        // Helix sorts actions that name a diagnostic first, so only fixes name one.
         let settled = action.finding.as_ref().filter(|_| action.purpose == Purpose::Fix);
         Some(CodeAction {
             title: fix.title.clone(),
@@ -144,8 +145,8 @@ impl Server {
         })
     }
 
-    /// Every safe fix of the file, and of the project.
-    fn bulk_fixes(&self, state: &mut ServerState, menu: &Menu, has_safe_fix: bool) -> Vec<CodeAction> {
+    /// The actions that apply every safe fix of the file, and of the project.
+    fn bulk_fixes(&self, state: &mut ServerState, menu: &MenuRequest, has_safe_fix: bool) -> Vec<CodeAction> {
         let title = "Apply all the safe fixes in this file".to_owned();
         let in_file = CodeAction { title, kind: Some(kind(FIX_ALL)), ..CodeAction::default() };
         let is_asked_for = |kind| menu.only.is_some() && menu.wants(kind);
@@ -160,7 +161,12 @@ impl Server {
         let offers_project = state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES));
         let in_project = offers_project.then(|| {
             let title = "Apply all the safe fixes in this project…".to_owned();
-            runs(title, Some(FIX_ALL_FILES), FIX_PROJECT, vec![json!(menu.uri()), json!(Wanted::default())])
+            command_action(
+                title,
+                Some(FIX_ALL_FILES),
+                FIX_PROJECT,
+                vec![json!(menu.uri()), json!(WantedFixes::default())],
+            )
         });
         in_file.into_iter().chain(in_project).collect()
     }
@@ -179,7 +185,7 @@ impl Server {
         self.workspace_edit(state, &[change])
     }
 
-    /// For an editor that can't take the action's edit as it is. The action is worked out again.
+    /// Works an action out again and applies it, for an editor that can't take its edit directly.
     pub async fn apply_action(&self, (uri, range, title): (Uri, Range, String)) -> anyhow::Result<()> {
         let real = self.catch_up_on(&uri).context("the document is not open")?;
         let action = self.try_with(|state| {
@@ -191,32 +197,38 @@ impl Server {
     }
 }
 
-/// For each rule whose fix here could be applied in bulk, the same throughout the project.
-fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
+/// A "Fix every…" action for each rule whose fix here can be applied in bulk.
+fn rule_fixes(state: &ServerState, menu: &MenuRequest, offered: &[&Action]) -> Vec<CodeAction> {
     let in_bulk = offered.iter().filter(|action| action.is_preferred || action.fix.is_selectable);
-    // One that is made in another file, such as a default model, serves all its findings already.
+    // A fix in another file, such as a default model, already settles all of its rule's findings.
     let local =
         in_bulk.filter(|action| action.fix.changes.iter().any(|change| change.file.real == menu.real));
     let rules = rule_names(local.copied().filter(|_| state.abilities.applies_edits && menu.wants(QUICK_FIX)));
     let to_action = |rule: &str| {
-        let wanted = Wanted { rule: Some(rule.to_owned()), with_unsafe: true, only: None };
+        let wanted = WantedFixes { rule: Some(rule.to_owned()), with_unsafe: true, only: None };
         let title = format!("Fix every `{rule}` in this project…");
-        runs(title, Some(QUICK_FIX), FIX_PROJECT, vec![json!(menu.uri()), json!(wanted)])
+        command_action(title, Some(QUICK_FIX), FIX_PROJECT, vec![json!(menu.uri()), json!(wanted)])
     };
     rules.into_iter().map(to_action).collect()
 }
 
-/// A probe, and each rule's explanation where a finding can't link to it.
-fn other_commands(state: &ServerState, menu: &Menu, place: Span, offered: &[Action]) -> Vec<CodeAction> {
+/// The probe action, and "Explain" for editors whose diagnostics can't link to a rule's page.
+fn other_commands(
+    state: &ServerState,
+    menu: &MenuRequest,
+    place: Span,
+    offered: &[Action],
+) -> Vec<CodeAction> {
     let contexts = state.workspace.contexts(&menu.real);
     let Some(cx) = contexts.first().filter(|_| menu.only.is_none()) else { return Vec::new() };
     let probe = actions::agent_to_probe(cx, place).filter(|_| state.codex.installed.is_some()).map(|name| {
         let title = format!("Have Codex spawn {} against a scripted model, for free", code(name));
-        runs(title, None, PROBE, vec![json!(menu.uri()), json!(name)])
+        command_action(title, None, PROBE, vec![json!(menu.uri()), json!(name)])
     });
     let needs_explain = state.abilities.shows_documents && !state.abilities.links_rules;
     let rules = rule_names(offered.iter().filter(|_| needs_explain));
-    let explanations =
-        rules.into_iter().map(|rule| runs(format!("Explain `{rule}`"), None, EXPLAIN, vec![json!(rule)]));
+    let explanations = rules
+        .into_iter()
+        .map(|rule| command_action(format!("Explain `{rule}`"), None, EXPLAIN, vec![json!(rule)]));
     probe.into_iter().chain(explanations).collect()
 }

@@ -25,7 +25,7 @@ pub const AGENTS_CHANGED: &str = "codexAgents/agentsChanged";
 pub struct AgentsParams {
     /// A project, any other folder, or an open document. With none, the user's own agents are listed.
     uri: Option<Uri>,
-    /// A project that has just been unloaded stays so.
+    /// Answer only for a project that is loaded, so that a late request doesn't load it again.
     #[serde(default)]
     if_loaded: bool,
 }
@@ -33,7 +33,7 @@ pub struct AgentsParams {
 #[derive(Deserialize)]
 pub struct ModelsParams {
     uri: Uri,
-    /// With none, the parent.
+    /// `None` means the parent.
     agent: Option<String>,
 }
 
@@ -56,7 +56,7 @@ struct Project {
 }
 
 impl ServerState {
-    /// The folder that stands for a set-up. A profile's has none.
+    /// The folder that identifies a set-up in the list. `None` for a profile.
     pub fn folder_of<'a>(&'a self, target: &'a Target) -> Option<&'a Path> {
         match target {
             Target::User { profile: None } => self.workspace.inputs().machine.not_a_project.as_deref(),
@@ -64,7 +64,7 @@ impl ServerState {
         }
     }
 
-    /// `packages/api`. Where the editor has several folders, it starts with as much of one as tells them apart.
+    /// A name such as `packages/api`. With several editor folders, it starts with enough path to tell them apart.
     fn name_of(&self, folder: &Path) -> String {
         let top = self.projects.folders().find(|top| folder.starts_with(top)).unwrap_or(folder);
         let others = || self.projects.folders().filter(|other| *other != top);
@@ -161,7 +161,7 @@ impl Server {
         self.loaded_target(state, uri).ok_or_else(|| anyhow::anyhow!("it is in no loaded project"))
     }
 
-    /// The same, or else what Codex would load in that folder, which is then loaded.
+    /// Like `loaded_target`, but otherwise loads the set-up of the URI's folder, or with no URI the user's own.
     pub fn target_of(&self, state: &mut ServerState, uri: Option<&Uri>) -> Target {
         if let Some(target) = uri.and_then(|uri| self.loaded_target(state, uri)) {
             return target;

@@ -1,4 +1,4 @@
-//! Has the editor apply a change, and puts it before the user's eyes, so that Undo takes back that change.
+//! Has the editor apply a change and show the changed file, so that Undo acts on that file.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,10 +24,10 @@ const PREVIEW: &str = "preview";
 pub struct Reveal {
     uri: Uri,
     position: Position,
-    /// Its name, or a count of them all.
+    /// The file's name, or the count of files if there are several.
     files: String,
     are_several: bool,
-    /// The current document has no change, so Undo belongs in the other.
+    /// True if the current document is unchanged, so that Undo must go to the shown file.
     takes_focus: bool,
 }
 
@@ -96,7 +96,7 @@ impl Server {
         if let Some(edit) = edit {
             let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit, metadata: None };
             let answer = self.client.send_request::<ApplyWorkspaceEditRequest>(params).await?;
-            // Whoever discards a preview knows it.
+            // A user who discarded the preview needs no message.
             ensure!(answer.applied || is_previewed, "the editor did not apply the change");
         }
         reveal.filter(|_| !is_previewed).into_iter().for_each(|reveal| self.reveal(reveal));
@@ -104,7 +104,7 @@ impl Server {
     }
 }
 
-/// Text that moves out of `source` keeps that file's permissions.
+/// Writes new files to the disk. They get the permissions of `source`, the file that their text comes from.
 fn create(changes: &[FileEdits], source: Option<&Arc<File>>) -> Result<()> {
     let to_file = |change: &FileEdits| {
         let document = change.file.document.language.parse(change.result().context("its edits overlap")?);

@@ -21,12 +21,12 @@ pub struct CodexState {
     is_refreshing: bool,
     /// The release and sign-in for which this hour's refresh is done.
     pub refreshed_for: Option<(Release, bool)>,
-    /// What it was last asked, so that a question that it can't answer isn't asked for ever.
+    /// The last questions about keys, so that one that Codex can't answer isn't repeated for ever.
     asked: Vec<Question>,
     problem: Option<String>,
 }
 
-/// Which facts are in use.
+/// The contents of `codexAgents/status`: which Codex and catalog are in use.
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CodexStatus {
@@ -138,7 +138,7 @@ impl Server {
             .collect()
     }
 
-    /// Starts whatever Codex has to be asked, and says once what the user should know.
+    /// Shows each notice about Codex once, and starts any update or refresh that is due.
     pub fn keep_codex_current(self: &Arc<Self>, state: &mut ServerState) {
         let facts = &state.workspace.inputs().facts[0];
         let fallback = format!("Answers are for Codex {}.", facts.release);

@@ -18,32 +18,32 @@ use crate::rules;
 use crate::text::code;
 
 pub const REFRESH: &str = "codexAgents.refreshCatalog";
-/// With a document or a project, and an agent's name.
+/// Arguments: a document or a project, and an agent's name.
 pub const PROBE: &str = "codexAgents.probe";
-/// With a document or a project, an agent's name or null for the parent, a model, and optionally the file that
-/// defines the agent. For a built-in agent, it sets the default for subagents.
+/// Arguments: a document or a project, an agent's name or null for the parent, a model, and optionally the agent's
+/// file. For a built-in agent, it sets the default for subagents.
 pub const PIN: &str = "codexAgents.pin";
-/// With a document or a project, and a `Wanted`.
+/// Arguments: a document or a project, and a `WantedFixes`.
 pub const FIX_PROJECT: &str = "codexAgents.fixProject";
-/// With a document, a range and the title of an action there.
+/// Arguments: a document, a range and the title of an action there.
 pub const APPLY_ACTION: &str = "codexAgents.applyAction";
-/// With a `Reveal`.
+/// Argument: a `Reveal`.
 pub const SHOW_CHANGE: &str = "codexAgents.showChange";
-/// With a rule's name.
+/// Argument: a rule's name.
 pub const EXPLAIN: &str = "codexAgents.explain";
-/// With a `HookAction`, a document, a project or null, and whether it is for the project's hooks, and optionally the
+/// Arguments: a `HookAction`; a document, a project or null; whether to use the project's hooks; and optionally the
 /// copy of this program that the user's hook is to run.
 pub const HOOK: &str = "codexAgents.hook";
-// These are not announced: only an extension that shows the list can go on from it.
-/// With the arguments of `FIX_PROJECT`. Returns what that would do.
+// The next three aren't in `COMMANDS`: they need a client that shows a list and asks, as VS Code's does.
+/// Takes the arguments of `FIX_PROJECT`, and returns what that would do.
 const LIST_FIXES: &str = "codexAgents.listFixes";
-/// With a project. Returns what a live probe would run.
+/// Argument: a project. Returns what a live probe would run.
 const LIST_LIVE_RUNS: &str = "codexAgents.listLiveRuns";
-/// With a project, and the list of runs that the user has agreed to.
+/// Arguments: a project, and the list from `LIST_LIVE_RUNS` that the user has agreed to.
 const PROBE_LIVE: &str = "codexAgents.probeLive";
 pub const COMMANDS: [&str; 8] = [HOOK, REFRESH, PROBE, PIN, FIX_PROJECT, APPLY_ACTION, SHOW_CHANGE, EXPLAIN];
 
-/// For a message: VS Code's extension goes to the place, and shows its findings.
+/// A button for a message. VS Code's extension goes to the place, and shows its findings.
 pub fn show_why(place: Location) -> Command {
     command("Show Why", "codexAgents.showProblem", [json!({ "problem": place })])
 }
@@ -116,7 +116,7 @@ impl Server {
             let mut workspace = job.workspace();
             let setup = workspace.views().next().context("its project is not loaded")?.setup_if_trusted();
             let active = agent.as_ref().and_then(|name| setup.roster.active(name));
-            // A file that Codex drops may have a working namesake, which `set` would move.
+            // If Codex drops the picked file, `set` would change a working agent of the same name instead.
             if let Some((active, picked)) = active.zip(file.as_ref().and_then(path_of)) {
                 let used = active.place().file;
                 let (name, path) = (code(&active.name), setup.show(&used.path));

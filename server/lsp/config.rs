@@ -31,7 +31,7 @@ pub fn are_ours(settings: &Value) -> bool {
         || NAMES.iter().any(|name| settings.get(name).is_some())
 }
 
-/// What the server was started with. The editor's settings win.
+/// The server's command-line flags. The editor's settings override them.
 #[derive(Default)]
 pub struct Flags {
     pub codex_path: Option<PathBuf>,

@@ -8,14 +8,14 @@ use super::state::{Server, ServerState};
 use crate::codex::layers::Target;
 use crate::scope::confirming::{self, Confirmed};
 
-/// A monorepo's findings come a few set-ups at a time.
+/// Codex is asked in batches, so that a monorepo's findings don't all wait for the last set-up.
 const SET_UPS_AT_ONCE: usize = 8;
 
 #[derive(Default)]
 pub struct Confirming {
     pub is_due: bool,
     is_running: bool,
-    /// As `Workspace::targets_to_confirm` gives them, the next one last.
+    /// What is left of `Workspace::targets_to_confirm`. It is taken from the end.
     queue: Vec<(Target, bool)>,
     failures: FxHashMap<Target, String>,
 }

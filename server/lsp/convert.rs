@@ -27,7 +27,7 @@ impl Encoding {
         }
     }
 
-    /// The letters of a line that come before a column. One past the line's end means its end.
+    /// The characters of a line before a column. A column past the line's end means its end.
     pub fn before(self, line: impl Iterator<Item = char>, column: u32) -> impl Iterator<Item = char> {
         let mut counted = 0;
         line.take_while(move |&letter| {
@@ -37,7 +37,7 @@ impl Encoding {
     }
 }
 
-/// One file's text, as the editor counts it.
+/// Converts between one file's byte offsets and LSP positions.
 pub struct Ruler<'a> {
     file: &'a File,
     encoding: Encoding,

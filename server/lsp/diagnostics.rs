@@ -19,12 +19,11 @@ use crate::workspace::Fixes;
 
 #[derive(Default)]
 pub struct Published {
-    /// By real path: each URI that has findings of that file, and a hash of them. With no hash, the document
-    /// still waits for an answer.
+    /// By real path: each URI that was sent the file's findings, and their hash. With no hash, they are sent again.
     sent: FxHashMap<Arc<Path>, Vec<(Uri, Option<u64>)>>,
     /// The counts of errors and warnings, for the files that have any.
     faults: FxHashMap<Arc<Path>, [usize; 2]>,
-    /// Each set-up's files as they last were, so that the findings of one that leaves can be cleared.
+    /// Each set-up's files when it was last queued, so that a file that leaves it has its findings cleared.
     files: FxHashMap<Target, Vec<Arc<Path>>>,
     /// The files whose findings may have changed, open ones last.
     queue: Vec<Arc<Path>>,
@@ -46,7 +45,7 @@ impl Published {
     }
 }
 
-/// What has happened to the set-ups since the last look.
+/// Whether set-ups were loaded or unloaded since the last `queue_diagnostics`.
 #[derive(Clone, Copy, Default)]
 pub struct SetupChanges {
     pub any_loaded: bool,
@@ -59,7 +58,7 @@ impl ServerState {
         let mut queued = self.workspace.files_of(&affected);
         let (published, mut changes) = (&mut self.published, SetupChanges::default());
         for target in affected.targets {
-            // One that isn't active gives no findings, but its files must be watched.
+            // A loaded set-up may be inactive and give no findings, but its files must still be watched.
             let is_loaded = self.workspace.is_loaded(&target);
             changes.any_loaded |= is_loaded;
             changes.any_unloaded |= !is_loaded;
@@ -83,8 +82,8 @@ impl Server {
         state.published.queue.pop().map(|real| self.publish(state, &real, false)).is_some()
     }
 
-    /// With `always`, an open document of Codex's gets an answer even where nothing changed. Returns false
-    /// where the answer has to wait.
+    /// Sends a file's findings if they have changed, or with `always` in any case. Returns false if they must wait for
+    /// the file to be fully checked.
     pub fn publish(&self, state: &mut ServerState, real: &Arc<Path>, always: bool) -> bool {
         let is_open = state.workspace.disk.is_open(real);
         let mut findings = state.workspace.findings(real, Fixes::None);

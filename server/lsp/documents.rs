@@ -17,7 +17,7 @@ pub struct OpenDocument {
     pub version: i32,
     pub real: Arc<Path>,
     pub(super) text: Rope,
-    /// Its text when it last agreed with its file. A new document has none.
+    /// The text when it last matched the file on disk. `None` if it never has.
     pub(super) saved: Option<Rope>,
 }
 
@@ -26,7 +26,7 @@ pub struct Documents {
     by_path: DashMap<PathBuf, OpenDocument>,
     /// Through links, one file may be open by several paths.
     paths_by_real: DashMap<Arc<Path>, Vec<PathBuf>>,
-    /// Those that have changed since the analysis last took them in.
+    /// The paths of the documents that were edited since the last `take_changed`.
     changed: Mutex<Vec<PathBuf>>,
 }
 
@@ -130,7 +130,7 @@ impl Documents {
         !file.is_open && !self.showing(&file.real).is_empty() && file.real.exists()
     }
 
-    /// Follows a document whose path has come to lead to another file.
+    /// Records that an open path now leads to another real file, as when a link changes.
     pub fn move_to(&self, path: &Path, real: &Arc<Path>) {
         if let Some(document) = self.at(path) {
             self.insert(path.to_owned(), OpenDocument { real: real.clone(), ..document });

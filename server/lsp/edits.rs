@@ -14,7 +14,7 @@ pub fn is_new(file: &File) -> bool {
 }
 
 impl Server {
-    /// `None` where it needs a new file, and the editor can't make one, or where a tab is outdated.
+    /// `None` if the editor can't create a file that is needed, or shows an outdated text of a changed one.
     pub fn workspace_edit(&self, state: &ServerState, changes: &[FileEdits]) -> Option<WorkspaceEdit> {
         let (mut plain, mut versioned) = (HashMap::new(), Vec::new());
         for FileEdits { file, edits } in changes {

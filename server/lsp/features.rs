@@ -29,8 +29,8 @@ fn markup(markdown: String, is_rendered: bool) -> MarkupContent {
 }
 
 impl Server {
-    /// `None` for a document that isn't Codex's.
-    pub fn about<T>(
+    /// Calls `answer` with a document's up-to-date context. `None` for a document that isn't Codex's.
+    pub fn with_document<T>(
         &self,
         uri: &Uri,
         answer: impl FnOnce(&ServerState, &Context, &Ruler) -> Option<T>,
@@ -42,7 +42,7 @@ impl Server {
         })?
     }
 
-    /// A look at an agent is the cue to read its newest runs.
+    /// Asks the background task to read new rollouts, because the user is looking at agents.
     pub fn want_usage(&self) {
         if self.with(|state| !std::mem::replace(&mut state.background.wants_usage, true)) == Some(true) {
             self.background_work.notify_one();
@@ -51,7 +51,7 @@ impl Server {
 
     pub fn hover(&self, at: &TextDocumentPositionParams) -> Option<Hover> {
         self.want_usage();
-        self.about(&at.text_document.uri, |state, cx, ruler| {
+        self.with_document(&at.text_document.uri, |state, cx, ruler| {
             let (span, text) =
                 hover::hover(&state.workspace.contexts(&cx.file().real), ruler.offset(at.position))?;
             let contents = Contents::MarkupContent(markup(text, state.abilities.markdown_in_hovers));
@@ -61,7 +61,7 @@ impl Server {
 
     /// Typing a space brings a list only after `=`.
     pub fn complete(&self, at: &TextDocumentPositionParams, typed_space: bool) -> Option<CompletionResponse> {
-        self.about(&at.text_document.uri, |state, cx, ruler| {
+        self.with_document(&at.text_document.uri, |state, cx, ruler| {
             let offset = ruler.offset(at.position);
             if typed_space && !cx.document().text[..offset].ends_with("= ") {
                 return None;
@@ -109,7 +109,7 @@ impl Server {
     }
 
     pub fn inlay_hints(&self, uri: &Uri, range: Range) -> Option<Vec<InlayHint>> {
-        self.about(uri, |state, cx, ruler| {
+        self.with_document(uri, |state, cx, ruler| {
             let shown = cx.document().lines_of(ruler.span(range));
             let found = if state.config.inlay_hints { hints::inlay_hints(cx) } else { Vec::new() };
             let hints = found.into_iter().filter(|&(offset, _)| shown.touches(Span::at(offset))).map(
@@ -130,7 +130,7 @@ impl Server {
 
     pub fn lenses(&self, uri: &Uri) -> Option<Vec<CodeLens>> {
         self.want_usage();
-        self.about(uri, |state, cx, ruler| {
+        self.with_document(uri, |state, cx, ruler| {
             let found = if state.config.code_lens { hints::lenses(cx) } else { Vec::new() };
             // With no command, a lens is plain text.
             let text = |title| Command { title, tooltip: None, command: String::new(), arguments: None };
@@ -141,7 +141,7 @@ impl Server {
     }
 
     pub fn definitions(&self, at: &TextDocumentPositionParams) -> Option<DefinitionResponse> {
-        self.about(&at.text_document.uri, |state, cx, ruler| {
+        self.with_document(&at.text_document.uri, |state, cx, ruler| {
             let places = navigation::definitions(cx, ruler.offset(at.position));
             let locations: Vec<_> =
                 places.iter().filter_map(|place| self.location(place, state.abilities.encoding)).collect();
@@ -151,7 +151,7 @@ impl Server {
     }
 
     pub fn links(&self, uri: &Uri) -> Option<Vec<DocumentLink>> {
-        self.about(uri, |_, cx, ruler| {
+        self.with_document(uri, |_, cx, ruler| {
             let link = |(span, path): (_, std::path::PathBuf)| DocumentLink {
                 range: ruler.range(span),
                 target: uri_of(&path),
@@ -163,7 +163,7 @@ impl Server {
     }
 
     pub fn symbols(&self, uri: &Uri) -> Option<DocumentSymbolResponse> {
-        self.about(uri, |state, cx, ruler| {
+        self.with_document(uri, |state, cx, ruler| {
             let outline = outline(navigation::symbols(cx.root()), ruler);
             Some(if state.abilities.nests_symbols {
                 outline.into()

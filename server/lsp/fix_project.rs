@@ -16,19 +16,19 @@ use crate::scope::Bounds;
 use crate::text::{code, count};
 use crate::workspace::Workspace;
 
-/// What `--select` and `--unsafe-fixes` say to `check --fix`.
+/// Which fixes to make. `rule` and `with_unsafe` are like `--select` and `--unsafe-fixes` of `check --fix`.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct WantedFixes {
     pub rule: Option<String>,
     #[serde(rename = "unsafe")]
     pub with_unsafe: bool,
-    /// The ids of the listed fixes that the user has ticked. The editor then asks no more.
+    /// The ids of the fixes that the user ticked in a list. With these, the editor shows no preview.
     pub only: Option<Vec<(PathBuf, String)>>,
 }
 
 impl Server {
-    async fn work_out_fixes(&self, uri: &Uri, wanted: &Wanted) -> Result<Fixed> {
+    async fn work_out_fixes(&self, uri: &Uri, wanted: &WantedFixes) -> Result<Fixed> {
         let rule = wanted.rule.as_deref().map(|name| rules::named(name).context("there is no such rule"));
         let rules = Vec::from_iter(rule.transpose()?.map(|rule| rule.name));
         let up_to = if wanted.with_unsafe { Safety::Unsafe } else { Safety::Safe };
@@ -54,7 +54,7 @@ impl Server {
     }
 
     /// Each fix, and the text that each file would have with them all.
-    pub async fn list_fixes(&self, (uri, wanted): (Uri, Wanted)) -> Result<Value> {
+    pub async fn list_fixes(&self, (uri, wanted): (Uri, WantedFixes)) -> Result<Value> {
         let Fixed { applied, files, .. } = self.work_out_fixes(&uri, &wanted).await?;
         let fixes = applied.iter().map(|fix| {
             let (id, is_safe) = ((&*fix.file.real, &fix.title), fix.safety == Safety::Safe);
@@ -67,14 +67,14 @@ impl Server {
         Ok(json!({ "fixes": Vec::from_iter(fixes), "files": Vec::from_iter(files) }))
     }
 
-    pub async fn fix_project(&self, (uri, wanted): (Uri, Wanted)) -> Result<()> {
+    pub async fn fix_project(&self, (uri, wanted): (Uri, WantedFixes)) -> Result<()> {
         let fixed = self.work_out_fixes(&uri, &wanted).await?;
         let label = format!("Fixes{} in {}", wanted.rule_phrase(), count(fixed.files.len(), "file"));
         self.apply(&label, &self.edits_for(fixed)?, wanted.only.is_none().then_some(&label)).await
     }
 }
 
-impl Wanted {
+impl WantedFixes {
     fn rule_phrase(&self) -> String {
         self.rule.as_ref().map(|rule| format!(" for {}", code(rule))).unwrap_or_default()
     }

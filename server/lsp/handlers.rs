@@ -105,7 +105,7 @@ impl Handlers {
         self.0.set_trace(&params.value);
     }
 
-    /// From a task of its own, because the answer comes in as another message.
+    /// Asks the editor for its settings. That needs a task, because the answer comes in as another message.
     fn pull_settings(&self) {
         let server = self.0.clone();
         if server.with(|state| state.abilities.gives_configuration) == Some(true) {
@@ -149,7 +149,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        // An editor that sends none of ours means "ask me".
+        // With none of our settings, the notification means that the server should ask for them.
         match config::are_ours(&params.settings) {
             true => self.0.configure(&params.settings),
             false => self.pull_settings(),

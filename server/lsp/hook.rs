@@ -39,7 +39,7 @@ impl Server {
                     let status = hook_setup::status(disk, view, &self.environment);
                     let install =
                         status.needs_install.then(|| command("Install…", "codexAgents.manageHook", []));
-                    self.offer(MessageType::Info, &describe(&status), install);
+                    self.say_with_button(MessageType::Info, &describe(&status), install);
                     return Ok(());
                 }
                 (_, Some(file)) if action == HookAction::Install => {
@@ -51,7 +51,7 @@ impl Server {
                         "Codex can't read the hooks in {}. Mend that file first.",
                         setup.show(&file.path)
                     );
-                    self.offer(MessageType::Warning, &message, place.map(show_why));
+                    self.say_with_button(MessageType::Warning, &message, place.map(show_why));
                     return Ok(());
                 }
                 (HookAction::Install, _) => hook_setup::install(disk, setup, owner, program)?,
@@ -70,7 +70,7 @@ impl Server {
                 (None, false) => "The hook was not installed there.".to_owned(),
             };
             let status = command("Check Status", HOOK, [json!("status"), json!(uri), json!(is_shared)]);
-            self.offer(MessageType::Info, &message, is_installed.then_some(status));
+            self.say_with_button(MessageType::Info, &message, is_installed.then_some(status));
             self.note_disk_change();
             Ok(())
         })

@@ -16,7 +16,7 @@ use crate::scope::Exclusions;
 use crate::syntax::difference;
 use crate::workspace::{Inputs, Workspace};
 
-/// All that the change depends on.
+/// A copy of the inputs, buffers and set-ups that the change depends on.
 pub struct Job {
     inputs: Inputs,
     pub folder: PathBuf,
@@ -26,7 +26,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// Its first set-up is the one that the job is for.
+    /// A new workspace, whose first set-up is the one that the job is for.
     pub fn workspace(&self) -> Workspace {
         let mut workspace = Workspace::new(self.inputs.clone());
         self.buffers.iter().for_each(|(real, text)| workspace.edit(real, Some(text.clone())));
@@ -58,7 +58,7 @@ impl Server {
     pub fn job_for(&self, state: &mut ServerState, uri: &Uri) -> Result<Job> {
         let target = self.require_target(state, uri)?;
         ensure!(state.workspace.inputs().facts[0].are_known(), "it isn't known yet what this Codex accepts");
-        // A project's view of the user's own file is no reason to change that project.
+        // From one of the user's own files, the job is for the user's set-up, even if a project also reads it.
         let is_users = self.documents.get(uri).is_some_and(|document| {
             let contexts = state.workspace.contexts(&document.real);
             contexts.first().and_then(|cx| cx.layer()).is_some_and(|layer| !layer.is_shared())

@@ -30,7 +30,7 @@ impl Server {
         let unsaved = unsaved.map(|file| format!("That is with your unsaved changes to {file}."));
         let message = Vec::from_iter(results.iter().map(|result| result.summary()).chain(unsaved)).join(" ");
         match results.iter().any(|result| !result.starts || result.observed.is_dropped_or_refused()) {
-            true => self.offer(MessageType::Warning, &message, problem.map(show_why)),
+            true => self.say_with_button(MessageType::Warning, &message, problem.map(show_why)),
             false => self.say(MessageType::Info, &message),
         }
         Ok(())
@@ -39,7 +39,7 @@ impl Server {
     fn live_session(&self, uri: &Uri) -> Result<(LiveSession, Installed)> {
         self.try_with(|state| {
             let codex = state.codex.installed.clone().context("no Codex is in use")?;
-            // The list must be of what is on the disk, since that is what Codex will run.
+            // The list of programs must match the disk, since that is what Codex will run.
             self.reread_disk(state);
             let target = self.require_target(state, uri)?;
             let (view, disk) =
@@ -75,7 +75,7 @@ impl Server {
                 .map(|uri| Location { uri, range: Range { start, end: start } });
             let message =
                 format!("{} failed: {}", code(failure.label()), failure.error.as_deref().unwrap_or_default());
-            self.offer(MessageType::Warning, &message, place.map(show_why));
+            self.say_with_button(MessageType::Warning, &message, place.map(show_why));
         }
         Ok(())
     }

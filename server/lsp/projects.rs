@@ -23,20 +23,20 @@ use crate::scope::Exclusions;
 use crate::scope::invocation::through_links;
 use crate::scope::search::{FolderSearch, SetUps};
 
-/// For each of the editor's folders. Beyond them, a project is loaded when one of its files is opened.
+/// Search limits for each of the editor's folders. Past them, a project loads when one of its files is opened.
 const MOST_ENTRIES: usize = 100_000;
 const MOST_PROJECTS: usize = 2_000;
-/// Those nearest the top, where a new `.codex` is noticed at once. Other programs need watches too.
+/// How many folders, shallowest first, are watched for a new `.codex`. Other programs need watches too.
 const MOST_WATCHED_FOLDERS: usize = 2_000;
 
 #[derive(Default)]
 pub struct Projects {
-    /// The editor's folders, by real path, and what each had when it was last searched.
-    folders: BTreeMap<PathBuf, Option<Searched>>,
-    /// The last that the editor asked about, of those that nothing else keeps loaded.
+    /// The editor's folders by real path, each with its last search, or `None` before the first.
+    folders: BTreeMap<PathBuf, Option<SearchResult>>,
+    /// The set-up that the editor last asked about, if it was not loaded already.
     requested: Option<Target>,
-    pinned: FxHashSet<Target>,
-    /// The first to load is last.
+    kept_loaded: FxHashSet<Target>,
+    /// The set-ups still to load. They are taken from the end.
     to_load: Vec<Target>,
     is_searching: bool,
     watches: Option<Watches>,
@@ -44,15 +44,15 @@ pub struct Projects {
     most_loaded: usize,
 }
 
-struct Searched {
+struct SearchResult {
     found: SetUps,
     exclusions: Exclusions,
-    /// Each `agents-lsp.toml` that could exclude something, as it was then.
+    /// Each `agents-lsp.toml` that could exclude something, with its text at the time of the search.
     settings: Vec<(Arc<Path>, Option<ArcStr>)>,
 }
 
-impl Searched {
-    fn of(folder: &Path, machine: &Machine) -> Searched {
+impl SearchResult {
+    fn of(folder: &Path, machine: &Machine) -> SearchResult {
         let disk = Snapshot::new(FileSystem, machine.os);
         let mut exclusions = Exclusions::default();
         let search = FolderSearch { disk: &disk, machine, is_named: false, most_entries: MOST_ENTRIES };
@@ -66,7 +66,7 @@ impl Searched {
             .filter(|listed| listed.ends_with(DOT_CODEX))
             .map(|dot| dot.join(SETTINGS).into());
         let settings = paths.into_iter().filter(|path| path.ends_with(SETTINGS)).chain(in_listed);
-        Searched {
+        SearchResult {
             found,
             exclusions,
             settings: settings.map(|path| (path.clone(), disk.text(&path))).collect(),
@@ -89,11 +89,11 @@ impl Projects {
         self.searched().filter(|(_, searched)| searched.found.is_cut_short).map(|(folder, _)| folder)
     }
 
-    fn searched(&self) -> impl DoubleEndedIterator<Item = (&Path, &Searched)> {
+    fn searched(&self) -> impl DoubleEndedIterator<Item = (&Path, &SearchResult)> {
         self.folders.iter().filter_map(|(folder, searched)| Some((folder.as_path(), searched.as_ref()?)))
     }
 
-    /// Opening a folder asks for it, whatever those around it exclude, so the innermost one decides.
+    /// The exclusions of the innermost editor folder. An outer folder can't exclude one that the user opened.
     pub fn exclusions_at(&self, path: &Path) -> Option<&Exclusions> {
         self.searched()
             .rfind(|(folder, _)| path.starts_with(folder))
@@ -107,50 +107,50 @@ impl Projects {
 
 impl ServerState {
     /// Unloads the projects that are no longer wanted, and queues the new ones.
-    fn repin(&mut self) {
+    fn reconcile_projects(&mut self) {
         let projects = &mut self.projects;
         let found = projects.searched().flat_map(|(_, searched)| &searched.found.targets);
         let wanted: Vec<Target> = found.chain(&projects.requested).cloned().collect();
         let is_wanted: FxHashSet<&Target> = wanted.iter().collect();
-        for target in projects.pinned.extract_if(|target| !is_wanted.contains(target)) {
+        for target in projects.kept_loaded.extract_if(|target| !is_wanted.contains(target)) {
             tracing::debug!(?target, "no longer in the editor's folders");
             self.workspace.remove(&target);
         }
         projects.to_load =
-            wanted.into_iter().rev().filter(|target| !projects.pinned.contains(target)).collect();
+            wanted.into_iter().rev().filter(|target| !projects.kept_loaded.contains(target)).collect();
     }
 
-    fn pin(&mut self, target: Target) {
+    fn load_project(&mut self, target: Target) {
         self.workspace.add(target.clone());
-        self.projects.pinned.insert(target);
+        self.projects.kept_loaded.insert(target);
         self.background.wants_usage = true;
     }
 
     /// Returns false if there was none to load.
     pub fn load_next_project(&mut self) -> bool {
-        self.projects.to_load.pop().map(|target| self.pin(target)).is_some()
+        self.projects.to_load.pop().map(|target| self.load_project(target)).is_some()
     }
 
-    /// Loads a set-up that the editor has asked about, and keeps it until it asks about another such.
+    /// Loads a set-up that the editor asks about. It stays loaded until the next such request replaces it.
     pub fn request_project(&mut self, target: Target) {
         if self.workspace.view(&target).is_none() {
             self.projects.requested = Some(target.clone());
-            self.repin();
-            self.pin(target);
+            self.reconcile_projects();
+            self.load_project(target);
         }
     }
 
-    /// For an answer that can't wait for the search.
+    /// Loads the project at the top of each unsearched folder, for an answer that can't wait for the search.
     pub fn load_top_projects(&mut self) {
         let unsearched = self.projects.folders.iter().filter(|(_, searched)| searched.is_none());
         let layers = unsearched.map(|(folder, _)| folder.join(DOT_CODEX)).filter(|layer| layer.is_dir());
         let (disk, machine) = (&self.workspace.disk, &self.workspace.inputs().machine);
         let tops = Vec::from_iter(layers.filter_map(|layer| dotfiles::target_of(disk, machine, &layer)));
-        tops.into_iter().for_each(|target| self.pin(target));
+        tops.into_iter().for_each(|target| self.load_project(target));
     }
 
-    /// The snapshot keeps unloaded projects' files, and has them watched, until it is read again. Waiting until
-    /// half have gone keeps closing them all linear.
+    /// Whether half of the set-ups have been unloaded, so that the disk should be read again. Until then the snapshot
+    /// keeps and watches their files. Waiting for half keeps closing many projects linear.
     pub fn has_shed_half(&mut self) -> bool {
         let loaded = self.workspace.views().count();
         let has_shed = loaded < self.projects.most_loaded.div_ceil(2);
@@ -184,7 +184,7 @@ impl Server {
             if state.codex.was_searched_for {
                 self.find_codex(state);
             }
-            state.repin();
+            state.reconcile_projects();
         });
         self.note_folder_change();
     }
@@ -194,7 +194,7 @@ impl Server {
         self.background_work.notify_one();
     }
 
-    /// Asking the snapshot also has these files watched.
+    /// Starts a new search if an `agents-lsp.toml` has changed. Reading each one also has it watched.
     pub fn check_exclusions(&self, state: &ServerState) {
         let settings = state.projects.searched().flat_map(|(_, searched)| &searched.settings);
         if settings.filter(|(path, text)| state.workspace.disk.text(path) != *text).count() > 0 {
@@ -217,7 +217,7 @@ impl Server {
             let started = Instant::now();
             let search = move || {
                 let mut all: Vec<_> =
-                    folders.into_iter().map(|folder| (Searched::of(&folder, &machine), folder)).collect();
+                    folders.into_iter().map(|folder| (SearchResult::of(&folder, &machine), folder)).collect();
                 let visited =
                     all.iter_mut().flat_map(|(searched, _)| std::mem::take(&mut searched.found.folders));
                 (listener.watch_folders(watches, visited.collect()), all)
@@ -236,7 +236,7 @@ impl Server {
         &self,
         state: &mut ServerState,
         watches: Option<Watches>,
-        all: Vec<(Searched, PathBuf)>,
+        all: Vec<(SearchResult, PathBuf)>,
     ) {
         state.projects.watches = watches;
         for (searched, folder) in all {
@@ -253,7 +253,7 @@ impl Server {
                 *slot = Some(searched);
             }
         }
-        state.repin();
+        state.reconcile_projects();
         state.workspace.find_views_again();
         self.check_exclusions(state);
         // What `exclude` covers may have changed.
@@ -273,7 +273,7 @@ impl Server {
         if wanted.is_empty() {
             return None;
         }
-        // What has gone can't be asked whether it was a folder, but a folder's name seldom has an extension.
+        // A deleted path's type is unknown, so one with no extension is taken for a folder.
         let matters = |path: &Path| match path.extension() {
             Some(extension) => extension == "toml" || path.is_dir(),
             None => !path.is_file() || path.ends_with(DOT_CODEX) || path.ends_with(".gitignore"),

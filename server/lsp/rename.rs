@@ -9,7 +9,7 @@ use crate::ide::rename::{self, Move};
 
 impl Server {
     pub fn prepare_rename(&self, at: &TextDocumentPositionParams) -> Option<PrepareRenameResult> {
-        self.about(&at.text_document.uri, |_, cx, ruler| {
+        self.with_document(&at.text_document.uri, |_, cx, ruler| {
             let (definition, span) = rename::agent_at(cx, ruler.offset(at.position))?;
             let placeholder = definition.name.to_string();
             Some(PrepareRenamePlaceholder { range: ruler.range(span), placeholder }.into())
@@ -17,7 +17,7 @@ impl Server {
     }
 
     pub fn rename(&self, at: &TextDocumentPositionParams, name: &str) -> Result<Option<WorkspaceEdit>> {
-        let edit = self.about(&at.text_document.uri, |state, cx, ruler| {
+        let edit = self.with_document(&at.text_document.uri, |state, cx, ruler| {
             let (definition, _) = rename::agent_at(cx, ruler.offset(at.position))?;
             let moves_file = state.abilities.renames_files;
             let renaming = match rename::agent(&state.workspace, cx, definition, name, moves_file) {

@@ -32,13 +32,13 @@ pub struct Server {
     pub outbox: Outbox,
     pub environment: Environment,
     pub documents: Documents,
-    /// Wakes the task that does whatever a change leaves to be done.
+    /// Wakes the background task, `keep_up`.
     pub background_work: Notify,
     /// Ends the server in good order.
     pub stop: Notify,
-    /// Set from the watcher's threads too.
+    /// Whether a file may have changed. The watcher's threads set it too.
     pub disk_changed: AtomicBool,
-    /// The same, where a project may have come or gone.
+    /// Whether a project may have appeared or gone, so that the folders must be searched again.
     pub folders_changed: AtomicBool,
     state: Mutex<Option<ServerState>>,
 }
@@ -54,7 +54,7 @@ pub struct ServerState {
     pub working_in: Vec<PathBuf>,
     pub published: Published,
     pub rule_pages: RulePages,
-    /// What the editor has asked for by LSP's `trace`. The log has this or the setting's level, whichever is more.
+    /// The level that LSP's `trace` asks for. The log uses the more detailed of this and `logLevel`.
     trace: LevelFilter,
     pub codex: CodexState,
     pub background: Background,
@@ -128,11 +128,11 @@ impl Server {
     }
 
     pub fn say(&self, kind: MessageType, message: &str) {
-        self.offer(kind, message, None);
+        self.say_with_button(kind, message, None);
     }
 
     /// `button` is our addition to LSP's message. VS Code's extension shows it, and other editors ignore it.
-    pub fn offer(&self, kind: MessageType, message: &str, button: Option<Command>) {
+    pub fn say_with_button(&self, kind: MessageType, message: &str, button: Option<Command>) {
         // VS Code makes links, even to commands, of `[text](target)` in a message.
         let message = crate::text::printable(message).replace("](", "] (");
         self.outbox

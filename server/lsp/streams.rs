@@ -57,7 +57,7 @@ mod unix {
         stream.as_fd().try_clone_to_owned().ok().filter(|_| matches!(kind, FileType::Fifo | FileType::Socket))
     }
 
-    /// Tokio only remembers that a stream was ready once, and forgets that on `WouldBlock`.
+    /// Polls the stream now. Tokio's readiness may be stale, and a blocking stream never reports `WouldBlock`.
     fn ensure_ready(stream: &impl AsFd, wanted: PollFlags) -> io::Result<()> {
         match retry_on_intr(|| poll(&mut [PollFd::new(stream, wanted)], Some(&Timespec::default())))? {
             0 => Err(ErrorKind::WouldBlock.into()),
@@ -85,7 +85,7 @@ mod unix {
             while pipe.try_io(|| ensure_ready(pipe, PollFlags::OUT)).is_err_and(would_block) {
                 ready!(pipe.poll_write_ready(context))?;
             }
-            // A ready pipe is sure to have room for only so much.
+            // A ready pipe is sure to have room for only `PIPE_BUF` bytes, and more could block.
             Poll::Ready(pipe.try_write(&bytes[..bytes.len().min(PIPE_BUF)]))
         }
 

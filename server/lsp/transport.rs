@@ -45,7 +45,7 @@ impl Outbox {
     }
 }
 
-/// `on_pause` is called whenever no more input is waiting. Returns false for an `exit` with no `shutdown`.
+/// Serves until the end. Calls `on_pause` whenever no input is waiting. Returns false for `exit` without `shutdown`.
 pub async fn run<S: LanguageServer>(
     mut service: LspService<S>,
     socket: ClientSocket,
