@@ -1,4 +1,4 @@
-//! The agents to probe, what is predicted of each, and which of them one spawn can answer for.
+//! The agents to probe, the prediction for each, and which agents can share one spawn.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,9 +13,9 @@ use crate::codex::{Setup, tier};
 #[derive(Clone, Default)]
 pub struct ProbedAgent {
     pub name: String,
-    /// Those that define an agent of this name.
+    /// The files that define an agent of this name.
     pub files: Vec<PathBuf>,
-    /// Whether it is one plain file and nothing else: no table, no link and no namesake.
+    /// Whether one plain file alone defines it: there is no `[agents]` table, link or second definition.
     pub is_lone_file: bool,
     pub predicted: SpawnOutcome,
 }
@@ -24,7 +24,7 @@ pub struct ProbedAgent {
 pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
     let starts = setup.starts();
     let permissions = &setup.permissions;
-    // With none written, `codex exec` has a default of its own.
+    // With no sandbox in the configs, `codex exec` has a default of its own.
     let is_known = permissions.sandbox.place.is_some() && !permissions.has_custom_profile();
     let sandbox = (is_known || permissions.lacks_sandbox).then(|| permissions.sandbox.value.name());
     let offered = setup.agents().into_iter().map(|agent| {
@@ -75,10 +75,10 @@ pub fn of(setup: &Setup) -> Vec<ProbedAgent> {
     all
 }
 
-/// For each agent, the first one that Codex can tell from it only by name.
+/// For each agent, the index of the first agent that differs from it only by name.
 ///
-/// `settings` gives the scratch copy of a file that Codex has loaded, less its names. So this rests on what Codex
-/// is given, and not on what we predict of it.
+/// `settings` gives the lines of an agent's scratch copy without its names, so the grouping rests on what Codex is
+/// given, and not on our prediction.
 pub fn first_alike<'a>(
     agents: &'a [ProbedAgent],
     settings: impl Fn(&ProbedAgent) -> Option<Vec<&'a str>>,

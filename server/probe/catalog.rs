@@ -14,7 +14,7 @@ use crate::host::scratch::{OFFLINE, Scratch};
 use crate::syntax::quoted;
 
 pub enum UsersCatalog {
-    /// The one that Codex ships for this provider.
+    /// The catalog that Codex ships for this provider.
     BuiltIn(&'static str),
     /// The list that Codex last fetched, and the bundled models that it leaves in place.
     Fetched { cache: PathBuf, bundled: Vec<String> },
@@ -47,7 +47,7 @@ impl UsersCatalog {
         })
     }
 
-    /// As a `model_catalog_json`.
+    /// The catalog as JSON, for `model_catalog_json`.
     pub fn text(&self, scratch: &Scratch) -> Result<String> {
         let models = match self {
             UsersCatalog::BuiltIn(provider) => shipped(scratch, provider)?,
@@ -71,13 +71,13 @@ impl UsersCatalog {
     }
 }
 
-/// Only the list is taken: a config can point `model_catalog_json` at any file.
+/// Only `models` is copied, since a config can point `model_catalog_json` at any file.
 pub fn models_in(file: impl io::Read) -> Option<Vec<Value>> {
     let mut catalog: Value = serde_json::from_reader(io::BufReader::new(file.take(MOST_OUTPUT))).ok()?;
     serde_json::from_value(catalog.get_mut("models")?.take()).ok()
 }
 
-/// Codex prints these with no network and no credentials.
+/// A provider's bundled models. Codex prints them with no network and no credentials.
 fn shipped(scratch: &Scratch, provider: &str) -> Result<Vec<Value>> {
     scratch.write_config(&format!("model_provider = {}\n{OFFLINE}", quoted(provider)))?;
     let models = scratch.read(&["debug", "models"], |output| models_in(output).context("it printed none"));

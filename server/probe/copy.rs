@@ -1,4 +1,4 @@
-//! Gathers the files that Codex may look at. It takes more than our model reads, and lets Codex choose.
+//! Gathers the files that Codex may read. It copies more than we predict Codex needs, so Codex chooses.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ use crate::syntax::{Document, Item, Table};
 
 const GIT: &str = ".git";
 
-/// An agent file is first shown to Codex whole, with no spawn. One that it keeps is then cut down to this.
+/// An agent file cut down to what decides a spawn. It replaces the full copy once Codex has accepted that.
 pub struct MinimalAgent {
     pub path: PathBuf,
     pub real: PathBuf,
@@ -29,7 +29,7 @@ pub struct MinimalAgent {
 }
 
 impl MinimalAgent {
-    /// Its lines, in one order and less its names.
+    /// The copy's lines, sorted, without the name and nicknames.
     pub fn settings(&self) -> Option<Vec<&str>> {
         let ScratchCopy::Toml(text) = &self.scratch_copy else { return None };
         let is_name =
@@ -43,7 +43,7 @@ impl MinimalAgent {
 pub struct Copier<'a> {
     setup: &'a Setup,
     disk: &'a dyn Disk,
-    /// The top-level keys with which a config switches off what an administrator's starts.
+    /// The top-level keys that the scratch config needs to switch off what an administrator's config starts.
     extra_keys: FxHashSet<&'a str>,
     pub mirror: Mirror,
     pub minimal: Vec<MinimalAgent>,
@@ -61,9 +61,9 @@ impl<'a> Copier<'a> {
         Copier { setup, disk, extra_keys, mirror, minimal, walked }
     }
 
-    /// The real path, if it is a file that is still to be copied.
-    fn pending(&mut self, path: &Path) -> Option<PathBuf> {
-        let real = self.mirror.reach(self.disk, path);
+    /// Copies the links to a path, and a folder itself. Returns the real path of a file that has no copy yet.
+    fn still_to_copy(&mut self, path: &Path) -> Option<PathBuf> {
+        let real = self.mirror.copy_links_to(self.disk, path);
         match self.disk.node(path).kind {
             Kind::Folder => drop(self.mirror.copies.entry(real).or_insert(ScratchCopy::Folder)),
             Kind::File if !self.mirror.copies.contains_key(&real) => return Some(real),
@@ -72,9 +72,9 @@ impl<'a> Copier<'a> {
         None
     }
 
-    /// A folder, or a file with none of its text.
+    /// Copies a folder as an empty one, and a file as placeholder text.
     pub fn stand_in(&mut self, path: &Path) {
-        if let Some(real) = self.pending(path) {
+        if let Some(real) = self.still_to_copy(path) {
             let is_blank = self.disk.text(path).is_some_and(|text| text.trim().is_empty());
             self.mirror.copies.insert(real, ScratchCopy::Text(if is_blank { "" } else { "text" }.into()));
         }
@@ -91,7 +91,7 @@ impl<'a> Copier<'a> {
 
     /// Copies a config, with `under` and `over` merged below and above it.
     pub fn config(&mut self, path: &Path, under: &Table, over: &Table) -> Result<()> {
-        let real = match (self.pending(path), self.disk.node(path)) {
+        let real = match (self.still_to_copy(path), self.disk.node(path)) {
             (Some(real), _) => real,
             (None, node) if node.kind == Kind::Missing && !node.is_link => self.disk.real(path).to_path_buf(),
             (None, _) => return Ok(()),
@@ -109,7 +109,8 @@ impl<'a> Copier<'a> {
     }
 
     fn agent(&mut self, path: &Path) -> Result<()> {
-        let Some((real, file)) = self.pending(path).and_then(|real| Some((real, self.disk.file(path)?)))
+        let Some((real, file)) =
+            self.still_to_copy(path).and_then(|real| Some((real, self.disk.file(path)?)))
         else {
             return Ok(());
         };
@@ -129,7 +130,7 @@ impl<'a> Copier<'a> {
             match key[0] {
                 "agents" => self.agent(&path)?,
                 CATALOG_FILE => {
-                    if let Some(real) = self.pending(&path) {
+                    if let Some(real) = self.still_to_copy(&path) {
                         self.mirror.copies.entry(real).or_insert(ScratchCopy::Catalog(path));
                     }
                 }
@@ -138,7 +139,7 @@ impl<'a> Copier<'a> {
             }
         }
         for project in root.table(&["projects"]).iter().flat_map(|projects| &projects.entries) {
-            self.mirror.reach(self.disk, Path::new(project.key.as_str()).components().as_path());
+            self.mirror.copy_links_to(self.disk, Path::new(project.key.as_str()).components().as_path());
         }
         Ok(())
     }
@@ -161,7 +162,7 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    /// Every `.codex` and root marker from a folder up.
+    /// Copies every `.codex` and root marker from a folder upwards.
     pub fn project(&mut self, folder: &Path, codex_home: &Path) -> Result<()> {
         let listed =
             self.setup.config.parts.iter().filter_map(|part| part.kept.get(MARKERS)?.item.as_array());
@@ -197,14 +198,14 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    /// As much of a repository as tells a checkout from a linked worktree and from a submodule.
+    /// Copies just enough of `.git` to tell a checkout from a linked worktree and from a submodule.
     fn git(&mut self, checkout: &Path) {
         let dot_git = checkout.join(GIT);
-        let state = self.pointer(&dot_git, "gitdir: ").unwrap_or(dot_git);
-        self.pointer(&state.join("gitdir"), "");
-        let common = self.pointer(&state.join("commondir"), "");
+        let state = self.git_pointer(&dot_git, "gitdir: ").unwrap_or(dot_git);
+        self.git_pointer(&state.join("gitdir"), "");
+        let common = self.git_pointer(&state.join("commondir"), "");
         if let Some(main) = common.as_deref().and_then(Path::parent) {
-            self.pointer(&main.join(GIT), "gitdir: ");
+            self.git_pointer(&main.join(GIT), "gitdir: ");
         }
         for folder in common.into_iter().chain([state]) {
             self.stand_in(&folder);
@@ -212,11 +213,11 @@ impl<'a> Copier<'a> {
         }
     }
 
-    /// Copies a file that holds a path, and gives that path.
-    fn pointer(&mut self, path: &Path, label: &str) -> Option<PathBuf> {
+    /// Copies a git file that holds a path after `label`, and returns that path.
+    fn git_pointer(&mut self, path: &Path, label: &str) -> Option<PathBuf> {
         let text = self.disk.text(path).filter(|text| text.trim().lines().count() == 1)?;
         let target = resolve(text.trim().strip_prefix(label.trim())?.trim(), path.parent()?, None);
-        let real = self.pending(path)?;
+        let real = self.still_to_copy(path)?;
         self.mirror.copies.insert(real, ScratchCopy::Text(format!("{label}{SCRATCH}{}\n", inside(&target))));
         Some(target)
     }

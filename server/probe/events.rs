@@ -18,7 +18,7 @@ pub enum ExecEvent {
     Exited(Ending),
 }
 
-/// What Codex said. It may quote a line of a config.
+/// Codex's warnings and errors. They may quote a line of a config.
 #[derive(Clone, Debug, Default)]
 pub struct Ending {
     /// Sorted, and each once.

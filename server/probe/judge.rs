@@ -8,14 +8,14 @@ use anyhow::bail;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::rollouts::written;
+use super::rollouts::progress;
 use super::{Ending, Events, Exchange, Exec, ExecEvent, Launch, ModelRequest, message};
 use crate::codex::Runtime;
 use crate::pricing::Tokens;
 
-/// As many children as V2 runs at once by default. Those past a lower limit are asked for again.
+/// V2's default limit on children at once. Spawns that hit a lower limit are retried.
 const BATCH: usize = 3;
-/// How often a spawn that meets the thread limit with no other child running is asked for.
+/// How often a spawn is tried if it hits the thread limit while no other child runs.
 const TRIES_ALONE: usize = 3;
 const CHILD_TIMEOUT: Duration = Duration::from_secs(15);
 const ROLLOUT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -48,9 +48,9 @@ pub struct Observation {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ObservedAgent {
     pub model: String,
-    /// As the request has it.
+    /// The effort in the request to the model.
     pub effort: Option<String>,
-    /// As the rollout has it. For some, such as `ultra`, the request has another in its place.
+    /// The effort in the rollout. For some, such as `ultra`, the request has another in its place.
     #[serde(skip)]
     pub chosen_effort: Option<String>,
     pub service_tier: Option<String>,
@@ -67,7 +67,7 @@ pub struct ObservedAgent {
 #[serde(rename_all = "snake_case")]
 pub enum Spawned {
     Ran(ObservedAgent),
-    /// With Codex's words.
+    /// Holds Codex's message.
     Refused(String),
     /// It spawned, but never asked the scripted model: it has another provider.
     Unseen,
@@ -88,7 +88,7 @@ pub fn observe(launch: &Launch, spawns: &[Spawn]) -> anyhow::Result<Observation>
     spawn_each(&Exec::start(launch)?.events, &launch.codex_home, spawns)
 }
 
-/// Answers for the model of a Codex that has just started, until its turn ends.
+/// Plays the model for a Codex that has just started: asks for each spawn, and then ends the turn.
 pub fn spawn_each(events: &Events, codex_home: &Path, spawns: &[Spawn]) -> anyhow::Result<Observation> {
     let mut parent = loop {
         match events.next()? {
@@ -122,7 +122,7 @@ pub fn spawn_each(events: &Events, codex_home: &Path, spawns: &[Spawn]) -> anyho
             outcomes[index] = outcome;
         }
     }
-    let seen = run.seen(&first, false);
+    let seen = run.observed_agent(&first, false);
     let warnings = run.finish(parent)?;
     Ok(Observation {
         fatal: None,
@@ -209,7 +209,7 @@ impl Spawner<'_> {
         let deadline = Instant::now() + CHILD_TIMEOUT;
         loop {
             if let Some(request) = self.tasks[task].take() {
-                return Ok(Spawned::Ran(self.seen(&request, true)));
+                return Ok(Spawned::Ran(self.observed_agent(&request, true)));
             }
             match self.events.next_within(deadline.saturating_duration_since(Instant::now())) {
                 Some(event) => self.serve(event)?,
@@ -218,14 +218,14 @@ impl Spawner<'_> {
         }
     }
 
-    /// The rollout is written a little after the request. A child that has finished frees its thread.
-    fn seen(&self, request: &ModelRequest, until_finished: bool) -> ObservedAgent {
+    /// Reads an agent's settings, waiting for its rollout. `until_finished` also waits for its thread to be free.
+    fn observed_agent(&self, request: &ModelRequest, until_finished: bool) -> ObservedAgent {
         let deadline = Instant::now() + ROLLOUT_TIMEOUT;
         let context = loop {
-            let written = written(self.codex_home, &request.thread);
-            let is_ready = if until_finished { written.finished } else { !written.context.is_null() };
+            let progress = progress(self.codex_home, &request.thread);
+            let is_ready = if until_finished { progress.finished } else { !progress.context.is_null() };
             if is_ready || Instant::now() > deadline {
-                break written.context;
+                break progress.context;
             }
             std::thread::sleep(POLL);
         };
@@ -233,11 +233,11 @@ impl Spawner<'_> {
         ObservedAgent {
             model: request.model().to_owned(),
             effort: request.effort().map(str::to_owned),
-            chosen_effort: word(&context["effort"]),
+            chosen_effort: setting_name(&context["effort"]),
             service_tier: request.service_tier().map(str::to_owned),
             runtime,
-            sandbox: word(&context["sandbox_policy"]["type"]),
-            approval: word(&context["approval_policy"]),
+            sandbox: setting_name(&context["sandbox_policy"]["type"]),
+            approval: setting_name(&context["approval_policy"]),
             can_spawn: (runtime == Some(Runtime::V2)).then(|| request.offers_v2_spawn()),
             marks: marks(&request.body.to_string()),
         }
@@ -264,8 +264,8 @@ fn task_of(child: &ModelRequest) -> Option<usize> {
     input.rsplit_once(TASK)?.1.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }
 
-/// A policy is a word, or a table under one.
-fn word(policy: &Value) -> Option<String> {
+/// A setting's name in a rollout, which is a string or an object's only key.
+fn setting_name(policy: &Value) -> Option<String> {
     policy.as_str().map(str::to_owned).or_else(|| policy.as_object()?.keys().next().cloned())
 }
 

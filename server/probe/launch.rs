@@ -60,7 +60,7 @@ impl Launch {
         let config = read(CONFIG);
         let profile = self.profile.as_ref().map(|name| read(&format!("{name}.{CONFIG}"))).unwrap_or_default();
         let mut settings = Vec::from(settings(model));
-        // A switch of the wrong type stops Codex, and ours would hide that.
+        // A switch of the wrong type stops Codex, so it isn't overridden: that would hide the fault.
         settings.retain(|(path, value)| {
             value != OFF || config.root.find(path).is_none_or(|entry| entry.item.as_bool().is_some())
         });
@@ -104,7 +104,7 @@ pub(super) struct ConfigEdit {
 }
 
 impl ConfigEdit {
-    /// `None` where the file is to be judged byte for byte, or is a link to a file that isn't ours.
+    /// `None` if the config is a link, or if an edit could change whether Codex accepts it.
     fn write(config: PathBuf, settings: &[ConfigOverride]) -> io::Result<Option<ConfigEdit>> {
         let original = match fs::symlink_metadata(&config) {
             Ok(metadata) if metadata.is_file() => Some(fs::read(&config)?),

@@ -31,7 +31,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 const MOST_REQUESTS: usize = 4;
 const SERVER_STATUS: &str = "mcpServer/startupStatus/updated";
 
-const QUIET: [&str; 4] =
+const EXTRA_OVERRIDES: [&str; 4] =
     ["features.apps=false", "features.memories=false", "features.shell_snapshot=false", "notify=[]"];
 
 pub struct LiveSession {
@@ -39,9 +39,9 @@ pub struct LiveSession {
     /// Each program that it will start, and each address that it will call.
     pub runs: Vec<String>,
     servers: Vec<(String, Option<Place>)>,
-    /// With the end of each one's key in `hooks/list`.
+    /// Each hook's place, with the suffix of its key in `hooks/list`.
     hooks: Vec<(String, Place)>,
-    /// Codex's messages may quote these.
+    /// The files whose values are masked in Codex's messages.
     files: Vec<Arc<File>>,
 }
 
@@ -53,7 +53,7 @@ pub struct LiveReport {
     pub hooks: Vec<Status>,
 }
 
-/// Of a server, which has a `name`, or of a hook, which has an `event`.
+/// The status of a server, which has a `name`, or of a hook, which has an `event`.
 #[derive(Default, Serialize)]
 pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,7 +93,7 @@ impl LiveReport {
 }
 
 impl LiveSession {
-    /// It reads files, and runs nothing.
+    /// Plans the session. It reads files, and runs nothing.
     pub fn new(setup: &Setup, disk: &dyn Disk, codex: &Installed) -> Result<LiveSession> {
         let has_layer = |kind| setup.layers.iter().any(|layer| layer.kind == kind);
         let (Target::Folder(cwd), true, false) =
@@ -147,7 +147,7 @@ impl LiveSession {
         })?;
         let mut command = codex.in_users_home(&[]);
         command.current_dir(&self.cwd).args(offline_flags(&model.address.to_string(), &state.path));
-        command.args(QUIET.into_iter().flat_map(|setting| ["-c", setting]));
+        command.args(EXTRA_OVERRIDES.into_iter().flat_map(|setting| ["-c", setting]));
         let mut server = AppServer::start(command, TIME_LIMIT).context("Codex's server failed")?;
         let listed = server.request("hooks/list", json!({"cwds": [self.cwd]}))?.unwrap_or_default();
         // With any other sandbox, Codex writes a trust entry.
@@ -247,7 +247,7 @@ fn what_server_runs(server: &McpServer) -> String {
     format!("the MCP server {}: {}", code(server.name), Vec::from_iter(parts.map(shown)).join(" and "))
 }
 
-/// First a shell command that does nothing, so that the hooks of tools fire too.
+/// Plays the model. It first runs a harmless shell command, so that tool hooks fire too.
 fn answer(exchange: Exchange, number: usize) {
     let arguments = json!({"cmd": "echo probe", "login": false}).to_string();
     let call =

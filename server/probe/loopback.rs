@@ -23,7 +23,7 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// On this port, or with 0 on any.
+    /// Listens on `port`, or with 0 on any free port.
     pub fn start(port: u16, deliver: impl Fn(HttpRequest) + Clone + Send + 'static) -> io::Result<Listener> {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         let listener = Listener { address: socket.local_addr()?, closed: Arc::default() };
@@ -79,7 +79,7 @@ impl HttpRequest {
         Some(request)
     }
 
-    /// By its name in lower case.
+    /// `name` must be in lower case.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
@@ -129,7 +129,7 @@ impl Exchange {
         self.reply_with_headers("", items, tokens);
     }
 
-    /// Each header ends in a line break.
+    /// Like `reply`. Each line of `headers` must end in CRLF.
     pub fn reply_with_headers(self, headers: &str, items: &[Value], tokens: Tokens) {
         let id = format!("resp_{}", self.stream.peer_addr().map_or(0, |peer| peer.port()));
         let usage = json!({

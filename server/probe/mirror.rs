@@ -13,18 +13,18 @@ use crate::codex::disk::{Disk, Kind};
 use crate::host::scratch::scratch_path;
 use crate::syntax::quoted;
 
-/// Stands for the scratch folder in a file's text. `quoted` never lets one through.
+/// Stands for the scratch folder in a file's text. `quoted` escapes it, so no user's value contains it.
 pub const SCRATCH: char = '\0';
 
 pub enum ScratchCopy {
     Folder,
-    /// To this real path, or to nothing.
+    /// A link to the copy of this real path, or a broken link.
     Link(Option<PathBuf>),
     /// Plain text.
     Text(String),
     /// TOML, with `SCRATCH` only inside strings.
     Toml(String),
-    /// The models of this JSON file, which is too large to hold until then.
+    /// The models in this JSON file. It is large, so it is read only when the copy is written.
     Catalog(PathBuf),
 }
 
@@ -34,14 +34,14 @@ pub struct Mirror {
     pub copies: BTreeMap<PathBuf, ScratchCopy>,
 }
 
-/// A TOML string that holds the scratch folder, and then this.
+/// A TOML string of the scratch folder's path followed by `rest`.
 pub fn quoted_inside(rest: &str) -> String {
     format!("\"{SCRATCH}{}", &quoted(&rest.replace('/', std::path::MAIN_SEPARATOR_STR))[1..])
 }
 
 impl Mirror {
-    /// Copies the links on the way to a path, and gives where they lead.
-    pub fn reach(&mut self, disk: &dyn Disk, path: &Path) -> PathBuf {
+    /// Copies the links on the way to a path, and returns its real path.
+    pub fn copy_links_to(&mut self, disk: &dyn Disk, path: &Path) -> PathBuf {
         for step in path.ancestors() {
             let node = disk.node(step);
             if let (true, Some(parent), Some(name)) = (node.is_link, step.parent(), step.file_name()) {
@@ -55,7 +55,7 @@ impl Mirror {
         disk.real(path).to_path_buf()
     }
 
-    /// The scratch paths that Codex may print, longest first, each with what it stands for: a root, such as a drive.
+    /// Each scratch path that Codex may print, longest first, with the text to show in its place.
     pub fn originals(&self, scratch: &Path) -> Vec<(String, String)> {
         let copy = |path: &Path| scratch_path(scratch, path).to_string_lossy().into_owned();
         let roots: BTreeSet<&Path> = self.copies.keys().filter_map(|path| path.ancestors().last()).collect();

@@ -1,4 +1,4 @@
-//! What one agent was predicted to get, beside what it got.
+//! One agent's predicted and observed spawn.
 
 use serde::Serialize;
 

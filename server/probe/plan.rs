@@ -1,4 +1,4 @@
-//! A set-up, cut down to what decides a spawn, with what we predict of it. Running it has Codex judge both.
+//! A probe: a scratch copy of what decides a set-up's spawns, and our predictions, for Codex to test.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,8 +27,8 @@ use crate::host::Environment;
 use crate::host::scratch::{Scratch, scratch_path, variables_for_shim};
 use crate::syntax::{Document, Table, dotted, quoted};
 
-/// In the mirror, for what the set-up has no folder for.
-const SPARE: &str = "/.probe";
+/// Holds the mirror's folders and files that have no real counterpart.
+const MADE_UP_ROOT: &str = "/.probe";
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const CATALOG: &str = "/.probe/models.json";
 
@@ -42,7 +42,7 @@ pub struct Probe {
     profile: Option<String>,
     arguments: Vec<String>,
     knows_sandbox: bool,
-    /// Why Codex doesn't start. The scratch copy leaves out most keys, so it would.
+    /// Why Codex won't start on the real files. The scratch copy leaves out most keys, so it would hide that.
     refusal: Option<String>,
     agents: Vec<ProbedAgent>,
     /// Whether to spawn, too, any agent that Codex offers and we didn't expect.
@@ -50,7 +50,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// For these agents, or with none for all. It reads files, and runs nothing.
+    /// Plans a probe of `agents`, or of all if that is empty. It reads files, and runs nothing.
     pub fn new(setup: &Setup, disk: &dyn Disk, agents: &[String]) -> Result<Probe> {
         ensure!(setup.os == Os::HOST, "a probe runs Codex on this system, so it takes no other `--os`");
         let mut candidates = candidates::of(setup);
@@ -61,7 +61,7 @@ impl Probe {
         }
         let layer = |kind| setup.layers.iter().find(|layer| layer.kind == kind);
         let codex_home =
-            layer(LayerKind::User).map_or(Path::new(SPARE).join("home"), |user| user.folder.clone());
+            layer(LayerKind::User).map_or(Path::new(MADE_UP_ROOT).join("home"), |user| user.folder.clone());
         let is_as_installed = |file: &Arc<File>| setup.target.installed_path(&file.path) == *file.path;
         let agent_files = setup.roster.definitions.iter().filter_map(|it| Some(&it.file.as_ref()?.file));
         ensure!(
@@ -87,7 +87,7 @@ impl Probe {
         copier.agents(&codex_home.join("agents"))?;
         let cwd = match &setup.target {
             Target::Folder(folder) => folder.clone(),
-            Target::User { .. } | Target::Home { .. } => Path::new(SPARE).join("empty"),
+            Target::User { .. } | Target::Home { .. } => Path::new(MADE_UP_ROOT).join("empty"),
             _ => bail!("Codex loads agents only from a `.codex` folder"),
         };
         copier.project(&cwd, &codex_home)?;
@@ -106,7 +106,7 @@ impl Probe {
             codex_home,
             cwd,
             profile: profile.and_then(|path| profile_of_file(path)).map(Into::into),
-            arguments: interface_settings(setup),
+            arguments: terminal_ui_flags(setup),
             knows_sandbox: !setup.permissions.has_custom_profile(),
             refusal: None,
             agents: candidates,
@@ -167,7 +167,7 @@ impl Probe {
 
     fn launch(&self, codex: &Path, scratch: &Path) -> Result<Launch> {
         let [home, temporary] =
-            ["user", "tmp"].map(|name| scratch_path(scratch, &Path::new(SPARE).join(name)));
+            ["user", "tmp"].map(|name| scratch_path(scratch, &Path::new(MADE_UP_ROOT).join(name)));
         let launch = Launch::new(codex, &home, &scratch_path(scratch, &self.cwd));
         let mut launch = Launch {
             codex_home: scratch_path(scratch, &self.codex_home),
@@ -244,8 +244,8 @@ fn mentions_of(agent: &ProbedAgent, scratch: &Path) -> Vec<String> {
     files.chain([format!("role `{name}`"), format!("name `{name}`"), format!(" agents.{name}.")]).collect()
 }
 
-/// Where a key takes a fixed list of words that the key table lacks, Codex refuses our stand-in. That says nothing
-/// of the real file.
+/// Whether Codex dropped an agent file. A complaint about our placeholder doesn't count: it says nothing of the real
+/// file.
 fn is_refused(minimal: &MinimalAgent, loaded: &Observation, scratch: &Path) -> bool {
     let blames_stand_in = |warning: &str| warning.contains(&format!("{}`", &LEFT_OUT[1..]));
     let path = scratch_path(scratch, &minimal.path).to_string_lossy().into_owned();
@@ -254,15 +254,15 @@ fn is_refused(minimal: &MinimalAgent, loaded: &Observation, scratch: &Path) -> b
         .any(|warning| warning.contains("malformed") && !(minimal.seems_valid && blames_stand_in(warning)))
 }
 
-/// What the terminal interface adds to the configs when it starts a thread, and `codex exec` doesn't.
-fn interface_settings(setup: &Setup) -> Vec<String> {
+/// `-c` flags for the settings that Codex's terminal interface adds to a thread, and `codex exec` doesn't.
+fn terminal_ui_flags(setup: &Setup) -> Vec<String> {
     let tier = setup.session.parent.tier.as_ref().filter(|tier| tier.place.is_none());
     let flag = |(key, value): (&str, &str)| ["-c".to_owned(), format!("{key}={}", quoted(value))];
     let required = NEW_THREAD
         .into_iter()
         .flatten()
         .filter_map(|key| Some((*key, setup.config.find_required(&[key])?.1.item.as_str()?)));
-    // Bedrock is sent no tier that its models lack, and the scripted provider would be.
+    // Codex drops a tier that Bedrock's models lack, but would send it to the scripted provider.
     let is_dropped =
         matches!(setup.facts.source, CatalogSource::BuiltInFor(_)) && setup.session.parent.tier.is_none();
     let tier = tier.map(|tier| tier.value.as_str()).or(is_dropped.then_some(tier::STANDARD));
@@ -279,7 +279,7 @@ fn trust_in(setup: &Setup, kind: LayerKind) -> Table {
     }
 }
 
-/// Trust for the layers that the set-up loads unasked, as it does where there is no user config.
+/// Trust entries for the project layers that the set-up assumes to be trusted, as with no user config.
 fn assumed_trust(setup: &Setup) -> Table {
     let is_users = |kind| matches!(kind, LayerKind::User | LayerKind::Profile);
     let has_config = setup.layers.iter().any(|layer| is_users(layer.kind) && layer.config.is_some());

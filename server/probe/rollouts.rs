@@ -1,4 +1,4 @@
-//! What only a thread's rollout shows, read while Codex is still writing it.
+//! Reads the settings that only a thread's rollout shows, while Codex is still writing it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,25 +6,25 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 #[derive(Debug, Default)]
-pub(super) struct Written {
+pub(super) struct Progress {
     /// The last `turn_context`: a fork's earlier ones are its parent's.
     pub context: Value,
     pub finished: bool,
 }
 
-pub(super) fn written(codex_home: &Path, thread: &str) -> Written {
-    let mut written = Written::default();
+pub(super) fn progress(codex_home: &Path, thread: &str) -> Progress {
+    let mut progress = Progress::default();
     let text = find(codex_home, thread).and_then(|path| fs::read(path).ok()).unwrap_or_default();
     for line in String::from_utf8_lossy(&text).lines() {
         if line.contains(r#""turn_context""#) || line.contains(r#""task_complete""#) {
             let mut record: Value = serde_json::from_str(line).unwrap_or_default();
-            written.finished |= record["payload"]["type"] == "task_complete";
+            progress.finished |= record["payload"]["type"] == "task_complete";
             if record["type"] == "turn_context" {
-                written.context = record["payload"].take();
+                progress.context = record["payload"].take();
             }
         }
     }
-    written
+    progress
 }
 
 fn find(codex_home: &Path, thread: &str) -> Option<PathBuf> {

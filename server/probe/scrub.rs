@@ -1,6 +1,6 @@
 //! Writes a config or an agent file anew, with only the values that decide a spawn.
 //!
-//! Any other value that is wanted for its type becomes a stand-in, which is no secret, program or address.
+//! Any other value that is needed for its type becomes a placeholder, which is no secret, program or address.
 
 use std::path::{Component, Path};
 
@@ -15,11 +15,11 @@ use crate::codex::permissions::DEFAULT_PERMISSIONS;
 use crate::host::scratch::inside;
 use crate::syntax::{Item, Table, Value, dotted, quoted};
 
-/// Under the scratch folder, where nothing has this name.
+/// The placeholder for strings: a path under the scratch folder at which nothing exists.
 pub const LEFT_OUT: &str = "/left-out";
 pub const MARKERS: &str = "project_root_markers";
 
-/// The only values that are copied, but for numbers and for the words of a fixed list.
+/// The keys whose values are copied. Other keys keep only numbers and the words of a fixed list.
 const COPIED: [&[&str]; 23] = [
     &["name"],
     &[NICKNAMES],
@@ -46,19 +46,19 @@ const COPIED: [&[&str]; 23] = [
     &["features", "multi_agent_v2", "max_concurrent_threads_per_session"],
 ];
 
-/// It matters that these are there, and what shape they have.
-const SHAPED: [&str; 4] = ["description", INSTRUCTIONS, "agents", "approval_policy"];
+/// Top-level keys whose presence and shape decide a spawn. Values not in `COPIED` become placeholders.
+const ALWAYS_WRITTEN: [&str; 4] = ["description", INSTRUCTIONS, "agents", "approval_policy"];
 
 pub struct Scrubber<'a> {
     pub file: &'a File,
     pub keys: &'a Keys,
     pub home: Option<&'a Path>,
-    /// The other top-level keys to write, with stand-ins, so that Codex can refuse them.
+    /// Picks more top-level keys to write, with placeholders, so that Codex can refuse them.
     pub is_extra: &'a dyn Fn(&str) -> bool,
 }
 
 impl<'a> Scrubber<'a> {
-    /// `root` is the file's, perhaps with more in it.
+    /// `root` is the file's root table, perhaps merged with more settings.
     pub fn text(&self, root: &'a Table) -> String {
         match self.file.is_malformed() {
             true => "this file is not valid TOML".to_owned(),
@@ -86,7 +86,9 @@ impl<'a> Scrubber<'a> {
     fn is_wanted(&self, path: &[&str], item: &Item) -> bool {
         let leads_to = |copied: &&[&str]| copied.get(..path.len()).is_some_and(|start| matches(start, path));
         match path[0] {
-            top if (self.is_extra)(top) || SHAPED.contains(&top) || NEEDED_FILES.contains(&top) => true,
+            top if (self.is_extra)(top) || ALWAYS_WRITTEN.contains(&top) || NEEDED_FILES.contains(&top) => {
+                true
+            }
             // The user's own profiles can hold proxies, and the credentials for them.
             DEFAULT_PERMISSIONS => item.as_str().is_some_and(|profile| profile.starts_with(':')),
             _ => COPIED.iter().any(leads_to),
@@ -98,7 +100,7 @@ impl<'a> Scrubber<'a> {
         let takes = |shape| self.keys.get(Scope::Agent, path).is_some_and(|key| key.takes(shape));
         match &item.value {
             Value::String(text) if path[..] == [MARKERS] && !stays_below(text) => quoted_inside(LEFT_OUT),
-            // It grants the same, and its set-up needs an administrator and adds accounts to the machine.
+            // `unelevated` grants the same. `elevated` needs an administrator, and adds accounts to the machine.
             Value::String(text) if path.ends_with(&WINDOWS_SANDBOX) && text == "elevated" => {
                 quoted(UNELEVATED)
             }
@@ -135,7 +137,7 @@ impl<'a> Scrubber<'a> {
     }
 }
 
-/// For a config that turns on the Windows sandbox in any way, the line that turns on the one with no set-up.
+/// If a config turns on the Windows sandbox in any way, the line that picks the unelevated one.
 pub fn unelevated_sandbox(config: &Table) -> Option<String> {
     let is_on = Os::Windows.has_sandbox(|path| config.find(path));
     is_on.then(|| format!("{} = {}\n", dotted(&WINDOWS_SANDBOX), quoted(UNELEVATED)))

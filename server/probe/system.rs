@@ -14,17 +14,18 @@ use crate::codex::{Change, Os, Trust};
 use crate::syntax::{Item, Table, dotted};
 use crate::text::code;
 
-/// What makes Codex run a program, reach a server or write outside its home, whatever a higher layer says.
+/// Keys that make Codex run a program, reach a server or write outside its home, whatever a higher layer says.
 const ALWAYS_ACTIVE: [&str; 4] = ["hooks", "otel", "log_dir", "sqlite_home"];
-/// The same, but a higher layer can turn these off.
+/// Keys with such effects that a higher layer can turn off.
 const OVERRIDABLE: [&str; 3] = ["mcp_servers", "notify", "model_provider"];
 /// The features that run programs. The scratch config turns them off.
 const ACTIVE_FEATURES: [&str; 2] = ["hooks", "plugins"];
 
 /// Requirements that keep Codex from the scripted model, or have it reach a server.
-const REQUIRED: [&str; 4] = ["model_provider", "allowed_model_providers", "config_server", "gateway"];
+const BLOCKING_REQUIREMENTS: [&str; 4] =
+    ["model_provider", "allowed_model_providers", "config_server", "gateway"];
 
-/// Fails if a file sets what is always active or one of `keys`, or turns on one of `features`.
+/// Fails if a file sets one of `ALWAYS_ACTIVE` or `keys`, or turns on one of `features`.
 fn ensure_inert(file: &File, keys: &[&str], features: &[&str]) -> Result<()> {
     let root = &file.document.root;
     let is_set = |key: &&&str| root.get(key).is_some();
@@ -46,7 +47,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
         ensure_inert(&file, &OVERRIDABLE, &ACTIVE_FEATURES)?;
     }
     if let Some(file) = disk.file(&system.join(REQUIREMENTS)) {
-        ensure_inert(&file, &REQUIRED, &ACTIVE_FEATURES)?;
+        ensure_inert(&file, &BLOCKING_REQUIREMENTS, &ACTIVE_FEATURES)?;
         if setup.os == Os::Windows && forbids_unelevated_sandbox(&file.document.root) {
             bail!("{} asks for the elevated sandbox, which a probe can't switch off", file.path.display());
         }
