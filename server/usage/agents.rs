@@ -12,7 +12,7 @@ use crate::pricing::Prices;
 /// A model, tier or runtime that a rollout doesn't name.
 pub const UNKNOWN: &str = "unknown";
 
-/// How many runs or refusals each word stands for.
+/// The number of runs or refusals for each value.
 type Counts = BTreeMap<String, usize>;
 
 #[derive(Debug, Serialize)]
@@ -26,11 +26,11 @@ pub struct AgentUsage {
     #[serde(flatten)]
     pub sum: Sum,
     pub share: Option<f64>,
-    /// The same tokens under today's files. The caller fills it in, since it depends on the set-up.
+    /// The cost of the same tokens under today's files. The caller fills it in, since it needs the set-up.
     pub projected_cost_usd: Option<f64>,
     pub median_cost_usd: Option<f64>,
     pub p90_cost_usd: Option<f64>,
-    /// By reason.
+    /// Counts by reason.
     pub refused_spawns: Counts,
     /// Most expensive first.
     pub cheaper_models: Vec<Alternative>,
@@ -41,7 +41,7 @@ pub struct AgentUsage {
 pub struct Alternative {
     pub model: String,
     pub cost_usd: f64,
-    /// Of what they would cost today on the models that ran.
+    /// `cost_usd` over today's cost of the same tokens on the models that ran.
     pub ratio: f64,
 }
 
@@ -98,7 +98,7 @@ fn counted<'a>(words: impl Iterator<Item = &'a str>) -> Counts {
 }
 
 fn cheaper(spends: &[&Spend], prices: &Prices, usable: &[String]) -> Vec<Alternative> {
-    // Only tokens that have a price can be compared. Summing those billed alike makes each model cheap to try.
+    // Only priced tokens can be compared. Tokens that are billed alike are summed once, for all the models.
     let (mut as_run, mut alike) = (0.0, Vec::<Spend>::new());
     for &spend in spends {
         let today = spend.settings.model.as_ref().and_then(|model| spend.cost_on(model, Date::MAX, prices));

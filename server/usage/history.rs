@@ -18,7 +18,7 @@ const LAST_RUNS: usize = 5;
 const DAYS_SHOWN: usize = 30;
 
 pub struct Query {
-    /// With none, the runs in every project count.
+    /// With `None`, the runs in every project count.
     pub project: Option<PathBuf>,
     pub prices: Arc<Prices>,
 }
@@ -77,7 +77,7 @@ fn history_of(scan: &Scan, prices: &Prices, today: Date) -> History {
             (latest.failure.clone()?, (latest.kind != ThreadKind::Root).then(|| name.clone()));
         Some(FailedRun { agent, started: latest.started?, model, failure })
     };
-    // The parent's sorts first, by the bracket in its name.
+    // The parent's run comes first, since its name starts with a bracket.
     let failed_runs = by_agent.iter().filter_map(failed_run).collect();
     let by_agent =
         by_agent.iter().filter_map(|(name, threads)| Some((name.clone(), history(name, threads)?)));
@@ -101,7 +101,7 @@ fn median_cost_by_model(runs: &[Run]) -> BTreeMap<String, f64> {
     costs.into_iter().filter_map(median).collect()
 }
 
-/// With the model and effort that it was spawned with.
+/// A thread as a run, with the model and effort that it was spawned with.
 fn run_of(thread: &RecordedThread, prices: &Prices) -> Option<Run> {
     let first = &thread.spends.first()?.settings;
     let cost = Sum::of(&thread.spends, prices).whole_cost();

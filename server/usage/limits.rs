@@ -22,7 +22,7 @@ pub struct MeteredThread {
     pub is_in_project: bool,
 }
 
-/// Points are percent of the window's allowance.
+/// One window of a plan's limit. A point is one percent of the window's allowance.
 #[derive(Debug, Serialize)]
 pub struct LimitUsage {
     pub name: String,
@@ -32,18 +32,18 @@ pub struct LimitUsage {
     #[serde(serialize_with = "jiff::fmt::serde::timestamp::second::required::serialize")]
     pub resets_at: Timestamp,
     pub used_percent: f64,
-    /// In every project. With `unattributed`, these add up to `used_percent`.
+    /// Each agent's points in all projects. With `unattributed`, these add up to `used_percent`.
     pub agents: BTreeMap<String, f64>,
     pub unattributed: f64,
     /// The part of `agents` that ran in this project.
     pub project_agents: BTreeMap<String, f64>,
-    /// At the window's mean pace so far. `None` where the reset comes first, or it has run out.
+    /// When the limit runs out at the mean pace so far. `None` if the reset comes first, or it has run out.
     #[serde(serialize_with = "jiff::fmt::serde::timestamp::second::optional::serialize")]
     pub runs_out_at: Option<Timestamp>,
     /// The meter at even steps over the window, up to now.
     #[serde(skip)]
     pub course: Vec<Option<f64>>,
-    /// For a dollar at `Prices::as_plan_weighs`.
+    /// The points that a dollar of tokens takes, priced by `Prices::as_plan_weighs`.
     #[serde(skip)]
     pub points_per_dollar: f64,
     /// The project's threads, with only the requests that this window counted.
@@ -117,7 +117,7 @@ fn usage_of(window: &Reading, metered: &[MeteredThread], prices: &Prices, now: T
     }
 }
 
-/// Those of each session that has seen this window, since a subagent may have no readings of its own.
+/// The requests that a window counted. Whole sessions count, since a subagent may have no readings of its own.
 fn counted_requests<'a>(
     window: &Reading,
     metered: &'a [MeteredThread],

@@ -11,14 +11,14 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::meter::{Reading, current_windows};
-use super::reader::is_dated;
+use super::reader::is_uuid_v7;
 use super::rollout::{self, CachedRollout};
 use super::{RecordedThread, read_rollout};
 
 /// The end of a rollout that is searched for its last reading.
 const TAIL_BYTES: u64 = 1 << 20;
 const MOST_TAILS: usize = 4;
-/// The folders of days that are searched for other sessions' readings.
+/// How many days' folders are searched for other sessions' readings.
 const MOST_DAYS: usize = 7;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct LiveSession {
     first_folder: Option<PathBuf>,
     /// Hashes of the names of other sessions' rollouts, from that folder on.
     strangers: BTreeSet<u64>,
-    /// What other sessions last saw of the plan's limit. It stands in until this one has a response on record.
+    /// Other sessions' last readings of the plan's limit, used until this session has a response on record.
     borrowed: Option<Vec<Reading>>,
 }
 
@@ -42,7 +42,7 @@ impl LiveSession {
                 self.first_folder.take().into_iter().chain(caller.parent().map(Into::into)).min();
         }
         for (path, known) in members {
-            // One that has been archived keeps what it had cost.
+            // A rollout that has been archived still counts with what was read of it.
             let kept = match known {
                 Some(known) if !path.is_file() => Some(known),
                 known => CachedRollout::read(&path, "", known, |_| true).ok().map(|(read, _)| read),
@@ -58,20 +58,20 @@ impl LiveSession {
 
     fn find_members(&mut self, root: &str) {
         let Some(first) = self.first_folder.clone() else { return };
-        let is_member = |thread: &RecordedThread| thread.id == root || thread.above() == Some(root);
+        let is_member = |thread: &RecordedThread| thread.id == root || thread.root_or_parent() == Some(root);
         let known = BTreeSet::from_iter(self.members.iter().map(|(path, _)| path.clone()));
         for folder in
             day_folders(&first).take_while(|folder| *folder >= first).collect::<Vec<_>>().iter().rev()
         {
             rollout::walk(folder, 0, &mut |file| {
                 let (name, id) = (FxBuildHasher.hash_one(&file.name), file.thread_id());
-                let is_older = is_dated(id) && is_dated(root) && id < root;
+                let is_older = is_uuid_v7(id) && is_uuid_v7(root) && id < root;
                 if is_older || self.strangers.contains(&name) || known.contains(&file.path()) {
                     return;
                 }
                 match file.read(None, is_member) {
                     Ok((read, _)) if is_member(&read.reader.thread) => self.members.push((file.path(), read)),
-                    // With no folder, its first line is still to be written.
+                    // A rollout with no `cwd` hasn't got its first line yet, so it is read again next time.
                     Ok((read, _)) if read.reader.thread.cwd.is_some() => _ = self.strangers.insert(name),
                     _ => {}
                 }
@@ -103,7 +103,7 @@ impl LiveSession {
     }
 }
 
-/// Newest first. `one` is any of them, as `sessions/2027/01/02`.
+/// Every day's folder, newest first. `one` is any of them, such as `sessions/2027/01/02`.
 fn day_folders(one: &Path) -> impl Iterator<Item = PathBuf> {
     let newest_first = |folder: PathBuf| {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -114,7 +114,7 @@ fn day_folders(one: &Path) -> impl Iterator<Item = PathBuf> {
     days.flat_map(newest_first).chain(sessions.is_none().then(|| one.into()))
 }
 
-/// From the rollouts that were written to last.
+/// The limit readings at the ends of the most recently written rollouts.
 fn last_readings(folder: &Path) -> Vec<Reading> {
     let mut files = Vec::new();
     for day in day_folders(folder).take(MOST_DAYS) {

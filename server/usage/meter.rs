@@ -13,7 +13,7 @@ use crate::text::count;
 pub(super) const MINUTE: Millis = 60_000;
 /// After this long with no request, a rise of the meter may be anyone's.
 pub(super) const IDLE: Millis = 5 * MINUTE;
-/// The time of one reset wanders by a few minutes between readings.
+/// The recorded time of one reset varies by a few minutes between readings.
 const RESET_DRIFT: Millis = 10 * MINUTE;
 /// The `limit_id` of the allowance that most models share.
 const MAIN_LIMIT: &str = "codex";
@@ -32,7 +32,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// `None` for one that is incomplete, or of a window that was over by then, as in a resumed session.
+    /// `None` if the record is incomplete, or its window had already ended, as in a resumed session.
     pub(super) fn of(at: Millis, all: &RateLimits, limit: &RateLimit) -> Option<Reading> {
         let resets_at = Timestamp::from_second(limit.resets_at?).ok()?.as_millisecond();
         let reading = Reading {

@@ -1,14 +1,14 @@
 //! How many points of a plan's limit a dollar of tokens takes, from the meter's course over one window.
 //!
-//! The meter is whole, late, and also counts use elsewhere, so no single rise can be given to a request. But
-//! within a stretch of steady work it follows the cost closely, and the slope of that line is the rate.
+//! The meter shows whole percents, lags, and also counts use elsewhere, so no single rise belongs to one request.
+//! But within a stretch of steady work it follows the cost closely, and the slope of that line is the rate.
 
 use super::meter::IDLE;
 use super::thread::Millis;
 
 /// A reading may be this many requests behind.
 const MOST_LAG: usize = 4;
-/// With fewer points than this to compare with, no rise can be called too steep.
+/// A rise is judged too steep only if the other rises add up to this many points.
 const LEAST_EVIDENCE: f64 = 4.0;
 
 /// One request, of any thread.
@@ -36,7 +36,7 @@ fn cost_of(sample: &Sample) -> f64 {
     sample.cost.unwrap_or_default()
 }
 
-/// A rise of more than twice what the requests before it could explain came from elsewhere.
+/// Splits a stretch at each rise of over twice what its requests explain: that use came from elsewhere.
 fn split_at_jumps(stretch: &[Sample], all_rises: f64, all_cost: f64) -> Vec<&[Sample]> {
     let dearest = stretch.iter().map(cost_of).fold(0.0, f64::max);
     let (mut parts, mut start, mut unmetered) = (Vec::new(), 0, 0.0);
@@ -58,7 +58,7 @@ struct Fit {
     residual: f64,
 }
 
-/// Least squares, with one slope for all the stretches and a level for each.
+/// Least squares, with one slope for all the stretches and an intercept for each.
 fn fit(stretches: &[&[Sample]], lag: usize) -> Option<Fit> {
     let (mut xx, mut xy, mut yy) = (0.0, 0.0, 0.0);
     for stretch in stretches {

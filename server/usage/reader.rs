@@ -28,16 +28,16 @@ pub fn read_rollout(bytes: &[u8]) -> RecordedThread {
     reader.thread
 }
 
-/// The cache keeps it whole, so that a rollout that grows is read on from where it was left.
+/// The state of reading one rollout. It is cached, so that reading resumes when the rollout grows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RolloutReader {
     pub thread: RecordedThread,
     settings: RequestSettings,
     replay: Option<Replay>,
     total: Tokens,
-    /// A rollout that goes on from another may repeat that one's last count, until the model answers.
+    /// A rollout that continues another may repeat that one's last token count, until the model answers.
     inherits_count: bool,
-    /// Newer releases report a response twice. This is the last one, if it has come only once.
+    /// Newer releases report a response's tokens twice. This is the last report, until its duplicate comes.
     unpaired: Option<(CountSource, Tokens)>,
     /// When the last response came. Its `token_count` is written only once its tool calls have ended.
     last_response: Millis,
@@ -45,7 +45,7 @@ pub struct RolloutReader {
     spawns: Vec<(String, SpawnTarget)>,
 }
 
-/// A fork starts with a copy of its parent's lines.
+/// The copy of its parent's lines that a fork starts with. Those lines aren't counted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Replay {
     ends_at_ordinal: Option<u64>,
@@ -60,7 +60,7 @@ enum CountSource {
 }
 
 impl RolloutReader {
-    /// The id in the file's name stands in for a first line that is lost.
+    /// `id` comes from the file's name, and is used if the first line is lost.
     pub fn of_thread(id: &str) -> RolloutReader {
         RolloutReader {
             thread: RecordedThread { id: id.to_owned(), ..RecordedThread::default() },
@@ -203,7 +203,7 @@ impl RolloutReader {
             _ => None,
         };
         if let Some(turn) = turn {
-            replay.turn_is_dated = is_dated(turn) && is_dated(&self.thread.id);
+            replay.turn_is_dated = is_uuid_v7(turn) && is_uuid_v7(&self.thread.id);
             is_own |= replay.turn_is_dated && turn > self.thread.id.as_str();
         }
         if !replay.turn_is_dated {
@@ -221,7 +221,7 @@ impl RolloutReader {
         let is_echo = self.unpaired.is_some_and(|(other, same)| other != source && same == tokens);
         self.unpaired = (!is_echo).then_some((source, tokens));
         if !is_echo && tokens.total() > 0 {
-            // The first turn's settings stood in until now, without the tier that is recorded after them.
+            // Drop the first turn's empty spend: it lacks the tier, which is recorded later.
             self.thread.spends.pop_if(|spend| spend.requests == 0);
             let index = self.spend(day_of(at), tokens.is_long_request());
             self.thread.spends[index].requests += 1;
@@ -265,6 +265,6 @@ fn kind_of(meta: &SessionMeta) -> ThreadKind {
 }
 
 /// A version 7 UUID starts with its time, so such ids sort by age.
-pub(super) fn is_dated(id: &str) -> bool {
+pub(super) fn is_uuid_v7(id: &str) -> bool {
     id.len() == 36 && id.as_bytes()[13..15] == *b"-7"
 }

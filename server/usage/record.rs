@@ -47,7 +47,7 @@ pub struct SessionMeta {
     pub parent_thread_id: Option<String>,
     pub forked_from_id: Option<String>,
     pub subagent_history_start_ordinal: Option<u64>,
-    /// Present where the history goes on from another rollout, which isn't copied.
+    /// Present if the thread continues another rollout, whose lines aren't copied.
     pub history_base: Option<IgnoredAny>,
     pub agent_role: Option<String>,
     pub originator: Option<String>,
@@ -190,7 +190,7 @@ pub struct FunctionOutput {
 #[derive(Debug)]
 pub struct Corrupt;
 
-/// The parts of the conversation that are looked at, while the reader waits for one.
+/// Which conversation records the reader is waiting for. Others are skipped unparsed.
 #[derive(Clone, Copy)]
 pub struct Awaited {
     pub tool_output: bool,
@@ -221,21 +221,21 @@ fn parse_as<'a>(
     awaited: Awaited,
 ) -> Result<Option<Record<Payload<'a>>>, Corrupt> {
     match (kind, inner) {
-        (b"session_meta", _) => typed(line, Payload::SessionMeta),
-        (b"turn_context", _) => typed(line, Payload::TurnContext),
-        (b"token_usage_record", _) => typed(line, Payload::UsageRecord),
-        (b"event_msg", b"task_started" | b"turn_started") => typed(line, Payload::TurnStarted),
-        (b"event_msg", b"task_complete" | b"turn_complete") => typed(line, Payload::TurnEnded),
-        (b"event_msg", b"thread_settings_applied") => typed(line, Payload::SettingsApplied),
-        (b"event_msg", b"token_count") => typed(line, Payload::TokenCount),
+        (b"session_meta", _) => parse_payload(line, Payload::SessionMeta),
+        (b"turn_context", _) => parse_payload(line, Payload::TurnContext),
+        (b"token_usage_record", _) => parse_payload(line, Payload::UsageRecord),
+        (b"event_msg", b"task_started" | b"turn_started") => parse_payload(line, Payload::TurnStarted),
+        (b"event_msg", b"task_complete" | b"turn_complete") => parse_payload(line, Payload::TurnEnded),
+        (b"event_msg", b"thread_settings_applied") => parse_payload(line, Payload::SettingsApplied),
+        (b"event_msg", b"token_count") => parse_payload(line, Payload::TokenCount),
         (b"response_item", b"function_call") if SPAWN.find(line).is_some() => {
-            typed(line, Payload::FunctionCall)
+            parse_payload(line, Payload::FunctionCall)
         }
         (b"response_item", b"function_call_output") if awaited.tool_output => {
-            typed(line, Payload::FunctionOutput)
+            parse_payload(line, Payload::FunctionOutput)
         }
         (b"response_item", _) if awaited.answer && is_answer(line, inner) => {
-            typed(line, |IgnoredAny| Payload::Answer)
+            parse_payload(line, |IgnoredAny| Payload::Answer)
         }
         _ => Ok(None),
     }
@@ -247,7 +247,7 @@ fn is_answer(line: &[u8], item: &[u8]) -> bool {
         || memchr::memmem::find(line, br#""assistant""#).is_some()
 }
 
-fn typed<'a, P: Deserialize<'a>>(
+fn parse_payload<'a, P: Deserialize<'a>>(
     line: &'a [u8],
     wrap: fn(P) -> Payload<'a>,
 ) -> Result<Option<Record<Payload<'a>>>, Corrupt> {
@@ -276,7 +276,7 @@ fn until(delimiter: u8, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&bytes[..at], &bytes[at + 1..]))
 }
 
-/// The same for any JSON, at the cost of parsing it.
+/// Like `kinds_at_start`, for any JSON layout, at the cost of parsing the line.
 fn kinds_anywhere(line: &[u8]) -> Result<(String, String), Corrupt> {
     #[derive(Deserialize, Default)]
     #[serde(default)]

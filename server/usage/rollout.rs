@@ -19,9 +19,9 @@ use super::reader::RolloutReader;
 const DEEPEST_FOLDER: usize = 5;
 const FINGERPRINT_BYTES: u64 = 256;
 
-/// A heavy user has tens of thousands, so it is kept small.
+/// A rollout on disk. A heavy user has tens of thousands, so this struct is kept small.
 pub struct RolloutFile {
-    /// What stays of its name when it is archived or compressed: its time and its thread's id.
+    /// The time and thread id in the file's name, which survive archiving and compression.
     pub name: Box<str>,
     folder: Arc<Path>,
     pub is_compressed: bool,
@@ -59,7 +59,7 @@ pub struct CachedRollout {
     modified: Option<SystemTime>,
     /// False where only the start was read, because the thread wasn't wanted.
     is_whole: bool,
-    /// An offset to read on from, and a hash of the bytes before it, which tells a rewritten file.
+    /// The offset to resume from, and a hash of the bytes just before it, to detect a rewritten file.
     bookmark: Option<(u64, u64)>,
 }
 
@@ -74,13 +74,13 @@ impl RolloutFile {
         fs::metadata(self.path()).and_then(|metadata| metadata.modified()).ok()
     }
 
-    /// What the cache held, brought up to date, and whether the file had to be read for that.
+    /// Brings the cached state `known` up to date. Also returns whether the file had to be read.
     pub fn read(
         &self,
         known: Option<CachedRollout>,
         wanted: impl Fn(&RecordedThread) -> bool,
     ) -> io::Result<(CachedRollout, bool)> {
-        // Whose thread it is never changes, so another project's is not even looked at.
+        // A thread's project and kind never change, so an unwanted rollout needs no `stat`.
         let known = match known {
             Some(known) if known.reader.thread.cwd.is_some() && !wanted(&known.reader.thread) => {
                 return Ok((known, false));
@@ -102,7 +102,7 @@ impl RolloutFile {
 }
 
 impl CachedRollout {
-    /// Reads on from `known`, or only the start of a thread that isn't `wanted`. Says whether it had to read.
+    /// Resumes from `known`. Of a thread that isn't `wanted`, only the start is read. Also returns whether it read.
     pub fn read(
         path: &Path,
         thread_id: &str,

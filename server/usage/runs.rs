@@ -12,7 +12,7 @@ pub struct History {
     pub by_agent: BTreeMap<String, AgentHistory>,
     /// The latest run of the parent and of each agent, where it failed.
     pub failed_runs: Vec<FailedRun>,
-    /// With one, spending is in its points. With none, it is in dollars over 30 days.
+    /// With a limit, spending is in its points. Without, it is in dollars over 30 days.
     pub limit: Option<Limit>,
 }
 
@@ -22,7 +22,7 @@ pub struct Limit {
     pub name: String,
     pub used_percent: f64,
     pub resets_at: Timestamp,
-    /// For a dollar at `Prices::as_plan_weighs`.
+    /// The points that a dollar of tokens takes, priced by `Prices::as_plan_weighs`.
     pub points_per_dollar: f64,
 }
 
@@ -48,7 +48,7 @@ pub enum RunFailure {
 pub struct AgentHistory {
     pub runs: usize,
     pub median_cost: Option<f64>,
-    /// By the model that they were spawned with, since one model's cost says little about another's.
+    /// Keyed by the model that runs were spawned with, since one model's cost says little about another's.
     pub median_cost_by_model: BTreeMap<String, f64>,
     /// Newest first, and five at most.
     pub last: Vec<Run>,

@@ -26,18 +26,18 @@ const LONGEST_WINDOW: Duration = Duration::from_hours(31 * 24);
 /// Which threads to return, and how many workers read them.
 #[derive(Clone, Copy)]
 pub struct ScanOptions<'a> {
-    /// Those that began in this folder or below it.
+    /// Only threads that began in this folder or below it.
     pub project: Option<&'a Path>,
-    /// The system that they ran on, which decides what counts as the same folder.
+    /// The system that the threads ran on, which decides what counts as the same folder.
     pub os: Os,
-    /// Their requests from this moment on.
+    /// Only requests from this moment on.
     pub since: Option<Timestamp>,
-    /// And before this one.
+    /// Only requests before this moment.
     pub before: Option<Timestamp>,
     /// Also give `Scan::metered`, for which every project's recent rollouts are read.
     pub with_limits: bool,
     pub keep: fn(&RecordedThread) -> bool,
-    /// `None` for one a processor.
+    /// The number of threads to read with. `None` for one per processor, up to eight.
     pub workers: Option<usize>,
 }
 
@@ -61,16 +61,16 @@ pub struct Scan {
     pub threads: Vec<RecordedThread>,
     /// The recent threads of every project and of any time, with their single requests.
     pub metered: Vec<MeteredThread>,
-    /// In any project.
+    /// The number of rollouts in all projects.
     pub rollouts: usize,
-    /// Those that the cache didn't hold.
+    /// How many rollouts had to be read, because the cache wasn't current.
     pub rollouts_read: usize,
     pub skipped_lines: u64,
-    /// Files and folders.
+    /// How many files and folders couldn't be read.
     pub unreadable: usize,
 }
 
-/// `progress` is called after each rollout, with the number that there are.
+/// `progress` is called after each rollout, with the total number of rollouts.
 pub fn scan(environment: &Environment, options: ScanOptions, progress: &(dyn Fn(usize) + Sync)) -> Scan {
     let Some(codex_home) = &environment.codex_home else { return Scan::default() };
     let mut shards: Vec<Vec<RolloutFile>> = (0..SHARDS).map(|_| Vec::new()).collect();
@@ -153,27 +153,27 @@ impl Scanner<'_> {
         let path = self.cache_folder.as_ref().map(|folder| folder.join(format!("{index:02}")));
         let cached = path.as_ref().filter(|path| path.is_file()).and_then(|path| fs::read(path).ok());
         let mut known = cached.as_deref().and_then(decoded).unwrap_or_default();
-        let (mut readings, mut read) = (Vec::with_capacity(files.len()), 0);
+        let (mut rollouts, mut read) = (Vec::with_capacity(files.len()), 0);
         for file in files {
             let is_recent = || self.recent_from.is_some_and(|from| file.modified() >= Some(from));
-            if let Ok((reading, is_new)) =
+            if let Ok((rollout, is_new)) =
                 file.read(known.remove(&*file.name), |thread| self.is_wanted(thread) || is_recent())
             {
                 read += usize::from(is_new);
-                readings.push((&*file.name, reading));
+                rollouts.push((&*file.name, rollout));
             }
             file_done();
         }
         if read > 0 || !known.is_empty() {
-            let _ = path.zip(encoded(&readings)).map(|(path, shard)| cache::replace(&path, &shard));
+            let _ = path.zip(encoded(&rollouts)).map(|(path, shard)| cache::replace(&path, &shard));
         }
 
         let span =
             self.options.since.unwrap_or(Timestamp::MIN)..self.options.before.unwrap_or(Timestamp::MAX);
         let mut found = self.found.lock().expect("no worker panics while it adds its threads");
         found.rollouts_read += read;
-        found.unreadable += files.len() - readings.len();
-        for mut thread in readings.into_iter().map(|(_, reading)| reading.reader.thread) {
+        found.unreadable += files.len() - rollouts.len();
+        for mut thread in rollouts.into_iter().map(|(_, rollout)| rollout.reader.thread) {
             let is_wanted = self.is_wanted(&thread);
             // A rollout too damaged to show its folder may be this project's.
             if is_wanted || thread.cwd.is_none() {
@@ -192,11 +192,11 @@ impl Scanner<'_> {
 }
 
 /// Shards are binary: as JSON, parsing them was most of a repeated scan.
-fn encoded(readings: &[(&str, CachedRollout)]) -> Option<Vec<u8>> {
-    postcard::to_extend(readings, CACHE_FORMAT.to_vec()).ok()
+fn encoded(rollouts: &[(&str, CachedRollout)]) -> Option<Vec<u8>> {
+    postcard::to_extend(rollouts, CACHE_FORMAT.to_vec()).ok()
 }
 
 fn decoded(shard: &[u8]) -> Option<FxHashMap<&str, CachedRollout>> {
-    let readings: Vec<_> = postcard::from_bytes(shard.strip_prefix(CACHE_FORMAT)?).ok()?;
-    Some(readings.into_iter().collect())
+    let rollouts: Vec<_> = postcard::from_bytes(shard.strip_prefix(CACHE_FORMAT)?).ok()?;
+    Some(rollouts.into_iter().collect())
 }

@@ -4,7 +4,7 @@ use super::SpawnTarget;
 
 const LONGEST_NAME: usize = 64;
 
-/// How Codex's message starts or what it holds, and what that means.
+/// A phrase in the output of a refused spawn, and the reason to report. The first two are from our hook.
 const REASONS: [(&str, &str); 12] = [
     ("against the `[policy]` in agents-lsp.toml", "the hook denied it: it was against the policy"),
     ("in agents-lsp.toml is reached", "the hook denied it: a limit of the policy was reached"),

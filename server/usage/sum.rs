@@ -12,7 +12,7 @@ pub struct Sum {
     pub cached_input_tokens: u64,
     pub cache_write_tokens: u64,
     pub output_tokens: u64,
-    /// Of the tokens that have a price. `None` where none has.
+    /// The cost of the tokens that have a price. `None` if none has.
     pub cost_usd: Option<f64>,
     pub unpriced_tokens: u64,
 }
@@ -49,12 +49,12 @@ impl Sum {
     }
 }
 
-/// Without the noise of binary fractions.
+/// Rounds to nine decimals, to hide floating-point noise.
 pub fn rounded(amount: f64) -> f64 {
     (amount * 1e9).round() / 1e9
 }
 
-/// What single runs cost. Those with no whole cost are left out.
+/// The costs of single runs, sorted. Runs with unpriced tokens are left out.
 pub(super) struct RunCosts(Vec<f64>);
 
 impl RunCosts {
@@ -69,7 +69,7 @@ impl RunCosts {
         Some(rounded(self.0[last / 2].midpoint(self.0[last.div_ceil(2)])))
     }
 
-    /// The cheapest run that nine in ten cost no more than.
+    /// By nearest rank: the lowest cost that nine runs in ten don't exceed.
     pub fn ninetieth_percentile(&self) -> Option<f64> {
         Some(self.0[(self.0.len() * 9).div_ceil(10).checked_sub(1)?])
     }

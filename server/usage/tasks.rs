@@ -33,7 +33,7 @@ pub fn roots<'a>(threads: impl IntoIterator<Item = &'a RecordedThread> + Clone) 
     let above: HashMap<&str, &str> = threads
         .clone()
         .into_iter()
-        .filter_map(|thread| Some((thread.id.as_str(), thread.above()?)))
+        .filter_map(|thread| Some((thread.id.as_str(), thread.root_or_parent()?)))
         .collect();
     let ancestors = |id| std::iter::successors(Some(id), |id| above.get(id).copied()).take(DEEPEST);
     threads.into_iter().map(|thread| ancestors(thread.id.as_str()).last().unwrap_or_default()).collect()

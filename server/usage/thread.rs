@@ -28,11 +28,11 @@ pub struct RecordedThread {
     /// Whether it ran under `codex exec`, which doesn't apply a model's default tier.
     pub is_exec: bool,
     pub started: Option<Timestamp>,
-    /// In order of first use. A turn that got no response has one with no tokens.
+    /// In order of first use. A thread that got no response has one spend, with no tokens.
     pub spends: Vec<Spend>,
-    /// What `spends` sums. A scan keeps these only for the threads that a plan's limit may count.
+    /// The single requests behind `spends`. A scan keeps them only for threads that a plan's limit may count.
     pub requests: Vec<Request>,
-    /// Each time that the meter of a plan's limit showed something new.
+    /// The readings of a plan's limit, without repeats.
     pub readings: Vec<Reading>,
     pub refusals: Vec<RefusedSpawn>,
     /// Its successful spawns whose call named a model, once each.
@@ -57,7 +57,7 @@ pub enum ThreadKind {
 }
 
 impl ThreadKind {
-    /// What isn't an agent is in brackets.
+    /// The name to report. Kinds that aren't agents are in brackets, such as `(root)`.
     pub fn name(&self) -> String {
         match self {
             ThreadKind::Root => "(root)".to_owned(),
@@ -69,7 +69,7 @@ impl ThreadKind {
     }
 }
 
-/// What a request ran with. `None` is what the rollout doesn't say: for an effort, the model's default.
+/// What a request ran with. `None` where the rollout doesn't say, which for an effort means the model's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RequestSettings {
     pub model: Option<String>,
@@ -88,7 +88,7 @@ pub struct Spend {
     pub tokens: Tokens,
 }
 
-/// Milliseconds since 1970. There is one for each request, so the cache holds a number and not a text.
+/// Milliseconds since 1970. The cache holds one for each request, and a `Timestamp` would be stored as text.
 pub type Millis = i64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,8 +157,8 @@ impl RecordedThread {
         prices.cost(spend.settings.model.as_deref()?, spend.day, &request.tokens, spend.billing())
     }
 
-    /// A thread that this one works for: its root if that is known, else its parent.
-    pub(super) fn above(&self) -> Option<&str> {
+    /// The id of the root thread if that is known, and else of the parent.
+    pub(super) fn root_or_parent(&self) -> Option<&str> {
         self.session.as_deref().filter(|_| self.kind != ThreadKind::Root).or(self.parent.as_deref())
     }
 
