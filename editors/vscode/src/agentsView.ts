@@ -9,17 +9,17 @@ import type { Server } from "./server";
 
 /** With more projects than this, each starts collapsed, and costs nothing until it is opened. */
 const MOST_EXPANDED = 3;
-/** A run of changes costs one request. */
+/** A burst of changes within this time causes one request. */
 const PAUSE_MS = 100;
 /** Each request has the server read new rollouts, so the view follows a running session. */
 const FOLLOW_EVERY_MS = 5000;
 
 /** All that the view shows. */
 interface Contents {
-  /** Which of the manifest's texts it shows if it has no rows. */
+  /** Which of package.json's welcome texts the view shows if it has no rows. */
   welcome: "looking" | "empty" | "stopped";
   notices: Notice[];
-  /** A project has no team until it is opened. */
+  /** `team` is null until the project's row is expanded. */
   projects: { project: Project; team: Team | null }[];
 }
 
@@ -30,7 +30,7 @@ async function fetchContents(server: Server, opened: Set<string>): Promise<Conte
   const shared = all.filter(({ isPersonal }) => !isPersonal);
   if (shared.length === 0) return isSearching ? LOOKING : { ...(await fetchPersonal(server)), notices };
   const areExpanded = shared.length <= MOST_EXPANDED;
-  // The server puts those with errors first. Open lists would jump as errors come and go.
+  // The server sorts projects with errors first, which would make expanded lists jump.
   if (areExpanded) shared.sort((a, b) => a.name.localeCompare(b.name));
   const projects = shared.map(async (project) => {
     const isOpen = areExpanded || opened.has(project.uri);
@@ -68,7 +68,7 @@ function topRows({ notices, projects }: Contents): TreeItem[] {
   return [...notices.map(noticeRow), ...rows];
 }
 
-/** It draws only what has been fetched, so a server that never answers can't freeze it. */
+/** The view draws only what has been fetched, so a server that never answers can't freeze it. */
 export function agentsView(server: Server): Disposable {
   const changed = new EventEmitter<undefined>();
   const opened = new Set<string>();
@@ -103,7 +103,7 @@ export function agentsView(server: Server): Disposable {
     if (!view.visible) return;
     const turn = ++lastAsked;
     const contents = await fetchContents(server, opened).catch((error: unknown): Contents => {
-      // A server that dies takes its answer along. The next one brings a refresh.
+      // A crash loses the answer. The restarted server triggers a refresh.
       server.log.debug(String(error));
       return { ...LOOKING, welcome: server.hasGivenUp ? "stopped" : "looking" };
     });

@@ -21,7 +21,7 @@ interface Options {
   onCrash: () => void;
 }
 
-/** It is never restarted: the library's own restart stops for good after a crash during the start. */
+/** `Server` restarts by making a new client: the library's restart gives up after a crash at start. */
 export class Client extends LanguageClient {
   constructor({ program, log, settings, onCrash }: Options) {
     const toLog = (stream: Readable): void => {
@@ -53,7 +53,7 @@ export class Client extends LanguageClient {
         },
         middleware: {
           workspace: { configuration: ({ items }) => items.map(settings) },
-          // A new server can't tell the tab of a deleted file from a new file, unless it hears that all is saved.
+          // Without a `didSave`, a new server would take the tab of a deleted file for a new file.
           didOpen: async (document, next) => {
             await next(document);
             if (!document.isDirty && document.getText() && !existsSync(document.uri.fsPath)) {
@@ -61,7 +61,7 @@ export class Client extends LanguageClient {
               await this.sendNotification(DidSaveTextDocumentNotification.type, { textDocument });
             }
           },
-          // A menu's fix of the whole project goes through our list, where half of a fix can't be ticked.
+          // A project-wide fix goes through our list of fixes, and not VS Code's preview: see fixPreview.ts.
           executeCommand: (command, args: unknown[], next): unknown =>
             command === "codexAgents.fixProject"
               ? commands.executeCommand("codexAgents.chooseFixes", ...args)
@@ -82,7 +82,7 @@ export class Client extends LanguageClient {
   }
 }
 
-/** The server starts a line with its time and level. Any other line is a crash's. */
+/** The server starts a log line with its time and level. Any other line comes from a crash. */
 function logLine(log: LogOutputChannel, line: string): void {
   const [, level, message = line] = /^\s*[\d.]+s\s+(INFO|DEBUG) (.*)/.exec(line) ?? [];
   if (level === "DEBUG") log.debug(message);

@@ -14,7 +14,7 @@ import { SECTION } from "./settings";
 import { statusBar } from "./statusBar";
 
 // A `config_file` or a link can put Codex's files anywhere, so the server decides which are Codex's.
-// These are only the files for which it isn't worth starting.
+// This list has only the files that aren't worth starting the server for.
 const OTHER_TOOLS = ["Cargo.toml", "pyproject.toml", "rust-toolchain.toml", "rustfmt.toml"];
 
 function mayBeCodexs({ uri: { scheme, path } }: TextDocument): boolean {
@@ -28,7 +28,7 @@ let running: Server | undefined;
 export async function activate(context: ExtensionContext): Promise<void> {
   const server = (running = new Server(context));
   const startIf = async (isNeeded: boolean): Promise<void> => {
-    // It reports a failed start itself.
+    // `Server` reports a failed start itself.
     if (isNeeded && server.isIdle) await server.start().catch(() => undefined);
   };
   const startForProjects = async (): Promise<void> => {

@@ -18,7 +18,7 @@ export interface Status {
 export interface Project {
   uri: string;
   name: string;
-  /** It is the user's own set-up, outside any project. */
+  /** Whether this is the user's own set-up, outside any project. */
   isPersonal: boolean;
   errors: number;
   warnings: number;
@@ -38,7 +38,7 @@ export interface Projects {
   isSearching: boolean;
 }
 
-/** What the parent and its agents took together. */
+/** What the parent and its agents spent together. */
 export interface Total {
   title: string;
   summary: string;
@@ -50,7 +50,7 @@ export interface Agent {
   name: string;
   origin: "parent" | "project" | "personal" | "system" | "builtIn";
   health: "fails" | "warning" | "unchecked" | "notLoaded" | "sound";
-  /** For a narrow list, the most important first. */
+  /** One line for the row, with the most important part first. */
   summary: string;
   /** In dollars per million tokens, tier included. */
   outputPrice: number | null;
@@ -58,9 +58,9 @@ export interface Agent {
   verdict: string;
   details: string[];
   location: Location | null;
-  /** The finding behind its health. */
+  /** Where the finding is that explains `health`. */
   problem: Location | null;
-  /** In points of a plan's limit, or in dollars. */
+  /** What the agent spent, in points of a plan's limit or in dollars. */
   spent: number;
   /** In dollars, for 30 days up to today. Empty for a subscriber. */
   dailyCosts: number[];
@@ -90,7 +90,7 @@ export interface Message extends ShowMessageParams {
 export interface WantedFixes {
   rule?: string;
   unsafe?: boolean;
-  /** The ids of the ticked ones. */
+  /** The ids of the ticked fixes. */
   only?: unknown[];
 }
 

@@ -6,14 +6,14 @@ import type { Agent } from "./protocol";
 const SCHEME = "codex-agents-mark";
 const BARS = "▁▂▃▄▅▆▇█";
 
-/** Each is for output prices below its bound, in dollars per million tokens. */
+/** A band covers output prices below its bound, in dollars per million tokens. */
 const PRICE_BANDS = [
   { below: 2, mark: "¢", words: "Under $2 per million output tokens" },
   { below: 15, mark: "$", words: "$2 to $15 per million output tokens" },
   { below: Infinity, mark: "$$", words: "$15 or more per million output tokens" },
 ];
 
-/** A row's resource: a bar for its spending against the `most` of any row, or with no spending yet, its price band. */
+/** The URI that carries a row's mark: a bar for its spending against `most`, or else its price band. */
 export function markOf({ spent, outputPrice, health }: Agent, most: number): Uri | undefined {
   const resource = (mark: string, words: string): Uri =>
     Uri.from({ scheme: SCHEME, path: `/${mark}`, query: words });

@@ -90,7 +90,7 @@ export class AgentRow extends TreeItem {
     this.iconPath = health === "sound" ? SOUND_ICONS[origin] : UNSOUND_ICONS[health];
     this.tooltip = tooltip(agent.name, [agent.verdict, ...agent.details], agent.dailyCosts);
     this.accessibilityInformation = { label: `${agent.name}: ${agent.verdict} ${agent.summary}` };
-    // The menus go by these words.
+    // The menus' `when` clauses in package.json match these words.
     const abilities = {
       opens: location !== null,
       pins: agent.canChangeModel,

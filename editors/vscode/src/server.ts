@@ -13,7 +13,7 @@ import { showMessage } from "./message";
 import type { ModelChoice, Projects, Status, Team } from "./protocol";
 import { program, settings } from "./settings";
 
-/** After this many crashes within that time, it stays stopped until the user restarts it. */
+/** After this many crashes within `CRASH_WINDOW_MS`, the server stays stopped until the user restarts it. */
 const MOST_CRASHES = 5;
 const CRASH_WINDOW_MS = 180_000;
 
@@ -21,11 +21,11 @@ export class Server {
   readonly log = window.createOutputChannel("Codex Agents", { log: true });
   private readonly statusChanged = new EventEmitter<void>();
   private readonly agentsChanged = new EventEmitter<void>();
-  /** For `hasGivenUp` and `status`. */
+  /** Fires when `hasGivenUp` or `status` changes. */
   readonly onStatusChanged = this.statusChanged.event;
   readonly onAgentsChanged = this.agentsChanged.event;
   readonly program: string;
-  /** There is none until the server has met a set-up of Codex's. */
+  /** Undefined until the server has loaded a set-up. */
   status: Status | undefined;
   private current: { client: Client; started: Promise<void> } | undefined;
   private crashTimes: number[] = [];
@@ -42,7 +42,7 @@ export class Server {
     return this.crashTimes.length >= MOST_CRASHES;
   }
 
-  /** Whether nothing has needed it yet. */
+  /** Whether the server has never been started. */
   get isIdle(): boolean {
     return !this.current && !this.hasGivenUp;
   }
@@ -90,7 +90,7 @@ export class Server {
     return { ...settings(), logLevel: isDetailed ? "debug" : level === LogLevel.Info ? "info" : "off" };
   }
 
-  /** It doesn't bring back a server that has stopped for good: only `restart` does. */
+  /** Starts the server if need be. After too many crashes, only `restart` does. */
   async start(): Promise<Client> {
     if (this.hasGivenUp) throw new Error("The server has stopped. Run Codex Agents: Restart Server.");
     const { client, started } = (this.current ??= this.launch());
@@ -100,7 +100,7 @@ export class Server {
 
   async stop(): Promise<void> {
     const { current } = this;
-    // One that doesn't stop in time is killed.
+    // The library kills a server that doesn't stop in time.
     await current?.started.then(() => current.client.stop()).catch(() => undefined);
   }
 
@@ -117,7 +117,7 @@ export class Server {
     await this.notify(DidChangeConfigurationNotification.method, { settings: this.settings() });
   }
 
-  /** A server that isn't running will find out as it starts. */
+  /** Dropped if the server isn't running: it reads the current state when it starts. */
   async notify(method: string, params: object): Promise<void> {
     if (this.current?.client.isRunning()) await this.current.client.sendNotification(method, params);
   }
@@ -139,13 +139,13 @@ export class Server {
     await this.resultOf(command, ...args);
   }
 
-  /** A command that fails has said why, and gives null. */
+  /** Null if the command failed. The server has then shown the reason. */
   async resultOf<Result>(command: string, ...args: unknown[]): Promise<Result | null> {
     const params = { command: `codexAgents.${command}`, arguments: args };
     return (await this.start()).sendRequest(ExecuteCommandRequest.method, params);
   }
 
-  /** Waits until the server knows which Codex it answers for. Only a set-up makes it ask. */
+  /** Waits until the server knows Codex's release. It asks Codex only once a set-up is loaded. */
   async knowsCodex(): Promise<void> {
     const client = await this.start();
     while ((await client.sendRequest<Status>("codexAgents/status", {})).basis === "pending") {

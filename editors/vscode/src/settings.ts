@@ -6,7 +6,7 @@ import { extensions, workspace } from "vscode";
 
 export const SECTION = "codexAgents";
 
-/** They pick a program or use the network, so a repository has no say in them. */
+/** These settings pick a program or use the network, so a repository must not set them. */
 const USERS_OWN = ["codexPath", "refreshCatalog", "updatePrices"];
 const SHARED = ["codexVersion", "profile", "inlayHints", "codeLens", "confirm", "readUsage"];
 

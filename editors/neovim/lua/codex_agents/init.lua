@@ -72,7 +72,7 @@ M.list = with_server(function(client)
   vim.cmd('botright copen')
 end)
 
---- Fixes the project in unsaved buffers. It takes a rule or nil, and whether to apply unsafe fixes too.
+--- Fixes the project in unsaved buffers. Arguments: a rule or nil, and whether to apply unsafe fixes too.
 M.fix = with_server(function(client, rule, unsafe)
   server.team(client)
   server.run(client, 'fixProject', { server.subject(client), { rule = rule, unsafe = unsafe == true } })
@@ -95,7 +95,7 @@ function M.fix_buffer()
   end
 end
 
---- It takes `status`, `install` or `uninstall`, and whether that is for the project's hooks.
+--- Manages the hook. Arguments: `status`, `install` or `uninstall`, and whether it is the project's hook.
 M.hook = with_server(function(client, action, is_shared)
   server.team(client)
   server.run(client, 'hook', { action, server.subject(client), is_shared == true })

@@ -1,4 +1,4 @@
--- The server's own requests.
+-- Connects to the server, and sends its `codexAgents/*` requests and commands.
 local M = {}
 
 M.name = 'codex_agents'
@@ -55,11 +55,11 @@ local function request(client, method, params)
   if not (response and response.result) then
     error('codex-agents-lsp did not answer: see :checkhealth codex_agents', 0)
   end
-  -- Neovim decodes `null` as `vim.NIL`, which is true.
+  -- Neovim decodes `null` as `vim.NIL`, which is truthy. This turns it into nil.
   return vim.json.decode(vim.json.encode(response.result), { luanil = { object = true } })
 end
 
---- The URI of this buffer if the server has it, or else of the working folder.
+--- The URI of this buffer if the server is attached to it, or else of the working folder.
 ---@param client vim.lsp.Client
 ---@return string
 function M.subject(client)
@@ -74,7 +74,7 @@ function M.run(client, name, arguments)
   client:exec_cmd({ title = name, command = 'codexAgents.' .. name, arguments = arguments })
 end
 
---- The subject's agents, once the server has heard from Codex and read its runs.
+--- The agents for `M.subject`, once the server has heard from Codex and read the rollouts.
 ---@param client vim.lsp.Client
 ---@return codex_agents.Team, codex_agents.Status
 function M.team(client)

@@ -8,7 +8,7 @@ local function working_folders()
   return root and { { uri = vim.uri_from_fname(root), name = root } } or {}
 end
 
---- Has the server check every project in that repository, and follow `:cd`.
+--- Has the server check every project in the working folder's repository, and follow `:cd`.
 ---@param client vim.lsp.Client
 function M.follow_working_folder(client)
   local folders = {} ---@type lsp.WorkspaceFolder[]
@@ -24,7 +24,7 @@ function M.follow_working_folder(client)
   vim.api.nvim_create_autocmd('DirChanged', { group = group, pattern = 'global', callback = tell })
 end
 
---- A new server can't tell the buffer of a deleted file from a new file, unless it hears that all is saved.
+--- Sends `didSave` for an unchanged buffer of a deleted file, or a new server would take it for a new file.
 ---@param client vim.lsp.Client
 ---@param buffer integer
 function M.tell_if_deleted(client, buffer)
