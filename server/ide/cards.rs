@@ -22,13 +22,10 @@ fn markdown_safe(text: &str) -> String {
 pub fn model(cx: &Context, name: &str, role: Role) -> String {
     let known = cx.catalog().lookup(name);
     let mut lines = vec![match known {
-        Some(model) => format!(
-            "`multi_agent_version`: **{}**. {}",
-            model.version_name(),
-            version_effect(cx, model, role)
-        )
-        .trim_end()
-        .to_owned(),
+        Some(model) => {
+            let (version, effect) = (model.version_name(), version_effect(cx, model, role));
+            format!("`multi_agent_version`: **{version}**. {effect}")
+        }
         None if lacks_catalog(cx) => "`multi_agent_version`: unknown.".to_owned(),
         None => "`multi_agent_version`: unknown. This model is not in the catalog.".to_owned(),
     }];
@@ -145,12 +142,9 @@ pub fn agent(cx: &Context, definition: &Definition) -> String {
             cx.release()
         ));
     }
-    lines.extend(
-        cx.history
-            .of(&definition.name)
-            .into_iter()
-            .flat_map(|history| run_lines(history, &thread.model.value)),
-    );
+    if let Some(history) = cx.history.of(&definition.name) {
+        lines.extend(run_lines(history, &thread.model.value));
+    }
     card(cx, &definition.name, &lines, &thread.model.value)
 }
 

@@ -30,13 +30,14 @@ pub fn kind(name: &'static str) -> CodeActionKind {
     CodeActionKind::Custom(name.into())
 }
 
-struct MenuRequest<'a> {
+/// One `textDocument/codeAction` request.
+struct Menu<'a> {
     params: &'a CodeActionParams,
     real: Arc<Path>,
     only: Option<Vec<String>>,
 }
 
-impl MenuRequest<'_> {
+impl Menu<'_> {
     fn wants(&self, kind: &str) -> bool {
         let covers =
             |wanted: &String| format!("{kind}.").starts_with(&format!("{wanted}.")) || wanted.is_empty();
@@ -78,7 +79,7 @@ impl Server {
     pub fn actions(&self, params: &CodeActionParams) -> Option<Vec<CodeActionResponse>> {
         let real = self.catch_up_on(&params.text_document.uri)?;
         let only = params.context.only.clone().map(|kinds| kinds.into_iter().map(String::from).collect());
-        let menu = MenuRequest { params, real, only };
+        let menu = Menu { params, real, only };
         self.with(|state| {
             let place = span_of(state, &menu.real, params.range)?;
             if state.projects.excludes(&menu.real) {
@@ -110,7 +111,7 @@ impl Server {
     fn code_action(
         &self,
         state: &ServerState,
-        menu: &MenuRequest,
+        menu: &Menu,
         action: &Action,
         of_kind: &'static str,
     ) -> Option<CodeAction> {
@@ -146,7 +147,7 @@ impl Server {
     }
 
     /// The actions that apply every safe fix of the file, and of the project.
-    fn bulk_fixes(&self, state: &mut ServerState, menu: &MenuRequest, has_safe_fix: bool) -> Vec<CodeAction> {
+    fn bulk_fixes(&self, state: &mut ServerState, menu: &Menu, has_safe_fix: bool) -> Vec<CodeAction> {
         let title = "Apply all the safe fixes in this file".to_owned();
         let in_file = CodeAction { title, kind: Some(kind(FIX_ALL)), ..CodeAction::default() };
         let is_asked_for = |kind| menu.only.is_some() && menu.wants(kind);
@@ -161,12 +162,8 @@ impl Server {
         let offers_project = state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES));
         let in_project = offers_project.then(|| {
             let title = "Apply all the safe fixes in this project…".to_owned();
-            command_action(
-                title,
-                Some(FIX_ALL_FILES),
-                FIX_PROJECT,
-                vec![json!(menu.uri()), json!(WantedFixes::default())],
-            )
+            let arguments = vec![json!(menu.uri()), json!(WantedFixes::default())];
+            command_action(title, Some(FIX_ALL_FILES), FIX_PROJECT, arguments)
         });
         in_file.into_iter().chain(in_project).collect()
     }
@@ -198,7 +195,7 @@ impl Server {
 }
 
 /// A "Fix every…" action for each rule whose fix here can be applied in bulk.
-fn rule_fixes(state: &ServerState, menu: &MenuRequest, offered: &[&Action]) -> Vec<CodeAction> {
+fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
     let in_bulk = offered.iter().filter(|action| action.is_preferred || action.fix.is_selectable);
     // A fix in another file, such as a default model, already settles all of its rule's findings.
     let local =
@@ -213,12 +210,7 @@ fn rule_fixes(state: &ServerState, menu: &MenuRequest, offered: &[&Action]) -> V
 }
 
 /// The probe action, and "Explain" for editors whose diagnostics can't link to a rule's page.
-fn other_commands(
-    state: &ServerState,
-    menu: &MenuRequest,
-    place: Span,
-    offered: &[Action],
-) -> Vec<CodeAction> {
+fn other_commands(state: &ServerState, menu: &Menu, place: Span, offered: &[Action]) -> Vec<CodeAction> {
     let contexts = state.workspace.contexts(&menu.real);
     let Some(cx) = contexts.first().filter(|_| menu.only.is_none()) else { return Vec::new() };
     let probe = actions::agent_to_probe(cx, place).filter(|_| state.codex.installed.is_some()).map(|name| {

@@ -47,7 +47,7 @@ const COPIED: [&[&str]; 23] = [
 ];
 
 /// Top-level keys whose presence and shape decide a spawn. Values not in `COPIED` become placeholders.
-const ALWAYS_WRITTEN: [&str; 4] = ["description", INSTRUCTIONS, "agents", "approval_policy"];
+const ALWAYS_KEPT: [&str; 4] = ["description", INSTRUCTIONS, "agents", "approval_policy"];
 
 pub struct Scrubber<'a> {
     pub file: &'a File,
@@ -86,9 +86,7 @@ impl<'a> Scrubber<'a> {
     fn is_wanted(&self, path: &[&str], item: &Item) -> bool {
         let leads_to = |copied: &&[&str]| copied.get(..path.len()).is_some_and(|start| matches(start, path));
         match path[0] {
-            top if (self.is_extra)(top) || ALWAYS_WRITTEN.contains(&top) || NEEDED_FILES.contains(&top) => {
-                true
-            }
+            top if (self.is_extra)(top) || ALWAYS_KEPT.contains(&top) || NEEDED_FILES.contains(&top) => true,
             // The user's own profiles can hold proxies, and the credentials for them.
             DEFAULT_PERMISSIONS => item.as_str().is_some_and(|profile| profile.starts_with(':')),
             _ => COPIED.iter().any(leads_to),

@@ -22,8 +22,7 @@ const OVERRIDABLE: [&str; 3] = ["mcp_servers", "notify", "model_provider"];
 const ACTIVE_FEATURES: [&str; 2] = ["hooks", "plugins"];
 
 /// Requirements that keep Codex from the scripted model, or have it reach a server.
-const BLOCKING_REQUIREMENTS: [&str; 4] =
-    ["model_provider", "allowed_model_providers", "config_server", "gateway"];
+const BLOCKING: [&str; 4] = ["model_provider", "allowed_model_providers", "config_server", "gateway"];
 
 /// Fails if a file sets one of `ALWAYS_ACTIVE` or `keys`, or turns on one of `features`.
 fn ensure_inert(file: &File, keys: &[&str], features: &[&str]) -> Result<()> {
@@ -47,7 +46,7 @@ pub fn switched_off(setup: &Setup, disk: &dyn Disk, system: &Path) -> Result<Str
         ensure_inert(&file, &OVERRIDABLE, &ACTIVE_FEATURES)?;
     }
     if let Some(file) = disk.file(&system.join(REQUIREMENTS)) {
-        ensure_inert(&file, &BLOCKING_REQUIREMENTS, &ACTIVE_FEATURES)?;
+        ensure_inert(&file, &BLOCKING, &ACTIVE_FEATURES)?;
         if setup.os == Os::Windows && forbids_unelevated_sandbox(&file.document.root) {
             bail!("{} asks for the elevated sandbox, which a probe can't switch off", file.path.display());
         }

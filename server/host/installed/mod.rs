@@ -40,7 +40,7 @@ pub struct Installed {
     pub retries_hangs: bool,
     known: Option<Answers>,
     /// The stamps of `sources()` at the last `update`.
-    source_stamps: Option<[Stamp; 5]>,
+    stamps: Option<[Stamp; 5]>,
     follows_daemon: bool,
     /// A running daemon of another release. It runs the user's sessions, so the facts are about it.
     daemon: Option<Daemon>,
@@ -73,18 +73,10 @@ impl Answers {
 impl Installed {
     /// Starts from what the cache knows of this very binary. It runs nothing.
     pub fn at(path: PathBuf, environment: &Environment) -> Installed {
-        let (known, source_stamps, follows_daemon, daemon, retries_hangs) = Default::default();
+        let (known, stamps, follows_daemon, daemon, retries_hangs) = Default::default();
         let (own_binary, environment) = (binary_to_run(&path), environment.clone());
-        let installed = Installed {
-            path,
-            own_binary,
-            environment,
-            known,
-            source_stamps,
-            follows_daemon,
-            daemon,
-            retries_hangs,
-        };
+        let installed =
+            Installed { path, own_binary, environment, known, stamps, follows_daemon, daemon, retries_hangs };
         Installed { known: installed.known_without_asking(), ..installed }
     }
 
@@ -145,12 +137,12 @@ impl Installed {
     }
 
     pub fn has_changed(&self) -> bool {
-        self.source_stamps != Some(self.sources().map(|path| Stamp::of(&path)))
+        self.stamps != Some(self.sources().map(|path| Stamp::of(&path)))
     }
 
     /// Makes the next `has_changed` true.
     pub fn look_again(&mut self) {
-        self.source_stamps = None;
+        self.stamps = None;
     }
 
     pub fn facts(&self) -> Option<Facts> {
@@ -187,7 +179,7 @@ impl Installed {
     pub fn update(&mut self) -> Result<()> {
         let before = self.known.clone();
         self.own_binary = binary_to_run(&self.path);
-        self.source_stamps = Some(self.sources().map(|path| Stamp::of(&path)));
+        self.stamps = Some(self.sources().map(|path| Stamp::of(&path)));
         self.daemon = self.daemon_of_another_release();
         let outcome = self.identify().and_then(|()| {
             self.look_at_account();
