@@ -1,5 +1,6 @@
 //! Code actions: the menu at a place, in the form that the editor takes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::commands::{APPLY_ACTION, EXPLAIN, FIX_PROJECT, PIN, PROBE, SHOW_CHANG
 use super::convert::Ruler;
 use super::documents::uri_of;
 use super::edits::is_new;
-use super::fix_project::Wanted;
+use super::fix_project::WantedFixes;
 use super::state::{Server, ServerState};
 use crate::apply;
 use crate::fixes::Safety;
@@ -29,7 +30,7 @@ pub fn kind(name: &'static str) -> CodeActionKind {
     CodeActionKind::Custom(name.into())
 }
 
-/// One request for a menu.
+/// One `textDocument/codeAction` request.
 struct Menu<'a> {
     params: &'a CodeActionParams,
     real: Arc<Path>,
@@ -48,7 +49,7 @@ impl Menu<'_> {
     }
 }
 
-fn runs(
+fn command_action(
     title: String,
     of_kind: Option<&'static str>,
     name: &str,
@@ -60,6 +61,10 @@ fn runs(
         kind: of_kind.map(kind),
         ..CodeAction::default()
     }
+}
+
+fn rule_names<'a>(actions: impl Iterator<Item = &'a Action>) -> BTreeSet<&'static str> {
+    actions.filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect()
 }
 
 fn span_of(state: &ServerState, real: &Path, range: Range) -> Option<Span> {
@@ -93,11 +98,8 @@ impl Server {
             let mut found: Vec<_> = changes.iter().filter_map(|action| convert(state, action)).collect();
             found.extend(rule_fixes(state, &menu, &changes));
             found.extend(silencers.iter().filter_map(|action| convert(state, action)));
-            found.extend(self.bulk_fixes(
-                state,
-                &menu,
-                changes.iter().any(|action| action.fix.safety == Safety::Safe),
-            ));
+            let has_safe_fix = changes.iter().any(|action| action.fix.safety == Safety::Safe);
+            found.extend(self.bulk_fixes(state, &menu, has_safe_fix));
             found.extend(other_commands(state, &menu, place, &offered));
             Some(match state.abilities.takes_action_literals {
                 true => found.into_iter().map(CodeActionResponse::CodeAction).collect(),
@@ -116,7 +118,9 @@ impl Server {
         let (abilities, fix) = (state.abilities, &action.fix);
         if let Purpose::Pin { agent, model, file } = &action.purpose {
             let arguments = vec![json!(menu.uri()), json!(agent), json!(model), json!(uri_of(file))];
-            return abilities.applies_edits.then(|| runs(fix.title.clone(), Some(of_kind), PIN, arguments));
+            return abilities
+                .applies_edits
+                .then(|| command_action(fix.title.clone(), Some(of_kind), PIN, arguments));
         }
         let edit = self.workspace_edit(state, &fix.changes).filter(|_| abilities.takes_action_literals);
         let command = if edit.is_some() {
@@ -126,13 +130,10 @@ impl Server {
             // The server can write a new file itself, but only the editor may change one that exists.
             (abilities.applies_edits || fix.changes.iter().all(|change| is_new(&change.file)))
                 .then_some(())?;
-            Some(command(
-                &fix.title,
-                APPLY_ACTION,
-                [json!(menu.uri()), json!(menu.params.range), json!(fix.title)],
-            ))
+            let arguments = [json!(menu.uri()), json!(menu.params.range), json!(fix.title)];
+            Some(command(&fix.title, APPLY_ACTION, arguments))
         };
-        // Helix also puts those that name a diagnostic first.
+        // Helix sorts actions that name a diagnostic first, so only fixes name one.
         let settled = action.finding.as_ref().filter(|_| action.purpose == Purpose::Fix);
         Some(CodeAction {
             title: fix.title.clone(),
@@ -145,7 +146,7 @@ impl Server {
         })
     }
 
-    /// Every safe fix of the file, and of the project.
+    /// The actions that apply every safe fix of the file, and of the project.
     fn bulk_fixes(&self, state: &mut ServerState, menu: &Menu, has_safe_fix: bool) -> Vec<CodeAction> {
         let title = "Apply all the safe fixes in this file".to_owned();
         let in_file = CodeAction { title, kind: Some(kind(FIX_ALL)), ..CodeAction::default() };
@@ -158,16 +159,12 @@ impl Server {
             (is_relevant && state.abilities.resolves_edits)
                 .then(|| CodeAction { data: Some(json!(menu.uri())), ..in_file })
         };
-        let in_project = (state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES)))
-            .then(|| {
-                let arguments = vec![json!(menu.uri()), json!(Wanted::default())];
-                runs(
-                    "Apply all the safe fixes in this project…".to_owned(),
-                    Some(FIX_ALL_FILES),
-                    FIX_PROJECT,
-                    arguments,
-                )
-            });
+        let offers_project = state.abilities.applies_edits && (is_relevant || is_asked_for(FIX_ALL_FILES));
+        let in_project = offers_project.then(|| {
+            let title = "Apply all the safe fixes in this project…".to_owned();
+            let arguments = vec![json!(menu.uri()), json!(WantedFixes::default())];
+            command_action(title, Some(FIX_ALL_FILES), FIX_PROJECT, arguments)
+        });
         in_file.into_iter().chain(in_project).collect()
     }
 
@@ -185,7 +182,7 @@ impl Server {
         self.workspace_edit(state, &[change])
     }
 
-    /// For an editor that can't take the action's edit as it is. The action is worked out again.
+    /// Works an action out again and applies it, for an editor that can't take its edit directly.
     pub async fn apply_action(&self, (uri, range, title): (Uri, Range, String)) -> anyhow::Result<()> {
         let real = self.catch_up_on(&uri).context("the document is not open")?;
         let action = self.try_with(|state| {
@@ -197,38 +194,33 @@ impl Server {
     }
 }
 
-/// For each rule whose fix here could be applied in bulk, the same throughout the project.
+/// A "Fix every…" action for each rule whose fix here can be applied in bulk.
 fn rule_fixes(state: &ServerState, menu: &Menu, offered: &[&Action]) -> Vec<CodeAction> {
     let in_bulk = offered.iter().filter(|action| action.is_preferred || action.fix.is_selectable);
-    // One that is made in another file, such as a default model, serves all its findings already.
+    // A fix in another file, such as a default model, already settles all of its rule's findings.
     let local =
         in_bulk.filter(|action| action.fix.changes.iter().any(|change| change.file.real == menu.real));
-    let mut rules: Vec<_> = local.filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect();
-    rules.retain(|_| state.abilities.applies_edits && menu.wants(QUICK_FIX));
-    rules.sort_unstable();
-    rules.dedup();
+    let rules = rule_names(local.copied().filter(|_| state.abilities.applies_edits && menu.wants(QUICK_FIX)));
     let to_action = |rule: &str| {
-        let wanted = Wanted { rule: Some(rule.to_owned()), with_unsafe: true, only: None };
+        let wanted = WantedFixes { rule: Some(rule.to_owned()), with_unsafe: true, only: None };
         let title = format!("Fix every `{rule}` in this project…");
-        runs(title, Some(QUICK_FIX), FIX_PROJECT, vec![json!(menu.uri()), json!(wanted)])
+        command_action(title, Some(QUICK_FIX), FIX_PROJECT, vec![json!(menu.uri()), json!(wanted)])
     };
     rules.into_iter().map(to_action).collect()
 }
 
-/// A probe, and each rule's explanation where a finding can't link to it.
+/// The probe action, and "Explain" for editors whose diagnostics can't link to a rule's page.
 fn other_commands(state: &ServerState, menu: &Menu, place: Span, offered: &[Action]) -> Vec<CodeAction> {
     let contexts = state.workspace.contexts(&menu.real);
     let Some(cx) = contexts.first().filter(|_| menu.only.is_none()) else { return Vec::new() };
     let probe = actions::agent_to_probe(cx, place).filter(|_| state.codex.installed.is_some()).map(|name| {
         let title = format!("Have Codex spawn {} against a scripted model, for free", code(name));
-        runs(title, None, PROBE, vec![json!(menu.uri()), json!(name)])
+        command_action(title, None, PROBE, vec![json!(menu.uri()), json!(name)])
     });
-    let mut rules: Vec<_> =
-        offered.iter().filter_map(|action| Some(action.finding.as_ref()?.rule.name)).collect();
-    rules.retain(|_| state.abilities.shows_documents && !state.abilities.links_rules);
-    rules.sort_unstable();
-    rules.dedup();
-    let explanations =
-        rules.into_iter().map(|rule| runs(format!("Explain `{rule}`"), None, EXPLAIN, vec![json!(rule)]));
+    let needs_explain = state.abilities.shows_documents && !state.abilities.links_rules;
+    let rules = rule_names(offered.iter().filter(|_| needs_explain));
+    let explanations = rules
+        .into_iter()
+        .map(|rule| command_action(format!("Explain `{rule}`"), None, EXPLAIN, vec![json!(rule)]));
     probe.into_iter().chain(explanations).collect()
 }

@@ -21,12 +21,12 @@ pub struct CodexState {
     is_refreshing: bool,
     /// The release and sign-in for which this hour's refresh is done.
     pub refreshed_for: Option<(Release, bool)>,
-    /// What it was last asked, so that a question that it can't answer isn't asked for ever.
+    /// The last questions about keys, so that one that Codex can't answer isn't repeated for ever.
     asked: Vec<Question>,
     problem: Option<String>,
 }
 
-/// Which facts are in use.
+/// The contents of `codexAgents/status`: which Codex and catalog are in use.
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CodexStatus {
@@ -73,6 +73,7 @@ impl ServerState {
             _ => ("built-in", None),
         };
         let confirmed = self.confirmed();
+        let daemon_notice = || Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?));
         CodexStatus {
             codex_version: facts.release.to_string(),
             codex_path: self.codex.installed.as_ref().map(|codex| codex.path.to_string_lossy().into_owned()),
@@ -84,12 +85,7 @@ impl ServerState {
             has_read_usage: self.background.usage_read_at.is_some(),
             confirmed: confirmed.as_ref().map(Result::is_ok),
             not_confirmed_because: confirmed.and_then(Result::err),
-            problem: self
-                .codex
-                .problem
-                .clone()
-                .or_else(|| facts.too_old())
-                .or_else(|| Some(format!("{}.", self.codex.installed.as_ref()?.daemon_notice()?))),
+            problem: self.codex.problem.clone().or_else(|| facts.too_old()).or_else(daemon_notice),
         }
     }
 }
@@ -142,7 +138,7 @@ impl Server {
             .collect()
     }
 
-    /// Starts whatever Codex has to be asked, and says once what the user should know.
+    /// Shows each notice about Codex once, and starts any update or refresh that is due.
     pub fn keep_codex_current(self: &Arc<Self>, state: &mut ServerState) {
         let facts = &state.workspace.inputs().facts[0];
         let fallback = format!("Answers are for Codex {}.", facts.release);
@@ -167,11 +163,9 @@ impl Server {
             self.say_once(state, MessageType::Info, &format!("{}.", source.notice()));
         }
         // The daemon takes no profile.
-        state
-            .codex
-            .installed
-            .iter_mut()
-            .for_each(|codex| codex.follow_daemon(state.config.profile.is_none()));
+        if let Some(codex) = &mut state.codex.installed {
+            codex.follow_daemon(state.config.profile.is_none());
+        }
         let Some(codex) = state.codex.installed.as_ref().filter(|_| !state.codex.is_being_asked) else {
             return;
         };

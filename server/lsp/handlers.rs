@@ -105,20 +105,14 @@ impl Handlers {
         self.0.set_trace(&params.value);
     }
 
-    /// From a task of its own, because the answer comes in as another message.
+    /// Asks the editor for its settings. That needs a task, because the answer comes in as another message.
     fn pull_settings(&self) {
         let server = self.0.clone();
         if server.with(|state| state.abilities.gives_configuration) == Some(true) {
             tokio::spawn(async move {
                 let items = vec![ConfigurationItem { scope_uri: None, section: Some(SECTION.to_owned()) }];
-                if let Some(settings) = server
-                    .client
-                    .configuration(items)
-                    .await
-                    .unwrap_or_default()
-                    .first()
-                    .filter(|settings| settings.is_object())
-                {
+                let answers = server.client.configuration(items).await.unwrap_or_default();
+                if let Some(settings) = answers.first().filter(|settings| settings.is_object()) {
                     server.configure(settings);
                 }
             });
@@ -155,7 +149,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        // An editor that sends none of ours means "ask me".
+        // With none of our settings, the notification means that the server should ask for them.
         match config::are_ours(&params.settings) {
             true => self.0.configure(&params.settings),
             false => self.pull_settings(),
@@ -167,10 +161,8 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        let VersionedTextDocumentIdentifier {
-            version,
-            text_document_identifier: TextDocumentIdentifier { uri },
-        } = params.text_document;
+        let (uri, version) =
+            (params.text_document.text_document_identifier.uri, params.text_document.version);
         self.0.with(|state| {
             self.0.documents.change(&uri, version, params.content_changes, state.abilities.encoding)
         });

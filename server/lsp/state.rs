@@ -32,13 +32,13 @@ pub struct Server {
     pub outbox: Outbox,
     pub environment: Environment,
     pub documents: Documents,
-    /// Wakes the task that does whatever a change leaves to be done.
+    /// Wakes the background task, `keep_up`.
     pub background_work: Notify,
     /// Ends the server in good order.
     pub stop: Notify,
-    /// Set from the watcher's threads too.
+    /// Whether a file may have changed. The watcher's threads set it too.
     pub disk_changed: AtomicBool,
-    /// The same, where a project may have come or gone.
+    /// Whether a project may have appeared or gone, so that the folders must be searched again.
     pub folders_changed: AtomicBool,
     state: Mutex<Option<ServerState>>,
 }
@@ -54,7 +54,7 @@ pub struct ServerState {
     pub working_in: Vec<PathBuf>,
     pub published: Published,
     pub rule_pages: RulePages,
-    /// What the editor has asked for by LSP's `trace`. The log has this or the setting's level, whichever is more.
+    /// The level that LSP's `trace` asks for. The log uses the more detailed of this and `logLevel`.
     trace: LevelFilter,
     pub codex: CodexState,
     pub background: Background,
@@ -66,13 +66,12 @@ pub struct ServerState {
 
 impl Server {
     pub fn new(client: Client, outbox: Outbox, flags: Flags) -> Server {
-        let (environment, documents) = (Environment::detect(), Documents::new());
         Server {
             client,
             flags,
             outbox,
-            environment,
-            documents,
+            environment: Environment::detect(),
+            documents: Documents::default(),
             background_work: Notify::new(),
             stop: Notify::new(),
             disk_changed: AtomicBool::new(false),
@@ -82,7 +81,7 @@ impl Server {
     }
 
     pub fn initialize(&self, abilities: Abilities, first_settings: Value) {
-        let (config, _) = EditorSettings::read(&self.flags, [&first_settings, &Value::Null]);
+        let (config, _) = EditorSettings::read(&self.flags, &first_settings, &Value::Null);
         let say = |problem: String| {
             self.say(MessageType::Warning, &format!("Your fetched prices are skipped, and {problem}."))
         };
@@ -94,23 +93,22 @@ impl Server {
         })
         .deferring();
         host::log::set_level(config.log_level);
-        let (published, rule_pages, codex, background, agents_changed, said) = Default::default();
-        let (projects, working_in) = Default::default();
+
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = Some(ServerState {
             workspace,
             abilities,
             config,
             first_settings,
-            projects,
-            working_in,
-            published,
-            rule_pages,
+            projects: Projects::default(),
+            working_in: Vec::new(),
+            published: Published::default(),
+            rule_pages: RulePages::default(),
             trace: LevelFilter::OFF,
-            codex,
-            background,
+            codex: CodexState::default(),
+            background: Background::default(),
             confirming: Confirming::default(),
-            agents_changed,
-            said,
+            agents_changed: false,
+            said: FxHashSet::default(),
         });
     }
 
@@ -130,11 +128,11 @@ impl Server {
     }
 
     pub fn say(&self, kind: MessageType, message: &str) {
-        self.offer(kind, message, None);
+        self.say_with_button(kind, message, None);
     }
 
     /// `button` is our addition to LSP's message. VS Code's extension shows it, and other editors ignore it.
-    pub fn offer(&self, kind: MessageType, message: &str, button: Option<Command>) {
+    pub fn say_with_button(&self, kind: MessageType, message: &str, button: Option<Command>) {
         // VS Code makes links, even to commands, of `[text](target)` in a message.
         let message = crate::text::printable(message).replace("](", "] (");
         self.outbox
@@ -170,8 +168,8 @@ impl Server {
 
     pub fn configure(&self, settings: &Value) {
         self.with(|state| {
-            let (config, problems) = EditorSettings::read(&self.flags, [&state.first_settings, settings]);
-            problems.iter().for_each(|problem| self.say_once(state, MessageType::Warning, problem));
+            let (config, warnings) = EditorSettings::read(&self.flags, &state.first_settings, settings);
+            warnings.iter().for_each(|warning| self.say_once(state, MessageType::Warning, warning));
             if config == state.config {
                 return;
             }

@@ -1,4 +1,4 @@
-//! Whole blocks that work as they are inserted.
+//! Snippets for a whole agent, server, provider, hook or policy, each valid as inserted.
 
 use rustc_hash::FxHashSet;
 
@@ -7,12 +7,13 @@ use crate::analysis::{Context, Role, Subject};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::keys::Scope;
 use crate::codex::layers::LayerKind;
+use crate::codex::roster::Definition;
 use crate::codex::spawn::EFFORT;
 use crate::fixes::choice;
 use crate::syntax::{Cursor, Slot, quoted};
 
-/// Stands on both sides of a tab stop's text. A quoted string never holds it.
-const STOP: char = '\0';
+/// Marks both ends of a tab stop in a template. `quoted` escapes it, so no value contains it.
+const TAB_STOP: char = '\0';
 
 const LOCAL_SERVER: &str =
     "[mcp_servers.\0NAME\0]\ncommand = \"\0npx\0\"\nargs = [\0\"-y\", \"the-package\"\0]\n";
@@ -24,49 +25,42 @@ const HOOK: &str = "[[hooks.PreToolUse]]\nmatcher = \"\0Bash\0\"\n\n\
 const POLICY: &str = "[policy]\nmax_limit_used = \x0080\0\nmax_depth = \x001\0\n";
 
 pub fn blocks(cx: &Context, cursor: &Cursor) -> Vec<Completion> {
-    let free = |table: &str, text: &str| {
-        let names =
-            (1..).map(|number| if number == 1 { "mine".to_owned() } else { format!("mine-{number}") });
-        let name = names.into_iter().find(|name| cx.setup.config.merged.find(&[table, name]).is_none());
-        text.replace("NAME", &name.unwrap_or_default())
+    let named = |table: &str, text: &str| {
+        text.replace("NAME", &free_name("mine", |name| cx.setup.config.merged.find(&[table, name]).is_some()))
     };
-    // A header can add to a table only if headers wrote it.
-    let is_open = |path: &[&str]| {
+    // A header can't add to a table that was written as `key = value`.
+    let takes_header = |path: &[&str]| {
         (1..=path.len()).all(|end| cx.root().find(&path[..end]).is_none_or(|it| !it.item.is_pair()))
     };
     let is_project = cx.layer().is_some_and(|layer| layer.kind == LayerKind::Project);
-    let offered = match cx.subject {
-        Subject::Agent(..) => return Vec::from_iter(whole_agent(cx, cursor)),
-        _ if !may_start_table(cx, cursor) => Vec::new(),
-        Subject::Settings(_) => {
-            vec![(cx.root().get("policy").is_none(), "policy", "limits for subagents", POLICY.to_owned())]
+    let mut blocks = Vec::new();
+    match cx.subject {
+        Subject::Agent(..) => blocks.extend(whole_agent(cx, cursor)),
+        Subject::Requirements(_) => {}
+        _ if !may_start_table(cx, cursor) => {}
+        Subject::Settings(_) if cx.root().get("policy").is_some() => {}
+        Subject::Settings(_) => blocks.push(block("policy", "limits for subagents", POLICY)),
+        _ => {
+            if takes_header(&["mcp_servers"]) {
+                blocks.push(block("mcp server", "a program", &named("mcp_servers", LOCAL_SERVER)));
+                blocks.push(block(
+                    "mcp server by url",
+                    "a web service",
+                    &named("mcp_servers", REMOTE_SERVER),
+                ));
+            }
+            if takes_header(&["model_providers"]) && !is_project {
+                blocks.push(block("provider", "a gateway", &named("model_providers", PROVIDER)));
+            }
+            if takes_header(&["hooks", "PreToolUse"]) {
+                blocks.push(block("hook", "a command before each tool call", HOOK));
+            }
         }
-        Subject::Requirements(_) => Vec::new(),
-        _ => vec![
-            (is_open(&["mcp_servers"]), "mcp server", "a program", free("mcp_servers", LOCAL_SERVER)),
-            (
-                is_open(&["mcp_servers"]),
-                "mcp server by url",
-                "a web service",
-                free("mcp_servers", REMOTE_SERVER),
-            ),
-            (
-                is_open(&["model_providers"]) && !is_project,
-                "provider",
-                "a gateway",
-                free("model_providers", PROVIDER),
-            ),
-            (is_open(&["hooks", "PreToolUse"]), "hook", "a command before each tool call", HOOK.to_owned()),
-        ],
-    };
-    offered
-        .iter()
-        .filter(|(fits, ..)| *fits)
-        .map(|(_, label, detail, text)| block(label, detail, text))
-        .collect()
+    }
+    blocks
 }
 
-/// A header would take the keys below it out of their table.
+/// Whether a header fits at the cursor. Above other keys, it would take them out of their table.
 pub fn may_start_table(cx: &Context, cursor: &Cursor) -> bool {
     let (document, word) = (cx.document(), cursor.word);
     let mut rest = document.text[word.end..].lines().map(str::trim);
@@ -83,9 +77,9 @@ fn block(label: &str, detail: &str, template: &str) -> Completion {
         let text = text.replace('\\', r"\\").replace('$', r"\$").replace('}', r"\}");
         if index % 2 == 0 { text } else { format!("${{{}:{text}}}", index.div_ceil(2)) }
     };
-    let text = template.replace(STOP, "");
+    let text = template.replace(TAB_STOP, "");
     Completion {
-        snippet: Some(template.split(STOP).enumerate().map(part).collect()),
+        snippet: Some(template.split(TAB_STOP).enumerate().map(part).collect()),
         detail: Some(detail.to_owned()),
         about: Some(format!("```toml\n{}```", text.replace('`', "'"))),
         text,
@@ -102,14 +96,14 @@ fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
     // Terra, unless the agent would inherit something cheaper.
     let inherited = cx.setup.session.default_child(&cx.setup.facts);
     let terra = choice::newest_terra(cx, Role::Agent).filter(|terra| {
-        cx.catalog_lists_provider()
-            && cx
-                .prices
-                .ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited)
-                .is_some_and(|ratio| ratio < 1.0)
+        let ratio = cx.prices.ratio(&cx.thread_on(Role::Agent, &terra.slug), &inherited);
+        cx.catalog_lists_provider() && ratio.is_some_and(|ratio| ratio < 1.0)
     });
     let effort = terra.and_then(|terra| choice::nearest_effort(cx, terra, "medium"));
-    let name = free_name(cx);
+    // A name that another agent has would shadow that agent.
+    let is_other = |it: &&Definition| it.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real));
+    let taken = FxHashSet::from_iter(cx.setup.roster.definitions.iter().filter(is_other).map(|it| &*it.name));
+    let name = free_name(&cx.file().stem(), |name| taken.contains(name));
     let fields = [
         ("name", Some(&*name)),
         ("description", Some("When the parent should use this agent.")),
@@ -119,22 +113,15 @@ fn whole_agent(cx: &Context, cursor: &Cursor) -> Option<Completion> {
     ];
     let line = |(key, value): (&str, Option<&str>)| {
         let value = quoted(value?);
-        let quotes = if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] };
-        Some(format!("{key} = {}{STOP}{}{STOP}{}\n", quotes[0], &value[1..value.len() - 1], quotes[1]))
+        let [open, close] = if key == INSTRUCTIONS { ["\"\"\"\n", "\n\"\"\""] } else { ["\""; 2] };
+        let inner = &value[1..value.len() - 1];
+        Some(format!("{key} = {open}{TAB_STOP}{inner}{TAB_STOP}{close}\n"))
     };
     Some(block("agent", "a whole agent", &String::from_iter(fields.into_iter().filter_map(line))))
 }
 
-/// The file's stem, with a number if another agent has that name: the placeholder would take its place.
-fn free_name(cx: &Context) -> String {
-    let others = cx
-        .setup
-        .roster
-        .definitions
-        .iter()
-        .filter(|other| other.file.as_ref().is_none_or(|agent| !agent.file.is_at(&cx.file().real)));
-    let taken: FxHashSet<&str> = others.map(|other| other.name.as_str()).collect();
-    let stem = cx.file().stem();
-    let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+/// The first of `stem`, `stem-2`, `stem-3` and so on that is not taken.
+fn free_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
 }
