@@ -63,7 +63,6 @@ fn history_of(scan: &Scan, prices: &Prices, today: Date) -> History {
         runs.sort_by_key(|run| std::cmp::Reverse(run.started));
         (!runs.is_empty()).then(|| AgentHistory {
             runs: runs.len(),
-            median_cost: RunCosts::of(runs.iter().map(|run| run.cost)).median(),
             median_cost_by_model: median_cost_by_model(&runs),
             last: runs.iter().take(LAST_RUNS).cloned().collect(),
             daily_costs,

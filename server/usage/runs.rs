@@ -47,7 +47,6 @@ pub enum RunFailure {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AgentHistory {
     pub runs: usize,
-    pub median_cost: Option<f64>,
     /// Keyed by the model that runs were spawned with, since one model's cost says little about another's.
     pub median_cost_by_model: BTreeMap<String, f64>,
     /// Newest first, and five at most.

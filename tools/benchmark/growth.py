@@ -58,8 +58,9 @@ def packages_and_agents(size: int) -> Files:
     return configs | {f".codex/agents/a{n}.toml": f'name = "a{n}"\n{VALID}' for n in range(size)}
 
 
-def lines(size: int) -> Files:
-    return {".codex/config.toml": "[profiles.old]\nproject_root_markers = [\n" + "".join(f'"{n % 7}",\n' for n in range(size)) + "]\n"}
+def changed_lines(size: int) -> Files:
+    paths = "".join(f"C:\\dir{n % 97}\nThen look.\n" for n in range(size))
+    return {".codex/agents/a.toml": f'name = "a"\ndescription = "Reads."\ndeveloper_instructions = """\n{paths}"""\n'}
 
 
 def nested(size: int) -> Files:
@@ -99,6 +100,9 @@ OPERATIONS = [
     Operation("`check`, MCP servers", servers, 170, ["check"]),
     Operation("`check`, hooks", hooks, 170, ["check"]),
     Operation("`check`, set-ups in a monorepo", packages, 100, ["check"]),
+    Operation("`check`, both profiles and agents", profiles_and_agents, 100, ["check", "../home/.codex"]),
+    Operation("`check`, both packages and shared agents", packages_and_agents, 100, ["check"]),
+    Operation("`--diff`, changed lines", changed_lines, 20_000, FIX),
     Operation("`check`, nested folders", nested, 50, ["check"]),
     Operation("`check --since`, agents", agents, 170, ["check", "--since", "HEAD"]),
     Operation("`check --since`, set-ups", packages, 100, ["check", "--since", "HEAD"]),

@@ -164,7 +164,7 @@ fn the_editor_gets_each_agents_last_runs() {
     Rollout::with_meta(8, project, fork).turn("gpt-5.6-sol").request(1, 0).save(root.path());
     let history = recent();
     let scout = history.of("scout").unwrap();
-    assert_eq!((scout.runs, scout.median_cost, scout.last[0].model.as_str()), (7, Some(0.35), "no-price"));
+    assert_eq!((scout.runs, scout.median_cost_by_model.values().next().copied(), scout.last[0].model.as_str()), (7, Some(0.35), "no-price"));
     let costs: Vec<_> = scout.last.iter().map(|run| run.cost).collect();
     assert_eq!(costs, [None, Some(0.6), Some(0.5), Some(0.4), Some(0.3)]);
     assert_eq!(history.of("default"), None, "a fork doesn't take the default agent's model");
@@ -200,6 +200,6 @@ fn folders_that_share_a_scan_keep_their_own_project_and_prices() {
         asked.map(|(project, prices)| Query { project: Some(project.into()), prices: prices.clone() });
     let mut answers = usage::recent(&Environment::under(root.path()), (0..).zip(queries).collect());
     answers.sort_by_key(|answer| answer.0);
-    let costs: Vec<_> = answers.iter().map(|answer| answer.1.of("scout").unwrap().median_cost).collect();
+    let costs: Vec<_> = answers.iter().map(|answer| answer.1.of("scout").unwrap().last[0].cost).collect();
     assert_eq!(costs, [Some(0.2), None, Some(0.1), Some(0.1), None]);
 }
