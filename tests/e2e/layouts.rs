@@ -78,7 +78,7 @@ fn each_layout_of_a_home_shows_its_fault_and_no_other() {
 
 #[test]
 fn the_recipe_for_generators_fails_on_what_any_release_refuses() {
-    let manual = include_str!("../../docs/scope.md");
+    let manual = include_str!("../../docs/ci.md");
     let recipe = manual.split("## Testing a generator").nth(1).unwrap().split("```").nth(1).unwrap();
     assert!(recipe.lines().count() <= 11);
     for (config, code) in

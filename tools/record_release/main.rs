@@ -1,5 +1,5 @@
 //! Asks real Codex releases for their keys, features and models, and records the answers in
-//! `server/codex/data/`. See `docs/key-table.md`.
+//! `server/codex/data/`. See "The key table" in `CONTRIBUTING.md`.
 //!
 //!     cargo run --example record-release -- 0.178.0
 

@@ -7,7 +7,7 @@ pub type Children = BTreeMap<String, Node>;
 
 #[derive(Clone, Default)]
 pub struct Node {
-    /// As `docs/key-table.md` lists them.
+    /// As `CONTRIBUTING.md` lists them.
     pub facts: Vec<String>,
     /// A value that the key takes.
     pub sample: Option<String>,

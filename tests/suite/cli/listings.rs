@@ -104,12 +104,19 @@ fn the_page_of_rules_is_current() {
 #[test]
 fn help_has_examples_and_the_manual_has_every_flag() {
     let machine = Machine::new("");
+    let manual = [
+        include_str!("../../../docs/getting-started.md"),
+        include_str!("../../../docs/checking.md"),
+        include_str!("../../../docs/ci.md"),
+        include_str!("../../../docs/troubleshooting.md"),
+    ]
+    .concat();
     for command in ["check", "agents", "models", "explain"] {
         let help = narrow(&machine, &[command, "--help"]);
         assert_has(&help, "Examples:");
         let words = help.split(|letter: char| !letter.is_ascii_lowercase() && letter != '-');
         for flag in words.filter(|word| word.starts_with("--")) {
-            assert!(include_str!("../../../docs/cli.md").contains(flag), "docs/cli.md lacks {flag}");
+            assert!(manual.contains(flag), "the manual lacks {flag}");
         }
     }
 }
