@@ -50,9 +50,7 @@ pub fn located<'a>(cx: &Context<'a>) -> impl Iterator<Item = Located<'a>> + use<
     };
     let faults = faults.iter().filter(|fault| !is_of_hook(cx, fault));
     let mut all: Vec<Located> = faults.take(MOST_FAULTS).filter_map(|fault| locate(cx, fault)).collect();
-    if !all.is_empty() {
-        mark_consequences(cx, &mut all);
-    }
+    mark_consequences(cx, &mut all);
     all.into_iter()
 }
 

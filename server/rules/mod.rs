@@ -11,13 +11,9 @@ mod report;
 mod requirements;
 pub mod suppression;
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
 pub use report::{Finding, Report, WantsFixes};
 
-use crate::analysis::{Context, FileKind, policy};
+use crate::analysis::{Context, FileKind};
 pub use crate::settings::Severity;
 
 pub struct Rule {
@@ -40,7 +36,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn can_give_error(&self) -> bool {
+    fn can_give_error(&self) -> bool {
         self.worst == Severity::Error
     }
 
@@ -112,13 +108,12 @@ pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
         let level = cx.settings.level(rule.name);
         if level != Some(None) {
             let level = |own| level.flatten().unwrap_or(own);
-            findings.extend(Report::run(cx, rule, &level, Severity::Hint, wanted));
+            findings.extend(Report::run(cx, rule, &level, wanted));
         }
     }
-    if !findings.is_empty() {
-        let allowed = suppression::Allowed::in_document(cx.document());
-        findings.retain(|finding| finding.is_rule_failure || !allowed.covers(finding));
-    }
+    let allowed = suppression::Allowed::in_document(cx.document());
+    findings
+        .retain(|finding| finding.is_rule_failure || !allowed.covers_span(finding.rule.name, finding.span));
     findings
 }
 
@@ -128,32 +123,20 @@ pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool) -> Vec<Findi
     let mut findings = Vec::new();
     for rule in for_file(cx) {
         let level = cx.settings.level(rule.name).flatten();
-        let mildest = if also(rule) { Severity::Hint } else { Severity::Error };
-        if mildest != Severity::Error || rule.can_give_error() || level == Some(Severity::Error) {
+        let keeps_all = also(rule);
+        if keeps_all || rule.can_give_error() || level == Some(Severity::Error) {
             let level = |own| level.map_or(own, |level| level.min(own));
-            findings.extend(Report::run(cx, rule, &level, mildest, &|_| false));
+            let found = Report::run(cx, rule, &level, &|_| false).into_iter();
+            findings
+                .extend(found.filter(|it| keeps_all || it.severity == Severity::Error || it.is_rule_failure));
         }
     }
     findings
 }
 
-/// What the rules that can stop Codex find, but for one that asks.
-fn errors_of_others(cx: &Context, asking: &Rule) -> Vec<Finding> {
-    let others = for_file(cx)
-        .filter(|rule| rule.can_give_error() && ![asking.name, policy::RULE_NAME].contains(&rule.name));
-    others.flat_map(|rule| Report::run(cx, rule, &|own| own, Severity::Error, &|_| false)).collect()
-}
-
 fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {
-    static BY_KIND: LazyLock<FxHashMap<FileKind, Vec<&Rule>>> = LazyLock::new(|| {
-        let mut by_kind: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        all()
-            .for_each(|rule| rule.files.iter().for_each(|&kind| by_kind.entry(kind).or_default().push(rule)));
-        by_kind
-    });
-    let is_known = cx.setup.facts.are_known();
-    let of_kind = BY_KIND.get(&cx.subject.kind()).map_or(&[][..], Vec::as_slice);
-    of_kind.iter().copied().filter(move |rule| is_known || !rule.needs_release)
+    let (kind, is_release_known) = (cx.subject.kind(), cx.setup.facts.are_known());
+    all().filter(move |rule| rule.files.contains(&kind) && (is_release_known || !rule.needs_release))
 }
 
 /// Sorts one file's findings, and past the limit keeps the worst, with a count of the rest.

@@ -84,8 +84,6 @@ pub struct Report<'a> {
     cx: &'a Context<'a>,
     rule: &'static Rule,
     level: Level<'a>,
-    /// Milder findings are left out.
-    mildest: Severity,
     wanted: WantsFixes<'a>,
     findings: Vec<Finding>,
 }
@@ -102,10 +100,9 @@ impl<'a> Report<'a> {
         cx: &'a Context<'a>,
         rule: &'static Rule,
         level: Level<'a>,
-        mildest: Severity,
         wanted: WantsFixes<'a>,
     ) -> Vec<Finding> {
-        let mut report = Report { cx, rule, level, mildest, wanted, findings: Vec::new() };
+        let mut report = Report { cx, rule, level, wanted, findings: Vec::new() };
         if catch_unwind(AssertUnwindSafe(|| (rule.check)(cx, &mut report))).is_err() {
             let message =
                 format!("the rule `{}` failed on this file, which is a bug in codex-agents-lsp", rule.name);
@@ -113,13 +110,7 @@ impl<'a> Report<'a> {
                 Finding::new(rule, Severity::Warning, cx.file(), cx.document().first_line(), message);
             return vec![Finding { is_rule_failure: true, ..finding }];
         }
-        report.findings.retain(|finding| finding.severity <= mildest);
         report.findings
-    }
-
-    /// Whether a finding of this severity would be kept. A rule may ask before work that only such a finding needs.
-    pub fn keeps(&self, severity: Severity) -> bool {
-        (self.level)(severity) <= self.mildest
     }
 
     pub fn add(&mut self, severity: Severity, span: Span, message: impl Into<String>) -> Draft<'_> {
@@ -257,9 +248,8 @@ mod tests {
     fn a_rule_that_panics_costs_one_warning() {
         static BROKEN: Rule = Rule { check: |_, _| panic!("on purpose"), ..super::super::over_limit::RULE };
         let fixture = Fixture::new("# .codex/agents/scout.toml\nAGENT");
-        let found = fixture.with_context(".codex/agents/scout.toml", |cx| {
-            Report::run(cx, &BROKEN, &|own| own, Severity::Hint, &|_| false)
-        });
+        let found = fixture
+            .with_context(".codex/agents/scout.toml", |cx| Report::run(cx, &BROKEN, &|own| own, &|_| false));
         assert!(found[0].is_rule_failure);
         let messages: Vec<_> = found.iter().map(|finding| finding.message.as_str()).collect();
         assert_eq!(

@@ -1,10 +1,5 @@
 //! `# codex-agents-lsp: allow(RULE)` and `allow-file(RULE)`.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
-
-use super::Finding;
 use crate::syntax::{Document, Span};
 
 const MARK: &str = "codex-agents-lsp:";
@@ -33,8 +28,7 @@ pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 impl<'a> Allowed<'a> {
     pub fn in_document(document: &'a Document) -> Self {
         let mut found = Vec::new();
-        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
-        if FINDER.find(document.text.as_bytes()).is_none() {
+        if !document.text.contains(MARK) {
             return Allowed(found);
         }
         let mut previous = None;
@@ -62,10 +56,6 @@ impl<'a> Allowed<'a> {
         }
         found.sort_by_key(|allowance| (allowance.rule, allowance.lines));
         Allowed(found)
-    }
-
-    pub fn covers(&self, finding: &Finding) -> bool {
-        self.covers_span(finding.rule.name, finding.span)
     }
 
     pub fn covers_span(&self, rule: &str, span: Span) -> bool {

@@ -40,12 +40,9 @@ developer_instructions = "Find what is asked for.""#,
 
 fn check(cx: &Context, report: &mut Report) {
     match cx.subject {
-        Subject::Agent(definition, _) => {
-            let has_namesake = cx.setup.roster.namesakes(&definition.name).nth(1).is_some();
-            // A declared agent's finding is at its table.
-            if has_namesake && definition.declaration.is_none() {
-                duplicate(cx, report, definition, definition.place().span);
-            }
+        // A declared agent's finding is at its table.
+        Subject::Agent(definition, _) if definition.declaration.is_none() => {
+            duplicate(cx, report, definition, definition.place().span);
         }
         Subject::Stray(stray) if stray.kind == StrayKind::Loop => {
             let message = "Codex finds the same agents again and again: this link leads to a folder above it";

@@ -37,10 +37,8 @@ set = { CI = "1" }"#,
 fn check(cx: &Context, report: &mut Report) {
     let Some(policy) = Section::root(cx).section("shell_environment_policy") else { return };
     check_displaced(cx, report);
+    let Some((key, kept)) = included(cx, policy.merged) else { return };
     let mut dropped = policy.strings_under("set");
-    let Some((key, kept)) = (!dropped.is_empty()).then(|| included(cx, policy.merged)).flatten() else {
-        return;
-    };
     dropped.retain(|(entry, _)| !kept.is_match(entry.key.as_str()));
     let names: Vec<&str> = dropped.iter().map(|(entry, _)| entry.key.as_str()).collect();
     for (index, (entry, _)) in dropped.iter().enumerate() {

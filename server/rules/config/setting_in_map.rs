@@ -52,12 +52,6 @@ const ONE_WORD_SETTINGS: [&str; 4] = ["model", "personality", "cwd", "inherit"];
 const COMMON_NAMES: [&str; 3] = ["bearer_token", "log_dir", "project_id"];
 
 fn check(cx: &Context, report: &mut Report) {
-    let may_hold_map = |entry: &Entry| {
-        entry.item.as_table().is_some() && MAPS.iter().any(|(pattern, _)| entry.key == pattern[0])
-    };
-    if !cx.root().entries.iter().any(may_hold_map) {
-        return;
-    }
     cx.root().walk(&mut |path, map| {
         // What stands in braces was put there on purpose.
         let Some(table) = map.item.as_table().filter(|table| table.form == Form::Header) else { return };

@@ -1,4 +1,4 @@
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::{Context, FileKind, Subject, policy};
 use crate::codex::confirmation::Outcome;
 use crate::rules::{self, Report, Rule, Severity};
 
@@ -42,6 +42,14 @@ fn check(cx: &Context, report: &mut Report) {
 /// Whether another rule has an error that says why Codex doesn't start.
 fn is_explained(cx: &Context) -> bool {
     let is_config = |subject: &Subject| matches!(subject, Subject::Config(_) | Subject::Requirements(_));
-    let has_error = |config| !rules::errors_of_others(&cx.on(config), &RULE).is_empty();
-    !cx.setup.is_predicted_to_start() && Subject::all(cx.setup).filter(is_config).any(has_error)
+    !cx.setup.is_predicted_to_start()
+        && Subject::all(cx.setup).filter(is_config).any(|it| has_error(&cx.on(it)))
+}
+
+/// Settings and allow comments don't count here, and nor does the policy: Codex knows none of them.
+fn has_error(cx: &Context) -> bool {
+    let others = rules::for_file(cx)
+        .filter(|rule| rule.can_give_error() && ![RULE.name, policy::RULE_NAME].contains(&rule.name));
+    let mut findings = others.flat_map(|rule| Report::run(cx, rule, &|own| own, &|_| false));
+    findings.any(|finding| finding.severity == Severity::Error || finding.is_rule_failure)
 }

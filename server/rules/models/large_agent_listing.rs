@@ -1,5 +1,4 @@
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use crate::analysis::{Context, FileKind};
@@ -38,15 +37,13 @@ fn check(cx: &Context, report: &mut Report) {
     {
         return;
     }
-    let agents = Vec::from_iter(listing::entries(cx.setup));
+    let mut agents = Vec::from_iter(listing::entries(cx.setup));
     let tokens = listing::as_tokens(cx.setup, agents.iter().map(|(_, bytes)| bytes).sum());
     if tokens < LARGE {
         return;
     }
-    let by_length = agents.iter().enumerate().map(|(index, &(_, bytes))| (bytes, Reverse(index)));
-    let mut by_length = BinaryHeap::from_iter(by_length);
-    let longest = std::iter::from_fn(|| by_length.pop()).take(3);
-    let longest = list(longest.map(|(_, Reverse(index))| code(&agents[index].0.name)), "and");
+    agents.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    let longest = list(agents.iter().take(3).map(|(agent, _)| code(&agent.name)), "and");
     let message = format!(
         "the list of {} adds {} tokens to each of the parent's requests",
         count(agents.len(), "agent"),

@@ -49,15 +49,6 @@ fn check(cx: &Context, report: &mut Report) {
 
 fn check_agent(cx: &Context, report: &mut Report) {
     let Some((definition, agent)) = cx.spawnable() else { return };
-    // Most agents name both, and then nothing that they inherit matters.
-    if let Some((model, effort)) = agent.root().string(&MODEL).zip(agent.root().string(&EFFORT))
-        && cx
-            .catalog()
-            .lookup(model)
-            .map_or_else(|| EFFORTS.contains(&effort), |model| model.has_effort(effort))
-    {
-        return;
-    }
     let child = cx.setup.session.spawn(&cx.setup.facts, Some(agent));
     // An empty effort is `invalid-value`.
     let Some(effort) = child.effort.as_ref().filter(|effort| !effort.value.is_empty()) else { return };

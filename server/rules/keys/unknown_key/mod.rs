@@ -50,9 +50,7 @@ const CLAUDE_KEYS: [&str; 7] =
 const COSMETIC: [&str; 4] = ["color", "colour", "icon", "emoji"];
 
 fn check(cx: &Context, report: &mut Report) {
-    if report.keeps(Severity::Warning) {
-        check_own_names(cx, report);
-    }
+    check_own_names(cx, report);
     let is_foreign = key_faults::is_foreign(cx);
     for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
         match found.cause {
