@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::codex::agent::AgentFile;
+use crate::codex::agent::{AgentFile, Declaration};
 use crate::codex::config::LayerConfig;
 use crate::codex::discovery::Stray;
 use crate::codex::disk::{Disk, File};
@@ -216,15 +216,12 @@ impl<'a> Context<'a> {
     }
 
     /// The `[agents.NAME]` tables of this config.
-    pub fn declared(
-        &self,
-    ) -> impl Iterator<Item = (&'a Definition, &'a crate::codex::agent::Declaration)> + use<'a> {
-        let layer = matches!(self.subject, Subject::Config(_)).then(|| self.subject.layer()).flatten();
-        let (roster, real) = (&self.setup.roster, &self.file().real);
-        let held = layer
-            .into_iter()
-            .flat_map(move |layer| roster.in_file(real).filter(move |definition| definition.layer == layer));
-        held.filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
+    pub fn declared(&self) -> impl Iterator<Item = (&'a Definition, &'a Declaration)> + use<'a> {
+        let subject = self.subject;
+        let in_file = self.setup.roster.in_file(&self.file().real);
+        in_file
+            .filter(move |definition| matches!(subject, Subject::Config(it) if it.layer == definition.layer))
+            .filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
     }
 
     /// The agent, if a spawn can reach this file, or would once its faults are fixed.

@@ -148,11 +148,6 @@ impl<'a> Located<'a> {
         self.free_intended(cx).is_some_and(|name| needed.contains(&name))
     }
 
-    /// The path of the table that it is in.
-    pub fn table_path(&self) -> &[&'a str] {
-        &self.path[..self.path.len() - 1]
-    }
-
     /// The table that it is in.
     pub fn table(&self, cx: &Context<'a>) -> &'a Table {
         let holder = cx.root().follow(&self.fault.path[..self.fault.path.len() - 1]);

@@ -5,7 +5,7 @@
 use crate::analysis::Context;
 use crate::analysis::intended_key::fits_but_for_spelling;
 use crate::codex::keys::Scope;
-use crate::syntax::{Entry, Item};
+use crate::syntax::Entry;
 
 /// What becomes of the value.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,11 +79,7 @@ pub fn at<'a>(cx: &Context<'a>, scope: Scope, path: &[&'a str], entry: &'a Entry
         Same | Negated => fits_but_for_spelling(key, item),
         OnAs(_) => item.as_bool() == Some(true),
         Without(start) => item.as_str().is_some_and(|path| path.starts_with(start)),
-        ProgramAndArgs => item.as_array().is_some_and(|words| words.iter().all(is_string)),
+        ProgramAndArgs => item.as_array().is_some_and(|words| words.iter().all(|it| it.as_str().is_some())),
     };
     converts.then(|| Translation { from: path.to_vec(), to, entry, conversion })
-}
-
-fn is_string(item: &Item) -> bool {
-    item.as_str().is_some()
 }

@@ -66,8 +66,12 @@ pub fn newest_terra<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
     current_of_class(cx, role, "terra")
 }
 
-pub fn terra_or_cheapest<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
-    newest_terra(cx, role).or_else(|| Some(by_price(cx, role).first()?.0))
+/// The two models to offer as a saving: the newest Terra, and then the cheapest if that is another.
+pub fn terra_and_cheapest<'a>(cx: &Context<'a>, role: Role) -> Vec<&'a Model> {
+    let cheapest = by_price(cx, role).first().map(|&(model, _)| model);
+    let mut models = Vec::from_iter(newest_terra(cx, role).into_iter().chain(cheapest));
+    models.dedup_by_key(|model| &model.slug);
+    models
 }
 
 /// The newest model of the class that a name has a word for.
@@ -98,7 +102,7 @@ pub fn cheaper_first<'a>(
 }
 
 /// The priced candidates, cheapest first. Of two at one price, the one that Codex lists first.
-pub fn by_price<'a>(cx: &Context<'a>, role: Role) -> Vec<(&'a Model, f64)> {
+fn by_price<'a>(cx: &Context<'a>, role: Role) -> Vec<(&'a Model, f64)> {
     let mut priced: Vec<_> = candidates(cx, role)
         .filter_map(|model| Some((model, cx.price_on(role, &model.slug)?.input)))
         .collect();

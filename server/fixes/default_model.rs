@@ -1,6 +1,6 @@
 //! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
 
-use super::choice::{by_price, newest_terra, price_remark};
+use super::choice::{price_remark, terra_and_cheapest};
 use super::{BulkEdit, Fix, pin, titled};
 use crate::analysis::{Context, Role, Subject};
 use crate::codex::Model;
@@ -9,11 +9,9 @@ use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
 use crate::text::plain;
 
 /// The newest Terra and the cheapest model, unless they cost more than what agents get now.
-pub fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
+fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
     let now = cx.setup.spawn(None);
-    let cheapest = by_price(cx, Role::Default).first().map(|&(model, _)| model);
-    let mut offered: Vec<&Model> = newest_terra(cx, Role::Default).into_iter().chain(cheapest).collect();
-    offered.dedup_by_key(|model| &model.slug);
+    let mut offered = terra_and_cheapest(cx, Role::Default);
     offered.retain(|model| {
         let ratio = cx.prices.ratio(&cx.thread_on(Role::Default, &model.slug), &now);
         model.slug != now.model.value.as_str() && ratio.is_none_or(|ratio| ratio <= 1.0)

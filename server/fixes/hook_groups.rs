@@ -33,20 +33,6 @@ impl NewGroup {
     }
 }
 
-/// The value of `hooks` that holds these groups.
-fn by_event(groups: &[NewGroup]) -> Literal {
-    let mut events: Vec<(&str, Vec<Literal>)> = Vec::new();
-    for group in groups {
-        match events.iter_mut().find(|(event, _)| *event == group.event) {
-            Some((_, listed)) => listed.push(group.literal()),
-            None => events.push((&group.event, vec![group.literal()])),
-        }
-    }
-    Literal::Table(
-        events.into_iter().map(|(event, listed)| (event.to_owned(), Literal::List(listed))).collect(),
-    )
-}
-
 /// The document with each group after the others of its event, so that none of those moves and loses its trust.
 pub fn with_groups(document: &Document, groups: &[NewGroup]) -> Option<Document> {
     groups.iter().try_fold(document.clone(), |document, group| edited(&document, &[add(&document, group)?]))
@@ -59,7 +45,7 @@ pub fn edited(document: &Document, edits: &[Edit]) -> Option<Document> {
 }
 
 fn add(document: &Document, group: &NewGroup) -> Option<Edit> {
-    let all = || by_event(std::slice::from_ref(group));
+    let only_event = || Literal::Table(vec![(group.event.clone(), Literal::List(vec![group.literal()]))]);
     let events = document.root.get(HOOKS).map(|entry| &entry.item);
     let listed = document.root.find(&[HOOKS, &group.event]).map(|entry| &entry.item);
     Some(match (events, listed) {
@@ -71,10 +57,10 @@ fn add(document: &Document, group: &NewGroup) -> Option<Edit> {
             document.push(&brackets, Some(&group.event), &Literal::List(vec![group.literal()]))
         }
         (None, _) if document.text.is_empty() && document.language == Language::Json => {
-            Edit::insert(0, document.write(&Literal::Table(vec![(HOOKS.to_owned(), all())]), 0) + "\n")
+            Edit::insert(0, document.write(&Literal::Table(vec![(HOOKS.to_owned(), only_event())]), 0) + "\n")
         }
         (None, _) if document.language == Language::Json => {
-            document.push(&Brackets::root(document)?, Some(HOOKS), &all())
+            document.push(&Brackets::root(document)?, Some(HOOKS), &only_event())
         }
         _ => {
             let newline = document.newline();

@@ -3,7 +3,8 @@
 use super::{BulkEdit, Fix};
 use crate::analysis::Context;
 use crate::analysis::section::header;
-use crate::syntax::{Edit, Entry, Item, Language, Value};
+use crate::settings::SettingsFault;
+use crate::syntax::{Edit, Entry, Item, Language, Value, quoted};
 use crate::text::code;
 
 pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
@@ -48,6 +49,14 @@ pub fn relocate(cx: &Context, entry: &Entry, to: &[&str]) -> Option<Fix> {
 
 pub fn change_to(cx: &Context, item: &Item, text: &str) -> Fix {
     Fix::new(format!("Change to {}", code(text)), cx.file(), [cx.document().set_string(item, text)])
+}
+
+/// Corrects a misspelt key or word of `agents-lsp.toml`.
+pub fn respell_setting(cx: &Context, fault: &SettingsFault) -> Option<Fix> {
+    let meant = fault.meant?;
+    let (verb, text) = if fault.is_key { ("Rename", meant.to_owned()) } else { ("Change", quoted(meant)) };
+    let fix = Fix::new(format!("{verb} to `{meant}`"), cx.file(), [Edit::replace(fault.span, text)]);
+    Some(fix.classed(BulkEdit::Respelling))
 }
 
 /// A path as it was typed, before double quotes took its `\n`, `\t` and `\r` for escapes.

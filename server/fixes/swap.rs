@@ -6,8 +6,7 @@ use crate::analysis::{Context, ModelSite, Role, Subject};
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
 use crate::codex::{Change, Model, Runtime, recorded};
 use crate::syntax::Edit;
-use crate::text::only_near;
-use crate::text::{count, plain};
+use crate::text::{count, only_near, plain};
 
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     let (edits, effort) = edits(cx, site, target);
@@ -89,7 +88,7 @@ fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> 
 }
 
 /// The swap in every file of the set-up that names the model.
-pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
+fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
     let mut fix = Fix { is_proven: true, ..Fix::empty("") };
     let (mut price, mut needs) = (None, None);
     let mut done = rustc_hash::FxHashSet::default();
@@ -142,14 +141,10 @@ pub fn rewrites(cx: &Context, site: ModelSite) -> Vec<Fix> {
         fixes = options(cx, site, [choice::newest_terra(cx, site.role)]);
     }
     if let Some(price) = cx.price_on(site.role, site.name) {
-        let cheaper: Vec<_> =
-            choice::by_price(cx, site.role).into_iter().filter(|&(_, other)| other < price.input).collect();
-        let terra = choice::newest_terra(cx, site.role)
-            .filter(|terra| cheaper.iter().any(|(model, _)| model.slug == terra.slug));
-        let mut targets: Vec<&Model> =
-            terra.into_iter().chain(cheaper.first().map(|&(model, _)| model)).collect();
-        targets.dedup_by_key(|target| &target.slug);
-        fixes.extend(targets.into_iter().map(|target| swap(cx, site, target)));
+        let is_cheaper =
+            |model: &&Model| cx.price_on(site.role, &model.slug).is_some_and(|new| new.input < price.input);
+        let targets = choice::terra_and_cheapest(cx, site.role).into_iter().filter(is_cheaper);
+        fixes.extend(targets.map(|target| swap(cx, site, target)));
     }
     fixes
 }

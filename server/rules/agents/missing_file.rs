@@ -1,7 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::analysis::key_faults;
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::{Context, FileKind, Subject, key_faults};
 use crate::codex::config::LayerConfig;
 use crate::codex::discovery::StrayKind;
 use crate::codex::disk::{Kind, Place, normalized, relative};
@@ -11,8 +10,7 @@ use crate::codex::{dotfiles, git_ignored};
 use crate::fixes::{Fix, keys, translate};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Item, Span, dotted};
-use crate::text::only_near;
-use crate::text::{code, count, list};
+use crate::text::{code, count, list, only_near};
 
 pub const RULE: Rule = Rule {
     name: "missing-file",

@@ -1,5 +1,4 @@
-use crate::analysis::key_faults;
-use crate::analysis::{Context, FileKind};
+use crate::analysis::{Context, FileKind, key_faults};
 use crate::codex::applies::PERMISSION_KEYS;
 use crate::codex::hooks::trust::HookTrust;
 use crate::codex::permissions::SandboxMode;
@@ -47,45 +46,35 @@ fn check(cx: &Context, report: &mut Report) {
         if entry.key != "sandbox_mode" && inherited.is_some_and(|parents| parents.item.same_as(&entry.item)) {
             continue;
         }
-        let asked = entry.item.as_str();
-        let (mut hook_advice, mut severity) = (None, Severity::Warning);
-        let (message, flag) = if entry.key == "approval_policy" {
-            let parents = inherited.map_or(Some("on-request"), |entry| entry.item.as_str());
-            if asked.is_some() && asked == parents {
-                continue;
-            }
-            (
-                format!(
-                    "this does nothing: the agent gets the parent's approval policy{}",
-                    after_comma(parents)
-                ),
-                "--ask-for-approval",
-            )
-        } else {
-            let asked = if entry.key == "sandbox_mode" {
-                asked
-            } else {
-                asked.and_then(SandboxMode::of_profile).map(SandboxMode::name)
-            };
-            let permissions = &cx.setup.permissions;
-            let parents = (!permissions.has_custom_profile()).then(|| permissions.sandbox.value.name());
-            if asked.is_some() && asked == parents {
-                continue;
-            }
-            let outcome = asked
-                .map_or("this does nothing".to_owned(), |mode| format!("this agent is not {}", plain(mode)));
-            let (blocked, advice) = if asked == Some("read-only") { patch_blocking(cx) } else { ("", None) };
-            (hook_advice, severity) = (advice, if blocked.is_empty() { severity } else { Severity::Info });
-            (format!("{outcome}: {blocked}it gets the parent's sandbox{}", after_comma(parents)), "--sandbox")
+        let (written, permissions) = (entry.item.as_str(), &cx.setup.permissions);
+        let sandbox = (!permissions.has_custom_profile()).then(|| permissions.sandbox.value.name());
+        let (asked, parents) = match entry.key.as_str() {
+            "approval_policy" => (written, inherited.map_or(Some("on-request"), |it| it.item.as_str())),
+            "sandbox_mode" => (written, sandbox),
+            _ => (written.and_then(SandboxMode::of_profile).map(SandboxMode::name), sandbox),
         };
+        if asked.is_some() && asked == parents {
+            continue;
+        }
+        let is_approval = entry.key == "approval_policy";
+        let is_read_only = !is_approval && asked == Some("read-only");
+        let (blocked, hook_advice) = if is_read_only { patch_blocking(cx) } else { ("", None) };
+        let message = match asked {
+            _ if is_approval => "this does nothing: the agent gets the parent's approval policy".to_owned(),
+            Some(mode) => format!("this agent is not {}: {blocked}it gets the parent's sandbox", plain(mode)),
+            None => "this does nothing: it gets the parent's sandbox".to_owned(),
+        };
+        let parents = parents.map(|value| format!(", {}", code(value))).unwrap_or_default();
+        let flag = if is_approval { "--ask-for-approval" } else { "--sandbox" };
+        let severity = if blocked.is_empty() { Severity::Warning } else { Severity::Info };
         report
-            .add(severity, entry.item.span, message)
+            .add(severity, entry.item.span, message + &parents)
             .note(format!(
                 "only a whole session can be set, with `codex {flag}` or with `{}` in a config",
                 entry.key
             ))
             .notes(hook_advice.map(str::to_owned))
-            .caused_by(cx.setup.permissions.sandbox.value.name(), code(&entry.key))
+            .caused_by(permissions.sandbox.value.name(), code(&entry.key))
             .related(cx.setup.config.place(&[&entry.key]), "the parent's");
     }
 }
@@ -107,10 +96,6 @@ fn patch_blocking(cx: &Context) -> (&'static str, Option<&'static str>) {
             ),
         )
     }
-}
-
-fn after_comma(value: Option<&str>) -> String {
-    value.map_or_else(String::new, |value| format!(", {}", code(value)))
 }
 
 #[cfg(test)]

@@ -2,10 +2,11 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
+use crate::codex::agent::is_blank;
 use crate::codex::disk::{File, Kind, Place};
 use crate::codex::layers::LayerKind;
 use crate::codex::variables::references;
-use crate::fixes::{Fix, keys};
+use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Item, Table};
 use crate::text::code;
@@ -56,23 +57,20 @@ fn check(cx: &Context, report: &mut Report) {
             report.add(Severity::Warning, item.span, message).related(off, "it is switched off here");
             continue;
         }
-        let mut add = |span, reason: &str, fix: &dyn Fn() -> Option<Fix>| {
-            report.add(severity(item), span, format!("this entry does nothing: {reason}")).fixes(fix);
-        };
-        match (table.get("name"), table.get("path")) {
-            (Some(_), Some(path)) => {
-                add(path.key_span, "it may have `name` or `path`, not both", &|| Some(keys::remove(cx, path)))
-            }
-            (Some(name), None) if name.item.as_str().is_some_and(|name| name.trim().is_empty()) => {
-                add(name.item.span, "its `name` is blank", &|| None);
-            }
+        let (span, reason, removable) = match (table.get("name"), table.get("path")) {
+            (Some(_), Some(path)) => (path.key_span, "it may have `name` or `path`, not both", Some(path)),
+            (Some(name), None) if is_blank(table, "name") => (name.item.span, "its `name` is blank", None),
             // A misspelt key has a finding of its own.
-            (None, None) if table.entries.len() == 1 => {
-                add(item.span, "it has no `name` or `path`", &|| None)
+            (None, None) if table.entries.len() == 1 => (item.span, "it has no `name` or `path`", None),
+            (None, Some(path)) => {
+                check_path(cx, report, &path.item, severity(item));
+                continue;
             }
-            (None, Some(path)) => check_path(cx, report, &path.item, severity(item)),
-            _ => {}
-        }
+            _ => continue,
+        };
+        report
+            .add(severity(item), span, format!("this entry does nothing: {reason}"))
+            .fixes(|| removable.map(|entry| keys::remove(cx, entry)));
     }
 }
 
@@ -105,13 +103,9 @@ fn severity(entry: &Item) -> Severity {
     if enabled == Some(false) { Severity::Warning } else { Severity::Hint }
 }
 
-fn resolved(cx: &Context, path: &str) -> PathBuf {
-    cx.disk.resolve(path, cx.file().folder(), cx.setup.home.as_deref())
-}
-
 fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity) {
     let Some(written) = item.as_str().filter(|path| references(path).next().is_none()) else { return };
-    let path = resolved(cx, written);
+    let path = cx.disk.resolve(written, cx.file().folder(), cx.setup.home.as_deref());
     let change_to = |path: &str| keys::change_to(cx, item, path);
     if !written.to_lowercase().ends_with("skill.md") && cx.disk.node(&path).kind != Kind::File {
         let message = format!("this entry does nothing: `path` must lead to the skill's `{SKILL_FILE}`");

@@ -42,6 +42,8 @@ args = ["-y", "@acme/docs-server"]"#,
     check,
 };
 
+const WHERE_PATHS_START: &str = "a relative path starts at the folder that Codex is started in";
+
 fn check(cx: &Context, report: &mut Report) {
     let around = cx.setup.surroundings(cx.disk);
     check_hooks(cx, report, &around);
@@ -86,24 +88,21 @@ fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
         // Our own hook's command goes on where the program is missing, so that it blocks no call.
         let own = hook.own_program().and_then(|program| shlex::try_quote(&program).ok().map(String::from));
         let Some(line) = own.as_deref().or(hook.command()) else { continue };
-        let (path, fault) = match around.fault_in_shell(line, cx.setup.home.as_deref()) {
-            Some(CommandFault::Missing(path)) => (path, "doesn't exist"),
-            Some(CommandFault::WrongKind(path)) => (path, "is not a file"),
-            Some(CommandFault::NotExecutable(path)) => (path, "is not executable"),
+        let Some(fault) = around.fault_in_shell(line, cx.setup.home.as_deref()) else { continue };
+        let (path, reason) = match &fault {
+            CommandFault::Missing(path) => (path, "doesn't exist"),
+            CommandFault::WrongKind(path) => (path, "is not a file"),
+            CommandFault::NotExecutable(path) => (path, "is not executable"),
             _ => continue,
         };
-        let note = match own {
-            Some(_) => "`codex-agents-lsp hook install` writes where the program is now",
-            None => "a relative path starts at the folder that Codex is started in",
-        };
         let is_relative = around.working_folder.is_some_and(|folder| path.starts_with(folder));
-        report
-            .add(
-                Severity::Warning,
-                hook.place().span,
-                format!("this hook fails: {} {fault}", code(&cx.setup.show(&path))),
-            )
-            .notes((own.is_some() || is_relative && fault == "doesn't exist").then(|| note.to_owned()));
+        let note = match fault {
+            _ if own.is_some() => Some("`codex-agents-lsp hook install` writes where the program is now"),
+            CommandFault::Missing(_) if is_relative => Some(WHERE_PATHS_START),
+            _ => None,
+        };
+        let message = format!("this hook fails: {} {reason}", code(&cx.setup.show(path)));
+        report.add(Severity::Warning, hook.place().span, message).notes(note.map(str::to_owned));
     }
 }
 
@@ -159,9 +158,7 @@ impl<'a> Site<'a> {
             CommandFault::Missing(_) if is_relative && part != Part::Cwd && self.command.cwd.is_some() => {
                 "a relative path starts at `cwd`".to_owned()
             }
-            CommandFault::Missing(_) if is_relative => {
-                "a relative path starts at the folder that Codex is started in".to_owned()
-            }
+            CommandFault::Missing(_) if is_relative => WHERE_PATHS_START.to_owned(),
             CommandFault::NotOnPath => "install it, or give its full path".to_owned(),
             CommandFault::NotExecutable(path) => {
                 format!("run {}", code(&format!("chmod +x {}", cx.setup.show(path))))

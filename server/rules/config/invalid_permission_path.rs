@@ -5,8 +5,7 @@ use crate::codex::variables::{ReferenceMeaning, references};
 use crate::fixes::{Fix, keys};
 use crate::rules::{MOST_FINDINGS, Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};
-use crate::text::only_near;
-use crate::text::{code, list};
+use crate::text::{code, list, only_near};
 
 pub const RULE: Rule = Rule {
     name: "invalid-permission-path",

@@ -7,8 +7,7 @@ use crate::codex::keys::{Fault, Scope};
 use crate::fixes::hook_groups::{Fields, NewGroup, extent};
 use crate::fixes::{BulkEdit, Fix, keys};
 use crate::syntax::{Brackets, Edit, Entry, Item, Language, Literal, Step};
-use crate::text::code;
-use crate::text::only_near;
+use crate::text::{code, only_near};
 
 pub fn events<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     let keys = cx.keys().children(Scope::Config, &[HOOKS]);

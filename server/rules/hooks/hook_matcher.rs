@@ -87,10 +87,9 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
     } else if let Some((dead, meant)) = dead_alternative(cx, pattern).filter(|_| is_for_tools) {
         let message =
             format!("this hook misses some tools: {} matches nothing, unlike {}", code(dead), code(&meant));
-        let names = pattern.split('|').map(|name| if name == dead { &meant } else { name });
         report
             .add(Severity::Warning, entry.item.span, message)
-            .fixes(|| [change(&Vec::from_iter(names).join("|"))]);
+            .fixes(|| [change(&with_name_replaced(pattern, dead, &meant))]);
         return;
     } else if let Some(meant) = meant_names(cx, subject, pattern) {
         let reason = match meant.as_str() {
@@ -105,6 +104,10 @@ fn check_pattern(cx: &Context, report: &mut Report, group: &Group, entry: &Entry
     report
         .add(Severity::Warning, entry.item.span, format!("Codex never runs this hook: {reason}"))
         .fixes(|| fix);
+}
+
+fn with_name_replaced(pattern: &str, old: &str, new: &str) -> String {
+    Vec::from_iter(pattern.split('|').map(|name| if name == old { new } else { name })).join("|")
 }
 
 /// The pattern with each MCP server's name as hooks see it, if that differs.
@@ -143,16 +146,13 @@ fn check_agent_names(cx: &Context, report: &mut Report, entry: &Entry, pattern: 
         let meant = nearest(name, agents.clone());
         // A hook of the user's own may be for an agent of another project.
         if meant.is_some() || cx.layer().is_some_and(|layer| layer.is_shared()) {
-            let respelt = |meant| {
-                Vec::from_iter(pattern.split('|').map(|it| if it == name { meant } else { it })).join("|")
-            };
             report
                 .add(
                     Severity::Warning,
                     entry.item.span,
                     format!("{} matches nothing: no agent has that name", code(name)),
                 )
-                .fixes(|| meant.map(|meant| keys::change_to(cx, &entry.item, &respelt(meant))));
+                .fixes(|| Some(keys::change_to(cx, &entry.item, &with_name_replaced(pattern, name, meant?))));
             return;
         }
     }

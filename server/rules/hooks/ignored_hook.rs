@@ -7,8 +7,7 @@ use crate::codex::hooks::{COMMAND, Group, HOOKS, Hook, HooksFile, MATCHER, Skip,
 use crate::codex::keys::{Effect, Fault, Scope};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Entry, Step};
-use crate::text::only_near;
-use crate::text::{code, list};
+use crate::text::{code, list, only_near};
 
 pub const RULE: Rule = Rule {
     name: "ignored-hook",

@@ -5,8 +5,7 @@ use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::fixes::{BulkEdit, Fix, keys, retype};
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Brackets, Entry, Item, Language, Literal, Span, Step};
-use crate::text::only_near;
-use crate::text::{code, list};
+use crate::text::{code, list, only_near};
 
 pub const RULE: Rule = Rule {
     name: "invalid-hook",

@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
+use crate::analysis::key_faults::{self, Located};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::FaultKind;
 use crate::fixes::{Fix, keys, profiles};
@@ -30,7 +30,7 @@ approval_policy = "on-request""#,
 };
 
 fn check(cx: &Context, report: &mut Report) {
-    for found in key_faults::located(cx).filter(|found| found.cause == KeyDiagnosis::Removed) {
+    for found in key_faults::located(cx) {
         let FaultKind::Removed { replacement } = found.fault.kind else { continue };
         let key = dotted(&found.path);
         let is_shown = |text: &&str| Policy::CONFIG.shown_part(&found.path, text) == Some(text);

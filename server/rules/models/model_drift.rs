@@ -1,4 +1,4 @@
-use crate::analysis::{Context, FileKind, Role};
+use crate::analysis::{Context, FileKind, Role, required};
 use crate::codex::roster::State;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::code;
@@ -34,10 +34,7 @@ fn check(cx: &Context, report: &mut Report) {
     // An unsaved file has no time, and so no run since.
     let mut deciding = [cx.file()].into_iter().chain(model.place.as_ref().map(|place| &place.file));
     if deciding.all(|file| cx.disk.modified(&file.path).is_some_and(|modified| modified < last.started)) {
-        let span = ["model", "name"]
-            .iter()
-            .find_map(|key| cx.root().get(key))
-            .map_or_else(|| cx.document().first_line(), |entry| entry.item.span);
+        let span = cx.root().get("model").map_or_else(|| required::name_span(cx), |model| model.item.span);
         let message = format!(
             "{} last ran on {}, though it resolves to {}",
             code(&definition.name),

@@ -95,10 +95,9 @@ fn wrong_version(cx: &Context, model: &Model) -> String {
 /// Where the catalog isn't the provider's, it may not serve another model, so only a spelling is fixed.
 fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: ModelRejection) -> [Option<&'a Model>; 2] {
     let (role, name) = (site.role, site.name);
-
     match rejection {
         ModelRejection::WrongVersion(_) => {
-            let cheap = choice::terra_or_cheapest(cx, role);
+            let cheap = choice::terra_and_cheapest(cx, role).first().copied();
             choice::cheaper_first(cx, role, [cheap, choice::successor(cx, role, name)])
         }
         _ if !cx.catalog_lists_provider() => [choice::respelt(cx, role, name), None],

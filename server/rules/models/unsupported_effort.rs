@@ -1,6 +1,5 @@
-use crate::analysis::key_faults;
 use crate::analysis::section::entry_in_force;
-use crate::analysis::{Context, FileKind, Subject};
+use crate::analysis::{Context, FileKind, Subject, key_faults};
 use crate::codex::Model;
 use crate::codex::keys::Effect;
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, EFFORTS, Failure, MODEL, Setting, Stage};

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::key_faults::Located;
+use crate::analysis::services::chosen_provider;
 use crate::analysis::{Context, required};
 use crate::codex::agent::fits_nickname;
 use crate::codex::keys::{FaultKind, Scope};
 use crate::fixes::{BulkEdit, Fix, keys, retype, translate};
 use crate::syntax::{Edit, Entry, Form, Item, dotted, string_list};
-use crate::text::code;
-use crate::text::only_near;
+use crate::text::{code, only_near};
 
 /// A longer list of words is for completion to show.
 const MOST_CHOICES: usize = 5;
@@ -72,7 +72,7 @@ fn rename_built_in_provider(cx: &Context, found: &Located) -> Option<Fix> {
     if found.item.as_table()?.get("name").is_none() {
         fix = fix.and(cx.file(), cx.document().put_string(&[PROVIDERS, old, "name"], &new));
     }
-    if cx.setup.config.merged.string(&PROVIDER).unwrap_or("openai") == old {
+    if chosen_provider(cx) == old {
         let file = cx.setup.config.find(&PROVIDER).map_or(cx.file(), |(file, _)| file);
         fix = fix.and(file, file.document.put_string(&PROVIDER, &new));
         fix.title += ", and choose it";

@@ -9,9 +9,9 @@ use crate::codex::config::LayerConfig;
 use crate::codex::keys::{FaultKind, Scope};
 use crate::codex::roster::Definition;
 use crate::codex::spawn::{Failure, NO_NATIVE_TOOLS, V2_THREADS};
-use crate::fixes::{BulkEdit, Fix, keys};
+use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::{Edit, Span, Table, dotted, quoted};
+use crate::syntax::{Edit, Span, Table, dotted};
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
@@ -74,12 +74,9 @@ fn check(cx: &Context, report: &mut Report) {
         }
         Subject::Settings(settings) => {
             for fault in settings.faults.iter().filter(|fault| !fault.is_key) {
-                let edit = |word| Edit::replace(fault.span, quoted(word));
-                let reword = |word| {
-                    Fix::new(format!("Change to `{word}`"), cx.file(), [edit(word)])
-                        .classed(BulkEdit::Respelling)
-                };
-                report.add(Severity::Warning, fault.span, &fault.message).fixes(|| fault.meant.map(reword));
+                report
+                    .add(Severity::Warning, fault.span, &fault.message)
+                    .fixes(|| keys::respell_setting(cx, fault));
             }
         }
         _ => {}

@@ -128,7 +128,7 @@ fn already_set(cx: &Context, found: &Located) -> Option<String> {
 /// The keys of its table that would take the value, where those are few enough to read.
 pub fn keys_for_value(cx: &Context, found: &Located) -> Option<String> {
     const MOST_KEYS: usize = 12;
-    let (table, holder) = (found.table_path(), found.table(cx));
+    let (table, holder) = (&found.path[..found.path.len() - 1], found.table(cx));
     let mut keys = cx.keys().children(cx.scope(), table);
     keys.retain(|key| key.new_name().is_none() && holder.get(key.name()).is_none() && fits(key, found.item));
     if cx.scope() == Scope::Agent {

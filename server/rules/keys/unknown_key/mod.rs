@@ -4,10 +4,9 @@ use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
 use crate::analysis::{Context, FileKind, Subject, required, translations};
 use crate::codex::keys::{Effect, Scope};
 use crate::fixes::{BulkEdit, Fix, keys, translate};
-use crate::rules::{Report, Rule, Severity, suppression};
+use crate::rules::{self, Report, Rule, Severity, suppression};
 use crate::syntax::{Edit, dotted};
-use crate::text::only_near;
-use crate::text::{code, folded};
+use crate::text::{code, folded, only_near};
 
 pub const RULE: Rule = Rule {
     name: "unknown-key",
@@ -140,31 +139,22 @@ fn replacement(cx: &Context, found: &Located, is_in_another_release: bool) -> Op
 
 /// This tool's own names: the keys of `agents-lsp.toml`, and the rules that comments allow.
 fn check_own_names(cx: &Context, report: &mut Report) {
-    let rename = |span, meant: Option<&str>| {
-        meant.map(|meant| {
-            Fix::new(format!("Rename to `{meant}`"), cx.file(), [Edit::replace(span, meant)])
-                .classed(BulkEdit::Respelling)
-        })
-    };
     if let Subject::Settings(settings) = cx.subject {
         for fault in settings.faults.iter().filter(|fault| fault.is_key) {
             report
                 .add(Severity::Warning, fault.span, &fault.message)
-                .fixes(|| rename(fault.span, fault.meant));
+                .fixes(|| keys::respell_setting(cx, fault));
         }
     }
-    for allowed in suppression::Allowed::in_document(cx.document())
-        .0
-        .iter()
-        .filter(|allowed| crate::rules::named(allowed.rule).is_none())
-    {
-        report
-            .add(
-                Severity::Warning,
-                allowed.span,
-                format!("this silences nothing: {} is not a rule", code(allowed.rule)),
-            )
-            .fixes(|| rename(allowed.span, only_near(allowed.rule, crate::rules::names())));
+    let allowances = suppression::Allowed::in_document(cx.document()).0;
+    for allowance in allowances.iter().filter(|allowance| rules::named(allowance.rule).is_none()) {
+        let message = format!("this silences nothing: {} is not a rule", code(allowance.rule));
+        report.add(Severity::Warning, allowance.span, message).fixes(|| {
+            let meant = only_near(allowance.rule, rules::names())?;
+            let fix =
+                Fix::new(format!("Rename to `{meant}`"), cx.file(), [Edit::replace(allowance.span, meant)]);
+            Some(fix.classed(BulkEdit::Respelling))
+        });
     }
 }
 

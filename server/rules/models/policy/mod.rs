@@ -6,10 +6,10 @@ use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::disk::Place;
 use crate::codex::spawn::Stage;
-use crate::fixes::{BulkEdit, Fix, pin};
+use crate::fixes::{keys, pin};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::settings::SettingsFile;
-use crate::syntax::{Edit, Span, quoted};
+use crate::syntax::Span;
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
@@ -47,7 +47,7 @@ const MOST_NOTES: usize = 6;
 
 fn check(cx: &Context, report: &mut Report) {
     if let Subject::Settings(settings) = cx.subject {
-        report_diagnoses(settings, report);
+        report_faults(cx, report, settings);
     }
     let Some(severity) = policy::severity(cx).filter(|_| !cx.settings.policy.is_empty()) else { return };
     let mut by_line: BTreeMap<Span, Vec<(String, Violation)>> = BTreeMap::new();
@@ -66,16 +66,14 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn report_diagnoses(settings: &SettingsFile, report: &mut Report) {
+fn report_faults(cx: &Context, report: &mut Report, settings: &SettingsFile) {
     for fault in &settings.policy_faults {
-        let fix = |meant: &str| {
-            let text = if fault.is_key { meant.to_owned() } else { quoted(meant) };
-            Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(fault.span, text)])
-                .classed(BulkEdit::Respelling)
-        };
         // The fix is withheld where the corrected limit is broken, so the note names it too.
         let hint = fault.meant.map(|meant| format!("did you mean `{meant}`?"));
-        report.add(Severity::Error, fault.span, &fault.message).notes(hint).fixes(|| fault.meant.map(fix));
+        report
+            .add(Severity::Error, fault.span, &fault.message)
+            .notes(hint)
+            .fixes(|| keys::respell_setting(cx, fault));
     }
 }
 

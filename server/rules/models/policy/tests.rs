@@ -201,7 +201,7 @@ fn a_mistyped_policy_is_an_error_even_with_the_key_rules_off() {
                           ^^ error[policy] a list that isn't empty
         max_efort = "high"
         ^^^^^^^^^ error[policy] `max_efort` is not a key of `[policy]`
-        #  fix: Change to `max_effort`
+        #  fix: Rename to `max_effort`
         "#,
     );
 }
