@@ -1,4 +1,4 @@
-//! Fixes for a command that needs what only a shell does: splitting words, and expanding `~` and variables.
+//! Fixes for a command that needs what only a shell does: splitting words, and expanding_word `~` and variables.
 
 use rustc_hash::FxHashSet;
 
@@ -11,8 +11,6 @@ use crate::codex::commands::{ConfiguredCommand, is_unexpanded};
 use crate::codex::servers::SERVERS;
 use crate::codex::variables::{ReferenceMeaning, is_name, references, sole_variable, starts_at_home};
 use crate::syntax::{Edit, Entry, Item, string_list};
-
-const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '`', '$', '('];
 
 /// A command that this file writes.
 pub struct WrittenCommand<'a> {
@@ -35,66 +33,25 @@ impl<'a> WrittenCommand<'a> {
         Some(WrittenCommand { command: ConfiguredCommand::in_list(&entry.item)?, section, entry })
     }
 
-    fn is_list(&self) -> bool {
+    pub fn is_list(&self) -> bool {
         self.entry.item.as_array().is_some()
-    }
-
-    /// Moves the arguments out of the program's name.
-    pub fn split(&self, cx: &Context) -> Option<Fix> {
-        let line = self.command.name();
-        let mut words = split_words(line)?;
-        if let Some(home) = cx.setup.home.as_ref().and_then(|home| home.to_str()).filter(|_| is_personal(cx))
-        {
-            words
-                .iter_mut()
-                .filter(|word| starts_at_home(word))
-                .for_each(|word| word.replace_range(..1, home));
-        }
-        let (program, leading) = words.split_first()?;
-        if line.contains(SHELL_SYNTAX)
-            || program.contains('=')
-            || words.iter().any(|word| starts_at_home(word))
-        {
-            return self.in_shell(cx, line.trim().to_owned());
-        }
-        let document = cx.document();
-        let title =
-            if leading.is_empty() { "Keep only the program's path" } else { "Split off the arguments" };
-        if self.is_list() {
-            return Some(Fix::new(title, cx.file(), [document.splice(self.command.program, &words)]));
-        }
-        let mut edits = vec![document.set_string(self.command.program, program)];
-        if !leading.is_empty() {
-            edits.push(match self.own_args()? {
-                Some(args) => document.prepend_strings(args, leading)?,
-                None => document.insert_after(self.entry, "args", &string_list(leading)),
-            });
-        }
-        Some(Fix::new(title, cx.file(), edits))
     }
 
     /// Has a shell expand the program, the arguments and the `env` values.
     pub fn expand_in_shell(&self, cx: &Context) -> Option<Fix> {
-        self.in_shell(cx, format!("exec {}", expanding(self.command.name())?))
+        self.in_shell(cx, format!("exec {}", expanding_word(self.command.name())?))
     }
 
-    /// For a program or script at this path from the repository's root, wherever Codex is started.
-    pub fn start_at_root(&self, cx: &Context) -> Option<Fix> {
-        let program = expanding(self.command.name())?;
-        let fix = self.in_shell(cx, format!("cd \"$(git rev-parse --show-toplevel)\" && exec {program}"))?;
-        Some(Fix { title: "Start it at the repository's root, through `sh`".to_owned(), ..fix })
-    }
-
-    fn in_shell(&self, cx: &Context, program: String) -> Option<Fix> {
+    pub fn in_shell(&self, cx: &Context, program: String) -> Option<Fix> {
         let mut assigned = self.section.strings_under("env");
         assigned.retain(|(entry, value)| is_name(&entry.key) && references(value).next().is_some());
         // A variable that is passed on under its own name needs only `env_vars`.
         let renamed = assigned.iter().filter(|(entry, value)| sole_variable(value) != Some(&entry.key));
         let exports =
-            renamed.map(|(entry, value)| Some(format!("export {}={};", entry.key, expanding(value)?)));
+            renamed.map(|(entry, value)| Some(format!("export {}={};", entry.key, expanding_word(value)?)));
         let literal = self.command.literal_args().len();
         let args = self.command.args.iter().enumerate().map(|(index, arg)| match index < literal {
-            true => expanding(arg.as_str()?),
+            true => expanding_word(arg.as_str()?),
             false => shlex::try_quote(arg.as_str()?).ok().map(Into::into),
         });
         let script = exports.chain([Some(program)]).chain(args).collect::<Option<Vec<_>>>()?.join(" ");
@@ -135,7 +92,7 @@ impl<'a> WrittenCommand<'a> {
     }
 
     /// `None` where another layer has them, and `Some(None)` where none does.
-    fn own_args(&self) -> Option<Option<&'a Item>> {
+    pub fn own_args(&self) -> Option<Option<&'a Item>> {
         match self.section.merged.get("args") {
             Some(_) => Some(Some(&self.section.get("args")?.item)),
             None => Some(None),
@@ -166,7 +123,7 @@ pub fn split_words(line: &str) -> Option<Vec<String>> {
 }
 
 /// A shell word that expands the text's `~` and variables, and nothing else.
-fn expanding(text: &str) -> Option<String> {
+pub fn expanding_word(text: &str) -> Option<String> {
     if !is_unexpanded(text) {
         return shlex::try_quote(text).ok().map(Into::into);
     }

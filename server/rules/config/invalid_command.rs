@@ -6,10 +6,10 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::commands::{CommandFault, ConfiguredCommand, Part, Surroundings};
 use crate::codex::disk::{Kind, normalized, relative};
 use crate::codex::variables::starts_at_home;
-use crate::fixes::commands::{WrittenCommand, is_personal, split_words, write_out};
+use crate::fixes::commands::{WrittenCommand, expanding_word, is_personal, split_words, write_out};
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::Item;
+use crate::syntax::{Item, string_list};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -42,6 +42,7 @@ args = ["-y", "@acme/docs-server"]"#,
     check,
 };
 
+const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '`', '$', '('];
 const WHERE_PATHS_START: &str = "a relative path starts at the folder that Codex is started in";
 
 fn check(cx: &Context, report: &mut Report) {
@@ -179,7 +180,7 @@ impl<'a> Site<'a> {
             }
             CommandFault::EscapeInPath => [restore_backslashes(cx, item), None],
             CommandFault::CommandLine if part != Part::Program => [split_argument(cx, item), None],
-            CommandFault::CommandLine => [written.and_then(|written| written.split(cx)), None],
+            CommandFault::CommandLine => [written.and_then(|written| split_command_line(cx, written)), None],
             CommandFault::Unexpanded => [
                 write_out(cx, item, part == Part::Cwd || self.command.cwd.is_none()),
                 written.filter(|_| part != Part::Cwd).and_then(|written| written.expand_in_shell(cx)),
@@ -204,7 +205,7 @@ impl<'a> Site<'a> {
         if !is_personal(cx) && cx.file().folder().parent() != Some(start) {
             let is_at_root =
                 Some(base) == cx.setup.root.as_deref() && self.command.cwd.is_none() && path.contains('/');
-            return self.written.as_ref().filter(|_| is_at_root)?.start_at_root(cx);
+            return start_at_root(cx, self.written.as_ref().filter(|_| is_at_root)?);
         }
         Some(point_at(cx, item, &normalized(&base.join(path)), &folder))
     }
@@ -215,6 +216,39 @@ fn package_that_lacks(cx: &Context, fault: &CommandFault) -> Option<String> {
     let folder = cx.layer().filter(|layer| layer.is_shared())?.folder.parent()?;
     let lacks = matches!(fault, CommandFault::Missing(path) if path.starts_with(folder));
     (lacks && Some(folder) != cx.setup.root.as_deref()).then(|| code(&cx.setup.show(folder)))
+}
+
+/// Moves the arguments out of the program's name.
+fn split_command_line(cx: &Context, written: &WrittenCommand) -> Option<Fix> {
+    let line = written.command.name();
+    let mut words = split_words(line)?;
+    if let Some(home) = cx.setup.home.as_ref().and_then(|home| home.to_str()).filter(|_| is_personal(cx)) {
+        words.iter_mut().filter(|word| starts_at_home(word)).for_each(|word| word.replace_range(..1, home));
+    }
+    let (program, leading) = words.split_first()?;
+    if line.contains(SHELL_SYNTAX) || program.contains('=') || words.iter().any(|word| starts_at_home(word)) {
+        return written.in_shell(cx, line.trim().to_owned());
+    }
+    let document = cx.document();
+    let title = if leading.is_empty() { "Keep only the program's path" } else { "Split off the arguments" };
+    if written.is_list() {
+        return Some(Fix::new(title, cx.file(), [document.splice(written.command.program, &words)]));
+    }
+    let mut edits = vec![document.set_string(written.command.program, program)];
+    if !leading.is_empty() {
+        edits.push(match written.own_args()? {
+            Some(args) => document.prepend_strings(args, leading)?,
+            None => document.insert_after(written.entry, "args", &string_list(leading)),
+        });
+    }
+    Some(Fix::new(title, cx.file(), edits))
+}
+
+/// For a program or script at this path from the repository's root, wherever Codex is started.
+fn start_at_root(cx: &Context, written: &WrittenCommand) -> Option<Fix> {
+    let program = expanding_word(written.command.name())?;
+    let fix = written.in_shell(cx, format!("cd \"$(git rev-parse --show-toplevel)\" && exec {program}"))?;
+    Some(Fix { title: "Start it at the repository's root, through `sh`".to_owned(), ..fix })
 }
 
 /// For a path that is valid TOML, and lost its backslashes.
