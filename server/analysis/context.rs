@@ -30,7 +30,7 @@ pub enum Subject<'a> {
     Requirements(&'a Requirements),
     Stray(&'a Stray),
     Settings(&'a SettingsFile),
-    /// One that Codex has complained of.
+    /// A file that only Codex parses, such as a `.rules` file or a skill, and that it has complained of.
     Unparsed(&'a Arc<File>),
 }
 
@@ -44,11 +44,11 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub prices: &'a Prices,
     pub history: &'a History,
-    /// Whether to work out the fixes that change every file, which only an editor's menu shows.
+    /// Whether to also offer a model's swap in every file, which only an editor's menu shows.
     pub offers_bulk: bool,
 }
 
-/// What a model is named for.
+/// Which thread or task a model is set for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Parent,
@@ -116,7 +116,7 @@ impl<'a> Subject<'a> {
             .chain(Subject::unparsed(setup))
     }
 
-    /// What the file with this real path is to a set-up: usually one thing, or nothing.
+    /// The roles that the file with this real path has in a set-up: usually one, or none.
     pub fn of(setup: &'a Setup, real: &Path) -> Vec<Subject<'a>> {
         let configs = setup.config.parts.iter().map(Subject::Config);
         let agents = setup.roster.in_file(real).filter_map(Subject::agent);
@@ -139,7 +139,7 @@ impl<'a> Subject<'a> {
         Some(Subject::Agent(definition, definition.file.as_deref()?))
     }
 
-    /// The index of its layer.
+    /// An index into `Setup::layers`.
     pub fn layer(self) -> Option<usize> {
         match self {
             Subject::Config(config) => Some(config.layer),
@@ -153,6 +153,7 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// The same set-up, with another file as the subject.
     pub fn on(&self, subject: Subject<'a>) -> Context<'a> {
         Context { subject, ..*self }
     }
@@ -207,7 +208,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Whether a layer above this file's decides a key.
+    /// Whether a higher layer than this file's sets the key.
     pub fn is_set_above(&self, path: &[&str]) -> bool {
         let parts = self.setup.config.parts.iter();
         parts
@@ -224,7 +225,7 @@ impl<'a> Context<'a> {
             .filter_map(|definition| Some((definition, definition.declaration.as_deref()?)))
     }
 
-    /// The agent, if a spawn can reach this file, or would once its faults are fixed.
+    /// This file's agent, if a spawn can reach the file, or could once its faults are fixed.
     pub fn spawnable(&self) -> Option<(&'a Definition, &'a AgentFile)> {
         let Subject::Agent(definition, agent) = self.subject else { return None };
         let lends_settings = || {
@@ -256,7 +257,7 @@ impl<'a> Context<'a> {
         facts.has_providers_catalog() || self.uses_openai() && facts.source != CatalogSource::Unknown
     }
 
-    /// Whether the models that this file names are asked of OpenAI.
+    /// Whether requests for this file's models go to OpenAI.
     pub fn uses_openai(&self) -> bool {
         let own = self
             .root()
@@ -277,7 +278,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// What that thread would pay, tier included.
+    /// The price that `thread_on`'s thread would pay, tier included.
     pub fn price_on(&self, role: Role, model: &str) -> Option<Price> {
         self.prices.paid(&self.thread_on(role, model))
     }

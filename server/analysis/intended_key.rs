@@ -8,11 +8,11 @@ use crate::text::only_near;
 #[derive(Clone, Copy)]
 pub struct Intended<'a> {
     pub name: &'a str,
-    /// The entry that already sets it, in the same table.
+    /// The entry of the same table that already sets this key.
     pub set_by: Option<&'a Entry>,
 }
 
-/// The key of `holder` that its entry at `path` stands for, by a translation or as a misspelling.
+/// The key that an unknown `entry` stands for, by a translation or as a misspelling. `holder` is the entry's table.
 pub fn in_table<'a>(
     cx: &Context<'a>,
     path: &[&'a str],
@@ -33,39 +33,41 @@ pub fn in_table<'a>(
     Some(Intended { name, set_by: names.find_map(|other| holder.get(other.name())) })
 }
 
-/// The one free place where this key and value would be right.
-pub fn home<'a>(
+/// The path where a misplaced entry belongs, if there is just one and the file doesn't set it yet.
+pub fn proper_path<'a>(
     cx: &Context<'a>,
     path: &[&'a str],
     entry: &'a Entry,
     is_unknown: bool,
 ) -> Option<Vec<&'a str>> {
     let key = entry.key.as_str();
-    let fits_at =
-        |home: &[&str]| cx.keys().get(cx.scope(), home).is_some_and(|known| fits(known, &entry.item));
-    let home = match *path {
-        // A profile's keys go to its file, with the profile.
+    let fits_at = |proper_path: &[&str]| {
+        cx.keys().get(cx.scope(), proper_path).is_some_and(|known| fits(known, &entry.item))
+    };
+    let proper_path = match *path {
+        // A profile's keys move with the whole profile, to its own file.
         ["profiles", ..] => return None,
         ["permissions", profile, _] if is_unknown && fits_at(&["permissions", profile, "network", key]) => {
             vec!["permissions", profile, "network", key]
         }
-        // Appended below a map of strings, such as `env`. What stands in braces was put there on purpose.
+        // A line appended below a map of strings, such as `[mcp_servers.x.env]`, belongs to the map's owner. An entry
+        // in braces was put there on purpose.
         [ref owner @ .., _, _]
             if !is_unknown && !entry.in_braces && !owner.is_empty() && fits_at(&[owner, &[key]].concat()) =>
         {
             [owner, &[key]].concat()
         }
         _ if fits_at(&[key]) => vec![key],
-        // Under a name of the user's, such as a server's, a key was written for that server.
+        // A key under a name that the user chose, such as a server's, was meant for that table.
         _ if !is_unknown || cx.scope() == Scope::Agent || !entry.item.is_pair() => return None,
         [_, name, _, ..]
             if !cx.keys().children(cx.scope(), &path[..1]).iter().any(|it| it.name() == name) =>
         {
             return None;
         }
-        _ => only_table_with(cx, key).filter(|home| fits_at(home))?,
+        _ => only_table_with(cx, key).filter(|proper_path| fits_at(proper_path))?,
     };
-    Some(home).filter(|home| home != path && cx.root().find(home).is_none())
+    Some(proper_path).filter(|proper_path| proper_path != path && cx.root().find(proper_path).is_none())
 }
 
 /// The path of a key, where just one top-level table has a key of that name.
@@ -76,12 +78,12 @@ fn only_table_with<'a>(cx: &Context<'a>, key: &str) -> Option<Vec<&'a str>> {
     homes.pop().filter(|_| homes.is_empty()).map(Key::path)
 }
 
-/// As `fits`, but any string counts for a key that takes words.
+/// Like `fits`, but any string counts for a key that takes fixed words.
 pub fn fits_but_for_spelling(key: &Key, item: &Item) -> bool {
     fits(key, item) || key.takes(Shape::Word) && item.as_str().is_some()
 }
 
-/// Whether a key takes a value of this type, or this word.
+/// Whether a key takes the item's type or, if the key takes fixed words, the item's word.
 pub fn fits(key: &Key, item: &Item) -> bool {
     match &item.value {
         Value::String(text) => key.takes(Shape::Text) || key.words().contains(&text.as_str()),

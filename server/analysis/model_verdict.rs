@@ -1,5 +1,5 @@
-//! The one thing to say about a model that a file names. Each verdict belongs to one rule, so that one name
-//! gets one finding.
+//! The worst fault of each model that a file names. Each verdict belongs to one rule, so that one name gets one
+//! finding.
 
 use jiff::civil::Date;
 
@@ -14,15 +14,15 @@ pub enum ModelVerdict<'a> {
     Blank,
     /// Codex rejects it as `default_subagent_model`.
     RejectedDefault(ModelRejection<'a>),
-    /// A default that only the provider's list could vouch for, and that list is missing.
+    /// A `default_subagent_model` that can't be checked, because the provider's list of models is missing.
     UncheckedDefault,
-    /// For ChatGPT sign-in, on this day.
+    /// Retired for ChatGPT sign-in on this day.
     Retired(Date),
     LeftCatalog,
     Unknown,
     /// A subagent of a V2 parent, on a model that isn't `v2`.
     V1(&'a Model),
-    /// With the model that the catalog names as its upgrade.
+    /// Holds the model that the catalog names as the upgrade.
     HasUpgrade(&'a str),
 }
 
@@ -34,7 +34,7 @@ pub enum ModelRejection<'a> {
     NotInCatalog,
 }
 
-/// Each model in this file that there is something to say about.
+/// Each model in this file that has a verdict.
 pub fn verdicts<'a>(cx: &Context<'a>) -> impl Iterator<Item = (ModelSite<'a>, ModelVerdict<'a>)> + use<'a> {
     let cx = *cx;
     cx.model_sites().filter_map(move |site| Some((site, verdict(&cx, site)?)))
@@ -51,14 +51,14 @@ fn verdict<'a>(cx: &Context<'a>, site: ModelSite<'a>) -> Option<ModelVerdict<'a>
     if site.role == Role::Default
         && cx.setup.session.tries_spawns()
         && is_in_force()
-        && let Some(verdict) = as_default(cx, site.name, listed)
+        && let Some(verdict) = verdict_on_default(cx, site.name, listed)
     {
         return Some(verdict);
     }
     if let Some(date) = retirement(cx, site.name, listed) {
         return Some(ModelVerdict::Retired(date));
     }
-    let Some(model) = listed else { return as_unlisted(cx, site.name) };
+    let Some(model) = listed else { return verdict_on_unlisted(cx, site.name) };
     if is_v1_subagent(cx, site.role, model) {
         return Some(ModelVerdict::V1(model));
     }
@@ -66,7 +66,11 @@ fn verdict<'a>(cx: &Context<'a>, site: ModelSite<'a>) -> Option<ModelVerdict<'a>
     Some(ModelVerdict::HasUpgrade(&upgrade.model))
 }
 
-fn as_default<'a>(cx: &Context<'a>, name: &str, listed: Option<&'a Model>) -> Option<ModelVerdict<'a>> {
+fn verdict_on_default<'a>(
+    cx: &Context<'a>,
+    name: &str,
+    listed: Option<&'a Model>,
+) -> Option<ModelVerdict<'a>> {
     let facts = &cx.setup.facts;
     let rejection = match listed {
         Some(model) => {
@@ -77,16 +81,16 @@ fn as_default<'a>(cx: &Context<'a>, name: &str, listed: Option<&'a Model>) -> Op
             return Some(ModelVerdict::UncheckedDefault);
         }
         None if facts.doubt == Some(Doubt::AccountListMissing) => return None,
-        None if has_left(cx, name) => ModelRejection::LeftCatalog,
+        None if has_left_catalog(cx, name) => ModelRejection::LeftCatalog,
         None => ModelRejection::NotInCatalog,
     };
     Some(ModelVerdict::RejectedDefault(rejection))
 }
 
-fn as_unlisted<'a>(cx: &Context<'a>, name: &str) -> Option<ModelVerdict<'a>> {
+fn verdict_on_unlisted<'a>(cx: &Context<'a>, name: &str) -> Option<ModelVerdict<'a>> {
     let facts = &cx.setup.facts;
     let is_snapshot = without_date(name).is_some_and(|model| cx.catalog().get(model).is_some());
-    // Bedrock and Vertex also serve others' models, which Codex doesn't list, under their makers' prefixes.
+    // Bedrock and Vertex also serve other makers' models, under those makers' prefixes. Codex lists none of them.
     let is_another_makers = matches!(facts.source, CatalogSource::BuiltInFor(_))
         && (name.contains("gpt-oss")
             || name.starts_with("arn:")
@@ -95,21 +99,21 @@ fn as_unlisted<'a>(cx: &Context<'a>, name: &str) -> Option<ModelVerdict<'a>> {
     if !(cx.catalog_lists_provider() || is_left_out) || is_snapshot || is_another_makers {
         return None;
     }
-    Some(if has_left(cx, name) { ModelVerdict::LeftCatalog } else { ModelVerdict::Unknown })
+    Some(if has_left_catalog(cx, name) { ModelVerdict::LeftCatalog } else { ModelVerdict::Unknown })
 }
 
-/// The day on which ChatGPT sign-in lost the model, unless that is known not to matter here.
+/// The day on which the model was retired for ChatGPT sign-in, unless this user is known to be unaffected.
 fn retirement(cx: &Context, name: &str, listed: Option<&Model>) -> Option<Date> {
     let facts = &cx.setup.facts;
     let retirement = cx.prices.retirement(name).filter(|retirement| retirement.confirmed)?;
-    // The account's own list knows better than we do what the account may use.
+    // A model in the account's own list is still available to that account.
     let is_on_account = listed.is_some() && matches!(facts.source, CatalogSource::Account(_));
     let uses_key = cx.settings.sign_in.unwrap_or(facts.sign_in) == SignIn::ApiKey;
     (cx.uses_openai() && !is_on_account && !uses_key).then_some(retirement.date)
 }
 
 /// Whether Codex once had a model that this catalog lacks.
-fn has_left(cx: &Context, name: &str) -> bool {
+fn has_left_catalog(cx: &Context, name: &str) -> bool {
     let was_shipped =
         || recorded::shipped(name).is_some_and(|(_, last)| last < *cx.release() && last < recorded::newest());
     !cx.setup.facts.has_providers_catalog()

@@ -1,4 +1,4 @@
-//! Switches that have no say in the parent's multi-agent runtime.
+//! Multi-agent switches that do nothing, because the parent's model or the V2 feature overrules them.
 
 use crate::analysis::Context;
 use crate::analysis::section::entry_in_force;

@@ -1,4 +1,4 @@
-//! Judges what a thread resolves to against the limits of `[policy]`.
+//! Checks a thread's model, effort, tier and permissions against the limits of `[policy]`.
 
 use super::{Context, Subject};
 use crate::codex::disk::Place;
@@ -9,7 +9,7 @@ use crate::settings::Severity;
 use crate::settings::policy::{AllowedValues, Limit};
 use crate::text::code;
 
-/// The name of the rule, which an allow comment or `[rules]` gives.
+/// The rule's name, as allow comments and `[rules]` write it.
 pub const RULE_NAME: &str = "policy";
 
 /// The setting that must change.
@@ -26,12 +26,12 @@ pub enum OffendingSetting {
 pub struct Violation<'a> {
     pub limit: &'a Limit,
     pub cause: OffendingSetting,
-    /// The line that causes it. `None` where that is a default of Codex's that no file names.
+    /// The line that causes the violation. `None` where the cause is one of Codex's defaults.
     pub place: Option<Place>,
     pub reason: String,
 }
 
-/// What a violation's finding is. `None` where the rule is off, and the policy with it.
+/// The severity of a violation. `None` where the rule is off, which turns the policy off too.
 pub fn severity(cx: &Context) -> Option<Severity> {
     cx.settings.level(RULE_NAME).unwrap_or(Some(Severity::Error))
 }
@@ -41,7 +41,7 @@ pub fn limits<'a>(cx: &Context<'a>) -> &'a [Limit] {
     if severity(cx).is_some() { &cx.settings.policy } else { &[] }
 }
 
-/// Whoever this file can affect, with their violations.
+/// Each thread that this file can affect, as a message names it, with its violations.
 pub fn judged<'a>(cx: &Context<'a>) -> Vec<(String, Vec<Violation<'a>>)> {
     let setup = cx.setup;
     if let Subject::Agent(..) = cx.subject {
@@ -54,7 +54,7 @@ pub fn judged<'a>(cx: &Context<'a>) -> Vec<(String, Vec<Violation<'a>>)> {
     if setup.session.tries_spawns() {
         let agents = setup.agents().into_iter();
         judged.extend(agents.map(|agent| (code(agent.name), of_subagent(cx, &agent.thread))));
-        // It gets the defaults, and not the `default` agent's file.
+        // Such a fork gets the default model and effort, not those in the `default` agent's file.
         if setup.roster.active("default").is_some() {
             judged.push(("a fork that names no agent".to_owned(), of_subagent(cx, &setup.spawn(None))));
         }
@@ -62,7 +62,7 @@ pub fn judged<'a>(cx: &Context<'a>) -> Vec<(String, Vec<Violation<'a>>)> {
     judged
 }
 
-/// The policy's own key stands in for a cause that is in no file, or in an administrator's.
+/// The line that causes a violation, or the policy's key where the cause is in no file or in an administrator's.
 pub fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place {
     let is_editable = |place: &&Place| {
         let mut configs = cx.setup.config.parts.iter().filter(|part| part.file.real == place.file.real);
@@ -77,7 +77,7 @@ pub fn place_to_report<'a>(cx: &Context, violation: &'a Violation) -> &'a Place 
     violation.place.as_ref().filter(is_editable).unwrap_or(&violation.limit.place)
 }
 
-/// The limits on the parent: its tier, and the permissions that it shares with its subagents.
+/// Only the parent's tier and permissions are limited. Its subagents share those permissions.
 pub fn of_parent<'a>(cx: &Context<'a>) -> Vec<Violation<'a>> {
     let (parent, Permissions { sandbox, approval, network, .. }) =
         (&cx.setup.session.parent, &cx.setup.permissions);
@@ -113,7 +113,7 @@ pub fn of_subagent<'a>(cx: &Context<'a>, thread: &Thread) -> Vec<Violation<'a>> 
     })
 }
 
-/// Whether the thread's model may stay as it is, at the tier that the thread has.
+/// Whether the policy allows the thread's model, at the thread's tier.
 pub fn allows_model(cx: &Context, thread: &Thread) -> bool {
     let is_about_model =
         |limit: &Limit| matches!(limit.allowed, AllowedValues::Models(_) | AllowedValues::PriceUpTo(_));
@@ -127,9 +127,14 @@ pub fn allows_effort(cx: &Context, effort: &str) -> bool {
     })
 }
 
-type Breach = Option<(OffendingSetting, String)>;
+/// The setting at fault and the reason, where a limit is broken.
+type CauseAndReason = Option<(OffendingSetting, String)>;
 
-fn violations<'a>(cx: &Context<'a>, thread: &Thread, check: impl Fn(&Limit) -> Breach) -> Vec<Violation<'a>> {
+fn violations<'a>(
+    cx: &Context<'a>,
+    thread: &Thread,
+    check: impl Fn(&Limit) -> CauseAndReason,
+) -> Vec<Violation<'a>> {
     let violation = |limit: &'a Limit| {
         let (cause, reason) = check(limit)?;
         Some(Violation { limit, cause, place: place_of(cx, thread, cause).cloned(), reason })
@@ -137,7 +142,7 @@ fn violations<'a>(cx: &Context<'a>, thread: &Thread, check: impl Fn(&Limit) -> B
     limits(cx).iter().filter_map(violation).collect()
 }
 
-/// A value that comes with a model is caused by the line that names that model.
+/// The line that sets the offending value. For a model's default effort or tier, the line that names the model.
 fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: OffendingSetting) -> Option<&'a Place> {
     let session = &cx.setup.session;
     let setting = match cause {
@@ -157,7 +162,7 @@ fn place_of<'a>(cx: &Context<'a>, thread: &'a Thread, cause: OffendingSetting) -
     setting.place.as_ref().or(model.place.as_ref())
 }
 
-fn check_price(prices: &Prices, thread: &Thread, most: f64) -> Breach {
+fn check_price(prices: &Prices, thread: &Thread, most: f64) -> CauseAndReason {
     let model = code(&thread.model.value);
     let Some(paid) = prices.paid(thread) else {
         return Some((OffendingSetting::Model, format!("{model} has no known price")));
@@ -173,7 +178,7 @@ fn check_price(prices: &Prices, thread: &Thread, most: f64) -> Breach {
     })
 }
 
-fn check_effort(thread: &Thread, most: &str) -> Breach {
+fn check_effort(thread: &Thread, most: &str) -> CauseAndReason {
     let effort = thread.effort()?;
     let reason = match EFFORTS.contains(&effort) {
         true => "is too high",
@@ -190,7 +195,7 @@ fn is_at_most(effort: &str, most: &str) -> bool {
     strength(effort).is_some_and(|own| Some(own) <= strength(most))
 }
 
-fn check_tier(thread: &Thread, tiers: &[&str]) -> Breach {
+fn check_tier(thread: &Thread, tiers: &[&str]) -> CauseAndReason {
     let tier = thread.tier_name();
     (!tiers.contains(&tier))
         .then(|| (OffendingSetting::Tier, format!("the {} tier is not allowed", code(tier))))

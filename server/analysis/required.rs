@@ -18,7 +18,7 @@ pub fn is_missing(cx: &Context, field: &str) -> bool {
     }
 }
 
-/// Where to say something of an agent file as a whole: at its `name`, or else on its first line.
+/// Where a finding about a whole agent file goes: at its `name`, or else on its first line.
 pub fn name_span(cx: &Context) -> Span {
     cx.root().get("name").map_or_else(|| cx.document().first_line(), |name| name.item.span)
 }

@@ -1,4 +1,5 @@
-//! A table of one config beside what the layers make of it, so that a rule judges only the values in force.
+//! A table of one config, paired with the same table after all layers are merged, so that a rule judges only the values
+//! in force.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +7,7 @@ use super::{Context, Subject};
 use crate::syntax::{Entry, Span, Table, dotted};
 use crate::text::code;
 
-/// This file's entry at a path, where it is the one that Codex uses.
+/// This file's entry at a path, if Codex uses it and not another layer's.
 pub fn entry_in_force<'a>(cx: &Context<'a>, path: &[&str]) -> Option<&'a Entry> {
     cx.root().find(path).filter(|_| cx.setup.config.is_in_force(cx.file(), path))
 }
@@ -20,13 +21,13 @@ pub fn header(path: &[&str]) -> String {
 pub struct Section<'a> {
     pub path: Vec<&'a str>,
     pub key_span: Span,
-    /// As this file has it.
+    /// The table as this file has it.
     pub own: &'a Table,
     pub merged: &'a Table,
 }
 
 impl<'a> Section<'a> {
-    /// An agent file is not merged with anything.
+    /// The file's top level. An agent file is not merged with anything.
     pub fn root(cx: &Context<'a>) -> Section<'a> {
         let (own, merged) = match cx.subject {
             Subject::Config(config) => (&config.kept, &cx.setup.config.merged),
@@ -43,7 +44,7 @@ impl<'a> Section<'a> {
         [&self.path[..], &[key]].concat()
     }
 
-    /// This file's entry, unless a higher layer changes it.
+    /// This file's entry for a key, unless a higher layer changes it.
     pub fn get(&self, key: &str) -> Option<&'a Entry> {
         self.own.get(key).filter(|own| self.merged.get(key) == Some(own))
     }
@@ -54,8 +55,8 @@ impl<'a> Section<'a> {
 
     /// The strings in force in the map under a key.
     pub fn strings_under(&self, key: &str) -> Vec<(&'a Entry, &'a str)> {
-        let pairs = self.section(key).into_iter().flat_map(|map| map.pairs());
-        pairs
+        let entries = self.section(key).into_iter().flat_map(|map| map.own_and_merged());
+        entries
             .filter(|(own, merged)| own == merged)
             .filter_map(|(own, _)| Some((own, own.item.as_str()?)))
             .collect()
@@ -68,7 +69,7 @@ impl<'a> Section<'a> {
     /// The tables in the map under a key.
     pub fn sections_under(&self, key: &str) -> Vec<Section<'a>> {
         let Some(map) = self.section(key) else { return Vec::new() };
-        map.pairs().filter_map(|(own, merged)| map.child(own, merged)).collect()
+        map.own_and_merged().filter_map(|(own, merged)| map.child(own, merged)).collect()
     }
 
     fn child(&self, own: &'a Entry, merged: &'a Entry) -> Option<Section<'a>> {
@@ -76,7 +77,8 @@ impl<'a> Section<'a> {
         Some(Section { path, key_span, own: own.item.as_table()?, merged: merged.item.as_table()? })
     }
 
-    fn pairs(&self) -> impl Iterator<Item = (&'a Entry, &'a Entry)> + use<'a> {
+    /// Each of this file's entries, with the merged entry of the same key.
+    fn own_and_merged(&self) -> impl Iterator<Item = (&'a Entry, &'a Entry)> + use<'a> {
         let merged: FxHashMap<&str, &Entry> =
             self.merged.entries.iter().map(|entry| (entry.key.as_str(), entry)).collect();
         self.own.entries.iter().filter_map(move |own| Some((own, *merged.get(own.key.as_str())?)))

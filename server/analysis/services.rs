@@ -1,4 +1,4 @@
-//! The MCP servers and model providers that a config defines, and what it costs when one can't work.
+//! The MCP servers and model providers that a config defines, and the consequence when one can't work.
 
 use super::Context;
 use super::section::Section;
@@ -19,7 +19,7 @@ pub struct Service<'a> {
 }
 
 impl<'a> Service<'a> {
-    /// Those that Codex starts.
+    /// This file's MCP servers that Codex starts.
     pub fn servers(cx: &Context<'a>) -> impl Iterator<Item = Service<'a>> + use<'a> {
         Section::root(cx).sections_under(SERVERS).into_iter().filter_map(|section| {
             let server = McpServer { name: section.name(), table: section.merged };
@@ -52,7 +52,7 @@ impl<'a> Service<'a> {
         if self.is_server() { "url" } else { "base_url" }
     }
 
-    /// The key that names a variable with its bearer token.
+    /// The key that names the environment variable with the service's bearer token.
     pub fn token_variable_key(&self) -> &'static str {
         if self.is_server() { BEARER_VARIABLE } else { "env_key" }
     }
@@ -61,7 +61,7 @@ impl<'a> Service<'a> {
         ConfiguredCommand::in_table(self.section.merged).filter(|_| self.is_server())
     }
 
-    /// The severity and message for a fault that is sure to break it.
+    /// The severity and message for a fault that is sure to break the service.
     pub fn broken(&self, reason: &str) -> (Severity, String) {
         let name = self.name();
         match self.kind {
@@ -81,7 +81,7 @@ impl<'a> Service<'a> {
         }
     }
 
-    /// The severity for a fault that Codex carries on with.
+    /// The severity for a fault that doesn't stop the service.
     pub fn severity(&self) -> Severity {
         if self.kind == (ServiceKind::Provider { is_chosen: false }) {
             Severity::Info

@@ -1,4 +1,4 @@
-//! What real files write for Codex's keys, after other tools, older releases or articles.
+//! Keys that people copy from other tools, older releases or articles, each with the key that Codex has for it.
 //!
 //! A row needs a case in `tests/e2e/fixes/translations.rs`, where real Codex judges the result.
 
@@ -14,7 +14,7 @@ pub enum Conversion {
     Negated,
     /// `true` becomes this word.
     OnAs(&'static str),
-    /// A path loses this start.
+    /// A path loses this prefix.
     Without(&'static str),
     /// The first string of a list is the program, and the rest become `args`.
     ProgramAndArgs,
@@ -23,7 +23,7 @@ pub enum Conversion {
 use Conversion::{Negated, OnAs, ProgramAndArgs, Same, Without};
 use Scope::{Agent, Config};
 
-/// The kind of file, the dotted key as it is written, and Codex's. `*` is a name of the user's.
+/// Each row has the kind of file, the dotted key as people write it, and Codex's key. `*` is any name.
 pub const TRANSLATIONS: [(Scope, &str, &str, Conversion); 21] = [
     (Agent, "instructions", "developer_instructions", Same),
     (Agent, "instructions.text", "developer_instructions", Same),
@@ -57,7 +57,7 @@ pub struct Translation<'a> {
     pub conversion: Conversion,
 }
 
-/// For the entry at a path, or for the one entry of that table.
+/// The translation for the entry at a path or, if that is a table with one key, for that key.
 pub fn of<'a>(cx: &Context<'a>, path: &[&'a str], entry: &'a Entry) -> Option<Translation<'a>> {
     at(cx, cx.scope(), path, entry).or_else(|| match &entry.item.as_table()?.entries[..] {
         [only] => at(cx, cx.scope(), &[path, &[&only.key]].concat(), only),
@@ -65,7 +65,7 @@ pub fn of<'a>(cx: &Context<'a>, path: &[&'a str], entry: &'a Entry) -> Option<Tr
     })
 }
 
-/// For an entry that stood at this path of this kind of file.
+/// The translation that the entry would have at this path in this kind of file.
 pub fn at<'a>(cx: &Context<'a>, scope: Scope, path: &[&'a str], entry: &'a Entry) -> Option<Translation<'a>> {
     let is_at = |written: &str| {
         written.split('.').count() == path.len()

@@ -1,4 +1,4 @@
-//! Which model or effort to offer. Each choice holds on every release of the team.
+//! Which model or effort a fix offers. Each choice works on every release that must be served.
 
 use std::cmp::Reverse;
 
@@ -8,7 +8,7 @@ use crate::codex::{Change, Model, Runtime, Setup, recorded};
 use crate::pricing::{multiple, rates};
 use crate::text::{code, list, nearest};
 
-/// The classes of OpenAI's models, each with the words that mean it in older names and in Claude's.
+/// The classes of OpenAI's models, each with the words for that class in older models' names and in Claude's.
 const CLASSES: [(&str, &[&str]); 4] = [
     ("luna", &["haiku", "spark", "mini", "nano"]),
     ("terra", &["sonnet"]),
@@ -31,7 +31,7 @@ pub fn is_luna(name: &str) -> bool {
     name.split('-').any(|part| part == "luna")
 }
 
-/// Bedrock's name for a model, as `us.openai.` and OpenAI's own name.
+/// Splits Bedrock's name for a model into its prefix, such as `us.openai.`, and OpenAI's own name.
 fn split_prefix(name: &str) -> (&str, &str) {
     name.split_at(name.find("openai.").map_or(0, |at| at + "openai.".len()))
 }
@@ -74,7 +74,7 @@ pub fn terra_and_cheapest<'a>(cx: &Context<'a>, role: Role) -> Vec<&'a Model> {
     models
 }
 
-/// The newest model of the class that a name has a word for.
+/// The newest model of the class that `name` suggests, such as Luna for `haiku`.
 pub fn current_of_class<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let class = class_of(name)?;
     let is_of_class = |model: &&Model| {
@@ -101,7 +101,7 @@ pub fn cheaper_first<'a>(
     pair
 }
 
-/// The priced candidates, cheapest first. Of two at one price, the one that Codex lists first.
+/// The candidates that have a price, with that price for input. The cheapest come first, and ties go in Codex's order.
 fn by_price<'a>(cx: &Context<'a>, role: Role) -> Vec<(&'a Model, f64)> {
     let mut priced: Vec<_> = candidates(cx, role)
         .filter_map(|model| Some((model, cx.price_on(role, &model.slug)?.input)))
@@ -110,7 +110,7 @@ fn by_price<'a>(cx: &Context<'a>, role: Role) -> Vec<(&'a Model, f64)> {
     priced
 }
 
-/// Follows named successors as far as a model that is current here.
+/// Follows the chain of a model's upgrades and successors, to the last that can be picked here.
 pub fn successor<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let next = |name: &str| match cx.catalog().get(name) {
         Some(Model { upgrade: Some(upgrade), .. }) => Some(upgrade.model.clone()),
@@ -146,7 +146,7 @@ pub fn meant<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> 
     respelt(cx, role, name).or_else(|| current_of_class(cx, role, name))
 }
 
-/// The model whose name this is, but for a typo or a provider's prefix.
+/// The model that `name` names, apart from a typo or a provider's prefix.
 pub fn respelt<'a>(cx: &Context<'a>, role: Role, name: &str) -> Option<&'a Model> {
     let own_name = |model: &'a Model| split_prefix(&model.slug).1;
     let found = nearest(&bare_name(name), candidates(cx, role).map(own_name))?;
@@ -204,14 +204,15 @@ pub fn price_remark(cx: &Context, new: &Thread, old: &Thread) -> Option<String> 
     Some(if new.tier_name() == old.tier_name() { price } else { price + &new.tier_phrase() })
 }
 
-/// `needs Codex 0.165`, where the user's release or one of the team's is older.
+/// `needs Codex 0.165`, where a release that must be served is too old for the model.
 pub fn release_remark(cx: &Context, model: &str) -> Option<String> {
     let (first, _) = recorded::shipped(model)?;
     let lacks_it = |setup: &Setup| setup.facts.release < first && setup.facts.catalog.get(model).is_none();
     cx.on_each_release.iter().any(lacks_it).then(|| format!("needs Codex {}", first.short()))
 }
 
-/// The releases that these models need, for a shared file whose team's releases aren't listed.
+/// A note on the releases that these models need. Only a shared file gets it, and only if `codex_versions` doesn't say
+/// which releases teammates run.
 pub fn release_note<'a>(cx: &Context, models: impl IntoIterator<Item = Option<&'a Model>>) -> Option<String> {
     if !cx.settings.releases.is_empty() || !cx.layer()?.is_shared() {
         return None;

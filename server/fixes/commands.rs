@@ -12,7 +12,7 @@ use crate::codex::servers::SERVERS;
 use crate::codex::variables::{ReferenceMeaning, is_name, references, sole_variable, starts_at_home};
 use crate::syntax::{Edit, Entry, Item, string_list};
 
-/// A command that this file writes.
+/// A command whose program this file sets.
 pub struct WrittenCommand<'a> {
     pub command: ConfiguredCommand<'a>,
     /// The table with `command` and `args`, or the top level for `notify`.
@@ -42,6 +42,7 @@ impl<'a> WrittenCommand<'a> {
         self.in_shell(cx, format!("exec {}", expanding_word(self.command.name())?))
     }
 
+    /// Rewrites the command as `sh -c SCRIPT`, with `program` as shell code before the arguments. `None` on Windows.
     pub fn in_shell(&self, cx: &Context, program: String) -> Option<Fix> {
         let mut assigned = self.section.strings_under("env");
         assigned.retain(|(entry, value)| is_name(&entry.key) && references(value).next().is_some());
@@ -91,7 +92,7 @@ impl<'a> WrittenCommand<'a> {
         Some(edits)
     }
 
-    /// `None` where another layer has them, and `Some(None)` where none does.
+    /// This file's `args`. `None` where another layer sets them, and `Some(None)` where no layer does.
     pub fn own_args(&self) -> Option<Option<&'a Item>> {
         match self.section.merged.get("args") {
             Some(_) => Some(Some(&self.section.get("args")?.item)),
@@ -150,7 +151,8 @@ pub fn expanding_word(text: &str) -> Option<String> {
     Some(format!("\"{word}{}\"", escaped(&text[done..])))
 }
 
-/// Writes out a path that starts at the home folder or at the project, where that holds for all who use this file.
+/// Replaces a leading `~`, `$HOME` or variable for the project's folder, where the result is right for everyone who
+/// uses this file.
 pub fn write_out(cx: &Context, item: &Item, starts_in_project: bool) -> Option<Fix> {
     let text = item.as_str()?;
     let (meaning, rest) = match references(text).next().filter(|first| first.range.start == 0) {

@@ -9,7 +9,7 @@ use crate::codex::disk::relative;
 use crate::syntax::quoted;
 use crate::text::code;
 
-/// Makes this file the table's `config_file`.
+/// Sets the table's `config_file` to `file`.
 pub fn point_at(cx: &Context, table: &Declaration, file: &Path) -> Option<Fix> {
     let path = relative(file, table.config.folder());
     let edit = table.config.document.put_string(&["agents", &table.entry.key, "config_file"], &path)?;

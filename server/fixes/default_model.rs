@@ -1,4 +1,4 @@
-//! Gives the agents that pin no model a cheaper one than their parent's, or pins the parent's.
+//! Fixes that add a cheaper `default_subagent_model`, or pin the parent's model.
 
 use super::choice::{price_remark, terra_and_cheapest};
 use super::{BulkEdit, Fix, pin, titled};
@@ -9,7 +9,7 @@ use crate::codex::spawn::{DEFAULT_MODEL, MODEL};
 use crate::text::plain;
 
 /// The newest Terra and the cheapest model, unless they cost more than what agents get now.
-fn on_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
+fn models_to_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
     let now = cx.setup.spawn(None);
     let mut offered = terra_and_cheapest(cx, Role::Default);
     offered.retain(|model| {
@@ -36,15 +36,16 @@ pub fn applies_here(cx: &Context) -> bool {
         && from_here_up.all(|part| part.kept.find(&DEFAULT_MODEL).is_none() && part.file.is_fully_read())
 }
 
+/// A fix that sets `default_subagent_model`, for each model on offer.
 pub fn add(cx: &Context) -> Vec<Fix> {
     if applies_here(cx) {
-        on_offer(cx).into_iter().filter_map(|model| add_one(cx, model)).collect()
+        models_to_offer(cx).into_iter().filter_map(|model| set_default(cx, model)).collect()
     } else {
         Vec::new()
     }
 }
 
-fn add_one(cx: &Context, model: &Model) -> Option<Fix> {
+fn set_default(cx: &Context, model: &Model) -> Option<Fix> {
     let config = pin::config_of(cx, cx.layer()?)?;
     let edit = config.document.put_string(&DEFAULT_MODEL, &model.slug)?;
     let (before, after) = (cx.setup.spawn(None), cx.thread_on(Role::Default, &model.slug));

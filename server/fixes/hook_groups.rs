@@ -33,12 +33,12 @@ impl NewGroup {
     }
 }
 
-/// The document with each group after the others of its event, so that none of those moves and loses its trust.
+/// The document with each group added after the others of its event. Trust goes by position, so no group may move.
 pub fn with_groups(document: &Document, groups: &[NewGroup]) -> Option<Document> {
     groups.iter().try_fold(document.clone(), |document, group| edited(&document, &[add(&document, group)?]))
 }
 
-/// `None` where the result doesn't parse.
+/// The document after the edits. `None` where the result doesn't parse.
 pub fn edited(document: &Document, edits: &[Edit]) -> Option<Document> {
     Some(document.language.parse(syntax::apply(&document.text, edits)?))
         .filter(|result| result.errors.is_empty())
@@ -69,13 +69,14 @@ fn add(document: &Document, group: &NewGroup) -> Option<Edit> {
     })
 }
 
-/// All the text of a table, or list of tables, that TOML's headers make up. `None` if another's is in between.
+/// The span of all the text of a table, or list of tables, written with TOML headers. `None` if another table's lines
+/// are in between.
 pub fn extent(document: &Document, item: &Item) -> Option<Span> {
     let mut own = Vec::new();
-    statements(item, &mut own);
+    collect_statements(item, &mut own);
     let extent = Span::new(own.iter().min()?.start, own.iter().max()?.end);
     let mut all = Vec::new();
-    document.root.entries.iter().for_each(|entry| statements(&entry.item, &mut all));
+    document.root.entries.iter().for_each(|entry| collect_statements(&entry.item, &mut all));
     all.retain(|span| extent.range().contains(&span.start));
     (document.slice(extent).starts_with('[')
         && !item.is_pair()
@@ -88,14 +89,14 @@ fn starts_line(document: &Document, span: Span) -> bool {
     document.text[document.lines_of(span).start..span.start].trim().is_empty()
 }
 
-/// The headers and the values that make up an item.
-fn statements(item: &Item, found: &mut Vec<Span>) {
+/// Collects the spans of the headers and values that make up an item.
+fn collect_statements(item: &Item, found: &mut Vec<Span>) {
     if item.is_pair() {
         return found.push(item.span);
     }
-    item.as_array().unwrap_or_default().iter().for_each(|inner| statements(inner, found));
+    item.as_array().unwrap_or_default().iter().for_each(|inner| collect_statements(inner, found));
     if let Some(table) = item.as_table() {
         found.extend((table.form == syntax::Form::Header).then_some(item.span));
-        table.entries.iter().for_each(|entry| statements(&entry.item, found));
+        table.entries.iter().for_each(|entry| collect_statements(&entry.item, found));
     }
 }

@@ -15,7 +15,7 @@ pub fn rename(cx: &Context, path: &[&str], entry: &Entry, name: &str) -> Fix {
     Fix::new(format!("Rename to {}", code(name)), cx.file(), edits)
 }
 
-/// Deletes a switch or a number. Anything else may be the only copy of its text, and is commented out.
+/// Deletes a boolean or a number. Any other value is commented out, as it may be the only copy of its text.
 pub fn remove(cx: &Context, entry: &Entry) -> Fix {
     match entry.item.value {
         Value::Boolean(_) | Value::Integer(_) | Value::Float(_) => delete(cx, entry),
@@ -23,7 +23,7 @@ pub fn remove(cx: &Context, entry: &Entry) -> Fix {
     }
 }
 
-/// An entry that has a comment is commented out instead, so that the comment still makes sense.
+/// Deletes an entry. One that has a comment is commented out instead, so that the comment still makes sense.
 pub fn delete(cx: &Context, entry: &Entry) -> Fix {
     if cx.document().has_own_comment(entry) {
         return comment_out(cx, entry);
@@ -32,7 +32,7 @@ pub fn delete(cx: &Context, entry: &Entry) -> Fix {
         .classed(BulkEdit::RemovalOrMove)
 }
 
-/// Inside braces an entry can only be deleted.
+/// An entry inside braces can't be commented out, so it is deleted.
 pub fn comment_out(cx: &Context, entry: &Entry) -> Fix {
     let verb = if entry.in_braces { "Remove" } else { "Comment out" };
     Fix::new(format!("{verb} {}", code(&entry.key)), cx.file(), cx.document().comment_out(entry))

@@ -40,11 +40,11 @@ pub enum BulkEdit {
     Lift,
     /// Changes a model, effort or tier.
     ModelChoice,
-    /// Manual, unless the user names its rule.
+    /// Removes or moves a key. It is manual, unless the user selects its rule.
     RemovalOrMove,
 }
 
-/// When a fix may be applied without a person choosing it. The trial may make any fix manual.
+/// Whether a fix may be applied in bulk. Trying the fix in `apply/` may still make it manual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Safety {
@@ -57,16 +57,16 @@ pub enum Safety {
 pub struct Fix {
     pub title: String,
     pub safety: Safety,
-    /// It is a manual removal or move, which a bulk run applies where the user names its rule.
+    /// Whether this is a manual removal or move, which a bulk run applies if the user selects its rule.
     pub is_selectable: bool,
-    /// What a person should weigh before choosing it.
+    /// Why the fix is manual, for the person who chooses it.
     pub manual_because: Option<String>,
     pub changes: Vec<FileEdits>,
-    /// It was worked out against every agent and release, so it needs no trial.
+    /// Whether the fix was built against every agent and release, so that `apply/` need not try it.
     pub is_proven: bool,
 }
 
-/// A file that doesn't exist yet has no text.
+/// The edits to one file. A file that doesn't exist yet has an empty text.
 #[derive(Clone, Debug)]
 pub struct FileEdits {
     pub file: Arc<File>,
@@ -74,6 +74,7 @@ pub struct FileEdits {
 }
 
 impl FileEdits {
+    /// The file's new text. `None` where two edits overlap.
     pub fn result(&self) -> Option<String> {
         syntax::apply(&self.file.document.text, &self.edits)
     }
@@ -96,7 +97,7 @@ impl Fix {
         }
     }
 
-    /// Gives it the grade of its kind of edit. With none, it is manual.
+    /// Gives the fix the safety of this kind of edit. With `None`, the fix is manual.
     pub fn classed(self, edit: impl Into<Option<BulkEdit>>) -> Fix {
         use BulkEdit::*;
         let edit = edit.into();
@@ -116,7 +117,7 @@ impl Fix {
         Fix { manual_because: Some(reason.into()), ..self.manual() }
     }
 
-    /// Whether some bulk run would apply it.
+    /// Whether a bulk run with the right flags would apply the fix.
     pub fn is_for_bulk(&self) -> bool {
         self.safety < Safety::Manual || self.is_selectable
     }

@@ -14,7 +14,7 @@ use crate::pricing::Price;
 use crate::syntax::{Document, Edit, difference, quoted};
 use crate::text::{code, list, plain};
 
-/// What to write. What is `None` stays as it is, except for an effort that the new model doesn't support.
+/// The model and effort to write. `None` leaves one as it is, except for an effort that the new model doesn't support.
 #[derive(Clone, Copy, Default)]
 pub struct Pin<'a> {
     pub model: Option<&'a str>,
@@ -24,16 +24,16 @@ pub struct Pin<'a> {
 /// A key, and the string that it is given.
 pub type Assignment = (&'static [&'static str], String);
 
-/// A model that could be picked, and what would then run.
+/// A model that could be picked, and the thread that would run on it.
 pub struct Choice<'a> {
     pub model: &'a Model,
     pub thread: Thread,
-    /// Tier included.
+    /// The price at the thread's tier.
     pub price: Option<Price>,
 }
 
-/// The models that the policy allows for this file's agent, or as the default. Those with no successor come
-/// first, cheapest first and unpriced last.
+/// The models that the policy allows for a role. Models with no upgrade come first. Within each group the cheapest is
+/// first, and those with no price are last.
 pub fn choices<'a>(cx: &Context<'a>, role: Role) -> Vec<Choice<'a>> {
     let choice = |model: &'a Model| {
         let thread = cx.thread_on(role, &model.slug);
@@ -55,13 +55,13 @@ pub fn choices<'a>(cx: &Context<'a>, role: Role) -> Vec<Choice<'a>> {
     choices
 }
 
-/// A gateway that is asked for one of the catalog's models may well serve the others.
+/// Whether the parent runs on one of the catalog's models. A gateway that serves one may well serve the others.
 fn serves_openai_names(cx: &Context) -> bool {
     let is_known = cx.setup.facts.source != CatalogSource::Unknown;
     is_known && cx.catalog().get(&cx.setup.session.parent.model.value).is_some()
 }
 
-/// What the user must know of `choices` under a provider whose models aren't listed.
+/// A caveat to show with `choices`, where the catalog doesn't list the provider's models.
 pub fn provider_doubt(cx: &Context) -> Option<&'static str> {
     (!cx.catalog_lists_provider()).then(|| match serves_openai_names(cx) {
         true => "your provider may not serve every model of OpenAI's, or at its prices: `probe --live` tries one",
@@ -69,18 +69,19 @@ pub fn provider_doubt(cx: &Context) -> Option<&'static str> {
     })
 }
 
-/// The context of the file that an agent's settings come from, where it has one.
+/// The context of the file that an agent's settings come from, or `cx` if the agent has no such file.
 pub fn context_of<'a>(cx: &Context<'a>, definition: &'a Definition) -> Context<'a> {
     definition.settings.as_deref().map_or(*cx, |file| cx.on(Subject::Agent(definition, file)))
 }
 
-/// Edits the file that the agent's settings come from. One that is only a table is given a file.
+/// Pins an agent in the file that its settings come from. An agent that is only an `[agents.NAME]` table gets a new
+/// file.
 pub fn agent(cx: &Context, definition: &Definition, pin: Pin) -> Option<Fix> {
     let model = pin.model.map_or_else(|| plain(&cx.setup.spawn(Some(definition)).model.value), plain);
     agent_with_headline(cx, definition, pin, format!("Pin {} to {model}", plain(&definition.name)))
 }
 
-/// The same, with a title that starts with `headline` and goes on with what changes.
+/// Like `agent`, with a title that starts with `headline` and then lists what changes.
 pub fn agent_with_headline(cx: &Context, definition: &Definition, pin: Pin, headline: String) -> Option<Fix> {
     let now = cx.setup.spawn(Some(definition));
     let then = pin.model.map_or_else(|| now.clone(), |model| cx.setup.agent_on(Some(definition), model));
@@ -97,7 +98,7 @@ pub fn agent_with_headline(cx: &Context, definition: &Definition, pin: Pin, head
     }
 }
 
-/// `then` is the agent's thread on the new model.
+/// The keys to set in an agent file. `then` is the agent's thread on the new model.
 pub fn agent_assignments(cx: &Context, then: &Thread, pin: Pin) -> Vec<Assignment> {
     let supported = || {
         let effort = supported_effort(cx, pin.model?, then.effort()?)?;
@@ -106,7 +107,8 @@ pub fn agent_assignments(cx: &Context, then: &Thread, pin: Pin) -> Vec<Assignmen
     assignments([(&MODEL, pin.model), (&EFFORT, pin.effort.or_else(supported))])
 }
 
-/// A default model resets every inherited effort to its own, pinned agents' too. This keeps the effort.
+/// The keys to set under `[agents]`. A default model resets every inherited effort to its own, even for agents that pin
+/// a model, so this also writes down the effort that they have now.
 pub fn default_assignments(cx: &Context, pin: Pin) -> Vec<Assignment> {
     let kept = || {
         let (now, then) = (cx.setup.spawn(None), cx.thread_on(Role::Default, pin.model?));
@@ -126,7 +128,7 @@ pub fn describe(assignments: &[Assignment]) -> String {
     list(assignments.iter().filter_map(pair), "and")
 }
 
-/// The effort itself if the model has it, or else the nearest that it has.
+/// `effort` if the model supports it, or else the model's nearest effort.
 fn supported_effort<'a>(cx: &Context<'a>, model: &str, effort: &str) -> Option<&'a str> {
     let model = cx.catalog().lookup(model)?;
     let same = model.efforts().find(|own| *own == effort && has_effort(cx, &model.slug, effort));
@@ -139,7 +141,7 @@ pub fn config_of(cx: &Context, layer: &Layer) -> Option<Arc<File>> {
         .then(|| layer.config.clone().unwrap_or_else(|| cx.disk.blank(&layer.config_path)))
 }
 
-/// `None` where the file has a syntax error, or another kind of value is in a key's way.
+/// A fix that sets these keys. `None` where the file has a syntax error, or another kind of value is in a key's way.
 pub fn assign(title: String, file: &Arc<File>, assignments: &[Assignment]) -> Option<Fix> {
     if assignments.is_empty() || file.is_malformed() || !file.is_fully_read() {
         return None;

@@ -14,7 +14,7 @@ pub fn file_of(cx: &Context, name: &str) -> Option<PathBuf> {
     Some(layer.folder.join(format!("{name}.{CONFIG}")))
 }
 
-/// All of its keys, subtables and comments go along.
+/// Moves the profile with all its keys, subtables and comments. `None` if its file exists already.
 pub fn move_to_file(cx: &Context, profile: &Entry) -> Option<Fix> {
     let path = file_of(cx, &profile.key).filter(|path| cx.disk.file(path).is_none())?;
     let document = cx.document();

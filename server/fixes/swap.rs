@@ -1,4 +1,4 @@
-//! Puts one model in another's place, with an effort that the new one has.
+//! Replaces a model by another, and changes the effort if the new model lacks it.
 
 use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
 use super::{BulkEdit, FileEdits, Fix, opt_out, titled};
@@ -16,11 +16,11 @@ pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
         [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
     let title =
         titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
-    let is_grounded = is_real_model(cx, site.name) || is_misspelling_of(cx, site.name, target);
-    Fix::new(title, cx.file(), edits).classed(is_grounded.then_some(BulkEdit::ModelChoice))
+    let is_certain = is_real_model(cx, site.name) || is_misspelling_of(cx, site.name, target);
+    Fix::new(title, cx.file(), edits).classed(is_certain.then_some(BulkEdit::ModelChoice))
 }
 
-/// Whether any catalog has had it. What another name was meant to be, only its author knows.
+/// Whether any catalog has had the model. Any other name takes a guess to replace, so its swap is manual.
 fn is_real_model(cx: &Context, name: &str) -> bool {
     cx.catalog().get(name).is_some()
         || recorded::shipped(name).is_some()
@@ -69,6 +69,7 @@ fn edits<'a>(cx: &Context, site: ModelSite, target: &'a Model) -> (Vec<Edit>, Op
     (edits, effort)
 }
 
+/// A remark for the title, where the swap changes the runtime or whether the agent can spawn others.
 fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> {
     let session = &cx.setup.session;
     if site.role == Role::Parent {
@@ -88,15 +89,16 @@ fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> 
 }
 
 /// The swap in every file of the set-up that names the model.
-fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
+fn swap_everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
     let mut fix = Fix { is_proven: true, ..Fix::empty("") };
-    let (mut price, mut needs) = (None, None);
+    let (mut price, mut release_needed) = (None, None);
     let mut done = rustc_hash::FxHashSet::default();
     for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {
-        let takes_it = |site: &ModelSite| {
+        let accepts_target = |site: &ModelSite| {
             site.role != Role::Default || choice::works_on_every_release(cx, site.role, target)
         };
-        let sites: Vec<_> = there.model_sites().filter(|site| site.name == old).filter(takes_it).collect();
+        let sites: Vec<_> =
+            there.model_sites().filter(|site| site.name == old).filter(accepts_target).collect();
         let found: Vec<Edit> = sites.iter().flat_map(|&site| edits(&there, site, target).0).collect();
         let is_editable =
             there.layer().is_some_and(|layer| layer.is_editable()) && !there.file().is_malformed();
@@ -107,16 +109,16 @@ fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
             if price.is_none() || sites[0].role == Role::Parent {
                 price = price_change(&there, sites[0], target);
             }
-            needs = needs.or_else(|| release_remark(&there, &target.slug));
+            release_needed = release_needed.or_else(|| release_remark(&there, &target.slug));
             fix.changes.push(FileEdits { file: there.file().clone(), edits: found });
         }
     }
     let title = format!("{} in all {}", headline(old, target), count(fix.changes.len(), "file"));
-    fix.title = titled(title, [price, needs].into_iter().flatten(), []);
+    fix.title = titled(title, [price, release_needed].into_iter().flatten(), []);
     (!fix.changes.is_empty()).then_some(fix)
 }
 
-/// A swap for each target, and then each of them in every file.
+/// A swap in this file for each target, and then for each a swap in every file.
 pub fn options<'a>(
     cx: &Context,
     site: ModelSite,
@@ -127,7 +129,7 @@ pub fn options<'a>(
     targets.dedup_by_key(|target| &target.slug);
     let here = targets.iter().map(|target| swap(cx, site, target));
     let in_all =
-        targets.iter().filter(|_| cx.offers_bulk).filter_map(|target| everywhere(cx, site.name, target));
+        targets.iter().filter(|_| cx.offers_bulk).filter_map(|target| swap_everywhere(cx, site.name, target));
     here.chain(in_all.filter(|fix| fix.changes.len() > 1)).collect()
 }
 

@@ -6,7 +6,7 @@ use crate::analysis::{Context, FileKind};
 use crate::syntax::{Edit, Entry, Item, dotted, quoted, string_list};
 use crate::text::code;
 
-/// `None` where no row is for this entry, or the file already sets Codex's key.
+/// `None` where no translation applies to this entry, or the file already sets Codex's key.
 pub fn fix<'a>(cx: &Context<'a>, path: &[&'a str], written: &'a Entry) -> Option<Fix> {
     let translation = translations::of(cx, path, written)?;
     let is_taken = cx.root().find(&translation.to).is_some_and(|other| other.key_span != written.key_span);
@@ -18,7 +18,7 @@ pub fn fix<'a>(cx: &Context<'a>, path: &[&'a str], written: &'a Entry) -> Option
     Some(Fix::new(title, cx.file(), edits).classed(is_sole.then_some(BulkEdit::Translation)))
 }
 
-/// Whether another key of the same table stands for the same key of Codex's, as `prompt` beside `system_prompt`.
+/// Whether another key of the same table has the same translation, as `prompt` does beside `system_prompt`.
 fn has_rival<'a>(cx: &Context<'a>, path: &[&'a str], translation: &Translation) -> bool {
     let Some((key, above)) = path.split_last() else { return false };
     let mut others = cx.root().table(above).unwrap_or(cx.root()).entries.iter().filter(|it| it.key != *key);

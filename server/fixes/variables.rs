@@ -1,4 +1,4 @@
-//! Fixes that use the keys by which Codex does read the environment.
+//! Fixes that use the keys through which Codex does read environment variables.
 
 use rustc_hash::FxHashSet;
 
@@ -65,7 +65,7 @@ pub fn read_token(cx: &Context, service: &Service, key: &str, header: &Entry, va
     )
 }
 
-/// Below the URL, where there is one.
+/// Adds a key to a server or provider: below its URL, where it has one.
 pub fn add_setting(cx: &Context, service: &Service, key: &str, value: &str) -> Option<Edit> {
     match service.section.get(service.url_key()) {
         Some(url) => Some(cx.document().insert_after(url, key, value)),

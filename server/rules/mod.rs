@@ -1,4 +1,5 @@
-//! One file a rule: its explanation, check, fixes and tests. To add one, add its file to its family's list.
+//! Each rule has one file, with its explanation, check, fixes and tests. To add a rule, list it in its family's
+//! `mod.rs`.
 
 mod agents;
 mod config;
@@ -18,19 +19,19 @@ pub use crate::settings::Severity;
 
 pub struct Rule {
     pub name: &'static str,
-    /// Its severities, in words.
+    /// The severities that the rule gives, in words, for its documentation.
     pub severity: &'static str,
-    /// The worst of them. Debug builds hold each finding to this.
+    /// The worst severity that the rule gives. Debug builds assert this of each finding.
     worst: Severity,
     /// Markdown: what it finds, why that matters, and what its fixes do. A last paragraph of lines that start with
     /// `> ` quotes Codex.
     pub explanation: &'static str,
-    /// Files that it flags, and the same fixed, as `crate::rules::example` reads them. Tests run both.
+    /// An example that the rule flags, and the same example fixed, in the format of `testing::Fixture`. Tests run both.
     pub bad: &'static str,
     pub good: &'static str,
-    /// It runs on these alone.
+    /// The kinds of file that the rule runs on.
     files: &'static [FileKind],
-    /// False where it holds on any release, so that it can run before Codex has answered.
+    /// False if the rule holds on every release, so that it can run before Codex has told its version.
     needs_release: bool,
     check: fn(&Context, &mut Report),
 }
@@ -48,12 +49,12 @@ impl Rule {
         self.explanation.lines().next().unwrap_or_default()
     }
 
-    /// The lines of its explanation that quote Codex.
+    /// The lines of the explanation that quote Codex.
     pub fn quotations(&self) -> impl Iterator<Item = &'static str> {
         self.explanation.lines().filter_map(|line| line.strip_prefix("> "))
     }
 
-    /// Its whole documentation as Markdown, with each paragraph laid out by `wrap`.
+    /// The rule's whole documentation as Markdown, with each paragraph laid out by `wrap`.
     pub fn page(&self, wrap: impl Fn(&str) -> String) -> String {
         let lay_out = |text: &str| match text.starts_with("> ") {
             true => format!(
@@ -117,8 +118,8 @@ pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
     findings
 }
 
-/// The errors of every rule, and all the findings of those that `also` picks, whatever comments and settings
-/// silence or play down. Codex refuses those things all the same.
+/// Every rule's errors, and all findings of the rules that `also` picks. Comments and settings can't silence or lower
+/// these, because Codex refuses the file all the same.
 pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in for_file(cx) {
@@ -139,7 +140,7 @@ fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {
     all().filter(move |rule| rule.files.contains(&kind) && (is_release_known || !rule.needs_release))
 }
 
-/// Sorts one file's findings, and past the limit keeps the worst, with a count of the rest.
+/// Sorts one file's findings. Past `MOST_FINDINGS`, keeps the worst and adds a count of the rest.
 pub fn finish(findings: &mut Vec<Finding>) {
     if findings.len() > MOST_FINDINGS {
         findings.sort_by_key(|finding| finding.severity);

@@ -44,7 +44,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-/// Stands for findings that are sorted worst first, and not shown.
+/// One finding that stands for those not shown. `rest` is sorted worst first.
 pub fn count_of_rest(rest: &[Finding]) -> Finding {
     let first = &rest[0];
     let message = format!("this file has {} besides those shown", count(rest.len(), "finding"));

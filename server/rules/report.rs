@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::{Rule, Severity};
-use crate::analysis::key_faults::Located;
+use crate::analysis::key_faults::LocatedFault;
 use crate::analysis::{Context, Subject};
 use crate::codex::confirmation::Outcome;
 use crate::codex::disk::{File, Place};
@@ -26,18 +26,18 @@ pub struct Finding {
     pub message: String,
     pub notes: Vec<String>,
     pub related: Vec<(Place, String)>,
-    /// The best first. Empty unless they were asked for.
+    /// The best fix comes first. Empty unless fixes were asked for.
     pub fixes: Vec<Fix>,
-    /// The releases that it holds on, where several were checked.
+    /// The releases that the finding holds on, where several were checked.
     pub releases: Vec<Release>,
-    /// Set where findings in other words may have the same cause.
+    /// Set where findings with different messages may have the same cause.
     pub cause: Option<SharedCause>,
     pub is_in_agent: bool,
-    /// The rule panicked, and this stands for what it would have found.
+    /// Whether the rule panicked. This finding then stands for whatever the rule would have found.
     pub is_rule_failure: bool,
 }
 
-/// The terminal shows a rule's findings with one cause once, and lists their subjects.
+/// The terminal prints one entry for a rule's findings that have the same `shared`, and lists each `subject`.
 #[derive(Clone)]
 pub struct SharedCause {
     pub shared: String,
@@ -45,7 +45,7 @@ pub struct SharedCause {
 }
 
 impl Finding {
-    /// Whether it stands for what could not be checked, which may hold findings of any rule.
+    /// Whether this finding says that something was not checked, which may hide findings of any rule.
     pub fn is_incomplete(&self) -> bool {
         self.is_rule_failure || self.rule.name == super::over_limit::RULE.name
     }
@@ -74,10 +74,10 @@ impl Finding {
     }
 }
 
-/// Whether a finding should come with its fixes. It has no notes yet.
+/// Whether a finding should come with its fixes. It is asked before the finding has its notes.
 pub type WantsFixes<'a> = &'a dyn Fn(&Finding) -> bool;
 
-/// The severity that a finding gets, given the one that its rule chose.
+/// Maps the severity that a rule chose to the one that the user's settings give.
 type Level<'a> = &'a dyn Fn(Severity) -> Severity;
 
 pub struct Report<'a> {
@@ -88,14 +88,14 @@ pub struct Report<'a> {
     findings: Vec<Finding>,
 }
 
-/// A finding that a rule may add to.
+/// A finding that has just been reported, to which the rule may add notes and fixes.
 pub struct Draft<'a> {
     finding: &'a mut Finding,
     wants_fixes: bool,
 }
 
 impl<'a> Report<'a> {
-    /// A rule that panics costs its own findings, and says so.
+    /// Runs one rule. If it panics, one warning about that takes the place of its findings.
     pub(super) fn run(
         cx: &'a Context<'a>,
         rule: &'static Rule,
@@ -120,21 +120,22 @@ impl<'a> Report<'a> {
         Draft { wants_fixes: (self.wanted)(&finding), finding: self.findings.push_mut(finding) }
     }
 
-    /// A fault of a key or value, with the severity and the consequence that its effect has.
-    pub fn key_fault(&mut self, fault: &Located, span: Span, reason: &str) -> Draft<'_> {
+    /// Reports a fault of a key or value. Its effect decides the severity, and the consequence in the message.
+    pub fn key_fault(&mut self, fault: &LocatedFault, span: Span, reason: &str) -> Draft<'_> {
         // A newer Codex may have gained a key, a word or a built-in name, but a key keeps its type.
         let may_be_new = matches!(
             fault.fault.kind,
             FaultKind::UnknownKey | FaultKind::WrongWord { .. } | FaultKind::Other { .. }
         );
-        let doubt = self.cx.setup.facts.keys_doubt.filter(|_| may_be_new && !self.is_borne_out(fault));
+        let doubt =
+            self.cx.setup.facts.keys_doubt.filter(|_| may_be_new && !self.is_confirmed_by_codex(fault));
         let is_in_config = matches!(self.cx.subject, Subject::Config(_));
         let draft = match fault.effect {
             Effect::Unreadable => self.refusal(span, reason),
             Effect::Unusable => self.unusable(span, reason),
             Effect::Ignored => self.add(Severity::Warning, span, format!("Codex ignores this: {reason}")),
         };
-        // One mistake is often copied into every server's or project's table.
+        // One fault is often copied into every server's or project's table.
         match fault.path[..] {
             [table, _, .., key] if fault.effect != Effect::Ignored && is_in_config => draft
                 .caused_by(format!("{table} {key} {:?}", discriminant(&fault.fault.kind)), None)
@@ -144,13 +145,13 @@ impl<'a> Report<'a> {
     }
 
     /// Whether Codex has refused this key, a table above it or a key below it.
-    fn is_borne_out(&self, fault: &Located) -> bool {
+    fn is_confirmed_by_codex(&self, fault: &LocatedFault) -> bool {
         let refusals = self.cx.setup.complaints().iter().filter(|it| it.outcome == Outcome::DoesNotStart);
         let mut keys = refusals.filter_map(|it| self.cx.root().entry_at(it.span_in(self.cx.file())?.start));
         keys.any(|(path, _)| path.iter().zip(&fault.path).all(|(a, b)| a == b))
     }
 
-    /// An error that keeps Codex from reading this file, with what follows from that.
+    /// Reports a fault that keeps this file from being read, with the consequence for this kind of file.
     pub fn refusal(&mut self, span: Span, reason: impl AsRef<str>) -> Draft<'_> {
         let reason = reason.as_ref();
         match self.cx.subject {
@@ -163,14 +164,14 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// An error in a file that Codex reads, and then can't build a session from.
+    /// Reports a fault in a file that Codex reads, but then can't build a session from.
     pub fn unusable(&mut self, span: Span, reason: impl AsRef<str>) -> Draft<'_> {
         let Subject::Agent(definition, _) = self.cx.subject else { return self.refusal(span, reason) };
         let severity = if self.cx.spawnable().is_some() { Severity::Error } else { Severity::Warning };
         self.add(severity, span, format!("spawning {} fails: {}", code(&definition.name), reason.as_ref()))
     }
 
-    /// An error that costs one agent, with the agent that runs in its place.
+    /// Reports a fault that makes Codex drop an agent, with a note on the agent that runs in its place.
     pub fn dropped(&mut self, definition: &Definition, span: Span, reason: &str) -> Draft<'_> {
         let cx = self.cx;
         let stand_in = cx
@@ -224,7 +225,7 @@ impl Draft<'_> {
 
     pub fn fixes<I: IntoIterator<Item = Fix>>(self, fixes: impl FnOnce() -> I) -> Self {
         if self.wants_fixes && !is_placeholder(self.finding.file.document.slice(self.finding.span)) {
-            // The text of a file that can't be read is empty here, so an edit would take the place of all that it holds.
+            // An unreadable file's text is empty here, so an edit would overwrite all that the file holds.
             let is_applicable = |fix: &Fix| fix.changes.iter().all(|change| change.file.unreadable.is_none());
             self.finding.fixes.extend(fixes().into_iter().filter(is_applicable));
         }

@@ -8,11 +8,11 @@ pub fn comment_for(rule: &str) -> String {
     format!("# {MARK} allow({rule})")
 }
 
-/// One rule's name in a comment.
+/// One rule that an allow comment names.
 pub struct Allowance<'a> {
     pub rule: &'a str,
     pub span: Span,
-    /// The lines that it silences. `None` for the whole file.
+    /// The lines where the rule is silenced. `None` for the whole file.
     lines: Option<Span>,
 }
 
@@ -22,7 +22,7 @@ impl Allowance<'_> {
     }
 }
 
-/// Sorted by rule and then by place, with those for the whole file first.
+/// A file's allowances, sorted by rule and then by place, with those for the whole file first.
 pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 
 impl<'a> Allowed<'a> {
@@ -61,7 +61,7 @@ impl<'a> Allowed<'a> {
     pub fn covers_span(&self, rule: &str, span: Span) -> bool {
         let from_rule = &self.0[self.0.partition_point(|allowance| allowance.rule < rule)..];
         let of_rule = &from_rule[..from_rule.partition_point(|allowance| allowance.rule == rule)];
-        // No comment's lines end before an earlier one's, so the last that starts in time decides.
+        // No allowance ends before an earlier one does, so only the last that starts at or before `span` matters.
         let started = of_rule
             .partition_point(|allowance| allowance.lines.is_none_or(|lines| lines.start <= span.start));
         let covers = |allowance: &Allowance| allowance.lines.is_none_or(|lines| span.start <= lines.end);
@@ -70,8 +70,8 @@ impl<'a> Allowed<'a> {
     }
 }
 
-/// A comment beside a statement is for that line. One on its own line is for the next that isn't a comment.
-/// `previous` is the answer for the comment before, which spares reading a block of them again for each.
+/// A comment beside a statement silences that line. A comment on its own line silences the next line that isn't a
+/// comment. `previous` is the result for the comment before, so that a block of comments is read only once.
 fn silenced_lines(document: &Document, comment: Span, previous: Option<Span>) -> Span {
     let own = document.lines_of(Span::at(comment.start));
     if !document.text[own.start..comment.start].trim().is_empty() {

@@ -42,7 +42,7 @@ fn check(cx: &Context, report: &mut Report) {
     match cx.subject {
         // A declared agent's finding is at its table.
         Subject::Agent(definition, _) if definition.declaration.is_none() => {
-            duplicate(cx, report, definition, definition.place().span);
+            report_duplicate(cx, report, definition, definition.place().span);
         }
         Subject::Stray(stray) if stray.kind == StrayKind::Loop => {
             let message = "Codex finds the same agents again and again: this link leads to a folder above it";
@@ -50,17 +50,19 @@ fn check(cx: &Context, report: &mut Report) {
         }
         _ => cx
             .declared()
-            .for_each(|(definition, table)| duplicate(cx, report, definition, table.entry.key_span)),
+            .for_each(|(definition, table)| report_duplicate(cx, report, definition, table.entry.key_span)),
     }
 }
 
-fn duplicate(cx: &Context, report: &mut Report, definition: &Definition, span: Span) {
+fn report_duplicate(cx: &Context, report: &mut Report, definition: &Definition, span: Span) {
     let Some(first) = cx.setup.roster.rival(definition) else { return };
     let reason = format!("this layer already has an agent named {}", code(&definition.name));
-    report.dropped(definition, span, &reason).fixes(|| adopt(cx, first).or_else(|| name_after_file(cx)));
+    report
+        .dropped(definition, span, &reason)
+        .fixes(|| point_table_here(cx, first).or_else(|| name_after_file(cx)));
 }
 
-fn adopt(cx: &Context, first: &Definition) -> Option<Fix> {
+fn point_table_here(cx: &Context, first: &Definition) -> Option<Fix> {
     let table = first
         .declaration
         .as_ref()

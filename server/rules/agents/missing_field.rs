@@ -65,11 +65,11 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
         return;
     }
     for field in required::FIELDS {
-        let add = || fill(cx, definition, &[field]);
+        let add = || add_field(cx, definition, &[field]);
         let matters = field != "name" || definition.declaration.is_none();
         if let Some(entry) = root.get(field).filter(|_| matters && is_blank(root, field)) {
             report.dropped(definition, entry.item.span, &format!("`{field}` is blank")).fixes(add);
-        } else if !required::is_missing(cx, field) || is_explained(cx, field) {
+        } else if !required::is_missing(cx, field) || is_supplied_by_another_fix(cx, field) {
             continue;
         } else if let Some(entry) = root.get("instructions").filter(|_| field == INSTRUCTIONS) {
             report
@@ -82,12 +82,13 @@ fn check_file(cx: &Context, report: &mut Report, definition: &Definition) {
         } else {
             report
                 .dropped(definition, cx.document().first_line(), &format!("it has no `{field}`"))
-                .fixes(|| nested(cx, field).or_else(add));
+                .fixes(|| lift_from_table(cx, field).or_else(add));
         }
     }
 }
 
-/// The table that a nameless file was written for: the one of its stem in its layer, if that lacks a file.
+/// The `[agents.NAME]` table that a file with no `name` was meant for: the one in its layer that is named after the
+/// file, if that table has no file.
 fn table_for<'a>(cx: &Context<'a>, definition: &Definition) -> Option<&'a Declaration> {
     let mut namesakes =
         required::is_missing(cx, "name").then(|| cx.setup.roster.namesakes(&definition.name))?;
@@ -97,17 +98,17 @@ fn table_for<'a>(cx: &Context<'a>, definition: &Definition) -> Option<&'a Declar
     first.declaration.as_deref().filter(|table| table.path.as_ref().is_none_or(is_for_this))
 }
 
-/// Whether another finding's fix supplies the field.
-fn is_explained(cx: &Context, field: &str) -> bool {
-    key_faults::located(cx).any(|found| match &found.cause {
+fn is_supplied_by_another_fix(cx: &Context, field: &str) -> bool {
+    key_faults::located(cx).any(|found| match &found.diagnosis {
         KeyDiagnosis::Wrapper => true,
         KeyDiagnosis::Value => found.path == ["instructions"] && field == INSTRUCTIONS,
         _ => found.stands_for(cx, field),
     })
 }
 
-/// Instructions that fell into a table that takes any key, or a description in a config's `[agents.NAME]`.
-fn nested(cx: &Context, field: &str) -> Option<Fix> {
+/// Moves the field to the top level from a table that takes any key. Instructions are taken from any table, and other
+/// fields only from under `[agents]`.
+fn lift_from_table(cx: &Context, field: &str) -> Option<Fix> {
     let mut found = None;
     cx.root().walk(&mut |path, entry| {
         found =
@@ -121,7 +122,7 @@ fn check_table(cx: &Context, report: &mut Report, definition: &Definition, decla
     let blank = declaration
         .get("description")
         .filter(|entry| entry.item.as_str().is_some_and(|text| text.trim().is_empty()));
-    // With a file, the finding is in that file. With a missing one, the description may be in it.
+    // With a `config_file`, the finding is in that file. If that file is missing, it may well have the description.
     let has_none =
         !definition.is_described && declaration.get("config_file").is_none() && cx.file().is_fully_read();
     let (span, reason) = match blank {
@@ -138,11 +139,11 @@ fn check_table(cx: &Context, report: &mut Report, definition: &Definition, decla
         let adopted =
             files.next().filter(|agent| blank.is_none() && agent.root().get("description").is_some());
         let adopted = adopted.and_then(|agent| declaration::point_at(cx, declaration, &agent.file.path));
-        adopted.or_else(|| fill(cx, definition, &path))
+        adopted.or_else(|| add_field(cx, definition, &path))
     });
 }
 
-fn fill(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
+fn add_field(cx: &Context, definition: &Definition, path: &[&str]) -> Option<Fix> {
     let field = *path.last()?;
     let name = &definition.name;
     let text = match field {

@@ -53,12 +53,12 @@ model = "gpt-6-luna""#,
 fn check(cx: &Context, report: &mut Report) {
     match cx.subject {
         Subject::Config(config) => {
-            check_declared(cx, report);
-            check_needed(cx, report, &config.bad_files);
-            check_unresolved(cx, report, config);
+            check_agent_files(cx, report);
+            check_needed_files(cx, report, &config.bad_files);
+            check_unresolved_paths(cx, report, config);
         }
-        Subject::Requirements(requirements) => check_needed(cx, report, &requirements.bad_files),
-        Subject::Agent(_, agent) => check_needed(cx, report, &agent.bad_files),
+        Subject::Requirements(requirements) => check_needed_files(cx, report, &requirements.bad_files),
+        Subject::Agent(_, agent) => check_needed_files(cx, report, &agent.bad_files),
         Subject::Stray(stray) if stray.kind == StrayKind::DanglingLink => {
             report.add(Severity::Warning, Span::at(0), "Codex loads nothing here: this link leads nowhere");
         }
@@ -69,7 +69,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn check_declared(cx: &Context, report: &mut Report) {
+fn check_agent_files(cx: &Context, report: &mut Report) {
     let mut ignored = Vec::new();
     for (definition, declaration) in cx.declared().filter(|(definition, _)| definition.file.is_none()) {
         let Some((entry, path)) = declaration.get("config_file").zip(declaration.path.as_ref()) else {
@@ -84,14 +84,15 @@ fn check_declared(cx: &Context, report: &mut Report) {
             continue;
         }
         let reason = reason(cx, entry, path, if is_missing { "doesn't exist" } else { "is not a file" });
-        report.dropped(definition, entry.item.span, &reason).notes(starts_here(cx, &entry.item)).fixes(
-            || {
-                let corrected = correct(cx, &entry.item, path)?;
+        report
+            .dropped(definition, entry.item.span, &reason)
+            .notes(note_on_relative_path(cx, &entry.item))
+            .fixes(|| {
+                let corrected = correct_path(cx, &entry.item, path)?;
                 let translated = translate::fix(cx, &["agents", &declaration.entry.key, &entry.key], entry);
                 let is_same = |fix: &Fix| fix.changes[0].edits == corrected.changes[0].edits;
                 Some(translated.filter(is_same).unwrap_or(corrected))
-            },
-        );
+            });
     }
     if let Some(first) = ignored.iter().map(|&(_, span)| span).min() {
         const MOST_NAMED: usize = 3;
@@ -107,14 +108,15 @@ fn check_declared(cx: &Context, report: &mut Report) {
     }
 }
 
-/// On a developer's machine the file is needed now. A fresh checkout can't tell whether it will be made.
+/// The severity for a missing file that git ignores. On a developer's machine the file is needed now, but a fresh
+/// checkout can't tell whether it will be generated.
 fn severity_if_ignored(cx: &Context) -> Severity {
     let is_own = |layer: &Layer| layer.kind == LayerKind::User && layer.config.is_some();
     let is_dotfiles = cx.setup.target.is_draft_home();
     if !is_dotfiles && cx.setup.layers.iter().any(is_own) { Severity::Error } else { Severity::Warning }
 }
 
-fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
+fn check_needed_files(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
     let will_be_made =
         |bad: &&BadFile| cx.setup.target.is_draft_home() && dotfiles::will_be_made(cx.disk, &bad.path);
     for bad in bad_files.iter().filter(|bad| !will_be_made(bad)) {
@@ -132,8 +134,8 @@ fn check_needed(cx: &Context, report: &mut Report, bad_files: &[BadFile]) {
         } else {
             report
                 .unusable(item.span, reason)
-                .notes(starts_here(cx, item))
-                .fixes(|| correct(cx, item, &bad.path));
+                .notes(note_on_relative_path(cx, item))
+                .fixes(|| correct_path(cx, item, &bad.path));
         }
     }
 }
@@ -149,9 +151,9 @@ fn reason(cx: &Context, entry: &Entry, path: &Path, fault: &str) -> String {
     }
 }
 
-fn check_unresolved(cx: &Context, report: &mut Report, config: &LayerConfig) {
+fn check_unresolved_paths(cx: &Context, report: &mut Report, config: &LayerConfig) {
     let cause = config.faults_alone.first().and_then(|fault| key_faults::locate(cx, fault));
-    // A fault under `[agents]` has a finding of its own, which says this.
+    // `invalid-value` reports a fault under `[agents]`, with this consequence.
     let Some((path, cause)) = config.unresolved.first().zip(cause.filter(|cause| cause.path[0] != "agents"))
     else {
         return;
@@ -167,14 +169,14 @@ fn is_relative(path: &str) -> bool {
     Path::new(path).is_relative() && !path.starts_with(['~', '/']) && !path.contains(':')
 }
 
-fn starts_here(cx: &Context, item: &Item) -> Option<String> {
+fn note_on_relative_path(cx: &Context, item: &Item) -> Option<String> {
     let folder = cx.setup.show(cx.file().folder());
     let folder =
         if Path::new(&folder).is_absolute() { "this file's folder".to_owned() } else { code(&folder) };
     item.as_str().is_some_and(is_relative).then(|| format!("a relative path starts at {folder}"))
 }
 
-fn correct(cx: &Context, item: &Item, missing: &Path) -> Option<Fix> {
+fn correct_path(cx: &Context, item: &Item, missing: &Path) -> Option<Fix> {
     let folder = cx.file().folder();
     let written = keys::path_as_typed(item.as_str()?).replace('\\', "/");
     let name = written.rsplit('/').next()?;

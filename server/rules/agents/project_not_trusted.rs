@@ -42,7 +42,7 @@ model = "gpt-6.2-sol""#,
 
 fn check(cx: &Context, report: &mut Report) {
     let Some(distrust) = cx.layer().and_then(|layer| layer.distrust) else { return };
-    // The project gets one finding, in its first file. An open file gets its own, as an editor shows no other.
+    // The project gets one finding, in its first file. An open file gets one too, as an editor may show no other file.
     let is_distrusted =
         |subject: &Subject| subject.layer().is_some_and(|layer| cx.setup.layers[layer].distrust.is_some());
     let is_first_file = || {
@@ -64,7 +64,7 @@ fn check(cx: &Context, report: &mut Report) {
                 .notes(above.as_ref().map(not_inherited))
                 .related(above, "this trusts only that folder")
                 .note("Codex asks whether to trust a folder when you start it there")
-                .notes(misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| entry_by_link(cx)))
+                .notes(misspelt.as_ref().map(|entry| entry.cause(cx)).or_else(|| note_on_linked_entry(cx)))
                 .fixes(|| misspelt.map(|entry| entry.fix()));
         }
     }
@@ -81,7 +81,7 @@ fn trusting_entries<'a>(cx: &Context<'a>) -> impl Iterator<Item = (&'a Arc<File>
     })
 }
 
-/// The nearest.
+/// The trusting entry for the nearest folder above the project's root.
 fn entry_above(cx: &Context) -> Option<Place> {
     let above = cx.setup.root.as_deref()?.parent()?;
     let entries =
@@ -89,7 +89,8 @@ fn entry_above(cx: &Context) -> Option<Place> {
     entries.max_by_key(|(_, entry)| entry.key.len()).map(|(config, entry)| Place::new(config, entry.key_span))
 }
 
-/// An entry that was meant to trust a folder. Codex compares paths as text, so it doesn't.
+/// A `[projects]` entry that names this project in another spelling. Codex compares paths as text, so the entry doesn't
+/// count.
 struct MisspeltEntry<'a> {
     config: &'a Arc<File>,
     entry: &'a Entry,
@@ -123,7 +124,7 @@ impl<'a> MisspeltEntry<'a> {
     }
 }
 
-fn entry_by_link(cx: &Context) -> Option<String> {
+fn note_on_linked_entry(cx: &Context) -> Option<String> {
     let (projects, root) = (cx.setup.config.merged.table(&["projects"])?, cx.setup.root.as_deref()?);
     let is_link = |path: &&Path| path.is_absolute() && *path != root && *cx.disk.real(path) == *root;
     let link = projects.entries.iter().map(|entry| Path::new(entry.key.as_str())).find(is_link)?;

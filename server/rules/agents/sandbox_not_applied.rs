@@ -79,7 +79,8 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-/// What our hook does for a read-only agent here, as the start of a sentence, or else what the user can do.
+/// Where this tool's hook blocks a read-only agent's patches, a clause that says so. Otherwise an empty clause, and
+/// advice.
 fn patch_blocking(cx: &Context) -> (&'static str, Option<&'static str>) {
     let guards = cx.setup.patch_guards(cx.disk);
     if guards.iter().any(|trust| matches!(trust, HookTrust::Trusted | HookTrust::Unverified)) {

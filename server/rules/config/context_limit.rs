@@ -30,7 +30,7 @@ model_context_window = 800000"#,
 const WINDOW: &str = "model_context_window";
 const LIMIT: &str = "model_auto_compact_token_limit";
 
-/// What Codex assumes of a model that its catalog lacks.
+/// The context window that Codex assumes for a model outside its catalog.
 const FALLBACK_WINDOW: i64 = 272_000;
 
 fn latest_compaction(window: i64) -> i64 {
@@ -44,7 +44,7 @@ fn check(cx: &Context, report: &mut Report) {
     let model = cx.catalog().lookup(name);
     let (usual, most) = match model {
         Some(model) => (model.context_window.or(model.max_context_window), model.max_context_window),
-        // With OpenAI as the provider, the unknown model is the finding.
+        // With OpenAI as the provider, `unknown-model` reports the model.
         None if cx.setup.uses_openai() || cx.setup.facts.doubt.is_some() => return,
         None => (Some(FALLBACK_WINDOW), Some(FALLBACK_WINDOW)),
     };

@@ -76,7 +76,7 @@ fn check_displaced(cx: &Context, report: &mut Report) {
     }
 }
 
-/// The key that limits the environment, and its patterns.
+/// The key that lists the only variables to keep, and its patterns.
 fn included(cx: &Context, policy: &Table) -> Option<(&'static str, GlobSet)> {
     let has_filters = cx.keys().get(cx.scope(), &["shell_environment_policy", "filters"]).is_some();
     let (key, patterns): (_, Vec<&str>) = match policy.table(&["filters"]).filter(|_| has_filters) {

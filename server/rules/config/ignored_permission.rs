@@ -51,7 +51,7 @@ fn check_mode(cx: &Context, report: &mut Report, root: &Section, profile: &str) 
     let (permissions, own_choice) = (&cx.setup.permissions, root.get(DEFAULT_PERMISSIONS));
     let actual = permissions.sandbox.value;
     let Some(asked) = SandboxMode::named(word).filter(|asked| *asked != actual) else { return };
-    // An undefined profile is an error, and a stricter one in a higher layer is no surprise.
+    // An undefined profile is an error of its own, and a stricter profile in a higher layer is no surprise.
     let is_defined =
         !permissions.has_custom_profile() || root.merged.find(&["permissions", profile]).is_some();
     if !is_defined || own_choice.is_none() && actual < asked {
@@ -155,9 +155,9 @@ fn check_workspace_table(cx: &Context, report: &mut Report, root: &Section) {
         None if mode == SandboxMode::WorkspaceWrite || permissions.lacks_sandbox => return,
         None => (SANDBOX_MODE, format!("`{SANDBOX_MODE} = \"{}\"`", mode.name())),
     };
-    // A higher layer chose another sandbox on purpose, or the fault is the beaten `sandbox_mode`.
-    let is_mode_beaten = root.string(SANDBOX_MODE).is_some_and(|(_, word)| word != mode.name());
-    if cx.is_set_above(&[chooser]) || is_mode_beaten {
+    // A higher layer chose another sandbox on purpose, or `check_mode` reports the overridden `sandbox_mode`.
+    let is_mode_overridden = root.string(SANDBOX_MODE).is_some_and(|(_, word)| word != mode.name());
+    if cx.is_set_above(&[chooser]) || is_mode_overridden {
         return;
     }
     let unmet: Vec<&Entry> = table
@@ -190,13 +190,13 @@ fn check_workspace_table(cx: &Context, report: &mut Report, root: &Section) {
         });
 }
 
-/// A root that was written from the project's folder, and that Codex starts at the config's.
+/// Finds a writable root that is written relative to the project's folder, though Codex resolves it from `.codex`.
 fn check_relative_roots(cx: &Context, report: &mut Report, root: &Section) {
     let roots = root.section(WORKSPACE_WRITE).and_then(|table| table.get("writable_roots")?.item.as_array());
     let in_force =
         roots.filter(|_| cx.setup.permissions.profile.is_none() && cx.layer().is_some_and(Layer::is_shared));
     for item in in_force.unwrap_or_default() {
-        // One inside the project is writable anyway.
+        // A root inside the project is writable anyway.
         let Some(written) = item.as_str().filter(|path| path.starts_with("../")) else { continue };
         let meant = format!("../{written}");
         let [actual, intended] = [written, &meant].map(|path| resolve(path, cx.file().folder(), None));

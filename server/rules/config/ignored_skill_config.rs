@@ -74,7 +74,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-/// For an agent's entry that switches a skill on, the entry of a config that has switched it off.
+/// Where a config switches off the skill that this entry of an agent file switches on.
 fn switched_off_by_user(cx: &Context, entry: &Table) -> Option<Place> {
     let is_on = |entry: &Table| entry.get("enabled").and_then(|it| it.item.as_bool());
     is_on(entry).filter(|&is_on| is_on && cx.has(Change::AgentKeysLimited))?;
@@ -114,7 +114,7 @@ fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity
             .add(severity, item.span, message)
             .fixes(|| (!written.ends_with(".md")).then(|| change_to(&file)));
     } else if cx.setup.is_on_users_machine && cx.disk.node(&path).kind == Kind::Missing {
-        // Unless the skill is somewhere else, the entry is only left over.
+        // Unless the skill is installed somewhere else, the entry is a harmless leftover.
         let found = path.parent().and_then(Path::file_name).and_then(|name| installed(cx, name.as_ref()));
         let message = format!("this entry does nothing: {} doesn't exist", code(&cx.setup.show(&path)));
         report

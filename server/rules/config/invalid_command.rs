@@ -53,12 +53,12 @@ fn check(cx: &Context, report: &mut Report) {
     }
     for server in Service::servers(cx) {
         let Some(command) = server.command() else { continue };
-        let site = Site { command, written: WrittenCommand::in_table(&server.section), around };
+        let site = CommandSite { command, written: WrittenCommand::in_table(&server.section), around };
         site.check(cx, report, &server.section, |reason| server.broken(reason));
     }
     if let Some(notify) = WrittenCommand::notify(cx) {
         let section = notify.section.clone();
-        Site { command: notify.command, written: Some(notify), around }.check(
+        CommandSite { command: notify.command, written: Some(notify), around }.check(
             cx,
             report,
             &section,
@@ -75,7 +75,7 @@ fn check(cx: &Context, report: &mut Report) {
             (ConfiguredCommand { cwd: None, ..written.command }, written.section.clone());
         if !command.name().trim().is_empty() {
             let around = Surroundings { working_folder: None, ..around };
-            Site { command, written: Some(written), around }.check(cx, report, &section, |reason| {
+            CommandSite { command, written: Some(written), around }.check(cx, report, &section, |reason| {
                 (provider.severity(), format!("requests to {} carry no token: {reason}", provider.name()))
             });
         }
@@ -86,7 +86,7 @@ fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
     let hooks = cx.hooks_file().into_iter().flat_map(|source| source.hooks());
     for hook in hooks.filter(|hook| hook.is_loaded(&cx.setup.facts) && cx.setup.hooks_turned_off().is_none())
     {
-        // Our own hook's command goes on where the program is missing, so that it blocks no call.
+        // This tool's own hook command succeeds even if its program is missing, so the program is checked alone.
         let own = hook.own_program().and_then(|program| shlex::try_quote(&program).ok().map(String::from));
         let Some(line) = own.as_deref().or(hook.command()) else { continue };
         let Some(fault) = around.fault_in_shell(line, cx.setup.home.as_deref()) else { continue };
@@ -107,14 +107,15 @@ fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
     }
 }
 
-struct Site<'a> {
+/// A command to check, and where it would be started.
+struct CommandSite<'a> {
     command: ConfiguredCommand<'a>,
     /// `None` where another layer names the program.
     written: Option<WrittenCommand<'a>>,
     around: Surroundings<'a>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> CommandSite<'a> {
     fn check(
         &self,
         cx: &Context,
@@ -129,7 +130,7 @@ impl<'a> Site<'a> {
         };
         let (mut severity, mut message) = outcome(&reason);
         if let Some(folder) = package_that_lacks(cx, &fault) {
-            // It may be a template, whose files come when it is copied.
+            // The package may be a template, which gets its files when it is copied.
             severity = severity.max(Severity::Warning);
             message = format!(
                 "can't tell whether this starts: {reason}, which counts if Codex is started in {folder}"
@@ -141,6 +142,7 @@ impl<'a> Site<'a> {
             .fixes(|| self.fixes(cx, item, part, &fault).into_iter().flatten());
     }
 
+    /// The item that holds a part of the command, if this file sets that part.
     fn own_item(&self, section: &Section<'a>, part: Part) -> Option<&'a Item> {
         match part {
             Part::Program => self.written.as_ref().map(|_| self.command.program),
@@ -185,13 +187,14 @@ impl<'a> Site<'a> {
                 write_out(cx, item, part == Part::Cwd || self.command.cwd.is_none()),
                 written.filter(|_| part != Part::Cwd).and_then(|written| written.expand_in_shell(cx)),
             ],
-            CommandFault::Missing(_) | CommandFault::NotOnPath => [self.nearby(cx, item, part), None],
+            CommandFault::Missing(_) | CommandFault::NotOnPath => [self.correct_path(cx, item, part), None],
             _ => [None, None],
         }
     }
 
-    /// The path may have been written from the project's root, or from the config.
-    fn nearby(&self, cx: &Context, item: &Item, part: Part) -> Option<Fix> {
+    /// Looks for the file from the project's root and from the config's folder, where its author may have started the
+    /// path.
+    fn correct_path(&self, cx: &Context, item: &Item, part: Part) -> Option<Fix> {
         let (path, start) = (item.as_str()?, self.around.working_folder?);
         let folder = normalized(&start.join(self.command.cwd.filter(|_| part != Part::Cwd).unwrap_or(".")));
         let wanted = if part == Part::Cwd { Kind::Folder } else { Kind::File };
@@ -211,7 +214,7 @@ impl<'a> Site<'a> {
     }
 }
 
-/// The folder below the project's root whose config this is, where a file is missing from that folder.
+/// The package that a missing file should be in, if this config is that package's and not the project root's.
 fn package_that_lacks(cx: &Context, fault: &CommandFault) -> Option<String> {
     let folder = cx.layer().filter(|layer| layer.is_shared())?.folder.parent()?;
     let lacks = matches!(fault, CommandFault::Missing(path) if path.starts_with(folder));
@@ -244,20 +247,20 @@ fn split_command_line(cx: &Context, written: &WrittenCommand) -> Option<Fix> {
     Some(Fix::new(title, cx.file(), edits))
 }
 
-/// For a program or script at this path from the repository's root, wherever Codex is started.
+/// Starts the command at the repository's root, so that its relative path holds wherever Codex is started.
 fn start_at_root(cx: &Context, written: &WrittenCommand) -> Option<Fix> {
     let program = expanding_word(written.command.name())?;
     let fix = written.in_shell(cx, format!("cd \"$(git rev-parse --show-toplevel)\" && exec {program}"))?;
     Some(Fix { title: "Start it at the repository's root, through `sh`".to_owned(), ..fix })
 }
 
-/// For a path that is valid TOML, and lost its backslashes.
+/// For a Windows path in double quotes, whose `\n`, `\t` or `\r` TOML took for an escape.
 fn restore_backslashes(cx: &Context, path: &Item) -> Option<Fix> {
     let edit = cx.document().set_string(path, &keys::path_as_typed(path.as_str()?));
     Some(Fix::new("Escape the backslashes", cx.file(), [edit]))
 }
 
-/// Makes several arguments of one. What follows `-c` is code, and stays whole.
+/// Splits one argument into several. What follows `-c` is code, and stays whole.
 fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
     let words = match item.as_str()?.strip_prefix("-c ") {
         Some(code) => vec!["-c".to_owned(), code.to_owned()],
@@ -266,7 +269,7 @@ fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
     Some(Fix::new("Split it into several arguments", cx.file(), [cx.document().splice(item, &words)]))
 }
 
-/// Points a path at a file: from `folder` in a file that others use too, else in full.
+/// Changes a path to lead to `file`: relative to `folder` in a config that others use too, or else absolute.
 fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
     let path = match relative(file, folder) {
         _ if is_personal(cx) => file.to_string_lossy().into_owned(),
@@ -299,7 +302,7 @@ fn reason(cx: &Context, command: &ConfiguredCommand, part: Part, fault: &Command
             format!("{} is not on the `PATH` that `env` sets", shown(Path::new(text)))
         }
         CommandFault::NotOnPath => format!("{} is not on your `PATH`", shown(Path::new(text))),
-        // The place to edit is that `PATH`, where `unexpanded-variable` reports it.
+        // `unexpanded-variable` reports this at the `PATH`, which is the place to edit.
         CommandFault::LostPath => return None,
         CommandFault::Missing(path) => format!("{} doesn't exist", shown(path)),
         CommandFault::WrongKind(path) if part == Part::Cwd => format!("{} is not a folder", shown(path)),

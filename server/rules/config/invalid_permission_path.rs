@@ -44,7 +44,7 @@ extends = ":workspace"
 };
 
 fn check(cx: &Context, report: &mut Report) {
-    // Each costs a search, and no file shows more. Warnings must not crowd out an error.
+    // Each path costs a search, so only as many are taken as a file shows. Warnings must not crowd out an error.
     let first_of_kind = |is_error: bool| {
         let all = cx.setup.bad_permission_paths.iter();
         all.filter(move |bad| bad.fault.stops_codex() == is_error).take(MOST_FINDINGS + 1)

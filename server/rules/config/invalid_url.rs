@@ -41,7 +41,9 @@ fn check(cx: &Context, report: &mut Report) {
     for service in Service::all(cx) {
         if let Some((entry, url)) = service.section.string(service.url_key()) {
             check_url(cx, report, &service, entry, url);
-        } else if let Some(name) = service.section.get("name").filter(|_| goes_to_openai_unsigned(&service)) {
+        } else if let Some(name) =
+            service.section.get("name").filter(|_| goes_to_openai_without_key(&service))
+        {
             let message = format!(
                 "{} has no `base_url`, so its requests go to OpenAI, and with no key",
                 service.name()
@@ -62,7 +64,7 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 /// Whether a provider has no address, and no key that could carry credentials.
-fn goes_to_openai_unsigned(service: &Service) -> bool {
+fn goes_to_openai_without_key(service: &Service) -> bool {
     let is_inert = |entry: &Entry| {
         matches!(&*entry.key, "name" | "wire_api")
             || entry.item.as_number().is_some()

@@ -50,7 +50,7 @@ fn check_token(cx: &Context, report: &mut Report, service: &Service) {
         if fault.is_certain() { service.broken(&reason) } else { (service.severity(), reason) };
     report.add(severity, entry.item.span, message).notes(advice(fault)).fixes(|| match fault {
         NotAName::Blank => Some(keys::remove(cx, entry).manual()),
-        NotAName::Decorated(name) | NotAName::WithScheme(name) => Some(bare(cx, &entry.item, name)),
+        NotAName::Decorated(name) | NotAName::WithScheme(name) => Some(keep_only_name(cx, &entry.item, name)),
         _ => None,
     });
 }
@@ -62,7 +62,7 @@ fn check_headers(cx: &Context, report: &mut Report, service: &Service) {
             format!("the header {} is never sent: {}", code(&header.key), reason("env_http_headers", fault));
         report.add(service.severity(), header.item.span, message).notes(advice(fault)).fixes(
             || match fault {
-                NotAName::Decorated(name) => Some(bare(cx, &header.item, name)),
+                NotAName::Decorated(name) => Some(keep_only_name(cx, &header.item, name)),
                 NotAName::WithScheme(name) if header.key.eq_ignore_ascii_case("authorization") => {
                     read_token(cx, service, "env_http_headers", header, name)
                 }
@@ -79,7 +79,7 @@ fn check_forwarded(cx: &Context, report: &mut Report, server: &Service) {
         let Some(fault) = name.as_str().and_then(NotAName::of) else { continue };
         let message = format!("{} doesn't get this variable: {}", server.name(), reason("env_vars", fault));
         report.add(server.severity(), name.span, message).notes(advice(fault)).fixes(|| match fault {
-            NotAName::Decorated(bare_name) => Some(bare(cx, name, bare_name)),
+            NotAName::Decorated(bare_name) => Some(keep_only_name(cx, name, bare_name)),
             NotAName::Assignment(key, value) => {
                 let set = cx
                     .document()
@@ -112,7 +112,7 @@ fn advice(fault: NotAName) -> Option<String> {
         .then(|| "export it under a name, and replace it if this file was ever shared".into())
 }
 
-fn bare(cx: &Context, item: &Item, name: &str) -> Fix {
+fn keep_only_name(cx: &Context, item: &Item, name: &str) -> Fix {
     Fix::new("Keep only the variable's name", cx.file(), [cx.document().set_string(item, name)])
 }
 

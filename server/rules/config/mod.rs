@@ -16,7 +16,8 @@ mod invalid_variable_name;
 mod setting_in_map;
 mod unexpanded_variable;
 
-/// Where one fix settles all the findings of a table, only this many of them carry it.
+/// Where one fix settles all the findings of a table, only this many of them carry it, as each copy is as large as the
+/// table.
 const MOST_WITH_SHARED_FIX: usize = 10;
 
 pub(super) const RULES: &[&super::Rule] = &[

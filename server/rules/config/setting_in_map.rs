@@ -31,7 +31,7 @@ CI = "1""#,
     check,
 };
 
-/// Each with what Codex takes its entries for.
+/// The tables that take any key, each with what Codex takes its entries for.
 const MAPS: [(&[&str], &str); 11] = [
     (&["shell_environment_policy", "set"], "an environment variable"),
     (&["mcp_servers", "*", "env"], "an environment variable"),
@@ -46,18 +46,18 @@ const MAPS: [(&[&str], &str); 11] = [
     (&["notice", "model_migrations"], "a model whose upgrade you have seen"),
 ];
 
-/// Other settings of one word, such as `name` and `url`, are as likely to be the user's own names.
+/// The one-word settings to report. Others, such as `name` and `url`, are as likely to be the user's own names.
 const ONE_WORD_SETTINGS: [&str; 4] = ["model", "personality", "cwd", "inherit"];
-/// So are these longer ones.
+/// Longer settings that are also likely to be the user's own names.
 const COMMON_NAMES: [&str; 3] = ["bearer_token", "log_dir", "project_id"];
 
 fn check(cx: &Context, report: &mut Report) {
     cx.root().walk(&mut |path, map| {
-        // What stands in braces was put there on purpose.
+        // An entry in braces was put there on purpose.
         let Some(table) = map.item.as_table().filter(|table| table.form == Form::Header) else { return };
         let Some((_, taken_for)) = MAPS.iter().find(|(pattern, _)| matches(pattern, path)) else { return };
         for entry in &table.entries {
-            let Some(home) = home(cx, &path[..path.len() - 1], entry) else { continue };
+            let Some(proper_path) = proper_path(cx, &path[..path.len() - 1], entry) else { continue };
             let (key, header) = (code(&entry.key), header(path));
             report
                 .add(
@@ -65,20 +65,20 @@ fn check(cx: &Context, report: &mut Report) {
                     entry.key_span,
                     format!("{key} is no setting here: under {header} it is {taken_for}"),
                 )
-                .fixes(|| keys::relocate(cx, entry, &home));
+                .fixes(|| keys::relocate(cx, entry, &proper_path));
         }
     });
 }
 
-/// The setting of this name that takes this value: beside the map, or at the top level.
-fn home<'a>(cx: &Context, beside: &[&'a str], entry: &'a Entry) -> Option<Vec<&'a str>> {
+/// The path of the setting that has this entry's name and takes its value: beside the map, or at the top level.
+fn proper_path<'a>(cx: &Context, beside: &[&'a str], entry: &'a Entry) -> Option<Vec<&'a str>> {
     let (key, value) = (entry.key.as_str(), entry.item.as_str()?);
     let is_one_word = ONE_WORD_SETTINGS.contains(&key);
     if !is_one_word && (!key.contains('_') || COMMON_NAMES.contains(&key)) {
         return None;
     }
-    [[beside, &[key]].concat(), vec![key]].into_iter().find(|home| {
-        let setting = cx.keys().get(cx.scope(), home);
+    [[beside, &[key]].concat(), vec![key]].into_iter().find(|proper_path| {
+        let setting = cx.keys().get(cx.scope(), proper_path);
         setting.is_some_and(|setting| setting.takes(Shape::Text) || setting.words().contains(&value))
     })
 }

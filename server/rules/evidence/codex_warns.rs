@@ -25,7 +25,7 @@ layer, and stops `codex exec`. There is no such finding under `--no-confirm` or 
     check,
 };
 
-/// These are about whether a file is used, and not about what it says.
+/// These rules are about whether a file is used, so their findings explain no warning about its contents.
 const ABOUT_TRUST: [&str; 2] = ["untrusted-hook", "project-not-trusted"];
 
 fn check(cx: &Context, report: &mut Report) {
@@ -45,7 +45,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-/// Whether two places are at one key, or one is below the other.
+/// Whether two spans are at the same key, or one's key is inside the other's table.
 fn are_related(cx: &Context, one: Span, other: Span) -> bool {
     let [one, other] = [one, other].map(|span| cx.root().entry_at(span.start).map(|(path, _)| path));
     one.zip(other).is_some_and(|(one, other)| one.starts_with(&other) || other.starts_with(&one))

@@ -42,7 +42,7 @@ fn check(cx: &Context, report: &mut Report) {
             None => (None, cx.setup.session.parent.clone()),
             Some(name) => cx.setup.agent(name).map(|agent| (agent.definition, agent.thread))?,
         };
-        let span = place(cx, run, &thread).filter(|_| thread.model.value == run.model)?;
+        let span = span_of_cause(cx, run, &thread).filter(|_| thread.model.value == run.model)?;
         is_unchanged_since(cx, definition, run.started).then_some((run, span))
     });
     let Some((run, span)) = found else { return };
@@ -60,8 +60,8 @@ fn check(cx: &Context, report: &mut Report) {
         .note(format!("that run began at {}", run.started.strftime("%Y-%m-%d %H:%M UTC")));
 }
 
-/// The setting to edit, if it is in this file.
-fn place(cx: &Context, run: &FailedRun, thread: &Thread) -> Option<Span> {
+/// The span of the setting that caused the failure, if this file has it.
+fn span_of_cause(cx: &Context, run: &FailedRun, thread: &Thread) -> Option<Span> {
     let key = match run.failure {
         RunFailure::Model | RunFailure::Effort => {
             let effort =
@@ -82,7 +82,7 @@ fn place(cx: &Context, run: &FailedRun, thread: &Thread) -> Option<Span> {
     Some(entry_in_force(cx, path)?.item.span)
 }
 
-/// An unsaved file has no time, and so no run since.
+/// Whether the configs and the agent's file were all saved before `time`. An unsaved file counts as changed.
 fn is_unchanged_since(cx: &Context, definition: Option<&Definition>, time: Timestamp) -> bool {
     let own = definition.and_then(|definition| definition.file.as_ref()).map(|agent| &agent.file);
     cx.setup

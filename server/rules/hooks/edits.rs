@@ -14,7 +14,7 @@ pub fn events<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     keys.into_iter().map(|key| key.name()).filter(|&name| name != STATE)
 }
 
-/// Renames an unknown event or setting to the only near one that its table lacks.
+/// Renames an unknown event or setting to the only key with a near spelling, unless its table has that key.
 pub fn respell(cx: &Context, fault: &Fault, entry: &Entry) -> Option<Fix> {
     let (path, above) = (Step::keys(&fault.path), &fault.path[..fault.path.len() - 1]);
     let mut siblings = cx.keys().children(Scope::Config, &path[..path.len() - 1]);
@@ -24,7 +24,7 @@ pub fn respell(cx: &Context, fault: &Fault, entry: &Entry) -> Option<Fix> {
     holder.get(name).is_none().then(|| keys::rename(cx, &path, entry, name).classed(BulkEdit::Respelling))
 }
 
-/// Removes a key from the table that holds it, which is the file's own where there is none.
+/// Removes a key from `holder`, or from the top level where `holder` is `None`.
 pub fn remove(cx: &Context, holder: Option<&Item>, entry: &Entry) -> Option<Fix> {
     let document = cx.document();
     if document.language == Language::Toml {
@@ -36,7 +36,7 @@ pub fn remove(cx: &Context, holder: Option<&Item>, entry: &Entry) -> Option<Fix>
     Some(Fix::new(format!("Remove {}", code(&entry.key)), cx.file(), [edit]).classed(BulkEdit::RemovalOrMove))
 }
 
-/// Makes a handler of a group that has a `command` itself. Its `matcher` stays with the group.
+/// For a group that has a `command` itself: moves its keys into a handler under `hooks`. Its `matcher` stays.
 pub fn nest(cx: &Context, group: &[Step]) -> Option<Fix> {
     let (document, (event, item)) = (cx.document(), cx.root().follow(group)?);
     let table = item.as_table().filter(|table| table.get(HOOKS).is_none())?;

@@ -39,10 +39,11 @@ hooks = [{ type = "command", command = "guard" }]"#,
     check,
 };
 
-/// It matches the spawn tool of both runtimes.
+/// A pattern that matches the spawn tool of both runtimes.
 const ANY_SPAWN: &str = "spawn_agent$";
 
-/// What other tools, and Codex's own requests, call a tool, folded. Files are read through the shell.
+/// Names for a tool in other programs and in Codex's own requests, `folded`, each with the name that hooks see. `None`
+/// is for the tools that read files, which Codex does through the shell.
 const OTHER_TOOLS: [(&[&str], Option<&str>); 4] = [
     (&["bash", "shell", "execcommand", "shellcommand", "localshell", "runshellcommand"], Some(SHELL_TOOL)),
     (
@@ -124,7 +125,8 @@ fn without_hyphens(pattern: &str) -> Option<String> {
     (!respelt[1..].iter().all(is_there_too)).then(|| respelt.join("mcp__"))
 }
 
-/// In a list with a name that matches, one that stands for a tool which the others don't cover, with Codex's name.
+/// In a list of names that partly works, a name that matches nothing and whose tool no other name covers, with Codex's
+/// name for that tool.
 fn dead_alternative<'a>(cx: &Context, pattern: &'a str) -> Option<(&'a str, String)> {
     let names = pattern.split('|').filter(|name| !name.is_empty() && matcher::is_exact(pattern));
     let spelt = names.filter_map(|name| Some((name, tool_name(cx, name)?)));
@@ -144,7 +146,7 @@ fn check_agent_names(cx: &Context, report: &mut Report, entry: &Entry, pattern: 
         |name: &&str| agents.clone().any(|agent| agent == *name || !is_exact && agent.contains(name));
     for name in names.filter(|name| !name.is_empty() && !is_agent(name)) {
         let meant = nearest(name, agents.clone());
-        // A hook of the user's own may be for an agent of another project.
+        // A hook in the user's own config may be for an agent of another project.
         if meant.is_some() || cx.layer().is_some_and(|layer| layer.is_shared()) {
             report
                 .add(
@@ -158,7 +160,7 @@ fn check_agent_names(cx: &Context, report: &mut Report, entry: &Entry, pattern: 
     }
 }
 
-/// The tool behind `Bash(git *)` or `*.py`.
+/// The tool that a filter on commands or files, such as `Bash(git *)` or `*.py`, was meant for.
 fn tool_of_filter(pattern: &str) -> Option<&'static str> {
     let filter = pattern
         .strip_suffix(')')
@@ -177,7 +179,7 @@ fn meant_names(cx: &Context, subject: Matched, pattern: &str) -> Option<String> 
     let bare = bare.map_or(pattern, |inner| inner.trim_start_matches('(').trim_end_matches(')'));
     let written: Vec<&str> = bare.split('|').collect();
     let names: Vec<&str> = bare.split(['|', ',', ' ']).filter(|name| !name.is_empty()).collect();
-    let has_gaps = bare.contains([',', ' ']);
+    let has_separators = bare.contains([',', ' ']);
     if names.is_empty() || !names.iter().all(|name| matcher::is_exact(name)) {
         return None;
     }
@@ -188,8 +190,9 @@ fn meant_names(cx: &Context, subject: Matched, pattern: &str) -> Option<String> 
             Matched::Word(words) => Some(nearest(name, words.iter().copied()).unwrap_or(name).to_owned()),
             Matched::AgentName | Matched::Other => Some(name.to_owned()),
         };
-        // A name that stands alone between the bars still matches, and with gaps elsewhere even as part of one.
-        if written.contains(&name) && (has_gaps || spelt.as_deref() == Some(name)) {
+        // A name that stands alone between bars still matches. A comma or space elsewhere makes the list a regular
+        // expression, where such a name also matches part of a longer one.
+        if written.contains(&name) && (has_separators || spelt.as_deref() == Some(name)) {
             return None;
         }
         meant.extend(spelt.filter(|spelt| !meant.contains(spelt)));
@@ -197,7 +200,8 @@ fn meant_names(cx: &Context, subject: Matched, pattern: &str) -> Option<String> 
     Some(meant.join("|"))
 }
 
-/// The name itself unless it is known to be no tool's. `None` where Codex has no such tool.
+/// The name that hooks see for the tool that `name` means: `name` itself, unless it is known to be wrong. `None` where
+/// Codex has no such tool.
 fn tool_name(cx: &Context, name: &str) -> Option<String> {
     let is_v1_spawn = [SPAWN_TOOL, "Agent"].contains(&name) && cx.setup.session.runtime != Runtime::V2;
     if [SHELL_TOOL, PATCH_TOOL, "Edit", "Write"].contains(&name) || is_v1_spawn {

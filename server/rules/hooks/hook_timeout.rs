@@ -29,7 +29,7 @@ hooks = [{ type = "command", command = "make lint" }]"#,
     check,
 };
 
-/// From here on, a round number is more likely milliseconds than the hours that it is.
+/// From this timeout up, a round number is more likely meant as milliseconds than as hours.
 const LIKELY_MILLISECONDS: i64 = 5_000;
 
 fn check(cx: &Context, report: &mut Report) {

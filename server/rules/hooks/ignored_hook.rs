@@ -19,7 +19,7 @@ It says nothing of an event that it doesn't know, such as `session_start` for `S
 `command` that is straight under its event and not in a group's `hooks`. It skips `prompt` and `agent` \
 hooks, an empty command, `async` before 0.148, and `onFailure = \"block\"` where nothing waits for the hook.
 
-Renaming an event or key that is one slip from Codex's is unsafe. Nesting a hook is manual, and so is removing a key.
+Renaming an event or key that is one typo from Codex's is unsafe. Nesting a hook is manual, and so is removing a key.
 
 > skipping prompt hook
 > skipping empty hook command
@@ -67,7 +67,8 @@ fn check(cx: &Context, report: &mut Report) {
 }
 
 fn check_unknown_keys(cx: &Context, report: &mut Report, source: &HooksFile) {
-    // A group that Codex can't read has its finding already, and a flat one gets only one.
+    // A group gets one finding: `invalid-hook`'s if Codex can't read it, or else one for the first key that should be
+    // under its `hooks`. A group's path has three steps: `hooks`, the event and an index.
     let (unknown, unreadable): (Vec<_>, Vec<_>) =
         source.faults.iter().partition(|fault| fault.effect == Effect::Ignored);
     let mut reported: FxHashSet<&[Step]> =
@@ -103,7 +104,7 @@ fn is_label(entry: &Entry) -> bool {
     LABELS.contains(&entry.key.as_str()) || entry.key.starts_with(['_', '$', '/'])
 }
 
-/// The release that a key needs, if a later one has it.
+/// `needs Codex 0.150`, if a later release has the key.
 fn release_needed(cx: &Context, fault: &Fault) -> Option<String> {
     let (first, _) =
         cx.keys().lifetime(&Step::keys(&fault.path)).filter(|(first, _)| first > cx.release())?;

@@ -17,7 +17,7 @@ In a config that stops Codex. In `hooks.json` it costs every hook of the file, a
 other than `hooks` and `description`. Codex wants three levels: `hooks` holds events, an event lists groups, \
 and a group has a `matcher` and a list of `hooks`, each with a `type`.
 
-Giving a value its type is safe, and correcting a slip in a word is unsafe. The other fixes are manual.
+Giving a value its type is safe, and correcting a typo in a word is unsafe. The other fixes are manual.
 
 > failed to parse hooks config
 > expected struct HooksToml",
@@ -49,7 +49,7 @@ fn check(cx: &Context, report: &mut Report) {
             true => (entry.key_span, "events belong under a top-level `hooks`".to_owned()),
             false => describe(cx, fault, entry, item),
         };
-        // A higher layer's list hides this one from the check at Codex's start, but not from the reading of hooks.
+        // If a higher layer replaces this list, Codex starts, but still fails to read this file's hooks.
         let draft = match cx.subject {
             Subject::Config(config) if config.faults.contains(fault) => report.refusal(span, reason),
             _ => report.add(Severity::Warning, span, format!("Codex loads no hook from this file: {reason}")),

@@ -59,7 +59,7 @@ fn repair(cx: &Context) -> Option<Fix> {
     None
 }
 
-/// The title and the edit.
+/// The title and the edit of a fix for the document's first error.
 fn next_repair(document: &Document) -> Option<(&'static str, Edit)> {
     let error = document.errors.first()?;
     let (text, rest) = (document.slice(error.span), &document.text[error.span.start..]);
@@ -115,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn each_slip_is_repaired() {
+    fn each_fault_is_repaired() {
         for (text, title, repaired) in [
             ("\u{feff}{}", "byte order mark", "{}"),
             (

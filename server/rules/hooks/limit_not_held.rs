@@ -31,7 +31,7 @@ fn check(cx: &Context, report: &mut Report) {
     let setup = cx.setup;
     let own_limits = policy::limits(cx).iter().filter(|limit| limit.place.file.is_at(&cx.file().real));
     let mut brakes = own_limits.filter_map(|limit| Some((limit.brake()?.0, limit.place.span)));
-    // One command settles them all, so only the first is reported.
+    // One `hook install` settles every limit, so only the first is reported.
     if let Some(hook) = setup.outdated_hook() {
         let Some((brake, span)) = brakes.find(|(brake, _)| brake.needs_every_call()) else { return };
         report

@@ -1,4 +1,4 @@
-//! Whether Codex loads and runs a hook. Each rule is for `hooks.json` and for a config's `[hooks]` alike.
+//! Whether Codex loads and runs a hook, from `hooks.json` or from a config's `[hooks]`.
 
 mod edits;
 mod hook_matcher;

@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, LocatedFault};
 use crate::analysis::{Context, FileKind, Subject, overruled, required};
 use crate::codex::agent::INSTRUCTIONS;
 use crate::codex::applies::{Applies, PERMISSION_KEYS, in_agent_file};
@@ -74,7 +74,7 @@ fn is_reported_elsewhere(cx: &Context, path: &[&str]) -> bool {
         || cx.keys().get(Scope::Agent, path).is_none()
         || key_faults::located(cx).any(|found| {
             found.path.starts_with(path)
-                && (!found.is_in_ignored_table(cx) || matches!(found.cause, KeyDiagnosis::Misplaced(_)))
+                && (!found.is_in_ignored_table(cx) || matches!(found.diagnosis, KeyDiagnosis::Misplaced(_)))
         })
 }
 
@@ -112,7 +112,7 @@ fn ignored_in_agent(cx: &Context, report: &mut Report, path: &[&str], entry: &En
         });
 }
 
-/// Where an agent's tier applies, it can only raise the parent's.
+/// On releases that apply an agent's tier, it can only raise the parent's.
 fn check_tier(cx: &Context, report: &mut Report, entry: &Entry) {
     let parent = &cx.setup.session.parent;
     if parent.is_fast() && entry.item.as_str().is_some_and(|tier| !is_fast(tier)) {
@@ -143,7 +143,7 @@ fn check_config(cx: &Context, report: &mut Report) {
         }
     }
     for found in key_faults::located(cx) {
-        let KeyDiagnosis::InDeclaration(key) = found.cause else { continue };
+        let KeyDiagnosis::InDeclaration(key) = found.diagnosis else { continue };
         let message = format!(
             "{} does nothing in this table: an agent's settings go in its `config_file`",
             code(&found.entry.key)
@@ -170,7 +170,8 @@ fn check_config(cx: &Context, report: &mut Report) {
     }
 }
 
-/// It changes which set-up the file belongs to, which no trial would see.
+/// Marks this folder as a Codex home. That moves the file to another set-up, which a trial can't judge, so the fix
+/// skips the trial.
 fn declare_home(cx: &Context) -> Option<Fix> {
     let path = cx.file().folder().join(SETTINGS);
     let file = cx.disk.file(&path).unwrap_or_else(|| cx.disk.blank(&path));
@@ -182,7 +183,7 @@ fn declare_home(cx: &Context) -> Option<Fix> {
 }
 
 /// Moves a setting from the table to the agent's file, as `key`. The file is made if the agent has none.
-fn move_setting(cx: &Context, found: &Located, key: &str) -> Option<Fix> {
+fn move_setting(cx: &Context, found: &LocatedFault, key: &str) -> Option<Fix> {
     let (definition, table) = cx.declared().find(|(_, table)| table.entry.key == found.path[1])?;
     let (name, document) = (table.entry.key.as_str(), cx.document());
     if in_agent_file(&[key], cx.release()) != Applies::Yes || !found.item.is_pair() {

@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, LocatedFault};
 use crate::analysis::section::header;
 use crate::analysis::{Context, FileKind, required};
 use crate::fixes::{BulkEdit, Fix, keys};
@@ -35,19 +35,19 @@ apps = false"#,
 
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx) {
-        match &found.cause {
+        match &found.diagnosis {
             KeyDiagnosis::Misplaced(home) => misplaced(cx, report, &found, home),
             KeyDiagnosis::Wrapper => {
                 let reason =
                     format!("an agent's keys go at the top level, not under {}", header(&found.path));
-                report.refusal(found.entry.key_span, reason).fixes(|| unwrap(cx, &found));
+                report.refusal(found.entry.key_span, reason).fixes(|| remove_wrapper(cx, &found));
             }
             _ => {}
         }
     }
 }
 
-fn misplaced(cx: &Context, report: &mut Report, found: &Located, home: &[&str]) {
+fn misplaced(cx: &Context, report: &mut Report, found: &LocatedFault, home: &[&str]) {
     let position = |path: &[&str]| match &path[..path.len() - 1] {
         [] => "at the top level".to_owned(),
         above => format!("under {}", header(above)),
@@ -72,11 +72,11 @@ fn misplaced(cx: &Context, report: &mut Report, found: &Located, home: &[&str]) 
 }
 
 /// Only the first table can lose its header: the keys of a later one would fall into the table above.
-fn unwrap(cx: &Context, found: &Located) -> Option<Fix> {
+fn remove_wrapper(cx: &Context, found: &LocatedFault) -> Option<Fix> {
     let inner = found.item.as_table().filter(|table| table.form == Form::Header)?;
     let is_first = cx.root().entries.iter().find(|entry| !entry.item.is_pair())?.key == found.entry.key;
     let mut edits = is_first.then(|| vec![cx.document().remove_statement(found.item.span)])?;
-    // A dotted key loses nothing with the header. A subtable spells the wrapper's name itself.
+    // A dotted key needs no edit, but a subtable's header repeats the wrapper's name.
     let is_dotted = |entry: &Entry| entry.item.as_table().is_some_and(|table| table.form == Form::Dotted);
     for subtable in inner.entries.iter().filter(|entry| !entry.item.is_pair() && !is_dotted(entry)) {
         edits.extend(cx.document().rename_path(&[found.path[0], &subtable.key], &[&subtable.key])?);

@@ -1,4 +1,4 @@
-use crate::analysis::key_faults::{self, Located};
+use crate::analysis::key_faults::{self, LocatedFault};
 use crate::analysis::{Context, FileKind};
 use crate::codex::keys::FaultKind;
 use crate::fixes::{Fix, keys, profiles};
@@ -59,7 +59,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn fixes(cx: &Context, found: &Located, replacement: Option<&str>) -> Vec<Fix> {
+fn fixes(cx: &Context, found: &LocatedFault, replacement: Option<&str>) -> Vec<Fix> {
     let replaced = replacement.map(|word| keys::change_to(cx, found.item, word));
     let is_profile = |name| {
         cx.root().find(&["profiles", name]).is_some()

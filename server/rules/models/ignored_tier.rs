@@ -68,7 +68,7 @@ fn check(cx: &Context, report: &mut Report) {
     };
 }
 
-/// The words that work for the parent's model.
+/// The values of `service_tier` that work for the parent's model.
 fn usable<'a>(cx: &Context<'a>) -> Vec<&'a str> {
     let model = cx.catalog().lookup(&cx.setup.session.parent.model.value);
     let own = model.into_iter().flat_map(|model| &model.service_tiers).map(|tier| tier::name(Some(&tier.id)));

@@ -34,7 +34,7 @@ service_tier = "default""#,
 fn check(cx: &Context, report: &mut Report) {
     let session = &cx.setup.session;
     let parent = &session.parent;
-    // A `service_tier` that fails to override the default is `ignored-tier`.
+    // `ignored-tier` reports a `service_tier` that fails to override the default.
     if parent.tier.is_none() || session.tiers.requested.is_some() {
         return;
     }
@@ -64,7 +64,7 @@ fn check(cx: &Context, report: &mut Report) {
         });
 }
 
-/// The one that names the parent's model, or else the highest that the user can edit.
+/// The config that names the parent's model, or else the highest that the user can edit.
 fn config_to_edit(setup: &Setup) -> Option<&LayerConfig> {
     let named_in = setup.session.parent.model.place.as_ref().map(|place| &place.file.real);
     let editable = setup.config.parts.iter().filter(|part| setup.layers[part.layer].is_editable());

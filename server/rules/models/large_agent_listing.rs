@@ -27,8 +27,8 @@ longest descriptions.",
     check,
 };
 
-/// About a fifth of what Codex sends before the user has said anything.
-const LARGE: usize = 3_000;
+/// In tokens. About a fifth of what Codex sends before the user has said anything.
+const LARGE_LISTING: usize = 3_000;
 
 fn check(cx: &Context, report: &mut Report) {
     // A collection is there to pick from, and no Codex loads it whole.
@@ -39,7 +39,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
     let mut agents = Vec::from_iter(listing::entries(cx.setup));
     let tokens = listing::as_tokens(cx.setup, agents.iter().map(|(_, bytes)| bytes).sum());
-    if tokens < LARGE {
+    if tokens < LARGE_LISTING {
         return;
     }
     agents.sort_by_key(|&(_, bytes)| Reverse(bytes));

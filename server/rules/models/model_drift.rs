@@ -31,7 +31,7 @@ fn check(cx: &Context, report: &mut Report) {
     if last.model == model.value.as_str() {
         return;
     }
-    // An unsaved file has no time, and so no run since.
+    // An unsaved file has no modification time, and counts as changed since the run.
     let mut deciding = [cx.file()].into_iter().chain(model.place.as_ref().map(|place| &place.file));
     if deciding.all(|file| cx.disk.modified(&file.path).is_some_and(|modified| modified < last.started)) {
         let span = cx.root().get("model").map_or_else(|| required::name_span(cx), |model| model.item.span);

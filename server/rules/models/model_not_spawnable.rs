@@ -92,7 +92,8 @@ fn wrong_version(cx: &Context, model: &Model) -> String {
     format!("{name} {what}, and a V2 parent on Codex {} accepts only v2", cx.release())
 }
 
-/// Where the catalog isn't the provider's, it may not serve another model, so only a spelling is fixed.
+/// The models to swap in. A provider that the catalog doesn't list may not serve another model, so there only a
+/// misspelling is fixed.
 fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: ModelRejection) -> [Option<&'a Model>; 2] {
     let (role, name) = (site.role, site.name);
     match rejection {

@@ -18,7 +18,7 @@ it. To inherit, leave the key out. The rule is silent for a dated snapshot of a 
 provider or an `openai_base_url` whose models the catalog doesn't list, unless that is your own `model_catalog_json`.
 
 The fix swaps in the nearest name, or the current model of the same class: Luna for `haiku`, Terra for \
-`sonnet`, Sol for `opus`. It is unsafe for a name that is one slip away, or that another release has. \
+`sonnet`, Sol for `opus`. It is unsafe for a name that is one typo away, or that another release has. \
 Any other swap is manual, and so is removing the key.
 
 > Model metadata for `…` not found",

@@ -49,7 +49,7 @@ fn check(cx: &Context, report: &mut Report) {
 fn check_agent(cx: &Context, report: &mut Report) {
     let Some((definition, agent)) = cx.spawnable() else { return };
     let child = cx.setup.session.spawn(&cx.setup.facts, Some(agent));
-    // An empty effort is `invalid-value`.
+    // `invalid-value` reports an empty effort.
     let Some(effort) = child.effort.as_ref().filter(|effort| !effort.value.is_empty()) else { return };
     let own = [effort, &child.model].into_iter().find(|setting| setting.step == Stage::Agent);
     let Some(place) = own.and_then(|setting| setting.place.as_ref()) else { return };
@@ -70,9 +70,9 @@ fn check_agent(cx: &Context, report: &mut Report) {
         .add(Severity::Error, place.span, message)
         .in_doubt(cx.setup.facts.doubt_about_listed_models())
         .notes(inherited.iter().map(|from| format!("{what} is inherited from {}", cx.setup.show_place(from))))
-        .note(supported(model))
+        .note(note_on_efforts(model))
         .related(inherited, "inherited from here")
-        .fixes(|| set(cx, &EFFORT, model, &effort.value));
+        .fixes(|| set_nearest(cx, &EFFORT, model, &effort.value));
 }
 
 /// Whether the file is dropped for the very key that was meant to set its model or effort.
@@ -116,12 +116,15 @@ fn check_default(cx: &Context, report: &mut Report) {
             format!("every spawn fails: {}", lacks(&child.model.value, effort)),
         )
         .in_doubt(cx.setup.facts.doubt_about_listed_models())
-        .note(model.map_or("Codex knows no efforts for a model outside its catalog".to_owned(), supported))
+        .note(
+            model
+                .map_or("Codex knows no efforts for a model outside its catalog".to_owned(), note_on_efforts),
+        )
         .related(child.model.place.clone(), "the model")
         .fixes(|| {
             model.map_or_else(
                 || Some(keys::remove(cx, entry)),
-                |model| set(cx, &DEFAULT_EFFORT, model, effort),
+                |model| set_nearest(cx, &DEFAULT_EFFORT, model, effort),
             )
         });
 }
@@ -144,9 +147,9 @@ fn check_parent(cx: &Context, report: &mut Report) {
                     entry.item.span,
                     format!("Codex sends this as it is, though {}", lacks(&parent.value, effort)),
                 )
-                .note(supported(model))
+                .note(note_on_efforts(model))
                 .related(parent.place.clone(), "the parent's model")
-                .fixes(|| set(cx, &[key], model, effort));
+                .fixes(|| set_nearest(cx, &[key], model, effort));
         }
     }
 }
@@ -155,14 +158,14 @@ fn lacks(model: &str, effort: &str) -> String {
     format!("{} doesn't support effort {}", code(model), code(effort))
 }
 
-fn supported(model: &Model) -> String {
+fn note_on_efforts(model: &Model) -> String {
     match list(model.efforts().map(plain), "and") {
         none if none.is_empty() => "it supports no efforts".to_owned(),
         efforts => format!("it supports {efforts}"),
     }
 }
 
-fn set(cx: &Context, path: &[&str], model: &Model, effort: &str) -> Option<Fix> {
+fn set_nearest(cx: &Context, path: &[&str], model: &Model, effort: &str) -> Option<Fix> {
     let effort = nearest_effort(cx, model, effort)?;
     let title = format!("Set `{} = \"{}\"` here", path.last()?, plain(effort));
     Some(Fix::new(title, cx.file(), [cx.document().put_string(path, effort)?]).classed(BulkEdit::ModelChoice))

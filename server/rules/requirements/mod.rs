@@ -1,4 +1,4 @@
-//! An administrator's `requirements.toml`, as it meets the other files.
+//! An administrator's `requirements.toml`: where it counts, and which settings it overrules.
 
 mod ignored_requirements;
 mod requirements_conflict;

@@ -40,7 +40,7 @@ sandbox_mode = "workspace-write""#,
     check,
 };
 
-/// The keys whose values are no secret.
+/// The keys whose values a message may quote, as they are no secret.
 const QUOTED: [&str; 4] = ["model", "model_provider", "model_reasoning_effort", "service_tier"];
 
 fn check(cx: &Context, report: &mut Report) {
@@ -65,7 +65,7 @@ fn check(cx: &Context, report: &mut Report) {
     check_hooks(cx, report);
 }
 
-/// What Codex does, and what else may help.
+/// The message, which says what Codex does, and a note of advice.
 fn describe(cx: &Context, conflict: &Conflict, path: &[&str]) -> (String, Option<String>) {
     let name = code(&dotted(path));
     let merged = &cx.setup.config.merged;
@@ -124,7 +124,7 @@ fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec
     // `granular` needs a table, and newer releases refuse `untrusted`.
     let is_choosable = |word: &&Substr| !["granular", "untrusted"].contains(&word.as_str());
     match &conflict.outcome {
-        // Whoever asked for too much wants the most that is left.
+        // The most permissive mode comes first, as it is nearest to what was asked for.
         Enforcement::NotAllowed(modes) if path == [SANDBOX_MODE] => {
             modes.iter().rev().map(|mode| reword(mode)).collect()
         }
@@ -143,7 +143,7 @@ fn fixes(cx: &Context, conflict: &Conflict, path: &[&str], entry: &Entry) -> Vec
     }
 }
 
-/// The built-in profile that stands for a `sandbox_mode`.
+/// Replaces a `sandbox_mode` by the built-in profile that means the same.
 fn as_profile(cx: &Context, entry: &Entry) -> Option<Fix> {
     let profile = SandboxMode::named(entry.item.as_str()?)?.profile();
     let is_allowed = cx.setup.config.requirements.as_ref()?.allows_profile(profile);

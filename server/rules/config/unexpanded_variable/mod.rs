@@ -43,7 +43,7 @@ env_vars = ["DOCS_TOKEN"]"#,
     check,
 };
 
-/// Ends of the names of variables that hold a template or a command, for their reader to expand.
+/// Suffixes of variables that hold a template or a command, which the program that reads them expands.
 const TEMPLATES: [&str; 11] =
     ["PS1", "PS2", "PS4", "PROMPT", "COMMAND", "CMD", "OPTS", "FORMAT", "TEMPLATE", "BASH_ENV", "RPATH"];
 
@@ -63,15 +63,15 @@ fn check(cx: &Context, report: &mut Report) {
     for exporter in root.sections_under("otel") {
         let transports = ["otlp-http", "otlp-grpc"].into_iter().filter_map(|key| exporter.section(key));
         for (header, value) in transports.flat_map(|transport| transport.strings_under("headers")) {
-            if let Some(message) = passed_on("the collector gets", value) {
+            if let Some(message) = unexpanded_message("the collector gets", value) {
                 report.add(Severity::Warning, header.item.span, message);
             }
         }
     }
 }
 
-/// `None` where the text has no variable. A bare `$NAME` is not quoted, as a password may look like one.
-fn passed_on(who_gets: &str, text: &str) -> Option<String> {
+/// The message for a text with a variable in it. A bare `$NAME` is not quoted, as a password may look like one.
+fn unexpanded_message(who_gets: &str, text: &str) -> Option<String> {
     let reference = references(text).next()?;
     let shown = match reference.meaning {
         ReferenceMeaning::Variable(name) if text[reference.range].contains('{') => {
@@ -95,7 +95,8 @@ fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &C
     }
     let who_gets = format!("{} gets", server.name());
     let values = section.strings_under("env").into_iter().filter(|(entry, value)| !is_template(entry, value));
-    let unexpanded = values.filter_map(|(entry, value)| Some((entry, value, passed_on(&who_gets, value)?)));
+    let unexpanded =
+        values.filter_map(|(entry, value)| Some((entry, value, unexpanded_message(&who_gets, value)?)));
     for (index, (entry, value, message)) in unexpanded.enumerate() {
         let fault = (entry.key == "PATH").then(|| command.fault(&cx.setup.surroundings(cx.disk))).flatten();
         let (severity, message) = match fault {
@@ -119,7 +120,7 @@ fn check_server(cx: &Context, report: &mut Report, server: &Service, command: &C
     }
 }
 
-/// One finding a command, as one fix corrects all its arguments. A script's path is `invalid-command`'s.
+/// One finding for a command, as one fix corrects all its arguments. `invalid-command` reports a script's path.
 fn check_arguments(
     cx: &Context,
     report: &mut Report,
@@ -131,7 +132,7 @@ fn check_arguments(
         command.args.iter().filter_map(Item::as_str).any(|arg| arg.contains("server-filesystem"));
     let message = |arg: &str| match starts_at_home(arg) && !expands_home {
         true => Some(format!("Codex doesn't expand `~`: {who} gets it as it is written")),
-        false => passed_on(&format!("{who} gets"), arg),
+        false => unexpanded_message(&format!("{who} gets"), arg),
     };
     let args = command.literal_args().iter().skip(usize::from(command.script().is_some()));
     let mut unexpanded = args.filter_map(|arg| Some((arg, message(arg.as_str()?)?)));
@@ -145,10 +146,10 @@ fn check_arguments(
 fn check_requests(cx: &Context, report: &mut Report, service: &Service) {
     let section = &service.section;
     let who_gets = format!("{} gets", service.name());
-    // A variable in the place of the host is `invalid-url`'s.
+    // `invalid-url` reports a variable in the place of the host.
     let url = section.string(service.url_key()).filter(|(_, url)| UrlFault::of(url).is_none());
     for (entry, value) in url.into_iter().chain(section.strings_under("query_params")) {
-        if let Some(message) = passed_on(&who_gets, value) {
+        if let Some(message) = unexpanded_message(&who_gets, value) {
             let note =
                 format!("a secret can come from `{}` or `env_http_headers`", service.token_variable_key());
             report.add(service.severity(), entry.item.span, message).note(note);
@@ -156,7 +157,7 @@ fn check_requests(cx: &Context, report: &mut Report, service: &Service) {
     }
     check_headers(cx, report, service, &who_gets);
     if let Some((entry, value)) = section.string("experimental_bearer_token")
-        && let Some(message) = passed_on(&who_gets, value)
+        && let Some(message) = unexpanded_message(&who_gets, value)
     {
         report.add(service.severity(), entry.item.span, message).fixes(|| {
             let name = cx.document().set_string(&entry.item, sole_variable(value)?);
@@ -176,7 +177,7 @@ fn check_headers(cx: &Context, report: &mut Report, service: &Service, who_gets:
     };
     let mut movable_seen = 0;
     for &(header, value) in &headers {
-        let Some(message) = passed_on(who_gets, value) else { continue };
+        let Some(message) = unexpanded_message(who_gets, value) else { continue };
         let token =
             value.strip_prefix("Bearer ").filter(|_| header.key.eq_ignore_ascii_case("authorization"));
         let draft = report.add(service.severity(), header.item.span, message);
@@ -198,7 +199,8 @@ fn check_shell_environment(cx: &Context, report: &mut Report, root: &Section) {
     let inherits_all =
         policy.merged.entries.iter().all(|entry| entry.key == "set" || entry.item.as_str() == Some("all"));
     for (entry, value) in policy.strings_under("set") {
-        let Some(message) = passed_on("commands get", value).filter(|_| !is_template(entry, value)) else {
+        let Some(message) = unexpanded_message("commands get", value).filter(|_| !is_template(entry, value))
+        else {
             continue;
         };
         let note = "write the value out, or export it in the shell that starts Codex";
@@ -211,7 +213,7 @@ fn check_shell_environment(cx: &Context, report: &mut Report, root: &Section) {
     }
 }
 
-/// A file that must exist is `missing-file`'s.
+/// `missing-file` reports the path of a file that must exist.
 fn check_paths(cx: &Context, report: &mut Report, root: &Section) {
     for (path, item) in written_paths(root.own) {
         let is_judged = !NEEDED_FILES.contains(&path[0]) && path[0] != "agents";

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::key_faults::Located;
+use crate::analysis::key_faults::LocatedFault;
 use crate::analysis::services::chosen_provider;
 use crate::analysis::{Context, required};
 use crate::codex::agent::fits_nickname;
@@ -11,13 +11,13 @@ use crate::fixes::{BulkEdit, Fix, keys, retype, translate};
 use crate::syntax::{Edit, Entry, Form, Item, dotted, string_list};
 use crate::text::{code, only_near};
 
-/// A longer list of words is for completion to show.
+/// With more allowed words than this, no fix is offered for each: completion shows them.
 const MOST_CHOICES: usize = 5;
 
 const PROVIDER: [&str; 1] = ["model_provider"];
 const PROVIDERS: &str = "model_providers";
 
-pub fn for_fault(cx: &Context, found: &Located) -> Vec<Fix> {
+pub fn for_fault(cx: &Context, found: &LocatedFault) -> Vec<Fix> {
     let translated = translate::fix(cx, &found.path, found.entry);
     let is_needed = cx.scope() == Scope::Agent
         && (required::FIELDS.contains(&found.path[0])
@@ -29,7 +29,7 @@ pub fn for_fault(cx: &Context, found: &Located) -> Vec<Fix> {
     fixes
 }
 
-fn repairs(cx: &Context, found: &Located) -> Vec<Fix> {
+fn repairs(cx: &Context, found: &LocatedFault) -> Vec<Fix> {
     let is_config = cx.scope() == Scope::Config;
     let fix = match (&found.fault.kind, &found.path[..]) {
         (FaultKind::WrongWord { words }, _) => {
@@ -53,7 +53,7 @@ fn repairs(cx: &Context, found: &Located) -> Vec<Fix> {
     fix.into_iter().collect()
 }
 
-/// The only near word, or else each word.
+/// A fix to the only allowed word with a near spelling, or else one for each allowed word.
 fn choose<'a>(cx: &Context, item: &Item, words: impl Iterator<Item = &'a str> + Clone) -> Vec<Fix> {
     match item.as_str().and_then(|written| only_near(written, words.clone())) {
         Some(word) => vec![keys::change_to(cx, item, word).classed(BulkEdit::Respelling)],
@@ -63,7 +63,7 @@ fn choose<'a>(cx: &Context, item: &Item, words: impl Iterator<Item = &'a str> + 
 }
 
 /// `[model_providers.openai]` gets a name of its own, and is chosen wherever the built-in one was.
-fn rename_built_in_provider(cx: &Context, found: &Located) -> Option<Fix> {
+fn rename_built_in_provider(cx: &Context, found: &LocatedFault) -> Option<Fix> {
     let (old, new) = (found.entry.key.as_str(), format!("{}-custom", found.entry.key));
     if cx.setup.config.merged.find(&[PROVIDERS, &new]).is_some() {
         return None;

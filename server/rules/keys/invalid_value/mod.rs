@@ -1,6 +1,6 @@
 mod edits;
 
-use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, LocatedFault};
 use crate::analysis::section::{entry_in_force, header};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::Runtime;
@@ -24,7 +24,7 @@ At any depth, that stops Codex or drops the agent. This also covers nicknames, a
 transport or with two, and one setting under two names. Layers are merged before they are checked, as \
 Codex does, but an agent file stands alone. A message never quotes the value, which may be a secret.
 
-A fix that changes only quotes or brackets is safe. Correcting a word that is one slip from an allowed one is unsafe, \
+A fix that changes only quotes or brackets is safe. Correcting a word that is one typo from an allowed one is unsafe, \
 and so is a recorded translation, such as `analytics = false` to `analytics.enabled = false`. With no near word, each \
 allowed one is a manual fix, and so is commenting the key out.
 
@@ -49,13 +49,13 @@ sandbox_mode = "read-only""#,
 
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx)
-        .filter(|found| found.cause == KeyDiagnosis::Value && !found.is_in_ignored_table(cx))
+        .filter(|found| found.diagnosis == KeyDiagnosis::Value && !found.is_in_ignored_table(cx))
     {
         let (span, reason) = describe(&found);
         report
             .key_fault(&found, span, &reason)
             .notes(advice(cx, &found))
-            // No word that Codex takes means what that table would.
+            // Where the word names a table, no allowed word means the same, so there is no fix.
             .fixes(
                 || if table_form(cx, &found).is_some() { Vec::new() } else { edits::for_fault(cx, &found) },
             );
@@ -83,7 +83,7 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn describe(found: &Located) -> (Span, String) {
+fn describe(found: &LocatedFault) -> (Span, String) {
     let name = code(&dotted(&found.path));
     let is_item = found.item.span != found.entry.item.span;
     let subject = if is_item { format!("each item of {name}") } else { name.clone() };
@@ -107,7 +107,7 @@ fn describe(found: &Located) -> (Span, String) {
     }
 }
 
-fn advice(cx: &Context, found: &Located) -> Option<String> {
+fn advice(cx: &Context, found: &LocatedFault) -> Option<String> {
     if let Some(form) = table_form(cx, found) {
         return Some(format!(
             "that name is for a table, {}, which takes the place of this line",
@@ -135,13 +135,13 @@ fn advice(cx: &Context, found: &Located) -> Option<String> {
 }
 
 /// The table that a word names, as `otlp-http` does for `otel.exporter`.
-fn table_form<'a>(cx: &Context, found: &Located<'a>) -> Option<Vec<&'a str>> {
+fn table_form<'a>(cx: &Context, found: &LocatedFault<'a>) -> Option<Vec<&'a str>> {
     let path = [&found.path[..], &[found.item.as_str()?]].concat();
     let is_word = matches!(found.fault.kind, FaultKind::WrongWord { .. });
     cx.keys().get(cx.scope(), &path).filter(|form| is_word && path.last() == Some(&form.name())).map(|_| path)
 }
 
-/// What a project's config leaves to the user's, where there is none to read.
+/// Reports a server that the project only adjusts, where there is no user config that could define it.
 fn check_left_to_user(cx: &Context, report: &mut Report, config: &LayerConfig) {
     for found in config.faults_without_user.iter().filter_map(|fault| key_faults::locate(cx, fault)) {
         let name = code(&dotted(&found.path));
@@ -154,7 +154,7 @@ fn check_left_to_user(cx: &Context, report: &mut Report, config: &LayerConfig) {
     }
 }
 
-/// What only a layer's own `[agents]` table has wrong. Codex reads that table again, alone, to find agents.
+/// Reports the faults that a layer's `[agents]` table has only when read alone, as Codex reads it to find agents.
 fn check_own_agents_table(cx: &Context, report: &mut Report, config: &LayerConfig) {
     let own = config.faults_alone.iter().filter_map(|fault| key_faults::locate(cx, fault));
     for found in own.filter(|found| found.path[0] == "agents") {

@@ -7,7 +7,7 @@ use crate::fixes::{BulkEdit, Fix};
 use crate::syntax::{Edit, Span, SyntaxError, is_value};
 use crate::text::is_prose_key;
 
-/// A fix for each reading. Only a sole one is safe.
+/// A fix for each way to read the string. It is safe only if there is one reading.
 pub fn fixes(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
     let document = cx.document();
     let is_prose = error.key.as_ref().is_some_and(|(key, _)| is_prose_key(key));
@@ -34,7 +34,8 @@ pub fn fixes(cx: &Context, error: &SyntaxError) -> Vec<Fix> {
     (0..count).map(fix).collect()
 }
 
-/// What the string may have meant, as TOML: each backslash as it stands, or else with its escapes.
+/// What the string may have meant, as valid TOML: first with every backslash literal, then with `\n` and the like as
+/// escapes.
 fn readings(raw: &str, is_prose: bool) -> Option<Vec<String>> {
     let quotes = if raw.starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
     let inner = raw.strip_prefix(quotes)?.strip_suffix(quotes)?;
@@ -46,7 +47,7 @@ fn readings(raw: &str, is_prose: bool) -> Option<Vec<String>> {
         literal.chain([format!("{quotes}{body}{quotes}")]).find(|text| is_value(text))
     };
     let is_path = starts_path(inner) && !is_prose;
-    // Outside a path, a last `\"` is more likely an escape in a string that is never closed.
+    // Outside a path, a final `\"` is more likely an escaped quote in a string that is never closed.
     if inner.ends_with('\\') && !is_path {
         return None;
     }
@@ -68,7 +69,7 @@ fn starts_path(text: &str) -> bool {
 
 /// Doubles each backslash that starts no escape. In a path, only `\\` and `\"` are escapes.
 fn escaped(text: &str, is_path: bool) -> String {
-    // A share's name starts with two backslashes.
+    // A network share's path starts with two backslashes.
     let (mut result, mut rest) =
         match text.strip_prefix(r"\\").filter(|rest| is_path && !rest.contains(r"\\")) {
             Some(rest) => (r"\\\\".to_owned(), rest),

@@ -69,7 +69,7 @@ fn check(cx: &Context, report: &mut Report) {
 /// What one finding is about.
 enum Cause<'a> {
     Statement(&'a SyntaxError),
-    /// A string of several lines in single `"`.
+    /// A string that runs over several lines, with only one `"` at each end.
     RunOnString(Span),
 }
 
@@ -109,7 +109,8 @@ fn describe(cx: &Context, cause: &Cause) -> (Span, String) {
     (if error.span.start == error.span.end { document.lines_of(error.span) } else { error.span }, reason)
 }
 
-/// For each cause. None is safe unless all are: a line that looks like a statement may be inside a broken string.
+/// The fixes for each cause. None is safe unless all are: a line that looks like a statement may be inside a broken
+/// string.
 fn fixes(cx: &Context, causes: &[Cause]) -> Vec<Vec<Fix>> {
     let doubtful_up_to = last_line_like_prose(cx);
     let of_cause = |cause: &Cause| match *cause {
@@ -133,7 +134,8 @@ fn fixes(cx: &Context, causes: &[Cause]) -> Vec<Vec<Fix>> {
     all.into_iter().map(|fixes| fixes.into_iter().map(Fix::manual).collect()).collect()
 }
 
-/// The offset of the last key that Codex doesn't know, or comment that could close a string.
+/// The offset of the last line that may really be part of an unclosed string: an unknown key, or a comment with a quote
+/// in it.
 fn last_line_like_prose(cx: &Context) -> usize {
     let document = cx.document();
     let closing = document.comments().into_iter().rfind(|&it| document.slice(it).contains(['"', '\'']));
@@ -146,7 +148,7 @@ fn last_line_like_prose(cx: &Context) -> usize {
     last
 }
 
-/// For a header that is refused, the pair that has taken one of its keys.
+/// For a header such as `[a.b]`, the earlier `a = VALUE` that keeps it from being a table.
 fn value_in_place_of_table<'a>(document: &'a Document, error: &SyntaxError) -> Option<&'a Entry> {
     let header = Document::parse(Some(document.slice(error.statement)).filter(|text| text.starts_with('['))?);
     let mut found = None;
@@ -164,7 +166,7 @@ fn drop_duplicate(cx: &Context, error: &SyntaxError) -> Option<Fix> {
     is_duplicate.then(|| Fix::new("Remove this duplicate", cx.file(), [edit()]))
 }
 
-/// One cause that would otherwise be an error on many lines.
+/// A fault of the whole file, which would otherwise be an error on many lines.
 fn whole_file_fault(document: &Document) -> Option<(Span, &'static str)> {
     document.errors.first()?;
     let mut statements = document.errors.iter().map(|error| error.statement);
@@ -183,7 +185,7 @@ fn whole_file_fault(document: &Document) -> Option<(Span, &'static str)> {
     Some((document.first_line(), cause))
 }
 
-/// The slips that the parser's own words would not point to.
+/// Our own words for the common faults that the parser's message doesn't explain.
 fn line_fault(document: &Document, error: &SyntaxError) -> Option<&'static str> {
     let statement = document.slice(error.statement);
     let before_string = statement.split(['"', '\'', '#']).next()?;
@@ -303,7 +305,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_named_once() {
+    fn a_fault_is_named_once() {
         for (line, cause, rest) in [
             ("```toml", "Markdown", ""),
             ("model\u{a0}= 'a'", "no-break", ""),

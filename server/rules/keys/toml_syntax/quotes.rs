@@ -13,11 +13,11 @@ const MOST_READINGS: usize = 4;
 struct Reading {
     title: &'static str,
     value: String,
-    /// It only adds quotes or backslashes, and takes the text as it stands.
+    /// Whether the fix only adds quotes or backslashes, and takes the text as it stands.
     is_literal: bool,
 }
 
-/// A fix for each reading of the line. `may_go_on` says that the lines below may be more of an open text.
+/// A fix for each way to read the line. `may_go_on` says that the lines below may be part of the same string.
 pub fn fixes(cx: &Context, error: &SyntaxError, may_go_on: bool) -> Vec<Fix> {
     let (document, Some(value), Some((key, _))) = (cx.document(), error.value, &error.key) else {
         return Vec::new();
@@ -28,7 +28,7 @@ pub fn fixes(cx: &Context, error: &SyntaxError, may_go_on: bool) -> Vec<Fix> {
     let is_prose = is_prose_key(key);
     let comments = line.match_indices('#').map(|(at, _)| &line[..at]);
     let mut texts = Vec::from_iter(comments.filter(|text| text.ends_with([' ', '\t'])).map(str::trim_end));
-    // One word before a `#` is how TOML's comments are written.
+    // After a single bare word, a `#` is taken to start a comment.
     if is_prose || texts.first().is_none_or(|text| text.contains([' ', '"', '\''])) {
         texts.push(line);
     } else {
@@ -41,7 +41,7 @@ pub fn fixes(cx: &Context, error: &SyntaxError, may_go_on: bool) -> Vec<Fix> {
         let may_go_on = may_go_on && (is_prose || text.contains(' '));
         Some((text.len(), reading(text, is_prose, may_go_on).filter(|reading| is_value(&reading.value))?))
     };
-    // A reading that no fix can mend may still be the right one.
+    // Readings that get no fix count too, since one of them may be the right one.
     let is_sole = texts.len() == 1;
     let fix = |(length, Reading { title, value, is_literal })| {
         let extent = match (is_sole, length == line.len()) {
@@ -65,7 +65,7 @@ fn reading(text: &str, is_prose: bool, may_go_on: bool) -> Option<Reading> {
             ("Remove the mark at the end", value.to_owned(), false)
         }
         '[' | '{' | '=' => return None,
-        // What is left of three quotes.
+        // Two quotes in a row may be a broken `"""`.
         quote @ ('"' | '\'') if text[1..].starts_with(quote) => return None,
         quote @ ('"' | '\'')
             if let Some(inner) = text[1..].strip_suffix(quote).filter(|it| !it.ends_with('\\')) =>
@@ -102,8 +102,8 @@ fn reading(text: &str, is_prose: bool, may_go_on: bool) -> Option<Reading> {
     Some(Reading { title, value, is_literal })
 }
 
-/// A string in single `"` that runs over several lines, from its opening quote to its closing one. `errors` starts
-/// with that of its first line.
+/// The span of a string that runs over several lines with one `"` at each end. The first of `errors` is on its first
+/// line.
 pub fn run_on_string(document: &Document, errors: &[SyntaxError]) -> Option<Span> {
     let last_line = |error: &SyntaxError| document.lines_of(Span::at(error.statement.end));
     let is_unpaired = |error: &&SyntaxError| {
@@ -120,8 +120,8 @@ pub fn run_on_string(document: &Document, errors: &[SyntaxError]) -> Option<Span
     (!text[..end].trim_end().ends_with('=')).then(|| Span::new(start, line.start + end + 1))
 }
 
-/// Safe unless one of the lines could be TOML, which a lost quote would have drawn in, or a later quote could
-/// be the last.
+/// Makes the string a `"""` one. That is safe unless one of its lines could be TOML, which an unclosed quote has drawn
+/// in, or a later quote could be the closing one.
 pub fn triple_quotes(cx: &Context, string: Span) -> Fix {
     let edits = [string.start, string.end].map(|at| Edit::insert(at, "\"\""));
     let mut lines = cx.document().slice(string).lines().skip(1);

@@ -1,7 +1,7 @@
-//! What would work, for a key whose aim is plain and that no rename can give it.
+//! Notes on what would work, for an unknown key whose aim is clear but that no rename can fix.
 
 use crate::analysis::intended_key::fits;
-use crate::analysis::key_faults::Located;
+use crate::analysis::key_faults::LocatedFault;
 use crate::analysis::section::header;
 use crate::analysis::{Context, Subject};
 use crate::codex::applies::{Applies, in_agent_file};
@@ -33,7 +33,7 @@ const IN_AGENTS: [(&[&str], &str); 5] = [
     ),
 ];
 
-/// The same for other tools' MCP servers.
+/// Keys of other tools' MCP servers, folded, with what Codex has in their place.
 const IN_SERVERS: [(&[&str], &str); 3] = [
     (
         &["autoapprove", "alwaysallow", "trust"],
@@ -69,8 +69,7 @@ fn in_requirements(cx: &Context, path: &[&str]) -> Option<String> {
 /// Folded names for the address of a model's API.
 const BASE_URL_NAMES: [&str; 5] = ["baseurl", "apibase", "apibaseurl", "apiurl", "openaiapibase"];
 
-/// For an unknown key.
-pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
+pub fn for_unknown_key(cx: &Context, found: &LocatedFault) -> Option<String> {
     if matches!(cx.subject, Subject::Requirements(_)) {
         return in_requirements(cx, &found.path);
     }
@@ -119,14 +118,14 @@ pub fn for_unknown_key(cx: &Context, found: &Located) -> Option<String> {
     Some(note.to_owned())
 }
 
-fn already_set(cx: &Context, found: &Located) -> Option<String> {
+fn already_set(cx: &Context, found: &LocatedFault) -> Option<String> {
     let intended = found.intended(cx)?;
     let other = intended.set_by.filter(|other| !other.item.same_as(found.item))?;
     Some(format!("it stands for {}, which is also set: merge the two", code(&other.key)))
 }
 
-/// The keys of its table that would take the value, where those are few enough to read.
-pub fn keys_for_value(cx: &Context, found: &Located) -> Option<String> {
+/// A note with the keys of the same table that would take the value, if there are few enough to read.
+pub fn keys_for_value(cx: &Context, found: &LocatedFault) -> Option<String> {
     const MOST_KEYS: usize = 12;
     let (table, holder) = (&found.path[..found.path.len() - 1], found.table(cx));
     let mut keys = cx.keys().children(cx.scope(), table);
@@ -138,7 +137,7 @@ pub fn keys_for_value(cx: &Context, found: &Located) -> Option<String> {
     (1..=MOST_KEYS).contains(&keys.len()).then(|| format!("here, such a value can go under {}", names()))
 }
 
-/// For `[permissions.network]`: where its keys would work in this set-up.
+/// A note on where the keys of `[permissions.network]` would work in this set-up.
 pub fn for_network_switch(cx: &Context) -> String {
     let merged = &cx.setup.config.merged;
     match merged.string(&["default_permissions"]) {

@@ -1,6 +1,6 @@
 mod alternatives;
 
-use crate::analysis::key_faults::{self, KeyDiagnosis, Located};
+use crate::analysis::key_faults::{self, KeyDiagnosis, LocatedFault};
 use crate::analysis::{Context, FileKind, Subject, required, translations};
 use crate::codex::keys::{Effect, Scope};
 use crate::fixes::{BulkEdit, Fix, keys, translate};
@@ -18,7 +18,7 @@ An unknown top-level key drops a whole agent, so one `color` from Claude Code is
 most unknown keys are ignored, but one under `[agents]` stops Codex. A Codex that is newer than this \
 tool is asked about a key before anything is said of it.
 
-Removing `color`, `colour`, `icon` or `emoji` is safe. Renaming a key that is one slip from one of Codex's is unsafe, \
+Removing `color`, `colour`, `icon` or `emoji` is safe. Renaming a key that is one typo from one of Codex's is unsafe, \
 and so is a recorded translation, such as `reasoning_effort` to `model_reasoning_effort`. For any other key, a note says \
 what would work. Taking it away is manual, since it may be all that says what its author wanted.
 
@@ -52,7 +52,7 @@ fn check(cx: &Context, report: &mut Report) {
     check_own_names(cx, report);
     let is_foreign = key_faults::is_foreign(cx);
     for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
-        match found.cause {
+        match found.diagnosis {
             KeyDiagnosis::Unknown if is_foreign => {
                 report
                     .refusal(found.entry.key_span, format!("{} is not a setting", code(&found.entry.key)))
@@ -77,8 +77,8 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-/// The key of an MCP server that already says what its `type` does.
-fn implied_by(cx: &Context, found: &Located) -> Option<&'static str> {
+/// `command` or `url`, where that key makes an MCP server's `type` redundant.
+fn implied_by(cx: &Context, found: &LocatedFault) -> Option<&'static str> {
     let ["mcp_servers", _, "type" | "transport"] = found.path[..] else { return None };
     let key = match &*folded(found.item.as_str()?) {
         "stdio" | "local" => "command",
@@ -90,7 +90,7 @@ fn implied_by(cx: &Context, found: &Located) -> Option<&'static str> {
     (server.get(other).is_none() && found.effect == Effect::Ignored).then_some(key)
 }
 
-fn unknown(cx: &Context, report: &mut Report, found: &Located) {
+fn unknown(cx: &Context, report: &mut Report, found: &LocatedFault) {
     let name = code(&dotted(&found.path));
     let releases = cx.keys().lifetime(&found.path);
     let reason = match &releases {
@@ -113,10 +113,10 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
         let Some(replacement) = replacement(cx, found, releases.is_some()) else {
             return vec![keys::remove(cx, found.entry)];
         };
-        // It stands for a key that its table or the agent can't do without.
+        // Removal is not offered where the key stands for one that its table or the agent needs.
         let is_needed = found.effect != found.fault.effect
             || found.path.len() == 1
-                && found.free_intended(cx).is_some_and(|name| required::is_missing(cx, name));
+                && found.unset_intended(cx).is_some_and(|name| required::is_missing(cx, name));
         [replacement]
             .into_iter()
             .chain((!is_needed).then(|| keys::remove(cx, found.entry).manual()))
@@ -124,20 +124,20 @@ fn unknown(cx: &Context, report: &mut Report, found: &Located) {
     });
 }
 
-fn is_replaceable(cx: &Context, found: &Located) -> bool {
+fn is_replaceable(cx: &Context, found: &LocatedFault) -> bool {
     found.intended(cx).is_some() || translations::of(cx, &found.path, found.entry).is_some()
 }
 
-/// A key that another release has is no misspelling.
-fn replacement(cx: &Context, found: &Located, is_in_another_release: bool) -> Option<Fix> {
+/// A translation, or else a respelling. A key that another release has is not a misspelling.
+fn replacement(cx: &Context, found: &LocatedFault, is_in_another_release: bool) -> Option<Fix> {
     if translations::of(cx, &found.path, found.entry).is_some() {
         return translate::fix(cx, &found.path, found.entry);
     }
-    let name = found.free_intended(cx).filter(|_| !is_in_another_release)?;
+    let name = found.unset_intended(cx).filter(|_| !is_in_another_release)?;
     Some(keys::rename(cx, &found.path, found.entry, name).classed(BulkEdit::Respelling))
 }
 
-/// This tool's own names: the keys of `agents-lsp.toml`, and the rules that comments allow.
+/// Checks this tool's own names: the keys of `agents-lsp.toml`, and the rules in allow comments.
 fn check_own_names(cx: &Context, report: &mut Report) {
     if let Subject::Settings(settings) = cx.subject {
         for fault in settings.faults.iter().filter(|fault| fault.is_key) {

@@ -15,7 +15,7 @@ use crate::settings::policy::AllowedValues;
 use crate::syntax::{Edit, quoted};
 use crate::text::plain;
 
-/// For the violations that one line of this file causes: the most expensive choice that complies, and the cheapest.
+/// The fixes for the violations that one line causes. For a model: the most expensive that complies, and the cheapest.
 pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
     if let Some(fix) = violations.iter().find_map(|violation| stricter_permission(cx, violation)) {
         return vec![fix];
@@ -26,7 +26,7 @@ pub fn fixes(cx: &Context, violations: &[&Violation]) -> Vec<Fix> {
     }
     let choices = pin::choices(cx, role);
     let price = |choice: &Choice| choice.price.as_ref().map(|price| price.output);
-    // The list starts with the models that have no successor, and of two at one price with the newer.
+    // `choices` starts with the models that have no upgrade, and puts the newer of two at one price first.
     let current = choices.chunk_by(|a, b| a.model.upgrade.is_some() == b.model.upgrade.is_some()).next();
     let current = current.unwrap_or_default();
     let highest = current.iter().rev().find_map(price);
@@ -75,7 +75,7 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
     Some(fix.classed((!has(OffendingSetting::Sandbox) && !may_be_unserved).then_some(BulkEdit::ModelChoice)))
 }
 
-/// That of the cause's layer or the policy's, whichever is higher: a project's policy is met in the project.
+/// The config of the cause's layer or of the policy's, whichever is higher: a project's policy is met in the project.
 fn config_to_edit(cx: &Context, violations: &[&Violation]) -> Option<Arc<File>> {
     let layers = &cx.setup.layers;
     let of_limit = |violation: &&Violation| {
@@ -99,7 +99,7 @@ fn cheaper_tier(cx: &Context) -> Option<Assignment> {
     Some((&TIER, [tier::STANDARD, tier::FLEX].into_iter().find(is_allowed)?.to_owned()))
 }
 
-/// For the approval policy or the network, where this line sets it alone.
+/// Tightens the approval policy or the network, where the offending line holds just that value.
 fn stricter_permission(cx: &Context, violation: &Violation) -> Option<Fix> {
     let place = violation.place.as_ref().filter(|place| place.file.is_at(&cx.file().real))?;
     let value = match (&violation.limit.allowed, cx.document().slice(place.span)) {

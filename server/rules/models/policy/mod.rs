@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 Each agent is judged on what it resolves to, the built-in ones too, whether its model is pinned, inherited \
 or the default. The finding is at the line that causes it, and names the agents that it affects. Where a \
 default of Codex's causes it, it is at the policy's key. A model with no known price doesn't pass \
-`max_subagent_price`. A mistake in the policy itself is an error too, because the limit is then not enforced.
+`max_subagent_price`. A fault in the policy itself is an error too, because the limit is then not enforced.
 
 The first fix is the most expensive choice that complies. It never changes the parent's model or effort: agents \
 that inherit them are given a default instead.",
@@ -59,7 +59,8 @@ fn check(cx: &Context, report: &mut Report) {
             }
         }
     }
-    // A fix's trial ignores allow comments, as Codex does. For the policy, one is a real exception, so it is applied here.
+    // A fix's trial ignores allow comments, as Codex does. But one for the policy is a real exception, so this rule
+    // applies them itself.
     let exceptions = suppression::Allowed::in_document(cx.document());
     for (span, found) in by_line.iter().filter(|(span, _)| !exceptions.covers_span(RULE.name, **span)) {
         report_line(cx, report, severity, *span, found);
@@ -68,7 +69,7 @@ fn check(cx: &Context, report: &mut Report) {
 
 fn report_faults(cx: &Context, report: &mut Report, settings: &SettingsFile) {
     for fault in &settings.policy_faults {
-        // The fix is withheld where the corrected limit is broken, so the note names it too.
+        // The fix is withheld if the set-up breaks the corrected limit, so a note gives the spelling too.
         let hint = fault.meant.map(|meant| format!("did you mean `{meant}`?"));
         report
             .add(Severity::Error, fault.span, &fault.message)
@@ -111,7 +112,7 @@ fn report_line(
         .fixes(|| edits::fixes(cx, &violations));
 }
 
-/// How the value gets there, where the line doesn't show it.
+/// A note on where the offending value comes from, if the reported line doesn't show that.
 fn origin(cx: &Context, violation: &Violation) -> Option<String> {
     let session = &cx.setup.session;
     let is_on = |place: &Option<Place>| {
@@ -142,7 +143,7 @@ fn origin(cx: &Context, violation: &Violation) -> Option<String> {
     })
 }
 
-/// The first few that differ.
+/// The first `MOST_NOTES` notes, without repeats.
 fn distinct(notes: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = rustc_hash::FxHashSet::default();
     notes.filter(|note| seen.insert(note.clone())).take(MOST_NOTES).collect()
