@@ -57,10 +57,7 @@ fn set_default(cx: &Context, model: &Model) -> Option<Fix> {
         plain(&model.slug),
         plain(&cx.setup.show(&config.path))
     );
-    Some(
-        Fix::new(titled(title, remarks.into_iter().flatten(), []), &config, [edit])
-            .classed(BulkEdit::ModelChoice),
-    )
+    Some(Fix::new(titled(title, remarks), &config, [edit]).classed(BulkEdit::ModelChoice))
 }
 
 /// Writes down the model that the parent has now, so that the next release's default can't change it.

@@ -131,20 +131,8 @@ impl Fix {
     }
 }
 
-/// `Title (first, second)`. Of the `optional` remarks, only those that fit one line of a menu.
-pub fn titled(
-    title: String,
-    needed: impl IntoIterator<Item = String>,
-    optional: impl IntoIterator<Item = String>,
-) -> String {
-    const MENU_WIDTH: usize = 100;
-    let mut remarks: Vec<String> = needed.into_iter().collect();
-    for remark in optional {
-        let width = title.len()
-            + remarks.iter().chain([&remark]).map(|remark| remark.chars().count() + 2).sum::<usize>();
-        if width < MENU_WIDTH {
-            remarks.push(remark);
-        }
-    }
+/// `Title (first, second)`, with the remarks that aren't `None`.
+pub fn titled(title: String, remarks: impl IntoIterator<Item = Option<String>>) -> String {
+    let remarks = Vec::from_iter(remarks.into_iter().flatten());
     if remarks.is_empty() { title } else { format!("{title} ({})", remarks.join(", ")) }
 }

@@ -87,11 +87,9 @@ pub fn agent_with_headline(cx: &Context, definition: &Definition, pin: Pin, head
     let then = pin.model.map_or_else(|| now.clone(), |model| cx.setup.agent_on(Some(definition), model));
     let assignments = agent_assignments(cx, &then, pin);
     let effort = assignments.iter().find(|(key, _)| *key == EFFORT).map(|(_, effort)| effort);
-    let title = titled(
-        headline,
-        [price_remark(cx, &then, &now), release_remark(cx, &then.model.value)].into_iter().flatten(),
-        effort.map(|effort| format!("effort becomes {}", plain(effort))),
-    );
+    let effort = effort.map(|effort| format!("effort becomes {}", plain(effort)));
+    let title =
+        titled(headline, [price_remark(cx, &then, &now), release_remark(cx, &then.model.value), effort]);
     match &definition.settings {
         Some(agent) => assign(title, &agent.file, &assignments),
         None => in_new_file(cx, definition, title, &assignments),

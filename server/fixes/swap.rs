@@ -11,11 +11,14 @@ use crate::text::{count, only_near, plain};
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     let (edits, effort) = edits(cx, site, target);
     let opts_out = brings_default_tier(cx, site, target).then(|| "opts out of its fast tier".to_owned());
-    let needed = [price_change(cx, site, target), opts_out, release_remark(cx, &target.slug)];
-    let optional =
-        [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
-    let title =
-        titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
+    let remarks = [
+        price_change(cx, site, target),
+        opts_out,
+        release_remark(cx, &target.slug),
+        effort.map(|effort| format!("effort becomes {}", plain(effort))),
+        side_effect(cx, site, target),
+    ];
+    let title = titled(headline(site.name, target), remarks);
     let is_certain = is_real_model(cx, site.name) || is_misspelling_of(cx, site.name, target);
     Fix::new(title, cx.file(), edits).classed(is_certain.then_some(BulkEdit::ModelChoice))
 }
@@ -114,7 +117,7 @@ fn swap_everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
         }
     }
     let title = format!("{} in all {}", headline(old, target), count(fix.changes.len(), "file"));
-    fix.title = titled(title, [price, release_needed].into_iter().flatten(), []);
+    fix.title = titled(title, [price, release_needed]);
     (!fix.changes.is_empty()).then_some(fix)
 }
 

@@ -85,7 +85,7 @@ fn respell(cx: &Context, entry: &Entry, written: &str) -> Option<Fix> {
     };
     let price = cx.prices.at_tier(&cx.setup.session.parent.model.value, Some(meant));
     let price = price.map(|price| format!("{} per million tokens", rates(&price)));
-    let title = titled(format!("Change to {}", code(meant)), price, []);
+    let title = titled(format!("Change to {}", code(meant)), [price]);
     usable.contains(&meant).then(|| {
         Fix::new(title, cx.file(), [cx.document().set_string(&entry.item, meant)])
             .classed(BulkEdit::ModelChoice)

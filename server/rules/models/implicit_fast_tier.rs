@@ -59,7 +59,7 @@ fn check(cx: &Context, report: &mut Report) {
         .note("if you want it, say so with `service_tier = \"fast\"`")
         .fixes(|| {
             let (edit, setting) = opt_out::of_default_tier(cx)?;
-            let title = titled(format!("Set `{setting}`"), price_remark(cx, &standard, parent), []);
+            let title = titled(format!("Set `{setting}`"), [price_remark(cx, &standard, parent)]);
             Some(Fix::new(title, cx.file(), [edit]).classed(BulkEdit::ModelChoice))
         });
 }

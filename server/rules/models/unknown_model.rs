@@ -81,7 +81,7 @@ fn fixes(cx: &Context, site: ModelSite, meant: Option<&Model>) -> Vec<Fix> {
         let inherited = cx.setup.spawn(None);
         let price = cx.prices.paid(&inherited).map(|price| format!("{} per million tokens", rates(&price)));
         let title = format!("Remove `model`, to inherit {}", plain(&inherited.model.value));
-        removal.title = titled(title, price, []);
+        removal.title = titled(title, [price]);
     }
     fixes.push(removal);
     fixes
@@ -101,6 +101,20 @@ mod tests {
                     ^^^^^^^^ warning[unknown-model] `sonnet` is not in the catalog of Codex 0.177.4
             #  fix: Swap sonnet for gpt-6.1-terra ($1/$5 per million tokens)
             #  fix: Remove `model`, to inherit gpt-6.3-astra ($8/$40 per million tokens)
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_long_title_still_says_that_the_effort_changes() {
+        check(
+            r#"
+            # .codex/agents/scout.toml
+            AGENT
+            model = "us.anthropic.claude-haiku-4-5-20251001-v1"
+                    ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ warning[unknown-model] is not in the catalog
+            #  fix: effort becomes max
+            model_reasoning_effort = "ultra"
             "#,
         );
     }

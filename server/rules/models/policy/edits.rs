@@ -70,7 +70,7 @@ fn fix(cx: &Context, violations: &[&Violation], role: Role, on_model: Option<&Th
         on_model.filter(|_| !has(OffendingSetting::Tier)).and_then(|then| price_remark(cx, then, &now));
     let remarks = [price, pin.model.and_then(|model| release_remark(cx, model))];
     let title = format!("Set {}{}", pin::describe(&assignments), elsewhere.unwrap_or_default());
-    let fix = pin::assign(titled(title, remarks.into_iter().flatten(), []), &file, &assignments)?;
+    let fix = pin::assign(titled(title, remarks), &file, &assignments)?;
     let may_be_unserved = pin.model.is_some() && !cx.catalog_lists_provider();
     Some(fix.classed((!has(OffendingSetting::Sandbox) && !may_be_unserved).then_some(BulkEdit::ModelChoice)))
 }
