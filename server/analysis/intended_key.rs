@@ -41,10 +41,9 @@ pub fn proper_path<'a>(
     is_unknown: bool,
 ) -> Option<Vec<&'a str>> {
     let key = entry.key.as_str();
-    let fits_at = |proper_path: &[&str]| {
-        cx.keys().get(cx.scope(), proper_path).is_some_and(|known| fits(known, &entry.item))
-    };
-    let proper_path = match *path {
+    let fits_at =
+        |path: &[&str]| cx.keys().get(cx.scope(), path).is_some_and(|known| fits(known, &entry.item));
+    let found = match *path {
         // A profile's keys move with the whole profile, to its own file.
         ["profiles", ..] => return None,
         ["permissions", profile, _] if is_unknown && fits_at(&["permissions", profile, "network", key]) => {
@@ -58,24 +57,24 @@ pub fn proper_path<'a>(
             [owner, &[key]].concat()
         }
         _ if fits_at(&[key]) => vec![key],
-        // A key under a name that the user chose, such as a server's, was meant for that table.
         _ if !is_unknown || cx.scope() == Scope::Agent || !entry.item.is_pair() => return None,
+        // A key under a name that the user chose, such as a server's, was meant for that table.
         [_, name, _, ..]
             if !cx.keys().children(cx.scope(), &path[..1]).iter().any(|it| it.name() == name) =>
         {
             return None;
         }
-        _ => only_table_with(cx, key).filter(|proper_path| fits_at(proper_path))?,
+        _ => only_table_with(cx, key).filter(|found| fits_at(found))?,
     };
-    Some(proper_path).filter(|proper_path| proper_path != path && cx.root().find(proper_path).is_none())
+    Some(found).filter(|found| found != path && cx.root().find(found).is_none())
 }
 
 /// The path of a key, where just one top-level table has a key of that name.
 fn only_table_with<'a>(cx: &Context<'a>, key: &str) -> Option<Vec<&'a str>> {
-    let mut homes = cx.keys().named(key);
-    homes.retain(|known| known.path().len() == 2 && !matches!(known.stage(), Some("deprecated" | "removed")));
-    homes.retain(|known| known.new_name().is_none() || known.path()[0] != "features");
-    homes.pop().filter(|_| homes.is_empty()).map(Key::path)
+    let mut keys = cx.keys().named(key);
+    keys.retain(|known| known.path().len() == 2 && !matches!(known.stage(), Some("deprecated" | "removed")));
+    keys.retain(|known| known.new_name().is_none() || known.path()[0] != "features");
+    keys.pop().filter(|_| keys.is_empty()).map(Key::path)
 }
 
 /// Like `fits`, but any string counts for a key that takes fixed words.

@@ -126,10 +126,11 @@ impl<'a> LocatedFault<'a> {
             }
             (FaultKind::UnknownKey, [_], Scope::Agent) if is_wrapper() => KeyDiagnosis::Wrapper,
             (FaultKind::UnknownKey | FaultKind::WrongType { .. }, ..)
-                if let Some(home) = intended_key::proper_path(cx, &self.path, self.entry, is_unknown)
+                if let Some(proper_path) =
+                    intended_key::proper_path(cx, &self.path, self.entry, is_unknown)
                     && self.unset_intended(cx).is_none() =>
             {
-                KeyDiagnosis::Misplaced(home)
+                KeyDiagnosis::Misplaced(proper_path)
             }
             (FaultKind::UnknownKey, ..) => KeyDiagnosis::Unknown,
             _ => KeyDiagnosis::Value,
@@ -171,7 +172,7 @@ impl<'a> LocatedFault<'a> {
     /// Whether this is the top-level `key`, misspelt or under a table.
     pub fn stands_for(&self, cx: &Context<'a>, key: &str) -> bool {
         match &self.diagnosis {
-            KeyDiagnosis::Misplaced(home) => home[..] == [key],
+            KeyDiagnosis::Misplaced(proper_path) => proper_path[..] == [key],
             KeyDiagnosis::Unknown => self.path.len() == 1 && self.unset_intended(cx) == Some(key),
             _ => false,
         }

@@ -77,8 +77,8 @@ fn proper_path<'a>(cx: &Context, beside: &[&'a str], entry: &'a Entry) -> Option
     if !is_one_word && (!key.contains('_') || COMMON_NAMES.contains(&key)) {
         return None;
     }
-    [[beside, &[key]].concat(), vec![key]].into_iter().find(|proper_path| {
-        let setting = cx.keys().get(cx.scope(), proper_path);
+    [[beside, &[key]].concat(), vec![key]].into_iter().find(|path| {
+        let setting = cx.keys().get(cx.scope(), path);
         setting.is_some_and(|setting| setting.takes(Shape::Text) || setting.words().contains(&value))
     })
 }

@@ -36,7 +36,7 @@ apps = false"#,
 fn check(cx: &Context, report: &mut Report) {
     for found in key_faults::located(cx) {
         match &found.diagnosis {
-            KeyDiagnosis::Misplaced(home) => misplaced(cx, report, &found, home),
+            KeyDiagnosis::Misplaced(proper_path) => misplaced(cx, report, &found, proper_path),
             KeyDiagnosis::Wrapper => {
                 let reason =
                     format!("an agent's keys go at the top level, not under {}", header(&found.path));
@@ -47,24 +47,28 @@ fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn misplaced(cx: &Context, report: &mut Report, found: &LocatedFault, home: &[&str]) {
+fn misplaced(cx: &Context, report: &mut Report, found: &LocatedFault, proper_path: &[&str]) {
     let position = |path: &[&str]| match &path[..path.len() - 1] {
         [] => "at the top level".to_owned(),
         above => format!("under {}", header(above)),
     };
-    let reason =
-        format!("{} belongs {}, not {}", code(&found.entry.key), position(home), position(&found.path));
+    let reason = format!(
+        "{} belongs {}, not {}",
+        code(&found.entry.key),
+        position(proper_path),
+        position(&found.path)
+    );
     let span = found.entry.key_span;
-    let draft = match required::is_missing(cx, home[0]) {
+    let draft = match required::is_missing(cx, proper_path[0]) {
         true => report.refusal(span, reason),
         false => report.key_fault(found, span, &reason),
     };
     let advice = (found.path[0] == "projects")
         .then(|| "for that project alone, set it in its own `.codex/config.toml`".to_owned());
     draft.notes(advice).fixes(|| {
-        let fix = keys::relocate(cx, found.entry, home)?;
+        let fix = keys::relocate(cx, found.entry, proper_path)?;
         Some(match found.path[0] {
-            _ if required::is_missing(cx, home[0]) => fix.classed(BulkEdit::Lift),
+            _ if required::is_missing(cx, proper_path[0]) => fix.classed(BulkEdit::Lift),
             "projects" => fix.manual(),
             _ => fix,
         })
