@@ -1,4 +1,4 @@
-//! Puts one model in another's place, with an effort that the new one has.
+//! Replaces a model by another, and changes the effort if the new model lacks it.
 
 use super::choice::{self, has_effort, nearest_effort, price_remark, release_remark};
 use super::{BulkEdit, FileEdits, Fix, opt_out, titled};
@@ -6,22 +6,24 @@ use crate::analysis::{Context, ModelSite, Role, Subject};
 use crate::codex::spawn::{DEFAULT_EFFORT, EFFORT, runtime};
 use crate::codex::{Change, Model, Runtime, recorded};
 use crate::syntax::Edit;
-use crate::text::only_near;
-use crate::text::{count, plain};
+use crate::text::{count, only_near, plain};
 
 pub fn swap(cx: &Context, site: ModelSite, target: &Model) -> Fix {
     let (edits, effort) = edits(cx, site, target);
     let opts_out = brings_default_tier(cx, site, target).then(|| "opts out of its fast tier".to_owned());
-    let needed = [price_change(cx, site, target), opts_out, release_remark(cx, &target.slug)];
-    let optional =
-        [effort.map(|effort| format!("effort becomes {}", plain(effort))), side_effect(cx, site, target)];
-    let title =
-        titled(headline(site.name, target), needed.into_iter().flatten(), optional.into_iter().flatten());
-    let is_grounded = is_real_model(cx, site.name) || is_misspelling_of(cx, site.name, target);
-    Fix::new(title, cx.file(), edits).classed(is_grounded.then_some(BulkEdit::ModelChoice))
+    let remarks = [
+        price_change(cx, site, target),
+        opts_out,
+        release_remark(cx, &target.slug),
+        effort.map(|effort| format!("effort becomes {}", plain(effort))),
+        side_effect(cx, site, target),
+    ];
+    let title = titled(headline(site.name, target), remarks);
+    let is_certain = is_real_model(cx, site.name) || is_misspelling_of(cx, site.name, target);
+    Fix::new(title, cx.file(), edits).classed(is_certain.then_some(BulkEdit::ModelChoice))
 }
 
-/// Whether any catalog has had it. What another name was meant to be, only its author knows.
+/// Whether any catalog has had the model. Any other name takes a guess to replace, so its swap is manual.
 fn is_real_model(cx: &Context, name: &str) -> bool {
     cx.catalog().get(name).is_some()
         || recorded::shipped(name).is_some()
@@ -70,6 +72,7 @@ fn edits<'a>(cx: &Context, site: ModelSite, target: &'a Model) -> (Vec<Edit>, Op
     (edits, effort)
 }
 
+/// A remark for the title, where the swap changes the runtime or whether the agent can spawn others.
 fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> {
     let session = &cx.setup.session;
     if site.role == Role::Parent {
@@ -89,15 +92,16 @@ fn side_effect(cx: &Context, site: ModelSite, target: &Model) -> Option<String> 
 }
 
 /// The swap in every file of the set-up that names the model.
-pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
+fn swap_everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
     let mut fix = Fix { is_proven: true, ..Fix::empty("") };
-    let (mut price, mut needs) = (None, None);
+    let (mut price, mut release_needed) = (None, None);
     let mut done = rustc_hash::FxHashSet::default();
     for there in Subject::all(cx.setup).map(|subject| cx.on(subject)) {
-        let takes_it = |site: &ModelSite| {
+        let accepts_target = |site: &ModelSite| {
             site.role != Role::Default || choice::works_on_every_release(cx, site.role, target)
         };
-        let sites: Vec<_> = there.model_sites().filter(|site| site.name == old).filter(takes_it).collect();
+        let sites: Vec<_> =
+            there.model_sites().filter(|site| site.name == old).filter(accepts_target).collect();
         let found: Vec<Edit> = sites.iter().flat_map(|&site| edits(&there, site, target).0).collect();
         let is_editable =
             there.layer().is_some_and(|layer| layer.is_editable()) && !there.file().is_malformed();
@@ -108,16 +112,16 @@ pub fn everywhere(cx: &Context, old: &str, target: &Model) -> Option<Fix> {
             if price.is_none() || sites[0].role == Role::Parent {
                 price = price_change(&there, sites[0], target);
             }
-            needs = needs.or_else(|| release_remark(&there, &target.slug));
+            release_needed = release_needed.or_else(|| release_remark(&there, &target.slug));
             fix.changes.push(FileEdits { file: there.file().clone(), edits: found });
         }
     }
     let title = format!("{} in all {}", headline(old, target), count(fix.changes.len(), "file"));
-    fix.title = titled(title, [price, needs].into_iter().flatten(), []);
+    fix.title = titled(title, [price, release_needed]);
     (!fix.changes.is_empty()).then_some(fix)
 }
 
-/// A swap for each target, and then each of them in every file.
+/// A swap in this file for each target, and then for each a swap in every file.
 pub fn options<'a>(
     cx: &Context,
     site: ModelSite,
@@ -128,7 +132,7 @@ pub fn options<'a>(
     targets.dedup_by_key(|target| &target.slug);
     let here = targets.iter().map(|target| swap(cx, site, target));
     let in_all =
-        targets.iter().filter(|_| cx.offers_bulk).filter_map(|target| everywhere(cx, site.name, target));
+        targets.iter().filter(|_| cx.offers_bulk).filter_map(|target| swap_everywhere(cx, site.name, target));
     here.chain(in_all.filter(|fix| fix.changes.len() > 1)).collect()
 }
 
@@ -142,14 +146,10 @@ pub fn rewrites(cx: &Context, site: ModelSite) -> Vec<Fix> {
         fixes = options(cx, site, [choice::newest_terra(cx, site.role)]);
     }
     if let Some(price) = cx.price_on(site.role, site.name) {
-        let cheaper: Vec<_> =
-            choice::by_price(cx, site.role).into_iter().filter(|&(_, other)| other < price.input).collect();
-        let terra = choice::newest_terra(cx, site.role)
-            .filter(|terra| cheaper.iter().any(|(model, _)| model.slug == terra.slug));
-        let mut targets: Vec<&Model> =
-            terra.into_iter().chain(cheaper.first().map(|&(model, _)| model)).collect();
-        targets.dedup_by_key(|target| &target.slug);
-        fixes.extend(targets.into_iter().map(|target| swap(cx, site, target)));
+        let is_cheaper =
+            |model: &&Model| cx.price_on(site.role, &model.slug).is_some_and(|new| new.input < price.input);
+        let targets = choice::terra_and_cheapest(cx, site.role).into_iter().filter(is_cheaper);
+        fixes.extend(targets.map(|target| swap(cx, site, target)));
     }
     fixes
 }

@@ -1,4 +1,5 @@
-//! One file a rule: its explanation, check, fixes and tests. To add one, add its file to its family's list.
+//! Each rule has one file, with its explanation, check, fixes and tests. To add a rule, list it in its family's
+//! `mod.rs`.
 
 mod agents;
 mod config;
@@ -11,36 +12,32 @@ mod report;
 mod requirements;
 pub mod suppression;
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
 pub use report::{Finding, Report, WantsFixes};
 
-use crate::analysis::{Context, FileKind, policy};
+use crate::analysis::{Context, FileKind};
 pub use crate::settings::Severity;
 
 pub struct Rule {
     pub name: &'static str,
-    /// Its severities, in words.
+    /// The severities that the rule gives, in words, for its documentation.
     pub severity: &'static str,
-    /// The worst of them. Debug builds hold each finding to this.
+    /// The worst severity that the rule gives. Debug builds assert this of each finding.
     worst: Severity,
     /// Markdown: what it finds, why that matters, and what its fixes do. A last paragraph of lines that start with
     /// `> ` quotes Codex.
     pub explanation: &'static str,
-    /// Files that it flags, and the same fixed, as `crate::rules::example` reads them. Tests run both.
+    /// An example that the rule flags, and the same example fixed, in the format of `testing::Fixture`. Tests run both.
     pub bad: &'static str,
     pub good: &'static str,
-    /// It runs on these alone.
+    /// The kinds of file that the rule runs on.
     files: &'static [FileKind],
-    /// False where it holds on any release, so that it can run before Codex has answered.
+    /// False if the rule holds on every release, so that it can run before Codex has told its version.
     needs_release: bool,
     check: fn(&Context, &mut Report),
 }
 
 impl Rule {
-    pub fn can_give_error(&self) -> bool {
+    fn can_give_error(&self) -> bool {
         self.worst == Severity::Error
     }
 
@@ -52,12 +49,12 @@ impl Rule {
         self.explanation.lines().next().unwrap_or_default()
     }
 
-    /// The lines of its explanation that quote Codex.
+    /// The lines of the explanation that quote Codex.
     pub fn quotations(&self) -> impl Iterator<Item = &'static str> {
         self.explanation.lines().filter_map(|line| line.strip_prefix("> "))
     }
 
-    /// Its whole documentation as Markdown, with each paragraph laid out by `wrap`.
+    /// The rule's whole documentation as Markdown, with each paragraph laid out by `wrap`.
     pub fn page(&self, wrap: impl Fn(&str) -> String) -> String {
         let lay_out = |text: &str| match text.starts_with("> ") {
             true => format!(
@@ -112,51 +109,38 @@ pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
         let level = cx.settings.level(rule.name);
         if level != Some(None) {
             let level = |own| level.flatten().unwrap_or(own);
-            findings.extend(Report::run(cx, rule, &level, Severity::Hint, wanted));
+            findings.extend(Report::run(cx, rule, &level, wanted));
         }
     }
-    if !findings.is_empty() {
-        let allowed = suppression::Allowed::in_document(cx.document());
-        findings.retain(|finding| finding.is_rule_failure || !allowed.covers(finding));
-    }
+    let allowed = suppression::Allowed::in_document(cx.document());
+    findings
+        .retain(|finding| finding.is_rule_failure || !allowed.covers_span(finding.rule.name, finding.span));
     findings
 }
 
-/// The errors of every rule, and all the findings of those that `also` picks, whatever comments and settings
-/// silence or play down. Codex refuses those things all the same.
+/// Every rule's errors, and all findings of the rules that `also` picks. Comments and settings can't silence or lower
+/// these, because Codex refuses the file all the same.
 pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in for_file(cx) {
         let level = cx.settings.level(rule.name).flatten();
-        let mildest = if also(rule) { Severity::Hint } else { Severity::Error };
-        if mildest != Severity::Error || rule.can_give_error() || level == Some(Severity::Error) {
+        let keeps_all = also(rule);
+        if keeps_all || rule.can_give_error() || level == Some(Severity::Error) {
             let level = |own| level.map_or(own, |level| level.min(own));
-            findings.extend(Report::run(cx, rule, &level, mildest, &|_| false));
+            let found = Report::run(cx, rule, &level, &|_| false).into_iter();
+            findings
+                .extend(found.filter(|it| keeps_all || it.severity == Severity::Error || it.is_rule_failure));
         }
     }
     findings
 }
 
-/// What the rules that can stop Codex find, but for one that asks.
-fn errors_of_others(cx: &Context, asking: &Rule) -> Vec<Finding> {
-    let others = for_file(cx)
-        .filter(|rule| rule.can_give_error() && ![asking.name, policy::RULE_NAME].contains(&rule.name));
-    others.flat_map(|rule| Report::run(cx, rule, &|own| own, Severity::Error, &|_| false)).collect()
-}
-
 fn for_file(cx: &Context) -> impl Iterator<Item = &'static Rule> {
-    static BY_KIND: LazyLock<FxHashMap<FileKind, Vec<&Rule>>> = LazyLock::new(|| {
-        let mut by_kind: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        all()
-            .for_each(|rule| rule.files.iter().for_each(|&kind| by_kind.entry(kind).or_default().push(rule)));
-        by_kind
-    });
-    let is_known = cx.setup.facts.are_known();
-    let of_kind = BY_KIND.get(&cx.subject.kind()).map_or(&[][..], Vec::as_slice);
-    of_kind.iter().copied().filter(move |rule| is_known || !rule.needs_release)
+    let (kind, is_release_known) = (cx.subject.kind(), cx.setup.facts.are_known());
+    all().filter(move |rule| rule.files.contains(&kind) && (is_release_known || !rule.needs_release))
 }
 
-/// Sorts one file's findings, and past the limit keeps the worst, with a count of the rest.
+/// Sorts one file's findings. Past `MOST_FINDINGS`, keeps the worst and adds a count of the rest.
 pub fn finish(findings: &mut Vec<Finding>) {
     if findings.len() > MOST_FINDINGS {
         findings.sort_by_key(|finding| finding.severity);

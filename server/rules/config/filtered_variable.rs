@@ -37,10 +37,8 @@ set = { CI = "1" }"#,
 fn check(cx: &Context, report: &mut Report) {
     let Some(policy) = Section::root(cx).section("shell_environment_policy") else { return };
     check_displaced(cx, report);
+    let Some((key, kept)) = included(cx, policy.merged) else { return };
     let mut dropped = policy.strings_under("set");
-    let Some((key, kept)) = (!dropped.is_empty()).then(|| included(cx, policy.merged)).flatten() else {
-        return;
-    };
     dropped.retain(|(entry, _)| !kept.is_match(entry.key.as_str()));
     let names: Vec<&str> = dropped.iter().map(|(entry, _)| entry.key.as_str()).collect();
     for (index, (entry, _)) in dropped.iter().enumerate() {
@@ -78,7 +76,7 @@ fn check_displaced(cx: &Context, report: &mut Report) {
     }
 }
 
-/// The key that limits the environment, and its patterns.
+/// The key that lists the only variables to keep, and its patterns.
 fn included(cx: &Context, policy: &Table) -> Option<(&'static str, GlobSet)> {
     let has_filters = cx.keys().get(cx.scope(), &["shell_environment_policy", "filters"]).is_some();
     let (key, patterns): (_, Vec<&str>) = match policy.table(&["filters"]).filter(|_| has_filters) {

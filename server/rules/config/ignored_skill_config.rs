@@ -2,10 +2,11 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::{Context, FileKind};
 use crate::codex::Change;
+use crate::codex::agent::is_blank;
 use crate::codex::disk::{File, Kind, Place};
 use crate::codex::layers::LayerKind;
 use crate::codex::variables::references;
-use crate::fixes::{Fix, keys};
+use crate::fixes::keys;
 use crate::rules::{Report, Rule, Severity};
 use crate::syntax::{Item, Table};
 use crate::text::code;
@@ -56,27 +57,24 @@ fn check(cx: &Context, report: &mut Report) {
             report.add(Severity::Warning, item.span, message).related(off, "it is switched off here");
             continue;
         }
-        let mut add = |span, reason: &str, fix: &dyn Fn() -> Option<Fix>| {
-            report.add(severity(item), span, format!("this entry does nothing: {reason}")).fixes(fix);
-        };
-        match (table.get("name"), table.get("path")) {
-            (Some(_), Some(path)) => {
-                add(path.key_span, "it may have `name` or `path`, not both", &|| Some(keys::remove(cx, path)))
-            }
-            (Some(name), None) if name.item.as_str().is_some_and(|name| name.trim().is_empty()) => {
-                add(name.item.span, "its `name` is blank", &|| None);
-            }
+        let (span, reason, removable) = match (table.get("name"), table.get("path")) {
+            (Some(_), Some(path)) => (path.key_span, "it may have `name` or `path`, not both", Some(path)),
+            (Some(name), None) if is_blank(table, "name") => (name.item.span, "its `name` is blank", None),
             // A misspelt key has a finding of its own.
-            (None, None) if table.entries.len() == 1 => {
-                add(item.span, "it has no `name` or `path`", &|| None)
+            (None, None) if table.entries.len() == 1 => (item.span, "it has no `name` or `path`", None),
+            (None, Some(path)) => {
+                check_path(cx, report, &path.item, severity(item));
+                continue;
             }
-            (None, Some(path)) => check_path(cx, report, &path.item, severity(item)),
-            _ => {}
-        }
+            _ => continue,
+        };
+        report
+            .add(severity(item), span, format!("this entry does nothing: {reason}"))
+            .fixes(|| removable.map(|entry| keys::remove(cx, entry)));
     }
 }
 
-/// For an agent's entry that switches a skill on, the entry of a config that has switched it off.
+/// Where a config switches off the skill that this entry of an agent file switches on.
 fn switched_off_by_user(cx: &Context, entry: &Table) -> Option<Place> {
     let is_on = |entry: &Table| entry.get("enabled").and_then(|it| it.item.as_bool());
     is_on(entry).filter(|&is_on| is_on && cx.has(Change::AgentKeysLimited))?;
@@ -105,13 +103,9 @@ fn severity(entry: &Item) -> Severity {
     if enabled == Some(false) { Severity::Warning } else { Severity::Hint }
 }
 
-fn resolved(cx: &Context, path: &str) -> PathBuf {
-    cx.disk.resolve(path, cx.file().folder(), cx.setup.home.as_deref())
-}
-
 fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity) {
     let Some(written) = item.as_str().filter(|path| references(path).next().is_none()) else { return };
-    let path = resolved(cx, written);
+    let path = cx.disk.resolve(written, cx.file().folder(), cx.setup.home.as_deref());
     let change_to = |path: &str| keys::change_to(cx, item, path);
     if !written.to_lowercase().ends_with("skill.md") && cx.disk.node(&path).kind != Kind::File {
         let message = format!("this entry does nothing: `path` must lead to the skill's `{SKILL_FILE}`");
@@ -120,7 +114,7 @@ fn check_path(cx: &Context, report: &mut Report, item: &Item, severity: Severity
             .add(severity, item.span, message)
             .fixes(|| (!written.ends_with(".md")).then(|| change_to(&file)));
     } else if cx.setup.is_on_users_machine && cx.disk.node(&path).kind == Kind::Missing {
-        // Unless the skill is somewhere else, the entry is only left over.
+        // Unless the skill is installed somewhere else, the entry is a harmless leftover.
         let found = path.parent().and_then(Path::file_name).and_then(|name| installed(cx, name.as_ref()));
         let message = format!("this entry does nothing: {} doesn't exist", code(&cx.setup.show(&path)));
         report

@@ -6,10 +6,10 @@ use crate::analysis::{Context, FileKind};
 use crate::codex::commands::{CommandFault, ConfiguredCommand, Part, Surroundings};
 use crate::codex::disk::{Kind, normalized, relative};
 use crate::codex::variables::starts_at_home;
-use crate::fixes::commands::{WrittenCommand, is_personal, split_words, write_out};
+use crate::fixes::commands::{WrittenCommand, expanding_word, is_personal, split_words, write_out};
 use crate::fixes::{Fix, keys};
 use crate::rules::{Report, Rule, Severity};
-use crate::syntax::Item;
+use crate::syntax::{Item, string_list};
 use crate::text::code;
 
 pub const RULE: Rule = Rule {
@@ -42,6 +42,9 @@ args = ["-y", "@acme/docs-server"]"#,
     check,
 };
 
+const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '`', '$', '('];
+const WHERE_PATHS_START: &str = "a relative path starts at the folder that Codex is started in";
+
 fn check(cx: &Context, report: &mut Report) {
     let around = cx.setup.surroundings(cx.disk);
     check_hooks(cx, report, &around);
@@ -50,12 +53,12 @@ fn check(cx: &Context, report: &mut Report) {
     }
     for server in Service::servers(cx) {
         let Some(command) = server.command() else { continue };
-        let site = Site { command, written: WrittenCommand::in_table(&server.section), around };
+        let site = CommandSite { command, written: WrittenCommand::in_table(&server.section), around };
         site.check(cx, report, &server.section, |reason| server.broken(reason));
     }
     if let Some(notify) = WrittenCommand::notify(cx) {
         let section = notify.section.clone();
-        Site { command: notify.command, written: Some(notify), around }.check(
+        CommandSite { command: notify.command, written: Some(notify), around }.check(
             cx,
             report,
             &section,
@@ -72,7 +75,7 @@ fn check(cx: &Context, report: &mut Report) {
             (ConfiguredCommand { cwd: None, ..written.command }, written.section.clone());
         if !command.name().trim().is_empty() {
             let around = Surroundings { working_folder: None, ..around };
-            Site { command, written: Some(written), around }.check(cx, report, &section, |reason| {
+            CommandSite { command, written: Some(written), around }.check(cx, report, &section, |reason| {
                 (provider.severity(), format!("requests to {} carry no token: {reason}", provider.name()))
             });
         }
@@ -83,38 +86,36 @@ fn check_hooks(cx: &Context, report: &mut Report, around: &Surroundings) {
     let hooks = cx.hooks_file().into_iter().flat_map(|source| source.hooks());
     for hook in hooks.filter(|hook| hook.is_loaded(&cx.setup.facts) && cx.setup.hooks_turned_off().is_none())
     {
-        // Our own hook's command goes on where the program is missing, so that it blocks no call.
+        // This tool's own hook command succeeds even if its program is missing, so the program is checked alone.
         let own = hook.own_program().and_then(|program| shlex::try_quote(&program).ok().map(String::from));
         let Some(line) = own.as_deref().or(hook.command()) else { continue };
-        let (path, fault) = match around.fault_in_shell(line, cx.setup.home.as_deref()) {
-            Some(CommandFault::Missing(path)) => (path, "doesn't exist"),
-            Some(CommandFault::WrongKind(path)) => (path, "is not a file"),
-            Some(CommandFault::NotExecutable(path)) => (path, "is not executable"),
+        let Some(fault) = around.fault_in_shell(line, cx.setup.home.as_deref()) else { continue };
+        let (path, reason) = match &fault {
+            CommandFault::Missing(path) => (path, "doesn't exist"),
+            CommandFault::WrongKind(path) => (path, "is not a file"),
+            CommandFault::NotExecutable(path) => (path, "is not executable"),
             _ => continue,
         };
-        let note = match own {
-            Some(_) => "`codex-agents-lsp hook install` writes where the program is now",
-            None => "a relative path starts at the folder that Codex is started in",
-        };
         let is_relative = around.working_folder.is_some_and(|folder| path.starts_with(folder));
-        report
-            .add(
-                Severity::Warning,
-                hook.place().span,
-                format!("this hook fails: {} {fault}", code(&cx.setup.show(&path))),
-            )
-            .notes((own.is_some() || is_relative && fault == "doesn't exist").then(|| note.to_owned()));
+        let note = match fault {
+            _ if own.is_some() => Some("`codex-agents-lsp hook install` writes where the program is now"),
+            CommandFault::Missing(_) if is_relative => Some(WHERE_PATHS_START),
+            _ => None,
+        };
+        let message = format!("this hook fails: {} {reason}", code(&cx.setup.show(path)));
+        report.add(Severity::Warning, hook.place().span, message).notes(note.map(str::to_owned));
     }
 }
 
-struct Site<'a> {
+/// A command to check, and where it would be started.
+struct CommandSite<'a> {
     command: ConfiguredCommand<'a>,
     /// `None` where another layer names the program.
     written: Option<WrittenCommand<'a>>,
     around: Surroundings<'a>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> CommandSite<'a> {
     fn check(
         &self,
         cx: &Context,
@@ -129,7 +130,7 @@ impl<'a> Site<'a> {
         };
         let (mut severity, mut message) = outcome(&reason);
         if let Some(folder) = package_that_lacks(cx, &fault) {
-            // It may be a template, whose files come when it is copied.
+            // The package may be a template, which gets its files when it is copied.
             severity = severity.max(Severity::Warning);
             message = format!(
                 "can't tell whether this starts: {reason}, which counts if Codex is started in {folder}"
@@ -141,6 +142,7 @@ impl<'a> Site<'a> {
             .fixes(|| self.fixes(cx, item, part, &fault).into_iter().flatten());
     }
 
+    /// The item that holds a part of the command, if this file sets that part.
     fn own_item(&self, section: &Section<'a>, part: Part) -> Option<&'a Item> {
         match part {
             Part::Program => self.written.as_ref().map(|_| self.command.program),
@@ -159,9 +161,7 @@ impl<'a> Site<'a> {
             CommandFault::Missing(_) if is_relative && part != Part::Cwd && self.command.cwd.is_some() => {
                 "a relative path starts at `cwd`".to_owned()
             }
-            CommandFault::Missing(_) if is_relative => {
-                "a relative path starts at the folder that Codex is started in".to_owned()
-            }
+            CommandFault::Missing(_) if is_relative => WHERE_PATHS_START.to_owned(),
             CommandFault::NotOnPath => "install it, or give its full path".to_owned(),
             CommandFault::NotExecutable(path) => {
                 format!("run {}", code(&format!("chmod +x {}", cx.setup.show(path))))
@@ -182,18 +182,19 @@ impl<'a> Site<'a> {
             }
             CommandFault::EscapeInPath => [restore_backslashes(cx, item), None],
             CommandFault::CommandLine if part != Part::Program => [split_argument(cx, item), None],
-            CommandFault::CommandLine => [written.and_then(|written| written.split(cx)), None],
+            CommandFault::CommandLine => [written.and_then(|written| split_command_line(cx, written)), None],
             CommandFault::Unexpanded => [
                 write_out(cx, item, part == Part::Cwd || self.command.cwd.is_none()),
                 written.filter(|_| part != Part::Cwd).and_then(|written| written.expand_in_shell(cx)),
             ],
-            CommandFault::Missing(_) | CommandFault::NotOnPath => [self.nearby(cx, item, part), None],
+            CommandFault::Missing(_) | CommandFault::NotOnPath => [self.correct_path(cx, item, part), None],
             _ => [None, None],
         }
     }
 
-    /// The path may have been written from the project's root, or from the config.
-    fn nearby(&self, cx: &Context, item: &Item, part: Part) -> Option<Fix> {
+    /// Looks for the file from the project's root and from the config's folder, where its author may have started the
+    /// path.
+    fn correct_path(&self, cx: &Context, item: &Item, part: Part) -> Option<Fix> {
         let (path, start) = (item.as_str()?, self.around.working_folder?);
         let folder = normalized(&start.join(self.command.cwd.filter(|_| part != Part::Cwd).unwrap_or(".")));
         let wanted = if part == Part::Cwd { Kind::Folder } else { Kind::File };
@@ -207,26 +208,59 @@ impl<'a> Site<'a> {
         if !is_personal(cx) && cx.file().folder().parent() != Some(start) {
             let is_at_root =
                 Some(base) == cx.setup.root.as_deref() && self.command.cwd.is_none() && path.contains('/');
-            return self.written.as_ref().filter(|_| is_at_root)?.start_at_root(cx);
+            return start_at_root(cx, self.written.as_ref().filter(|_| is_at_root)?);
         }
         Some(point_at(cx, item, &normalized(&base.join(path)), &folder))
     }
 }
 
-/// The folder below the project's root whose config this is, where a file is missing from that folder.
+/// The package that a missing file should be in, if this config is that package's and not the project root's.
 fn package_that_lacks(cx: &Context, fault: &CommandFault) -> Option<String> {
     let folder = cx.layer().filter(|layer| layer.is_shared())?.folder.parent()?;
     let lacks = matches!(fault, CommandFault::Missing(path) if path.starts_with(folder));
     (lacks && Some(folder) != cx.setup.root.as_deref()).then(|| code(&cx.setup.show(folder)))
 }
 
-/// For a path that is valid TOML, and lost its backslashes.
+/// Moves the arguments out of the program's name.
+fn split_command_line(cx: &Context, written: &WrittenCommand) -> Option<Fix> {
+    let line = written.command.name();
+    let mut words = split_words(line)?;
+    if let Some(home) = cx.setup.home.as_ref().and_then(|home| home.to_str()).filter(|_| is_personal(cx)) {
+        words.iter_mut().filter(|word| starts_at_home(word)).for_each(|word| word.replace_range(..1, home));
+    }
+    let (program, leading) = words.split_first()?;
+    if line.contains(SHELL_SYNTAX) || program.contains('=') || words.iter().any(|word| starts_at_home(word)) {
+        return written.in_shell(cx, line.trim().to_owned());
+    }
+    let document = cx.document();
+    let title = if leading.is_empty() { "Keep only the program's path" } else { "Split off the arguments" };
+    if written.is_list() {
+        return Some(Fix::new(title, cx.file(), [document.splice(written.command.program, &words)]));
+    }
+    let mut edits = vec![document.set_string(written.command.program, program)];
+    if !leading.is_empty() {
+        edits.push(match written.own_args()? {
+            Some(args) => document.prepend_strings(args, leading)?,
+            None => document.insert_after(written.entry, "args", &string_list(leading)),
+        });
+    }
+    Some(Fix::new(title, cx.file(), edits))
+}
+
+/// Starts the command at the repository's root, so that its relative path holds wherever Codex is started.
+fn start_at_root(cx: &Context, written: &WrittenCommand) -> Option<Fix> {
+    let program = expanding_word(written.command.name())?;
+    let fix = written.in_shell(cx, format!("cd \"$(git rev-parse --show-toplevel)\" && exec {program}"))?;
+    Some(Fix { title: "Start it at the repository's root, through `sh`".to_owned(), ..fix })
+}
+
+/// For a Windows path in double quotes, whose `\n`, `\t` or `\r` TOML took for an escape.
 fn restore_backslashes(cx: &Context, path: &Item) -> Option<Fix> {
     let edit = cx.document().set_string(path, &keys::path_as_typed(path.as_str()?));
     Some(Fix::new("Escape the backslashes", cx.file(), [edit]))
 }
 
-/// Makes several arguments of one. What follows `-c` is code, and stays whole.
+/// Splits one argument into several. What follows `-c` is code, and stays whole.
 fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
     let words = match item.as_str()?.strip_prefix("-c ") {
         Some(code) => vec!["-c".to_owned(), code.to_owned()],
@@ -235,7 +269,7 @@ fn split_argument(cx: &Context, item: &Item) -> Option<Fix> {
     Some(Fix::new("Split it into several arguments", cx.file(), [cx.document().splice(item, &words)]))
 }
 
-/// Points a path at a file: from `folder` in a file that others use too, else in full.
+/// Changes a path to lead to `file`: relative to `folder` in a config that others use too, or else absolute.
 fn point_at(cx: &Context, item: &Item, file: &Path, folder: &Path) -> Fix {
     let path = match relative(file, folder) {
         _ if is_personal(cx) => file.to_string_lossy().into_owned(),
@@ -268,7 +302,7 @@ fn reason(cx: &Context, command: &ConfiguredCommand, part: Part, fault: &Command
             format!("{} is not on the `PATH` that `env` sets", shown(Path::new(text)))
         }
         CommandFault::NotOnPath => format!("{} is not on your `PATH`", shown(Path::new(text))),
-        // The place to edit is that `PATH`, where `unexpanded-variable` reports it.
+        // `unexpanded-variable` reports this at the `PATH`, which is the place to edit.
         CommandFault::LostPath => return None,
         CommandFault::Missing(path) => format!("{} doesn't exist", shown(path)),
         CommandFault::WrongKind(path) if part == Part::Cwd => format!("{} is not a folder", shown(path)),

@@ -5,8 +5,7 @@ use crate::codex::variables::{ReferenceMeaning, references};
 use crate::fixes::{Fix, keys};
 use crate::rules::{MOST_FINDINGS, Report, Rule, Severity};
 use crate::syntax::{Entry, dotted};
-use crate::text::only_near;
-use crate::text::{code, list};
+use crate::text::{code, list, only_near};
 
 pub const RULE: Rule = Rule {
     name: "invalid-permission-path",
@@ -45,7 +44,7 @@ extends = ":workspace"
 };
 
 fn check(cx: &Context, report: &mut Report) {
-    // Each costs a search, and no file shows more. Warnings must not crowd out an error.
+    // Each path costs a search, so only as many are taken as a file shows. Warnings must not crowd out an error.
     let first_of_kind = |is_error: bool| {
         let all = cx.setup.bad_permission_paths.iter();
         all.filter(move |bad| bad.fault.stops_codex() == is_error).take(MOST_FINDINGS + 1)

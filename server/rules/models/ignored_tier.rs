@@ -68,7 +68,7 @@ fn check(cx: &Context, report: &mut Report) {
     };
 }
 
-/// The words that work for the parent's model.
+/// The values of `service_tier` that work for the parent's model.
 fn usable<'a>(cx: &Context<'a>) -> Vec<&'a str> {
     let model = cx.catalog().lookup(&cx.setup.session.parent.model.value);
     let own = model.into_iter().flat_map(|model| &model.service_tiers).map(|tier| tier::name(Some(&tier.id)));
@@ -85,7 +85,7 @@ fn respell(cx: &Context, entry: &Entry, written: &str) -> Option<Fix> {
     };
     let price = cx.prices.at_tier(&cx.setup.session.parent.model.value, Some(meant));
     let price = price.map(|price| format!("{} per million tokens", rates(&price)));
-    let title = titled(format!("Change to {}", code(meant)), price, []);
+    let title = titled(format!("Change to {}", code(meant)), [price]);
     usable.contains(&meant).then(|| {
         Fix::new(title, cx.file(), [cx.document().set_string(&entry.item, meant)])
             .classed(BulkEdit::ModelChoice)

@@ -34,7 +34,7 @@ service_tier = "default""#,
 fn check(cx: &Context, report: &mut Report) {
     let session = &cx.setup.session;
     let parent = &session.parent;
-    // A `service_tier` that fails to override the default is `ignored-tier`.
+    // `ignored-tier` reports a `service_tier` that fails to override the default.
     if parent.tier.is_none() || session.tiers.requested.is_some() {
         return;
     }
@@ -59,12 +59,12 @@ fn check(cx: &Context, report: &mut Report) {
         .note("if you want it, say so with `service_tier = \"fast\"`")
         .fixes(|| {
             let (edit, setting) = opt_out::of_default_tier(cx)?;
-            let title = titled(format!("Set `{setting}`"), price_remark(cx, &standard, parent), []);
+            let title = titled(format!("Set `{setting}`"), [price_remark(cx, &standard, parent)]);
             Some(Fix::new(title, cx.file(), [edit]).classed(BulkEdit::ModelChoice))
         });
 }
 
-/// The one that names the parent's model, or else the highest that the user can edit.
+/// The config that names the parent's model, or else the highest that the user can edit.
 fn config_to_edit(setup: &Setup) -> Option<&LayerConfig> {
     let named_in = setup.session.parent.model.place.as_ref().map(|place| &place.file.real);
     let editable = setup.config.parts.iter().filter(|part| setup.layers[part.layer].is_editable());

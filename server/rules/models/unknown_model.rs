@@ -2,8 +2,7 @@ use crate::analysis::model_verdict::{ModelVerdict, verdicts};
 use crate::analysis::{Context, FileKind, ModelSite, Role};
 use crate::codex::spawn::{EFFORT, EFFORTS};
 use crate::codex::{Model, recorded};
-use crate::fixes::choice;
-use crate::fixes::{Fix, keys, swap, titled};
+use crate::fixes::{Fix, choice, keys, swap, titled};
 use crate::pricing::rates;
 use crate::rules::{Report, Rule, Severity};
 use crate::text::{code, plain};
@@ -19,7 +18,7 @@ it. To inherit, leave the key out. The rule is silent for a dated snapshot of a 
 provider or an `openai_base_url` whose models the catalog doesn't list, unless that is your own `model_catalog_json`.
 
 The fix swaps in the nearest name, or the current model of the same class: Luna for `haiku`, Terra for \
-`sonnet`, Sol for `opus`. It is unsafe for a name that is one slip away, or that another release has. \
+`sonnet`, Sol for `opus`. It is unsafe for a name that is one typo away, or that another release has. \
 Any other swap is manual, and so is removing the key.
 
 > Model metadata for `…` not found",
@@ -82,7 +81,7 @@ fn fixes(cx: &Context, site: ModelSite, meant: Option<&Model>) -> Vec<Fix> {
         let inherited = cx.setup.spawn(None);
         let price = cx.prices.paid(&inherited).map(|price| format!("{} per million tokens", rates(&price)));
         let title = format!("Remove `model`, to inherit {}", plain(&inherited.model.value));
-        removal.title = titled(title, price, []);
+        removal.title = titled(title, [price]);
     }
     fixes.push(removal);
     fixes
@@ -102,6 +101,20 @@ mod tests {
                     ^^^^^^^^ warning[unknown-model] `sonnet` is not in the catalog of Codex 0.177.4
             #  fix: Swap sonnet for gpt-6.1-terra ($1/$5 per million tokens)
             #  fix: Remove `model`, to inherit gpt-6.3-astra ($8/$40 per million tokens)
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_long_title_still_says_that_the_effort_changes() {
+        check(
+            r#"
+            # .codex/agents/scout.toml
+            AGENT
+            model = "us.anthropic.claude-haiku-4-5-20251001-v1"
+                    ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ warning[unknown-model] is not in the catalog
+            #  fix: effort becomes max
+            model_reasoning_effort = "ultra"
             "#,
         );
     }

@@ -6,10 +6,10 @@ use crate::analysis::policy::{self, OffendingSetting, Violation};
 use crate::analysis::{Context, FileKind, Subject};
 use crate::codex::disk::Place;
 use crate::codex::spawn::Stage;
-use crate::fixes::{BulkEdit, Fix, pin};
+use crate::fixes::{keys, pin};
 use crate::rules::{Report, Rule, Severity, suppression};
 use crate::settings::SettingsFile;
-use crate::syntax::{Edit, Span, quoted};
+use crate::syntax::Span;
 use crate::text::{code, list};
 
 pub const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 Each agent is judged on what it resolves to, the built-in ones too, whether its model is pinned, inherited \
 or the default. The finding is at the line that causes it, and names the agents that it affects. Where a \
 default of Codex's causes it, it is at the policy's key. A model with no known price doesn't pass \
-`max_subagent_price`. A mistake in the policy itself is an error too, because the limit is then not enforced.
+`max_subagent_price`. A fault in the policy itself is an error too, because the limit is then not enforced.
 
 The first fix is the most expensive choice that complies. It never changes the parent's model or effort: agents \
 that inherit them are given a default instead.",
@@ -47,7 +47,7 @@ const MOST_NOTES: usize = 6;
 
 fn check(cx: &Context, report: &mut Report) {
     if let Subject::Settings(settings) = cx.subject {
-        report_diagnoses(settings, report);
+        report_faults(cx, report, settings);
     }
     let Some(severity) = policy::severity(cx).filter(|_| !cx.settings.policy.is_empty()) else { return };
     let mut by_line: BTreeMap<Span, Vec<(String, Violation)>> = BTreeMap::new();
@@ -59,23 +59,22 @@ fn check(cx: &Context, report: &mut Report) {
             }
         }
     }
-    // A fix's trial ignores allow comments, as Codex does. For the policy, one is a real exception, so it is applied here.
+    // A fix's trial ignores allow comments, as Codex does. But one for the policy is a real exception, so this rule
+    // applies them itself.
     let exceptions = suppression::Allowed::in_document(cx.document());
     for (span, found) in by_line.iter().filter(|(span, _)| !exceptions.covers_span(RULE.name, **span)) {
         report_line(cx, report, severity, *span, found);
     }
 }
 
-fn report_diagnoses(settings: &SettingsFile, report: &mut Report) {
+fn report_faults(cx: &Context, report: &mut Report, settings: &SettingsFile) {
     for fault in &settings.policy_faults {
-        let fix = |meant: &str| {
-            let text = if fault.is_key { meant.to_owned() } else { quoted(meant) };
-            Fix::new(format!("Change to `{meant}`"), &settings.file, [Edit::replace(fault.span, text)])
-                .classed(BulkEdit::Respelling)
-        };
-        // The fix is withheld where the corrected limit is broken, so the note names it too.
+        // The fix is withheld if the set-up breaks the corrected limit, so a note gives the spelling too.
         let hint = fault.meant.map(|meant| format!("did you mean `{meant}`?"));
-        report.add(Severity::Error, fault.span, &fault.message).notes(hint).fixes(|| fault.meant.map(fix));
+        report
+            .add(Severity::Error, fault.span, &fault.message)
+            .notes(hint)
+            .fixes(|| keys::respell_setting(cx, fault));
     }
 }
 
@@ -113,7 +112,7 @@ fn report_line(
         .fixes(|| edits::fixes(cx, &violations));
 }
 
-/// How the value gets there, where the line doesn't show it.
+/// A note on where the offending value comes from, if the reported line doesn't show that.
 fn origin(cx: &Context, violation: &Violation) -> Option<String> {
     let session = &cx.setup.session;
     let is_on = |place: &Option<Place>| {
@@ -144,7 +143,7 @@ fn origin(cx: &Context, violation: &Violation) -> Option<String> {
     })
 }
 
-/// The first few that differ.
+/// The first `MOST_NOTES` notes, without repeats.
 fn distinct(notes: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = rustc_hash::FxHashSet::default();
     notes.filter(|note| seen.insert(note.clone())).take(MOST_NOTES).collect()
