@@ -36,7 +36,8 @@ class Input:
             (self.project / name).parent.mkdir(parents=True, exist_ok=True)
             (self.project / name).write_text(text)
         author = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
-        for words in (["init", "--quiet"], ["add", "--all"], [*author, "commit", "--quiet", "--allow-empty", "--message=Add files"]):
+        commit = [*author, "commit", "--quiet", "--allow-empty", "--message=Add files"]
+        for words in (["init", "--quiet"], ["add", "--all"], commit):
             subprocess.run(["git", *words], cwd=self.project, env=self.environment(), check=True)
 
 
