@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{CheckResult, Position, positioned};
+use super::{CheckResult, Position};
 use crate::apply;
 use crate::cli::terminal;
 use crate::codex::Release;
@@ -99,11 +99,11 @@ pub fn write(out: &mut dyn Write, result: &CheckResult, workspace: &mut Workspac
 }
 
 fn rows(findings: &[Finding]) -> Vec<FindingRow<'_>> {
-    let rows = positioned(findings).map(|(finding, at)| FindingRow {
+    let rows = findings.iter().map(|finding| FindingRow {
         rule: finding.rule.name,
         severity: finding.severity,
         message: &finding.message,
-        at,
+        at: Position::of(&finding.file, finding.span),
         notes: &finding.notes,
         related: finding
             .related

@@ -185,7 +185,3 @@ impl Position {
         Position { file: terminal::path(&file.path), line, column, end_line, end_column }
     }
 }
-
-fn positioned(findings: &[Finding]) -> impl Iterator<Item = (&Finding, Position)> {
-    findings.iter().map(|finding| (finding, Position::of(&finding.file, finding.span)))
-}

@@ -1,77 +1,15 @@
 //! SARIF 2.1.0, for code scanning.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{CheckResult, Position, positioned};
+use super::{CheckResult, Position};
 use crate::cli::terminal;
+use crate::codex::disk::File;
 use crate::rules::{self, Finding, Severity};
-
-#[derive(Serialize)]
-struct Log {
-    #[serde(rename = "$schema")]
-    schema: &'static str,
-    version: &'static str,
-    runs: [SarifRun; 1],
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct SarifRun {
-    tool: Value,
-    column_kind: &'static str,
-    results: Vec<SarifResult>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct SarifResult {
-    rule_id: &'static str,
-    rule_index: Option<usize>,
-    level: &'static str,
-    message: Message,
-    locations: [SarifLocation; 1],
-    related_locations: Vec<SarifLocation>,
-}
-
-#[derive(Serialize)]
-struct Message {
-    text: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct SarifLocation {
-    id: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    message: Option<Message>,
-    physical_location: PhysicalLocation,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PhysicalLocation {
-    artifact_location: Artifact,
-    region: SarifRegion,
-}
-
-#[derive(Serialize)]
-struct Artifact {
-    uri: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct SarifRegion {
-    start_line: usize,
-    start_column: usize,
-    end_line: usize,
-    end_column: usize,
-}
+use crate::syntax::Span;
 
 pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
     // Code scanning takes a relative path to start at the root of the repository.
@@ -85,61 +23,56 @@ pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
         })
     });
     let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-    let run = SarifRun {
-        tool: json!({ "driver": { "name": name, "version": version, "rules": Vec::from_iter(rules) } }),
-        column_kind: "unicodeCodePoints",
-        results: positioned(&result.findings)
-            .map(|(finding, at)| sarif_result(finding, &at, root.as_ref()))
-            .collect(),
-    };
-    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
-    terminal::json(out, &Log { schema, version: "2.1.0", runs: [run] })
+    let results = result.findings.iter().map(|finding| sarif_result(finding, root.as_ref()));
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": name, "version": version, "rules": Vec::from_iter(rules) } },
+            "columnKind": "unicodeCodePoints",
+            "results": Vec::from_iter(results),
+        }],
+    });
+    terminal::json(out, &log)
 }
 
-fn sarif_result(finding: &Finding, at: &Position, root: Option<&Url>) -> SarifResult {
-    let related = finding.related.iter().zip(1..).map(|((place, text), id)| SarifLocation {
-        id,
-        message: Some(message(text)),
-        physical_location: physical(&place.file.path, &Position::of(&place.file, place.span), root),
+fn sarif_result(finding: &Finding, root: Option<&Url>) -> Value {
+    let related = finding.related.iter().zip(1..).map(|((place, text), id)| {
+        let location = physical_location(&place.file, place.span, root);
+        json!({ "id": id, "message": message(text), "physicalLocation": location })
     });
     let lines: Vec<&str> =
         std::iter::once(&finding.message).chain(&finding.notes).map(|line| &**line).collect();
-    SarifResult {
-        rule_id: finding.rule.name,
-        rule_index: rules::all().position(|rule| rule.name == finding.rule.name),
-        level: match finding.severity {
+    json!({
+        "ruleId": finding.rule.name,
+        "ruleIndex": rules::all().position(|rule| rule.name == finding.rule.name),
+        "level": match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Info | Severity::Hint => "note",
         },
-        message: message(&lines.join("\n")),
-        locations: [SarifLocation {
-            id: 0,
-            message: None,
-            physical_location: physical(&finding.file.path, at, root),
-        }],
-        related_locations: related.collect(),
-    }
+        "message": message(&lines.join("\n")),
+        "locations": [{ "id": 0, "physicalLocation": physical_location(&finding.file, finding.span, root) }],
+        "relatedLocations": Vec::from_iter(related),
+    })
 }
 
-fn physical(path: &Path, at: &Position, root: Option<&Url>) -> PhysicalLocation {
-    let full = Url::from_file_path(path).map(String::from).unwrap_or_default();
-    let mut uri = match root.and_then(|root| full.strip_prefix(root.as_str())) {
+fn physical_location(file: &File, span: Span, root: Option<&Url>) -> Value {
+    let full = Url::from_file_path(&file.path).map(String::from).unwrap_or_default();
+    let uri = match root.and_then(|root| full.strip_prefix(root.as_str())) {
         Some(inside) => inside.replace(':', "%3A"),
         None => full,
     };
-    // A browser's URL may hold these as they are, but a URI may not.
-    while let Some(at) = uri.find(['[', ']', '|', '^']) {
-        uri.replace_range(at..=at, &format!("%{:02X}", uri.as_bytes()[at]));
-    }
-    let Position { line, column, end_line, end_column, .. } = *at;
-    PhysicalLocation {
-        artifact_location: Artifact { uri },
-        region: SarifRegion { start_line: line, start_column: column, end_line, end_column },
-    }
+    // The `url` crate leaves these characters as they are, but a URI may not hold them.
+    let uri = uri.replace('[', "%5B").replace(']', "%5D").replace('|', "%7C").replace('^', "%5E");
+    let Position { line, column, end_line, end_column, .. } = Position::of(file, span);
+    json!({
+        "artifactLocation": { "uri": uri },
+        "region": { "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column },
+    })
 }
 
 /// In a SARIF message, `[a](b)` is a link and `{0}` a placeholder.
-fn message(text: &str) -> Message {
-    Message { text: text.replace("](", "\\](").replace('{', "{{").replace('}', "}}") }
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace("](", "\\](").replace('{', "{{").replace('}', "}}") })
 }
