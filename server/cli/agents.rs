@@ -12,6 +12,7 @@ use super::chain;
 use super::format::confirmation;
 use super::priced::{self, PricedRow};
 use super::terminal::{self, RED, YELLOW};
+use crate::apply::set::PARENT;
 use crate::codex::{Runtime, tier};
 use crate::reports::overview::{Overview, RunsOn};
 use crate::scope::confirming::Confirmed;
@@ -71,7 +72,7 @@ fn explain(
     overview.agents.retain(|agent| agent.name == name);
     let others = missing_agent::unloaded(view, name);
     match &others[..] {
-        _ if !overview.agents.is_empty() || name == "parent" => {}
+        _ if !overview.agents.is_empty() || name == PARENT => {}
         [] => bail!("{}", missing_agent::reason(view, name)),
         _ => bail!("{}", others.join(". ")),
     }

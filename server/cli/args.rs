@@ -144,15 +144,14 @@ impl Common {
     pub fn options(&self) -> Options {
         let Common { codex, codex_version, profile, no_user_config, os, refresh, no_confirm } = self.clone();
         Options {
-            finds_dotfiles: false,
             codex,
             releases: codex_version.into_iter().flat_map(|named| named.all).collect(),
             profile,
             no_user_config,
-            typed_paths: Vec::new(),
             os: os.unwrap_or_default(),
             refresh,
             no_confirm,
+            ..Options::default()
         }
     }
 
@@ -205,10 +204,10 @@ impl Releases {
                 recorded::releases().into_iter().rev().filter(is_inside).collect()
             }
         };
-        let is_any = !all.is_empty();
-        is_any
-            .then(|| Releases { text: text.to_owned(), all })
-            .ok_or("no recorded release is in that range".to_owned())
+        if all.is_empty() {
+            return Err("no recorded release is in that range".to_owned());
+        }
+        Ok(Releases { text: text.to_owned(), all })
     }
 }
 

@@ -2,11 +2,9 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::args::{Common, TextOrJson};
@@ -18,7 +16,7 @@ use crate::syntax::dotted;
 use crate::text::{code, nearest, plain, printable};
 
 /// In a table, a longer value is cut.
-const WIDEST_VALUE: usize = 48;
+const WIDEST_VALUE: usize = 49;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  codex-agents-lsp config\n  codex-agents-lsp config sandbox_mode\n  \
@@ -135,11 +133,8 @@ fn chain(out: &mut dyn Write, setup: &Setup, setting: &KeyValue) -> io::Result<(
 
 fn listing(out: &mut dyn Write, setup: &Setup, title: &str, settings: &[KeyValue]) -> io::Result<()> {
     let (mut rows, mut styles) = (Vec::new(), Vec::new());
-    let mut shown_paths = FxHashMap::default();
-    let mut row = |key: &str, value: &LayerValue, remark: &str| {
-        let path = &value.place.file.path;
-        let file = shown_paths.entry(Arc::as_ptr(path)).or_insert_with(|| setup.show(path));
-        [plain(key), cut(value), format!("{file}:{}", value.place.line()), remark.to_owned()]
+    let row = |key: &str, value: &LayerValue, remark: &str| {
+        [plain(key), cut(value), setup.show_place(&value.place), remark.to_owned()]
     };
     for setting in settings {
         rows.push(row(&setting.key, &setting.winner, setting.note.unwrap_or_default()));
@@ -150,11 +145,7 @@ fn listing(out: &mut dyn Write, setup: &Setup, title: &str, settings: &[KeyValue
 }
 
 fn cut(value: &LayerValue) -> String {
-    let text = value.as_toml();
-    match text.char_indices().nth(WIDEST_VALUE) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    terminal::truncated(&value.as_toml(), WIDEST_VALUE)
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
-use super::terminal::{self, DIM, bar_within, styled, table, wrapped, write_table};
-use crate::pricing::{dollars, multiple};
+use super::terminal::{self, DIM, bar, styled, table, wrapped, write_table};
+use crate::pricing::multiple;
 use crate::reports::overview::PriceRow;
 use crate::text::{plain, printable};
 
@@ -75,18 +75,13 @@ fn fitted([name, first, second]: [&str; 3], rows: &[PricedRow]) -> Vec<String> {
 
 impl PricedRow<'_> {
     fn cells(&self, costliest: f64, bar_cells: usize, longest_name: usize) -> [String; 6] {
-        let name = match self.name.chars().count() > longest_name {
-            true => self.name.chars().take(longest_name - 1).chain(['…']).collect(),
-            false => self.name.clone(),
-        };
+        let name = terminal::truncated(&self.name, longest_name);
         let remarks = plain(&self.remarks.join(", "));
         let Some([first, second]) = self.details.clone() else {
             return [name, remarks, String::new(), String::new(), String::new(), String::new()];
         };
-        let price = self.price.map_or("no price".to_owned(), |price| {
-            format!("{}/{}", dollars(price.input), dollars(price.output))
-        });
-        let bar = bar_within(bar_cells, self.ratio.unwrap_or(0.0), costliest);
+        let price = PriceRow::rates(self.price);
+        let bar = bar(bar_cells, self.ratio.unwrap_or(0.0), costliest);
         let marks = if bar_cells == 0 { remarks } else { format!("{bar:bar_cells$} {remarks}") };
         [
             name,

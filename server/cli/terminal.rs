@@ -19,18 +19,13 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 
 /// Standard output. It drops colours where they aren't wanted, and a closed pipe only ends the output.
 pub struct Output {
-    stdout: BufWriter<UntilClosed>,
+    stdout: BufWriter<io::Stdout>,
     has_colour: bool,
 }
 
-struct UntilClosed(io::Stdout);
-
 impl Output {
     pub fn new() -> Output {
-        Output {
-            stdout: BufWriter::with_capacity(64 << 10, UntilClosed(io::stdout())),
-            has_colour: has_colour(),
-        }
+        Output { stdout: BufWriter::with_capacity(64 << 10, io::stdout()), has_colour: has_colour() }
     }
 }
 
@@ -41,32 +36,22 @@ pub fn has_colour() -> bool {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // Stripping looks at every byte, and a long report is mostly without escapes. Each is written whole.
-        if self.has_colour || memchr::memchr(0x1b, bytes).is_none() {
-            self.stdout.write_all(bytes)?;
+        // Stripping is slow, and most of a long report has no escapes. No escape is split across two writes.
+        ignore_closed_pipe(if self.has_colour || memchr::memchr(0x1b, bytes).is_none() {
+            self.stdout.write_all(bytes)
         } else {
-            anstream::adapter::strip_bytes(bytes).try_for_each(|plain| self.stdout.write_all(plain))?;
-        }
+            anstream::adapter::strip_bytes(bytes).try_for_each(|plain| self.stdout.write_all(plain))
+        })?;
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.stdout.flush()
+        ignore_closed_pipe(self.stdout.flush())
     }
 }
 
-impl Write for UntilClosed {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        unless_closed(self.0.write(bytes), bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        unless_closed(self.0.flush(), ())
-    }
-}
-
-fn unless_closed<T>(result: io::Result<T>, otherwise: T) -> io::Result<T> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(otherwise) } else { Err(error) })
+fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// One line on standard error: `note: …`.
@@ -100,9 +85,7 @@ pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()
     // JSON may hold the C1 and direction controls as they are, and a terminal would obey them.
     let mut text = serde_json::to_string_pretty(value)?;
     for mark in RUNNER_MARKS {
-        if text.contains(mark) {
-            text = text.replace(mark, &mark.replace('[', "\\u005b"));
-        }
+        text = text.replace(mark, &mark.replace('[', "\\u005b"));
     }
     let mut rest = text.as_str();
     while let Some((at, letter)) =
@@ -121,6 +104,14 @@ pub fn width() -> usize {
         .filter(|&columns| columns > 0)
         .or_else(|| Some(usize::from(terminal_size::terminal_size_of(io::stdout())?.0.0)))
         .unwrap_or(usize::MAX)
+}
+
+/// At most `width` characters of the text, ending in `…` if it is cut.
+pub fn truncated(text: &str, width: usize) -> String {
+    match text.chars().count() > width {
+        true => text.chars().take(width - 1).chain(['…']).collect(),
+        false => text.to_owned(),
+    }
 }
 
 /// Breaks at spaces, but never before `::`, which would make the line a command to a CI runner.
@@ -174,12 +165,8 @@ pub fn write_table(
     lines.iter().zip(styles).try_for_each(|(line, style)| writeln!(out, "{}", styled(style, line)))
 }
 
-/// A bar of up to eight cells.
-pub fn bar(part: f64, whole: f64) -> String {
-    bar_within(8, part, whole)
-}
-
-pub fn bar_within(cells: usize, part: f64, whole: f64) -> String {
+/// A bar that shows `part` of `whole`, where the whole fills `cells` cells.
+pub fn bar(cells: usize, part: f64, whole: f64) -> String {
     let share = if part > 0.0 && whole > 0.0 { part / whole } else { return String::new() };
     let eighths = ((share * 8.0 * cells as f64).round() as usize).max(1).min(8 * cells);
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]

@@ -13,8 +13,7 @@ use super::format::{CheckResult, FixCommands, Position, confirmation};
 use super::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, styled};
 use crate::codex::roster::Definition;
 use crate::fixes::Safety;
-use crate::pricing::dollars;
-use crate::reports::overview::{Overview, RunsOn};
+use crate::reports::overview::{Overview, PriceRow, RunsOn};
 use crate::rules::Severity;
 use crate::scope::CheckScope;
 use crate::scope::invocation::existing;
@@ -55,22 +54,14 @@ pub fn run(common: &Common, out: &mut dyn Write) -> Result<bool> {
 
 /// Cut to the terminal's width.
 fn write_line(out: &mut dyn Write, style: anstyle::Style, text: &str) -> io::Result<()> {
-    let (text, width) = (printable(text), terminal::width());
-    let kept = text.char_indices().nth(width.saturating_sub(1)).filter(|_| text.chars().count() > width);
-    writeln!(out, "{}", styled(style, kept.map_or(text.to_string(), |(end, _)| format!("{}…", &text[..end]))))
+    writeln!(out, "{}", styled(style, terminal::truncated(&printable(text), terminal::width())))
 }
 
 fn write_faults(out: &mut dyn Write, shown: &[Shown], result: &CheckResult) -> io::Result<()> {
-    let number = |severity| result.findings.iter().filter(|finding| finding.severity == severity).count();
-    let counts = [(number(Severity::Error), "error"), (number(Severity::Warning), "warning")];
-    let counts = list(
-        counts.iter().filter(|(number, _)| *number > 0).map(|&(number, noun)| count(number, noun)),
-        "and",
-    );
     let files = count(result.files, "file");
-    match counts.as_str() {
-        "" => return writeln!(out, "\nNothing is broken in {files}."),
-        counts => writeln!(out, "\n{}", styled(BOLD, format!("{counts} in {files}")))?,
+    match result.counts_of(&[Severity::Error, Severity::Warning]) {
+        None => return writeln!(out, "\nNothing is broken in {files}."),
+        Some(counts) => writeln!(out, "\n{}", styled(BOLD, format!("{counts} in {files}")))?,
     }
     let mut faults = Vec::from_iter(
         shown.iter().map(|(group, _)| group).filter(|it| it.first.severity <= Severity::Warning),
@@ -89,11 +80,7 @@ fn write_faults(out: &mut dyn Write, shown: &[Shown], result: &CheckResult) -> i
 }
 
 fn write_costs(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
-    let runs_on = |thread: &RunsOn| {
-        let price =
-            thread.price.as_ref().map(|price| format!("{}/{}", dollars(price.input), dollars(price.output)));
-        [price.unwrap_or("no price".to_owned()), plain(&thread.model)]
-    };
+    let runs_on = |thread: &RunsOn| [PriceRow::rates(thread.price.as_ref()), plain(&thread.model)];
     let output_price = |thread: &RunsOn| thread.price.as_ref().map_or(0.0, |price| price.output);
     let mut alike: BTreeMap<[String; 2], (f64, Vec<String>)> = BTreeMap::new();
     let agents = overview.agents.iter().filter(|agent| agent.spawns || !overview.starts);

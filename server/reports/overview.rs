@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::codex::disk::Place;
 use crate::codex::spawn::{Setting, Stage, Thread};
 use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
-use crate::pricing::{Price, Prices};
+use crate::pricing::{Price, Prices, dollars};
 use crate::text::without_tokens;
 use crate::workspace::View;
 
@@ -113,7 +113,12 @@ impl From<&Price> for PriceRow {
 }
 
 impl PriceRow {
-    /// `LiteLLM, 2027-01-01`.
+    /// The input and output rates, such as `$2/$10`, or else `no price`.
+    pub fn rates(price: Option<&PriceRow>) -> String {
+        price.map_or("no price".to_owned(), |it| format!("{}/{}", dollars(it.input), dollars(it.output)))
+    }
+
+    /// The price's source and date: `LiteLLM, 2027-01-01`.
     pub fn credit(&self) -> String {
         self.date.map_or_else(|| self.source.clone(), |date| format!("{}, {date}", self.source))
     }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::terminal;
 use crate::fixes::{Fix, Safety};
 use crate::rules::{Finding, Severity};
-use crate::scope::Bounds;
-use crate::scope::CheckScope;
+use crate::scope::{Bounds, CheckScope};
 use crate::workspace::Workspace;
 
 pub struct FixCommands {

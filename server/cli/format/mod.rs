@@ -19,9 +19,8 @@ use crate::codex::disk::File;
 use crate::codex::{Release, recorded};
 use crate::compare::Changes;
 use crate::rules::{Finding, Severity};
-use crate::scope::Bounds;
-use crate::scope::LeftOut;
 use crate::scope::confirming::Confirmed;
+use crate::scope::{Bounds, LeftOut};
 use crate::syntax::Span;
 use crate::text::{code, count, list, printable};
 use crate::workspace::Workspace;
@@ -109,7 +108,7 @@ impl CheckResult {
 
     fn summary(&self) -> String {
         let confirmed = self.confirmed.as_ref().filter(|_| self.files > 0).map(confirmation);
-        Vec::from_iter([self.counts()].into_iter().chain(confirmed)).join(" ")
+        Vec::from_iter([self.headline()].into_iter().chain(confirmed)).join(" ")
     }
 
     /// What was taken for a home, and what was left out.
@@ -128,14 +127,20 @@ impl CheckResult {
         homes.into_iter().chain(left_out).collect()
     }
 
-    fn counts(&self) -> String {
-        let counts = Severity::ALL.into_iter().zip(["error", "warning", "info", "hint"]).filter_map(
-            |(severity, noun)| {
-                let found = self.findings.iter().filter(|finding| finding.severity == severity).count();
-                (found > 0).then(|| if noun == "info" { format!("{found} info") } else { count(found, noun) })
-            },
-        );
-        let counts = Some(list(counts, "and")).filter(|counts| !counts.is_empty());
+    /// How many findings have these severities: `2 errors and 1 warning`. `None` if none has.
+    pub fn counts_of(&self, severities: &[Severity]) -> Option<String> {
+        let counts = severities.iter().filter_map(|&severity| {
+            match self.findings.iter().filter(|finding| finding.severity == severity).count() {
+                0 => None,
+                found if severity == Severity::Info => Some(format!("{found} info")),
+                found => Some(count(found, severity.name())),
+            }
+        });
+        Some(list(counts, "and")).filter(|counts| !counts.is_empty())
+    }
+
+    fn headline(&self) -> String {
+        let counts = self.counts_of(&Severity::ALL);
         let releases = match self.is_upgrade {
             true => list(self.releases.iter().map(Release::to_string), "to"),
             false => recorded::in_words(&self.releases),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 
-use crate::cli::terminal::{BOLD, DIM, bar_within, styled, table, write_table};
+use crate::cli::terminal::{BOLD, DIM, bar, styled, table, write_table};
 use crate::pricing::points;
 use crate::text::plain;
 use crate::usage::{LimitUsage, time_until};
@@ -46,7 +46,7 @@ fn by_agent(limit: &LimitUsage, is_for_project: bool) -> Vec<String> {
     let has_others = is_for_project && limit.project_agents != limit.agents;
     let row = |name: String, all: f64, here: Option<f64>| {
         let here = has_others.then(|| here.map(points).unwrap_or_default());
-        Vec::from_iter([name, points(all)].into_iter().chain(here).chain([bar_within(BAR_CELLS, all, 100.0)]))
+        Vec::from_iter([name, points(all)].into_iter().chain(here).chain([bar(BAR_CELLS, all, 100.0)]))
     };
     let rows =
         agents.iter().map(|&(name, &all)| row(plain(name), all, limit.project_agents.get(name).copied()));

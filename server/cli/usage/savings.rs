@@ -86,7 +86,6 @@ fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
         remove.extend(files);
         (list(unused.names.iter().map(|name| code(name)), "and"), shell_line("git", &remove)?)
     } else {
-        remove.push("--pathspec-from-file=-".to_owned());
         let period = [("--since", args.since), ("--until", args.until)].into_iter();
         let period = period.filter_map(|(flag, day)| Some([flag.to_owned(), day?.to_string()])).flatten();
         let words = ["usage", "--unused"].map(str::to_owned).into_iter();
@@ -95,7 +94,10 @@ fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
             PROGRAM,
             &Vec::from_iter(words.chain(folder).chain(period).chain(args.common.arguments())),
         )?;
-        (count(files.len(), "agent"), format!("{listing} | {}", shell_line("git", &remove)?))
+        (
+            count(files.len(), "agent"),
+            format!("{listing} | {} --pathspec-from-file=-", shell_line("git", &remove)?),
+        )
     };
     let title = format!("Remove {who}, listed in every request and never run by you: ask your team first");
     Some(Saving {
@@ -115,12 +117,6 @@ fn is_current(folder: &Path) -> bool {
 
 /// `None` where a word would not survive being shown.
 fn shell_line(program: &str, words: &[String]) -> Option<String> {
-    let is_plain =
-        |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || "-_./=".contains(letter));
-    let mut line = program.to_owned();
-    for word in words {
-        line.push(' ');
-        line += &if is_plain(word) { word.into() } else { shlex::try_quote(word).ok()? };
-    }
+    let line = format!("{program} {}", shlex::try_join(words.iter().map(String::as_str)).ok()?);
     (printable(&line) == line).then_some(line)
 }

@@ -9,6 +9,8 @@ use crate::pricing::{dollars, points};
 use crate::text::{count, list, plain, printable};
 use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN, rounded};
 
+const BAR_CELLS: usize = 8;
+
 pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     limits::write(out, &report.limits, report.project.is_some())?;
     let place = report.project.as_ref().map_or("every project".into(), |project| printable(project));
@@ -125,7 +127,7 @@ fn agent_costs(report: &UsageReport) -> Vec<String> {
     let agents = report.agents.iter().filter(|agent| agent.runs > 0);
     let rows = agents.clone().map(|agent| {
         let mut row = row(&agent.name, agent.runs, &agent.sum, [agent.median_cost_usd, agent.p90_cost_usd]);
-        row.push(bar(agent.share.unwrap_or(0.0), 1.0));
+        row.push(bar(BAR_CELLS, agent.share.unwrap_or(0.0), 1.0));
         row
     });
     let total = row("Total", agents.map(|agent| agent.runs).sum(), &report.total, [None; 2]);
@@ -199,7 +201,7 @@ fn day_costs(days: &[DayUsage], total: &Sum) -> Vec<String> {
     let row = |day: &DayUsage| {
         let costliest = day.agents.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| plain(name));
         let about = [day.day.to_string(), day.runs.to_string()];
-        let marks = [bar(day.share.unwrap_or(0.0), highest_share), costliest.unwrap_or_default()];
+        let marks = [bar(BAR_CELLS, day.share.unwrap_or(0.0), highest_share), costliest.unwrap_or_default()];
         Vec::from_iter(about.into_iter().chain(figures(&day.sum)).chain(marks))
     };
     let total = Vec::from_iter(["Total".to_owned(), String::new()].into_iter().chain(figures(total)));
