@@ -234,7 +234,8 @@ fn layer_value(setup: &Setup, file: &Arc<File>, path: &[&str], entry: &Entry) ->
 fn as_json(setup: &Setup, file: &File, path: &[&str], item: &Item, is_first: bool) -> Json {
     let masked = |text: &str| Policy::of(file).masked(path, text, is_first);
     let number = |number: Json| {
-        Some(masked(&number.to_string())).filter(|text| text.contains('*')).map_or(number, Json::from)
+        let digits = number.to_string();
+        Some(masked(&digits)).filter(|text| *text != digits).map_or(number, Json::from)
     };
     match &item.value {
         Value::String(text) if is_path_key(path) && masked(text) == **text => {

@@ -20,7 +20,6 @@ use super::terminal::{self, say};
 use crate::analysis::Role;
 use crate::codex::Trust;
 use crate::codex::disk::relative;
-
 use crate::fixes::pin;
 use crate::host::Environment;
 use crate::savings::{UnusedAgents, WindowWorkload, Workload, steps};
@@ -101,6 +100,9 @@ struct UsageReport<'a> {
     days: Option<Vec<DayUsage>>,
     savings: Vec<Saving>,
     savings_caveat: String,
+    /// Whether the caveat also has a doubt about the provider, which is shown even with no savings.
+    #[serde(skip)]
+    doubts_provider: bool,
     rollouts: usize,
     skipped_lines: u64,
     unreadable_files: usize,
@@ -138,12 +140,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     }
 
     let workload = Workload::load(&mut invocation.workspace, &folder, threads);
-    let unused = project.as_deref().filter(|root| root.join(".git").exists()).map(|root| {
-        (
-            UnusedAgents::find(&invocation.workspace, invocation.view().setup(), threads, &workload, prices),
-            root,
-        )
-    });
+    let repository = project.as_deref().filter(|root| root.join(".git").exists());
+    let setup = invocation.view().setup();
+    let unused = repository
+        .map(|root| (UnusedAgents::find(&invocation.workspace, setup, threads, &workload, prices), root));
     if args.unused {
         ensure!(!threads.is_empty(), "there are no runs on record, so no agent can be called unused");
         return write_unused(out, unused.context("this folder is in no git repository")?);
@@ -157,6 +157,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let window = limits.iter().find(|it| it.points_per_dollar > 0.0 && !it.project_threads.is_empty());
     let window = window.map(|limit| WindowWorkload::load(&mut invocation.workspace, &folder, limit, prices));
     let steps = steps(&mut invocation.workspace, &workload, &projection, window.as_ref(), prices);
+    let doubt =
+        invocation.view().with_context(&invocation.workspace.disk, Trust::AsCodexDoes, pin::provider_doubt);
     let report = UsageReport {
         project: project.as_ref().map(|project| project.to_string_lossy().into_owned()),
         since: args.since,
@@ -171,7 +173,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         tasks,
         days,
         savings: savings::ranked(args, steps, unused, projection.total.cost_usd.unwrap_or_default()),
-        savings_caveat: savings_caveat(&invocation),
+        doubts_provider: doubt.is_some(),
+        savings_caveat: doubt
+            .map_or(MAY_DO_WORSE.to_owned(), |doubt| format!("{MAY_DO_WORSE} Note that {doubt}.")),
         rollouts: scan.rollouts,
         skipped_lines: scan.skipped_lines,
         unreadable_files: scan.unreadable,
@@ -209,10 +213,4 @@ fn usable_models(invocation: &Invocation) -> Vec<String> {
         let models = pin::choices(cx, Role::Agent).into_iter().map(|choice| choice.model);
         models.filter(|model| model.upgrade.is_none()).map(|model| model.slug.clone()).collect()
     })
-}
-
-fn savings_caveat(invocation: &Invocation) -> String {
-    let doubt =
-        invocation.view().with_context(&invocation.workspace.disk, Trust::AsCodexDoes, pin::provider_doubt);
-    doubt.map_or(MAY_DO_WORSE.to_owned(), |doubt| format!("{MAY_DO_WORSE} Note that {doubt}."))
 }

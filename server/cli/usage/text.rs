@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{MAY_DO_WORSE, UsageReport, limits};
+use super::{UsageReport, limits};
 use crate::cli::terminal::{BOLD, DIM, bar, styled, table, width, wrapped, write_table};
 use crate::pricing::{dollars, points};
 use crate::text::{count, list, plain, printable};
@@ -50,7 +50,7 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     }
     write_projection(out, report)?;
     write_savings(out, report)?;
-    if !report.savings.is_empty() || report.savings_caveat != MAY_DO_WORSE {
+    if !report.savings.is_empty() || report.doubts_provider {
         writeln!(out, "{}", wrapped(&report.savings_caveat, width()).join("\n"))?;
     }
     let untiered: usize = report.agents.iter().filter_map(|agent| agent.tiers.get(UNKNOWN)).sum();
