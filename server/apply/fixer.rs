@@ -86,12 +86,12 @@ impl<'a> Fixer<'a> {
         for fix in fixes {
             for change in &fix.changes {
                 let file = &change.file;
-                let others = fix.changes.iter().map(|other| &other.file.real);
+                let mut others = fix.changes.iter().map(|other| &other.file.real);
                 let fixed = self.files.entry(file.real.clone()).or_insert_with(|| FixedFile {
                     original: file.clone(),
                     result: file.clone(),
                     titles: Vec::new(),
-                    source: others.into_iter().find(|other| **other != file.real).cloned(),
+                    source: others.find(|other| **other != file.real).cloned(),
                 });
                 fixed.titles.push(fix.title.clone());
             }

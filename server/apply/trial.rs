@@ -122,8 +122,7 @@ impl<'w> Trials<'w> {
             let all = all.or_insert_with(|| self.workspace.unsilenced_findings(region, real, &|_| true));
             before.extend(all.iter().filter(|finding| matters(finding)).cloned());
         }
-        let renames = Renames::default();
-        let changed = difference(&before, after, &renames);
+        let changed = difference(&before, after, &Renames::default());
         // A file that the fix only brings into view had its errors all along.
         let is_watched = |real: &Arc<Path>| known.contains(real) || edited.contains_key(&**real);
         let errors =

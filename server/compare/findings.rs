@@ -24,10 +24,7 @@ pub struct Difference<'a> {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Identity([u64; 3]);
 
-pub fn difference<'a>(before: &'a [Finding], after: &'a [Finding], renames: &'a Renames) -> Difference<'a> {
-    if before.is_empty() || after.is_empty() {
-        return Difference { gone: before.iter().collect(), new: after.iter().collect() };
-    }
+pub fn difference<'a>(before: &'a [Finding], after: &'a [Finding], renames: &Renames) -> Difference<'a> {
     let [gone, new] = unpaired(&identities(before, renames), &identities(after, &Renames::default()));
     let pick = |findings: &'a [Finding], indices: Vec<usize>| {
         indices.into_iter().map(|index| &findings[index]).collect()
@@ -110,8 +107,7 @@ mod tests {
     fn lines(before: &str, after: &str) -> [Vec<usize>; 2] {
         let [before, after] =
             [before, after].map(|text| Fixture::new(&format!("# .codex/config.toml\n{text}")).findings());
-        let renames = Renames::default();
-        let Difference { gone, new } = difference(&before, &after, &renames);
+        let Difference { gone, new } = difference(&before, &after, &Renames::default());
         let line = |finding: &Finding| finding.file.document.position(finding.span.start).0;
         [gone, new].map(|findings| findings.into_iter().map(line).collect())
     }

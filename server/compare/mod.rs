@@ -7,9 +7,10 @@ pub mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use crate::codex::agent::INSTRUCTIONS;
@@ -109,14 +110,14 @@ fn digest<const N: usize>(texts: [Option<&str>; N]) -> u64 {
 }
 
 /// Every set-up of a workspace as Codex resolves it, kept while the workspace changes.
-pub struct Resolved(BTreeMap<SetupId, ResolvedSetup>);
+pub struct Resolved(FxHashMap<SetupId, ResolvedSetup>);
 
 /// What pairs a set-up with itself in another state. A `Target` won't do, since a collection's lists its files.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, Hash)]
 struct SetupId {
     label: String,
     /// One folder may be loaded in several ways.
-    kind: &'static str,
+    kind: Discriminant<Target>,
 }
 
 struct ResolvedSetup {
@@ -138,16 +139,7 @@ impl SetupId {
         let folder = lone.or(target.folder()).map_or("~".to_owned(), paths::shown);
         let label =
             target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"));
-        let kind = match target {
-            Target::User { .. } => "user",
-            Target::Folder(_) => "folder",
-            Target::Home { .. } => "home",
-            Target::System(_) => "system",
-            Target::Collection(_) => "collection",
-            Target::DotCodex(_) => "project",
-            Target::Lone(..) => "file",
-        };
-        SetupId { label, kind }
+        SetupId { label, kind: discriminant(target) }
     }
 }
 
@@ -209,7 +201,9 @@ impl Changes {
     pub fn between(before: &Resolved, after: &Resolved) -> Changes {
         let mut changes = Changes::default();
         let are_several = BTreeSet::from_iter(after.0.keys().map(|id| &id.label)).len() > 1;
-        for (id, new) in &after.0 {
+        let mut setups = Vec::from_iter(&after.0);
+        setups.sort_by_key(|&(id, _)| &id.label);
+        for (id, new) in setups {
             let Some(old) = before.0.get(id) else { continue };
             let folder = || are_several.then(|| id.label.clone());
             let absent = AgentState::default();

@@ -25,12 +25,6 @@ fn compare_tables<'a>(
     path: &mut Vec<&'a str>,
     changes: &mut Vec<ValueChange<'a>>,
 ) {
-    // Most keys keep their places, and those need no map.
-    let in_place = before.iter().zip(after).take_while(|(old, new)| old.key == new.key).count();
-    for (old, new) in before.iter().zip(&after[..in_place]) {
-        compare_entries(&old.key, Some(old), Some(new), path, changes);
-    }
-    let (before, after) = (&before[in_place..], &after[in_place..]);
     let mut unpaired: FxHashMap<&str, &Entry> = after.iter().map(|entry| (&*entry.key, entry)).collect();
     for old in before {
         compare_entries(&old.key, Some(old), unpaired.remove(&*old.key), path, changes);

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::policy::SpawnCall;
 use super::shell;
 use crate::codex::Release;
 use crate::codex::hooks::events::{POST_TOOL_USE, PRE_TOOL_USE};
 use crate::codex::hooks::matcher::{PATCH_TOOL, SHELL_TOOL, SPAWN_TOOL};
 use crate::codex::layers::DOT_CODEX;
-use crate::hook::policy::SpawnCall;
 use crate::host::Environment;
 
 /// A rollout's first line holds the session's instructions too.

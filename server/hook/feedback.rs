@@ -1,16 +1,14 @@
 //! Describes new findings to the model, each with the edit that fixes it.
 
 use std::ops::Range;
-
 use std::path::Path;
 
 use super::quoting::Censor;
-use crate::apply::{self};
+use crate::apply;
 use crate::codex::layers::DOT_CODEX;
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{Finding, Severity};
-use crate::scope::Bounds;
-use crate::scope::Exclusions;
+use crate::scope::{Bounds, Exclusions};
 use crate::secrets::{self, Prose};
 use crate::syntax::changed_lines;
 use crate::text::count;

@@ -3,13 +3,12 @@
 use anyhow::Result;
 
 use super::baseline::{Guarded, hash};
-use super::brake;
 use super::event::Event;
 use super::quoting::Censor;
 use super::tracker::ChangeTracker;
+use super::{brake, policy};
 use crate::analysis::policy::severity;
 use crate::codex::Trust;
-use crate::hook::policy;
 use crate::host::Environment;
 use crate::rules::Severity;
 use crate::scope::invocation::Invocation;

@@ -14,7 +14,6 @@ mod tracker;
 
 use std::io::{self, Read, Write};
 use std::panic;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
@@ -54,7 +53,7 @@ fn give_up(cause: &str) {
 }
 
 fn answer() -> Result<()> {
-    let mut input = Vec::with_capacity(8 << 10);
+    let mut input = Vec::new();
     io::stdin().take(MOST_INPUT).read_to_end(&mut input).context("its input can't be read")?;
     if input.len() as u64 == MOST_INPUT {
         decline(&format!("its input is over {} MiB", MOST_INPUT >> 20));
@@ -80,11 +79,11 @@ fn respond(event: &Event) -> Result<Map<String, Value>> {
     let denial =
         if phase == Phase::Before { guards::denial(event, &mut tracker, &environment)? } else { None };
     let phase = if denial.is_some() { Phase::Denied } else { phase };
-    let mut items = tracker.feedback(phase, Path::new(""))?;
+    let mut items = tracker.feedback(phase, None)?;
     let mut lines = Vec::from_iter(tracker.finish());
     for folder in shell::other_projects(event.command(), &event.cwd, &folder, &environment) {
         let mut tracker = ChangeTracker::open(&environment, event, &folder);
-        items.extend(tracker.feedback(phase, &folder)?);
+        items.extend(tracker.feedback(phase, Some(&folder))?);
         lines.extend(tracker.finish());
     }
     let told = feedback::message(items);

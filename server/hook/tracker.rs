@@ -106,7 +106,7 @@ impl<'a> ChangeTracker<'a> {
     }
 
     /// Notes the call's beginning or end, and gives what the model should hear about files under `within`.
-    pub fn feedback(&mut self, phase: Phase, within: &Path) -> Result<Vec<Feedback>> {
+    pub fn feedback(&mut self, phase: Phase, within: Option<&Path>) -> Result<Vec<Feedback>> {
         let event = self.event;
         let thread = hash((&event.session_id, &event.agent_id));
         let [id, outer_id] = [&event.tool_use_id, &event.parent_tool_use_id].map(|id| hash((thread, id)));
@@ -134,7 +134,7 @@ impl<'a> ChangeTracker<'a> {
             let is_comparable = saw_beginning && old_release == self.baseline.release;
             new.retain(|finding| {
                 reaction == Reaction::Report
-                    && finding.file.path.starts_with(within)
+                    && within.is_none_or(|folder| finding.file.path.starts_with(folder))
                     && (is_comparable || is_written_by(event, finding))
             });
             items = feedback::describe(&mut self.invocation()?.workspace, &new, &event.cwd);

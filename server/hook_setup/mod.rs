@@ -10,8 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 pub use status::{HookStatus, record_failure, status};
 
-use crate::apply::FixedFile;
-use crate::apply::write;
+use crate::apply::{FixedFile, write};
 use crate::codex::Setup;
 use crate::codex::disk::{Disk, File};
 use crate::codex::hooks::HooksFile;

@@ -91,8 +91,7 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewC
     let mut changes = Changes::between(&resolved_before, &Resolved::of(&invocation.workspace));
     // Why an agent stops loading or spawning is in the findings.
     changes.agents.retain(|change| change.name.is_none() || change.after.status == AgentStatus::Spawns);
-    let renames = Renames::default();
-    let changed = difference(&before, &after, &renames).without_milder();
+    let changed = difference(&before, &after, &Renames::default()).without_milder();
     let place = |finding: &Finding| (finding.file.real.clone(), finding.span);
     let still_flagged: FxHashSet<_> = after.iter().map(place).collect();
     let resolved = changed.gone.into_iter().filter(|gone| !still_flagged.contains(&place(gone)));

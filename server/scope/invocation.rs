@@ -162,9 +162,9 @@ pub fn named(release: &Release, notes: &mut Vec<String>) -> Facts {
     let newest = recorded::newest();
     if *release > newest {
         notes.push(format!(
-                "Codex {release} is newer than {newest}, the newest known, so it is taken to be the same, and what may be new in it is a warning"
-            ),
-        );
+            "Codex {release} is newer than {newest}, the newest known, so it is taken to be the same, and what \
+             may be new in it is a warning"
+        ));
     }
     Facts::recorded(release.clone(), Basis::Named)
 }

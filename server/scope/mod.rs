@@ -101,7 +101,8 @@ impl CheckScope {
         {
             info!(?path, "not checked: no set-up loads it, and it has the keys of no agent");
         }
-        expected.extend(scope.loose.iter().filter(|path| paths.contains(path)).cloned());
+        let given = FxHashSet::from_iter(paths);
+        expected.extend(scope.loose.iter().filter(|path| given.contains(path)).cloned());
         scope.left_out.extend(expected.iter().filter(is_unloaded).map(|path| LeftOut::unloaded(path)));
         scope.finish(workspace)
     }

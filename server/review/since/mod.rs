@@ -20,9 +20,8 @@ use crate::host::git::Git;
 use crate::host::paths;
 use crate::host::source::Revision;
 use crate::rules::{self, Finding};
-use crate::scope::confirming;
 use crate::scope::invocation::Invocation;
-use crate::scope::{CheckScope, repository_of};
+use crate::scope::{CheckScope, confirming, repository_of};
 use crate::workspace::Workspace;
 
 pub struct Comparison {
