@@ -1,4 +1,4 @@
-//! Fixes whose edits don't collide, so that one trial serves them all.
+//! Groups fixes whose edits don't collide into batches, so that one trial tests a whole batch.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -12,7 +12,7 @@ use crate::fixes::Fix;
 use crate::rules::Finding;
 use crate::syntax::{self, Edit, Span};
 
-/// A fix, and the finding that it must make go away. With none, it only has to do no harm.
+/// A fix to try, and the finding that it must remove. Without a finding, the fix only has to do no harm.
 #[derive(Clone)]
 pub struct Candidate<'a> {
     pub fix: Fix,
@@ -53,13 +53,13 @@ impl FileBatch<'_> {
     }
 }
 
-/// In order, each with the index of its fix.
+/// The spans of one file's edits, in order, each with the index of its fix.
 pub struct EditedSpans(Vec<(Span, usize)>);
 
 impl EditedSpans {
     /// The fix that edits these lines, if just one does.
     pub fn fix_on(&self, lines: Span) -> Option<usize> {
-        // The removal of the line above ends where these start.
+        // Skip an edit that removes the line above, though it ends where `lines` starts.
         let first = self.0.partition_point(|(edit, _)| edit.end <= lines.start && edit.start < lines.start);
         let mut fixes = self.0[first..].iter().take_while(|(edit, _)| edit.start <= lines.end).map(|it| it.1);
         fixes.next().filter(|&fix| fixes.all(|other| other == fix))
@@ -88,8 +88,8 @@ pub fn new_texts(files: &[FileBatch]) -> Option<Vec<(Arc<File>, String)>> {
     files.iter().map(new_text).collect()
 }
 
-/// Puts each of these indices in the first batch that has room for its candidate. Those for which none of `most`
-/// batches has room are left out.
+/// Puts each of the candidates at `indices` in the first batch where it collides with nothing. A candidate that fits in
+/// none of `most` batches is left out.
 pub fn partition(
     candidates: &[Candidate],
     indices: impl IntoIterator<Item = usize>,
@@ -110,12 +110,12 @@ pub fn partition(
     batches.into_iter().map(|(_, members)| members).collect()
 }
 
-/// What the members of a batch have taken.
+/// The spans, table headers and findings that the fixes in one batch have taken.
 #[derive(Default)]
 struct Claims<'a> {
     edits: FxHashMap<&'a Path, BTreeMap<Span, &'a Edit>>,
     headers: FxHashSet<(&'a Path, &'a str)>,
-    /// A finding's fixes are alternatives.
+    /// A finding's fixes are alternatives, so a batch holds at most one of them.
     findings: FxHashSet<*const Finding>,
 }
 
@@ -155,7 +155,7 @@ fn collide(a: &Edit, b: &Edit) -> bool {
     }
 }
 
-/// Two of one kind mean the same in either order, so they may go in at one place.
+/// Two insertions of the same kind mean the same in either order, so they may share a position.
 #[derive(Clone, Copy, PartialEq)]
 enum Insertion {
     Table,
@@ -178,12 +178,12 @@ impl Insertion {
     }
 }
 
-/// A text with no line break is a value, such as a list.
+/// The table headers that an edit writes. Without a line break, a `[` starts a list instead.
 fn headers(edit: &Edit) -> impl Iterator<Item = &str> {
     edit.text.lines().map(str::trim).filter(|line| line.starts_with('[') && edit.text.contains('\n'))
 }
 
-/// The headers that a file can have only once.
+/// The `[table]` headers, which a file can have only once, unlike `[[array]]` headers.
 fn table_headers(edit: &Edit) -> impl Iterator<Item = &str> {
     headers(edit).filter(|header| !header.starts_with("[["))
 }

@@ -15,7 +15,7 @@ use crate::rules::{self, Finding, Severity};
 use crate::syntax::difference;
 use crate::workspace::Workspace;
 
-/// A fix can make way for one of an earlier rule. These bounds only guard against a cycle.
+/// One fix can enable a fix of an earlier rule, so passes repeat. These limits only guard against a cycle.
 const MOST_PASSES: usize = 10;
 const MOST_BATCHES: usize = 1_000;
 
@@ -23,8 +23,8 @@ const MOST_BATCHES: usize = 1_000;
 pub struct Selection {
     /// `Safe` or `Unsafe`.
     pub up_to: Safety,
-    /// With none, every rule. With `Unsafe`, those that are named also get their removals and moves, and their info
-    /// and hints are fixed.
+    /// The rules to fix, or all if empty. With `Unsafe`, naming a rule also applies its removals and moves, and fixes
+    /// its info and hints.
     pub rules: Vec<&'static str>,
     pub bounds: Bounds,
     /// The fixes that the user has ticked, by the real path of their finding's file and their title.
@@ -67,18 +67,18 @@ pub fn safe_edits(workspace: &mut Workspace, real: &Arc<Path>) -> Option<FileEdi
 }
 
 impl Fixer<'_> {
-    /// Applies each finding's best fix that passes its trial, where that one is safe enough. `files` gives real
-    /// paths, and is asked again after fixes, which can bring a file into a set-up.
+    /// Applies each finding's best fix that passes its trial, if `selection` admits it. `files` gives real paths, and
+    /// is called again on each pass, because a fix can bring a file into a set-up.
     pub fn fix_all(&mut self, files: impl Fn(&Workspace) -> Vec<Arc<Path>>, selection: &Selection) {
         for _ in 0..MOST_PASSES {
             let files = files(self.workspace);
-            let due = self.due(&files, selection);
+            let pending = self.files_to_fix(&files, selection);
             let mut is_settled = true;
             // Syntax and keys are fixed before models and prices, and a config before its agents.
             for rule in rules::names() {
                 for of_agents in [false, true] {
-                    let due = due.iter().filter(|due| (due.rule, due.is_agent) == (rule, of_agents));
-                    let files = Vec::from_iter(due.map(|due| due.real));
+                    let of_rule = pending.iter().filter(|it| (it.rule, it.is_agent) == (rule, of_agents));
+                    let files = Vec::from_iter(of_rule.map(|it| it.real));
                     let batches = (0..MOST_BATCHES).take_while(|_| self.fix_batch(&files, rule, selection));
                     is_settled &= batches.count() == 0;
                 }
@@ -89,17 +89,17 @@ impl Fixer<'_> {
         }
     }
 
-    fn due<'f>(&self, files: &'f [Arc<Path>], selection: &Selection) -> Vec<Due<'f>> {
-        let mut due = Vec::new();
+    fn files_to_fix<'f>(&self, files: &'f [Arc<Path>], selection: &Selection) -> Vec<FileToFix<'f>> {
+        let mut pending = Vec::new();
         for real in files {
             let findings = self.workspace.findings_with(real, &|_| false);
             let selected = findings.iter().filter(|finding| selection.includes(finding));
             let rules: FxHashSet<_> = selected.map(|finding| finding.rule.name).collect();
             let is_agent =
                 || self.workspace.contexts(real).iter().any(|cx| cx.subject.kind() == FileKind::Agent);
-            due.extend(rules.into_iter().map(|rule| Due { real, rule, is_agent: is_agent() }));
+            pending.extend(rules.into_iter().map(|rule| FileToFix { real, rule, is_agent: is_agent() }));
         }
-        due
+        pending
     }
 
     /// Returns whether it applied anything.
@@ -134,13 +134,13 @@ impl Fixer<'_> {
 }
 
 /// A file that has findings of a rule.
-struct Due<'a> {
+struct FileToFix<'a> {
     real: &'a Path,
     rule: &'static str,
     is_agent: bool,
 }
 
-/// Each finding's first fix that passes. A later one is never taken for being safer: it does something else.
+/// Each finding's first fix that passes. A later fix is never preferred for being safer: it does something else.
 fn best_fixes<'a>(trials: &mut Trials, findings: &'a [Finding]) -> Vec<Candidate<'a>> {
     let mut best: Vec<Option<Candidate>> = vec![None; findings.len()];
     let mut open: Vec<usize> = (0..findings.len()).collect();

@@ -1,4 +1,4 @@
-//! Applies fixes in memory, and keeps account of them.
+//! Applies fixes in memory, and records what they changed.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::workspace::{Overlay, Workspace};
 
 pub struct Fixer<'a> {
     pub workspace: &'a mut Workspace,
-    /// `None` where no summary is wanted.
+    /// The set-ups before any fix. `None` where no summary is wanted.
     before: Option<Resolved>,
     /// By real path.
     files: BTreeMap<Arc<Path>, FixedFile>,
@@ -26,7 +26,7 @@ pub struct Fixer<'a> {
 
 /// One fix of a bulk run.
 pub struct AppliedFix {
-    /// The file of its finding.
+    /// The file that has the fix's finding.
     pub file: Arc<File>,
     pub title: String,
     pub safety: Safety,
@@ -34,15 +34,15 @@ pub struct AppliedFix {
 
 /// A file as it was and as it is to be.
 pub struct FixedFile {
-    /// A new file has no text.
+    /// Has no text if the fix creates the file.
     pub original: Arc<File>,
     pub result: Arc<File>,
     pub titles: Vec<String>,
-    /// The real path of another file that its first fix changes, which its text may have come from.
+    /// Another file that the same fix changes, by real path. A new file takes its permissions from that one.
     pub source: Option<Arc<Path>>,
 }
 
-/// Nothing is on the disk yet: `apply::write` does that.
+/// The result of fixing in memory. `apply::write` puts it on the disk.
 pub struct Fixed {
     pub files: Vec<FixedFile>,
     pub applied: Vec<AppliedFix>,
@@ -57,7 +57,7 @@ impl<'a> Fixer<'a> {
         Fixer { before, ..Fixer::without_summary(workspace) }
     }
 
-    /// Its result lists no changes to agents or settings, which saves a look at every set-up.
+    /// A fixer whose result lists no changes to agents or settings, which saves resolving every set-up.
     pub fn without_summary(workspace: &'a mut Workspace) -> Fixer<'a> {
         let (before, files, overlays, notes, applied) = Default::default();
         Fixer { workspace, before, files, overlays, notes, applied }
@@ -79,7 +79,7 @@ impl<'a> Fixer<'a> {
         Ok(())
     }
 
-    /// For fixes that have passed a trial together.
+    /// Applies fixes that have already passed a trial together.
     pub(super) fn commit(&mut self, fixes: &[&Fix]) {
         let Some(texts) = batch::new_texts(&batch::by_file(fixes.iter().copied())) else { return };
         self.overlays.push(self.workspace.overlay(texts));

@@ -10,10 +10,10 @@ use super::batch::{self, Candidate};
 use super::trial::{Trials, Verdict};
 use crate::fixes::Fix;
 
-/// Fixes that edit one place each need a trial of their own. The rest wait until some of these are applied.
-const MOST_RIVALS: usize = 16;
+/// The most batches of one grade, since colliding fixes each need a batch. Any other fix stays untried.
+const MOST_BATCHES_OF_A_GRADE: usize = 16;
 
-/// How often one file's fixes are halved, where no line shows which of them is at fault.
+/// The most times that one file's batches are split in half to find which fix causes an objection.
 const MOST_HALVINGS: usize = 64;
 
 pub type Graded = Result<Fix, Rejection>;
@@ -21,22 +21,24 @@ pub type Graded = Result<Fix, Rejection>;
 /// One result for each candidate.
 pub fn all(trials: &mut Trials, candidates: &[Candidate]) -> Vec<Graded> {
     let mut results = Vec::from_iter(candidates.iter().map(without_trial));
-    // Many findings may have the very same fix, as when each agent's is to add a default.
+    // Identical fixes are tried once. For example, every agent's finding may offer to add the same default.
     let mut seen = FxHashMap::default();
-    let first_alike =
+    let first_identical =
         candidates.iter().enumerate().map(|(index, it)| *seen.entry(identity(it)).or_insert(index));
-    let first_alike = Vec::from_iter(first_alike);
+    let first_identical = Vec::from_iter(first_identical);
     // Each grade is tried apart, so that a safe fix never passes thanks to an unsafe one.
     let mut grades: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, candidate) in candidates.iter().enumerate() {
-        if first_alike[index] == index && matches!(results[index], Err(Rejection::Untried)) {
+        if first_identical[index] == index && matches!(results[index], Err(Rejection::Untried)) {
             let grade = (candidate.fix.safety, candidate.fix.is_selectable, candidate.repairs_syntax());
             grades.entry(grade).or_default().push(index);
         }
     }
-    let batches = grades.into_values().flat_map(|indices| batch::partition(candidates, indices, MOST_RIVALS));
+    let batches = grades
+        .into_values()
+        .flat_map(|indices| batch::partition(candidates, indices, MOST_BATCHES_OF_A_GRADE));
     try_batches(trials, candidates, batches.collect(), &mut results);
-    first_alike.into_iter().map(|index| results[index].clone()).collect()
+    first_identical.into_iter().map(|index| results[index].clone()).collect()
 }
 
 pub fn identity<'a>(candidate: &'a Candidate) -> impl Eq + std::hash::Hash + use<'a> {

@@ -11,7 +11,7 @@ const WIDER_SANDBOX: &str = "it widens the sandbox";
 const FEWER_APPROVALS: &str = "Codex would ask for fewer approvals";
 const MORE_NETWORK: &str = "it opens the network";
 
-/// Why a change to one setting is for a person to choose, if it is.
+/// Why only a person may make this change to a setting. `None` if a bulk fix may make it.
 pub fn of_setting(change: &ValueChange) -> Option<&'static str> {
     widening(change).or_else(|| redirection(change))
 }
@@ -20,10 +20,10 @@ fn forbids(item: Option<&Item>) -> bool {
     item.is_some_and(|item| item.as_bool() == Some(false) || matches!(item.as_str(), Some("deny" | "none")))
 }
 
-/// A `sandbox_mode` that Codex can't read grants no more than the layers below it do.
+/// The permissions to compare around a fix. An invalid `sandbox_mode` grants no more than the layers below it.
 pub fn granted(setup: &Setup) -> Permissions {
     let mut permissions = setup.permissions.clone();
-    // What Windows holds back applies for a teammate, and here once a sandbox is set up.
+    // Windows without a sandbox grants less than the config asks for, but a teammate's machine grants it all.
     if permissions.lacks_sandbox {
         permissions = Permissions { lacks_sandbox: true, ..Permissions::resolve(&setup.config, Os::Linux) };
     }
@@ -35,7 +35,7 @@ pub fn granted(setup: &Setup) -> Permissions {
     permissions
 }
 
-/// For what the layers add up to: taking a key from one can let a wider one through.
+/// Why the merged permissions are wider, if they are. Removing a key can expose a lower layer's wider value.
 pub fn resolved_widening(before: &Permissions, after: &Permissions) -> Option<&'static str> {
     let has_new_path = after.writable_paths.iter().any(|path| !before.writable_paths.contains(path));
     let gains_sandbox =
@@ -51,7 +51,7 @@ pub fn resolved_widening(before: &Permissions, after: &Permissions) -> Option<&'
     }
 }
 
-/// From the policy that asks most. A word that Codex doesn't know grants no more than its default.
+/// A higher rank asks for fewer approvals. An unknown policy ranks as Codex's default.
 fn approval_rank(policy: Option<&str>) -> u8 {
     match policy {
         Some("untrusted") => 0,

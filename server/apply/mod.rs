@@ -1,5 +1,5 @@
-//! The one path by which a fix is shown or applied. A fix is first tried in memory: its finding must go, no
-//! error may come, and what it changes may make it manual.
+//! Tries fixes in memory, applies them in bulk or for `set`, and writes files. Every fix that is shown or applied comes
+//! through here: its finding must go, no error may appear, and a risky change makes it manual.
 
 mod batch;
 mod bulk;
@@ -32,7 +32,7 @@ pub use trial::Trials;
 /// Why a fix is not applied.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rejection {
-    /// With that error's message.
+    /// Holds the message of the error that the fix would cause.
     NewError(String),
     FindingStays,
     Overlap,
@@ -63,21 +63,21 @@ impl Trials<'_> {
         grade::all(self, &[Candidate { fix: fix.clone(), finding }]).remove(0)
     }
 
-    /// Leaves each finding with those of its fixes that pass, and gives them their final grades.
+    /// Keeps only the fixes of each finding that pass their trial, and gives them their final grades.
     pub fn grade(&mut self, findings: &mut [Finding]) {
         let candidates = findings.iter().flat_map(|finding| {
             finding.fixes.iter().map(|fix| Candidate { fix: fix.clone(), finding: Some(finding) })
         });
         let mut results = grade::all(self, &Vec::from_iter(candidates)).into_iter();
         for finding in findings {
-            // After a fix that wasn't tried, a later one would wrongly seem the best.
+            // Stop at an untried fix, or a later one would wrongly seem the best.
             let own = Vec::from_iter(results.by_ref().take(finding.fixes.len())).into_iter();
             finding.fixes =
                 own.take_while(|result| !matches!(result, Err(Rejection::Untried))).flatten().collect();
         }
     }
 
-    /// The same for only so many fixes of each. The others are tried only where one of those fails.
+    /// Like `grade`, for the first `most` fixes of each finding. Later fixes are tried only if one of those fails.
     fn grade_best(&mut self, findings: &mut [Finding], most: impl Fn(&Finding) -> usize) {
         let has_more = |(_, finding): &(usize, &Finding)| finding.fixes.len() > most(finding);
         let with_more =
@@ -94,8 +94,8 @@ impl Trials<'_> {
     }
 }
 
-/// The fixes to show with each of these findings, graded by what a command within these bounds would apply.
-/// The work is in proportion to the findings, so pass only those whose fixes are shown, and how many of each.
+/// The graded fixes to show with each finding, at most `most` of them. A fix outside `bounds` becomes manual. Each
+/// finding costs a trial, so pass only the findings whose fixes are shown.
 pub fn offers(
     workspace: &mut Workspace,
     findings: &[&Finding],

@@ -1,4 +1,4 @@
-//! Puts one model in another's place in every file.
+//! `--replace-model`: replaces one model with another in every file.
 
 use std::sync::Arc;
 
@@ -21,14 +21,14 @@ impl Fixer<'_> {
         new: &str,
         bounds: &Bounds,
     ) -> Result<()> {
-        let noted = self.notes.len();
+        let notes_before = self.notes.len();
         let mut swaps = self.swaps(files, FileKind::Config, (old, new), bounds)?;
         // An agent's effort must suit what it will inherit once the configs have changed.
         let overlay = self.workspace.overlay(batch::new_texts(&batch::by_file(&swaps)).unwrap_or_default());
         let in_agents = self.swaps(files, FileKind::Agent, (old, new), bounds);
         self.workspace.revert(overlay);
         swaps.extend(in_agents?);
-        if swaps.is_empty() && self.notes.len() == noted {
+        if swaps.is_empty() && self.notes.len() == notes_before {
             self.notes.push(format!("no file names {}", code(old)));
         }
         self.apply_together(&swaps)
@@ -62,7 +62,7 @@ impl Fixer<'_> {
     }
 }
 
-/// The model that a user typed, which must be in the catalog if that says anything about the provider.
+/// Looks up a model that the user typed. An unknown name is an error only where the provider is OpenAI.
 pub fn model_named(cx: &Context, name: &str) -> Result<Model> {
     let slugs = cx.catalog().models.iter().map(|model| &*model.slug);
     match (cx.catalog().get(name), nearest(name, slugs)) {

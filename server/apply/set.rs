@@ -1,4 +1,4 @@
-//! `set`: moves some agents, the parent, the default or the tier, through the same trial as any fix.
+//! `set`: changes the model, effort or tier of agents, the parent or the default, with the same trial as a fix.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -29,20 +29,20 @@ pub const PARENT: &str = "parent";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
-    /// With none, the model and effort become the defaults for subagents.
+    /// The agents to move. If empty, the model and effort become the defaults for subagents.
     pub agents: Vec<String>,
     /// Moves the parent instead, with every agent that inherits from it.
     pub is_for_parent: bool,
     pub model: Option<String>,
     pub effort: Option<String>,
-    /// The whole session's: `standard`, `fast` or `flex`.
+    /// The tier of the whole session: `standard`, `fast` or `flex`.
     pub tier: Option<String>,
     /// Whether the user has named their Codex home. The defaults and the tier are then written there.
     pub in_codex_home: bool,
 }
 
-/// Works out the change for the set-up of a folder, which is loaded. `look` sees the workspace as it would be
-/// afterwards. The workspace and the disk are left as they were.
+/// Works out the change for `folder`, whose set-up must be loaded. `look` sees the workspace as it would be afterwards.
+/// The workspace and the disk are left as they were.
 pub fn preview<T>(
     workspace: &mut Workspace,
     folder: &Path,
@@ -73,7 +73,7 @@ pub fn preview<T>(
     Ok((fixed, seen))
 }
 
-/// Such as that the model is retired: the user has chosen it, but should know.
+/// The warnings about the model that the user chose, such as that it is retired.
 fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<String> {
     // Every edited file would get the same warnings, so one is enough.
     let edited = fixes.iter().take(1).flat_map(|fix| &fix.changes);
@@ -87,7 +87,7 @@ fn warnings_about(workspace: &Workspace, fixes: &[Fix], model: &str) -> Vec<Stri
 }
 
 fn view_of<'a>(workspace: &'a Workspace, folder: &Path) -> &'a View {
-    // Dotfiles, or a collection, are loaded first where they are what is meant.
+    // A command about dotfiles or a collection loads that view first, and it stands in for the folder's.
     let in_place_of_folder = workspace
         .views()
         .next()
@@ -171,7 +171,7 @@ fn config_fix(cx: &Context, request: &Request) -> Result<Fix> {
     })
 }
 
-/// Among the project's configs, or else the user's: the highest that has one of the keys, or the lowest.
+/// The highest config that sets one of the keys, or else the lowest, among the project's or the Codex home's.
 fn config_to_edit<'a>(
     cx: &Context,
     request: &Request,
@@ -241,7 +241,7 @@ fn ensure_in_force(setup: &Setup, request: &Request) -> Result<()> {
     Ok(())
 }
 
-/// The trial objects only to a new error, and this one may replace another.
+/// The trial rejects only a new error, so it misses a failed spawn that replaces an older failure.
 fn ensure_spawns(setup: &Setup, request: &Request) -> Result<()> {
     let named = request.agents.iter().filter_map(|name| Some((code(name), setup.agent(name)?.thread)));
     let by_default = (request.agents.is_empty() && request.tier.is_none())

@@ -2,7 +2,7 @@ use super::*;
 use crate::codex::disk::Disk;
 use crate::testing::{AGENT, Fixture};
 
-/// Under a parent whose effort Luna lacks.
+/// Fixes each case's file, under a parent whose effort is `ultra`, which Luna doesn't support.
 #[track_caller]
 fn assert_fixed(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
     for (before, after) in cases {
@@ -13,7 +13,7 @@ fn assert_fixed(name: &str, allowed: Safety, cases: &[(&str, &str)]) {
         let selection = Selection::up_to(allowed, Bounds::within(&real));
         Fixer::new(&mut fixture.workspace).fix_all(|_| vec![real.clone()], &selection);
         let fixed = fixture.workspace.disk.file(&real).unwrap();
-        // The user's config ends in the fixture's own entry.
+        // The fixture appends a trust entry to the user's config.
         let own = fixed.document.text.split("[projects.\"").next().unwrap();
         assert_eq!(own.trim_end(), after.replace("AGENT", AGENT), "{before}");
     }

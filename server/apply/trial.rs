@@ -1,4 +1,4 @@
-//! Tries a batch of fixes in memory, against all findings, silenced ones too, and against what Codex resolves.
+//! Tries a batch of fixes in memory, and compares findings, even silenced ones, and permissions before and after.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,18 +24,18 @@ pub enum Verdict {
 
 pub struct Objection {
     pub verdict: Verdict,
-    /// The place in the batch of the fix that causes it, where that is plain.
+    /// The index in the batch of the fix that causes the objection, if that is known.
     pub fix: Option<usize>,
 }
 
-/// Trials against one state of a workspace, which share what they learn of that state.
+/// Runs trials against one state of a workspace.
 pub struct Trials<'w> {
     workspace: &'w mut Workspace,
-    /// With no overlay, by set-up and real path.
+    /// A cache of the findings before any fix, by view and real path.
     findings: FxHashMap<(usize, Arc<Path>), Vec<Finding>>,
 }
 
-/// A file under a batch's edits.
+/// A file with a batch's edits applied.
 struct Edited<'a> {
     batch: &'a FileBatch<'a>,
     result: Arc<File>,
@@ -47,7 +47,7 @@ impl<'w> Trials<'w> {
         Trials { workspace, findings: FxHashMap::default() }
     }
 
-    /// The workspace is left as it was.
+    /// What is wrong with applying the batch, or nothing if it passes. The workspace is left as it was.
     pub(super) fn objections(&mut self, batch: &[&Candidate]) -> Vec<Objection> {
         let files = batch::by_file(batch.iter().map(|candidate| &candidate.fix));
         let Some(texts) = batch::new_texts(&files) else {
@@ -86,7 +86,7 @@ impl<'w> Trials<'w> {
         let mut objections = Vec::new();
         for (region, (found, resolved)) in regions.iter().zip(&after) {
             if !found.is_empty() {
-                objections.extend(self.of_findings(region, found, matters, batch, &edited));
+                objections.extend(self.finding_objections(region, found, matters, batch, &edited));
             }
             let Some((permissions, winners)) = resolved else { continue };
             let before = self.workspace.view_of(region).setup_if_trusted();
@@ -104,8 +104,8 @@ impl<'w> Trials<'w> {
         objections
     }
 
-    /// The targets that stay, and the errors that come.
-    fn of_findings(
+    /// Objects to each targeted finding that stays, and to each new error.
+    fn finding_objections(
         &mut self,
         region: &Region,
         after: &[Finding],
@@ -127,13 +127,14 @@ impl<'w> Trials<'w> {
         let is_watched = |real: &Arc<Path>| known.contains(real) || edited.contains_key(&**real);
         let errors =
             changed.new.iter().filter(|new| new.severity == Severity::Error && is_watched(&new.file.real));
-        let errors = errors.filter_map(|error| of_new_error(error, batch, edited.get(&*error.file.real)));
-        errors.chain(of_unsettled(batch, &before, &changed.gone)).collect()
+        let errors =
+            errors.filter_map(|error| new_error_objection(error, batch, edited.get(&*error.file.real)));
+        errors.chain(objections_to_useless_fixes(batch, &before, &changed.gone)).collect()
     }
 }
 
 impl Edited<'_> {
-    /// Judges the file by itself, since another project may load it without the layer that overrides it here.
+    /// Objects to the file's guarded changes, even overridden ones: another project may lack the overriding layer.
     fn guarded_changes(&self, is_setting: impl Fn(&[&str]) -> bool) -> Vec<Objection> {
         let (old, new, old_spans) =
             (&self.batch.file.document, &self.result.document, self.batch.old_spans());
@@ -151,8 +152,8 @@ impl Edited<'_> {
     }
 }
 
-fn of_new_error(error: &Finding, batch: &[&Candidate], file: Option<&Edited>) -> Option<Objection> {
-    // Any other error was there before, behind the syntax error.
+fn new_error_objection(error: &Finding, batch: &[&Candidate], file: Option<&Edited>) -> Option<Objection> {
+    // Repairing the syntax only reveals the other errors, and doesn't cause them.
     if batch[0].repairs_syntax() && !error.rule.is_about_syntax() {
         return None;
     }
@@ -170,8 +171,12 @@ fn of_new_error(error: &Finding, batch: &[&Candidate], file: Option<&Edited>) ->
     Some(Objection { verdict, fix })
 }
 
-/// For each fix that removes none of the findings of its rule at its place.
-fn of_unsettled(batch: &[&Candidate], before: &[Finding], gone: &[&Finding]) -> Vec<Objection> {
+/// Objects to each fix that removes no finding of its rule at its place.
+fn objections_to_useless_fixes(
+    batch: &[&Candidate],
+    before: &[Finding],
+    gone: &[&Finding],
+) -> Vec<Objection> {
     let place = |finding: &Finding| (finding.file.real.clone(), finding.rule.name, finding.span);
     let mut staying = FxHashSet::from_iter(before.iter().map(place));
     gone.iter().for_each(|finding| _ = staying.remove(&place(finding)));

@@ -7,7 +7,7 @@ use crate::codex::Setup;
 use crate::codex::roster::Definition;
 use crate::text::code;
 
-/// The agents that some files define, as they are after a fix.
+/// The winning definition, after a fix, of each agent that the affected files define.
 pub struct Winners(Vec<Winner>);
 
 struct Winner {
@@ -36,7 +36,7 @@ impl Winners {
         Winners(defined.filter_map(|definition| setup.roster.active(&definition.name)).map(winner).collect())
     }
 
-    /// Why a person must choose to go from an earlier set-up to this, if they must.
+    /// Why only a person may make the fix: another definition wins, or an agent stops spawning.
     pub fn change_from(&self, before: &Setup) -> Option<String> {
         self.0.iter().find_map(|winner| {
             let takes_over = match before.roster.active(&winner.name) {

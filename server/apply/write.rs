@@ -1,4 +1,4 @@
-//! Puts fixed files on the disk.
+//! Writes fixed files to the disk.
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -13,8 +13,8 @@ use crate::host::interrupt::Deferred;
 use crate::host::paths;
 use crate::host::staging::{can_stand_in, stage};
 
-/// No file is replaced until every new text is safely on the disk. Ctrl-C before that changes nothing, and
-/// after that is too late.
+/// Stages every new text in a temporary file before replacing any file. Ctrl-C during staging changes nothing, and is
+/// held off once replacing has begun.
 pub fn files(files: &[FixedFile]) -> Result<()> {
     if files.is_empty() {
         return Ok(());
@@ -24,7 +24,7 @@ pub fn files(files: &[FixedFile]) -> Result<()> {
     let stage_all = || {
         let mut staged = Vec::new();
         for file in files {
-            staged.push((file, prepare(file).with_context(|| cant_write(file))?));
+            staged.push((file, stage_new_text(file).with_context(|| cant_write(file))?));
             ensure!(!interrupts.any_came(), "interrupted");
         }
         files.iter().try_for_each(|file| ensure_unchanged(file).with_context(|| cant_write(file)))?;
@@ -42,7 +42,7 @@ pub fn files(files: &[FixedFile]) -> Result<()> {
     })
 }
 
-fn prepare(file: &FixedFile) -> Result<TempPath> {
+fn stage_new_text(file: &FixedFile) -> Result<TempPath> {
     let path = &*file.original.real;
     let exists = path.exists();
     ensure!(exists || !path.is_symlink(), "it is a link that leads nowhere");
@@ -75,7 +75,7 @@ fn replace(file: &FixedFile, copy: TempPath) -> Result<()> {
     })
 }
 
-/// Keeps the file's links, owner and access list.
+/// Writes in place, which keeps the file's hard links, owner and access list.
 fn overwrite(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let mut file = OpenOptions::new().write(true).open(path)?;
     file.write_all(bytes)?;

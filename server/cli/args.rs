@@ -63,7 +63,7 @@ impl Args {
         self.stdio || self.no_user_config || has_value
     }
 
-    /// The same flags, for the verdict that the bare command gives in a terminal.
+    /// The top-level flags as `Common`, for the verdict that the bare command gives in a terminal.
     pub fn common(&self) -> Common {
         let named =
             self.codex_version.iter().map(|it| Releases { text: it.to_string(), all: vec![it.clone()] });
@@ -166,12 +166,12 @@ impl Common {
         pairs.chain(self.no_user_config.then(|| "--no-user-config".to_owned())).collect()
     }
 
-    /// Loads one folder, which is the current one if none is given, and prints what that brought up.
+    /// Loads a folder, by default the current one, and prints any notes.
     pub fn start_in(&self, folder: Option<&Path>) -> anyhow::Result<Invocation> {
         Self::load(&self.options(), folder)
     }
 
-    /// The same for a command about the files that `check` reads there, which may be dotfiles.
+    /// Like `start_in`, but loads the folder's dotfiles or collection if that is what `check` would read.
     pub fn start_for_files_in(&self, folder: Option<&Path>) -> anyhow::Result<Invocation> {
         Self::load(&Options { finds_dotfiles: true, ..self.options() }, folder)
     }

@@ -13,10 +13,10 @@ use crate::reports::overview::{AgentRow, Overview, RunsOn, origin};
 use crate::syntax::Entry;
 use crate::text::{plain, printable};
 
-/// An entry that sets something, its file, and what that entry is to the thread.
+/// An entry that sets a value, its file, and a label such as "the parent's" or "its own".
 type ChainLink<'a> = (&'a Entry, &'a Arc<File>, &'a str);
 
-/// Whose settings are explained.
+/// The parent or agent whose settings are explained.
 struct Explained<'a> {
     setup: &'a Setup,
     thread: &'a Thread,
@@ -32,7 +32,7 @@ pub fn explain_parent(out: &mut dyn Write, setup: &Setup, overview: &Overview) -
     writeln!(out, "{}: {starts}", styled(BOLD, "Starts"))
 }
 
-/// `others` says what became of the other definitions of its name.
+/// `others` are sentences that say what became of the other definitions with the agent's name.
 pub fn explain_agent(
     out: &mut dyn Write,
     setup: &Setup,
@@ -128,8 +128,8 @@ impl<'a> Explained<'a> {
         self.own_file.and_then(|file| Some((file.document.root.find(path)?, file, role)))
     }
 
-    /// Every place that sets it, in the order that Codex applies them. With no `winner`, `unwritten` gives the
-    /// value and where it comes from.
+    /// Lists every place that sets one setting, in the order that Codex applies them. Without a `winner`, `unwritten`
+    /// gives the value and where it comes from.
     fn write_chain(
         &self,
         out: &mut dyn Write,

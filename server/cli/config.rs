@@ -68,7 +68,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// A mistyped key must not pass for one that isn't set, nor for the key above it.
+/// Fails on a mistyped key, which would otherwise look unset, or show the value of the key above it.
 fn ensure_known(setup: &Setup, path: &[&str], values: &ConfigValues) -> Result<()> {
     let typed = dotted(path);
     if values.settings.iter().chain(&values.ignored).any(|written| written.key.starts_with(&typed)) {
@@ -106,7 +106,7 @@ fn text(out: &mut dyn Write, setup: &Setup, path: &[&str], values: &ConfigValues
     Ok(())
 }
 
-/// The defaults that the model of Codex works out.
+/// Codex's default for a key, as the end of a sentence. Empty unless this program works that default out.
 fn default_of(setup: &Setup, path: &[&str]) -> String {
     let (parent, permissions) = (&setup.session.parent, &setup.permissions);
     let value = match path {

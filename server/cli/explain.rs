@@ -24,7 +24,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     match &args.rule {
         Some(name) if let Some(rule) = rules::named(name) => explain(rule, out)?,
-        Some(text) => match (&quoting(text)[..], nearest(text, rules::names())) {
+        Some(text) => match (&rules_quoting(text)[..], nearest(text, rules::names())) {
             ([], Some(meant)) => bail!("there is no rule {}: did you mean `{meant}`?", code(text)),
             ([], None) => {
                 bail!("no rule has that name or quotes those words: `codex-agents-lsp explain` lists them")
@@ -38,8 +38,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// The rules whose pages quote a message of Codex's, or a part of one. Those that quote the most come first.
-fn quoting(message: &str) -> Vec<&'static Rule> {
+/// The rules whose pages quote all or part of a message from Codex, the rule with most matches first.
+fn rules_quoting(message: &str) -> Vec<&'static Rule> {
     let message = Vec::from_iter(message.split_whitespace()).join(" ").to_lowercase();
     let is_match = |quotation: &String| {
         quotation.split('…').all(|part| message.contains(part))

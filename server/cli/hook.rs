@@ -47,8 +47,7 @@ struct InstallArgs {
     common: Common,
 }
 
-/// Whether these arguments come from Codex, which must get no complaint about them. A person is at a terminal, or
-/// names a command or `--help`.
+/// Whether Codex started this process as its hook. A person is at a terminal, or gives a subcommand or `--help`.
 pub fn is_from_codex(words: &[OsString]) -> bool {
     let mut plain = words.iter().filter(|word| !is_verbose(word));
     let is_for_people = |word: &OsString| {

@@ -1,4 +1,4 @@
-//! The command line: a thin front end to the analysis.
+//! The command line. It also starts the language server and the hook.
 
 mod agents;
 mod args;
@@ -27,7 +27,7 @@ use crate::host::log;
 use crate::lsp;
 use args::{Args, Command};
 
-/// 0 with no errors, 1 with errors, 2 where it couldn't run.
+/// Exits with 0 where there are no errors, 1 where there are, and 2 where the command couldn't run.
 pub fn main() -> ExitCode {
     // The parser exits with 2 on a wrong argument, which would block the tool call that Codex runs the hook for.
     let words: Vec<_> = std::env::args_os().skip(1).collect();

@@ -1,4 +1,4 @@
-//! The table that `agents` and `models` share: a row a name, with its price as a figure, a ratio and a bar.
+//! The table that `agents` and `models` share: each row has a name, and a price as a figure, a ratio and a bar.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -24,7 +24,7 @@ pub struct PricedRow<'a> {
     pub style: Style,
 }
 
-/// The table, some sentences about it, and where its facts are from.
+/// Writes the table, then `sentences`, and then the sources of the catalog and the prices.
 pub fn write(
     out: &mut dyn Write,
     header: [&str; 3],

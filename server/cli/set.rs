@@ -128,7 +128,7 @@ fn describe_saving(
     Some(format!("This {outcome} on the project's runs {period}, which would now cost {total}.{caveat}"))
 }
 
-/// The arguments that ask for a request. Those of `more` are flags.
+/// The command-line arguments of `set` for a request. `more` holds extra flags.
 pub(super) fn arguments(request: &Request, more: Vec<String>) -> Vec<String> {
     let is_default = request.agents.is_empty() && request.tier.is_none() && !request.is_for_parent;
     let values = [("--model", &request.model), ("--effort", &request.effort), ("--tier", &request.tier)];

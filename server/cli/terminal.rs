@@ -30,7 +30,7 @@ impl Output {
 }
 
 pub fn has_colour() -> bool {
-    // Making a stream of the real output also switches on a Windows console's escapes.
+    // `anstream::stdout()` also switches on escape codes in a Windows console.
     anstream::stdout().current_choice() == anstream::ColorChoice::AlwaysAnsi
 }
 
@@ -97,7 +97,7 @@ pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()
     writeln!(out, "{rest}")
 }
 
-/// In columns. Where the output is no terminal, there is no limit.
+/// The terminal's width in columns, or `usize::MAX` where the output is no terminal.
 pub fn width() -> usize {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     asked

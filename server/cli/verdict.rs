@@ -52,7 +52,7 @@ pub fn run(common: &Common, out: &mut dyn Write) -> Result<bool> {
     Ok(result.findings.iter().all(|finding| finding.severity != Severity::Error))
 }
 
-/// Cut to the terminal's width.
+/// Writes one line, cut to the terminal's width.
 fn write_line(out: &mut dyn Write, style: anstyle::Style, text: &str) -> io::Result<()> {
     writeln!(out, "{}", styled(style, terminal::truncated(&printable(text), terminal::width())))
 }

@@ -1,4 +1,4 @@
-//! The findings that one state of the files has and another hasn't, however lines have moved.
+//! Which findings are new and which are gone after an edit, even where lines have moved.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
@@ -19,8 +19,8 @@ pub struct Difference<'a> {
     pub new: Vec<&'a Finding>,
 }
 
-/// What still identifies a finding of one file, rule and severity after an edit, most exact first: hashes of its
-/// key and message, of its message alone, and of its key and marked text.
+/// Identifies a finding across an edit by three hashes, the most exact first: of its key and message, of its message
+/// alone, and of its key and marked text. Each also covers the file, rule and severity.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Identity([u64; 3]);
 
@@ -74,7 +74,7 @@ fn keys_by_offset(file: &File) -> Vec<(usize, u64)> {
     keys
 }
 
-/// The indices of those that only the first list has, and of those that only the second has.
+/// The indices of the findings that only `before` has, and of those that only `after` has.
 pub fn unpaired(before: &[Identity], after: &[Identity]) -> [Vec<usize>; 2] {
     let (mut gone, mut new) = (Vec::from_iter(0..before.len()), Vec::from_iter(0..after.len()));
     for exactness in 0..3 {
@@ -103,7 +103,7 @@ mod tests {
     use super::*;
     use crate::testing::Fixture;
 
-    /// The lines of the findings that go, and of those that come.
+    /// The lines of the findings that are gone, and of the new ones.
     fn lines(before: &str, after: &str) -> [Vec<usize>; 2] {
         let [before, after] =
             [before, after].map(|text| Fixture::new(&format!("# .codex/config.toml\n{text}")).findings());

@@ -52,11 +52,11 @@ impl Serialize for AgentStatus {
 pub struct AgentState {
     pub model: Option<String>,
     pub effort: Option<String>,
-    /// `None` for the standard one.
+    /// `None` for the standard tier.
     pub tier: Option<String>,
     /// Dollars per million tokens, in and out.
     pub price: Option<[f64; 2]>,
-    /// The parent's alone.
+    /// The multi-agent runtime. Only the parent has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime: Option<&'static str>,
     pub sandbox: Option<&'static str>,
@@ -104,15 +104,15 @@ impl AgentState {
     }
 }
 
-/// Git may have checked a file out with other line ends.
+/// Hashes texts with CRLF read as LF, since git may check a file out with either.
 fn digest<const N: usize>(texts: [Option<&str>; N]) -> u64 {
     FxBuildHasher.hash_one(texts.map(|text| text.map(|text| text.replace("\r\n", "\n"))))
 }
 
-/// Every set-up of a workspace as Codex resolves it, kept while the workspace changes.
+/// A snapshot of what Codex resolves for every set-up, to compare after the workspace has changed.
 pub struct Resolved(FxHashMap<SetupId, ResolvedSetup>);
 
-/// What pairs a set-up with itself in another state. A `Target` won't do, since a collection's lists its files.
+/// Identifies a set-up across two states. A `Target` can't, since a collection's target lists its files.
 #[derive(PartialEq, Eq, Hash)]
 struct SetupId {
     label: String,
@@ -121,7 +121,7 @@ struct SetupId {
 }
 
 struct ResolvedSetup {
-    /// By name. The parent has none.
+    /// By name, which is `None` for the parent.
     agents: BTreeMap<Option<String>, AgentState>,
     settings: ComparedSettings,
     keys: Arc<Keys>,
@@ -170,7 +170,7 @@ pub struct AgentChange {
 }
 
 impl AgentChange {
-    /// How many times its old price it now pays, by input as everywhere.
+    /// The new input price divided by the old.
     pub fn price_ratio(&self) -> Option<f64> {
         Some(self.after.price?[0] / self.before.price?[0]).filter(|ratio| ratio.is_finite())
     }
@@ -183,7 +183,7 @@ pub struct Changes {
     pub agents: Vec<AgentChange>,
     /// Permissions, trust, providers, MCP servers, hooks and `notify`.
     pub settings: Vec<SettingChange>,
-    /// Since a revision: the policy and other settings of this tool, and the comments that silence rules.
+    /// Only for `--since`: changes to `agents-lsp.toml`, and to the comments that silence rules.
     pub checks: Vec<CheckChange>,
 }
 
@@ -197,7 +197,7 @@ pub struct CheckChange {
 }
 
 impl Changes {
-    /// Of the set-ups that both have.
+    /// The changes in the set-ups that both states have.
     pub fn between(before: &Resolved, after: &Resolved) -> Changes {
         let mut changes = Changes::default();
         let are_several = BTreeSet::from_iter(after.0.keys().map(|id| &id.label)).len() > 1;

@@ -39,7 +39,7 @@ pub fn area_of(path: &[&str]) -> Option<(Area, usize)> {
     }
 }
 
-/// `before` and `after` hold no secret, so they may read the same where a hidden part has changed.
+/// A changed setting. Secrets are hidden, so `before` and `after` may read the same.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct SettingChange {
     /// The folder that Codex is started in, where there are several.
@@ -48,7 +48,7 @@ pub struct SettingChange {
     /// `None` where it isn't set.
     pub before: Option<String>,
     pub after: Option<String>,
-    /// The keys under it that differ, where it is set on both sides.
+    /// The keys under `key` that differ, where it is a table both before and after.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_keys: Vec<String>,
 }
@@ -62,7 +62,7 @@ pub struct ComparedSettings {
 
 struct HookSetting {
     event: String,
-    /// With its group's matcher.
+    /// The handler's keys, plus its group's matcher.
     handler: Table,
 }
 
@@ -83,7 +83,7 @@ impl ComparedSettings {
         for change in changed_values(&self.merged, &after.merged) {
             let Some((_, steps)) = area_of(&change.path) else { continue };
             let path = &change.path[..steps];
-            // The agents' rows have the sandbox and approvals, and hooks come from more than the configs.
+            // The agents' rows show the sandbox and approvals, and `hook_changes` shows hooks.
             let is_shown_elsewhere = matches!(path, ["sandbox_mode" | "approval_policy" | "hooks"]);
             if is_shown_elsewhere
                 || keys.get(Scope::Config, &change.path).is_none()
@@ -104,7 +104,7 @@ impl ComparedSettings {
         changes
     }
 
-    /// Of an event's hooks that only one side has, the first is taken to have become the first.
+    /// Pairs each event's removed hooks with its added hooks in order, and reports each pair as one change.
     fn hook_changes(&self, after: &ComparedSettings) -> Vec<SettingChange> {
         let mut by_event: BTreeMap<&str, [Vec<&Table>; 2]> = BTreeMap::new();
         for (side, [ours, theirs]) in [[self, after], [after, self]].into_iter().enumerate() {

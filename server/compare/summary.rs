@@ -1,4 +1,4 @@
-//! Changes in words. Those that are alike share a row.
+//! Describes changes in words. Identical changes share a row.
 
 use std::collections::BTreeSet;
 
@@ -13,18 +13,18 @@ const MOST_NAMES: usize = 8;
 const MOST_PLACES: usize = 2;
 
 pub struct ChangeRow {
-    /// Whom or what it is about, and where.
+    /// The agents or the key that changed, and where.
     pub subject: String,
-    /// Empty unless `subject` only counts them.
+    /// The agents' names, where `subject` only counts them. Otherwise empty.
     pub all_names: Vec<String>,
     pub before: String,
     pub after: String,
-    /// How many times the old price, where that changes.
+    /// The new price divided by the old, where they differ.
     pub price_ratio: Option<f64>,
 }
 
 /// A row about one name in one place.
-struct Single<'a> {
+struct UnmergedRow<'a> {
     /// Rows with different topics are never merged.
     topic: &'a str,
     place: Option<&'a str>,
@@ -32,7 +32,7 @@ struct Single<'a> {
 }
 
 pub fn of_agents(changes: &Changes) -> Vec<ChangeRow> {
-    let singles = changes.agents.iter().map(|change| {
+    let rows = changes.agents.iter().map(|change| {
         let remark = if change.instructions_changed { ", other instructions" } else { "" };
         let row = ChangeRow {
             subject: change.name.as_deref().map_or("the parent".to_owned(), plain),
@@ -41,46 +41,46 @@ pub fn of_agents(changes: &Changes) -> Vec<ChangeRow> {
             after: describe(&change.after, &change.before) + remark,
             price_ratio: change.price_ratio().filter(|&ratio| ratio != 1.0),
         };
-        Single { topic: "", place: change.folder.as_deref(), row }
+        UnmergedRow { topic: "", place: change.folder.as_deref(), row }
     });
-    merged(singles, "folder")
+    merged(rows, "folder")
 }
 
 pub fn of_settings(changes: &Changes) -> Vec<ChangeRow> {
-    let singles = changes.settings.iter().map(|change| {
+    let rows = changes.settings.iter().map(|change| {
         let with_keys = |after: String| match &change.changed_keys[..] {
             [] => after,
             keys => format!("{after}, with a change to {}", list(keys, "and")),
         };
         of_key(&change.key, change.folder.as_deref(), [&change.before, &change.after.clone().map(with_keys)])
     });
-    merged(singles, "folder")
+    merged(rows, "folder")
 }
 
 pub fn of_checks(changes: &Changes) -> Vec<ChangeRow> {
-    let singles = changes.checks.iter();
+    let rows = changes.checks.iter();
     merged(
-        singles.map(|change| of_key(&change.key, Some(&change.file), [&change.before, &change.after])),
+        rows.map(|change| of_key(&change.key, Some(&change.file), [&change.before, &change.after])),
         "file",
     )
 }
 
-fn of_key<'a>(key: &'a str, place: Option<&'a str>, values: [&Option<String>; 2]) -> Single<'a> {
+fn of_key<'a>(key: &'a str, place: Option<&'a str>, values: [&Option<String>; 2]) -> UnmergedRow<'a> {
     let [before, mut after] = values.map(|value| value.clone().unwrap_or_else(|| "not set".to_owned()));
     if before == after {
         after += ", with other values";
     }
-    Single {
+    UnmergedRow {
         topic: key,
         place,
         row: ChangeRow { subject: plain(key), all_names: Vec::new(), before, after, price_ratio: None },
     }
 }
 
-fn merged<'a>(singles: impl Iterator<Item = Single<'a>>, kind_of_place: &str) -> Vec<ChangeRow> {
+fn merged<'a>(rows: impl Iterator<Item = UnmergedRow<'a>>, kind_of_place: &str) -> Vec<ChangeRow> {
     let mut indices = FxHashMap::default();
     let mut groups: Vec<(ChangeRow, BTreeSet<String>, BTreeSet<&str>)> = Vec::new();
-    for Single { topic, place, mut row } in singles {
+    for UnmergedRow { topic, place, mut row } in rows {
         let name = std::mem::take(&mut row.subject);
         let index = *indices.entry((topic, row.before.clone(), row.after.clone())).or_insert_with(|| {
             groups.push((row, BTreeSet::new(), BTreeSet::new()));
@@ -103,7 +103,7 @@ fn merged<'a>(singles: impl Iterator<Item = Single<'a>>, kind_of_place: &str) ->
     groups.into_iter().map(row).collect()
 }
 
-/// The tier and the permissions are named only where they differ.
+/// Describes `state`. Its tier is named unless both are standard, and a permission only where `other` differs.
 fn describe(state: &AgentState, other: &AgentState) -> String {
     let Some(model) = &state.model else { return state.status.name().to_owned() };
     let price = state.price.map(|[input, output]| format!("{}/{}", dollars(input), dollars(output)));

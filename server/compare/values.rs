@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::syntax::{Entry, Table, Value};
 
-/// A value that isn't a table, and that came, went or changed. A list counts as one value.
+/// A value, other than a table, that was added, removed or changed. A list counts as one value.
 pub struct ValueChange<'a> {
     pub path: Vec<&'a str>,
     pub before: Option<&'a Entry>,

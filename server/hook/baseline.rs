@@ -18,7 +18,7 @@ use crate::workspace::Workspace;
 
 /// File times are this coarse, so a file that is written twice within it may look unchanged.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
-/// What is looked for whatever the configs say. Any other name that is missing may be a secret from a config.
+/// The names that may be stored for a missing path. Any other name may come from a config, and be a secret.
 const FIXED_NAMES: [&str; 8] =
     [DOT_CODEX, CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS, "agents", ".git", ".gitignore"];
 
@@ -35,14 +35,14 @@ pub struct Baseline {
     pub notices: Notices,
 }
 
-/// What in a set-up can lead to a denial.
+/// The parts of a set-up that can make the hook deny a call.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Guarded {
     /// Whether the policy limits what an agent runs on.
     pub has_spawn_policy: bool,
     /// Each `agents-lsp.toml`, if any of them sets a brake.
     pub brake_files: Vec<PathBuf>,
-    /// Hashes of their names.
+    /// Hashes of the read-only agents' names.
     pub read_only_agents: Vec<u64>,
 }
 
@@ -52,16 +52,16 @@ pub struct ToolCall {
     pub thread: u64,
     pub began: SystemTime,
     pub names_codex_file: bool,
-    /// Hashes of the names of the files that it spells out.
+    /// Hashes of the file names in the call's command.
     pub named_files: Vec<u64>,
 }
 
-/// The paths that an analysis depended on, to tell by their metadata alone that it still holds.
+/// The paths that an analysis read, kept so that their metadata can show whether it is still valid.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Dependencies {
     listed_folders: BTreeSet<PathBuf>,
-    others: Vec<PathBuf>,
-    /// `None` where one of them may have changed while it was read.
+    other_paths: Vec<PathBuf>,
+    /// A hash of the paths' metadata. `None` where a path may have changed while it was read.
     digest: Option<u64>,
 }
 
@@ -89,13 +89,13 @@ impl Dependencies {
         let Some(existing) = path.ancestors().find(|step| step.exists()) else { return };
         let is_stored = path.ancestors().take_while(|&step| step != existing).all(is_fixed);
         match (is_stored, is_listed) {
-            (true, false) => self.others.push(path.into()),
+            (true, false) => self.other_paths.push(path.into()),
             (true, true) => drop(self.listed_folders.insert(path.into())),
             (false, _) => drop(self.listed_folders.insert(existing.into())),
         }
     }
 
-    /// Has the next call read the files again.
+    /// Makes the next call read the files again.
     pub fn invalidate(&mut self) {
         self.digest = None;
     }
@@ -107,10 +107,10 @@ impl Dependencies {
     fn current_digest(&self, mut see_time: impl FnMut(SystemTime)) -> u64 {
         let mut hasher = FxHasher::default();
         let listed = self.listed_folders.iter().map(|folder| (folder, true));
-        for (path, is_listed) in listed.chain(self.others.iter().map(|path| (path, false))) {
+        for (path, is_listed) in listed.chain(self.other_paths.iter().map(|path| (path, false))) {
             let metadata = fs::metadata(path).ok();
             metadata.as_ref().map(Metadata::is_dir).hash(&mut hasher);
-            // Of a folder such as `.git`, only that it is there matters.
+            // For a folder that wasn't listed, such as `.git`, only its existence matters.
             let Some(metadata) = metadata.filter(|metadata| is_listed || !metadata.is_dir()) else {
                 continue;
             };

@@ -1,4 +1,4 @@
-//! Holds subagents to the policy's limits on a running session. The parent's own work is never stopped.
+//! Brakes: the policy's limits on a running session's depth, cost and plan usage. They never stop the parent's work.
 
 use std::cell::LazyCell;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::event::Event;
-use super::give_up;
+use super::note_failure;
 use super::store::Store;
 use crate::codex::Os;
 use crate::codex::disk::Disk;
@@ -23,13 +23,13 @@ use crate::usage::{LiveSession, RecordedThread, Sum, time_until};
 pub struct Reached {
     pub brake: Brake,
     most: f64,
-    /// `82% of the weekly limit is used`.
+    /// How far things have gone, such as `82% of the weekly limit is used`.
     state: String,
 }
 
 impl Reached {
     pub fn for_model(&self, event: &Event) -> String {
-        let way_on = match self.brake {
+        let instruction = match self.brake {
             Brake::Depth => "Do this work yourself",
             _ if event.agent_id.is_some() => {
                 "Stop now: call no more tools, and answer with a report of what you have done and what is left"
@@ -42,7 +42,7 @@ impl Reached {
             }
         };
         format!(
-            "`{} = {}` in agents-lsp.toml is reached: {}. {way_on}",
+            "`{} = {}` in agents-lsp.toml is reached: {}. {instruction}",
             self.brake.key(),
             self.most,
             self.state
@@ -54,7 +54,7 @@ impl Reached {
     }
 }
 
-/// `files` are each `agents-lsp.toml`, lowest layer first.
+/// The first brake that stops this call. `files` are the `agents-lsp.toml` files, lowest layer first.
 pub fn reached(event: &Event, files: &[PathBuf], environment: &Environment) -> Option<Reached> {
     let (is_child, follow_up) = (event.agent_id.is_some(), event.follow_up());
     if files.is_empty() || !(is_child || event.starts_agent() || follow_up.is_some()) {
@@ -69,7 +69,7 @@ pub fn reached(event: &Event, files: &[PathBuf], environment: &Environment) -> O
     // A subagent that must stop should hear that, and not just that it may not delegate.
     limits.sort_by_key(|((brake, _), _)| *brake == Brake::Depth);
     limits.into_iter().find_map(|((brake, most), limit)| {
-        // No file can lower a price to get under another's limit.
+        // Also use the limit's own prices, so that another file can't evade the limit by lowering a price.
         let all_prices = || limit.own_prices.as_deref().into_iter().chain([&*prices]);
         let state = match brake {
             Brake::Depth if event.starts_agent() => {
@@ -100,14 +100,15 @@ pub fn reached(event: &Event, files: &[PathBuf], environment: &Environment) -> O
     })
 }
 
-/// The session's rollouts as they are now.
+/// Reads what the session's rollouts have gained since the last call, and returns the whole session.
 pub fn follow_session(event: &Event, environment: &Environment) -> LiveSession {
     let Some((id, rollout)) = event.session_id.as_ref().zip(event.transcript_path.as_ref()) else {
-        give_up("the session has no rollout, so what it has spent is not known");
+        note_failure("the session has no rollout, so what it has spent is not known");
         return LiveSession::default();
     };
-    let mut store =
-        Store::open(environment, "sessions", id).inspect_err(|error| give_up(&format!("{error:#}"))).ok();
+    let mut store = Store::open(environment, "sessions", id)
+        .inspect_err(|error| note_failure(&format!("{error:#}")))
+        .ok();
     let mut session: LiveSession = store.as_mut().and_then(Store::read).unwrap_or_default();
     session.update(id, rollout);
     let _ = store.map(|mut store| store.write(&session));
@@ -117,12 +118,12 @@ pub fn follow_session(event: &Event, environment: &Environment) -> LiveSession {
 fn cost_of<'a>(threads: impl IntoIterator<Item = &'a RecordedThread>, prices: &Prices) -> f64 {
     let sum = Sum::of(threads.into_iter().flat_map(|thread| &thread.spends), prices);
     if sum.unpriced_tokens > 0 {
-        give_up("a model has no price, so its tokens count toward no limit on cost");
+        note_failure("a model has no price, so its tokens count toward no limit on cost");
     }
     sum.cost_usd.unwrap_or_default()
 }
 
-/// V1 names an agent by its id, and V2 by its task's path or the end of that.
+/// Whether `name` means this subagent. V1 uses the agent's id, and V2 its task's path or the end of that path.
 fn is_called(thread: &RecordedThread, name: &str) -> bool {
     let start = thread.task_path.as_ref().and_then(|path| path.strip_suffix(name));
     let is_named_so =

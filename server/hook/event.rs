@@ -18,16 +18,16 @@ use crate::host::Environment;
 /// A rollout's first line holds the session's instructions too.
 const LONGEST_FIRST_LINE: u64 = 1 << 20;
 const RESUME_TOOL: &str = "resume_agent";
-/// These set an agent that exists to work again: one of V2, and two of V1.
+/// The tools that give an existing agent more work: V2's, and then V1's two.
 const FOLLOW_UP_TOOLS: [&str; 3] = ["followup_task", "send_input", RESUME_TOOL];
 
 #[derive(Deserialize)]
 pub struct Event {
     pub hook_event_name: String,
-    /// From about 0.177, a command's `workdir`.
+    /// The session's folder, or from about Codex 0.177, the command's `workdir`.
     pub cwd: PathBuf,
     pub session_id: Option<String>,
-    /// Only a child has these two.
+    /// Only a subagent's call has `agent_id` and `agent_type`.
     pub agent_id: Option<String>,
     pub agent_type: Option<String>,
     pub tool_use_id: Option<String>,
@@ -63,7 +63,7 @@ impl Event {
         self.tool_input["command"].as_str().unwrap_or_default()
     }
 
-    /// Codex starts a hook in the session's folder. An event that is piped in from elsewhere names its own.
+    /// The current folder, where Codex starts a hook. For an event that is piped in from elsewhere, its `cwd`.
     pub fn session_folder(&self, environment: &Environment) -> PathBuf {
         let has_project = |own: &PathBuf| {
             own.join(DOT_CODEX).is_dir() && environment.codex_home != Some(own.join(DOT_CODEX))
@@ -72,7 +72,7 @@ impl Event {
         own.filter(|own| calling_codex().is_some() || has_project(own)).unwrap_or_else(|| self.cwd.clone())
     }
 
-    /// Whether it is a shell command or a patch.
+    /// Whether the call is a shell command or a patch.
     pub fn may_write(&self) -> bool {
         matches!(self.tool_name.as_deref(), Some(SHELL_TOOL | PATCH_TOOL))
     }
@@ -84,7 +84,7 @@ impl Event {
         }
     }
 
-    /// A namespace, which a config may change, is put in front of a multi-agent tool's name.
+    /// Matches the end of the name, since Codex prefixes multi-agent tools with a configurable namespace.
     fn calls(&self, tool: &str) -> bool {
         self.tool_name.as_deref().is_some_and(|name| name.ends_with(tool) && !name.starts_with("mcp__"))
     }
@@ -97,7 +97,7 @@ impl Event {
         self.calls(SPAWN_TOOL)
     }
 
-    /// The id or task name of the agent that it gives more work.
+    /// For a call that gives an agent more work, that agent's id or task name.
     pub fn follow_up(&self) -> Option<&str> {
         let target = self.argument("target").or(self.argument("id")).unwrap_or_default();
         FOLLOW_UP_TOOLS.iter().any(|tool| self.calls(tool)).then_some(target)

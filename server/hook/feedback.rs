@@ -23,7 +23,7 @@ const ABOUT_TRUST: [&str; 2] = ["untrusted-hook", "project-not-trusted"];
 /// One finding, as the model reads it.
 pub struct Feedback {
     severity: Severity,
-    /// `None` for those past `MOST_FINDINGS`, which are only counted.
+    /// `None` for the findings past `MOST_FINDINGS`, which are only counted.
     text: Option<String>,
 }
 
@@ -88,7 +88,7 @@ impl Describer<'_> {
         format!("{path}:{line}: {severity}[{rule}]: {}{remedy}", self.censor.text(&finding.message))
     }
 
-    /// `None` unless every edit can be spelt out.
+    /// The fix's edits in words. `None` unless every edit is safe to quote.
     fn edits(&self, finding: &Finding, fix: &Fix) -> Option<String> {
         let in_file = |change: &FileEdits| {
             let edits = self.edits_in(change)?.join("; ");

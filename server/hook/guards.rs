@@ -16,7 +16,7 @@ use crate::usage::ThreadKind;
 
 const READ_ONLY: &str = "Your agent file says that you are read-only, so change no file, by a patch or in any other \
                          way. Describe the change in your answer instead";
-/// Codex nests far less deep. The limit ends a cycle in damaged rollouts.
+/// Ends a cycle in damaged rollouts. Real forks nest far less deeply.
 const MOST_FORKS: usize = 64;
 
 impl Guarded {
@@ -45,7 +45,7 @@ impl Guarded {
     }
 }
 
-/// The set-up is read only where the baseline can't rule a denial out.
+/// Why the call is denied, if it is. The set-up is loaded only if the baseline can't rule a denial out.
 pub fn denial(
     event: &Event,
     tracker: &mut ChangeTracker,
@@ -85,7 +85,7 @@ pub fn denial(
     Ok(is_denied.then(|| READ_ONLY.to_owned()))
 }
 
-/// The agent that the caller is a fork of, which Codex calls `default`.
+/// The agent that the caller was forked from. Codex reports every fork as `default`.
 fn forked_agent(event: &Event, environment: &Environment) -> Option<String> {
     let rollout = event.transcript_path.as_deref()?;
     let session = brake::follow_session(event, environment);

@@ -31,23 +31,23 @@ const MOST_INPUT: u64 = 64 << 20;
 pub fn serve() -> ExitCode {
     // The message may quote a file, so only the place is kept.
     panic::set_hook(Box::new(|panic| match panic.location() {
-        Some(place) => give_up(&format!("a bug in codex-agents-lsp, at {place}")),
-        None => give_up("a bug in codex-agents-lsp"),
+        Some(place) => note_failure(&format!("a bug in codex-agents-lsp, at {place}")),
+        None => note_failure("a bug in codex-agents-lsp"),
     }));
     if let Ok(Err(error)) = panic::catch_unwind(answer) {
-        give_up(&format!("{error:#}"));
+        note_failure(&format!("{error:#}"));
     }
     ExitCode::SUCCESS
 }
 
-/// For a call that is not understood. Its input is read all the same, or Codex would report a broken pipe.
+/// Lets a call pass that the hook doesn't understand. It drains the input, or Codex would report a broken pipe.
 pub fn decline(cause: &str) -> ExitCode {
-    give_up(cause);
+    note_failure(cause);
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
     ExitCode::SUCCESS
 }
 
-fn give_up(cause: &str) {
+fn note_failure(cause: &str) {
     tracing::info!(cause, "the hook lets this call pass");
     record_failure(&Environment::detect(), cause);
 }

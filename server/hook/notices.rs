@@ -1,4 +1,4 @@
-//! Lines for the user's screen. Codex shows only those of the root's calls, so a subagent's wait for the next.
+//! Messages for the user. Codex shows them only on the root agent's calls, so a subagent's wait for the next one.
 
 use std::hash::Hash;
 
@@ -21,7 +21,7 @@ struct Notice {
 }
 
 impl Notices {
-    /// A session hears of each topic once.
+    /// Queues a line, unless this session has already had one on the topic.
     pub fn add(&mut self, event: &Event, topic: impl Hash, line: String) {
         let (session, topic) = (hash(&event.session_id), hash(topic));
         if self.0.iter().all(|known| (known.session, known.topic) != (session, topic)) {

@@ -26,7 +26,7 @@ pub struct SpawnCall<'a> {
 pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
     let thread = resolve(cx, call).filter(|_| policy::severity(cx) == Some(Severity::Error))?;
     let mut violations = policy::of_subagent(cx, &thread);
-    // An effort that no file sets is blamed on its model's line, whose exception must not cover the call's.
+    // An effort that no file sets is reported on the model's line. An exception there must not cover the call's.
     let has_calls_effort =
         thread.effort.as_ref().is_some_and(|effort| effort.place.is_none()) && call.effort == thread.effort();
     let is_from_call = |violation: &Violation| match violation.cause {
@@ -49,7 +49,7 @@ pub fn denial(cx: &Context, call: SpawnCall) -> Option<String> {
     (!violations.is_empty()).then(|| lines.join("; "))
 }
 
-/// `None` for an agent that doesn't exist, which Codex refuses itself.
+/// The settings that the call would spawn with. `None` for an unknown agent, which Codex refuses itself.
 fn resolve(cx: &Context, call: SpawnCall) -> Option<Thread> {
     let (setup, mut session) = (cx.setup, cx.setup.session.clone());
     if let Some(model) = call.parent_model.filter(|model| session.parent.model.value != *model) {
@@ -68,7 +68,7 @@ fn resolve(cx: &Context, call: SpawnCall) -> Option<Thread> {
     };
     let thread =
         session.spawn(&setup.facts, definition.and_then(|definition| definition.settings.as_deref()));
-    // A call can ask for a dearer tier. Not every release lets it leave its parent's.
+    // Count only a tier that the call adds: not every release lets a call leave the parent's tier for standard.
     let tier = call.tier.filter(|&asked| asked != tier::STANDARD).map(in_call).or(thread.tier.clone());
     Some(Thread { tier, ..thread })
 }

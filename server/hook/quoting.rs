@@ -1,5 +1,5 @@
-//! Keeps a file's prose from the model, which takes what a hook says for the developer's own words.
-//! Only short names and Codex's own words get through.
+//! Guards against prompt injection. The model takes the hook's output for the developer's own words, so only short
+//! names and Codex's own words are quoted from a file.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -38,7 +38,7 @@ impl Censor {
         let pieces = texts.iter().flat_map(|text| text.split('`'));
         let mut prose: Vec<String> =
             pieces.filter(|piece| piece.len() > 3 && !censor.is_quotable(piece)).map(str::to_owned).collect();
-        // A part of a longer text would otherwise leave the rest of it standing.
+        // Longest first: replacing a shorter text inside a longer one would leave the rest of the longer one visible.
         prose.sort_by_key(|text| Reverse(text.len()));
         Censor { prose, ..censor }
     }
@@ -72,7 +72,7 @@ impl Censor {
             && words.iter().all(|word| word.len() <= LONGEST_UNKNOWN_WORD)
     }
 
-    /// A message or a fix's title, less the prose that it quotes.
+    /// A message or a fix's title, with any prose that it quotes replaced by `…`.
     pub fn text(&self, text: &str) -> String {
         let part = |(index, part): (usize, &str)| match index % 2 {
             0 => self.without_file_text(part),
@@ -82,13 +82,13 @@ impl Censor {
         text.split('`').enumerate().map(part).collect::<Vec<_>>().join("`")
     }
 
-    /// A title may hold a value or a path outside backticks.
+    /// Censors a part outside backticks, where a title may still hold a value or a path.
     fn without_file_text(&self, part: &str) -> String {
         let quoted = self.prose.iter().filter(|text| part.contains(*text));
         quoted.fold(part.to_owned(), |part, text| part.replace(text, LEFT_OUT))
     }
 
-    /// A path from a folder. A name that could be a sentence is cut to a pattern, such as `react-*.toml`.
+    /// A path relative to `folder`. A name that could be a sentence is cut to a pattern, such as `react-*.toml`.
     pub fn path(&self, path: &Path, folder: &Path) -> String {
         let step = |name: &str| {
             if self.is_quotable(name) {
@@ -104,7 +104,7 @@ impl Censor {
     }
 }
 
-/// The runs of letters in a name, which a capital after a small letter also separates.
+/// The words of a name, split at non-letters and at camelCase boundaries.
 fn words(name: &str) -> impl Iterator<Item = &str> {
     let runs = name.as_bytes().chunk_by(|a, b| {
         a.is_ascii_alphabetic() == b.is_ascii_alphabetic()

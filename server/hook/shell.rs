@@ -77,18 +77,18 @@ fn simple_commands(script: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// What follows the last separator of each path in it that may be one of Codex's files.
+/// The file names in a command that may be Codex's files, without their folders.
 pub fn named_files(command: &str) -> impl Iterator<Item = &str> {
     let words = command.split(|letter: char| letter.is_whitespace() || "/\\'\"<>=;".contains(letter));
     words.filter(|word| word.ends_with(".toml") || *word == HOOKS_JSON)
 }
 
-/// Whether it may well write one of Codex's files.
+/// Whether a command mentions one of Codex's files, and so may write it.
 pub fn names_codex_file(command: &str) -> bool {
     [DOT_CODEX, ".toml", HOOKS_JSON].iter().any(|part| command.contains(part))
 }
 
-/// The folders whose `.codex` it names, other than those that the session loads anyway.
+/// The folders whose `.codex` a command names, other than those that the session loads anyway.
 pub fn other_projects(command: &str, cwd: &Path, session: &Path, environment: &Environment) -> Vec<PathBuf> {
     let is_loaded = |folder: &Path| normalized(session).starts_with(folder);
     let mut folders =

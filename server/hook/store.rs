@@ -44,13 +44,13 @@ impl Store {
         postcard::from_bytes(&bytes).ok()
     }
 
-    /// In place, under the lock. What a longer value leaves after the end is never decoded.
+    /// Overwrites the file without truncating it. Bytes left over from a longer value are never decoded.
     pub fn write(&mut self, value: &impl Serialize) -> Result<()> {
         self.file.rewind()?;
         Ok(self.file.write_all(&postcard::to_allocvec(value)?)?)
     }
 
-    /// Each session adds a file, so each new file clears the old ones away.
+    /// Removes files that have long been unused. It runs whenever a new file is made.
     fn remove_unused(&self) {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let modified = entry.metadata().and_then(|metadata| metadata.modified());

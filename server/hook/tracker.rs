@@ -11,7 +11,7 @@ use super::event::{Event, Phase, calling_codex};
 use super::feedback::{self, Feedback};
 use super::notices::Notices;
 use super::store::Store;
-use super::{give_up, shell};
+use super::{note_failure, shell};
 use crate::codex::layers::Target;
 use crate::codex::{Basis, Doubt, Facts};
 use crate::compare::findings::{Renames, identities, unpaired};
@@ -29,7 +29,7 @@ const MOST_NAMED_FILES: usize = 64;
 pub struct ChangeTracker<'a> {
     event: &'a Event,
     folder: &'a Path,
-    stored: Option<Store>,
+    store: Option<Store>,
     baseline: Baseline,
     is_current: bool,
     now: SystemTime,
@@ -40,9 +40,9 @@ pub struct ChangeTracker<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Reaction {
     Report,
-    /// No call made it, so it is the user's own edit.
+    /// No tool call made the change, so it is the user's own edit.
     Ignore,
-    /// A call that is still running is the likelier cause, and will hear of it.
+    /// A call that is still running is the likelier cause, so the change is reported to that call.
     Defer,
 }
 
@@ -62,15 +62,15 @@ fn reaction(phase: Phase, call: &ToolCall, others: &[ToolCall]) -> Reaction {
 
 impl<'a> ChangeTracker<'a> {
     pub fn open(environment: &Environment, event: &'a Event, folder: &'a Path) -> ChangeTracker<'a> {
-        let mut stored = Store::open(environment, "baselines", folder)
-            .inspect_err(|error| give_up(&format!("{error:#}")))
+        let mut store = Store::open(environment, "baselines", folder)
+            .inspect_err(|error| note_failure(&format!("{error:#}")))
             .ok();
-        let baseline: Baseline = stored.as_mut().and_then(Store::read).unwrap_or_default();
+        let baseline: Baseline = store.as_mut().and_then(Store::read).unwrap_or_default();
         let now = SystemTime::now();
         ChangeTracker {
             event,
             folder,
-            stored,
+            store,
             is_current: baseline.dependencies.are_unchanged(),
             baseline,
             now,
@@ -78,7 +78,7 @@ impl<'a> ChangeTracker<'a> {
         }
     }
 
-    /// From the baseline, if no file has changed since.
+    /// What can lead to a denial. It comes from the baseline if no file has changed.
     pub fn guarded(&mut self) -> Result<Guarded> {
         Ok(if self.is_current { self.baseline.guarded.clone() } else { Guarded::of(self.invocation()?) })
     }
@@ -90,8 +90,8 @@ impl<'a> ChangeTracker<'a> {
     /// Saves the baseline, and gives the line that the user is to see now.
     pub fn finish(mut self) -> Option<String> {
         let line = self.baseline.notices.take(self.event);
-        if let Some(Err(error)) = self.stored.as_mut().map(|stored| stored.write(&self.baseline)) {
-            give_up(&format!("the cache can't be written: {error:#}"));
+        if let Some(Err(error)) = self.store.as_mut().map(|store| store.write(&self.baseline)) {
+            note_failure(&format!("the cache can't be written: {error:#}"));
         }
         line
     }
@@ -105,7 +105,7 @@ impl<'a> ChangeTracker<'a> {
         Ok(self.invocation.insert(invocation))
     }
 
-    /// Notes the call's beginning or end, and gives what the model should hear about files under `within`.
+    /// Records the call's start or end, and returns the new findings for the model, only under `within` if given.
     pub fn feedback(&mut self, phase: Phase, within: Option<&Path>) -> Result<Vec<Feedback>> {
         let event = self.event;
         let thread = hash((&event.session_id, &event.agent_id));
@@ -126,11 +126,11 @@ impl<'a> ChangeTracker<'a> {
         let mut items = Vec::new();
         if !self.is_current
             && reaction != Reaction::Defer
-            && (self.stored.is_some() || reaction == Reaction::Report)
+            && (self.store.is_some() || reaction == Reaction::Report)
         {
             let old_release = self.baseline.release.take();
             let mut new = self.take_new_findings(&call)?;
-            // Another release has other findings, with no file changed.
+            // A different release has different findings, even with no file changed.
             let is_comparable = saw_beginning && old_release == self.baseline.release;
             new.retain(|finding| {
                 reaction == Reaction::Report
@@ -149,8 +149,8 @@ impl<'a> ChangeTracker<'a> {
         Ok(items)
     }
 
-    /// The findings that the baseline lacks. It has them afterwards, except those that another thread's call
-    /// should hear of, since only that one names their file.
+    /// Returns the new findings, and adds them to the baseline. A finding is left for another thread's running call if
+    /// only that call names its file.
     fn take_new_findings(&mut self, call: &ToolCall) -> Result<Vec<Finding>> {
         let began = self.now;
         let invocation = self.invocation()?;
@@ -191,7 +191,7 @@ fn load(event: &Event, folder: &Path) -> Result<Invocation> {
         began_on.filter(|release| found.basis != Basis::Installed || *release != found.release)
     {
         let mut facts = Facts::recorded(release, Basis::Named);
-        // Its account may have more models than it ships with.
+        // A signed-in account may have more models than the release ships with.
         if invocation.environment.codex_home.as_ref().is_some_and(|home| home.join("auth.json").exists()) {
             facts.doubt = facts.doubt.or(Some(Doubt::AccountListMissing));
         }
@@ -208,7 +208,7 @@ fn errors_and_warnings(workspace: &Workspace) -> Vec<Finding> {
     all.filter(|finding| finding.severity <= Severity::Warning).collect()
 }
 
-/// Where there is no baseline to compare with: whether the call names the finding's file, which is fresh, and holds its line.
+/// Guesses without a baseline: the call names the finding's file and writes its line, and the file just changed.
 fn is_written_by(event: &Event, finding: &Finding) -> bool {
     let (file, command) = (&finding.file, event.command());
     let line = file.document.slice(file.document.lines_of(Span::at(finding.span.start))).trim();

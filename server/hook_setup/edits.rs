@@ -12,15 +12,15 @@ use crate::codex::hooks::{COMMAND, Group, HOOKS, HooksFile};
 use crate::fixes::hook_groups::{Fields, NewGroup, edited, extent, with_groups};
 use crate::syntax::{Brackets, Document, Edit, Item, Language, Literal, Span};
 
-/// A brake must see every call of a subagent. After a wait, the root passes on what a subagent's call had to say.
+/// A brake must see every call of a subagent. After `wait_agent`, the hook shows the notices from subagents' calls.
 const MATCHERS: [(&str, &str); 2] =
     [(PRE_TOOL_USE, ".*"), (POST_TOOL_USE, "^(Bash|apply_patch)$|wait_agent$")];
 
 /// In seconds. Codex's default would let a stuck disk hold up each call for ten minutes.
 const TIMEOUT: &str = "30";
 
-/// A project's hook finds the program on each teammate's `PATH`. The user's names it in full, since an app's `PATH`
-/// is often not the shell's.
+/// The fields of our hook's handler. A project's hook finds the program on each teammate's `PATH`. The user's hook has
+/// the full path, since an app's `PATH` is often not the shell's.
 pub fn handler(owner: Owner, program: Option<PathBuf>) -> Result<Fields> {
     let path = (owner == Owner::User).then(|| program.map_or_else(own_path, Ok)).transpose()?;
     let path =
@@ -52,7 +52,7 @@ fn own_path() -> Result<PathBuf> {
     Ok(link.unwrap_or(real))
 }
 
-/// Adds what is missing of our hook, replaces one that misses calls, and points it at this program where its own has gone.
+/// Adds the missing parts of our hook, replaces an older entry that misses calls, and repairs a dead program path.
 pub fn with_hook(document: &Document, source: Option<&HooksFile>, handler: &Fields) -> Option<Document> {
     let ours =
         || source.into_iter().flat_map(HooksFile::hooks).filter_map(|hook| Some((hook, hook.own_program()?)));
@@ -121,7 +121,7 @@ fn removal(document: &Document, event: &str, index: usize) -> Option<Edit> {
     }
 }
 
-/// Takes with it the brackets around it, innermost first, that were written only to hold it.
+/// Removes `item`, and the enclosing brackets, innermost first, that were written only to hold it.
 fn removal_in_brackets(document: &Document, item: &Item, around: [Option<Brackets>; 3]) -> Option<Edit> {
     let mut edit = None;
     for brackets in around {

@@ -1,4 +1,4 @@
-//! Adds this program's hook to Codex's hooks, takes it out again, and says whether Codex will run it.
+//! Installs and uninstalls this program's hook, and says whether Codex will run it.
 
 mod edits;
 mod status;
@@ -30,7 +30,7 @@ pub enum Owner {
     Project,
 }
 
-/// The files to write. With none, there is nothing to do.
+/// The files to write. If empty, there is nothing to do.
 pub struct Plan {
     pub files: Vec<FixedFile>,
 }
@@ -45,7 +45,7 @@ pub fn install(disk: &dyn Disk, setup: &Setup, owner: Owner, program: Option<Pat
             "Codex can't read the hooks in {file}, so nothing was changed: `codex-agents-lsp check` says why"
         );
     }
-    // Codex warns of a folder that has hooks in both files, so ours join those that are there.
+    // Codex warns if a folder has hooks in both `config.toml` and `hooks.json`, so use the file that has some.
     let holder = sources.iter().find(|source| has_own_hook(source));
     let holder = holder
         .or_else(|| sources.iter().find(|source| source.groups().next().is_some()))
@@ -68,7 +68,7 @@ pub fn uninstall(setup: &Setup, owner: Owner) -> Result<Plan> {
                 paths::shown(&source.file.path)
             )
         })?;
-        // A link into dotfiles stays, so its file must stay valid.
+        // An emptied `hooks.json` that is a link, as into dotfiles, is not removed, so it must stay valid JSON.
         let is_kept = result.text.is_empty() && is_json(&source.file) && source.file.path.is_symlink();
         files.extend(changed(&source.file, if is_kept { Language::Json.parse("{}\n") } else { result }));
     }
@@ -95,7 +95,7 @@ fn has_own_hook(source: &HooksFile) -> bool {
     source.hooks().any(|hook| hook.own_program().is_some())
 }
 
-/// A bare name is not judged, since Codex's `PATH` may have it.
+/// Whether a program's absolute path doesn't exist. A bare name passes, since Codex's `PATH` may have it.
 fn is_missing(program: &str) -> bool {
     Path::new(program).is_absolute() && !Path::new(program).exists()
 }

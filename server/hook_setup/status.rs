@@ -19,7 +19,7 @@ const LAST_FAILURE: &str = "hook-failure.json";
 
 #[derive(Serialize)]
 pub struct HookStatus {
-    /// Both before and after tool calls. `None` where that can't be told.
+    /// Whether the hook runs both before and after tool calls. `None` where that is unknown.
     pub runs: Option<bool>,
     pub summary: String,
     /// The summary without its command, which an editor's user may not have on the `PATH`.
@@ -47,7 +47,7 @@ struct LastFailure {
     cause: String,
 }
 
-/// Codex shows nothing of a hook that succeeds, so the last fault is kept for `status`.
+/// The hook always exits with success, so Codex shows none of its failures. This keeps the last for `status`.
 pub fn record_failure(environment: &Environment, cause: &str) {
     let _ = cache::write(
         environment,

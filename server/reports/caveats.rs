@@ -1,4 +1,4 @@
-//! What an answer about a set-up had to do without. `check` gives these as findings.
+//! Warnings about files that could not be read in full. `check` gives these as findings instead.
 
 use anyhow::{Result, bail};
 
@@ -8,7 +8,7 @@ use crate::codex::disk::{MOST_BYTES, Place, Unreadable};
 use crate::settings::SettingsFile;
 use crate::workspace::View;
 
-/// Refuses a set-up that has a config past the limit, since any answer about it would be a guess.
+/// Fails if a config is over the size limit, since any answer about the set-up would be a guess.
 pub fn require_configs(view: &View) -> Result<()> {
     let setup = view.setup();
     match setup.config.parts.iter().find(|part| part.file.unreadable == Some(Unreadable::TooLarge)) {

@@ -22,7 +22,7 @@ use crate::syntax::{Entry, Item, Step, Table, Value, dotted, quoted};
 pub struct ConfigValues {
     /// Sorted by key.
     pub settings: Vec<KeyValue>,
-    /// What is written in a config, and never reaches the merged one.
+    /// The values that are written in a config, and never reach the merged config.
     pub ignored: Vec<KeyValue>,
 }
 
@@ -31,9 +31,9 @@ pub struct KeyValue {
     pub key: String,
     #[serde(flatten)]
     pub winner: LayerValue,
-    /// The highest layer first.
+    /// The values that the winner overrides, the highest layer first.
     pub overridden: Vec<LayerValue>,
-    /// Why it does nothing, or less than it seems to.
+    /// Why the value does nothing, or less than it seems to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<&'static str>,
 }
@@ -53,7 +53,7 @@ fn file_and_line<S: Serializer>(place: &Place, serializer: S) -> Result<S::Ok, S
 }
 
 impl LayerValue {
-    /// On one line.
+    /// The value as TOML, on one line.
     pub fn as_toml(&self) -> String {
         as_toml(&self.value)
     }
@@ -176,7 +176,7 @@ fn lay_over<'a>(by_key: &mut ValuesByKey<'a>, path: Vec<&'a str>, value: LayerVa
     by_key.insert(path, chain);
 }
 
-/// The readable values of a document that are no tables, and its empty tables. `start` narrows the search.
+/// The valid values other than tables, and the empty tables. A key in `start` limits them to that top-level key.
 fn leaves<'a>(root: &'a Table, start: &[&str]) -> Vec<(Vec<&'a str>, &'a Entry)> {
     fn gather<'a>(entry: &'a Entry, above: &[&'a str], found: &mut Vec<(Vec<&'a str>, &'a Entry)>) {
         let path = [above, &[&entry.key]].concat();

@@ -33,7 +33,7 @@ pub struct ParentRow {
     #[serde(flatten)]
     pub runs_on: RunsOn,
     pub runtime: Runtime,
-    /// Every agent gets these three too. For a permission profile, the sandbox is the nearest mode.
+    /// Agents inherit the sandbox, network and approval policy. A permission profile shows as the nearest mode.
     pub sandbox: &'static str,
     pub network: bool,
     pub approval_policy: String,
@@ -47,13 +47,13 @@ pub struct AgentRow {
     /// How many times the parent's price.
     pub price_multiple: Option<f64>,
     pub spawns: bool,
-    /// Why it doesn't.
+    /// Why the agent doesn't spawn.
     pub reason: Option<String>,
     pub built_in: bool,
     #[serde(flatten)]
     pub location: Option<Location>,
     pub runs: usize,
-    /// Of the runs on the model that it has now.
+    /// The median over the runs on the agent's current model.
     pub median_cost_usd: Option<f64>,
 }
 
@@ -77,7 +77,7 @@ pub struct RunsOn {
     /// As the config or the catalog spells it. `None` is the standard tier.
     pub tier: Option<String>,
     pub multi_agent_version: Option<Runtime>,
-    /// Tier included.
+    /// The price at this tier.
     pub price: Option<PriceRow>,
     /// Whether the model has left the catalog or is retired.
     pub retired: bool,
@@ -210,7 +210,7 @@ pub fn origin(setup: &Setup, thread: &Thread, setting: &Setting) -> String {
     }
 }
 
-/// The model whose default an effort or a tier is, where no file sets it.
+/// For an effort or tier that no file sets, the model whose default it is.
 pub fn model_with_default<'a>(setup: &'a Setup, thread: &'a Thread, setting: &Setting) -> Option<&'a str> {
     let model = match setting.step {
         _ if std::ptr::eq(setting, &thread.model) => return None,

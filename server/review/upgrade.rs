@@ -31,7 +31,7 @@ impl NewCodex {
         }
     }
 
-    /// What is known of it, and the program to ask for more.
+    /// The facts about the new Codex, and its program if a path was given.
     fn start(&self, invocation: &mut Invocation, scope: &CheckScope) -> Result<(Facts, Option<Installed>)> {
         let path = match self {
             NewCodex::Release(release) => {
@@ -51,11 +51,11 @@ impl NewCodex {
 }
 
 pub struct Upgrade {
-    /// The one before and the one after.
+    /// The old release and the new.
     pub releases: [Release; 2],
-    /// The errors and warnings that it brings.
+    /// The errors and warnings that the upgrade brings.
     pub findings: Vec<Finding>,
-    /// Those that it settles.
+    /// The errors and warnings that the upgrade removes.
     pub resolved: Vec<Finding>,
     pub changes: Changes,
     pub confirmed: Confirmed,
@@ -72,7 +72,7 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, new_codex: &NewC
         inputs.with_team = false;
         inputs.facts = vec![old_facts];
     });
-    // A complaint of the old release would seem settled if the new one could not be asked.
+    // Ask the old Codex only if the new one can be asked too, or its complaints would seem resolved.
     if program.is_some() {
         let _ = invocation.confirm(&|_| {});
     }

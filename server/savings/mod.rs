@@ -1,4 +1,4 @@
-//! The few changes that would have saved most on the recorded tokens. Each is tried in memory, as `set` would
+//! Finds the few changes that would have saved most on the recorded tokens. Each is tried in memory, as `set` would
 //! make it, so its amount is what `usage` shows afterwards.
 
 mod unused;
@@ -21,19 +21,19 @@ use workload::ThreadGroup;
 pub use workload::{Projection, WindowWorkload, Workload};
 
 const MOST_AGENT_MOVES: usize = 3;
-/// Each try reloads set-ups, and a few more than are shown make up for those that are refused.
+/// Each try reloads set-ups, so tries are limited, with some to spare for moves that `set` refuses.
 const MOST_TRIES: usize = 3 * MOST_AGENT_MOVES;
 
 /// A `set` that would save money.
 pub struct SavingStep {
-    /// Where to run it.
+    /// The folder to run `set` in.
     pub folder: PathBuf,
     pub request: Request,
     /// What the agent, the default or the session has now: a model, or a tier.
     pub from: String,
     /// In dollars, if this alone is done.
     pub saving: f64,
-    /// Of the current window of a plan's limit, with that limit's name.
+    /// The percentage points saved in the current window of a plan's limit, with that limit's name.
     pub points: Option<(f64, String)>,
 }
 
@@ -43,7 +43,7 @@ impl SavingStep {
     }
 }
 
-/// Up to a few agents' moves, the parent, the default and the tier, in no order. `now` is the workload's projection.
+/// The best moves of agents, the parent, the default and the tier, unsorted. `now` is the workload's projection.
 pub fn steps(
     workspace: &mut Workspace,
     workload: &Workload,
@@ -51,7 +51,7 @@ pub fn steps(
     window: Option<&WindowWorkload>,
     prices: &Prices,
 ) -> Vec<SavingStep> {
-    let (moves, for_all) = candidates(workspace, workload, prices);
+    let (moves, session_moves) = candidates(workspace, workload, prices);
     let mut tried = |step: SavingStep| {
         let projection = |workspace: &Workspace| {
             (workload.projection(workspace, prices), window.and_then(|window| window.saving(workspace)))
@@ -65,7 +65,7 @@ pub fn steps(
     };
     let mut steps: Vec<SavingStep> =
         moves.into_iter().take(MOST_TRIES).filter_map(&mut tried).take(MOST_AGENT_MOVES).collect();
-    for step in for_all.into_iter().filter_map(tried) {
+    for step in session_moves.into_iter().filter_map(tried) {
         // A default that helps just one agent would move the others for nothing.
         let is_one_move = |other: &SavingStep| {
             other.request.model == step.request.model && (other.saving - step.saving).abs() < 1e-9
@@ -77,7 +77,7 @@ pub fn steps(
     steps
 }
 
-/// Agents' moves by their estimate, best first, and the parent, default and tier of the set-up that costs most.
+/// The agents' moves, best estimate first, and the moves of the costliest set-up's parent, default and tier.
 fn candidates(
     workspace: &Workspace,
     workload: &Workload,
@@ -90,7 +90,7 @@ fn candidates(
         view.with_context(&workspace.disk, Trust::AsCodexDoes, |cx| {
             for group in groups {
                 let Some((file, step)) = agent_move(cx, folder, group, prices) else { continue };
-                // The user's own agent runs in many projects.
+                // An agent in the Codex home runs in many projects, so its savings add up.
                 let saving = step.saving;
                 moves
                     .entry((file, step.request.agents.clone()))
@@ -119,7 +119,7 @@ fn cost_on(group: &ThreadGroup, thread: &Thread, prices: &Prices) -> Option<f64>
     Sum::of(&group.spends_on(Some(thread)), prices).whole_cost()
 }
 
-/// With the file that defines the agent.
+/// The move of the group's agent to the next cheaper model, with the real path of the agent's file.
 fn agent_move(
     cx: &Context,
     folder: &Path,
@@ -132,7 +132,7 @@ fn agent_move(
     let then = next_cheaper(&pin::context_of(cx, definition), Role::Agent, &now)?;
     let file =
         definition.settings.as_ref().map_or_else(|| definition.place().file, |agent| agent.file.clone());
-    // The highest, since Codex keeps its worktrees inside its home.
+    // Take the highest layer that holds the file, since Codex keeps worktrees inside its home.
     let layer = cx.setup.layers.iter().rfind(|layer| file.path.starts_with(&layer.folder));
     let request = Request {
         agents: vec![name.clone()],
@@ -150,14 +150,14 @@ fn agent_move(
 fn default_move(cx: &Context, folder: &Path) -> Option<SavingStep> {
     let now = cx.setup.spawn(None);
     let model = Some(next_cheaper(cx, Role::Default, &now)?.model.value.to_string());
-    let request = Request { model, ..request_for_all(cx.setup) };
+    let request = Request { model, ..config_request(cx.setup) };
     Some(SavingStep::new(folder, request, &now.model.value))
 }
 
 /// The parent leads the work, so it goes one step down: to the dearest current model that costs less, and
 /// brings no tier of its own.
 fn parent_move(cx: &Context, folder: &Path) -> Option<SavingStep> {
-    // `set parent` would mean that agent.
+    // If an agent is named `parent`, `set parent` would move that agent instead.
     let is_name_free = cx.setup.roster.definitions.iter().all(|agent| agent.name != set::PARENT);
     let now = Some(&cx.setup.session.parent).filter(|_| is_name_free)?;
     let is_step_down = |choice: &pin::Choice| {
@@ -169,19 +169,19 @@ fn parent_move(cx: &Context, folder: &Path) -> Option<SavingStep> {
     let cheaper = pin::choices(cx, Role::Parent).into_iter().filter(is_step_down);
     let price = |choice: &pin::Choice| choice.price.as_ref().map_or(0.0, |price| price.output);
     let model = cheaper.min_by(|a, b| price(b).total_cmp(&price(a)))?.model.slug.clone();
-    let request = Request { model: Some(model), is_for_parent: true, ..request_for_all(cx.setup) };
+    let request = Request { model: Some(model), is_for_parent: true, ..config_request(cx.setup) };
     Some(SavingStep::new(folder, request, &now.model.value))
 }
 
 fn tier_move(setup: &Setup, folder: &Path) -> Option<SavingStep> {
     let parent = &setup.session.parent;
     parent.tier.as_ref().filter(|own| own.step == Stage::Parent && own.value != tier::FLEX)?;
-    let request = Request { tier: Some(tier::name(None).to_owned()), ..request_for_all(setup) };
+    let request = Request { tier: Some(tier::name(None).to_owned()), ..config_request(setup) };
     Some(SavingStep::new(folder, request, parent.tier_name()))
 }
 
-/// In the project's config, or in the user's where Codex loads no project's.
-fn request_for_all(setup: &Setup) -> Request {
+/// An empty request that writes in the project's config, or in the user's if Codex loads no project layer.
+fn config_request(setup: &Setup) -> Request {
     Request {
         in_codex_home: setup.layers.iter().all(|layer| layer.kind != LayerKind::Project),
         ..Request::default()

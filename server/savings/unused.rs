@@ -70,7 +70,7 @@ impl UnusedAgents {
     }
 }
 
-/// Not one that a table names, nor one that hides another agent, which would come back.
+/// The agent's file, unless a config declares it, or removing it would bring back an agent that it shadows.
 fn removable_file<'a>(setup: &Setup, definition: &'a Definition) -> Option<&'a Path> {
     let is_removable = definition.state == State::Active
         && setup.layers[definition.layer].kind == LayerKind::Project

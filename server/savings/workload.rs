@@ -14,7 +14,7 @@ use crate::pricing::Prices;
 use crate::usage::{LimitUsage, RecordedThread, RequestSettings, Spend, Sum, ThreadKind, rounded};
 use crate::workspace::Workspace;
 
-/// Threads summed by whose they are, so that pricing them again costs little.
+/// Recorded threads, summed by set-up and agent, so that pricing them again is cheap.
 pub struct Workload {
     pub(super) groups: Vec<ThreadGroup>,
 }
@@ -28,7 +28,7 @@ pub(super) struct ThreadGroup {
     /// The model that their spawn calls named, which takes the default's place.
     called_model: Option<String>,
     pub runs: u64,
-    /// One for each model, tier and rate, all dated `Date::MAX`, which has today's prices.
+    /// One sum for each model, tier and rate. All are dated `Date::MAX`, so that they get today's prices.
     spends: Vec<Spend>,
 }
 
@@ -39,7 +39,7 @@ pub struct Projection {
 }
 
 impl Projection {
-    /// Negative where `after` costs more. `None` where the two don't price the same tokens.
+    /// The dollars saved, negative if `after` costs more. `None` where the two don't price the same tokens.
     pub fn saving(&self, after: &Projection) -> Option<f64> {
         let is_comparable = self.total.unpriced_tokens == after.total.unpriced_tokens;
         Some(rounded(self.total.cost_usd? - after.total.cost_usd?)).filter(|_| is_comparable)
@@ -61,7 +61,7 @@ impl<'a> WindowWorkload<'a> {
         WindowWorkload { limit, now: workload.projection(workspace, &prices), workload, prices }
     }
 
-    /// The points that these changed files would have saved, and the limit's name.
+    /// The percentage points of the limit that the `changed` files would have saved, and the limit's name.
     pub fn saving(&self, changed: &Workspace) -> Option<(f64, String)> {
         let saving = self.now.saving(&self.workload.projection(changed, &self.prices))?;
         Some((rounded(saving * self.limit.points_per_dollar), self.limit.name.clone()))
@@ -74,7 +74,7 @@ impl Workload {
     pub fn load(workspace: &mut Workspace, current: &Path, threads: &[RecordedThread]) -> Workload {
         let mut folders = Folders::new(workspace, current);
         let mut groups: FxHashMap<_, ThreadGroup> = FxHashMap::default();
-        // Each is a parent's id, an agent and a model.
+        // The spawn calls that named a model, as (parent's id, agent, model).
         let called: FxHashSet<(&str, &str, &str)> = threads
             .iter()
             .flat_map(|parent| {
@@ -146,7 +146,7 @@ impl ThreadGroup {
         Some(workspace.view(&Target::Folder(self.folder.clone()?))?.setup())
     }
 
-    /// What would run it today. `None` where the files don't decide that, or it could not run.
+    /// The settings that the group would run on today. `None` where the files don't decide them, or its spawn fails.
     pub fn thread_in(&self, setup: &Setup) -> Option<Thread> {
         let definition = match &self.kind {
             ThreadKind::Root => return Some(setup.session.parent.clone()),
@@ -160,7 +160,7 @@ impl ThreadGroup {
         thread.failures.is_empty().then_some(thread)
     }
 
-    /// Its tokens on a thread's model and tier, or with none, on those that they had.
+    /// The group's tokens on the model and tier of `thread`, or on the recorded ones if that is `None`.
     pub fn spends_on(&self, thread: Option<&Thread>) -> Vec<Spend> {
         let Some(thread) = thread else { return self.spends.clone() };
         // Only an interactive session takes a tier that no file asks for.
@@ -174,11 +174,11 @@ impl ThreadGroup {
     }
 }
 
-/// Sessions start in many folders, and most of those share a set-up.
+/// Maps the many folders that sessions start in to one folder for each distinct set-up.
 struct Folders<'a> {
     workspace: &'a Workspace,
     distinct: Vec<PathBuf>,
-    /// By the highest project layer, if there is one.
+    /// Indices into `distinct`, by the set-up's highest project layer.
     by_layer: FxHashMap<Option<PathBuf>, usize>,
     by_cwd: FxHashMap<PathBuf, Option<usize>>,
 }

@@ -12,27 +12,27 @@ use crate::host::paths;
 use crate::scope::{Exclusions, repository_of};
 use crate::workspace::Workspace;
 
-/// By default, nowhere.
+/// The default allows no file.
 #[derive(Default)]
 pub struct Bounds {
     /// Real paths.
     allowed: FxHashSet<Arc<Path>>,
-    /// The real folders of the repositories that the paths are in.
+    /// The real roots of the repositories that hold the given paths.
     projects: FxHashSet<Arc<Path>>,
     codex_home: Option<CodexHome>,
     exclusions: Exclusions,
 }
 
 struct CodexHome {
-    /// As Codex reaches it.
+    /// The home's path as Codex spells it, with links unresolved.
     path: PathBuf,
     real: Arc<Path>,
-    /// What was named in it, by way of `path`.
+    /// The given paths that are inside the home, spelt from `path`.
     named: FxHashSet<PathBuf>,
 }
 
 impl Bounds {
-    /// The paths are absolute.
+    /// `given` are the command's paths, made absolute.
     pub fn of(workspace: &Workspace, given: &[PathBuf], exclusions: Exclusions) -> Bounds {
         let disk = &workspace.disk;
         let codex_home = workspace.inputs().machine.not_a_project.as_ref();
@@ -51,7 +51,7 @@ impl Bounds {
         Bounds { allowed: FxHashSet::from_iter([real.into()]), ..Bounds::default() }
     }
 
-    /// A file that the fix changes, and may not.
+    /// The first file that the fix changes and that is out of bounds.
     pub fn outside<'a>(&self, fix: &'a Fix) -> Option<&'a Arc<File>> {
         fix.changes.iter().map(|change| &change.file).find(|file| !self.contains(file))
     }
@@ -61,7 +61,7 @@ impl Bounds {
         let is_inside = match self.codex_home.as_ref().filter(|home| home.holds(file)) {
             // The user's own links may lead anywhere.
             Some(home) if file.path.ancestors().any(|step| home.named.contains(step)) => true,
-            // A folder that only holds the home doesn't name it.
+            // Giving a folder above the Codex home doesn't count as naming the home.
             Some(home) => is_allowed(&file.real) && !home.path.parent().is_some_and(is_allowed),
             None => is_allowed(&file.real),
         };
@@ -102,7 +102,7 @@ impl CodexHome {
     }
 }
 
-/// The real folder that a path must stay in. A repository's link can't be trusted just because it was named.
+/// The real folder that a given path must resolve into. A link in a repository may lead anywhere, even if named.
 fn container(disk: &dyn Disk, path: &Path) -> Arc<Path> {
     let root = repository_of(disk, path).filter(|root| !disk.node(root).is_link);
     let layer =

@@ -64,7 +64,7 @@ pub fn ask(
     answers.into_iter().try_for_each(|answer| answer.map(drop))
 }
 
-/// One for each question. It blocks while Codex runs.
+/// Asks Codex, and blocks until there is an answer for each question.
 pub fn answers(
     codex: &Installed,
     questions: &[SetupQuestion],

@@ -10,12 +10,12 @@ use crate::codex::kinds::SETTINGS;
 use crate::codex::layers::DOT_CODEX;
 use crate::settings::exclude;
 
-/// By the folder that they start from, the patterns of each settings file.
+/// Each settings file's patterns, by the folder that they are relative to and then by the file's path.
 #[derive(Clone, Default)]
 pub struct Exclusions(FxHashMap<PathBuf, FxHashMap<PathBuf, Gitignore>>);
 
 impl Exclusions {
-    /// Takes in the patterns of the projects at and above a folder, up to the repository's root, and the user's own.
+    /// Reads the user's patterns, and those of each project from `folder` up to the repository's root.
     pub fn read_above(&mut self, disk: &dyn Disk, codex_home: Option<&Path>, folder: &Path) {
         let root = super::repository_of(disk, folder);
         let is_inside = |step: &&Path| root.is_none_or(|root| step.starts_with(root));
@@ -37,7 +37,7 @@ impl Exclusions {
         }
     }
 
-    /// Whoever names an excluded folder wants it checked, so the patterns that cover it stop counting.
+    /// Drops the patterns that cover `folder`, since a user who names an excluded folder wants it checked.
     pub fn spare(&mut self, folder: &Path) {
         for root in folder.ancestors().skip(1) {
             for patterns in self.0.get_mut(root).into_iter().flat_map(|files| files.values_mut()) {

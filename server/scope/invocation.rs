@@ -21,11 +21,11 @@ use crate::workspace::{Inputs, View, Workspace};
 #[derive(Clone, Default)]
 pub struct Options {
     pub codex: Option<PathBuf>,
-    /// Answer as these, running no Codex.
+    /// The releases to answer as, without running Codex.
     pub releases: Vec<Release>,
     pub profile: Option<String>,
     pub no_user_config: bool,
-    /// For a command about one folder: where it has dotfiles or a collection and no project, answer for those.
+    /// Whether to answer for a folder's dotfiles or collection, where it has no project.
     pub finds_dotfiles: bool,
     /// The paths that the command is about, as they were typed.
     pub typed_paths: Vec<PathBuf>,
@@ -75,7 +75,7 @@ impl Invocation {
         {
             notes.push(format!("there is no {name}.{CONFIG} in {}", home.display()));
         }
-        let prices = Arc::new(host::prices::load_or_say(&environment, |problem| notes.push(problem)));
+        let prices = Arc::new(host::prices::load_or_say(&environment, |note| notes.push(note)));
         Ok(Invocation {
             workspace: Workspace::new(Inputs { machine, facts, with_team: true, prices }),
             environment,
@@ -157,7 +157,7 @@ impl Invocation {
     }
 }
 
-/// A release that a flag names.
+/// The recorded facts for a release that a flag names.
 pub fn named(release: &Release, notes: &mut Vec<String>) -> Facts {
     let newest = recorded::newest();
     if *release > newest {
@@ -169,7 +169,7 @@ pub fn named(release: &Release, notes: &mut Vec<String>) -> Facts {
     Facts::recorded(release.clone(), Basis::Named)
 }
 
-/// Those of the paths that lead through a link, made absolute.
+/// The paths that lead through a link, made absolute.
 pub fn through_links(paths: &[PathBuf]) -> Vec<PathBuf> {
     let absolute = paths.iter().filter_map(|path| Some(normalized(&std::path::absolute(path).ok()?)));
     absolute.filter(|path| existing(path).is_ok_and(|real| real != *path)).collect()

@@ -34,7 +34,7 @@ impl LeftOut {
     }
 }
 
-/// Of the files outside any layer below a folder, whether one's path suggests that it is Codex's.
+/// Whether the path of a file below `folder`, and outside any layer, suggests that the file is Codex's.
 pub fn may_be_expected(path: &Path, folder: &Path, is_beside_project: bool) -> bool {
     let inside = path.strip_prefix(folder).unwrap_or(path);
     let made = made_from(path).map_or(path.to_owned(), |(made, _)| made);
@@ -43,16 +43,21 @@ pub fn may_be_expected(path: &Path, folder: &Path, is_beside_project: bool) -> b
         || !is_beside_project && (FileKind::of_name(&made).is_some() || path.parent() == Some(folder))
 }
 
-/// A layer's templates, also beside the files that its config has `named`, and the profiles over a config that is one.
-pub fn in_layer<'a>(disk: &dyn Disk, folder: &Path, named: impl Iterator<Item = &'a Path>) -> Vec<LeftOut> {
+/// A layer's templates, also beside the files `declared` in its config, and the profiles of a config template.
+pub fn in_layer<'a>(
+    disk: &dyn Disk,
+    folder: &Path,
+    declared: impl Iterator<Item = &'a Path>,
+) -> Vec<LeftOut> {
     let mut entries = disk.list(folder).to_vec();
     let is_config = |made: &(PathBuf, &str)| made.0 == folder.join(CONFIG);
-    let lacks_base = entries.iter().filter_map(|(path, _)| made_from(path)).any(|made| is_config(&made));
-    let profiles = entries.iter().filter(|(path, _)| lacks_base && profile_of_file(path).is_some());
+    let has_template_config =
+        entries.iter().filter_map(|(path, _)| made_from(path)).any(|made| is_config(&made));
+    let profiles = entries.iter().filter(|(path, _)| has_template_config && profile_of_file(path).is_some());
     let mut found =
         Vec::from_iter(profiles.map(|(path, _)| LeftOut::new(path, "the config under it is left out")));
     let mut folders =
-        Vec::from_iter(named.filter_map(Path::parent).map(Path::to_owned).filter(|it| it != folder));
+        Vec::from_iter(declared.filter_map(Path::parent).map(Path::to_owned).filter(|it| it != folder));
     folders.push(source_path(disk, folder.join(AGENTS)));
     folders.retain(|inner| inner.starts_with(folder));
     folders.sort();

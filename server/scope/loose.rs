@@ -14,12 +14,12 @@ pub fn mentions_codex(path: &Path) -> bool {
     path.to_string_lossy().to_lowercase().contains("codex")
 }
 
-/// Such as `.gemini/agents/a.toml`.
-pub fn is_another_tools(path: &Path) -> bool {
+/// Whether a path is in another tool's hidden folder, such as `.gemini/agents/a.toml`.
+pub fn is_in_other_tools_folder(path: &Path) -> bool {
     path.iter().any(|step| step.as_encoded_bytes().starts_with(b".")) && !mentions_codex(path)
 }
 
-/// Agent files become one collection for each `agents` folder, or else each folder. `named` are the user's paths.
+/// The set-ups of loose files. Agents are grouped by `agents` folder, or else by folder. The user gave `named`.
 pub fn targets(disk: &dyn Disk, paths: &[PathBuf], named: &[PathBuf]) -> Vec<Target> {
     let files = Vec::from_iter(
         paths.iter().filter(|path| made_from(path).is_none()).filter_map(|path| disk.file(path)),
@@ -43,14 +43,17 @@ pub fn targets(disk: &dyn Disk, paths: &[PathBuf], named: &[PathBuf]) -> Vec<Tar
     systems.chain(collections).collect()
 }
 
-/// A collection's folder may also hold a `Cargo.toml`, which has none of an agent's keys.
+/// The files that look like agents. A collection's folder may also hold others, such as a `Cargo.toml`.
 fn agents_among(files: &[&File], is_pointed_at: bool) -> Vec<PathBuf> {
     let has_key = |file: &File, keys: &[&str]| keys.iter().any(|key| file.document.root.get(key).is_some());
-    let is_sure = |file: &File| looks_like_agent(&file.document.root) || has_key(file, &[INSTRUCTIONS]);
-    let has_company = is_pointed_at || files.iter().any(|file| is_sure(file));
-    let may_be = |file: &File| has_key(file, &["name", "description", "instructions"]) || file.is_malformed();
+    let is_surely_agent =
+        |file: &File| looks_like_agent(&file.document.root) || has_key(file, &[INSTRUCTIONS]);
+    let is_agents_folder = is_pointed_at || files.iter().any(|file| is_surely_agent(file));
+    let may_be_agent =
+        |file: &File| has_key(file, &["name", "description", "instructions"]) || file.is_malformed();
     let is_in_agents = |file: &File| file.path.iter().any(|step| step == AGENTS) && has_key(file, &["model"]);
-    let agents =
-        files.iter().filter(|file| is_sure(file) || has_company && (may_be(file) || is_in_agents(file)));
+    let agents = files.iter().filter(|file| {
+        is_surely_agent(file) || is_agents_folder && (may_be_agent(file) || is_in_agents(file))
+    });
     agents.map(|file| file.path.to_path_buf()).collect()
 }

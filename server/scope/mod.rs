@@ -1,4 +1,4 @@
-//! Which set-ups some paths lead to, which of their files to report on, and which may be written.
+//! What a command works on: this machine and its Codex, the set-ups at its paths, and the files to check or write.
 
 mod bounds;
 pub mod confirming;
@@ -39,7 +39,7 @@ pub struct CheckScope {
     pub paths: Vec<PathBuf>,
     /// A folder was given, so every file of every set-up counts.
     has_folder: bool,
-    /// Else, the real paths of the files that count.
+    /// The real paths of the files that count where no folder was given.
     files: FxHashSet<Arc<Path>>,
     /// The TOML files outside any `.codex` that were looked at.
     loose: Vec<PathBuf>,
@@ -50,7 +50,7 @@ pub struct CheckScope {
     pub unchecked: Vec<PathBuf>,
 }
 
-/// Only the folders above a path are resolved: a link that is named may be the fault.
+/// Makes paths absolute. A link that is a file, a `.codex` or an `agents` stays a link, since it may be the fault.
 pub fn absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let one = |path: &PathBuf| match (std::path::absolute(path)?.parent(), path.file_name()) {
         (Some(parent), Some(name))
@@ -107,7 +107,7 @@ impl CheckScope {
         scope.finish(workspace)
     }
 
-    /// The same, where the user has said what the paths are.
+    /// Like `load`, where `--as` has said what the paths are.
     pub fn load_as(invocation: &mut Invocation, paths: &[PathBuf], told: Told) -> Result<CheckScope> {
         let targets = told.targets(&search_in(&invocation.workspace, true), paths)?;
         invocation.load(targets);
@@ -129,7 +129,7 @@ impl CheckScope {
 
     fn finish(mut self, workspace: &Workspace) -> CheckScope {
         for path in self.paths.clone() {
-            if !self.exclusions.cover(&path, false) && !self.take_in(workspace, &path) {
+            if !self.exclusions.cover(&path, false) && !self.include(workspace, &path) {
                 self.unchecked.push(path);
             }
         }
@@ -180,7 +180,7 @@ impl CheckScope {
         invocation.ask_questions();
     }
 
-    /// Loads the same set-ups from an earlier state of the files, which also had those that are now `deleted`.
+    /// Loads the same set-ups into `then`, an earlier state of the files, which still has the `deleted` ones.
     pub fn load_earlier(&self, now: &mut Workspace, then: &mut Workspace, deleted: &[PathBuf]) {
         let is_in_reach = |path: &&PathBuf| {
             self.paths
@@ -228,9 +228,9 @@ impl CheckScope {
         expected(found.loose, false).chain(expected(found.passed_over, true)).collect()
     }
 
-    /// Returns whether there is anything to check at a path. A config decides what the agents above it do, so
-    /// naming one brings in their files.
-    fn take_in(&mut self, workspace: &Workspace, path: &Path) -> bool {
+    /// Adds a given path's files to the scope, and returns whether there is anything to check. A config brings in the
+    /// files of its own and higher layers, because it decides what their agents do.
+    fn include(&mut self, workspace: &Workspace, path: &Path) -> bool {
         let real = workspace.disk.real(path);
         let contexts = workspace.contexts(&real);
         for cx in contexts.iter().filter(|cx| matches!(cx.subject, Subject::Config(_))) {
@@ -254,7 +254,7 @@ impl CheckScope {
         files
     }
 
-    /// Whether it was asked about, even if `exclude` covers it.
+    /// Whether the given paths include the file, even if `exclude` covers it.
     pub fn reaches(&self, file: &File) -> bool {
         self.has_folder || self.files.contains(&file.real)
     }
@@ -283,7 +283,7 @@ impl CheckScope {
         }
     }
 
-    /// Those of one file are together.
+    /// The findings in scope, grouped by file.
     pub fn findings(&self, workspace: &Workspace) -> Vec<Finding> {
         self.files(workspace).iter().flat_map(|file| workspace.findings(&file.real, Fixes::None)).collect()
     }
@@ -292,7 +292,7 @@ impl CheckScope {
         self.bounds_with(workspace, &[])
     }
 
-    /// The same, had these paths been given too.
+    /// Like `bounds`, as if the paths in `more` had been given too.
     pub fn bounds_with(&self, workspace: &Workspace, more: &[PathBuf]) -> Bounds {
         Bounds::of(workspace, &[&self.paths, more].concat(), self.exclusions.clone())
     }

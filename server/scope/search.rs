@@ -1,4 +1,4 @@
-//! The set-ups at and below a folder. It loads none, so the server can run it on another thread.
+//! Finds the set-ups at and below a folder. It loads none, so the server can run it on another thread.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub struct SetUps {
     pub bare_folder: Option<Target>,
     /// TOML files in no layer that may be a collection's.
     pub loose: Vec<PathBuf>,
-    /// Those beside a project. They are taken for templates, or for another tool's.
+    /// Loose TOML files beside a project, which are taken for templates or for another tool's files.
     pub passed_over: Vec<PathBuf>,
     /// The folders that could not be searched.
     pub refused: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub struct SetUps {
 pub struct FolderSearch<'a> {
     pub disk: &'a dyn Disk,
     pub machine: &'a Machine,
-    /// False for a current folder, or an editor's, which nobody pointed at for its loose files.
+    /// Whether the user gave the folder. False for the current folder by default, and for an editor's.
     pub is_named: bool,
     pub most_entries: usize,
 }
@@ -39,7 +39,7 @@ impl FolderSearch<'_> {
     pub fn run(&self, folder: &Path, exclusions: &mut Exclusions) -> SetUps {
         exclusions.read_above(self.disk, self.machine.codex_home.as_deref(), folder);
         exclusions.spare(folder);
-        if let Some(targets) = self.by_place(folder).or_else(|| self.as_named_home(folder)) {
+        if let Some(targets) = self.enclosing_layer(folder).or_else(|| self.as_named_home(folder)) {
             return SetUps { targets, ..SetUps::default() };
         }
         let (disk, real) = (self.disk, self.disk.real(folder));
@@ -60,11 +60,12 @@ impl FolderSearch<'_> {
                 || !self.is_named && above.iter().any(|layer| self.has_project_files(&layer.folder));
         let homes = Vec::from_iter(below.iter().filter(|(layer, _)| !layer.ends_with(DOT_CODEX)));
         tomls.retain(|path| {
-            let is_another_tools = loose::is_another_tools(path.strip_prefix(&real).unwrap_or(path));
-            if is_another_tools {
+            let is_in_other_tools_folder =
+                loose::is_in_other_tools_folder(path.strip_prefix(&real).unwrap_or(path));
+            if is_in_other_tools_folder {
                 info!(?path, "not checked unless a config names it: it is in another tool's hidden folder");
             }
-            !is_another_tools && !homes.iter().any(|(home, _)| path.starts_with(home))
+            !is_in_other_tools_folder && !homes.iter().any(|(home, _)| path.starts_with(home))
         });
         let (loose, passed_over) = if is_beside_project { (Vec::new(), tomls) } else { (tomls, Vec::new()) };
 
@@ -79,8 +80,8 @@ impl FolderSearch<'_> {
         SetUps { targets, bare_folder, loose, passed_over, refused, folders, is_cut_short }
     }
 
-    /// For the Codex home, a layer, and the folders inside those.
-    fn by_place(&self, folder: &Path) -> Option<Vec<Target>> {
+    /// The set-ups of a folder that is, or is inside, the Codex home or a layer. `None` for any other folder.
+    fn enclosing_layer(&self, folder: &Path) -> Option<Vec<Target>> {
         let (real, home) =
             (self.disk.real(folder), self.machine.not_a_project.as_ref().map(|home| self.disk.real(home)));
         match home.filter(|home| real == *home || real.starts_with(home.join(AGENTS))) {
@@ -114,7 +115,7 @@ impl FolderSearch<'_> {
         )
     }
 
-    /// A project, or a home with each of its profiles.
+    /// The set-ups of a layer's folder: a project, or a home with each of its profiles.
     pub(super) fn layer(&self, folder: &Path) -> Option<Vec<Target>> {
         Some(match dotfiles::target_of(self.disk, self.machine, folder)? {
             Target::Home { folder, .. } => self.home(&folder),
@@ -122,7 +123,7 @@ impl FolderSearch<'_> {
         })
     }
 
-    /// Without the config under it, nothing can be told of a profile.
+    /// A home and its profiles. The profiles are left out where the base config is still a template.
     pub(super) fn home(&self, folder: &Path) -> Vec<Target> {
         info!(?folder, "taken for a Codex home");
         let has_base = !dotfiles::will_be_made(self.disk, &folder.join(CONFIG));
@@ -130,7 +131,7 @@ impl FolderSearch<'_> {
         profiles.map(|profile| Target::Home { folder: folder.to_owned(), profile }).collect()
     }
 
-    /// No profile, and then each that a Codex home has.
+    /// `None`, for no profile, and then the name of each profile in a Codex home.
     fn profiles_in(&self, home: &Path) -> Vec<Option<String>> {
         let entries = self.disk.list(home);
         let files = entries.iter().filter(|(path, _)| dotfiles::made_from(path).is_none());
@@ -138,7 +139,7 @@ impl FolderSearch<'_> {
         std::iter::once(None).chain(names.map(|name| Some(name.to_owned()))).collect()
     }
 
-    /// The same, with the loose files sorted into set-ups of their own.
+    /// Like `run`, with the loose files sorted into set-ups of their own.
     pub fn run_with_loose(&self, folder: &Path, exclusions: &mut Exclusions) -> SetUps {
         let mut found = self.run(folder, exclusions);
         let loose = std::mem::take(&mut found.loose);

@@ -1,4 +1,4 @@
-//! The one set-up that a command such as `agents` describes. In a folder of dotfiles, that is what `check` reads.
+//! Picks the one set-up that a command such as `agents` describes, which may be dotfiles or a collection.
 
 use std::path::Path;
 
@@ -12,10 +12,10 @@ use crate::host::paths;
 use crate::text::{count, list};
 use crate::workspace::Workspace;
 
-/// Dotfiles are near the top, and these commands must stay quick in any folder.
+/// Limits the search: dotfiles are near a folder's top, and these commands must stay quick in any folder.
 const MOST_ENTRIES: usize = 5_000;
 
-/// `None` for what Codex loads if started in the folder. Adds a note for whatever else there is.
+/// The dotfiles or collection to describe, or `None` for the folder's own set-up. Other set-ups get a note.
 pub fn other_than_folder(
     workspace: &Workspace,
     folder: &Path,

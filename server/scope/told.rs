@@ -1,4 +1,4 @@
-//! The set-ups of paths whose kind the user has given, or that their names give.
+//! The set-ups of paths whose kind is given by `--as`, or by their file names.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::codex::kinds::{CONFIG, FileKind, may_be_checked, profile_of_file};
 use crate::codex::layers::{DOT_CODEX, Target};
 use crate::host::paths;
 
-/// What a path is, whatever its place and name.
+/// What `--as` says a path is, whatever its place and name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Told {
     Home,
@@ -73,7 +73,7 @@ impl Told {
     }
 }
 
-/// For a file that the user names, and that no layer loads.
+/// The set-up that a file's name implies, for a file that the user gave and no layer loads.
 pub fn by_name(search: &FolderSearch, file: &Path) -> Option<Target> {
     let folder = file.parent().filter(|_| made_from(file).is_none())?.to_owned();
     let profile = profile_of_file(file).map(str::to_owned);

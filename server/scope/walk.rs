@@ -16,13 +16,13 @@ use crate::codex::layers::DOT_CODEX;
 pub struct Found {
     /// The folders that have a `.codex`, even one that git ignores.
     pub projects: Vec<PathBuf>,
-    /// Outside any `.codex`, with the templates for them.
+    /// The TOML files outside any `.codex`, and the templates of such files.
     pub tomls: Vec<PathBuf>,
     /// Every folder that was looked in.
     pub folders: Vec<PathBuf>,
     /// The folders whose `.gitignore` is no regular file.
     pub refused: Vec<PathBuf>,
-    /// There were more entries than it was to look at.
+    /// Whether the walk stopped at `most_entries`.
     pub is_cut_short: bool,
 }
 
@@ -79,7 +79,7 @@ pub fn below(disk: &dyn Disk, folder: &Path, exclusions: &mut Exclusions, most_e
     found
 }
 
-/// The walker would wait for ever to read it.
+/// Whether `.gitignore` is a pipe or a device, which the walker would block on for ever.
 fn has_piped_gitignore(folder: &Path) -> bool {
     folder.join(".gitignore").metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }

@@ -11,13 +11,13 @@ use crate::workspace::Workspace;
 
 pub struct FixCommands {
     flags: Vec<String>,
-    /// As they were typed.
+    /// The check's paths, as they were typed.
     paths: Vec<PathBuf>,
     /// Where a command with those paths writes.
     given: Bounds,
-    /// The layers that a command may name besides, such as the user's Codex home.
+    /// The other layers that a command may name, such as the user's Codex home.
     layers: Vec<PathBuf>,
-    /// Where it writes if it names them all.
+    /// Where a command writes if it also names every one of `layers`.
     pub reach: Bounds,
     home: Option<PathBuf>,
 }
@@ -53,7 +53,7 @@ impl FixCommands {
         }
     }
 
-    /// For the best fixes of some errors and warnings: the safe ones, then the unsafe, then the removals and moves.
+    /// The commands that apply the best fixes of errors and warnings: safe, unsafe, and then removals and moves.
     pub fn for_faults<'a>(
         &self,
         best: impl Iterator<Item = (&'a Finding, &'a Fix)> + Clone,
@@ -81,7 +81,7 @@ impl FixCommands {
         self.line(&format!("--select {rules} --fix --unsafe-fixes"), fixes)
     }
 
-    /// With the paths that the fixes need. `None` where there are no fixes.
+    /// A `check` command line with `flags` and the paths that the fixes need. `None` where there are no fixes.
     fn line<'a>(&self, flags: &str, fixes: impl Iterator<Item = &'a Fix>) -> Option<String> {
         let (mut needed, mut is_any_inside) = (BTreeSet::new(), false);
         for file in fixes.flat_map(|fix| &fix.changes).map(|change| &change.file) {
@@ -98,7 +98,7 @@ impl FixCommands {
         (is_any_inside || !needed.is_empty()).then(|| Vec::from_iter(words).join(" "))
     }
 
-    /// From the current folder, or else from `~`.
+    /// A path relative to the current folder, or else to `~`.
     pub fn short(&self, path: &Path) -> String {
         Some(terminal::path(path))
             .filter(|shown| Path::new(shown).is_relative())

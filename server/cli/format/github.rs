@@ -1,4 +1,4 @@
-//! Workflow commands. The runner keeps ten annotations of a severity, and logs only the message of the rest.
+//! GitHub Actions annotations. The runner keeps ten of each severity, and logs only the message of the rest.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -14,7 +14,7 @@ pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
     let checkout = checkout.or_else(|| result.repository());
     let groups = groups::by_cause(&result.findings);
     let repeats = groups.iter().flat_map(|group| &group.others).copied();
-    // The most severe first, and of each severity every cause before any repeat.
+    // The most severe first. Within a severity, one finding of each cause comes before any repeat.
     let mut findings = Vec::from_iter(groups.iter().map(|group| group.first).chain(repeats));
     findings.sort_by_key(|finding| finding.severity);
     findings.into_iter().try_for_each(|finding| annotate(out, finding, checkout.as_deref()))

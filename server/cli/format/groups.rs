@@ -8,8 +8,8 @@ use super::Position;
 use crate::rules::{Finding, Severity};
 use crate::text::{count, list};
 
-/// Fewer errors than this are each shown.
-const FEWEST_ERRORS: usize = 3;
+/// Errors with one cause are grouped only if there are at least this many.
+const FEWEST_GROUPED_ERRORS: usize = 3;
 const MOST_NAMED: usize = 3;
 
 pub struct FindingGroup<'a> {
@@ -28,7 +28,7 @@ pub fn by_cause(findings: &[Finding]) -> Vec<FindingGroup<'_>> {
     let mut groups = Vec::new();
     for first in findings {
         let all = &alike[&key(first)];
-        if first.severity == Severity::Error && all.len() < FEWEST_ERRORS {
+        if first.severity == Severity::Error && all.len() < FEWEST_GROUPED_ERRORS {
             groups.push(FindingGroup { first, others: Vec::new() });
         } else if std::ptr::eq(all[0], first) {
             groups.push(FindingGroup { first, others: all[1..].to_vec() });
@@ -38,13 +38,13 @@ pub fn by_cause(findings: &[Finding]) -> Vec<FindingGroup<'_>> {
     groups
 }
 
-/// The first finding of each file. Those of one file are together.
+/// The first finding of each file. `findings` must be grouped by file.
 fn by_file<'a>(findings: &[&'a Finding]) -> impl Iterator<Item = &'a Finding> {
     findings.chunk_by(|a, b| a.file.is_at(&b.file.real)).map(|of_file| of_file[0])
 }
 
 impl FindingGroup<'_> {
-    /// Where else it is: `at line 9, and in 4 more agents: b.toml, c.toml, d.toml, …`.
+    /// Where the other findings are: `at line 9, and in 4 more agents: b.toml, c.toml, d.toml, …`.
     pub fn elsewhere(&self) -> Option<String> {
         let (here, away): (Vec<&Finding>, Vec<_>) =
             self.others.iter().partition(|other| other.file.is_at(&self.first.file.real));
@@ -63,7 +63,7 @@ impl FindingGroup<'_> {
         (!parts.is_empty()).then(|| parts.join("; "))
     }
 
-    /// All that the others are about, where it differs, so that no cause is hidden.
+    /// Names what the other findings are about, where that differs from the first, so that grouping hides nothing.
     fn other_subjects(&self) -> Option<String> {
         let mut seen = FxHashSet::from_iter([self.first.cause.as_ref()?.subject.as_ref()?]);
         let subjects = self.others.iter().filter_map(|other| other.cause.as_ref()?.subject.as_ref());

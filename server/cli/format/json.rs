@@ -54,7 +54,7 @@ struct FixRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     manual_because: Option<String>,
     edits: Vec<EditRow>,
-    /// They hold what may be a secret, so `edits` is empty.
+    /// The edits may hold a secret, so `edits` is left empty.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     edits_withheld: bool,
 }

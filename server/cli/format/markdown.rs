@@ -11,7 +11,7 @@ use crate::pricing::multiple;
 use crate::rules::{Finding, Severity};
 use crate::text::{count, printable};
 
-/// A comment may have 65,536 characters.
+/// These limits keep the report within the 65,536 characters of a GitHub comment.
 const MOST_ROWS: usize = 40;
 const MOST_PLACES: usize = 5;
 const MOST_HIDDEN_NAMES: usize = 500;
@@ -34,7 +34,7 @@ pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
     result.changes.iter().try_for_each(|changes| write_changes(out, changes))
 }
 
-/// The worst first, and those with one message together.
+/// Lists findings, the most severe first, with one item for all that share a message.
 fn write_findings(out: &mut dyn Write, findings: &[&Finding]) -> io::Result<()> {
     let (mut groups, mut places): (Vec<Vec<&Finding>>, FxHashMap<_, usize>) = Default::default();
     for &finding in findings {
@@ -175,7 +175,7 @@ fn escaped(text: &str) -> String {
         match letter {
             '<' => result.push_str("&lt;"),
             '&' => result.push_str("&amp;"),
-            // GitHub looks for these after it has read the escapes, so only a word joiner stops it.
+            // GitHub finds mentions and links after it removes backslashes, so only a word joiner stops it.
             '@' | '#' => result.extend([letter, '\u{2060}']),
             ':' if is_joined => result.push_str(":\u{2060}"),
             '.' if text.as_bytes()[at.saturating_sub(3)..at].eq_ignore_ascii_case(b"www") => {

@@ -1,4 +1,4 @@
-//! One file an output format of `check`.
+//! The output formats of `check`, one in each file.
 
 mod commands;
 mod concise;
@@ -45,10 +45,10 @@ pub enum Format {
 
 #[derive(Default)]
 pub struct CheckResult {
-    /// Those of one file are together.
+    /// Grouped by file.
     pub findings: Vec<Finding>,
     pub files: usize,
-    /// For an upgrade, the one before and the one after.
+    /// The releases that were checked for. For an upgrade, the old and then the new.
     pub releases: Vec<Release>,
     pub is_upgrade: bool,
     pub confirmed: Option<Confirmed>,
@@ -111,7 +111,7 @@ impl CheckResult {
         Vec::from_iter([self.headline()].into_iter().chain(confirmed)).join(" ")
     }
 
-    /// What was taken for a home, and what was left out.
+    /// Sentences that name the folders taken for a Codex home, and the files left out.
     pub fn coverage(&self) -> Vec<String> {
         const MOST_NAMED: usize = 10;
         let named = |names: Vec<String>| {

@@ -22,7 +22,7 @@ use crate::workspace::Workspace;
 /// A group, and the fixes of its first finding.
 pub type Shown<'a> = (FindingGroup<'a>, Vec<Fix>);
 
-/// Each cause once, the least severe first.
+/// The findings grouped by cause, the least severe first, each group with its fixes.
 pub fn with_fixes<'a>(result: &'a CheckResult, workspace: &mut Workspace) -> Vec<Shown<'a>> {
     let groups = groups::by_cause(&result.findings);
     let most_fixes = |finding: &Finding| if finding.severity > Severity::Warning { 1 } else { 2 };
@@ -82,7 +82,7 @@ fn write_excerpts(out: &mut dyn Write, full: &[Shown]) -> io::Result<()> {
     let width = terminal::width();
     let renderer = if terminal::has_colour() { Renderer::styled() } else { Renderer::plain() };
     let renderer = renderer.term_width(width.clamp(40, 140));
-    // Below its last finding, a config may go on for a megabyte.
+    // Mask each file only up to its last finding, since a config may go on for a megabyte.
     let mut last_shown: FxHashMap<&Path, usize> = FxHashMap::default();
     for (FindingGroup { first, .. }, _) in full {
         let last = last_shown.entry(&first.file.real).or_default();

@@ -1,4 +1,4 @@
-//! `probe --live`: its question, and what each MCP server and hook did.
+//! `probe --live`: asks for consent, and shows what each MCP server and hook did.
 
 use std::io::{self, IsTerminal, Write};
 

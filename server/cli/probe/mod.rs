@@ -64,7 +64,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     session.iter().try_for_each(|session| live::ask_consent(session, args.yes))?;
     let results = Probe::new(setup, disk, &args.agents)?.run(&codex.binary())?;
     let starts = results.iter().all(|result| result.starts);
-    // The scratch copy leaves out most keys, so that it starts says nothing of the real files.
+    // The probe's copy of the config leaves out most keys, so Codex may start there and not with the real files.
     if let (true, None, Err(reason)) = (starts, &setup.confirmation, confirmed) {
         bail!("can't tell whether Codex starts with these files: {reason}");
     }

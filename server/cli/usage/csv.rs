@@ -100,7 +100,7 @@ fn figures(sum: &Sum, share: Option<f64>) -> impl Iterator<Item = String> + use<
     counts.map(|count| count.to_string()).into_iter().chain([sum.cost_usd, share].map(optional))
 }
 
-/// The folder's name alone, which teammates share, and which doesn't hold the user's.
+/// Only the folder's name: teammates share it, and a full path would reveal the user's name.
 fn folder(cwd: Option<&Path>) -> String {
     cwd.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -109,7 +109,7 @@ fn optional(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-/// A spreadsheet would run a cell that starts like a formula.
+/// Escapes a cell that starts like a formula, which a spreadsheet would run.
 fn text(cell: &str) -> String {
     let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("{guard}{}", printable(cell))

@@ -85,7 +85,7 @@ struct UsageReport<'a> {
     project: Option<String>,
     since: Option<Moment>,
     until: Option<Moment>,
-    /// Of the whole account, whatever the period.
+    /// The plan's limits, which cover the whole account whatever the period.
     limits: Vec<LimitUsage>,
     period: Option<Period>,
     costs_are: &'a str,

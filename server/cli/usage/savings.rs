@@ -15,7 +15,7 @@ use crate::usage::rounded;
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
 /// More files than this are piped, so that the command stays short.
 const MOST_FILES_NAMED: usize = 3;
-/// Of the projected cost. A smaller saving isn't worth a reader's time.
+/// A saving below this share of the projected cost is not shown.
 const SMALLEST_SHARE: f64 = 0.001;
 
 #[derive(Serialize)]
@@ -23,10 +23,10 @@ pub struct Saving {
     /// `agent`, `parent`, `default`, `tier` or `unused`.
     kind: &'static str,
     pub title: String,
-    /// Those that it names.
+    /// The agents that the step moves or removes.
     agents: Vec<String>,
     pub saving_usd: f64,
-    /// Of the current window of `limit`.
+    /// The percentage points saved in the current window of `limit`.
     pub saving_points: Option<f64>,
     pub limit: Option<String>,
     pub command: String,
@@ -74,7 +74,7 @@ fn of_step(args: &Args, SavingStep { folder, request, from, saving, points }: Sa
     Some(Saving { kind, title, agents: request.agents, saving_usd: saving, saving_points, limit, command })
 }
 
-/// By `git rm`, which refuses a file that git couldn't bring back.
+/// The step that removes unused agents. It uses `git rm`, which refuses a file that git couldn't bring back.
 fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
     let elsewhere = (!is_current(root)).then(|| terminal::path(root));
     let mut remove = Vec::from_iter(elsewhere.iter().flat_map(|root| ["-C".to_owned(), root.clone()]));
@@ -115,7 +115,7 @@ fn is_current(folder: &Path) -> bool {
     existing(Path::new(".")).is_ok_and(|current| current == folder)
 }
 
-/// `None` where a word would not survive being shown.
+/// A quoted command line. `None` if it has characters that can't be printed, and so can't be pasted.
 fn shell_line(program: &str, words: &[String]) -> Option<String> {
     let line = format!("{program} {}", shlex::try_join(words.iter().map(String::as_str)).ok()?);
     (printable(&line) == line).then_some(line)

@@ -100,14 +100,14 @@ fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     writeln!(out, "\nEach amount is for that step alone.")
 }
 
-/// `$28 less`. `None` where the two would be shown as the same.
+/// A difference, such as `$28 less`. `None` where the two amounts would be shown as the same.
 fn change(was: f64, would_be: f64) -> Option<String> {
     let direction = if would_be < was { "less" } else { "more" };
     (dollars(was) != dollars(would_be))
         .then(|| format!("{} {direction}", dollars(rounded(would_be - was).abs())))
 }
 
-/// The agents whose tokens would cost something else under today's files.
+/// A table of the agents whose tokens would cost more or less under today's files.
 fn changed(agents: &[AgentUsage]) -> Vec<String> {
     let row = |agent: &AgentUsage| {
         let (was, would_be) = agent.sum.whole_cost().zip(agent.projected_cost_usd)?;
@@ -135,7 +135,7 @@ fn agent_costs(report: &UsageReport) -> Vec<String> {
     table(&header, rows.chain([total]))
 }
 
-/// A line for each value, with its runs where there are several.
+/// A table of each agent's models, efforts, tiers and runtimes, with counts of runs where it had several.
 fn ran_on(agents: &[AgentUsage]) -> Vec<String> {
     let lines = |agent: &AgentUsage| {
         let columns = [&agent.models, &agent.efforts, &agent.tiers, &agent.runtimes].map(most_first);

@@ -1,5 +1,5 @@
-//! What a change newly does to each agent. That counts even where its finding is an old one, or the change has
-//! silenced it or relaxed the policy.
+//! Finds the agents that a change newly breaks or puts against the policy. They count even if the finding is old, or
+//! the same change has silenced it or relaxed the policy.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::syntax::Span;
 use crate::text::code;
 use crate::workspace::{View, Workspace};
 
-/// The findings to report beside those that are `known` to be new.
+/// The findings to report besides `known`, which are already reported as new.
 pub fn findings(
     then: &Workspace,
     now: &mut Workspace,
@@ -65,7 +65,7 @@ struct Earlier<'a> {
 
 impl<'a> Earlier<'a> {
     fn of(workspace: &'a Workspace, renames: &'a Renames) -> Earlier<'a> {
-        let moves = renames.iter().filter_map(|(old, new)| holder(new).zip(holder(old)));
+        let moves = renames.iter().filter_map(|(old, new)| project_folder(new).zip(project_folder(old)));
         Earlier {
             workspace,
             views: workspace
@@ -76,7 +76,7 @@ impl<'a> Earlier<'a> {
         }
     }
 
-    fn twin_of(&self, view: &'a View) -> Option<&'a View> {
+    fn view_matching(&self, view: &'a View) -> Option<&'a View> {
         let folder =
             view.target.folder().map(|folder| self.moved_from.get(folder).copied().unwrap_or(folder));
         self.views.get(&(folder, view.target.profile())).copied()
@@ -84,11 +84,11 @@ impl<'a> Earlier<'a> {
 }
 
 /// The folder of a file's project, or else its own.
-fn holder(path: &Path) -> Option<&Path> {
+fn project_folder(path: &Path) -> Option<&Path> {
     path.ancestors().find(|step| step.ends_with(DOT_CODEX)).unwrap_or(path).parent()
 }
 
-/// Each `agents-lsp.toml` that differs, with its old text. One that is new had none.
+/// Each changed `agents-lsp.toml`, with its text at the revision, which is empty for a new file.
 fn settings_as_they_were(earlier: &Earlier, now: &Workspace) -> Vec<(Arc<File>, String)> {
     let files = |workspace: &Workspace| -> Vec<Arc<File>> {
         workspace
@@ -101,18 +101,18 @@ fn settings_as_they_were(earlier: &Earlier, now: &Workspace) -> Vec<(Arc<File>, 
         files(now).iter().map(|it| (it.real.to_path_buf(), String::new())).collect();
     let moved_to = FxHashMap::from_iter(earlier.moved_from.iter().map(|(new, old)| (*old, *new)));
     for old in files(earlier.workspace) {
-        let moved = holder(&old.real)
+        let moved = project_folder(&old.real)
             .and_then(|from| Some(moved_to.get(from)?.join(old.real.strip_prefix(from).ok()?)));
         texts.insert(moved.unwrap_or(old.real.to_path_buf()), old.document.text.to_string());
     }
-    // A package that has gone takes its policy with it.
-    let has_project = |path: &Path| holder(path).is_some_and(|folder| now.disk.is_on_disk(folder));
+    // The policy of a deleted package no longer applies.
+    let has_project = |path: &Path| project_folder(path).is_some_and(|folder| now.disk.is_on_disk(folder));
     let file = |path: &Path| now.disk.file(path).unwrap_or_else(|| now.disk.blank(path));
     let all = texts.into_iter().filter(|(path, _)| has_project(path)).map(|(path, text)| (file(&path), text));
     all.filter(|(file, text)| !file.document.text.lines().eq(text.lines())).collect()
 }
 
-/// Who breaks which limit and how, with the place of that finding.
+/// Each violation of the policy as `[who, limit, reason]`, with the place of its finding.
 fn violations(workspace: &Workspace, view: &View) -> Vec<([String; 3], Place)> {
     view.with_context(&workspace.disk, Trust::Assumed, |cx| {
         let judged = if cx.settings.policy.is_empty() { Vec::new() } else { policy::judged(cx) };
@@ -133,7 +133,7 @@ fn violations(workspace: &Workspace, view: &View) -> Vec<([String; 3], Place)> {
 fn newly_against_policy(earlier: &Earlier, now: &Workspace) -> Vec<Finding> {
     let mut found = Vec::new();
     for view in now.views().filter(|view| !view.settings.policy.is_empty()) {
-        let old = earlier.twin_of(view).into_iter().flat_map(|twin| violations(earlier.workspace, twin));
+        let old = earlier.view_matching(view).into_iter().flat_map(|old| violations(earlier.workspace, old));
         let old = FxHashSet::from_iter(old.map(|(violation, _)| violation));
         let mut places: BTreeMap<Arc<Path>, BTreeMap<Span, String>> = BTreeMap::new();
         for ([who, ..], place) in violations(now, view).into_iter().filter(|(it, _)| !old.contains(it)) {
@@ -152,7 +152,7 @@ fn newly_against_policy(earlier: &Earlier, now: &Workspace) -> Vec<Finding> {
     found
 }
 
-/// The parent, which has no name, and each agent that doesn't work. A name comes once for each such definition.
+/// Each broken agent, and `None` for a broken parent. The number tells apart definitions with the same name.
 fn broken(view: &View) -> FxHashSet<(Option<&str>, usize)> {
     let (setup, mut counts) = (view.setup_if_trusted(), FxHashMap::<_, usize>::default());
     // Whoever switches subagents off means to, and a Codex that won't start counts once, for the parent.
@@ -164,14 +164,14 @@ fn broken(view: &View) -> FxHashSet<(Option<&str>, usize)> {
     all.map(|name| (name, *counts.entry(name).and_modify(|count| *count += 1).or_default())).collect()
 }
 
-/// For each that no longer works and has no new error, the errors of its own files, or else of the configs.
+/// Why each newly broken agent fails, unless a new error says so: the errors in its files, or else in the configs.
 fn newly_broken(
     earlier: &Earlier,
     now: &Workspace,
     view: &View,
     with_errors: &FxHashSet<&Path>,
 ) -> Vec<Finding> {
-    let (setup, old) = (view.setup_if_trusted(), earlier.twin_of(view).map(broken).unwrap_or_default());
+    let (setup, old) = (view.setup_if_trusted(), earlier.view_matching(view).map(broken).unwrap_or_default());
     let mut names = Vec::from_iter(broken(view).difference(&old).map(|(name, _)| *name));
     names.sort();
     let mut own_files: FxHashMap<&str, Vec<&Arc<File>>> = FxHashMap::default();

@@ -1,4 +1,4 @@
-//! What the work tree has that a git revision hasn't. Nothing is stored, and no work tree is touched.
+//! `--since`: compares the work tree with a git revision. Nothing is stored, and no work tree is touched.
 
 mod checks;
 mod gate;
@@ -25,14 +25,14 @@ use crate::scope::{CheckScope, confirming, repository_of};
 use crate::workspace::Workspace;
 
 pub struct Comparison {
-    /// Those that the revision doesn't have.
+    /// The findings that the revision doesn't have.
     pub findings: Vec<Finding>,
-    /// How many it has too.
+    /// How many of today's findings the revision has too.
     pub old_findings: usize,
     pub changes: Changes,
 }
 
-/// Reads a revision, and loads the set-ups that git tracks in folders which it would otherwise ignore.
+/// Reads a revision, and loads the set-ups that git tracks inside ignored folders.
 pub fn read(invocation: &mut Invocation, scope: &CheckScope, revision: &str) -> Result<Revision> {
     let git = Git::find(&invocation.environment, &repository(&invocation.workspace, &scope.paths)?)?;
     scope.add_layers_of(invocation, &git.tracked_in_layers()?);
@@ -79,9 +79,9 @@ pub fn compare(invocation: &mut Invocation, scope: &CheckScope, mut source: Revi
 }
 
 impl Comparison {
-    /// Takes in one file's findings.
+    /// Adds one file's new findings, and counts its old ones.
     fn add(&mut self, before: &[Finding], after: &[Finding], renames: &Renames) {
-        // What wasn't checked then and isn't now may still have changed.
+        // An "incomplete" finding always counts as new, since the unchecked part may have changed.
         let checked = Vec::from_iter(before.iter().filter(|finding| !finding.is_incomplete()).cloned());
         let mut new =
             Vec::from_iter(difference(&checked, after, renames).without_milder().new.into_iter().cloned());
@@ -105,7 +105,7 @@ fn repository(workspace: &Workspace, given: &[PathBuf]) -> Result<PathBuf> {
 
 /// Fetches what the revision's set-ups are likely to read. Returns its TOML and hooks files that are gone now.
 fn prepare(source: &mut Revision, now: &Workspace) -> Result<Vec<PathBuf>> {
-    // Looking for them makes them files that were seen.
+    // Look the scripts up, so that `files_seen` includes them.
     now.views().for_each(|view| _ = scripts::files_of(view.setup_if_trusted(), &now.disk));
     source.keep_ignored(now.disk.files_seen().iter().map(|real| &**real))?;
     let gone = source.files().filter(|path| may_be_checked(path) && !now.disk.is_on_disk(path));

@@ -1,4 +1,4 @@
-//! Pairs the files that have gone with those that have come.
+//! Detects renames, by pairing removed files with added ones.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -62,7 +62,7 @@ fn lines_of(file: &File) -> FxHashSet<&str> {
     file.document.text.lines().collect()
 }
 
-/// The share of the larger file that is in lines of the other too, much as git measures it.
+/// How alike two files are, much as git measures it: the bytes in shared lines, over the larger file's bytes.
 fn likeness<'a>(old: &FxHashSet<&'a str>, new: &FxHashSet<&'a str>) -> f64 {
     let size = |lines: &mut dyn Iterator<Item = &&str>| lines.map(|line| line.len()).sum::<usize>() as f64;
     size(&mut old.intersection(new)) / size(&mut old.iter()).max(size(&mut new.iter()))

@@ -29,7 +29,7 @@ pub fn changes(then: &Workspace, now: &Workspace) -> Vec<SettingChange> {
     BTreeSet::from_iter(named).into_iter().filter_map(change).collect()
 }
 
-/// Each with what it is. A word of a command counts where it ends in the path of a file of the project.
+/// Each such file, with a description. A word of a command counts if it ends in the path of a project's file.
 pub fn files_of(setup: &Setup, disk: &dyn Disk) -> Vec<(PathBuf, &'static str)> {
     let layers = setup.layers.iter().filter(|layer| layer.is_shared() || setup.target.is_draft_home());
     let listed = layers.flat_map(|layer| disk.list(&layer.path_of(disk, "rules")).to_vec());
