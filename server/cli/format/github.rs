@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{CheckResult, Position, groups};
-use crate::codex::disk::relative;
+use crate::codex::disk::{Disk, relative};
 use crate::rules::{Finding, Severity};
 use crate::text::printable;
 
-pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, result: &CheckResult, disk: &dyn Disk) -> io::Result<()> {
     // An annotation's path starts at the checkout, whichever folder the step runs in.
     let checkout = std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| dunce::canonicalize(folder).ok());
-    let checkout = checkout.or_else(|| result.repository());
+    let checkout = checkout.or_else(|| result.repository(disk));
     let groups = groups::by_cause(&result.findings);
     let repeats = groups.iter().flat_map(|group| &group.others).copied();
     // The most severe first. Within a severity, one finding of each cause comes before any repeat.

@@ -15,12 +15,12 @@ use std::path::{Path, PathBuf};
 
 use super::check::changes;
 use super::terminal;
-use crate::codex::disk::File;
+use crate::codex::disk::{Disk, File};
 use crate::codex::{Release, recorded};
 use crate::compare::Changes;
 use crate::rules::{Finding, Severity};
 use crate::scope::confirming::Confirmed;
-use crate::scope::{Bounds, LeftOut};
+use crate::scope::{Bounds, LeftOut, repository_of};
 use crate::syntax::Span;
 use crate::text::{code, count, list, printable};
 use crate::workspace::Workspace;
@@ -76,10 +76,10 @@ pub fn write(
     match format {
         Format::Text => text::write(out, result, workspace)?,
         Format::Concise => concise::write(out, &result.findings, "")?,
-        Format::Github => github::write(out, result)?,
+        Format::Github => github::write(out, result, &workspace.disk)?,
         Format::Json => return json::write(out, result, workspace),
         Format::Markdown => return markdown::write(out, result),
-        Format::Sarif => sarif::write(out, result)?,
+        Format::Sarif => sarif::write(out, result, &workspace.disk)?,
     }
     if matches!(format, Format::Github | Format::Sarif) {
         // Standard output holds that format alone.
@@ -91,9 +91,8 @@ pub fn write(
 
 impl CheckResult {
     /// The root of the Git repository that the command runs in, or else of the one that it checks.
-    fn repository(&self) -> Option<PathBuf> {
-        let root_of =
-            |path: &Path| path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+    fn repository(&self, disk: &dyn Disk) -> Option<PathBuf> {
+        let root_of = |path: &Path| repository_of(disk, path).map(Path::to_owned);
         let here = dunce::canonicalize(".").ok();
         let mut files = self.findings.iter().map(|finding| &*finding.file.path);
         here.as_deref().and_then(root_of).or_else(|| files.find_map(root_of)).or(here)
@@ -188,5 +187,18 @@ impl Position {
         let [(line, column), (end_line, end_column)] =
             [span.start, span.end].map(|at| file.document.position(at));
         Position { file: terminal::path(&file.path), line, column, end_line, end_column }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_git_folder_without_a_head_is_no_repository() {
+        let fixture = Fixture::new("# .codex/.git/leftover\n# .codex/config.toml\nfoo = 1");
+        let result = CheckResult { findings: fixture.findings(), ..CheckResult::default() };
+        assert_eq!(result.repository(&fixture.workspace.disk).as_deref(), fixture.path(".codex").parent());
     }
 }

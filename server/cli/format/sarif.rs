@@ -7,13 +7,13 @@ use url::Url;
 
 use super::{CheckResult, Position};
 use crate::cli::terminal;
-use crate::codex::disk::File;
+use crate::codex::disk::{Disk, File};
 use crate::rules::{self, Finding, Severity};
 use crate::syntax::Span;
 
-pub fn write(out: &mut dyn Write, result: &CheckResult) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, result: &CheckResult, disk: &dyn Disk) -> io::Result<()> {
     // Code scanning takes a relative path to start at the root of the repository.
-    let root = result.repository().and_then(|root| Url::from_directory_path(root).ok());
+    let root = result.repository(disk).and_then(|root| Url::from_directory_path(root).ok());
     let rules = rules::all().map(|rule| {
         json!({
             "id": rule.name,

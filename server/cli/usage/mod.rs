@@ -24,6 +24,7 @@ use crate::fixes::pin;
 use crate::host::Environment;
 use crate::savings::{UnusedAgents, WindowWorkload, Workload, steps};
 use crate::scope::invocation::{Invocation, existing};
+use crate::scope::repository_of;
 use crate::text::{count, printable};
 use crate::usage::{self, AgentUsage, DayUsage, LimitUsage, Period, Scan, ScanOptions, Sum, TaskUsage};
 use moment::Moment;
@@ -140,7 +141,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     }
 
     let workload = Workload::load(&mut invocation.workspace, &folder, threads);
-    let repository = project.as_deref().filter(|root| root.join(".git").exists());
+    let repository =
+        project.as_deref().filter(|&root| repository_of(&invocation.workspace.disk, root) == Some(root));
     let setup = invocation.view().setup();
     let unused = repository
         .map(|root| (UnusedAgents::find(&invocation.workspace, setup, threads, &workload, prices), root));
