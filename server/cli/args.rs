@@ -63,7 +63,7 @@ impl Args {
         self.stdio || self.no_user_config || has_value
     }
 
-    /// The same flags, for the verdict that the bare command gives in a terminal.
+    /// The top-level flags as `Common`, for the verdict that the bare command gives in a terminal.
     pub fn common(&self) -> Common {
         let named =
             self.codex_version.iter().map(|it| Releases { text: it.to_string(), all: vec![it.clone()] });
@@ -144,15 +144,14 @@ impl Common {
     pub fn options(&self) -> Options {
         let Common { codex, codex_version, profile, no_user_config, os, refresh, no_confirm } = self.clone();
         Options {
-            finds_dotfiles: false,
             codex,
             releases: codex_version.into_iter().flat_map(|named| named.all).collect(),
             profile,
             no_user_config,
-            typed_paths: Vec::new(),
             os: os.unwrap_or_default(),
             refresh,
             no_confirm,
+            ..Options::default()
         }
     }
 
@@ -167,12 +166,12 @@ impl Common {
         pairs.chain(self.no_user_config.then(|| "--no-user-config".to_owned())).collect()
     }
 
-    /// Loads one folder, which is the current one if none is given, and prints what that brought up.
+    /// Loads a folder, by default the current one, and prints any notes.
     pub fn start_in(&self, folder: Option<&Path>) -> anyhow::Result<Invocation> {
         Self::load(&self.options(), folder)
     }
 
-    /// The same for a command about the files that `check` reads there, which may be dotfiles.
+    /// Like `start_in`, but loads the folder's dotfiles or collection if that is what `check` would read.
     pub fn start_for_files_in(&self, folder: Option<&Path>) -> anyhow::Result<Invocation> {
         Self::load(&Options { finds_dotfiles: true, ..self.options() }, folder)
     }
@@ -205,10 +204,10 @@ impl Releases {
                 recorded::releases().into_iter().rev().filter(is_inside).collect()
             }
         };
-        let is_any = !all.is_empty();
-        is_any
-            .then(|| Releases { text: text.to_owned(), all })
-            .ok_or("no recorded release is in that range".to_owned())
+        if all.is_empty() {
+            return Err("no recorded release is in that range".to_owned());
+        }
+        Ok(Releases { text: text.to_owned(), all })
     }
 }
 

@@ -7,9 +7,10 @@ pub mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use crate::codex::agent::INSTRUCTIONS;
@@ -51,11 +52,11 @@ impl Serialize for AgentStatus {
 pub struct AgentState {
     pub model: Option<String>,
     pub effort: Option<String>,
-    /// `None` for the standard one.
+    /// `None` for the standard tier.
     pub tier: Option<String>,
     /// Dollars per million tokens, in and out.
     pub price: Option<[f64; 2]>,
-    /// The parent's alone.
+    /// The multi-agent runtime. Only the parent has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime: Option<&'static str>,
     pub sandbox: Option<&'static str>,
@@ -103,24 +104,24 @@ impl AgentState {
     }
 }
 
-/// Git may have checked a file out with other line ends.
+/// Hashes texts with CRLF read as LF, since git may check a file out with either.
 fn digest<const N: usize>(texts: [Option<&str>; N]) -> u64 {
     FxBuildHasher.hash_one(texts.map(|text| text.map(|text| text.replace("\r\n", "\n"))))
 }
 
-/// Every set-up of a workspace as Codex resolves it, kept while the workspace changes.
-pub struct Resolved(BTreeMap<SetupId, ResolvedSetup>);
+/// A snapshot of what Codex resolves for every set-up, to compare after the workspace has changed.
+pub struct Resolved(FxHashMap<SetupId, ResolvedSetup>);
 
-/// What pairs a set-up with itself in another state. A `Target` won't do, since a collection's lists its files.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// Identifies a set-up across two states. A `Target` can't, since a collection's target lists its files.
+#[derive(PartialEq, Eq, Hash)]
 struct SetupId {
     label: String,
     /// One folder may be loaded in several ways.
-    kind: &'static str,
+    kind: Discriminant<Target>,
 }
 
 struct ResolvedSetup {
-    /// By name. The parent has none.
+    /// By name, which is `None` for the parent.
     agents: BTreeMap<Option<String>, AgentState>,
     settings: ComparedSettings,
     keys: Arc<Keys>,
@@ -138,16 +139,7 @@ impl SetupId {
         let folder = lone.or(target.folder()).map_or("~".to_owned(), paths::shown);
         let label =
             target.profile().map_or(folder.clone(), |name| format!("{folder} with the profile {name}"));
-        let kind = match target {
-            Target::User { .. } => "user",
-            Target::Folder(_) => "folder",
-            Target::Home { .. } => "home",
-            Target::System(_) => "system",
-            Target::Collection(_) => "collection",
-            Target::DotCodex(_) => "project",
-            Target::Lone(..) => "file",
-        };
-        SetupId { label, kind }
+        SetupId { label, kind: discriminant(target) }
     }
 }
 
@@ -178,7 +170,7 @@ pub struct AgentChange {
 }
 
 impl AgentChange {
-    /// How many times its old price it now pays, by input as everywhere.
+    /// The new input price divided by the old.
     pub fn price_ratio(&self) -> Option<f64> {
         Some(self.after.price?[0] / self.before.price?[0]).filter(|ratio| ratio.is_finite())
     }
@@ -191,7 +183,7 @@ pub struct Changes {
     pub agents: Vec<AgentChange>,
     /// Permissions, trust, providers, MCP servers, hooks and `notify`.
     pub settings: Vec<SettingChange>,
-    /// Since a revision: the policy and other settings of this tool, and the comments that silence rules.
+    /// Only for `--since`: changes to `agents-lsp.toml`, and to the comments that silence rules.
     pub checks: Vec<CheckChange>,
 }
 
@@ -205,11 +197,13 @@ pub struct CheckChange {
 }
 
 impl Changes {
-    /// Of the set-ups that both have.
+    /// The changes in the set-ups that both states have.
     pub fn between(before: &Resolved, after: &Resolved) -> Changes {
         let mut changes = Changes::default();
         let are_several = BTreeSet::from_iter(after.0.keys().map(|id| &id.label)).len() > 1;
-        for (id, new) in &after.0 {
+        let mut setups = Vec::from_iter(&after.0);
+        setups.sort_by_key(|&(id, _)| &id.label);
+        for (id, new) in setups {
             let Some(old) = before.0.get(id) else { continue };
             let folder = || are_several.then(|| id.label.clone());
             let absent = AgentState::default();

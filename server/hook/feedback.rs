@@ -1,16 +1,14 @@
 //! Describes new findings to the model, each with the edit that fixes it.
 
 use std::ops::Range;
-
 use std::path::Path;
 
 use super::quoting::Censor;
-use crate::apply::{self};
+use crate::apply;
 use crate::codex::layers::DOT_CODEX;
 use crate::fixes::{FileEdits, Fix, Safety};
 use crate::rules::{Finding, Severity};
-use crate::scope::Bounds;
-use crate::scope::Exclusions;
+use crate::scope::{Bounds, Exclusions};
 use crate::secrets::{self, Prose};
 use crate::syntax::changed_lines;
 use crate::text::count;
@@ -25,7 +23,7 @@ const ABOUT_TRUST: [&str; 2] = ["untrusted-hook", "project-not-trusted"];
 /// One finding, as the model reads it.
 pub struct Feedback {
     severity: Severity,
-    /// `None` for those past `MOST_FINDINGS`, which are only counted.
+    /// `None` for the findings past `MOST_FINDINGS`, which are only counted.
     text: Option<String>,
 }
 
@@ -90,7 +88,7 @@ impl Describer<'_> {
         format!("{path}:{line}: {severity}[{rule}]: {}{remedy}", self.censor.text(&finding.message))
     }
 
-    /// `None` unless every edit can be spelt out.
+    /// The fix's edits in words. `None` unless every edit is safe to quote.
     fn edits(&self, finding: &Finding, fix: &Fix) -> Option<String> {
         let in_file = |change: &FileEdits| {
             let edits = self.edits_in(change)?.join("; ");

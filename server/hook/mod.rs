@@ -14,7 +14,6 @@ mod tracker;
 
 use std::io::{self, Read, Write};
 use std::panic;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
@@ -32,29 +31,29 @@ const MOST_INPUT: u64 = 64 << 20;
 pub fn serve() -> ExitCode {
     // The message may quote a file, so only the place is kept.
     panic::set_hook(Box::new(|panic| match panic.location() {
-        Some(place) => give_up(&format!("a bug in codex-agents-lsp, at {place}")),
-        None => give_up("a bug in codex-agents-lsp"),
+        Some(place) => note_failure(&format!("a bug in codex-agents-lsp, at {place}")),
+        None => note_failure("a bug in codex-agents-lsp"),
     }));
     if let Ok(Err(error)) = panic::catch_unwind(answer) {
-        give_up(&format!("{error:#}"));
+        note_failure(&format!("{error:#}"));
     }
     ExitCode::SUCCESS
 }
 
-/// For a call that is not understood. Its input is read all the same, or Codex would report a broken pipe.
+/// Lets a call pass that the hook doesn't understand. It drains the input, or Codex would report a broken pipe.
 pub fn decline(cause: &str) -> ExitCode {
-    give_up(cause);
+    note_failure(cause);
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
     ExitCode::SUCCESS
 }
 
-fn give_up(cause: &str) {
+fn note_failure(cause: &str) {
     tracing::info!(cause, "the hook lets this call pass");
     record_failure(&Environment::detect(), cause);
 }
 
 fn answer() -> Result<()> {
-    let mut input = Vec::with_capacity(8 << 10);
+    let mut input = Vec::new();
     io::stdin().take(MOST_INPUT).read_to_end(&mut input).context("its input can't be read")?;
     if input.len() as u64 == MOST_INPUT {
         decline(&format!("its input is over {} MiB", MOST_INPUT >> 20));
@@ -80,11 +79,11 @@ fn respond(event: &Event) -> Result<Map<String, Value>> {
     let denial =
         if phase == Phase::Before { guards::denial(event, &mut tracker, &environment)? } else { None };
     let phase = if denial.is_some() { Phase::Denied } else { phase };
-    let mut items = tracker.feedback(phase, Path::new(""))?;
+    let mut items = tracker.feedback(phase, None)?;
     let mut lines = Vec::from_iter(tracker.finish());
     for folder in shell::other_projects(event.command(), &event.cwd, &folder, &environment) {
         let mut tracker = ChangeTracker::open(&environment, event, &folder);
-        items.extend(tracker.feedback(phase, &folder)?);
+        items.extend(tracker.feedback(phase, Some(&folder))?);
         lines.extend(tracker.finish());
     }
     let told = feedback::message(items);

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::codex::disk::Place;
 use crate::codex::spawn::{Setting, Stage, Thread};
 use crate::codex::{Agent, CatalogSource, Runtime, Setup, listing};
-use crate::pricing::{Price, Prices};
+use crate::pricing::{Price, Prices, dollars};
 use crate::text::without_tokens;
 use crate::workspace::View;
 
@@ -33,7 +33,7 @@ pub struct ParentRow {
     #[serde(flatten)]
     pub runs_on: RunsOn,
     pub runtime: Runtime,
-    /// Every agent gets these three too. For a permission profile, the sandbox is the nearest mode.
+    /// Agents inherit the sandbox, network and approval policy. A permission profile shows as the nearest mode.
     pub sandbox: &'static str,
     pub network: bool,
     pub approval_policy: String,
@@ -47,13 +47,13 @@ pub struct AgentRow {
     /// How many times the parent's price.
     pub price_multiple: Option<f64>,
     pub spawns: bool,
-    /// Why it doesn't.
+    /// Why the agent doesn't spawn.
     pub reason: Option<String>,
     pub built_in: bool,
     #[serde(flatten)]
     pub location: Option<Location>,
     pub runs: usize,
-    /// Of the runs on the model that it has now.
+    /// The median over the runs on the agent's current model.
     pub median_cost_usd: Option<f64>,
 }
 
@@ -77,7 +77,7 @@ pub struct RunsOn {
     /// As the config or the catalog spells it. `None` is the standard tier.
     pub tier: Option<String>,
     pub multi_agent_version: Option<Runtime>,
-    /// Tier included.
+    /// The price at this tier.
     pub price: Option<PriceRow>,
     /// Whether the model has left the catalog or is retired.
     pub retired: bool,
@@ -113,7 +113,12 @@ impl From<&Price> for PriceRow {
 }
 
 impl PriceRow {
-    /// `LiteLLM, 2027-01-01`.
+    /// The input and output rates, such as `$2/$10`, or else `no price`.
+    pub fn rates(price: Option<&PriceRow>) -> String {
+        price.map_or("no price".to_owned(), |it| format!("{}/{}", dollars(it.input), dollars(it.output)))
+    }
+
+    /// The price's source and date: `LiteLLM, 2027-01-01`.
     pub fn credit(&self) -> String {
         self.date.map_or_else(|| self.source.clone(), |date| format!("{}, {date}", self.source))
     }
@@ -205,7 +210,7 @@ pub fn origin(setup: &Setup, thread: &Thread, setting: &Setting) -> String {
     }
 }
 
-/// The model whose default an effort or a tier is, where no file sets it.
+/// For an effort or tier that no file sets, the model whose default it is.
 pub fn model_with_default<'a>(setup: &'a Setup, thread: &'a Thread, setting: &Setting) -> Option<&'a str> {
     let model = match setting.step {
         _ if std::ptr::eq(setting, &thread.model) => return None,

@@ -1,4 +1,4 @@
-//! One file an output format of `check`.
+//! The output formats of `check`, one in each file.
 
 mod commands;
 mod concise;
@@ -15,13 +15,12 @@ use std::path::{Path, PathBuf};
 
 use super::check::changes;
 use super::terminal;
-use crate::codex::disk::File;
+use crate::codex::disk::{Disk, File};
 use crate::codex::{Release, recorded};
 use crate::compare::Changes;
 use crate::rules::{Finding, Severity};
-use crate::scope::Bounds;
-use crate::scope::LeftOut;
 use crate::scope::confirming::Confirmed;
+use crate::scope::{Bounds, LeftOut, repository_of};
 use crate::syntax::Span;
 use crate::text::{code, count, list, printable};
 use crate::workspace::Workspace;
@@ -46,10 +45,10 @@ pub enum Format {
 
 #[derive(Default)]
 pub struct CheckResult {
-    /// Those of one file are together.
+    /// Grouped by file.
     pub findings: Vec<Finding>,
     pub files: usize,
-    /// For an upgrade, the one before and the one after.
+    /// The releases that were checked for. For an upgrade, the old and then the new.
     pub releases: Vec<Release>,
     pub is_upgrade: bool,
     pub confirmed: Option<Confirmed>,
@@ -77,10 +76,10 @@ pub fn write(
     match format {
         Format::Text => text::write(out, result, workspace)?,
         Format::Concise => concise::write(out, &result.findings, "")?,
-        Format::Github => github::write(out, result)?,
+        Format::Github => github::write(out, result, &workspace.disk)?,
         Format::Json => return json::write(out, result, workspace),
         Format::Markdown => return markdown::write(out, result),
-        Format::Sarif => sarif::write(out, result)?,
+        Format::Sarif => sarif::write(out, result, &workspace.disk)?,
     }
     if matches!(format, Format::Github | Format::Sarif) {
         // Standard output holds that format alone.
@@ -92,9 +91,8 @@ pub fn write(
 
 impl CheckResult {
     /// The root of the Git repository that the command runs in, or else of the one that it checks.
-    fn repository(&self) -> Option<PathBuf> {
-        let root_of =
-            |path: &Path| path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+    fn repository(&self, disk: &dyn Disk) -> Option<PathBuf> {
+        let root_of = |path: &Path| repository_of(disk, path).map(Path::to_owned);
         let here = dunce::canonicalize(".").ok();
         let mut files = self.findings.iter().map(|finding| &*finding.file.path);
         here.as_deref().and_then(root_of).or_else(|| files.find_map(root_of)).or(here)
@@ -109,10 +107,10 @@ impl CheckResult {
 
     fn summary(&self) -> String {
         let confirmed = self.confirmed.as_ref().filter(|_| self.files > 0).map(confirmation);
-        Vec::from_iter([self.counts()].into_iter().chain(confirmed)).join(" ")
+        Vec::from_iter([self.headline()].into_iter().chain(confirmed)).join(" ")
     }
 
-    /// What was taken for a home, and what was left out.
+    /// Sentences that name the folders taken for a Codex home, and the files left out.
     pub fn coverage(&self) -> Vec<String> {
         const MOST_NAMED: usize = 10;
         let named = |names: Vec<String>| {
@@ -128,14 +126,20 @@ impl CheckResult {
         homes.into_iter().chain(left_out).collect()
     }
 
-    fn counts(&self) -> String {
-        let counts = Severity::ALL.into_iter().zip(["error", "warning", "info", "hint"]).filter_map(
-            |(severity, noun)| {
-                let found = self.findings.iter().filter(|finding| finding.severity == severity).count();
-                (found > 0).then(|| if noun == "info" { format!("{found} info") } else { count(found, noun) })
-            },
-        );
-        let counts = Some(list(counts, "and")).filter(|counts| !counts.is_empty());
+    /// How many findings have these severities: `2 errors and 1 warning`. `None` if none has.
+    pub fn counts_of(&self, severities: &[Severity]) -> Option<String> {
+        let counts = severities.iter().filter_map(|&severity| {
+            match self.findings.iter().filter(|finding| finding.severity == severity).count() {
+                0 => None,
+                found if severity == Severity::Info => Some(format!("{found} info")),
+                found => Some(count(found, severity.name())),
+            }
+        });
+        Some(list(counts, "and")).filter(|counts| !counts.is_empty())
+    }
+
+    fn headline(&self) -> String {
+        let counts = self.counts_of(&Severity::ALL);
         let releases = match self.is_upgrade {
             true => list(self.releases.iter().map(Release::to_string), "to"),
             false => recorded::in_words(&self.releases),
@@ -186,6 +190,15 @@ impl Position {
     }
 }
 
-fn positioned(findings: &[Finding]) -> impl Iterator<Item = (&Finding, Position)> {
-    findings.iter().map(|finding| (finding, Position::of(&finding.file, finding.span)))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_git_folder_without_a_head_is_no_repository() {
+        let fixture = Fixture::new("# .codex/.git/leftover\n# .codex/config.toml\nfoo = 1");
+        let result = CheckResult { findings: fixture.findings(), ..CheckResult::default() };
+        assert_eq!(result.repository(&fixture.workspace.disk).as_deref(), fixture.path(".codex").parent());
+    }
 }

@@ -15,7 +15,7 @@ use crate::usage::rounded;
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
 /// More files than this are piped, so that the command stays short.
 const MOST_FILES_NAMED: usize = 3;
-/// Of the projected cost. A smaller saving isn't worth a reader's time.
+/// A saving below this share of the projected cost is not shown.
 const SMALLEST_SHARE: f64 = 0.001;
 
 #[derive(Serialize)]
@@ -23,10 +23,10 @@ pub struct Saving {
     /// `agent`, `parent`, `default`, `tier` or `unused`.
     kind: &'static str,
     pub title: String,
-    /// Those that it names.
+    /// The agents that the step moves or removes.
     agents: Vec<String>,
     pub saving_usd: f64,
-    /// Of the current window of `limit`.
+    /// The percentage points saved in the current window of `limit`.
     pub saving_points: Option<f64>,
     pub limit: Option<String>,
     pub command: String,
@@ -74,7 +74,7 @@ fn of_step(args: &Args, SavingStep { folder, request, from, saving, points }: Sa
     Some(Saving { kind, title, agents: request.agents, saving_usd: saving, saving_points, limit, command })
 }
 
-/// By `git rm`, which refuses a file that git couldn't bring back.
+/// The step that removes unused agents. It uses `git rm`, which refuses a file that git couldn't bring back.
 fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
     let elsewhere = (!is_current(root)).then(|| terminal::path(root));
     let mut remove = Vec::from_iter(elsewhere.iter().flat_map(|root| ["-C".to_owned(), root.clone()]));
@@ -86,7 +86,6 @@ fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
         remove.extend(files);
         (list(unused.names.iter().map(|name| code(name)), "and"), shell_line("git", &remove)?)
     } else {
-        remove.push("--pathspec-from-file=-".to_owned());
         let period = [("--since", args.since), ("--until", args.until)].into_iter();
         let period = period.filter_map(|(flag, day)| Some([flag.to_owned(), day?.to_string()])).flatten();
         let words = ["usage", "--unused"].map(str::to_owned).into_iter();
@@ -95,7 +94,10 @@ fn of_unused(args: &Args, unused: UnusedAgents, root: &Path) -> Option<Saving> {
             PROGRAM,
             &Vec::from_iter(words.chain(folder).chain(period).chain(args.common.arguments())),
         )?;
-        (count(files.len(), "agent"), format!("{listing} | {}", shell_line("git", &remove)?))
+        (
+            count(files.len(), "agent"),
+            format!("{listing} | {} --pathspec-from-file=-", shell_line("git", &remove)?),
+        )
     };
     let title = format!("Remove {who}, listed in every request and never run by you: ask your team first");
     Some(Saving {
@@ -113,14 +115,8 @@ fn is_current(folder: &Path) -> bool {
     existing(Path::new(".")).is_ok_and(|current| current == folder)
 }
 
-/// `None` where a word would not survive being shown.
+/// A quoted command line. `None` if it has characters that can't be printed, and so can't be pasted.
 fn shell_line(program: &str, words: &[String]) -> Option<String> {
-    let is_plain =
-        |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || "-_./=".contains(letter));
-    let mut line = program.to_owned();
-    for word in words {
-        line.push(' ');
-        line += &if is_plain(word) { word.into() } else { shlex::try_quote(word).ok()? };
-    }
+    let line = format!("{program} {}", shlex::try_join(words.iter().map(String::as_str)).ok()?);
     (printable(&line) == line).then_some(line)
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{MAY_DO_WORSE, UsageReport, limits};
+use super::{UsageReport, limits};
 use crate::cli::terminal::{BOLD, DIM, bar, styled, table, width, wrapped, write_table};
 use crate::pricing::{dollars, points};
 use crate::text::{count, list, plain, printable};
 use crate::usage::{AgentUsage, DayUsage, Sum, TaskUsage, UNKNOWN, rounded};
+
+const BAR_CELLS: usize = 8;
 
 pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     limits::write(out, &report.limits, report.project.is_some())?;
@@ -48,7 +50,7 @@ pub fn write(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     }
     write_projection(out, report)?;
     write_savings(out, report)?;
-    if !report.savings.is_empty() || report.savings_caveat != MAY_DO_WORSE {
+    if !report.savings.is_empty() || report.doubts_provider {
         writeln!(out, "{}", wrapped(&report.savings_caveat, width()).join("\n"))?;
     }
     let untiered: usize = report.agents.iter().filter_map(|agent| agent.tiers.get(UNKNOWN)).sum();
@@ -98,14 +100,14 @@ fn write_savings(out: &mut dyn Write, report: &UsageReport) -> io::Result<()> {
     writeln!(out, "\nEach amount is for that step alone.")
 }
 
-/// `$28 less`. `None` where the two would be shown as the same.
+/// A difference, such as `$28 less`. `None` where the two amounts would be shown as the same.
 fn change(was: f64, would_be: f64) -> Option<String> {
     let direction = if would_be < was { "less" } else { "more" };
     (dollars(was) != dollars(would_be))
         .then(|| format!("{} {direction}", dollars(rounded(would_be - was).abs())))
 }
 
-/// The agents whose tokens would cost something else under today's files.
+/// A table of the agents whose tokens would cost more or less under today's files.
 fn changed(agents: &[AgentUsage]) -> Vec<String> {
     let row = |agent: &AgentUsage| {
         let (was, would_be) = agent.sum.whole_cost().zip(agent.projected_cost_usd)?;
@@ -125,7 +127,7 @@ fn agent_costs(report: &UsageReport) -> Vec<String> {
     let agents = report.agents.iter().filter(|agent| agent.runs > 0);
     let rows = agents.clone().map(|agent| {
         let mut row = row(&agent.name, agent.runs, &agent.sum, [agent.median_cost_usd, agent.p90_cost_usd]);
-        row.push(bar(agent.share.unwrap_or(0.0), 1.0));
+        row.push(bar(BAR_CELLS, agent.share.unwrap_or(0.0), 1.0));
         row
     });
     let total = row("Total", agents.map(|agent| agent.runs).sum(), &report.total, [None; 2]);
@@ -133,7 +135,7 @@ fn agent_costs(report: &UsageReport) -> Vec<String> {
     table(&header, rows.chain([total]))
 }
 
-/// A line for each value, with its runs where there are several.
+/// A table of each agent's models, efforts, tiers and runtimes, with counts of runs where it had several.
 fn ran_on(agents: &[AgentUsage]) -> Vec<String> {
     let lines = |agent: &AgentUsage| {
         let columns = [&agent.models, &agent.efforts, &agent.tiers, &agent.runtimes].map(most_first);
@@ -199,7 +201,7 @@ fn day_costs(days: &[DayUsage], total: &Sum) -> Vec<String> {
     let row = |day: &DayUsage| {
         let costliest = day.agents.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| plain(name));
         let about = [day.day.to_string(), day.runs.to_string()];
-        let marks = [bar(day.share.unwrap_or(0.0), highest_share), costliest.unwrap_or_default()];
+        let marks = [bar(BAR_CELLS, day.share.unwrap_or(0.0), highest_share), costliest.unwrap_or_default()];
         Vec::from_iter(about.into_iter().chain(figures(&day.sum)).chain(marks))
     };
     let total = Vec::from_iter(["Total".to_owned(), String::new()].into_iter().chain(figures(total)));
