@@ -134,11 +134,7 @@ fn status(format: TextOrJson, common: &Common, out: &mut dyn Write) -> Result<bo
     } else {
         writeln!(out, "{}", status.summary)?;
         for hook in &status.hooks {
-            writeln!(
-                out,
-                "  {}",
-                printable(&format!("{}:{} {}: {}", hook.file, hook.line, hook.event, hook.state))
-            )?;
+            writeln!(out, "  {}", printable(&format!("{} {}: {}", hook.place(), hook.event, hook.state)))?;
         }
         status.notes.iter().try_for_each(|note| writeln!(out, "note: {}", printable(note)))?;
     }

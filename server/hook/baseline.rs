@@ -11,16 +11,19 @@ use serde::{Deserialize, Serialize};
 
 use super::notices::Notices;
 use crate::codex::Release;
-use crate::codex::kinds::{CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS};
+use crate::codex::kinds::{AGENTS, NAMED};
 use crate::codex::layers::DOT_CODEX;
 use crate::compare::findings::Identity;
 use crate::workspace::Workspace;
 
 /// File times are this coarse, so a file that is written twice within it may look unchanged.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
-/// The names that may be stored for a missing path. Any other name may come from a config, and be a secret.
-const FIXED_NAMES: [&str; 8] =
-    [DOT_CODEX, CONFIG, HOOKS_JSON, REQUIREMENTS, SETTINGS, "agents", ".git", ".gitignore"];
+
+/// Whether a name may be stored for a missing path. Any other name may come from a config, and be a secret.
+fn is_fixed_name(name: &str) -> bool {
+    [DOT_CODEX, AGENTS, ".git", ".gitignore"].contains(&name)
+        || NAMED.iter().any(|(_, fixed, _)| *fixed == name)
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Baseline {
@@ -85,7 +88,8 @@ impl Dependencies {
 
     /// A missing path is stored as the nearest folder above it, which changes when that path appears.
     fn add(&mut self, path: &Path, is_listed: bool) {
-        let is_fixed = |step: &Path| FIXED_NAMES.iter().any(|name| step.ends_with(name));
+        let is_fixed =
+            |step: &Path| step.file_name().and_then(|name| name.to_str()).is_some_and(is_fixed_name);
         let Some(existing) = path.ancestors().find(|step| step.exists()) else { return };
         let is_stored = path.ancestors().take_while(|&step| step != existing).all(is_fixed);
         match (is_stored, is_listed) {

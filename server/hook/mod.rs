@@ -99,6 +99,7 @@ fn respond(event: &Event) -> Result<Map<String, Value>> {
         output["hookEventName"] = event.hook_event_name.as_str().into();
         answer.insert("hookSpecificOutput".into(), output);
     }
-    answer.extend(lines.into_iter().next().map(|line| ("systemMessage".into(), line.into())));
+    lines.dedup();
+    answer.extend((!lines.is_empty()).then(|| ("systemMessage".into(), lines.join("\n").into())));
     Ok(answer)
 }

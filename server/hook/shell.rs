@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::codex::disk::{normalized, resolve};
-use crate::codex::kinds::HOOKS_JSON;
+use crate::codex::kinds::{NAMED, may_be_checked};
 use crate::codex::layers::DOT_CODEX;
 use crate::host::Environment;
 
@@ -80,12 +80,12 @@ fn simple_commands(script: &str) -> impl Iterator<Item = &str> {
 /// The file names in a command that may be Codex's files, without their folders.
 pub fn named_files(command: &str) -> impl Iterator<Item = &str> {
     let words = command.split(|letter: char| letter.is_whitespace() || "/\\'\"<>=;".contains(letter));
-    words.filter(|word| word.ends_with(".toml") || *word == HOOKS_JSON)
+    words.filter(|word| may_be_checked(word.as_ref()))
 }
 
 /// Whether a command mentions one of Codex's files, and so may write it.
 pub fn names_codex_file(command: &str) -> bool {
-    [DOT_CODEX, ".toml", HOOKS_JSON].iter().any(|part| command.contains(part))
+    [DOT_CODEX, ".toml"].into_iter().chain(NAMED.map(|(_, name, _)| name)).any(|part| command.contains(part))
 }
 
 /// The folders whose `.codex` a command names, other than those that the session loads anyway.

@@ -35,7 +35,8 @@ pub struct HookStatus {
 pub struct InstalledHook {
     pub event: String,
     pub file: String,
-    pub line: usize,
+    /// `None` for a hook that an administrator or a plugin deploys.
+    pub line: Option<usize>,
     pub runs: Option<bool>,
     /// `trusted`, or what is in the way and what to do about it.
     pub state: String,
@@ -56,13 +57,19 @@ pub fn record_failure(environment: &Environment, cause: &str) {
     );
 }
 
+impl InstalledHook {
+    pub fn place(&self) -> String {
+        self.line.map_or(self.file.clone(), |line| format!("{}:{line}", self.file))
+    }
+}
+
 pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookStatus {
     let setup = view.setup_if_trusted();
     let store = TrustStore::of(setup, disk);
     let installed = |hook: Hook| {
         let (runs, state) = state(setup, &store, &hook, &hook.own_program()?);
         let (event, file, line) =
-            (hook.event.key.to_string(), setup.show(&hook.file.path), hook.place().line());
+            (hook.event.key.to_string(), setup.show(&hook.file.path), Some(hook.place().line()));
         Some(InstalledHook { event, file, line, runs, state })
     };
     let deployed = setup.deployed_hooks().iter().map(|hook| {
@@ -71,7 +78,7 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
             false => ("a plugin", "it must be trusted in Codex's `/hooks`"),
         };
         let (event, runs) = (hook.event.clone(), hook.is_managed.then_some(true));
-        InstalledHook { event, file: file.to_owned(), line: 1, runs, state: state.to_owned() }
+        InstalledHook { event, file: file.to_owned(), line: None, runs, state: state.to_owned() }
     });
     let hooks: Vec<InstalledHook> = setup.hooks().filter_map(installed).chain(deployed).collect();
     let for_both = |test: fn(Option<bool>) -> bool| {

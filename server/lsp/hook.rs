@@ -79,6 +79,6 @@ impl Server {
 
 fn describe(status: &HookStatus) -> String {
     let obstacle = status.hooks.iter().find(|hook| hook.runs != Some(true));
-    let reason = obstacle.map(|hook| format!(" {}:{}: {}.", hook.file, hook.line, hook.state));
+    let reason = obstacle.map(|hook| format!(" {}: {}.", hook.place(), hook.state));
     status.verdict.clone() + &reason.unwrap_or_default()
 }

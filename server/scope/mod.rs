@@ -31,7 +31,7 @@ pub use bounds::Bounds;
 pub use exclusions::Exclusions;
 pub use left_out::LeftOut;
 use search::FolderSearch;
-pub use told::Told;
+pub use told::PathKind;
 
 #[derive(Default)]
 pub struct CheckScope {
@@ -108,7 +108,7 @@ impl CheckScope {
     }
 
     /// Like `load`, where `--as` has said what the paths are.
-    pub fn load_as(invocation: &mut Invocation, paths: &[PathBuf], told: Told) -> Result<CheckScope> {
+    pub fn load_as(invocation: &mut Invocation, paths: &[PathBuf], told: PathKind) -> Result<CheckScope> {
         let targets = told.targets(&search_in(&invocation.workspace, true), paths)?;
         invocation.load(targets);
         let has_folder = paths.iter().any(|path| path.is_dir());
@@ -255,7 +255,7 @@ impl CheckScope {
     }
 
     /// Whether the given paths include the file, even if `exclude` covers it.
-    pub fn reaches(&self, file: &File) -> bool {
+    pub fn includes(&self, file: &File) -> bool {
         self.has_folder || self.files.contains(&file.real)
     }
 
@@ -264,7 +264,7 @@ impl CheckScope {
     }
 
     fn reason_to_skip(&self, file: &File) -> Option<&'static str> {
-        if !self.reaches(file) {
+        if !self.includes(file) {
             Some("it was not named")
         } else {
             self.excludes(file).then_some("`exclude` covers it")

@@ -13,35 +13,35 @@ use crate::host::paths;
 
 /// What `--as` says a path is, whatever its place and name.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Told {
+pub enum PathKind {
     Home,
     Project,
     Agents,
     File(FileKind),
 }
 
-impl Told {
-    pub const WORDS: [(&str, Told); 7] = [
-        ("home", Told::Home),
-        ("project", Told::Project),
-        ("agents", Told::Agents),
-        ("config", Told::File(FileKind::Config)),
-        ("agent", Told::File(FileKind::Agent)),
-        ("hooks", Told::File(FileKind::Hooks)),
-        ("requirements", Told::File(FileKind::Requirements)),
+impl PathKind {
+    pub const WORDS: [(&str, PathKind); 7] = [
+        ("home", PathKind::Home),
+        ("project", PathKind::Project),
+        ("agents", PathKind::Agents),
+        ("config", PathKind::File(FileKind::Config)),
+        ("agent", PathKind::File(FileKind::Agent)),
+        ("hooks", PathKind::File(FileKind::Hooks)),
+        ("requirements", PathKind::File(FileKind::Requirements)),
     ];
 
     pub fn targets(self, search: &FolderSearch, paths: &[PathBuf]) -> Result<Vec<Target>> {
         for path in paths {
             let shown = paths::shown(path);
             match self {
-                Told::Home | Told::Project => {
+                PathKind::Home | PathKind::Project => {
                     ensure!(path.is_dir(), "{shown} is a file: give `--as config` for a config")
                 }
-                Told::File(_) => {
+                PathKind::File(_) => {
                     ensure!(!path.is_dir(), "{shown} is a folder: give `--as home`, `project` or `agents`")
                 }
-                Told::Agents => {}
+                PathKind::Agents => {}
             }
         }
         let project = |folder: &PathBuf| match folder.parent().filter(|_| folder.ends_with(DOT_CODEX)) {
@@ -60,15 +60,15 @@ impl Told {
             if path.is_dir() { files } else { vec![path.clone()] }
         };
         Ok(match self {
-            Told::Home => paths.iter().flat_map(home).collect(),
-            Told::Project => paths.iter().map(project).collect(),
-            Told::Agents | Told::File(FileKind::Agent) => paths
+            PathKind::Home => paths.iter().flat_map(home).collect(),
+            PathKind::Project => paths.iter().map(project).collect(),
+            PathKind::Agents | PathKind::File(FileKind::Agent) => paths
                 .iter()
                 .map(agents_in)
                 .filter(|files| !files.is_empty())
                 .map(Target::Collection)
                 .collect(),
-            Told::File(kind) => paths.iter().map(|file| Target::Lone(kind, file.clone())).collect(),
+            PathKind::File(kind) => paths.iter().map(|file| Target::Lone(kind, file.clone())).collect(),
         })
     }
 }

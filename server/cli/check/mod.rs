@@ -22,7 +22,7 @@ use crate::host::Buffer;
 use crate::review::since;
 use crate::rules::{self, Finding, Severity};
 use crate::scope::invocation::{Invocation, Options};
-use crate::scope::{self, CheckScope, Told};
+use crate::scope::{self, CheckScope, PathKind};
 use crate::text::{count, list, nearest};
 use crate::workspace::Workspace;
 use upgrade::NewCodex;
@@ -47,7 +47,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// What the paths are, whatever their places and names
     #[arg(long = "as", value_name = "KIND", value_parser = told())]
-    told: Option<Told>,
+    told: Option<PathKind>,
     /// Name a path in which nothing can be checked, but don't exit with 2 for it
     #[arg(long)]
     ignore_unknown: bool,
@@ -86,7 +86,7 @@ impl Args {
     /// The flags that say what the paths are, and for which Codex they are checked.
     fn flags(&self) -> Vec<String> {
         let word =
-            Told::WORDS.iter().find(|(_, told)| Some(*told) == self.told).map(|(word, _)| ["--as", word]);
+            PathKind::WORDS.iter().find(|(_, told)| Some(*told) == self.told).map(|(word, _)| ["--as", word]);
         self.common.arguments().into_iter().chain(word.into_iter().flatten().map(str::to_owned)).collect()
     }
 
@@ -97,7 +97,7 @@ impl Args {
     fn load(&self) -> Result<(Invocation, CheckScope)> {
         let (paths, input) = match (self.reads_input(), self.told) {
             (false, _) => (scope::absolute(&self.paths)?, None),
-            (true, Some(Told::File(_))) if self.paths.len() == 1 && !self.fix && self.since.is_none() => {
+            (true, Some(PathKind::File(_))) if self.paths.len() == 1 && !self.fix && self.since.is_none() => {
                 let text = io::read_to_string(io::stdin().take(MOST_BYTES + 1))
                     .context("can't read standard input")?;
                 ensure!(!text.trim().is_empty(), "standard input is empty");
@@ -123,10 +123,11 @@ impl Args {
     }
 }
 
-fn told() -> impl TypedValueParser<Value = Told> {
-    let named =
-        |word: String| Told::WORDS.iter().find(|(own, _)| *own == word).map_or(Told::Home, |(_, told)| *told);
-    PossibleValuesParser::new(Told::WORDS.map(|(word, _)| word)).map(named)
+fn told() -> impl TypedValueParser<Value = PathKind> {
+    let named = |word: String| {
+        PathKind::WORDS.iter().find(|(own, _)| *own == word).map_or(PathKind::Home, |(_, told)| *told)
+    };
+    PossibleValuesParser::new(PathKind::WORDS.map(|(word, _)| word)).map(named)
 }
 
 fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
@@ -168,7 +169,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
             CheckResult {
                 findings: comparison.findings,
                 changes: Some(comparison.changes),
-                since: Some((revision.clone(), comparison.old_findings)),
+                since: Some((abbreviated(revision), comparison.old_findings)),
                 confirmed,
                 ..coverage(&invocation.workspace, &scope)
             }
@@ -225,6 +226,12 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<bool> {
     // The process is about to end, and freeing these piece by piece is over a twentieth of a large check.
     std::mem::forget((invocation, report));
     Ok(has_passed)
+}
+
+/// A whole commit id would be masked as a token.
+fn abbreviated(revision: &str) -> String {
+    let is_commit_id = revision.len() >= 20 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_commit_id { revision[..12].to_owned() } else { revision.to_owned() }
 }
 
 fn ensure_each_is_checked(args: &Args, scope: &CheckScope) -> Result<()> {

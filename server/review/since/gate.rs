@@ -45,7 +45,7 @@ pub fn findings(
         |finding: &Finding| (finding.file.real.clone(), finding.rule.name, finding.span, finding.severity);
     let mut seen = FxHashSet::from_iter(known.iter().map(identity));
     found.retain(|it| {
-        scope.reaches(&it.file) && (have_changed || !scope.excludes(&it.file)) && seen.insert(identity(it))
+        scope.includes(&it.file) && (have_changed || !scope.excludes(&it.file)) && seen.insert(identity(it))
     });
     found
 }

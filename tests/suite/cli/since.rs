@@ -67,6 +67,15 @@ fn a_team_with_old_warnings_is_green_until_a_commit_adds_a_fault() {
 }
 
 #[test]
+fn a_whole_commit_id_is_named_by_its_start() {
+    let machine = repository("# .codex/config.toml\nmodel = 'gpt-6.1-terra'");
+    git(&machine, "checkout --quiet --detach");
+    let id = machine.read(".git/HEAD");
+    let said = run(&machine, &format!("check --since {}", id.trim())).stdout;
+    assert!(said.contains(&format!("New since `{}`", &id[..12])), "{said}");
+}
+
+#[test]
 fn renamed_files_and_moved_lines_bring_nothing_new() {
     let machine = repository("# .codex/config.toml\nfoo = 1\nbar = 1\n# old/.codex/config.toml\nbaz = 1");
     ["a", "b"].iter().for_each(|name| machine.write(&format!(".codex/agents/{name}.toml"), old_agent(name)));

@@ -164,7 +164,10 @@ fn the_editor_gets_each_agents_last_runs() {
     Rollout::with_meta(8, project, fork).turn("gpt-5.6-sol").request(1, 0).save(root.path());
     let history = recent();
     let scout = history.of("scout").unwrap();
-    assert_eq!((scout.runs, scout.median_cost_by_model.values().next().copied(), scout.last[0].model.as_str()), (7, Some(0.35), "no-price"));
+    assert_eq!(
+        (scout.runs, scout.median_cost_by_model.values().next().copied(), scout.last[0].model.as_str()),
+        (7, Some(0.35), "no-price")
+    );
     let costs: Vec<_> = scout.last.iter().map(|run| run.cost).collect();
     assert_eq!(costs, [None, Some(0.6), Some(0.5), Some(0.4), Some(0.3)]);
     assert_eq!(history.of("default"), None, "a fork doesn't take the default agent's model");
