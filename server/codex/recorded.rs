@@ -2,38 +2,25 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-
 use super::{Catalog, Change, Model, ReasoningLevel, Release, Runtime, Tier, Upgrade};
 
-const RELEASES: &str = include_str!("data/releases.txt");
+/// Oldest first.
+static RELEASES: LazyLock<Vec<Release>> =
+    LazyLock::new(|| include_str!("data/releases.txt").lines().map(release).collect());
+/// Sorted, so the rows of one model are together.
 static MODELS: LazyLock<Vec<(&str, Range)>> =
     LazyLock::new(|| rows(include_str!("data/models.tsv")).collect());
-/// For each model, the releases that ship it and the row of the last of them.
-static LIFETIMES: LazyLock<FxHashMap<&str, (Range, &str)>> = LazyLock::new(|| {
-    let mut lifetimes = FxHashMap::default();
-    for &(row, range) in MODELS.iter() {
-        let slug = row.split('\t').next().unwrap_or_default();
-        let (whole, last_row): &mut (Range, &str) = lifetimes.entry(slug).or_insert((range, row));
-        if range.last >= whole.last {
-            *last_row = row;
-        }
-        *whole = range.hull(*whole);
-    }
-    lifetimes
-});
 static PROVIDER_MODELS: LazyLock<Vec<(&str, Range)>> =
     LazyLock::new(|| rows(include_str!("data/provider-models.tsv")).collect());
 
 /// Every recorded release, oldest first.
 pub fn releases() -> Vec<Release> {
-    RELEASES.lines().map(release).collect()
+    RELEASES.clone()
 }
 
 /// Sorted releases. More than two that were recorded in a row read `0.160.0 to 0.177.4`.
 pub fn in_words(sorted: &[Release]) -> String {
-    let all = releases();
-    let runs = sorted.chunk_by(|a, b| all.windows(2).any(|pair| pair[0] == *a && pair[1] == *b));
+    let runs = sorted.chunk_by(|a, b| RELEASES.windows(2).any(|pair| pair[0] == *a && pair[1] == *b));
     let words = runs.flat_map(|run| match run {
         [first, _, .., last] => vec![format!("{first} to {last}")],
         few => few.iter().map(Release::to_string).collect(),
@@ -42,7 +29,7 @@ pub fn in_words(sorted: &[Release]) -> String {
 }
 
 pub fn newest() -> Release {
-    release(last_recorded())
+    Range::all().last.clone()
 }
 
 /// The catalog that a release ships. One that isn't recorded gets that of the last before it.
@@ -84,14 +71,18 @@ fn after_column<'a>(row: &'a str, first: &str) -> Option<&'a str> {
 
 /// The first and last recorded releases that ship a model.
 pub fn shipped(slug: &str) -> Option<(Release, Release)> {
-    Some(LIFETIMES.get(slug)?.0.ends())
+    model_rows(slug).map(|(_, range)| range).reduce(Range::hull).map(Range::ends)
 }
 
 /// The upgrade that the last release to ship a model named for it.
 pub fn last_upgrade(slug: &str) -> Option<String> {
-    const UPGRADE_COLUMN: usize = 8;
-    let upgrade = LIFETIMES.get(slug)?.1.split('\t').nth(UPGRADE_COLUMN)?;
-    (!upgrade.is_empty()).then(|| upgrade.to_owned())
+    let (row, _) = model_rows(slug).max_by_key(|(_, range)| range.last)?;
+    Some(model(row).upgrade?.model)
+}
+
+fn model_rows(slug: &str) -> impl Iterator<Item = (&'static str, Range)> {
+    let first = MODELS.partition_point(|(row, _)| *row < slug);
+    MODELS[first..].iter().copied().take_while(move |(row, _)| after_column(row, slug).is_some())
 }
 
 fn model(row: &str) -> Model {
@@ -122,55 +113,26 @@ fn release(text: &str) -> Release {
     text.parse().expect("`record-release` writes releases")
 }
 
-fn last_recorded() -> &'static str {
-    RELEASES.lines().next_back().expect("releases are recorded")
-}
-
-/// A recorded release as a number that sorts as it does, and is quicker to read than a `Release`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ordinal([u32; 3]);
-
-impl Ordinal {
-    fn of(text: &str) -> Ordinal {
-        let (mut parts, mut at) = ([0; 3], 0);
-        for byte in text.bytes() {
-            match byte {
-                b'.' => at += 1,
-                digit => parts[at] = parts[at] * 10 + u32::from(digit - b'0'),
-            }
-        }
-        Ordinal(parts)
-    }
-
-    fn release(self) -> Release {
-        Release::new(self.0.map(u64::from))
-    }
-}
-
-/// The nearest recorded releases on either side. Both are the same for one that is recorded or out of range.
-pub(super) fn neighbours(wanted: &Release) -> (Ordinal, Ordinal) {
-    let mut after = last_recorded();
-    for recorded in RELEASES.lines().rev() {
-        match release(recorded).cmp(wanted) {
-            std::cmp::Ordering::Greater => after = recorded,
-            std::cmp::Ordering::Equal => return (Ordinal::of(recorded), Ordinal::of(recorded)),
-            std::cmp::Ordering::Less => return (Ordinal::of(recorded), Ordinal::of(after)),
-        }
-    }
-    (Ordinal::of(after), Ordinal::of(after))
+/// The nearest recorded releases on either side. Both are the same for a release that is recorded or out of range.
+pub(super) fn neighbours(wanted: &Release) -> (&'static Release, &'static Release) {
+    let before = RELEASES.iter().rfind(|recorded| *recorded <= wanted);
+    let after = RELEASES.iter().find(|recorded| *recorded >= wanted);
+    (before.unwrap_or(Range::all().first), after.unwrap_or(Range::all().last))
 }
 
 /// The releases that a row holds for, both ends included.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Range {
-    first: Ordinal,
-    last: Ordinal,
+    first: &'static Release,
+    last: &'static Release,
 }
 
 impl Range {
-    pub const ALL: Range = Range { first: Ordinal([0; 3]), last: Ordinal([u32::MAX; 3]) };
+    pub fn all() -> Range {
+        Range { first: &RELEASES[0], last: &RELEASES[RELEASES.len() - 1] }
+    }
 
-    pub fn has(self, release: Ordinal) -> bool {
+    pub fn has(self, release: &Release) -> bool {
         self.first <= release && release <= self.last
     }
 
@@ -184,7 +146,7 @@ impl Range {
     }
 
     pub fn ends(self) -> (Release, Release) {
-        (self.first.release(), self.last.min(Ordinal::of(last_recorded())).release())
+        (self.first.clone(), self.last.clone())
     }
 }
 
@@ -195,10 +157,11 @@ pub(super) fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, R
 
 pub(super) fn row(line: &str) -> (&str, Range) {
     let (row, range) = line.rsplit_once('\t').expect("a row ends in a range");
-    let dots = range.as_bytes().windows(2).position(|pair| pair == b"..").expect("a range has two dots");
-    let (first, last) = (&range[..dots], &range[dots + 2..]);
-    let last = if last.is_empty() { Range::ALL.last } else { Ordinal::of(last) };
-    (row, Range { first: Ordinal::of(first), last })
+    let (first, last) = range.split_once("..").expect("a range has two dots");
+    let recorded =
+        |text| &RELEASES[RELEASES.binary_search(&release(text)).expect("a range ends at recorded releases")];
+    let last = if last.is_empty() { Range::all().last } else { recorded(last) };
+    (row, Range { first: recorded(first), last })
 }
 
 /// What the user must be told of an installed release that is past our tables.
@@ -236,6 +199,7 @@ mod tests {
         assert_eq!(shipped("gpt-6.1-terra").unwrap().0, release("0.165.0"));
         assert!(shipped("gpt-5.4").unwrap().1 < newest());
         assert_eq!(shipped("gpt-5"), None);
+        assert!(RELEASES.is_sorted() && MODELS.is_sorted_by_key(|(row, _)| row));
         assert_eq!(last_upgrade("gpt-5.6-luna").as_deref(), Some("gpt-6-luna"));
     }
 }

@@ -123,12 +123,8 @@ impl Change {
 }
 
 impl Release {
-    pub const fn new([major, minor, patch]: [u64; 3]) -> Release {
-        Release(Version::new(major, minor, patch))
-    }
-
     pub const fn minor(minor: u64) -> Release {
-        Release::new([0, minor, 0])
+        Release(Version::new(0, minor, 0))
     }
 
     pub fn has(&self, change: Change) -> bool {

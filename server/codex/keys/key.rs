@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::rows::{self, ANY_NAME, Attributes, ITEM, KeyRow, ROOT};
 use super::{Learned, removed};
 use crate::codex::Release;
-use crate::codex::recorded::{self, Ordinal, Range};
+use crate::codex::recorded::{self, Range};
 
 /// A kind of value that a key takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Shape {
 pub(super) struct KeyRelease {
     pub release: Release,
     /// The recorded releases on either side. One between them may have the keys of either.
-    recorded: (Ordinal, Ordinal),
+    recorded: (&'static Release, &'static Release),
     /// Only for a release past the table's end.
     pub learned: Option<Learned>,
 }
@@ -81,7 +81,7 @@ impl Key {
             of_release,
             ROOT.into(),
             name.into(),
-            KeyRow { table: ROOT, name, attributes, range: Range::ALL },
+            KeyRow { table: ROOT, name, attributes, range: Range::all() },
         )
     }
 
@@ -221,7 +221,7 @@ impl Key {
                 table: "features",
                 name: ANY_NAME,
                 attributes: "boolean; unrecorded",
-                range: Range::ALL,
+                range: Range::all(),
             };
             children.extend(learned.features.keys().map(|name| key(name.clone().into(), row)));
             children.sort_by(|one, other| one.name.cmp(&other.name));

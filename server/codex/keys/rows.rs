@@ -109,7 +109,7 @@ pub fn all_words() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn lifetime(root: &str, path: &[&str]) -> Option<(Release, Release)> {
-    Some(range_under(root, path, Range::ALL)?.ends())
+    Some(range_under(root, path, Range::all())?.ends())
 }
 
 fn range_under(table: &str, path: &[&str], within: Range) -> Option<Range> {
