@@ -1,12 +1,10 @@
 //! LiteLLM's price feed.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io::Read;
 
 use anyhow::ensure;
 use jiff::civil::Date;
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::{DatedPrice, Price, Prices, Retirement, without_date};
@@ -20,58 +18,29 @@ const BEDROCK_REGIONS: [&str; 2] = ["global.openai.", "us.openai."];
 const SIGN_IN_PREFIX: &str = "chatgpt/";
 
 impl Prices {
-    /// The feed's OpenAI text models, at OpenAI and on Bedrock, as seen on a day. It is read as a stream, since most of it is others'.
+    /// The feed's OpenAI text models, at OpenAI and on Bedrock, as seen today.
     pub fn from_feed(feed: impl Read, today: Date) -> anyhow::Result<Prices> {
-        let mut json = serde_json::Deserializer::from_reader(std::io::BufReader::new(feed));
-        let read = json
-            .deserialize_map(Entries { today, prices: Prices::default() })
-            .and_then(|prices| json.end().map(|()| prices));
-        let mut prices = read.map_err(|error| match error.classify() {
+        let read = serde_json::from_reader(std::io::BufReader::new(feed));
+        let entries: BTreeMap<String, Value> = read.map_err(|error| match error.classify() {
             serde_json::error::Category::Io => anyhow::Error::new(std::io::Error::from(error)),
             serde_json::error::Category::Eof => anyhow::anyhow!("it is cut off"),
             _ => anyhow::anyhow!("it is not a JSON object of models"),
         })?;
-        ensure!(!prices.periods.is_empty(), "it has no price for an OpenAI model");
-        prices.periods = without_plain_snapshots(&prices.periods);
-        Ok(prices)
-    }
-}
-
-/// A snapshot at its model's price is better left to that model, which has the history.
-fn without_plain_snapshots(periods: &BTreeMap<String, Vec<DatedPrice>>) -> BTreeMap<String, Vec<DatedPrice>> {
-    let is_plain = |model: &str, own| without_date(model).and_then(|model| periods.get(model)) == Some(own);
-    periods
-        .iter()
-        .filter(|(model, own)| !is_plain(model, *own))
-        .map(|(model, own)| (model.clone(), own.clone()))
-        .collect()
-}
-
-struct Entries {
-    today: Date,
-    prices: Prices,
-}
-
-impl<'de> Visitor<'de> for Entries {
-    type Value = Prices;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object of models")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Prices, A::Error> {
-        while let Some(name) = entries.next_key::<String>()? {
-            if let Some((model, provider)) = priced_as(&name) {
-                let period = period(&entries.next_value()?, provider, self.today);
-                self.prices.periods.extend(period.map(|period| (model.to_owned(), vec![period])));
+        let mut prices = Prices::default();
+        for (name, entry) in &entries {
+            if let Some((model, provider)) = priced_as(name) {
+                prices
+                    .periods
+                    .extend(period(entry, provider, today).map(|period| (model.to_owned(), vec![period])));
             } else if let Some(model) = name.strip_prefix(SIGN_IN_PREFIX).filter(|model| is_slug(model)) {
-                let retirement = retirement(&entries.next_value()?);
-                self.prices.retirements.extend(retirement.map(|retirement| (model.to_owned(), retirement)));
-            } else {
-                entries.next_value::<IgnoredAny>()?;
+                prices.retirements.extend(retirement(entry).map(|retirement| (model.to_owned(), retirement)));
             }
         }
-        Ok(self.prices)
+        ensure!(!prices.periods.is_empty(), "it has no price for an OpenAI model");
+        // A dated snapshot at its model's price is left out, so that it gets the model's whole history.
+        let all = prices.periods.clone();
+        prices.periods.retain(|name, own| without_date(name).and_then(|model| all.get(model)) != Some(own));
+        Ok(prices)
     }
 }
 
