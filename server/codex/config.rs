@@ -255,13 +255,15 @@ impl Config {
     }
 
     pub fn flag(&self, path: &[&str]) -> Option<bool> {
-        self.merged.find(path)?.item.as_bool()
+        self.merged.flag(path)
     }
 
     /// Whether any layer has an `[agents.NAME]` table.
     pub fn declares_agents(&self) -> bool {
-        let tables = self.parts.iter().filter_map(|part| part.kept.table(&["agents"]));
-        tables.flat_map(|agents| &agents.entries).any(|entry| entry.item.as_table().is_some())
+        self.parts
+            .iter()
+            .flat_map(|part| part.kept.entries_in(&["agents"]))
+            .any(|entry| entry.item.as_table().is_some())
     }
 
     /// Every layer's config, the requirements and the catalog.

@@ -48,7 +48,7 @@ fn gather<'a>(
     let Some((step, rest)) = pattern.split_first() else { return };
     for entry in table.entries.iter().filter(|entry| *step == "*" || entry.key == *step) {
         let path = [above, &[&entry.key]].concat();
-        for item in entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item)) {
+        for item in entry.item.one_or_many() {
             match item.as_table() {
                 Some(inner) => gather(inner, rest, &path, found),
                 None => {

@@ -56,8 +56,7 @@ pub fn check(config: &Table, profile: &str, release: &Release, os: Os) -> Vec<Ba
         found.push(BadPath { keys: keys.map(Substr::from).collect(), fault });
     };
     let flat = flattened(&chain);
-    let rules = flat.table(&["filesystem"]).into_iter().flat_map(|rules| &rules.entries);
-    for rule in rules.filter(|rule| rule.key != "glob_scan_max_depth") {
+    for rule in flat.entries_in(&["filesystem"]).iter().filter(|rule| rule.key != "glob_scan_max_depth") {
         if let Some(fault) = path_fault(rule, release, os) {
             add(&[&rule.key], fault);
             continue;
@@ -110,7 +109,7 @@ fn subpath_fault(rule: &Entry) -> Option<PathFault> {
     })
 }
 
-pub fn is_glob(path: &str) -> bool {
+fn is_glob(path: &str) -> bool {
     path.trim_start_matches(r"\\?\").contains(['*', '?', '[', ']'])
 }
 

@@ -77,10 +77,8 @@ pub struct Permissions {
 
 impl Permissions {
     pub fn resolve(config: &Config, os: Os) -> Permissions {
-        let approval = match config.merged.get(APPROVAL_POLICY) {
-            Some(entry) => approval_word(&entry.item),
-            None => "on-request",
-        };
+        let approval =
+            config.merged.get(APPROVAL_POLICY).map_or("on-request", |entry| approval_word(&entry.item));
         let mut permissions = Permissions {
             sandbox: Sourced { value: SandboxMode::WorkspaceWrite, place: None },
             profile: None,
@@ -131,14 +129,13 @@ impl Permissions {
         {
             self.set_network(config, &["permissions", name, "network", "enabled"]);
         }
-        let entries = |key| profile.table(&[key]).map_or(&[][..], |table| &table.entries);
-        let writable = || entries("filesystem").iter().filter(|entry| grants_write(entry));
+        let writable = || profile.entries_in(&["filesystem"]).iter().filter(|entry| grants_write(entry));
         if writable().any(|entry| entry.key == ":root") {
             mode = SandboxMode::FullAccess;
         } else if writable().next().is_some() {
             mode = SandboxMode::WorkspaceWrite;
         }
-        let roots = entries("workspace_roots").iter();
+        let roots = profile.entries_in(&["workspace_roots"]).iter();
         let roots = roots.filter(|root| root.item.as_bool() == Some(true) && mode != SandboxMode::ReadOnly);
         let paths = writable().filter(|entry| !entry.key.starts_with(':'));
         self.writable_paths = paths.chain(roots).map(|entry| entry.key.clone()).collect();
@@ -174,7 +171,7 @@ fn chosen_profile(config: &Config) -> Option<&str> {
 
 /// A `[permissions.NAME]` table and those that it extends, nearest first, as far as they are defined.
 pub fn profile_chain<'a>(root: &'a Table, name: &'a str) -> Vec<(&'a str, &'a Table)> {
-    let entries = root.table(&["permissions"]).into_iter().flat_map(|table| &table.entries);
+    let entries = root.entries_in(&["permissions"]).iter();
     let profiles: FxHashMap<&str, &Table> =
         entries.filter_map(|entry| Some((entry.key.as_str(), entry.item.as_table()?))).collect();
     let named = |name: &'a str| Some((name, *profiles.get(name)?));

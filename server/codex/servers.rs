@@ -18,23 +18,19 @@ pub struct McpServer<'a> {
 
 impl<'a> McpServer<'a> {
     pub fn all(config: &'a Table) -> impl Iterator<Item = McpServer<'a>> {
-        let entries = config.table(&[SERVERS]).into_iter().flat_map(|servers| &servers.entries);
+        let entries = config.entries_in(&[SERVERS]).iter();
         entries.filter_map(|entry| Some(McpServer { name: &entry.key, table: entry.item.as_table()? }))
     }
 
     /// Whether it is enabled, and runs on this machine.
     pub fn is_started(&self) -> bool {
-        self.flag("enabled") != Some(false)
+        self.table.flag(&["enabled"]) != Some(false)
             && self.table.string(&["environment_id"]).is_none_or(|environment| environment == "local")
     }
 
     /// Whether a session can't start without it.
     pub fn is_required(&self) -> bool {
-        self.flag("required") == Some(true)
-    }
-
-    fn flag(&self, key: &str) -> Option<bool> {
-        self.table.get(key)?.item.as_bool()
+        self.table.flag(&["required"]) == Some(true)
     }
 
     pub fn has_valid_name(&self, release: &Release) -> bool {

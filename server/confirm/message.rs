@@ -38,10 +38,9 @@ pub fn likeness(words: &str, path: &[&str], item: &Item) -> usize {
             && places.any(|(before, after)| !before.ends_with(is_in_name) && !after.starts_with(is_in_name))
     };
     let Some((key, above)) = path.split_last() else { return 0 };
-    let values = item.as_array().unwrap_or(std::slice::from_ref(item)).iter();
-    let has_value =
-        values.filter_map(|it| it.as_str().map(Into::into).or(it.as_integer().map(|it| it.to_string())));
-    let has_value = has_value.into_iter().any(|value: String| mentions(&value));
+    let as_text =
+        |item: &Item| item.as_str().map(str::to_owned).or(item.as_integer().map(|it| it.to_string()));
+    let has_value = item.one_or_many().iter().filter_map(as_text).any(|value| mentions(&value));
     3 * usize::from(mentions(key))
         + above.iter().filter(|step| mentions(step)).count()
         + 2 * usize::from(has_value)

@@ -59,11 +59,11 @@ fn within(text: &str, statement: Statement, mut path: Vec<String>, offset: usize
     for (place, token) in statement.0.iter().enumerate() {
         let under_cursor = token.span.start <= offset && offset <= token.span.end;
         if under_cursor && is_word(token.kind) {
-            let rest = &statement.0[place + 1..];
             if !wants_key {
                 return value_at(text, statement, place, path, offset);
             }
-            let has_value = rest.first().is_some_and(|next| matches!(next.kind, Kind::Equals | Kind::Dot));
+            let has_value =
+                statement.0.get(place + 1).is_some_and(|next| matches!(next.kind, Kind::Equals | Kind::Dot));
             return Some(Cursor {
                 path,
                 slot: if is_header { Slot::Header } else { Slot::Key { has_value } },

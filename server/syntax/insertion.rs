@@ -195,7 +195,7 @@ impl Document {
         }
         for entry in tables {
             let path = [path, &[&entry.key]].concat();
-            for item in entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item)) {
+            for item in entry.item.one_or_many() {
                 let Some(inner) = item.as_table() else { continue };
                 if inner.form != Form::Implicit {
                     let (above, beside) = if inner.form == Form::Header {

@@ -1,6 +1,6 @@
 //! Edits to lists of strings, and to the pair beside another.
 
-use super::{Brackets, Document, Edit, Entry, Item, Literal, Span, dotted, quoted};
+use super::{Brackets, Document, Edit, Entry, Item, Literal, dotted, quoted};
 
 /// `"a", "b"`.
 fn items<T: AsRef<str>>(texts: &[T]) -> String {
@@ -31,9 +31,8 @@ impl Document {
 
     /// Replaces a whole list, unless that would lose a comment.
     pub fn set_strings<T: AsRef<str>>(&self, list: &Item, texts: &[T]) -> Option<Edit> {
-        let marks = |span: Span| self.slice(span).matches('#').count();
-        let in_items: usize = list.as_array()?.iter().map(|item| marks(item.span)).sum();
-        (marks(list.span) == in_items).then(|| Edit::replace(list.span, string_list(texts)))
+        (list.as_array().is_some() && !self.has_comment_in(list.span))
+            .then(|| Edit::replace(list.span, string_list(texts)))
     }
 
     /// Adds `key = value` right after a pair, in the same table.

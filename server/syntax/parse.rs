@@ -90,7 +90,11 @@ impl Document {
 
     /// Every comment, with its `#`.
     pub fn comments(&self) -> Vec<Span> {
-        self.spans_of(Span::new(0, self.text.len()), &[TokenKind::Comment])
+        self.comments_in(Span::new(0, self.text.len()))
+    }
+
+    pub(super) fn comments_in(&self, within: Span) -> Vec<Span> {
+        self.spans_of(within, &[TokenKind::Comment])
     }
 
     /// The strings in a span that are in double quotes, valid or not.
@@ -128,12 +132,8 @@ impl SyntaxError {
     fn as_parser_words_it(text: &str, statement: Statement) -> SyntaxError {
         let whole = statement.span();
         let Err(error) = toml_edit::Document::parse(&text[whole.range()]) else {
-            return SyntaxError::in_statement(
-                text,
-                statement,
-                "a byte order mark belongs only at the start",
-                whole,
-            );
+            let message = "a byte order mark belongs only at the start";
+            return SyntaxError::in_statement(text, statement, message, whole);
         };
         let range = error.span().unwrap_or_default();
         let span = Span::new(
@@ -194,6 +194,15 @@ mod tests {
         let document = Document::parse("[a.b]\nc = [{ d = 1 }]\n[a]\ne = 2");
         let path = |at| document.root.entry_at(document.text.find(at).unwrap()).unwrap().0.join(".");
         assert_eq!(["b", "[{", "1", "2"].map(path), ["a.b", "a.b.c", "a.b.c.d", "a.e"]);
+    }
+
+    #[test]
+    fn long_tables_are_compared_by_key_in_any_order() {
+        let pairs = Vec::from_iter((0..50_000).map(|number| format!("t.k{number} = 'v'\n")));
+        let table = |text: String| Document::parse(text).root.entries.remove(0).item;
+        let forwards = table(pairs.concat());
+        assert!(forwards.same_as(&table(pairs.iter().rev().cloned().collect())));
+        assert!(!forwards.same_as(&table(pairs.concat().replace("k7 ", "other "))));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Reads one statement, with the parser that Codex uses. Keys and plain strings need only its decoder.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arcstr::{ArcStr, Substr};
@@ -44,7 +45,7 @@ pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<Span
         (0, [_, _, ..]) => {
             let start = keys.last()?.1.start;
             let parsed = toml_edit::Document::parse(&text[start..statement.span().end]).ok()?;
-            Some(Meaning::Pair(Values { start }.item(parsed.iter().next()?.1.as_value()?, Span::default())))
+            Some(Meaning::Pair(to_item(parsed.iter().next()?.1.as_value()?, Span::default(), start)))
         }
         (1 | 2, _)
             if is_one_mark(brackets)
@@ -107,43 +108,34 @@ pub(super) fn trivia_fault(text: &str, token: &Token) -> Option<ParseError> {
     error
 }
 
-/// Converts values that were parsed from the text after `start`.
-struct Values {
-    start: usize,
-}
-
-impl Values {
-    fn span(&self, range: Option<std::ops::Range<usize>>) -> Option<Span> {
-        range.map(|range| Span::new(self.start + range.start, self.start + range.end))
-    }
-
-    fn item(&self, value: &toml_edit::Value, key_span: Span) -> Item {
-        use toml_edit::Value as Parsed;
-        let mut span = self.span(value.span()).unwrap_or(key_span);
-        let value = match value {
-            Parsed::String(text) => Value::String(text.value().into()),
-            Parsed::Integer(number) => Value::Integer(*number.value()),
-            Parsed::Float(number) => Value::Float(*number.value()),
-            Parsed::Boolean(flag) => Value::Boolean(*flag.value()),
-            Parsed::Datetime(date) => Value::Datetime(date.value().to_string().into()),
-            Parsed::Array(items) => {
-                Value::Array(Arc::new(items.iter().map(|item| self.item(item, span)).collect()))
-            }
-            Parsed::InlineTable(table) => {
-                let entries = table.iter().filter_map(|(key, value)| {
-                    let key_span = self.span(table.key(key)?.span())?;
-                    Some(Entry {
-                        key: key.into(),
-                        key_span,
-                        item: self.item(value, key_span),
-                        in_braces: true,
-                    })
-                });
-                let form = if table.is_dotted() { Form::Dotted } else { Form::Inline };
-                span = if table.is_dotted() { key_span } else { span };
-                Value::Table(Arc::new(Table { entries: entries.collect(), form }))
-            }
-        };
-        Item { value, span }
-    }
+/// Converts a value that `toml_edit` parsed from the text after the offset `start`.
+fn to_item(value: &toml_edit::Value, key_span: Span, start: usize) -> Item {
+    use toml_edit::Value as Parsed;
+    let in_file = |range: Range<usize>| Span::new(start + range.start, start + range.end);
+    let mut span = value.span().map_or(key_span, in_file);
+    let value = match value {
+        Parsed::String(text) => Value::String(text.value().into()),
+        Parsed::Integer(number) => Value::Integer(*number.value()),
+        Parsed::Float(number) => Value::Float(*number.value()),
+        Parsed::Boolean(flag) => Value::Boolean(*flag.value()),
+        Parsed::Datetime(date) => Value::Datetime(date.value().to_string().into()),
+        Parsed::Array(items) => {
+            Value::Array(Arc::new(items.iter().map(|item| to_item(item, span, start)).collect()))
+        }
+        Parsed::InlineTable(table) => {
+            let entries = table.iter().filter_map(|(key, value)| {
+                let key_span = in_file(table.key(key)?.span()?);
+                Some(Entry {
+                    key: key.into(),
+                    key_span,
+                    item: to_item(value, key_span, start),
+                    in_braces: true,
+                })
+            });
+            let form = if table.is_dotted() { Form::Dotted } else { Form::Inline };
+            span = if table.is_dotted() { key_span } else { span };
+            Value::Table(Arc::new(Table { entries: entries.collect(), form }))
+        }
+    };
+    Item { value, span }
 }

@@ -1,6 +1,5 @@
 //! Removes entries or comments them out, and tells which comments belong to an entry.
 
-use super::statement::tokens;
 use super::{Document, Edit, Entry, Form, Span};
 
 impl Entry {
@@ -62,9 +61,7 @@ impl Document {
     /// Removes one statement, and keeps the comments in it and beside it. With none, its line goes too.
     pub fn remove_statement(&self, span: Span) -> Edit {
         let line = self.lines_of(span);
-        let inner = self.slice(span);
-        let comments = tokens(inner).into_iter().map(|token| &inner[token.span.range()]);
-        let mut kept: Vec<&str> = comments.filter(|token| token.starts_with('#')).collect();
+        let mut kept = Vec::from_iter(self.comments_in(span).into_iter().map(|comment| self.slice(comment)));
         kept.extend(Some(self.text[span.end..line.end].trim_start()).filter(|rest| !rest.is_empty()));
         if !kept.is_empty() {
             return Edit::replace(Span::new(span.start, line.end), kept.join(self.newline()));
@@ -83,7 +80,7 @@ impl Document {
 
     /// Whether a value of several lines has a comment, which writing it anew would lose.
     pub fn has_comment_in(&self, value: Span) -> bool {
-        tokens(self.slice(value)).iter().any(|token| token.kind == toml_parser::lexer::TokenKind::Comment)
+        !self.comments_in(value).is_empty()
     }
 
     /// A statement's comments: the lines above it, and the one beside it or an empty string.
@@ -128,7 +125,7 @@ impl Document {
             return vec![(self.statement_of(entry), entry.in_braces)];
         }
         let mut found = Vec::new();
-        for item in entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item)) {
+        for item in entry.item.one_or_many() {
             let Some(table) = item.as_table() else { continue };
             found.extend((table.form == Form::Header).then_some((item.span, false)));
             found.extend(table.entries.iter().flat_map(|inner| self.written(inner)));

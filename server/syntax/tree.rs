@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arcstr::Substr;
+use rustc_hash::FxHashMap;
 
 /// A range of bytes in a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -155,9 +156,13 @@ impl Item {
         }
     }
 
-    /// The table that it is, or those that it lists.
+    /// The items of a list, or else this item alone.
+    pub fn one_or_many(&self) -> &[Item] {
+        self.as_array().unwrap_or(std::slice::from_ref(self))
+    }
+
     fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.as_array().unwrap_or(std::slice::from_ref(self)).iter().filter_map(Item::as_table)
+        self.one_or_many().iter().filter_map(Item::as_table)
     }
 
     /// Whether it stands after an `=`, and so is written in one place.
@@ -177,11 +182,11 @@ impl Item {
                 ours.len() == theirs.len() && ours.iter().zip(theirs.iter()).all(|(a, b)| a.same_as(b))
             }
             (Value::Table(ours), Value::Table(theirs)) => {
-                ours.entries.len() == theirs.entries.len()
-                    && ours
-                        .entries
-                        .iter()
-                        .all(|a| theirs.get(&a.key).is_some_and(|b| a.item.same_as(&b.item)))
+                let by_key: FxHashMap<_, _> =
+                    theirs.entries.iter().map(|entry| (&entry.key, &entry.item)).collect();
+                let is_in_theirs =
+                    |entry: &Entry| by_key.get(&entry.key).is_some_and(|item| entry.item.same_as(item));
+                ours.entries.len() == theirs.entries.len() && ours.entries.iter().all(is_in_theirs)
             }
             (ours, theirs) => ours == theirs,
         }
@@ -215,6 +220,15 @@ impl Table {
 
     pub fn table(&self, path: &[&str]) -> Option<&Table> {
         path.iter().try_fold(self, |table, key| table.get(key)?.item.as_table())
+    }
+
+    /// The entries of the table at a path, or none if no table is there.
+    pub fn entries_in(&self, path: &[&str]) -> &[Entry] {
+        self.table(path).map_or(&[], |table| &table.entries)
+    }
+
+    pub fn flag(&self, path: &[&str]) -> Option<bool> {
+        self.find(path)?.item.as_bool()
     }
 
     pub fn string(&self, path: &[&str]) -> Option<&str> {
@@ -266,7 +280,7 @@ impl Table {
     /// This table with `higher` laid over it: tables merge key by key, and all else is replaced.
     pub fn merged(&self, higher: &Table) -> Table {
         let mut merged = self.clone();
-        let places: rustc_hash::FxHashMap<&str, usize> =
+        let places: FxHashMap<&str, usize> =
             self.entries.iter().enumerate().map(|(place, entry)| (entry.key.as_str(), place)).collect();
         for entry in &higher.entries {
             let Some(&place) = places.get(entry.key.as_str()) else {

@@ -86,7 +86,7 @@ impl HooksFile {
         let is_event = |entry: &Entry| {
             entry.key != STATE && facts.keys.get(Scope::Config, &[HOOKS, &entry.key]).is_some()
         };
-        let entries = root.table(&[HOOKS]).into_iter().flat_map(|table| table.entries.iter().enumerate());
+        let entries = root.entries_in(&[HOOKS]).iter().enumerate();
         let events = entries.filter(|(_, entry)| is_event(entry)).map(|(index, _)| index).collect();
         HooksFile { layer, file, faults, questions, events, is_readable }
     }
@@ -97,9 +97,8 @@ impl HooksFile {
     }
 
     pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
-        let table = self.file.document.root.table(&[HOOKS]);
-        let events = self.events.iter().filter_map(move |&index| table?.entries.get(index));
-        events.flat_map(move |event| {
+        let entries = self.file.document.root.entries_in(&[HOOKS]);
+        self.events.iter().map(|&index| &entries[index]).flat_map(move |event| {
             let items = event.item.as_array().unwrap_or_default().iter().enumerate();
             items.map(move |(index, item)| Group { source: self, event, index, item })
         })

@@ -10,6 +10,7 @@ use crate::codex::Setup;
 use crate::codex::confirmation::has_same_text;
 use crate::codex::disk::{Disk, File, Place};
 use crate::codex::layers::{LayerKind, in_main_checkout};
+use crate::codex::requirements::Requirements;
 use crate::syntax::{Item, Table};
 
 #[derive(Clone, Debug)]
@@ -52,7 +53,7 @@ impl<'a> TrustStore<'a> {
             .rev()
             .filter(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Profile));
         for config in own.filter_map(|layer| layer.config.as_ref()) {
-            for entry in config.document.root.table(&[HOOKS, STATE]).iter().flat_map(|state| &state.entries) {
+            for entry in config.document.root.entries_in(&[HOOKS, STATE]) {
                 let key = entry.key.trim();
                 if let (Some((colon, _)), Some(table)) =
                     (key.rmatch_indices(':').nth(2), entry.item.as_table())
@@ -70,13 +71,7 @@ impl<'a> TrustStore<'a> {
         if !layer.is_editable() {
             return HookTrust::Trusted;
         }
-        if self
-            .setup
-            .config
-            .requirements
-            .as_ref()
-            .is_some_and(|required| required.allows_only_managed_hooks())
-        {
+        if self.setup.config.requirements.as_ref().is_some_and(Requirements::allows_only_managed_hooks) {
             return HookTrust::Forbidden;
         }
         if !self.has_user(layer.is_shared()) {

@@ -29,7 +29,7 @@ pub fn words<'a>(table: &'a Table, key: &str) -> Option<Vec<&'a str>> {
 }
 
 pub fn allows_profile(requirements: &Table, name: &str) -> bool {
-    requirements.find(&[ALLOWED_PROFILES, name]).and_then(|entry| entry.item.as_bool()) == Some(true)
+    requirements.flag(&[ALLOWED_PROFILES, name]) == Some(true)
 }
 
 /// `kept` is the part of `root` that has no fault so far.
@@ -40,7 +40,7 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
         faults.push(refusal(&[ALLOWED_MODES], "the list must have `read-only`"));
     }
     for name in FEATURES {
-        let features = kept.table(&[name]).into_iter().flat_map(|table| &table.entries);
+        let features = kept.entries_in(&[name]).iter();
         let tables =
             features.filter(|feature| feature.item.as_table().is_some() && feature.key != WITH_SETTINGS);
         faults.extend(tables.map(|feature| Fault {

@@ -110,10 +110,6 @@ impl<'a> Enforcer<'a> {
         self.config.enforced.as_mut().expect("`define` comes first")
     }
 
-    pub fn entries(&self, path: &[&str]) -> &'a [Entry] {
-        self.rules.table(path).map_or(&[], |table| &table.entries)
-    }
-
     /// Puts a value in force at a config's path, on behalf of an entry of the requirements.
     pub fn impose(&mut self, path: &[&str], by: &Entry, item: Item) {
         let nested = nested(path, by, item);
@@ -156,7 +152,7 @@ impl<'a> Enforcer<'a> {
     }
 
     fn providers(&mut self) -> Vec<Fault> {
-        for provider in self.entries(&[PROVIDERS]) {
+        for provider in self.rules.entries_in(&[PROVIDERS]) {
             self.replace(&[PROVIDERS, &provider.key], provider);
         }
         let required = self.rules.get(PROVIDER);
@@ -189,13 +185,14 @@ impl<'a> Enforcer<'a> {
     }
 
     fn profiles(&mut self) -> Vec<Fault> {
-        for profile in self.entries(&[PROFILES]).iter().filter(|entry| !SHARED_LIMITS.contains(&&*entry.key))
+        for profile in
+            self.rules.entries_in(&[PROFILES]).iter().filter(|entry| !SHARED_LIMITS.contains(&&*entry.key))
         {
             self.conflict(&[PROFILES, &profile.key], profile, Enforcement::ProfileDefinedTwice);
             self.impose(&[PROFILES, &profile.key], profile, profile.item.clone());
         }
         let Some(list) = self.rules.get(ALLOWED_PROFILES) else { return Vec::new() };
-        let names = self.entries(&[ALLOWED_PROFILES]).iter().map(|entry| entry.key.as_str());
+        let names = self.rules.entries_in(&[ALLOWED_PROFILES]).iter().map(|entry| entry.key.as_str());
         let default = self.rules.get(DEFAULT_PERMISSIONS);
         let fallback =
             default.and_then(|entry| entry.item.as_str()).unwrap_or(SandboxMode::WorkspaceWrite.profile());
@@ -227,7 +224,7 @@ impl<'a> Enforcer<'a> {
     }
 
     fn features(&mut self) {
-        for feature in FEATURES.map(|name| self.entries(&[name])).into_iter().flatten() {
+        for feature in FEATURES.map(|name| self.rules.entries_in(&[name])).into_iter().flatten() {
             let Some(key) = self.facts.keys.get(Scope::Config, &[FEATURES[0], &feature.key]) else {
                 continue;
             };

@@ -122,7 +122,7 @@ impl<'a> Enforcer<'a> {
                     .is_some_and(|own| identity.item.as_str().is_none() || identity.item.same_as(&own.item)),
                 None => false,
             };
-            let is_on = server.get("enabled").and_then(|enabled| enabled.item.as_bool()) != Some(false);
+            let is_on = server.flag(&["enabled"]) != Some(false);
             if is_on && !["command", "url"].iter().any(is_identified) {
                 let cause = listed.unwrap_or(list);
                 self.conflict(&[SERVERS, &entry.key], cause, Enforcement::ServerOff);

@@ -109,6 +109,6 @@ impl Requirements {
 
     /// Whether Codex leaves out the hooks of the user and of projects.
     pub fn allows_only_managed_hooks(&self) -> bool {
-        self.kept.get(MANAGED_HOOKS_ONLY).and_then(|entry| entry.item.as_bool()) == Some(true)
+        self.kept.flag(&[MANAGED_HOOKS_ONLY]) == Some(true)
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Effect, Fault, FaultKind, Keys, Scope, removed};
 use crate::codex::Change;
-use crate::syntax::{Entry, Item, Step, Table, Value};
+use crate::syntax::{Item, Step, Table, Value};
 
 /// Adds to the faults that the key table found, but never a second at one path.
 pub fn check(keys: &Keys, root: &Table, faults: &mut Vec<Fault>) {
@@ -60,13 +60,12 @@ impl<'a> Checker<'a> {
         self.item(path)?.as_str()
     }
 
-    fn entries(&self, path: &[&str]) -> &'a [Entry] {
-        self.root.table(path).map_or(&[], |table| &table.entries)
-    }
-
     /// The tables in a map, with their names.
     fn tables(&self, path: &[&str]) -> impl Iterator<Item = (&'a str, &'a Table)> + use<'a> {
-        self.entries(path).iter().filter_map(|entry| Some((entry.key.as_str(), entry.item.as_table()?)))
+        self.root
+            .entries_in(path)
+            .iter()
+            .filter_map(|entry| Some((entry.key.as_str(), entry.item.as_table()?)))
     }
 
     fn add(&mut self, path: &[&str], kind: FaultKind, effect: Effect) {
@@ -114,8 +113,7 @@ impl<'a> Checker<'a> {
         for (context, bindings) in self.tables(&["tui", "keymap"]) {
             for entry in &bindings.entries {
                 let path = ["tui", "keymap", context, &entry.key];
-                let items = entry.item.as_array().unwrap_or(std::slice::from_ref(&entry.item));
-                if items.iter().any(is_bad_binding) && self.knows(&path) {
+                if entry.item.one_or_many().iter().any(is_bad_binding) && self.knows(&path) {
                     self.unreadable(&path, "a key binding is written like `ctrl-a`");
                 }
             }

@@ -37,7 +37,7 @@ impl Checker<'_> {
         if self.root.find(&depth).and_then(|depth| depth.item.as_integer()) == Some(0) {
             self.out_of_range(&depth, "an integer of 1 or more");
         }
-        let entries = self.entries(&["permissions"]).iter();
+        let entries = self.root.entries_in(&["permissions"]).iter();
         // A profile's value is taken out as it is visited.
         let mut profiles: FxHashMap<&str, Option<&Item>> =
             entries.map(|entry| (entry.key.as_str(), Some(&entry.item))).collect();
