@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::answer::Remark;
 use super::copies::Copies;
-use super::message::{entry_named, likeness, line_in, span_of};
+use super::message::{KEY_SCORE, entry_named, likeness, line_in, span_of};
 use crate::codex::confirmation::Outcome;
 use crate::codex::paths::is_path_key;
 use crate::syntax::{Entry, Table, Value};
@@ -39,7 +39,10 @@ pub fn of_refusal(copies: &Copies, refusal: &str) -> Result<Remark> {
             .write_configs(|layer, config| only(config, &|entry| kept.contains(&(layer, entry.key_span))))?;
         anyhow::Ok(copies.refusal()?.map(|refusal| copies.words(&refusal)))
     };
-    let culprit = match first_whose_removal_helps(&leaves, FIRST_SUSPECTS, &words, refusal_of)? {
+    let score = |leaf: &Leaf| likeness(&words, &leaf.path, &leaf.entry.item);
+    let is_suspect = |leaf: &&Leaf| score(leaf) >= score(&leaves[0]).max(KEY_SCORE);
+    let suspects = leaves.iter().take(FIRST_SUSPECTS).take_while(is_suspect).count();
+    let culprit = match first_whose_removal_helps(&leaves, suspects, refusal_of)? {
         Some(leaf) => leaf,
         None if refusal_of(&[])?.is_some_and(|other| other == words) => {
             return in_system_file(copies, refusal);
@@ -47,7 +50,7 @@ pub fn of_refusal(copies: &Copies, refusal: &str) -> Result<Remark> {
         None => {
             let fewest =
                 fewest_with(leaves, |kept| Ok(refusal_of(kept)?.is_some_and(|other| other == words)))?;
-            let helping = first_whose_removal_helps(&fewest, MOST_TRIALS / 4, "", refusal_of)?;
+            let helping = first_whose_removal_helps(&fewest, MOST_TRIALS / 4, refusal_of)?;
             helping.or(fewest.first().cloned()).context("it refuses for no key")?
         }
     };
@@ -64,16 +67,13 @@ pub fn of_refusal(copies: &Copies, refusal: &str) -> Result<Remark> {
     Ok(copies.remark(culprit.layer, Some(span_of(inner)), refusal, Outcome::DoesNotStart))
 }
 
-/// Among the first few. With `words`, only among those that the words point at.
+/// Tries the first `most` leaves, for one without which Codex loads the configs.
 fn first_whose_removal_helps<'a>(
     leaves: &[Leaf<'a>],
     most: usize,
-    words: &str,
     refusal_of: impl Fn(&[Leaf]) -> Result<Option<String>>,
 ) -> Result<Option<Leaf<'a>>> {
-    let score = |leaf: &Leaf| likeness(words, &leaf.path, &leaf.entry.item);
-    let is_suspect = |leaf: &Leaf| words.is_empty() || score(leaf) >= score(&leaves[0]).max(3);
-    for (index, leaf) in leaves.iter().enumerate().take(most).filter(|(_, leaf)| is_suspect(leaf)) {
+    for (index, leaf) in leaves.iter().enumerate().take(most) {
         if refusal_of(&[&leaves[..index], &leaves[index + 1..]].concat())?.is_none() {
             return Ok(Some(leaf.clone()));
         }

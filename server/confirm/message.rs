@@ -6,6 +6,9 @@ use crate::codex::confirmation::Outcome;
 use crate::secrets::{values_in, without_values};
 use crate::syntax::{Document, Entry, Item, Span};
 
+/// What `likeness` gives an entry whose key the message names.
+pub const KEY_SCORE: usize = 3;
+
 /// Without its excerpts, which are of the copies, and with only the innermost cause.
 pub fn one_line(message: &str) -> String {
     let cause = message.rsplit("\nCaused by:").next().unwrap_or_default().trim_start_matches("Error: ");
@@ -41,7 +44,7 @@ pub fn likeness(words: &str, path: &[&str], item: &Item) -> usize {
     let as_text =
         |item: &Item| item.as_str().map(str::to_owned).or(item.as_integer().map(|it| it.to_string()));
     let has_value = item.one_or_many().iter().filter_map(as_text).any(|value| mentions(&value));
-    3 * usize::from(mentions(key))
+    KEY_SCORE * usize::from(mentions(key))
         + above.iter().filter(|step| mentions(step)).count()
         + 2 * usize::from(has_value)
 }

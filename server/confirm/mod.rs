@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use answer::Answer;
 pub use inquiry::Inquiry;
@@ -35,35 +35,36 @@ pub fn ask_all(
     progress: &(dyn Fn(usize) + Sync),
 ) -> Vec<Result<Answer, String>> {
     let name = |inquiry: &Inquiry| format!("answers/{:016x}.json", inquiry.place);
-    let kept = |inquiry| {
+    let cached = |inquiry| {
         cache::read::<Vec<([u64; 2], Answer)>>(&codex.environment, &name(inquiry)).unwrap_or_default()
     };
     let build = codex.build();
-    let (mut answers, mut open) = (FxHashMap::default(), Vec::new());
-    for &inquiry in inquiries {
-        answers.entry(inquiry.digest).or_insert_with(|| {
-            let cached = kept(inquiry).into_iter().find(|(key, _)| *key == [build, inquiry.digest]);
-            open.extend(cached.is_none().then_some(inquiry));
-            cached.map(|(_, answer)| answer).ok_or_else(String::new)
-        });
+    let (mut answers, mut unanswered, mut seen) = (FxHashMap::default(), Vec::new(), FxHashSet::default());
+    for &inquiry in inquiries.iter().filter(|inquiry| seen.insert(inquiry.digest)) {
+        match cached(inquiry).into_iter().find(|(key, _)| *key == [build, inquiry.digest]) {
+            Some((_, answer)) => _ = answers.insert(inquiry.digest, Ok(answer)),
+            None => unanswered.push(inquiry),
+        }
     }
     let (answers, next) = (Mutex::new(answers), AtomicUsize::new(0));
     let work = || {
-        while let Some(inquiry) = open.get(next.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(inquiry) = unanswered.get(next.fetch_add(1, Ordering::Relaxed)) {
             let answer = codex.in_scratch("confirm", |scratch| ask(codex, scratch, inquiry));
             if let Some(answer) = answer.as_ref().ok().filter(|answer| answer.may_be_kept) {
-                let all = [([build, inquiry.digest], answer.clone())].into_iter().chain(kept(inquiry));
+                let all = [([build, inquiry.digest], answer.clone())].into_iter().chain(cached(inquiry));
                 let _ =
                     cache::write(&codex.environment, &name(inquiry), &Vec::from_iter(all.take(ANSWERS_KEPT)));
             }
             let answer = answer.map_err(|error| format!("asking Codex failed: {error:#}"));
             answers.lock().expect("no worker panics").insert(inquiry.digest, answer);
-            progress(open.len());
+            progress(unanswered.len());
         }
     };
     thread::scope(|threads| {
         let processors = || thread::available_parallelism().map_or(1, usize::from);
-        (1..open.len()).take_while(|&worker| worker < processors()).for_each(|_| _ = threads.spawn(work));
+        (1..unanswered.len())
+            .take_while(|&worker| worker < processors())
+            .for_each(|_| _ = threads.spawn(work));
         work();
     });
     let answers = answers.into_inner().expect("no worker panics");

@@ -11,6 +11,12 @@ pub struct Fault {
     pub effect: Effect,
 }
 
+impl Fault {
+    pub fn at_keys(path: &[&str], kind: FaultKind, effect: Effect) -> Fault {
+        Fault { path: path.iter().map(|key| Step::Key((*key).into())).collect(), kind, effect }
+    }
+}
+
 /// What Codex does about a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {

@@ -28,19 +28,9 @@ impl ProjectFinder<'_> {
         let listed =
             self.configs().find_map(|file| file.document.root.get("project_root_markers")?.item.as_array());
         let markers = listed.map_or(vec![".git"], |items| items.iter().filter_map(Item::as_str).collect());
-        let is_root = |folder: &&Path| markers.iter().any(|marker| self.has_marker(folder, marker));
+        let is_root =
+            |folder: &&Path| markers.iter().any(|marker| has_marker(self.disk, self.release, folder, marker));
         folder.ancestors().find(is_root).unwrap_or(folder).into()
-    }
-
-    fn has_marker(&self, folder: &Path, marker: &str) -> bool {
-        let path = folder.join(marker);
-        match self.disk.node(&path).kind {
-            Kind::Missing => false,
-            Kind::Folder if marker == ".git" && self.release.has(Change::GitFolderNeedsHead) => {
-                self.disk.node(&path.join("HEAD")).kind != Kind::Missing
-            }
-            _ => true,
-        }
     }
 
     pub fn project_layers(&self, machine: &Machine, root: &Path, folder: &Path) -> Vec<Layer> {
@@ -62,17 +52,14 @@ impl ProjectFinder<'_> {
 
     fn distrust(&self, step: &Path, root: &Path, start: &Path) -> Option<Distrust> {
         let level = self.trust_level(step).or_else(|| self.trust_level(root));
-        match level.or_else(|| self.trust_level(&self.main_checkout(start)?)) {
+        match level.or_else(|| self.trust_level(&main_checkout(self.disk, self.release, start)?)) {
             Some("trusted") => None,
             Some(_) => Some(Distrust::Refused),
             None if self.trusts_unasked(start) => None,
             // With no user config, as in CI, or one that can't be read, there is nobody to ask.
             None => {
-                let mut own = self
-                    .below
-                    .iter()
-                    .filter(|layer| layer.is_editable())
-                    .filter_map(|layer| layer.config.as_ref());
+                let editable = self.below.iter().filter(|layer| layer.is_editable());
+                let mut own = editable.filter_map(|layer| layer.config.as_ref());
                 (own.clone().next().is_some() && own.all(|file| file.is_fully_read()))
                     .then_some(Distrust::NoEntry)
             }
@@ -104,39 +91,47 @@ impl ProjectFinder<'_> {
             entry.item.as_table()?.string(&["trust_level"])
         })
     }
+}
 
-    /// The repository's root, or for a linked worktree that of its main checkout.
-    fn main_checkout(&self, folder: &Path) -> Option<PathBuf> {
-        let checkout = folder.ancestors().find(|step| self.has_marker(step, ".git"))?;
-        if self.disk.node(&checkout.join(".git")).kind == Kind::Folder {
-            return Some(checkout.into());
+fn has_marker(disk: &dyn Disk, release: &Release, folder: &Path, marker: &str) -> bool {
+    let path = folder.join(marker);
+    match disk.node(&path).kind {
+        Kind::Missing => false,
+        Kind::Folder if marker == ".git" && release.has(Change::GitFolderNeedsHead) => {
+            disk.node(&path.join("HEAD")).kind != Kind::Missing
         }
-        let own_state = self.git_state(checkout)?;
-        let worktrees = own_state.parent().filter(|parent| parent.ends_with("worktrees"))?;
-        let (common, main) = (worktrees.parent()?, worktrees.parent()?.parent()?);
-        // Not so for a worktree that was moved or copied, or one of a bare repository.
-        let is_registered = || {
-            let way_back = resolve(self.disk.text(&own_state.join("gitdir"))?.trim(), &own_state, None);
-            let mains = self.git_state(main).unwrap_or_else(|| main.join(".git"));
-            let is_same = |a: &Path, b: &Path| self.disk.real(a) == self.disk.real(b);
-            Some(is_same(way_back.parent()?, checkout) && is_same(&mains, common))
-        };
-        (!self.release.has(Change::WorktreeVerified) || is_registered()?)
-            .then(|| self.disk.real(main).to_path_buf())
+        _ => true,
     }
+}
 
-    /// Where a `.git` that is a file leads.
-    fn git_state(&self, checkout: &Path) -> Option<PathBuf> {
-        let pointer = self.disk.text(&checkout.join(".git"))?;
-        Some(resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None))
+/// The repository's root, or for a linked worktree that of its main checkout.
+fn main_checkout(disk: &dyn Disk, release: &Release, folder: &Path) -> Option<PathBuf> {
+    let checkout = folder.ancestors().find(|step| has_marker(disk, release, step, ".git"))?;
+    if disk.node(&checkout.join(".git")).kind == Kind::Folder {
+        return Some(checkout.into());
     }
+    let own_git_dir = git_dir(disk, checkout)?;
+    let worktrees = own_git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?;
+    let (common, main) = (worktrees.parent()?, worktrees.parent()?.parent()?);
+    // Not so for a worktree that was moved or copied, or one of a bare repository.
+    let is_registered = || {
+        let registered = resolve(disk.text(&own_git_dir.join("gitdir"))?.trim(), &own_git_dir, None);
+        let main_git_dir = git_dir(disk, main).unwrap_or_else(|| main.join(".git"));
+        let is_same = |a: &Path, b: &Path| disk.real(a) == disk.real(b);
+        Some(is_same(registered.parent()?, checkout) && is_same(&main_git_dir, common))
+    };
+    (!release.has(Change::WorktreeVerified) || is_registered()?).then(|| disk.real(main).to_path_buf())
+}
+
+/// Where a `.git` that is a file leads.
+fn git_dir(disk: &dyn Disk, checkout: &Path) -> Option<PathBuf> {
+    let pointer = disk.text(&checkout.join(".git"))?;
+    Some(resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None))
 }
 
 /// For a path in a linked worktree, the same path in the main checkout.
 pub fn in_main_checkout(disk: &dyn Disk, release: &Release, path: &Path) -> Option<PathBuf> {
-    let search =
-        ProjectFinder { disk, release, os: Os::default(), named_paths: &[], below: &[], above: None };
-    let checkout = path.ancestors().skip(1).find(|step| search.has_marker(step, ".git"))?;
-    let main = search.main_checkout(checkout).filter(|main| main != checkout)?;
+    let checkout = path.ancestors().skip(1).find(|step| has_marker(disk, release, step, ".git"))?;
+    let main = main_checkout(disk, release, checkout).filter(|main| main != checkout)?;
     Some(main.join(path.strip_prefix(checkout).ok()?))
 }

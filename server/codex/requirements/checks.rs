@@ -5,7 +5,7 @@ use super::{
 };
 use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
-use crate::syntax::{Item, Step, Table};
+use crate::syntax::{Item, Table};
 
 /// The one feature whose settings can be required too.
 const WITH_SETTINGS: &str = "runtime_agent_instances";
@@ -19,8 +19,7 @@ const NEVER_EMPTY: [&[&str]; 5] = [
 ];
 
 pub fn refusal(path: &[&str], reason: &str) -> Fault {
-    let path = path.iter().map(|key| Step::Key((*key).into())).collect();
-    Fault { path, kind: FaultKind::Other { reason: reason.into() }, effect: Effect::Unusable }
+    Fault::at_keys(path, FaultKind::Other { reason: reason.into() }, Effect::Unusable)
 }
 
 /// The strings of a list.
@@ -41,16 +40,14 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
     }
     for name in FEATURES {
         let features = kept.entries_in(&[name]).iter();
-        let tables =
-            features.filter(|feature| feature.item.as_table().is_some() && feature.key != WITH_SETTINGS);
-        faults.extend(tables.map(|feature| Fault {
-            kind: FaultKind::WrongType { expected: "a boolean".into() },
-            ..refusal(&[name, &feature.key], "")
-        }));
+        for feature in features.filter(|it| it.item.as_table().is_some() && it.key != WITH_SETTINGS) {
+            let kind = FaultKind::WrongType { expected: "a boolean".into() };
+            faults.push(Fault::at_keys(&[name, &feature.key], kind, Effect::Unusable));
+        }
     }
     if FEATURES.iter().all(|name| kept.get(name).is_some()) {
         let kind = FaultKind::TwoNames { new_name: FEATURES[0].into() };
-        faults.push(Fault { kind, ..refusal(&FEATURES[1..], "") });
+        faults.push(Fault::at_keys(&FEATURES[1..], kind, Effect::Unusable));
     }
     if [DEFAULT_PERMISSIONS, ALLOWED_PROFILES]
         .iter()

@@ -9,7 +9,6 @@ mod servers;
 use rustc_hash::FxHashSet;
 
 use super::{Effect, Fault, FaultKind, Keys, Scope, removed};
-use crate::codex::Change;
 use crate::syntax::{Item, Step, Table, Value};
 
 /// Adds to the faults that the key table found, but never a second at one path.
@@ -21,10 +20,8 @@ pub fn check(keys: &Keys, root: &Table, faults: &mut Vec<Fault>) {
     checker.providers();
     checker.permissions();
     checker.limits();
-    if !checker.faults.is_empty() {
-        let mut taken: FxHashSet<Vec<Step>> = faults.iter().map(|fault| fault.path.clone()).collect();
-        faults.extend(checker.faults.into_iter().filter(|fault| taken.insert(fault.path.clone())));
-    }
+    let mut taken: FxHashSet<Vec<Step>> = faults.iter().map(|fault| fault.path.clone()).collect();
+    faults.extend(checker.faults.into_iter().filter(|fault| taken.insert(fault.path.clone())));
 }
 
 struct Checker<'a> {
@@ -33,15 +30,7 @@ struct Checker<'a> {
     faults: Vec<Fault>,
 }
 
-fn steps(path: &[&str]) -> Vec<Step> {
-    path.iter().map(|key| Step::Key((*key).into())).collect()
-}
-
 impl<'a> Checker<'a> {
-    fn has(&self, change: Change) -> bool {
-        self.keys.of_release.release.has(change)
-    }
-
     /// A Codex past the table's end may have more built-in names than we know.
     fn knows_built_ins(&self) -> bool {
         self.keys.of_release.learned.is_none()
@@ -69,7 +58,7 @@ impl<'a> Checker<'a> {
     }
 
     fn add(&mut self, path: &[&str], kind: FaultKind, effect: Effect) {
-        self.faults.push(Fault { path: steps(path), kind, effect });
+        self.faults.push(Fault::at_keys(path, kind, effect));
     }
 
     fn unreadable(&mut self, path: &[&str], reason: impl Into<String>) {

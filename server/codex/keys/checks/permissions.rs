@@ -5,17 +5,15 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::codex::keys::{Effect, FaultKind};
+use crate::codex::permissions::SandboxMode;
 use crate::syntax::Item;
-
-const BUILT_IN_PROFILES: [&str; 3] = [":read-only", ":workspace", ":danger-full-access"];
 
 impl Checker<'_> {
     pub(super) fn permissions(&mut self) {
         for (name, _) in self.tables(&["permissions"]).filter(|(name, _)| name.starts_with(':')) {
             self.unusable(&["permissions", name], "only a built-in profile's name starts with `:`");
         }
-        let is_misshapen = self.root.get("permissions").is_some_and(|entry| entry.item.as_table().is_none());
-        if is_misshapen {
+        if self.root.get("permissions").is_some_and(|entry| entry.item.as_table().is_none()) {
             return;
         }
         let has = |key| self.root.get(key).is_some();
@@ -38,11 +36,11 @@ impl Checker<'_> {
             self.out_of_range(&depth, "an integer of 1 or more");
         }
         let entries = self.root.entries_in(&["permissions"]).iter();
-        // A profile's value is taken out as it is visited.
+        // A profile's value is taken out as it is visited, so that a circle shows.
         let mut profiles: FxHashMap<&str, Option<&Item>> =
             entries.map(|entry| (entry.key.as_str(), Some(&entry.item))).collect();
-        let (mut name, mut named_at, mut built_in) =
-            (chosen, vec!["default_permissions"], &BUILT_IN_PROFILES[..]);
+        let all = SandboxMode::ALL.map(SandboxMode::profile);
+        let (mut name, mut named_at, mut built_in) = (chosen, vec!["default_permissions"], &all[..]);
         while !name.starts_with(':') {
             let profile = match profiles.get_mut(name).map(Option::take) {
                 Some(Some(profile)) => profile.as_table(),
@@ -53,8 +51,8 @@ impl Checker<'_> {
             };
             let Some(profile) = profile else { return };
             let Some(parent) = profile.string(&["extends"]) else { return };
-            (named_at, name, built_in) =
-                (vec!["permissions", name, "extends"], parent, &BUILT_IN_PROFILES[..2]);
+            // No profile may extend full access.
+            (named_at, name, built_in) = (vec!["permissions", name, "extends"], parent, &all[..2]);
         }
         if !built_in.contains(&name) && self.knows_built_ins() {
             let words = built_in.iter().map(|word| (*word).to_owned()).collect();

@@ -14,46 +14,43 @@ enum BuiltIn {
 }
 
 impl Keys {
-    /// On a release past the table's end, any may be.
+    /// True of any name on a release that is newer than the key table.
     pub fn is_built_in_provider(&self, name: &str) -> bool {
-        let checker = Checker { keys: self, root: &Table::default(), faults: Vec::new() };
-        checker.built_in(name).is_some() || !checker.knows_built_ins()
+        self.built_in_provider(name).is_some() || self.of_release.learned.is_some()
     }
-}
 
-impl Checker<'_> {
-    fn built_in(&self, name: &str) -> Option<BuiltIn> {
+    fn built_in_provider(&self, name: &str) -> Option<BuiltIn> {
+        let has = |change| self.of_release.release.has(change);
         let bedrock = || {
             let effect =
-                if self.has(Change::BedrockCheckedOnReading) { Effect::Unreadable } else { Effect::Unusable };
+                if has(Change::BedrockCheckedOnReading) { Effect::Unreadable } else { Effect::Unusable };
             BuiltIn::Adjustable(&["base_url", "auth", "http_headers", "aws"], effect)
         };
         Some(match name {
-            "openai" if self.has(Change::OpenAiCatalogUrl) => BuiltIn::Reserved(Some(&["model_catalog_url"])),
+            "openai" if has(Change::OpenAiCatalogUrl) => BuiltIn::Reserved(Some(&["model_catalog_url"])),
             "openai" | "ollama" | "lmstudio" => BuiltIn::Reserved(None),
             "amazon-bedrock" => bedrock(),
-            "amazon-bedrock-runtime" if self.has(Change::BedrockRuntimeProvider) => bedrock(),
-            "gcp" if self.has(Change::GcpProvider) => BuiltIn::Adjustable(
+            "amazon-bedrock-runtime" if has(Change::BedrockRuntimeProvider) => bedrock(),
+            "gcp" if has(Change::GcpProvider) => BuiltIn::Adjustable(
                 &["base_url", "auth", "http_headers", "project_id", "location", "credential_file"],
                 Effect::Unusable,
             ),
             _ => return None,
         })
     }
+}
 
+impl Checker<'_> {
     pub(super) fn providers(&mut self) {
         for (name, provider) in self.tables(&["model_providers"]) {
             let changed = |allowed: &[&str]| -> Vec<&str> {
-                let set = provider
-                    .entries
-                    .iter()
-                    .filter(|entry| is_set(&entry.item))
-                    .map(|entry| entry.key.as_str());
-                set.filter(|key| *key != "wire_api" && !allowed.contains(key))
+                let set = provider.entries.iter().filter(|entry| is_set(&entry.item));
+                set.map(|entry| entry.key.as_str())
+                    .filter(|key| *key != "wire_api" && !allowed.contains(key))
                     .filter(|key| self.knows(&["model_providers", name, key]))
                     .collect()
             };
-            match self.built_in(name) {
+            match self.keys.built_in_provider(name) {
                 Some(BuiltIn::Reserved(Some(allowed))) if changed(allowed).is_empty() => {}
                 Some(BuiltIn::Reserved(_)) => {
                     let reason = format!(
@@ -76,8 +73,8 @@ impl Checker<'_> {
             Some(providers) => providers.is_none_or(|providers| providers.get(name).is_some()),
             None => false,
         };
-        let chosen = self.text(&["model_provider"]).filter(|_| self.knows_built_ins());
-        if chosen.is_some_and(|name| self.built_in(name).is_none() && !is_defined(name)) {
+        let chosen = self.text(&["model_provider"]);
+        if chosen.is_some_and(|name| !self.keys.is_built_in_provider(name) && !is_defined(name)) {
             self.unusable(
                 &["model_provider"],
                 "no provider of this name is built in or under `[model_providers]`",

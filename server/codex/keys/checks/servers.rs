@@ -1,6 +1,6 @@
 //! An MCP server is a command or a URL, and each has keys of its own.
 
-use super::{Checker, steps};
+use super::Checker;
 use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::syntax::{Step, Table};
 
@@ -57,10 +57,10 @@ impl Checker<'_> {
         for (index, variable) in variables.iter().enumerate() {
             let source = variable.as_table().and_then(|variable| variable.string(&["source"]));
             if source.is_some_and(|source| !words.contains(&source)) && self.knows_built_ins() {
-                let mut path = steps(&["mcp_servers", name, "env_vars"]);
-                path.extend([Step::Index(index), Step::Key("source".into())]);
                 let kind = FaultKind::WrongWord { words: words.map(Into::into).into() };
-                self.faults.push(Fault { path, kind, effect: Effect::Unreadable });
+                let mut fault = Fault::at_keys(&["mcp_servers", name, "env_vars"], kind, Effect::Unreadable);
+                fault.path.extend([Step::Index(index), Step::Key("source".into())]);
+                self.faults.push(fault);
             }
         }
     }
