@@ -111,20 +111,18 @@ impl<'a> ConfiguredCommand<'a> {
     /// The leading arguments that nothing will expand. The rest are code, or go to a program that expands them.
     pub fn literal_args(&self) -> &'a [Item] {
         let mut follows_interpreter = false;
-        let words =
-            std::iter::once(self.program).chain(self.args).map(|word| word.as_str().unwrap_or_default());
-        let mut literal = words.map(|word| {
+        let ends_literal_part = |word: &Item| {
+            let word = word.as_str().unwrap_or_default();
             let is_code_flag =
-                matches!(&*word.to_ascii_lowercase(), "-e" | "-p" | "eval" | "--eval" | "-command")
-                    || word.eq_ignore_ascii_case("/c")
+                matches!(&*word.to_ascii_lowercase(), "-e" | "-p" | "eval" | "--eval" | "-command" | "/c")
                     || word.len() <= 4 && word.starts_with('-') && word.ends_with('c');
             let ends =
                 follows_interpreter && is_code_flag || EXPANDS_ARGUMENTS.contains(&&*program_name(word));
             follows_interpreter |= runs_code(word);
-            !ends
-        });
-        &self.args
-            [..literal.position(|is_literal| !is_literal).map_or(self.args.len(), |at| at.saturating_sub(1))]
+            ends
+        };
+        let end = std::iter::once(self.program).chain(self.args).position(ends_literal_part);
+        &self.args[..end.map_or(self.args.len(), |at| at.saturating_sub(1))]
     }
 
     /// The first thing that is sure to keep it from starting.

@@ -170,13 +170,9 @@ impl Config {
             holders.take(owners).for_each(|part| part.faults.push(fault.clone()));
         }
         self.defer_to_user(layers);
+        let faults = self.parts.iter().flat_map(|part| &part.faults);
+        let stops_anyway = Vec::from_iter(faults.filter(|fault| fault.effect == Effect::Unreadable).cloned());
         for index in 0..self.parts.len() {
-            let stops_anyway = self
-                .parts
-                .iter()
-                .flat_map(|part| &part.faults)
-                .filter(|fault| fault.effect == Effect::Unreadable);
-            let stops_anyway: Vec<Fault> = stops_anyway.cloned().collect();
             self.parts[index].faults_alone.retain(|fault| !stops_anyway.contains(fault));
             if !self.parts[index].faults_alone.is_empty() {
                 self.parts[index].unresolved = self.relative_paths_in_force(index);

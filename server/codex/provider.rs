@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::config::Config;
 use super::disk::Disk;
+use super::kinds::profile_of_file;
 use super::layers::Machine;
 use super::paths::CATALOG_FILE;
 use super::spawn::MODEL;
@@ -62,7 +63,7 @@ fn takes_sign_in(config: &Config, provider: &str) -> bool {
 impl super::Setup {
     /// Whether requests are paid for by the account that Codex is signed in to.
     pub fn passes_sign_in_on(&self) -> bool {
-        takes_sign_in(&self.config, self.config.merged.string(&["model_provider"]).unwrap_or("openai"))
+        takes_sign_in(&self.config, self.config.merged.string(&PROVIDER).unwrap_or("openai"))
     }
 }
 
@@ -117,7 +118,7 @@ fn fetched_list(
 /// Whether a profile picks its own provider. Its sessions write to the same cache.
 fn has_provider_profile(disk: &dyn Disk, home: &Path) -> bool {
     let entries = disk.list(home);
-    let profiles = entries.iter().filter(|(path, _)| path.to_string_lossy().ends_with(".config.toml"));
+    let profiles = entries.iter().filter(|(path, _)| profile_of_file(path).is_some());
     profiles.filter_map(|(path, _)| disk.file(path)).any(|file| file.document.root.find(&PROVIDER).is_some())
 }
 

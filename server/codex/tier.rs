@@ -4,8 +4,8 @@ use super::config::Config;
 use super::spawn::{Setting, Stage, TIER};
 use super::{CatalogSource, Change, Facts};
 
-pub const FAST_MODE: [&str; 2] = ["features", "fast_mode"];
-pub const ULTRAFAST_MODE: [&str; 2] = ["features", "ultrafast_mode"];
+const FAST_MODE: [&str; 2] = ["features", "fast_mode"];
+const ULTRAFAST_MODE: [&str; 2] = ["features", "ultrafast_mode"];
 pub const FAST_OPT_OUT: [&str; 2] = ["notice", "fast_default_opt_out"];
 /// The `service_tier` that asks for the standard tier.
 pub const STANDARD: &str = "default";

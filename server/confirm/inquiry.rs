@@ -109,20 +109,12 @@ impl Inquiry {
         let cwd = trusted.last().cloned().unwrap_or(Path::new(SPARE).join("work"));
         if lists {
             files.extend(agents(setup, &codex_home, is_copied));
-            files.extend(
-                setup
-                    .hook_files
-                    .json
-                    .iter()
-                    .map(|it| Given::parsed(&it.file, is_copied(&setup.layers[it.layer]))),
-            );
-            files.extend(
-                setup
-                    .layers
-                    .iter()
-                    .filter(|it| it.is_editable())
-                    .flat_map(|it| rules_and_skills(setup, disk, it)),
-            );
+            for hooks in &setup.hook_files.json {
+                files.push(Given::parsed(&hooks.file, is_copied(&setup.layers[hooks.layer])));
+            }
+            for layer in setup.layers.iter().filter(|layer| layer.is_editable()) {
+                files.extend(rules_and_skills(setup, disk, layer));
+            }
             // With plugins on, Codex runs git at once. So it gets each plugin's hooks as those of a project.
             for (number, hooks) in plugin_hooks(setup, disk, &codex_home).enumerate() {
                 let folder = trusted.push_mut(Path::new(SPARE).join(format!("plugin-{number}")));
@@ -130,10 +122,9 @@ impl Inquiry {
                 files.extend(Given::unparsed(disk, &hooks, true).map(|given| Given { copy_at, ..given }));
             }
         }
-        files
-            .iter_mut()
-            .flat_map(|file| &mut file.copy_at)
-            .for_each(|at| *at = setup.target.installed_path(at));
+        for path in files.iter_mut().flat_map(|file| &mut file.copy_at) {
+            *path = setup.target.installed_path(path);
+        }
         let is_active = |at: &PathBuf| NEVER_COPIED.iter().any(|name| at.ends_with(name));
         if files.iter().filter_map(|file| file.copy_at.as_ref()).any(is_active) {
             return Err("a config names one of Codex's own files");

@@ -32,8 +32,8 @@ pub fn is_overruled(environment: &Environment) -> bool {
     files.chain(on_windows).filter(|path| path.is_file()).any(|path| {
         let root = Document::parse(fs::read_to_string(path).unwrap_or_default()).root;
         let keys = OVERRIDES.iter().map(|(key, _)| *key).chain(ACTIVE_REQUIREMENTS);
-        let set = keys.filter_map(|key| root.find(&Vec::from_iter(key.split('.'))));
-        set.into_iter().any(|entry| entry.item.as_bool() != Some(false))
+        let mut set = keys.filter_map(|key| root.find(&Vec::from_iter(key.split('.'))));
+        set.any(|entry| entry.item.as_bool() != Some(false))
     })
 }
 

@@ -5,8 +5,7 @@ mod token;
 
 use std::borrow::Cow;
 
-pub use spelling::only_near;
-use token::SHORTEST_TOKEN;
+pub use spelling::{nearest, only_near};
 pub use token::{has_token_prefix, runs, tokens, without_tokens};
 
 /// Longer names are cut: a message must stay readable whatever a file holds.
@@ -60,9 +59,6 @@ pub fn is_unprintable(letter: char) -> bool {
 
 /// A user's name or value on one line, cut if it is very long, and less any token, or password or query of a URL.
 pub fn plain(text: &str) -> String {
-    if is_simple_name(text) {
-        return text.to_owned();
-    }
     // A secret that straddles the cut must be whole to be seen as one.
     let shown = without_tokens(&text[..text.floor_char_boundary(8 * LONGEST_NAME)]);
     let end = shown.floor_char_boundary(LONGEST_NAME);
@@ -72,17 +68,7 @@ pub fn plain(text: &str) -> String {
 
 /// The same in backticks. It is one code span in Markdown, whatever it holds.
 pub fn code(text: &str) -> String {
-    match text {
-        "" => "`\"\"`".to_owned(),
-        _ if is_simple_name(text) => ["`", text, "`"].concat(),
-        _ => format!("`{}`", plain(text).replace('`', "'")),
-    }
-}
-
-/// Too short for a token, and with nothing to escape, as nearly every name in a message is.
-fn is_simple_name(text: &str) -> bool {
-    text.len() < SHORTEST_TOKEN
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
+    if text.is_empty() { "`\"\"`".to_owned() } else { format!("`{}`", plain(text).replace('`', "'")) }
 }
 
 /// Whether a key of this name holds sentences, written for a person or a model to read.
@@ -100,26 +86,6 @@ pub fn folded(name: &str) -> String {
 pub fn is_abbreviation(typed: &str, name: &str) -> bool {
     let mut letters = name.chars().flat_map(char::to_lowercase);
     typed.chars().flat_map(char::to_lowercase).all(|wanted| letters.any(|letter| letter == wanted))
-}
-
-/// The candidate that a mistyped word most likely meant, if any is near.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if word.len() > LONGEST_NAME {
-        return None;
-    }
-    let wanted = folded(word);
-    let most = (wanted.len() / 4).clamp(1, 3);
-    let close_in_length =
-        candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 6);
-    let distances = close_in_length.filter_map(|candidate| {
-        let other = folded(candidate);
-        let may_be_near = other.chars().count().abs_diff(wanted.chars().count()) <= most;
-        may_be_near.then(|| (strsim::osa_distance(&wanted, &other), candidate))
-    });
-    distances
-        .filter(|&(distance, _)| distance <= most)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
 }
 
 /// With a capital and a full stop.
@@ -160,12 +126,5 @@ mod tests {
     fn an_estimate_has_two_digits() {
         let expected = ["about 7", "about 460", "about 1,000", "about 11,000", "about 1,200,000"];
         assert_eq!([7, 456, 996, 11_454, 1_234_567].map(about), expected);
-    }
-
-    #[test]
-    fn only_a_near_word_is_suggested() {
-        let words = ["read-only", "workspace-write", "high"];
-        let found = ["ReadOnly", "hgih", "write", "no"].map(|word| nearest(word, words));
-        assert_eq!(found, [Some("read-only"), Some("high"), None, None]);
     }
 }

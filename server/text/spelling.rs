@@ -1,9 +1,25 @@
 //! Tells a misspelling from another name.
 
-use super::folded;
+use super::{LONGEST_NAME, folded};
 
 /// Below this length, one other letter makes another word, as `cmd` and `cwd` or `mode` and `model` are.
 const SHORTEST_WITH_A_WRONG_LETTER: usize = 5;
+
+/// The candidate that a mistyped word most likely meant. It allows up to three edits, and so guesses more than `only_near`.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if word.len() > LONGEST_NAME {
+        return None;
+    }
+    let typed = folded(word);
+    let most = (typed.len() / 4).clamp(1, 3);
+    let distances = candidates.into_iter().filter_map(|candidate| {
+        let name = folded(candidate);
+        let may_be_near = name.chars().count().abs_diff(typed.chars().count()) <= most;
+        may_be_near.then(|| (strsim::osa_distance(&typed, &name), candidate))
+    });
+    let (distance, candidate) = distances.min_by_key(|&(distance, _)| distance)?;
+    (distance <= most).then_some(candidate)
+}
 
 /// The one candidate that differs from a word only in case, `-` and `_`, or else the only one that is one slip away.
 pub fn only_near<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -34,7 +50,14 @@ fn is_one_slip(typed: &str, name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::only_near;
+    use super::*;
+
+    #[test]
+    fn only_a_near_word_is_suggested() {
+        let words = ["read-only", "workspace-write", "high"];
+        let found = ["ReadOnly", "hgih", "write", "no"].map(|word| nearest(word, words));
+        assert_eq!(found, [Some("read-only"), Some("high"), None, None]);
+    }
 
     #[test]
     fn a_slip_is_near_and_another_word_is_not() {

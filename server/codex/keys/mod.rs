@@ -20,10 +20,8 @@ pub use learned::{Learned, Question};
 pub use rows::all_words;
 
 use self::key::KeyRelease;
-use super::paths;
-use super::{Release, recorded};
-use crate::syntax::Step;
-use crate::syntax::Table;
+use super::{Release, paths, recorded};
+use crate::syntax::{Step, Table};
 
 /// The keys of one release. Paths hold the user's own names (`mcp_servers.docs.url`) and no array indices.
 pub struct Keys {
@@ -66,12 +64,8 @@ impl Keys {
         rest.iter().try_fold(self.top(scope, first)?, |key, name| {
             let tables = tables_of(key);
             let named = tables.iter().find_map(|table| table.child(name).filter(|child| child.is_named()));
-            let any_name = || {
-                tables
-                    .iter()
-                    .filter(|table| !table.name().contains('='))
-                    .find_map(|table| table.child(rows::ANY_NAME))
-            };
+            let mut untagged = tables.iter().filter(|table| !table.name().contains('='));
+            let mut any_name = || untagged.find_map(|table| table.child(rows::ANY_NAME));
             named.or_else(|| any_name().filter(|key| !key.attributes().has("unknown")))
         })
     }

@@ -177,15 +177,13 @@ pub fn find(
     release: &Release,
     target: &Target,
 ) -> (Vec<Layer>, Option<PathBuf>) {
-    let (codex_home, profile) = match target {
-        Target::Home { folder, profile } => (Some(folder), profile.as_ref().or(machine.profile.as_ref())),
-        Target::System(_) => (None, None),
+    let codex_home = match target {
+        Target::Home { folder, .. } => Some(folder),
+        Target::System(_) => None,
         Target::Lone(kind, file) => return (vec![Layer::lone(disk, *kind, file)], None),
-        Target::User { profile } => {
-            (machine.codex_home.as_ref(), profile.as_ref().or(machine.profile.as_ref()))
-        }
-        _ => (machine.codex_home.as_ref(), machine.profile.as_ref()),
+        _ => machine.codex_home.as_ref(),
     };
+    let profile = target.profile().or(machine.profile.as_deref());
     let system = if let Target::System(folder) = target { Some(folder) } else { machine.system.as_ref() };
     let mut layers = Vec::new();
     layers.extend(system.map(|system| Layer::read(disk, LayerKind::System, system, CONFIG)));
@@ -204,16 +202,9 @@ pub fn find(
     match target {
         Target::Folder(folder) => {
             let above = managed.as_ref().filter(|_| release.has(Change::ManagedConfigTrusts));
-            let search = ProjectFinder {
-                disk,
-                release,
-                os: machine.os,
-                named_paths: &machine.named_paths,
-                below: &layers,
-                above,
-            };
-            let found = search.root(folder);
-            let projects = search.project_layers(machine, &found, folder);
+            let finder = ProjectFinder { disk, release, machine, below: &layers, above };
+            let found = finder.root(folder);
+            let projects = finder.project_layers(&found, folder);
             layers.extend(projects);
             root = Some(found);
         }

@@ -6,14 +6,13 @@ use super::{DOT_CODEX, Distrust, Layer, LayerKind, Machine};
 use crate::codex::disk::{Disk, File, Kind, resolve};
 use crate::codex::kinds::CONFIG;
 use crate::codex::permissions::SandboxMode;
-use crate::codex::{Change, Os, Release};
+use crate::codex::{Change, Release};
 use crate::syntax::Item;
 
 pub(super) struct ProjectFinder<'a> {
     pub disk: &'a dyn Disk,
     pub release: &'a Release,
-    pub os: Os,
-    pub named_paths: &'a [PathBuf],
+    pub machine: &'a Machine,
     /// Only the layers around the project have a say in finding and trusting it.
     pub below: &'a [Layer],
     pub above: Option<&'a Layer>,
@@ -33,8 +32,8 @@ impl ProjectFinder<'_> {
         folder.ancestors().find(is_root).unwrap_or(folder).into()
     }
 
-    pub fn project_layers(&self, machine: &Machine, root: &Path, folder: &Path) -> Vec<Layer> {
-        let codex_home = machine.not_a_project.as_ref().map(|home| self.disk.real(home));
+    pub fn project_layers(&self, root: &Path, folder: &Path) -> Vec<Layer> {
+        let codex_home = self.machine.not_a_project.as_ref().map(|home| self.disk.real(home));
         let inside = folder.ancestors().take_while(|step| step.starts_with(root));
         let mut layers: Vec<Layer> = inside
             .map(|step| (step, step.join(DOT_CODEX)))
@@ -72,14 +71,14 @@ impl ProjectFinder<'_> {
         let sandbox = setting("default_permissions")
             .map_or(setting("sandbox_mode"), |name| Some(SandboxMode::of_profile(name)?.name()));
         let has_sandbox =
-            self.os.has_sandbox(|path| self.configs().find_map(|file| file.document.root.find(path)));
+            self.machine.os.has_sandbox(|path| self.configs().find_map(|file| file.document.root.find(path)));
         !self.release.has(Change::TrustNeedsEntry)
             && sandbox.is_some_and(|mode| mode == "danger-full-access" || mode != "read-only" && has_sandbox)
             && self.trust_level(start).is_none()
     }
 
     fn trust_level(&self, folder: &Path) -> Option<&str> {
-        let steps = self.named_paths.iter().flat_map(|path| path.ancestors());
+        let steps = self.machine.named_paths.iter().flat_map(|path| path.ancestors());
         let other_names = steps.filter(|step| *step != folder && *self.disk.real(step) == *folder);
         [folder].into_iter().chain(other_names).find_map(|name| self.entry_for(name))
     }
@@ -87,7 +86,7 @@ impl ProjectFinder<'_> {
     fn entry_for(&self, folder: &Path) -> Option<&str> {
         let path = folder.to_str()?;
         self.configs().find_map(|file| {
-            let entry = self.os.project_entry(file.document.root.table(&["projects"])?, path)?;
+            let entry = self.machine.os.project_entry(file.document.root.table(&["projects"])?, path)?;
             entry.item.as_table()?.string(&["trust_level"])
         })
     }
