@@ -4,10 +4,10 @@ use super::agent::{INSTRUCTIONS, NICKNAMES};
 use super::spawn::DEFAULT_MODEL;
 use super::{Change, Release};
 
-/// A child always has its parent's.
+/// A child always has its parent's values for these.
 pub const PERMISSION_KEYS: [&str; 3] = ["sandbox_mode", "approval_policy", "default_permissions"];
 
-const ALWAYS: [&str; 9] = [
+const ALWAYS_APPLIED: [&str; 9] = [
     "name",
     "description",
     NICKNAMES,
@@ -19,7 +19,7 @@ const ALWAYS: [&str; 9] = [
     "personality",
 ];
 
-/// With their old names.
+/// The features that an agent file can still turn off, and their old names.
 const FEATURES_TO_SWITCH_OFF: [&str; 9] = [
     "shell_tool",
     "apps",
@@ -37,9 +37,9 @@ pub enum Applies {
     Yes,
     /// Only the value `false` does anything.
     OnlyOff,
-    /// Some of the keys under it do.
+    /// Only some of the keys under it apply.
     InPart,
-    /// It did in older releases.
+    /// It applied until this change.
     NoLonger(Change),
     Never,
 }
@@ -48,7 +48,7 @@ pub fn in_agent_file(path: &[&str], release: &Release) -> Applies {
     let until = |change| if release.has(change) { Applies::NoLonger(change) } else { Applies::Yes };
     let is_limited = release.has(Change::AgentKeysLimited);
     match path {
-        [key, ..] if ALWAYS.contains(key) => Applies::Yes,
+        [key, ..] if ALWAYS_APPLIED.contains(key) => Applies::Yes,
         [key, ..] if PERMISSION_KEYS.contains(key) => Applies::Never,
         ["service_tier"] => until(Change::AgentTierIgnored),
         ["agents"] if !is_limited => Applies::InPart,

@@ -13,7 +13,7 @@ pub enum Runtime {
     V1,
     V2,
     Disabled,
-    /// A word from a newer Codex.
+    /// A runtime that only a newer Codex knows.
     #[serde(other)]
     Unknown,
 }
@@ -29,7 +29,7 @@ impl Runtime {
     }
 }
 
-/// The fields that we use, under Codex's names: the rest of its megabyte is prompts.
+/// The fields of a catalog entry that we use, under Codex's names. The rest is mostly prompts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub slug: String,
@@ -43,7 +43,7 @@ pub struct Model {
     pub supported_reasoning_levels: Vec<ReasoningLevel>,
     #[serde(default)]
     pub service_tiers: Vec<Tier>,
-    /// What the terminal interface asks for when it is the parent and nothing says otherwise.
+    /// The tier that the terminal interface asks for with this model as the parent, unless the config sets one.
     pub default_service_tier: Option<String>,
     pub upgrade: Option<Upgrade>,
     pub context_window: Option<i64>,
@@ -105,7 +105,7 @@ impl FromIterator<Model> for Catalog {
 }
 
 impl Catalog {
-    /// When it was fetched, if this release did that. Codex ignores a list that another release cached.
+    /// When the list was fetched, if this release fetched it. Codex ignores a list that another release cached.
     pub fn fetched_by(&self, release: &Release) -> Option<Timestamp> {
         // Codex writes its version without the pre-release part.
         let is_same =
@@ -113,7 +113,7 @@ impl Catalog {
         self.fetched_at.as_ref().filter(|_| is_same)?.parse().ok()
     }
 
-    /// These models and another list's, which win where both have one.
+    /// The models of both catalogs. `other` wins where both have a slug.
     pub fn overlaid(&self, other: &Catalog) -> Catalog {
         let kept = self.models.iter().filter(|model| other.get(&model.slug).is_none());
         kept.chain(&other.models).cloned().collect()

@@ -87,7 +87,7 @@ const INSTRUCTIONS: &str = "base_instructions";
 pub struct CatalogFault {
     /// In the catalog file.
     pub span: Span,
-    /// The slug of the entry that it is in.
+    /// The slug of the entry that has the fault.
     pub model: Option<String>,
     pub kind: CatalogFaultKind,
 }
@@ -98,7 +98,7 @@ pub enum CatalogFaultKind {
     Syntax(String),
     /// No list of entries under `models`.
     NoModels,
-    /// The object at the span lacks these. It is an entry, or the value of the field `within` one.
+    /// The object at the span lacks these fields. It is a model's entry, or that entry's field named by `within`.
     Missing {
         within: Option<&'static str>,
         fields: Vec<&'static str>,

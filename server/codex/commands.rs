@@ -26,7 +26,7 @@ pub struct ConfiguredCommand<'a> {
     pub program: &'a Item,
     pub args: &'a [Item],
     pub cwd: Option<&'a str>,
-    /// The `PATH` that its own `env` sets.
+    /// The `PATH` that the command's own `env` sets.
     pub search_path: Option<&'a str>,
 }
 
@@ -63,7 +63,7 @@ pub enum CommandFault {
     /// A Windows path in double quotes, whose `\n`, `\t` or `\r` became a control character.
     EscapeInPath,
     NotOnPath,
-    /// Its own `PATH` has an unexpanded variable, and so lacks the program.
+    /// The `PATH` in the command's `env` has an unexpanded variable, and so lacks the program.
     LostPath,
     Missing(PathBuf),
     /// A folder for a program, or a file for `cwd`.
@@ -72,7 +72,7 @@ pub enum CommandFault {
 }
 
 impl<'a> ConfiguredCommand<'a> {
-    /// Of a table with `command`, `args`, `cwd` and `env`.
+    /// Reads a table with `command`, `args`, `cwd` and `env`.
     pub fn in_table(table: &'a Table) -> Option<ConfiguredCommand<'a>> {
         Some(ConfiguredCommand {
             program: Some(&table.get("command")?.item).filter(|program| program.as_str().is_some())?,
@@ -82,7 +82,7 @@ impl<'a> ConfiguredCommand<'a> {
         })
     }
 
-    /// Of a list that starts with the program.
+    /// Reads a list that starts with the program.
     pub fn in_list(list: &'a Item) -> Option<ConfiguredCommand<'a>> {
         let (program, args) = list.as_array()?.split_first()?;
         program.as_str().map(|_| ConfiguredCommand { program, args, cwd: None, search_path: None })
@@ -97,7 +97,7 @@ impl<'a> ConfiguredCommand<'a> {
         self.args.first()?.as_str().filter(|argument| is_script_of(self.name(), argument))
     }
 
-    /// Whether the first argument is several, as `-y server` is for `npx`, or a script and its own.
+    /// Whether the first argument is really several, such as `-y server` for `npx`, or a script with its arguments.
     fn has_joined_arguments(&self) -> bool {
         let Some((first, _)) = self.args.first().and_then(|arg| arg.as_str()?.split_once(' ')) else {
             return false;
@@ -125,7 +125,7 @@ impl<'a> ConfiguredCommand<'a> {
         &self.args[..end.map_or(self.args.len(), |at| at.saturating_sub(1))]
     }
 
-    /// The first thing that is sure to keep it from starting.
+    /// The first fault that is sure to keep the command from starting.
     pub fn fault(&self, around: &Surroundings) -> Option<(Part, CommandFault)> {
         let cwd = self.cwd.map_or(Ok(around.working_folder.map(Path::to_owned)), |cwd| {
             around.locate(cwd, around.working_folder, Kind::Folder)
@@ -154,7 +154,7 @@ impl<'a> ConfiguredCommand<'a> {
             return Some(CommandFault::CommandLine);
         }
         if !name.is_empty() && !name.contains(['/', '\\', '$', '%']) {
-            return self.search(around);
+            return self.search_fault(around);
         }
         let mut attempts = around.program_suffixes().iter().map(|suffix| {
             match around.locate(&format!("{name}{suffix}"), folder, Kind::File) {
@@ -167,10 +167,10 @@ impl<'a> ConfiguredCommand<'a> {
         attempts.next()?.filter(|_| attempts.all(|fault| fault.is_some()))
     }
 
-    fn search(&self, around: &Surroundings) -> Option<CommandFault> {
+    fn search_fault(&self, around: &Surroundings) -> Option<CommandFault> {
         let own: Option<Vec<PathBuf>> = self.search_path.map(|path| std::env::split_paths(path).collect());
         let folders = own.as_deref().or(around.search_path).filter(|_| around.is_users_machine)?;
-        let may_hold = |folder: &PathBuf| match folder.is_absolute() {
+        let may_have_program = |folder: &PathBuf| match folder.is_absolute() {
             true => around.program_suffixes().iter().any(|suffix| {
                 around.disk.node(&folder.join(format!("{}{suffix}", self.name()))).kind == Kind::File
             }),
@@ -179,12 +179,12 @@ impl<'a> ConfiguredCommand<'a> {
         };
         let is_lost = self.search_path.is_some_and(|path| references(path).next().is_some());
         let fault = if is_lost { CommandFault::LostPath } else { CommandFault::NotOnPath };
-        (!folders.iter().any(may_hold)).then_some(fault)
+        (!folders.iter().any(may_have_program)).then_some(fault)
     }
 }
 
 impl Surroundings<'_> {
-    /// For a command that a shell runs, as a hook's is. Only one plain command is judged, by the files that it names.
+    /// The fault in a line that a shell runs, such as a hook's. Only one plain command is judged, by the files it names.
     pub fn fault_in_shell(&self, line: &str, home: Option<&Path>) -> Option<CommandFault> {
         let is_plain = self.os != Os::Windows && !line.contains([';', '|', '&', '`', '(', '\n']);
         let words = shlex::split(line).filter(|_| is_plain)?;
@@ -247,7 +247,7 @@ impl Surroundings<'_> {
         }
     }
 
-    /// Whether every copy of the project has this path, if any has.
+    /// Whether a path is inside the project and not generated, so that every checkout should have it.
     fn is_checked_in(&self, path: &Path) -> bool {
         let inside = self.project.and_then(|project| path.strip_prefix(project).ok());
         inside.is_some_and(|inside| inside.iter().all(|step| !GENERATED.iter().any(|name| step == *name)))
@@ -269,7 +269,7 @@ pub fn is_unexpanded(path: &str) -> bool {
     starts_at_home(path) || references(path).next().is_some()
 }
 
-/// A path may have spaces, so it takes more than that.
+/// Whether a program's name is really a whole command line. A space alone doesn't prove it, since paths have spaces.
 fn is_command_line(around: &Surroundings, text: &str, folder: Option<&Path>) -> bool {
     let mut words = text.split_whitespace();
     let Some(first) = words.next() else { return false };

@@ -16,7 +16,8 @@ pub const V2_FEATURE: [&str; 2] = ["features", "multi_agent_v2"];
 
 const SHELL_POLICY: &str = "shell_environment_policy";
 
-/// Each of the shell policy's filters that a layer has, with each of the other form, which it drops from lower layers.
+/// The shell policy has two forms: `filters`, and `exclude` with `include_only`. A layer that uses one drops the
+/// other from lower layers. Gives each such entry of a layer, with a path that it drops.
 pub fn displaced_filters(layer: &Table) -> impl Iterator<Item = (&Entry, [&'static str; 2])> {
     const PAIRS: [[&str; 2]; 4] = [
         ["filters", "exclude"],
@@ -35,10 +36,10 @@ pub struct LayerConfig {
     pub file: Arc<File>,
     /// What Codex keeps of the file.
     pub kept: Table,
-    /// Its share of the merged config's faults.
+    /// The merged config's faults that are in this layer.
     pub faults: Vec<Fault>,
     pub bad_files: Vec<BadFile>,
-    /// Faults that it has only when read alone. Codex does that to resolve its paths and to find its agents.
+    /// Faults that the layer has only when read alone, as Codex reads it to resolve its paths and find its agents.
     pub faults_alone: Vec<Fault>,
     /// A project's faults that the user's config would settle, where there is none to read.
     pub faults_without_user: Vec<Fault>,
@@ -47,7 +48,7 @@ pub struct LayerConfig {
 }
 
 impl LayerConfig {
-    /// What must be valid without the other layers: all of it if it has paths to resolve, else `[agents]`.
+    /// What must be valid without the other layers: the whole config if it has paths to resolve, else `[agents]`.
     fn read_alone(&self) -> Table {
         let mut table = self.kept.clone();
         if written_paths(&self.kept).is_empty() {
@@ -70,7 +71,7 @@ pub struct Config {
     pub questions: Vec<Question>,
     pub catalog_file: Option<CatalogFile>,
     pub requirements: Option<Requirements>,
-    /// What those come to. Its values are in `merged`, over every layer's.
+    /// The effect of the requirements. The enforced values are in `merged` too, over every layer's.
     pub enforced: Option<Enforced>,
     pub unread: Vec<UnreadSource>,
 }
@@ -164,10 +165,10 @@ impl Config {
                 requirements.add_fault(fault);
                 continue;
             }
-            // An unknown key is as wrong in each layer that has it. A value is the highest layer's.
-            let owners = if fault.kind == FaultKind::UnknownKey { usize::MAX } else { 1 };
+            // An unknown key is reported in each layer that has it, and a wrong value only in the highest.
+            let most_layers = if fault.kind == FaultKind::UnknownKey { usize::MAX } else { 1 };
             let holders = self.parts.iter_mut().rev().filter(|part| part.kept.follow(&fault.path).is_some());
-            holders.take(owners).for_each(|part| part.faults.push(fault.clone()));
+            holders.take(most_layers).for_each(|part| part.faults.push(fault.clone()));
         }
         self.defer_to_user(layers);
         let faults = self.parts.iter().flat_map(|part| &part.faults);
@@ -269,7 +270,7 @@ impl Config {
         self.parts.iter().map(|part| &part.file).chain(others)
     }
 
-    /// For configs that Codex has been seen to load.
+    /// Drops the faults that would stop Codex, once Codex has been seen to load these configs.
     pub(super) fn forget_refusals(&mut self) {
         let faults = self.parts.iter_mut().map(|part| &mut part.faults);
         for faults in faults.chain(self.requirements.iter_mut().map(|requirements| &mut requirements.faults))

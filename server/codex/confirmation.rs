@@ -1,4 +1,4 @@
-//! What the user's Codex said about a set-up's files. Each part holds for as long as its text stays the same.
+//! What the user's Codex said about a set-up's files. What it said of a file holds until that file's text changes.
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use crate::syntax::Span;
 
 pub struct Confirmation {
     pub release: Release,
-    /// Of all that Codex was given.
+    /// A hash of all the files that Codex was given.
     pub digest: u64,
-    /// The configs, where Codex loaded them.
+    /// The configs that Codex loaded, or `None` if it refused them.
     pub loaded: Option<Vec<Arc<File>>>,
     pub complaints: Vec<Complaint>,
-    /// The files of those that only Codex parses.
+    /// The files with complaints that only Codex parses, such as skills.
     pub unparsed: Vec<Arc<File>>,
     /// Each hook's file, its position as `[hooks.state]` writes it, and the hash by which Codex trusts it.
     pub hook_hashes: Vec<(Arc<File>, String, String)>,
@@ -31,11 +31,11 @@ pub enum Outcome {
 }
 
 pub struct Complaint {
-    /// As Codex was given it.
+    /// The file as it was when Codex was asked.
     pub file: Arc<File>,
     /// `None` where Codex names no more than the file.
     pub span: Option<Span>,
-    /// Masked.
+    /// Codex's message, with secrets masked.
     pub words: String,
     pub outcome: Outcome,
 }
@@ -52,7 +52,7 @@ pub fn has_same_text(then: &File, now: &File) -> bool {
 }
 
 impl Complaint {
-    /// Where it is in a file as that is now. It follows its key through other edits, and goes with its value.
+    /// The complaint's span in the file's current text. It follows its key through edits, until the value changes.
     pub fn span_in(&self, now: &File) -> Option<Span> {
         if has_same_text(&self.file, now) {
             return Some(self.span.unwrap_or_else(|| now.document.first_line()));

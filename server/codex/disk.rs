@@ -1,4 +1,4 @@
-//! What the model may ask about files. `host::Snapshot` answers, and always gives the same answer.
+//! What the analysis may ask about files. `host::Snapshot` answers, and always gives the same answer.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -42,7 +42,7 @@ pub enum Unreadable {
 pub struct File {
     /// The path by which Codex reaches it.
     pub path: Arc<Path>,
-    /// The same with links resolved: its identity.
+    /// The path with links resolved, which identifies the file.
     pub real: Arc<Path>,
     pub document: Document,
     pub unreadable: Option<Unreadable>,
@@ -56,7 +56,7 @@ pub fn has_same_lines(a: &str, b: &str) -> bool {
 }
 
 impl File {
-    /// Whether this is its real path. That has one spelling, so the bytes tell.
+    /// Compares bytes, since a real path has only one spelling.
     pub fn is_at(&self, real: &Path) -> bool {
         self.real.as_os_str() == real.as_os_str()
     }
@@ -99,14 +99,14 @@ impl Place {
         Place { file: file.clone(), span }
     }
 
-    /// From one.
+    /// Counted from one.
     pub fn line(&self) -> usize {
         self.file.document.locate(self.span.start).0 + 1
     }
 }
 
 pub trait Disk {
-    /// The system whose rules for paths it follows.
+    /// The operating system whose rules for paths apply.
     fn os(&self) -> Os;
     fn node(&self, path: &Path) -> Node;
     /// The path with its links resolved, as far as it exists.
@@ -117,15 +117,15 @@ pub trait Disk {
     fn file(&self, path: &Path) -> Option<Arc<File>>;
     /// A file that Codex reads as JSON, whatever its name.
     fn json(&self, path: &Path) -> Option<Arc<File>>;
-    /// True where that can't be told.
+    /// Also true where the permission is unknown.
     fn is_executable(&self, path: &Path) -> bool;
-    /// A file that isn't TOML. Its text must never reach a message.
+    /// A file's unparsed text, which must never reach a message.
     fn text(&self, path: &Path) -> Option<ArcStr>;
     /// A `model_catalog_json` file, or what is wrong with it.
     fn catalog(&self, path: &Path) -> Result<Arc<Catalog>, String>;
     fn modified(&self, path: &Path) -> Option<Timestamp>;
 
-    /// Where a path in a config leads on that system.
+    /// Where a path in a config leads, by the rules of `os`.
     fn resolve(&self, written: &str, folder: &Path, home: Option<&Path>) -> PathBuf {
         source_path(self, resolve(&self.os().with_host_separators(written), folder, home))
     }
@@ -158,7 +158,7 @@ pub fn normalized(path: &Path) -> PathBuf {
     result
 }
 
-/// The way from a folder to a path, with `/` between the steps.
+/// A path relative to a folder, with `/` as the separator.
 pub fn relative(path: &Path, folder: &Path) -> String {
     let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {

@@ -6,7 +6,7 @@ use super::disk::{Disk, Kind};
 use super::kinds::{CONFIG, SETTINGS};
 use super::layers::{DOT_CODEX, Machine, Target};
 
-/// The key in `agents-lsp.toml` that says what its folder is, and its words.
+/// The key in `agents-lsp.toml` that says what its folder is, and the values that it takes.
 pub const KIND: &str = "kind";
 pub const KINDS: [&str; 2] = ["home", "project"];
 
@@ -15,7 +15,7 @@ const IN_CHEZMOI: &str = "dot_codex";
 const IN_STOW: &str = "dot-codex";
 const TEMPLATE: &str = ".tmpl";
 
-/// chezmoi's prefixes, in the order in which they may stand. With each, why such an entry's text is not the file's.
+/// chezmoi's prefixes, in the order in which they may stand. Some have a reason why such an entry can't be checked.
 const PREFIXES: [(&str, Option<&str>); 12] = [
     ("create_", None),
     ("modify_", Some("a script of chezmoi's")),
@@ -31,7 +31,7 @@ const PREFIXES: [(&str, Option<&str>); 12] = [
     ("executable_", None),
 ];
 
-/// A name in chezmoi's source state, less its prefixes but `dot_`, and why its text can't be checked.
+/// A name in chezmoi's source state without its prefixes (`dot_` stays), and any reason why it can't be checked.
 fn without_prefixes(mut name: &str) -> (&str, Option<&'static str>) {
     let mut reason = None;
     for (prefix, meaning) in PREFIXES {
@@ -46,13 +46,13 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn is_chezmois(folder: &Path) -> bool {
+fn is_chezmoi_home(folder: &Path) -> bool {
     let name = name_of(folder);
     name.ends_with(IN_CHEZMOI) && without_prefixes(name) == (IN_CHEZMOI, None)
 }
 
 fn chezmoi_home_of(path: &Path) -> Option<&Path> {
-    path.ancestors().skip(1).find(|folder| is_chezmois(folder))
+    path.ancestors().skip(1).find(|folder| is_chezmoi_home(folder))
 }
 
 /// The name that Codex will see.
@@ -71,7 +71,7 @@ pub fn installed_path(path: &Path) -> PathBuf {
     }
 }
 
-/// The other way round: where the file is kept that Codex will find at a path.
+/// The inverse of `installed_path`: where the repository keeps the file that Codex will find at a path.
 pub fn source_path(disk: &(impl Disk + ?Sized), path: PathBuf) -> PathBuf {
     let Some(parent) = path.parent().filter(|_| chezmoi_home_of(&path).is_some()) else { return path };
     let (folder, name) = (source_path(disk, parent.to_owned()), name_of(&path));
@@ -81,7 +81,7 @@ pub fn source_path(disk: &(impl Disk + ?Sized), path: PathBuf) -> PathBuf {
     found.unwrap_or_else(|| folder.join(name))
 }
 
-/// For an entry from which a tool makes a file: that file's path, and what the entry is.
+/// For a template, script or other source of a file: the path of the file that it makes, and what kind of source it is.
 pub fn made_from(path: &Path) -> Option<(PathBuf, &'static str)> {
     let name = name_of(path);
     let prefixed = without_prefixes(name).1.filter(|_| chezmoi_home_of(path).is_some());
@@ -91,21 +91,21 @@ pub fn made_from(path: &Path) -> Option<(PathBuf, &'static str)> {
     Some((path.with_file_name(bare), reason))
 }
 
-/// Whether a file that is not there will be made from one beside it.
+/// Whether a missing file will be made from a template or other source beside it.
 pub fn will_be_made(disk: &dyn Disk, path: &Path) -> bool {
     let beside = disk.list(path.parent().unwrap_or(path));
     beside.iter().any(|(entry, _)| made_from(entry).is_some_and(|(made, _)| made == path))
 }
 
-/// Whether its name makes it a layer.
+/// Whether a folder is named `.codex`, in any tool's spelling.
 pub fn is_named_as_layer(folder: &Path) -> bool {
-    [DOT_CODEX, IN_STOW].contains(&name_of(folder)) || is_chezmois(folder)
+    [DOT_CODEX, IN_STOW].contains(&name_of(folder)) || is_chezmoi_home(folder)
 }
 
 /// The set-up that a folder is the layer of, by its place or by `kind`. `None` for the Codex home that is in use.
 pub fn target_of(disk: &dyn Disk, machine: &Machine, folder: &Path) -> Option<Target> {
     let settings = disk.file(&source_path(disk, folder.join(SETTINGS)));
-    let told =
+    let declared_kind =
         settings.as_ref().and_then(|file| file.document.root.string(&[KIND])).filter(|it| KINDS.contains(it));
     let own_home = machine.not_a_project.as_deref();
     let is_in_use = || {
@@ -113,21 +113,21 @@ pub fn target_of(disk: &dyn Disk, machine: &Machine, folder: &Path) -> Option<Ta
             home == folder || machine.codex_home.is_some() && disk.real(home) == disk.real(folder)
         })
     };
-    if !is_named_as_layer(folder) && told != Some(KINDS[0]) || is_in_use() {
+    if !is_named_as_layer(folder) && declared_kind != Some(KINDS[0]) || is_in_use() {
         return None;
     }
-    let holder = disk.real(folder.parent()?);
-    let folder = holder.join(folder.file_name()?);
+    let parent = disk.real(folder.parent()?);
+    let folder = parent.join(folder.file_name()?);
     let is_linked_to = |home: &Path| disk.real(&home.join(CONFIG)).starts_with(disk.real(&folder));
     let is_home = !folder.ends_with(DOT_CODEX)
-        || told.map_or_else(
-            || is_stow_package(disk, &holder) || own_home.is_some_and(is_linked_to),
+        || declared_kind.map_or_else(
+            || is_stow_package(disk, &parent) || own_home.is_some_and(is_linked_to),
             |it| it == KINDS[0],
         );
-    Some(if is_home { Target::Home { folder, profile: None } } else { Target::Folder(holder.to_path_buf()) })
+    Some(if is_home { Target::Home { folder, profile: None } } else { Target::Folder(parent.to_path_buf()) })
 }
 
-/// One that Stow's own files mark, or that is named for Codex and holds nothing but dotfiles.
+/// Whether a folder has Stow's ignore file, or holds only dotfiles and is named `codex` or lies in a Stow folder.
 fn is_stow_package(disk: &dyn Disk, folder: &Path) -> bool {
     let has = |folder: &Path, name: &str| disk.node(&folder.join(name)).kind != Kind::Missing;
     let is_dotfile = |path: &Path| name_of(path).starts_with('.');

@@ -84,13 +84,13 @@ pub struct Facts {
     pub basis: Basis,
     pub catalog: Arc<Catalog>,
     pub source: CatalogSource,
-    /// About the catalog.
+    /// Why `catalog` may not be the one that Codex uses.
     pub doubt: Option<Doubt>,
     /// The list that the release ships, which an account's or a provider's may replace.
     pub bundled: Arc<Catalog>,
     pub sign_in: SignIn,
     pub keys: Arc<Keys>,
-    /// About the keys.
+    /// Why `keys` may not be this release's.
     pub keys_doubt: Option<Doubt>,
 }
 
@@ -101,7 +101,7 @@ impl Facts {
         Facts::shipping(release, basis, catalog)
     }
 
-    /// The same, where its catalog is at hand.
+    /// As `recorded`, but with this catalog as the one that the release ships.
     pub fn shipping(release: Release, basis: Basis, catalog: Arc<Catalog>) -> Facts {
         let keys = Arc::new(Keys::of(&release.clone().min(recorded::newest()), &Learned::default()));
         let doubt = Doubt::about_recorded(&release);
@@ -118,7 +118,7 @@ impl Facts {
         }
     }
 
-    /// For a config under which Codex doesn't use the account's list.
+    /// The facts under a config that keeps Codex from using the account's list of models.
     pub(super) fn without_account(&self) -> Facts {
         let is_accounts = matches!(self.source, CatalogSource::Account(_));
         Facts {
@@ -129,7 +129,7 @@ impl Facts {
         }
     }
 
-    /// Whether they would give the same answers. Keys differ only by what a new Codex has been asked.
+    /// Whether both would give the same answers. Never for an unrecorded release, whose keys change as it is asked.
     pub fn is_same_as(&self, other: &Facts) -> bool {
         (&self.release, self.basis, &self.catalog, &self.source, self.doubt, self.sign_in)
             == (&other.release, other.basis, &other.catalog, &other.source, other.doubt, other.sign_in)
@@ -167,7 +167,7 @@ impl Facts {
         matches!(self.source, CatalogSource::Provider(_) | CatalogSource::BuiltInFor(_))
     }
 
-    /// What follows "is not in".
+    /// The catalog as a message names it, after "is not in".
     pub fn catalog_name(&self) -> String {
         match self.source {
             CatalogSource::File => "your `model_catalog_json`".to_owned(),

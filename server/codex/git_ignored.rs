@@ -9,7 +9,7 @@ use crate::codex::disk::{Disk, Kind};
 pub fn is_ignored(disk: &dyn Disk, file: &Path) -> bool {
     let is_root = |folder: &Path| disk.node(&folder.join(".git")).kind != Kind::Missing;
     let Some(depth) = file.ancestors().skip(1).position(is_root) else { return false };
-    // The nearest file that has a pattern for it decides.
+    // The nearest ignore file with a matching pattern decides.
     let verdict = |folder: &Path, name: &str| {
         let mut patterns = GitignoreBuilder::new(folder);
         for line in disk.text(&folder.join(name))?.trim_start_matches('\u{feff}').lines() {

@@ -16,13 +16,13 @@ pub const AGENTS: &str = "agents";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FileKind {
     Config,
-    /// It has no name of its own: its folder or a `config_file` makes it one.
+    /// Any name will do: a file is an agent by its folder, or by a `config_file` that names it.
     Agent,
     Hooks,
     Requirements,
     /// Something among a layer's files that Codex doesn't load.
     Stray,
-    /// This tool's own.
+    /// This tool's `agents-lsp.toml`.
     Settings,
     /// A file that only Codex parses, such as a `.rules` file or a skill.
     Unparsed,
@@ -57,7 +57,7 @@ pub fn language_of(path: &Path) -> Language {
     row_of(path).map_or(Language::Toml, |(.., language)| language)
 }
 
-/// Whether its name allows it to be of a kind that we parse.
+/// Whether a file of this name may be of a kind that we parse.
 pub fn may_be_checked(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "toml") || row_of(path).is_some()
 }

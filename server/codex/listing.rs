@@ -39,7 +39,7 @@ pub fn as_tokens(setup: &Setup, bytes: usize) -> usize {
     if is_in_every_request(setup) { (bytes as f64 / BYTES_PER_TOKEN).round() as usize } else { 0 }
 }
 
-/// A V1 parent whose model Codex knows gets the spawn tool only once it searches for it.
+/// A V1 parent on a model in the catalog gets the spawn tool only after searching for it.
 fn is_in_every_request(setup: &Setup) -> bool {
     let session = &setup.session;
     let is_known = || setup.facts.catalog.lookup(&session.parent.model.value).is_some();

@@ -50,7 +50,7 @@ impl Setup {
     }
 }
 
-/// Its own file, or the config that declares it.
+/// The agent's own file, or else the config that declares it.
 fn path_of(definition: &Definition) -> Arc<Path> {
     definition.file.as_ref().map_or_else(|| definition.place().file, |agent| agent.file.clone()).path.clone()
 }

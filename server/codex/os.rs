@@ -51,7 +51,7 @@ impl Os {
         }
     }
 
-    /// Whether its usual file system takes `Config.toml` and `config.toml` for one file.
+    /// Whether this system's usual file system takes `Config.toml` and `config.toml` for one file.
     pub fn ignores_case(self) -> bool {
         self != Os::Linux
     }

@@ -64,7 +64,7 @@ fn gather<'a>(
 pub struct BadFile {
     pub entry: Entry,
     pub path: PathBuf,
-    /// `None` where it is missing.
+    /// What is wrong with the file, such as "is empty". `None` where it is missing.
     pub fault: Option<String>,
 }
 

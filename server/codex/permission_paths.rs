@@ -36,7 +36,7 @@ impl PathFault {
 }
 
 pub struct BadPath {
-    /// From the top of the config.
+    /// The rule's keys, from the top of the config.
     pub keys: Vec<Substr>,
     pub fault: PathFault,
 }
@@ -44,7 +44,7 @@ pub struct BadPath {
 /// Checks a profile, and those that it extends.
 pub fn check(config: &Table, profile: &str, release: &Release, os: Os) -> Vec<BadPath> {
     let chain = profile_chain(config, profile);
-    // The nearest profile that has a rule decides it.
+    // A rule belongs to the nearest profile in the chain that has it.
     let mut owners = FxHashMap::default();
     for (name, rules) in chain.iter().rev().filter_map(|(name, it)| Some((*name, it.table(&["filesystem"])?)))
     {

@@ -51,7 +51,7 @@ impl SandboxMode {
     }
 }
 
-/// A value, and where it is written. Codex's default has no place.
+/// A value, and where it is written. `place` is `None` for Codex's default.
 #[derive(Clone, Debug)]
 pub struct Sourced<T> {
     pub value: T,
@@ -181,7 +181,7 @@ pub fn profile_chain<'a>(root: &'a Table, name: &'a str) -> Vec<(&'a str, &'a Ta
         .collect()
 }
 
-/// A chain as one profile. Merging by halves keeps a long one quick.
+/// Merges a `profile_chain` into one profile. Merging by halves keeps a long chain from taking quadratic time.
 pub fn flattened(chain: &[(&str, &Table)]) -> Table {
     match chain {
         [] => Table::default(),

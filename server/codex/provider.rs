@@ -99,23 +99,23 @@ fn fetched_list(
     let home = machine.codex_home.as_ref()?;
     let catalog = disk.catalog(&home.join(MODELS_CACHE)).ok()?;
     let fetched_at = catalog.fetched_by(&facts.release)?;
-    let is_since_saved = [&PROVIDER[..], &["model_providers", provider]]
+    let is_newer_than_config = [&PROVIDER[..], &["model_providers", provider]]
         .into_iter()
         .filter_map(|path| config.find(path))
         .all(|(file, _)| disk.modified(&file.path).is_some_and(|saved| saved <= fetched_at));
     let parent = config.merged.string(&MODEL);
     let lists_parent = parent.map(|parent| catalog.get(parent).is_some());
-    if is_since_saved && lists_parent != Some(false) && !has_provider_profile(disk, home) {
+    if is_newer_than_config && lists_parent != Some(false) && !has_provider_profile(disk, home) {
         return Some(FetchedList { catalog, fetched_at, doubt: None });
     }
-    // An account's list has OpenAI's models too, so one of those says nothing where the user is signed in.
-    let is_telling =
+    // An account's list has OpenAI's models too, so for a signed-in user, finding one of them proves nothing.
+    let is_evidence =
         facts.sign_in == SignIn::None || parent.is_some_and(|name| facts.bundled.get(name).is_none());
     let doubt = Some(Doubt::ProviderListUnconfirmed);
-    (lists_parent == Some(true) && is_telling).then_some(FetchedList { catalog, fetched_at, doubt })
+    (lists_parent == Some(true) && is_evidence).then_some(FetchedList { catalog, fetched_at, doubt })
 }
 
-/// Whether a profile picks its own provider. Its sessions write to the same cache.
+/// Whether a profile picks its own provider. That profile's sessions overwrite the same cache of models.
 fn has_provider_profile(disk: &dyn Disk, home: &Path) -> bool {
     let entries = disk.list(home);
     let profiles = entries.iter().filter(|(path, _)| profile_of_file(path).is_some());

@@ -18,7 +18,7 @@ pub fn releases() -> Vec<Release> {
     RELEASES.clone()
 }
 
-/// Sorted releases. More than two that were recorded in a row read `0.160.0 to 0.177.4`.
+/// Lists sorted releases for a message. More than two that were recorded in a row read `0.160.0 to 0.177.4`.
 pub fn in_words(sorted: &[Release]) -> String {
     let runs = sorted.chunk_by(|a, b| RELEASES.windows(2).any(|pair| pair[0] == *a && pair[1] == *b));
     let words = runs.flat_map(|run| match run {
@@ -32,7 +32,7 @@ pub fn newest() -> Release {
     Range::all().last.clone()
 }
 
-/// The catalog that a release ships. One that isn't recorded gets that of the last before it.
+/// The catalog that a release ships. An unrecorded release gets the catalog of the last recorded one before it.
 pub fn catalog(release: &Release) -> Catalog {
     catalog_of(MODELS.iter().copied(), release)
 }
@@ -150,7 +150,7 @@ impl Range {
     }
 }
 
-/// The lines of a table, each parted from the range that it ends in.
+/// The rows of a data file, each split from the range of releases in its last column.
 pub(super) fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, Range)> {
     table.lines().map(row)
 }
@@ -164,7 +164,7 @@ pub(super) fn row(line: &str) -> (&str, Range) {
     (row, Range { first: recorded(first), last })
 }
 
-/// What the user must be told of an installed release that is past our tables.
+/// What the user must be told of an installed release that is newer than our tables.
 pub fn assumption_about(release: &Release) -> Option<String> {
     let newest = newest();
     (*release > newest).then(|| {

@@ -45,7 +45,7 @@ impl<'a> McpServer<'a> {
     }
 }
 
-/// The marks that a server's name may have besides ASCII letters and digits.
+/// The punctuation that a server's name may have besides ASCII letters and digits.
 pub fn name_marks(release: &Release) -> &'static str {
     if release.has(Change::ServerNamesWidened) { "_-.:@/" } else { "_-" }
 }

@@ -99,7 +99,7 @@ impl Thread {
         tier::name(self.tier())
     }
 
-    /// What follows its price: ` at the fast tier`, or nothing at the standard one.
+    /// The words after its price in a message: ` at the fast tier`, or nothing at the standard one.
     pub fn tier_phrase(&self) -> String {
         self.tier.as_ref().map(|_| format!(" at the {} tier", plain(self.tier_name()))).unwrap_or_default()
     }
@@ -135,7 +135,7 @@ impl Failure {
     }
 }
 
-/// All that a spawn depends on, but for the agent.
+/// All that a spawn depends on, except the agent file.
 #[derive(Clone)]
 pub struct Session {
     pub parent: Thread,
@@ -159,7 +159,7 @@ impl Session {
         let effort = setting(&EFFORT, Stage::Parent).or_else(|| default_effort(known?, Stage::Parent));
         let tiers = TierConfig::of(config);
         let tier = tiers.for_parent(facts, &model.value);
-        // The provider's list, which we lack, has the model's `multi_agent_version`.
+        // Without the provider's list, the model's `multi_agent_version` is unknown, not absent.
         let unseen = Model { multi_agent_version: Some(Runtime::Unknown), ..Model::default() };
         let runtime = runtime(config, known.or((facts.source == CatalogSource::Unknown).then_some(&unseen)));
         let integer = |path: &[&str]| config.merged.find(path)?.item.as_integer();
@@ -229,7 +229,7 @@ impl Session {
             child.effort = model.and_then(|model| default_effort(model, Stage::Default));
         }
         if let Some(effort) = &self.default_effort {
-            // A parent that Codex doesn't know has no efforts at all.
+            // A parent's model that is outside the catalog supports no effort at all.
             let is_unknown_parent = self.default_model.is_none() && facts.rejects_unlisted_models();
             if facts
                 .catalog

@@ -92,7 +92,7 @@ impl TierConfig {
         (!self.opted_out && is_sent(default)).then(|| Setting::by_default(default, Stage::Parent))
     }
 
-    /// The tier of a child on this model, given its agent file's own. Its model's default never applies.
+    /// The tier of a child on this model, where `own` is its agent file's tier. The model's default tier never applies.
     pub fn for_child(
         &self,
         facts: &Facts,

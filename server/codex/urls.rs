@@ -36,7 +36,7 @@ impl UrlFault {
     }
 }
 
-/// What stands at the end of a base URL, where Codex appends `/responses` as text.
+/// Extra text at the end of a base URL. It breaks requests, since Codex appends `/responses` as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Surplus {
     Endpoint(&'static str),
@@ -46,7 +46,7 @@ pub enum Surplus {
 }
 
 impl Surplus {
-    /// With the URL that is left without any of them.
+    /// The surplus in a base URL, and the URL without any surplus.
     pub fn of(text: &str) -> Option<(Surplus, &str)> {
         let (path, rest) = text.split_at(text.find(['?', '#']).unwrap_or(text.len()));
         let trimmed = path.trim_end().trim_end_matches('/');

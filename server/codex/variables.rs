@@ -49,7 +49,7 @@ fn reference_at(text: &str, start: usize) -> Option<(usize, ReferenceMeaning<'_>
         };
         return Some((rest.len() - after.len(), meaning));
     }
-    // Without braces, only a name in capitals counts: passwords, patterns and encoded URLs have these marks too.
+    // Without braces, only a name in capitals counts: passwords, patterns and encoded URLs have `$` and `%` too.
     let inner = rest.strip_prefix("$env:").unwrap_or(&rest[1..]);
     let (name, after) = inner.split_at(inner.find(|letter| !is_name_letter(letter)).unwrap_or(inner.len()));
     let has_words = name.contains('_') || !name.contains(|letter: char| letter.is_ascii_digit());

@@ -1,4 +1,4 @@
-//! What Codex said, as the cache keeps it: files by their place in the inquiry, and no value from any of them.
+//! What Codex said, as the cache keeps it: files by their index in the inquiry, and no value from any file.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use crate::secrets::Policy;
 use crate::syntax::Span;
 use crate::text::plain;
 
-/// Stands in a remark for the value that it is about.
+/// A placeholder in a remark's words for the value that the remark is about, which must not be cached.
 pub(super) const OWN_VALUE: &str = "\u{fffc}";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -18,10 +18,10 @@ pub struct Answer {
     pub(super) remarks: Vec<Remark>,
     pub(super) hook_hashes: Vec<(usize, String, String)>,
     pub(super) deployed_hooks: Vec<DeployedHook>,
-    /// An administrator's settings ruled out a server, so Codex has only loaded the configs.
+    /// An administrator's settings ruled out running `codex app-server`, so Codex has only loaded the configs.
     pub is_partial: bool,
     #[serde(skip)]
-    pub(super) may_be_kept: bool,
+    pub(super) may_be_cached: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Answer {
         let mut unparsed = Vec::from_iter(self.remarks.iter().map(|remark| remark.file));
         unparsed.retain(|&index| inquiry.files.get(index).is_some_and(|given| given.file.is_none()));
         unparsed.dedup();
-        let configs = inquiry.files[..inquiry.configs].iter().filter_map(|given| given.file.clone());
+        let configs = inquiry.files[..inquiry.config_count].iter().filter_map(|given| given.file.clone());
         let hash = |(file, position, hash): &(usize, String, String)| {
             Some((file_at(*file)?, position.clone(), hash.clone()))
         };

@@ -1,4 +1,4 @@
-//! An inquiry's files in a scratch folder, each at its own path below it, and Codex started among them.
+//! Copies an inquiry's files into a scratch folder, under their full paths, and starts Codex on the copies.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,23 +22,24 @@ impl<'a> Copies<'a> {
     pub fn write(scratch: &'a Scratch, inquiry: &'a Inquiry) -> Result<Copies<'a>> {
         let copies = Copies { scratch, inquiry };
         for file in &inquiry.files[inquiry.layers.len()..] {
-            file.copy_at.iter().try_for_each(|path| scratch.write(copies.twin(path), &file.text))?;
+            file.copy_at.iter().try_for_each(|path| scratch.write(copies.copy_path(path), &file.text))?;
         }
         for folder in inquiry.trusted.iter().map(|folder| folder.join(DOT_CODEX)).chain([inquiry.cwd.clone()])
         {
-            fs::create_dir_all(copies.twin(&folder))?;
+            fs::create_dir_all(copies.copy_path(&folder))?;
         }
         // The search for a root must end inside the scratch folder, which may itself lie in a project.
         let (root, marker) = inquiry.root.clone().unwrap_or((inquiry.cwd.clone(), ".git".to_owned()));
         let others = inquiry.trusted.iter().filter(|folder| !inquiry.cwd.starts_with(folder));
         for root in others.chain([&root]) {
-            let _ = scratch.write(copies.twin(&root.join(&marker).join("HEAD")), "ref: refs/heads/main\n");
+            let _ =
+                scratch.write(copies.copy_path(&root.join(&marker).join("HEAD")), "ref: refs/heads/main\n");
         }
         copies.write_configs(|_, config| config.clone())?;
         Ok(copies)
     }
 
-    pub fn twin(&self, path: &Path) -> PathBuf {
+    pub fn copy_path(&self, path: &Path) -> PathBuf {
         scratch_path(&self.scratch.home().join("files"), path)
     }
 
@@ -50,35 +51,38 @@ impl<'a> Copies<'a> {
         })
     }
 
-    /// `edit` gives what to write of a layer. Codex takes no `--profile` here, so a profile is merged into its config.
+    /// Writes each layer's config as `edit` changes it.
+    /// Codex takes no `--profile` here, so a profile is merged into the user's config.
     pub fn write_configs(&self, edit: impl Fn(usize, &Table) -> Table) -> Result<()> {
         let trust = |folder: &PathBuf| {
             format!(
                 "{} = 'trusted'\n",
-                dotted(&["projects", &self.twin(folder).to_string_lossy(), "trust_level"])
+                dotted(&["projects", &self.copy_path(folder).to_string_lossy(), "trust_level"])
             )
         };
-        let ours =
-            self.inquiry.users_part.clone() + &self.inquiry.trusted.iter().map(trust).collect::<String>();
+        let ours = self.inquiry.user_config_stub.clone()
+            + &self.inquiry.trusted.iter().map(trust).collect::<String>();
         let mut user = Document::parse(ours).root;
         for (index, config) in self.configs() {
             match self.inquiry.layers[index] {
                 LayerKind::User | LayerKind::Profile => user = user.merged(&edit(index, &config.root)),
                 _ => self.scratch.write(
-                    self.twin(self.inquiry.files[index].copy_at.as_ref().context("a config is copied")?),
+                    self.copy_path(self.inquiry.files[index].copy_at.as_ref().context("a config is copied")?),
                     &edit(index, &config.root).to_toml(),
                 )?,
             }
         }
-        self.scratch.write(self.twin(&self.inquiry.codex_home.join(CONFIG)), &user.to_toml())
+        self.scratch.write(self.copy_path(&self.inquiry.codex_home.join(CONFIG)), &user.to_toml())
     }
 
     pub fn command(&self) -> Command {
         let (mut command, inquiry) = (self.scratch.command(), self.inquiry);
-        command.current_dir(self.twin(&inquiry.cwd)).env("CODEX_HOME", self.twin(&inquiry.codex_home));
+        command
+            .current_dir(self.copy_path(&inquiry.cwd))
+            .env("CODEX_HOME", self.copy_path(&inquiry.codex_home));
         // A config's `~` is the user's home.
         command.envs(inquiry.home.iter().flat_map(|home| [("HOME", home), ("USERPROFILE", home)]));
-        // A shim needs its interpreter, but none from the project.
+        // A wrapper script needs `PATH` to find its interpreter, but must run nothing from the project.
         let path = env::var_os("PATH").filter(|_| !is_codex_itself(&self.scratch.codex)).unwrap_or_default();
         let is_safe = |folder: &PathBuf| {
             folder.is_absolute()
@@ -97,10 +101,11 @@ impl<'a> Copies<'a> {
         self.scratch.refusal(self.command())
     }
 
-    /// The index of each file that a message names, with the path that it has there.
+    /// The index of each file that a message names, with the path as the message spells it.
     pub fn named_in(&self, message: &str) -> Vec<(usize, String)> {
         let shown = self.inquiry.files.iter().enumerate().flat_map(|(index, file)| {
-            let paths = [file.copy_at.as_ref().map(|path| self.twin(path)), Some(file.path.to_path_buf())];
+            let paths =
+                [file.copy_at.as_ref().map(|path| self.copy_path(path)), Some(file.path.to_path_buf())];
             let paths = paths.into_iter().flatten().map(|path| path.to_string_lossy().into_owned());
             paths.map(move |path| (index, path)).find(|(_, path)| message.contains(path))
         });

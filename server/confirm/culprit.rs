@@ -13,9 +13,9 @@ use crate::codex::confirmation::Outcome;
 use crate::codex::paths::is_path_key;
 use crate::syntax::{Entry, Table, Value};
 
-/// The keys that a message points at most are tried alone first.
+/// How many of the likeliest keys are each left out alone, before the full search.
 const FIRST_SUSPECTS: usize = 2;
-/// About a second's worth.
+/// How often the search may run Codex. This many runs take about a second.
 const MOST_TRIALS: usize = 64;
 
 /// An entry of a layer that has no entries of its own.
@@ -26,17 +26,18 @@ struct Leaf<'a> {
     entry: &'a Entry,
 }
 
-pub fn of_refusal(copies: &Copies, refusal: &str) -> Result<Remark> {
+pub fn remark_for_refusal(copies: &Copies, refusal: &str) -> Result<Remark> {
     let words = copies.words(refusal);
     let mut leaves = Vec::new();
     copies.configs().for_each(|(layer, config)| add_leaves(layer, &config.root, &[], &mut leaves));
-    // The likeliest first, and of two alike the one that was added later, or in a higher layer.
+    // The likeliest leaves first. In a tie, the one that is later in its file or in a higher layer wins.
     leaves.reverse();
     leaves.sort_by_cached_key(|leaf| Reverse(likeness(&words, &leaf.path, &leaf.entry.item)));
     let refusal_of = |kept: &[Leaf]| {
         let kept: FxHashSet<_> = kept.iter().map(|leaf| (leaf.layer, leaf.entry.key_span)).collect();
-        copies
-            .write_configs(|layer, config| only(config, &|entry| kept.contains(&(layer, entry.key_span))))?;
+        copies.write_configs(|layer, config| {
+            only_kept(config, &|entry| kept.contains(&(layer, entry.key_span)))
+        })?;
         anyhow::Ok(copies.refusal()?.map(|refusal| copies.words(&refusal)))
     };
     let score = |leaf: &Leaf| likeness(&words, &leaf.path, &leaf.entry.item);
@@ -49,7 +50,7 @@ pub fn of_refusal(copies: &Copies, refusal: &str) -> Result<Remark> {
         }
         None => {
             let fewest =
-                fewest_with(leaves, |kept| Ok(refusal_of(kept)?.is_some_and(|other| other == words)))?;
+                fewest_refused(leaves, |kept| Ok(refusal_of(kept)?.is_some_and(|other| other == words)))?;
             let helping = first_whose_removal_helps(&fewest, MOST_TRIALS / 4, refusal_of)?;
             helping.or(fewest.first().cloned()).context("it refuses for no key")?
         }
@@ -82,7 +83,7 @@ fn first_whose_removal_helps<'a>(
 }
 
 /// Delta debugging: drops ever smaller runs of leaves, the least likely first, for as long as the refusal stays.
-fn fewest_with<'a>(
+fn fewest_refused<'a>(
     mut leaves: Vec<Leaf<'a>>,
     is_refused: impl Fn(&[Leaf]) -> Result<bool>,
 ) -> Result<Vec<Leaf<'a>>> {
@@ -102,7 +103,7 @@ fn fewest_with<'a>(
     Ok(leaves)
 }
 
-/// Codex reads an administrator's files where they are, so only its message can point into them.
+/// An administrator's files are not copied, so only Codex's message can tell which of their keys it refuses.
 fn in_system_file(copies: &Copies, refusal: &str) -> Result<Remark> {
     let (named, words) = (copies.named_in(refusal), copies.words(refusal));
     let files = copies.inquiry.files.iter().enumerate().filter(|(_, given)| given.copy_at.is_none());
@@ -127,14 +128,14 @@ fn add_leaves<'a>(layer: usize, table: &'a Table, above: &[&'a str], leaves: &mu
     }
 }
 
-/// A table with only these leaves. One that loses all of its own goes too.
-fn only(table: &Table, is_kept: &dyn Fn(&Entry) -> bool) -> Table {
+/// A table with only the kept leaves. An inner table that loses all its leaves is dropped too.
+fn only_kept(table: &Table, is_kept: &dyn Fn(&Entry) -> bool) -> Table {
     let entries = table.entries.iter().filter_map(|entry| {
         let Some(inner) = entry.item.as_table().filter(|inner| !inner.entries.is_empty()) else {
             return is_kept(entry).then(|| entry.clone());
         };
         let (mut entry, inner) =
-            (entry.clone(), Some(only(inner, is_kept)).filter(|it| !it.entries.is_empty())?);
+            (entry.clone(), Some(only_kept(inner, is_kept)).filter(|it| !it.entries.is_empty())?);
         entry.item.value = Value::Table(Arc::new(inner));
         Some(entry)
     });

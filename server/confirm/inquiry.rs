@@ -14,20 +14,20 @@ use crate::codex::paths::{NEEDED_FILES, written_paths};
 use crate::codex::{Os, Release, Setup};
 use crate::syntax::{Item, Step, dotted};
 
-/// Stands for the folders that a set-up doesn't have.
-const SPARE: &str = "/.spare";
+/// Holds the made-up home or working folder of a set-up that has none.
+const MADE_UP_ROOT: &str = "/.spare";
 
-/// In a Codex home, these would have Codex sign in or run something.
+/// In a Codex home, these files would have Codex sign in or run something.
 const NEVER_COPIED: [&str; 3] = ["auth.json", "environments.toml", ".env"];
 
 pub struct Inquiry {
     pub digest: u64,
-    /// The same for every state of one set-up's files.
-    pub(super) place: u64,
+    /// Identifies the set-up by its configs' paths, whatever their text. It names the cache file.
+    pub(super) setup_id: u64,
     pub(super) release: Release,
     /// The configs come first, as `Config::files` has them.
-    pub(super) files: Vec<Given>,
-    pub(super) configs: usize,
+    pub(super) files: Vec<InputFile>,
+    pub(super) config_count: usize,
     /// The kind of each layer that has a config.
     pub(super) layers: Vec<LayerKind>,
     pub(super) home: Option<PathBuf>,
@@ -35,11 +35,11 @@ pub struct Inquiry {
     pub(super) cwd: PathBuf,
     /// The project's root, and a name that marks it.
     pub(super) root: Option<(PathBuf, String)>,
-    /// The folders whose `.codex` is to be loaded. Those of plugins' hooks come last.
+    /// The folders whose `.codex` is to be loaded. The made-up folders for plugins' hooks come last.
     pub(super) trusted: Vec<PathBuf>,
-    /// What a project leaves to each user's config, where none is read.
-    pub(super) users_part: String,
-    /// Whether to start a server too, for the agents, hooks, rules and skills.
+    /// TOML that defines the servers which a project leaves to each user, for when no user config is read.
+    pub(super) user_config_stub: String,
+    /// Whether to run `codex app-server` too, for the agents, hooks, rules and skills.
     pub(super) lists: bool,
     pub(super) has_every_layer: bool,
     pub(super) is_predicted_to_start: bool,
@@ -50,23 +50,23 @@ pub struct Inquiry {
     pub(super) breaks_requirements: bool,
 }
 
-pub(super) struct Given {
+pub(super) struct InputFile {
     pub path: Arc<Path>,
     pub text: ArcStr,
     /// `None` where we don't parse its kind.
     pub file: Option<Arc<File>>,
-    /// The path whose scratch twin gets a copy. `None` where Codex reads the file itself.
+    /// The path to copy it to, within the scratch folder. `None` where Codex reads the file itself.
     pub copy_at: Option<PathBuf>,
 }
 
-impl Given {
-    fn parsed(file: &Arc<File>, is_copied: bool) -> Given {
+impl InputFile {
+    fn parsed(file: &Arc<File>, is_copied: bool) -> InputFile {
         let (path, text) = (file.path.clone(), file.document.text.clone());
-        Given { copy_at: is_copied.then(|| path.to_path_buf()), path, text, file: Some(file.clone()) }
+        InputFile { copy_at: is_copied.then(|| path.to_path_buf()), path, text, file: Some(file.clone()) }
     }
 
-    fn unparsed(disk: &dyn Disk, path: &Path, is_copied: bool) -> Option<Given> {
-        Some(Given {
+    fn unparsed(disk: &dyn Disk, path: &Path, is_copied: bool) -> Option<InputFile> {
+        Some(InputFile {
             path: path.into(),
             text: disk.text(path)?,
             file: None,
@@ -90,43 +90,45 @@ impl Inquiry {
             _ => {}
         }
         let user = setup.layers.iter().find(|layer| layer.kind == LayerKind::User);
-        let codex_home = user.map_or(Path::new(SPARE).join("home"), |user| user.folder.clone());
+        let codex_home = user.map_or(Path::new(MADE_UP_ROOT).join("home"), |user| user.folder.clone());
         let is_copied = |layer: &Layer| layer.is_editable() || layer.folder == codex_home;
         let parts = &setup.config.parts;
         let mut files = Vec::from_iter(setup.config.files().enumerate().map(|(index, file)| {
             let is_catalog = setup.config.catalog_file.as_ref().is_some_and(|it| Arc::ptr_eq(&it.file, file));
-            Given::parsed(
+            InputFile::parsed(
                 file,
                 parts.get(index).map_or(is_catalog, |part| is_copied(&setup.layers[part.layer])),
             )
         }));
-        let place =
+        let setup_id =
             FxBuildHasher.hash_one((Vec::from_iter(files.iter().map(|file| &file.path)), &codex_home));
         files.extend(instructions(setup, disk));
         let projects = setup.layers.iter().filter(|layer| layer.kind == LayerKind::Project);
         let mut trusted =
             Vec::from_iter(projects.filter_map(|layer| Some(layer.folder.parent()?.to_owned())));
-        let cwd = trusted.last().cloned().unwrap_or(Path::new(SPARE).join("work"));
+        let cwd = trusted.last().cloned().unwrap_or(Path::new(MADE_UP_ROOT).join("work"));
         if lists {
             files.extend(agents(setup, &codex_home, is_copied));
             for hooks in &setup.hook_files.json {
-                files.push(Given::parsed(&hooks.file, is_copied(&setup.layers[hooks.layer])));
+                files.push(InputFile::parsed(&hooks.file, is_copied(&setup.layers[hooks.layer])));
             }
             for layer in setup.layers.iter().filter(|layer| layer.is_editable()) {
                 files.extend(rules_and_skills(setup, disk, layer));
             }
             // With plugins on, Codex runs git at once. So it gets each plugin's hooks as those of a project.
             for (number, hooks) in plugin_hooks(setup, disk, &codex_home).enumerate() {
-                let folder = trusted.push_mut(Path::new(SPARE).join(format!("plugin-{number}")));
+                let folder = trusted.push_mut(Path::new(MADE_UP_ROOT).join(format!("plugin-{number}")));
                 let copy_at = Some(folder.join(DOT_CODEX).join(HOOKS_JSON));
-                files.extend(Given::unparsed(disk, &hooks, true).map(|given| Given { copy_at, ..given }));
+                files.extend(
+                    InputFile::unparsed(disk, &hooks, true).map(|given| InputFile { copy_at, ..given }),
+                );
             }
         }
         for path in files.iter_mut().flat_map(|file| &mut file.copy_at) {
             *path = setup.target.installed_path(path);
         }
-        let is_active = |at: &PathBuf| NEVER_COPIED.iter().any(|name| at.ends_with(name));
-        if files.iter().filter_map(|file| file.copy_at.as_ref()).any(is_active) {
+        let is_forbidden = |at: &PathBuf| NEVER_COPIED.iter().any(|name| at.ends_with(name));
+        if files.iter().filter_map(|file| file.copy_at.as_ref()).any(is_forbidden) {
             return Err("a config names one of Codex's own files");
         }
         let left_to_user = parts.iter().flat_map(|part| &part.faults_without_user);
@@ -135,9 +137,9 @@ impl Inquiry {
         let dropped = setup.roster.definitions.iter().filter(|definition| definition.is_dropped());
         let contents = Vec::from_iter(files.iter().map(|file| (&file.path, &*file.text)));
         Ok(Inquiry {
-            digest: FxBuildHasher.hash_one((place, contents, lists, &setup.facts.release)),
-            place,
-            configs: setup.config.files().count(),
+            digest: FxBuildHasher.hash_one((setup_id, contents, lists, &setup.facts.release)),
+            setup_id,
+            config_count: setup.config.files().count(),
             release: setup.facts.release.clone(),
             layers: parts.iter().map(|part| setup.layers[part.layer].kind).collect(),
             home: setup.home.clone(),
@@ -146,7 +148,7 @@ impl Inquiry {
                 .clone()
                 .filter(|root| cwd.starts_with(root))
                 .map(|root| (root, marker.to_owned())),
-            users_part: left_to_user
+            user_config_stub: left_to_user
                 .map(|it| format!("{}.command = 'x'\n", dotted(&Step::keys(&it.path))))
                 .collect(),
             has_every_layer: setup.config.unread.is_empty(),
@@ -156,7 +158,7 @@ impl Inquiry {
                     [
                         format!("`{}`", it.name),
                         format!("agents.{}.", it.name),
-                        path_words(&it.place().file.path),
+                        path_suffix(&it.place().file.path),
                     ]
                 })
                 .collect(),
@@ -170,7 +172,7 @@ impl Inquiry {
         })
     }
 
-    /// Whether a package of a monorepo has files that only a server of its own would read.
+    /// Whether a package of a monorepo has hooks, rules or skills that only an `app-server` started there would read.
     pub fn needs_own_listing(setup: &Setup, disk: &dyn Disk) -> bool {
         let mut nested = setup.layers.iter().enumerate().filter(|(_, layer)| {
             layer.kind == LayerKind::Project && layer.folder.parent() != setup.root.as_deref()
@@ -182,44 +184,45 @@ impl Inquiry {
     }
 }
 
-/// A path as the end of one in Codex's messages.
-pub(super) fn path_words(path: &Path) -> String {
+/// The part of a path that Codex's messages have both for a file and for its copy.
+pub(super) fn path_suffix(path: &Path) -> String {
     crate::host::scratch::inside(path).replace('/', std::path::MAIN_SEPARATOR_STR)
 }
 
-/// Codex only needs them to be there and not blank.
-fn instructions<'a>(setup: &'a Setup, disk: &'a dyn Disk) -> impl Iterator<Item = Given> + 'a {
+/// The instruction files that the configs name. Codex only needs them not to be blank, so their text is left out.
+fn instructions<'a>(setup: &'a Setup, disk: &'a dyn Disk) -> impl Iterator<Item = InputFile> + 'a {
     setup.config.parts.iter().flat_map(move |part| {
         let named =
             written_paths(&part.kept).into_iter().filter(|(key, _)| NEEDED_FILES[..2].contains(&key[0]));
         named.filter_map(move |(_, item)| {
             let path = disk.resolve(item.as_str()?, part.file.folder(), setup.home.as_deref());
-            let given = Given::unparsed(disk, &path, true)?;
-            Some(Given { text: if given.text.trim().is_empty() { "" } else { "text" }.into(), ..given })
+            let given = InputFile::unparsed(disk, &path, true)?;
+            Some(InputFile { text: if given.text.trim().is_empty() { "" } else { "text" }.into(), ..given })
         })
     })
 }
 
-fn agents(setup: &Setup, codex_home: &Path, is_copied: impl Fn(&Layer) -> bool) -> Vec<Given> {
+fn agents(setup: &Setup, codex_home: &Path, is_copied: impl Fn(&Layer) -> bool) -> Vec<InputFile> {
     let definitions = setup.roster.definitions.iter().enumerate();
     let given = definitions.filter_map(|(index, definition)| {
         let (file, layer) = (&definition.file.as_ref()?.file, &setup.layers[definition.layer]);
-        // Codex finds a file that is named in full where it is, and a copy would be its duplicate.
+        // Codex reads the original of a file that has an absolute path, so a copy would be a duplicate agent.
         let written =
             definition.declaration.as_ref().and_then(|table| table.get("config_file")?.item.as_str());
         let is_relative = written.is_none_or(|path| !path.starts_with('~') && !Path::new(path).has_root());
-        let given = Given::parsed(file, is_copied(layer) && is_relative);
+        let given = InputFile::parsed(file, is_copied(layer) && is_relative);
         Some(match layer.kind {
-            LayerKind::Collection => {
-                Given { copy_at: Some(codex_home.join(format!("agents/.collection/{index}.toml"))), ..given }
-            }
+            LayerKind::Collection => InputFile {
+                copy_at: Some(codex_home.join(format!("agents/.collection/{index}.toml"))),
+                ..given
+            },
             _ => given,
         })
     });
     given.collect()
 }
 
-fn rules_and_skills(setup: &Setup, disk: &dyn Disk, layer: &Layer) -> Vec<Given> {
+fn rules_and_skills(setup: &Setup, disk: &dyn Disk, layer: &Layer) -> Vec<InputFile> {
     let list = |folder: PathBuf| match disk.node(&folder).kind {
         Kind::Folder => Vec::from_iter(disk.list(&folder).iter().map(|(path, _)| path.clone())),
         _ => Vec::new(),
@@ -234,18 +237,18 @@ fn rules_and_skills(setup: &Setup, disk: &dyn Disk, layer: &Layer) -> Vec<Given>
     let rules = rules.filter(|path| path.extension().is_some_and(|end| end == "rules"));
     let skills = |folder: PathBuf, is_copied| {
         let all = list(folder).into_iter();
-        all.filter_map(move |skill| Given::unparsed(disk, &skill.join("SKILL.md"), is_copied))
+        all.filter_map(move |skill| InputFile::unparsed(disk, &skill.join("SKILL.md"), is_copied))
     };
     let shared =
         beside.into_iter().flat_map(|it| skills(it.join(".agents/skills"), layer.kind == LayerKind::Project));
     rules
-        .filter_map(|path| Given::unparsed(disk, &path, true))
+        .filter_map(|path| InputFile::unparsed(disk, &path, true))
         .chain(skills(layer.path_of(disk, "skills"), true))
         .chain(shared)
         .collect()
 }
 
-/// Those of each plugin that is on, in the last version that Codex has fetched.
+/// The `hooks.json` of each enabled plugin, in the last version that Codex has fetched.
 fn plugin_hooks<'a>(
     setup: &'a Setup,
     disk: &'a dyn Disk,

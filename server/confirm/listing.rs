@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::answer::{Answer, Remark};
 use super::copies::Copies;
-use super::inquiry::path_words;
+use super::inquiry::path_suffix;
 use super::message::{entry_named, line_in, span_of};
 use crate::codex::confirmation::{DeployedHook, Outcome};
 use crate::codex::hooks::own::own_program;
@@ -23,7 +23,7 @@ const NOWHERE: &str = "127.0.0.1:9";
 /// Requirements that keep Codex from our provider, or have it reach a server.
 const ACTIVE_REQUIREMENTS: [&str; 3] = ["allowed_model_providers", "config_server", "gateway"];
 
-/// Whether an administrator's file beats one of the flags that keep a server from running anything.
+/// Whether an administrator's file beats one of the flags that keep `app-server` from running anything.
 pub fn is_overruled(environment: &Environment) -> bool {
     let files =
         environment.system.iter().flat_map(|it| [REQUIREMENTS, MANAGED_CONFIG].map(|name| it.join(name)));
@@ -47,7 +47,8 @@ pub fn ask(copies: &Copies, environment: &Environment) -> Result<Answer> {
     command.envs(["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, format!("http://{NOWHERE}"))));
     let mut server = copies.scratch.serve(command)?;
     let plugins = inquiry.trusted.iter().filter(|folder| !inquiry.cwd.starts_with(folder));
-    let folders = Vec::from_iter([&inquiry.cwd].into_iter().chain(plugins).map(|folder| copies.twin(folder)));
+    let folders =
+        Vec::from_iter([&inquiry.cwd].into_iter().chain(plugins).map(|folder| copies.copy_path(folder)));
     // An old release lacks one of these methods, and its error may quote a config.
     let hooks = server.request("hooks/list", json!({ "cwds": folders }))?.unwrap_or_default();
     let skills = server.request("skills/list", json!({ "cwds": folders[..1] }))?.unwrap_or_default();
@@ -62,12 +63,14 @@ pub fn ask(copies: &Copies, environment: &Environment) -> Result<Answer> {
         let items = Vec::from_iter(summary.lines().skip(1).filter(|line| line.ends_with(" is ignored.")));
         let whole = format!("{summary}\n{}", text(&warning["details"]));
         let messages = if items.is_empty() { vec![&*whole] } else { items };
-        answer.remarks.extend(messages.into_iter().filter_map(|message| of_warning(copies, message, true)));
-    }
-    for listed in elements(&hooks["data"]) {
         answer
             .remarks
-            .extend(elements(&listed["warnings"]).filter_map(|it| of_warning(copies, text(it), false)));
+            .extend(messages.into_iter().filter_map(|message| remark_for_warning(copies, message, true)));
+    }
+    for listed in elements(&hooks["data"]) {
+        answer.remarks.extend(
+            elements(&listed["warnings"]).filter_map(|it| remark_for_warning(copies, text(it), false)),
+        );
         elements(&listed["hooks"]).for_each(|hook| add_hook(copies, hook, &mut answer));
     }
     for error in elements(&skills["data"]).flat_map(|listed| elements(&listed["errors"])) {
@@ -80,11 +83,12 @@ pub fn ask(copies: &Copies, environment: &Environment) -> Result<Answer> {
     Ok(answer)
 }
 
-/// `None` where it is about this machine, or one of our own rules has its cause. A message about a hook names no key.
-fn of_warning(copies: &Copies, message: &str, may_name_key: bool) -> Option<Remark> {
+/// Places a warning in a file. `None` where it is about this machine, or one of our own rules reports its cause.
+/// `may_name_key` is false for a warning about a hook.
+fn remark_for_warning(copies: &Copies, message: &str, may_name_key: bool) -> Option<Remark> {
     let inquiry = copies.inquiry;
     let is_of_agent = message.starts_with("Ignoring malformed agent role");
-    let in_files = inquiry.files.iter().any(|file| message.contains(&path_words(&file.path)));
+    let in_files = inquiry.files.iter().any(|file| message.contains(&path_suffix(&file.path)));
     let is_known = match is_of_agent {
         true if !in_files && inquiry.loses_declared_agents => true,
         true => inquiry.dropped.iter().any(|agent| !in_files || message.contains(agent)),
@@ -132,7 +136,7 @@ fn add_hook(copies: &Copies, hook: &Value, answer: &mut Answer) {
     let is_in_layer =
         file.is_some_and(|index| !inquiry.files[index].path.ends_with(REQUIREMENTS)) && !is_plugins;
     if let Some((index, (colon, _))) = file.filter(|_| is_in_layer).zip(key.rmatch_indices(':').nth(2)) {
-        // Merged with a profile, a config's hooks may be the profile's.
+        // The user's config is copied with the profile merged in, so a hook listed in it may be the profile's.
         if inquiry.layers.get(index) != Some(&LayerKind::User)
             || !inquiry.layers.contains(&LayerKind::Profile)
         {

@@ -9,7 +9,7 @@ use crate::syntax::{Document, Entry, Item, Span};
 /// What `likeness` gives an entry whose key the message names.
 pub const KEY_SCORE: usize = 3;
 
-/// Without its excerpts, which are of the copies, and with only the innermost cause.
+/// A message's innermost cause on one line, without its excerpts, which are of the copies.
 pub fn one_line(message: &str) -> String {
     let cause = message.rsplit("\nCaused by:").next().unwrap_or_default().trim_start_matches("Error: ");
     let mut lines =
@@ -32,7 +32,7 @@ pub fn line_in(message: &str, path: &str) -> Option<usize> {
     after_path.or_else(|| number(message.split_once(" at line ")?.1))
 }
 
-/// How strongly some words point at an entry: by its key, the keys above it, and its value.
+/// How strongly a message points at an entry: by naming its key, the keys above it, and its value.
 pub fn likeness(words: &str, path: &[&str], item: &Item) -> usize {
     let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mentions = |text: &str| {
@@ -49,7 +49,7 @@ pub fn likeness(words: &str, path: &[&str], item: &Item) -> usize {
         + 2 * usize::from(has_value)
 }
 
-/// The entry at or below a path that some words point at most, or that is on the line.
+/// The entry at or below a path that a message points at most, by `likeness` and its line, with that score.
 pub fn entry_named<'a>(
     document: &'a Document,
     under: &[&str],
@@ -60,7 +60,7 @@ pub fn entry_named<'a>(
     document.root.walk(&mut |path, entry| {
         let is_on_line = line.is_some_and(|line| document.position(entry.key_span.start).0 == line);
         let score = likeness(words, path, &entry.item) + 4 * usize::from(is_on_line);
-        // Of two alike, the later is the one that was added.
+        // In a tie the later entry wins, since it was more likely just added.
         if path.starts_with(under) && score > 0 && best.is_none_or(|(most, _)| score >= most) {
             best = Some((score, entry));
         }
@@ -68,7 +68,7 @@ pub fn entry_named<'a>(
     best
 }
 
-/// The value, unless the entry is a table.
+/// The span of the entry's value, or of its key if it is a table.
 pub fn span_of(entry: &Entry) -> Span {
     if entry.item.as_table().is_none() && entry.item.is_pair() { entry.item.span } else { entry.key_span }
 }
@@ -87,7 +87,7 @@ impl Copies<'_> {
                 [&done, &*name, joint, past_position].concat()
             });
         }
-        words.replace(&*self.twin("".as_ref()).to_string_lossy(), "")
+        words.replace(&*self.copy_path("".as_ref()).to_string_lossy(), "")
     }
 
     /// A message about a place in a file, with no value of the user's in it.

@@ -25,16 +25,16 @@ use crate::host::scratch::Scratch;
 use crate::host::{Installed, cache};
 use copies::Copies;
 
-/// For one set-up, such as the base and the head of a change, and two branches.
-const ANSWERS_KEPT: usize = 4;
+/// How many answers are cached for one set-up: enough for a change's base and head, and two branches.
+const ANSWERS_CACHED: usize = 4;
 
-/// One result for each inquiry. `progress` is called as Codex answers, with the number of questions that it has.
+/// One result for each inquiry. `progress` is called after each answer, with the number that were not cached.
 pub fn ask_all(
     codex: &Installed,
     inquiries: &[&Inquiry],
     progress: &(dyn Fn(usize) + Sync),
 ) -> Vec<Result<Answer, String>> {
-    let name = |inquiry: &Inquiry| format!("answers/{:016x}.json", inquiry.place);
+    let name = |inquiry: &Inquiry| format!("answers/{:016x}.json", inquiry.setup_id);
     let cached = |inquiry| {
         cache::read::<Vec<([u64; 2], Answer)>>(&codex.environment, &name(inquiry)).unwrap_or_default()
     };
@@ -50,10 +50,13 @@ pub fn ask_all(
     let work = || {
         while let Some(inquiry) = unanswered.get(next.fetch_add(1, Ordering::Relaxed)) {
             let answer = codex.in_scratch("confirm", |scratch| ask(codex, scratch, inquiry));
-            if let Some(answer) = answer.as_ref().ok().filter(|answer| answer.may_be_kept) {
+            if let Some(answer) = answer.as_ref().ok().filter(|answer| answer.may_be_cached) {
                 let all = [([build, inquiry.digest], answer.clone())].into_iter().chain(cached(inquiry));
-                let _ =
-                    cache::write(&codex.environment, &name(inquiry), &Vec::from_iter(all.take(ANSWERS_KEPT)));
+                let _ = cache::write(
+                    &codex.environment,
+                    &name(inquiry),
+                    &Vec::from_iter(all.take(ANSWERS_CACHED)),
+                );
             }
             let answer = answer.map_err(|error| format!("asking Codex failed: {error:#}"));
             answers.lock().expect("no worker panics").insert(inquiry.digest, answer);
@@ -85,18 +88,18 @@ fn ask(codex: &Installed, scratch: &Scratch, inquiry: &Inquiry) -> Result<Answer
     });
     let Some(refusal) = refusal? else {
         let listed = listed.or_else(|| inquiry.lists.then(list)).transpose()?;
-        return Ok(Answer { loads: true, may_be_kept: true, ..listed.unwrap_or_default() });
+        return Ok(Answer { loads: true, may_be_cached: true, ..listed.unwrap_or_default() });
     };
-    // A file that is missing now may come without a change to any that Codex was given.
-    let may_be_kept = !refusal.contains("(os error");
-    // On a release that we have not recorded, our own findings are only warnings until Codex bears them out.
+    // Don't cache a refusal for a missing file: creating that file may not change the digest.
+    let may_be_cached = !refusal.contains("(os error");
+    // On a release that we have not recorded, our own findings are only warnings until Codex confirms them.
     let culprit = match inquiry.is_predicted_to_start || inquiry.release > recorded::newest() {
-        true => Some(culprit::of_refusal(&copies, &refusal)?),
+        true => Some(culprit::remark_for_refusal(&copies, &refusal)?),
         false => None,
     };
     ensure!(
         inquiry.has_every_layer,
         "it refuses these files without the settings that your organisation sends it"
     );
-    Ok(Answer { remarks: Vec::from_iter(culprit), may_be_kept, ..Answer::default() })
+    Ok(Answer { remarks: Vec::from_iter(culprit), may_be_cached, ..Answer::default() })
 }

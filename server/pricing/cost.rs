@@ -72,7 +72,7 @@ impl Prices {
     /// A model's latest rates at a tier.
     pub fn at_tier(&self, model: &str, tier: Option<&str>) -> Option<Price> {
         let (price, factor) = (self.current(model)?, self.tier_factor(model, Date::MAX, tier));
-        // Without the noise of binary fractions.
+        // Rounding removes floating-point noise.
         let scaled = |rate: f64| (rate * factor * 1e9).round() / 1e9;
         Some(Price {
             input: scaled(price.input),
@@ -93,7 +93,7 @@ impl Prices {
     }
 
     /// A tier that the model has no price for is billed as standard, since Codex asks only for the tiers
-    /// that a model has. The user's own price replaces the rates, and keeps the multiples that are reported.
+    /// that a model has. The user's own price replaces the rates, but not the tiers' multiples.
     fn tier_factor(&self, model: &str, day: Date, tier: Option<&str>) -> f64 {
         let reported = || self.period(model, day);
         let factor = match tier {

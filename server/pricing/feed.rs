@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use super::{DatedPrice, Price, Prices, Retirement, without_date};
 
-/// Dollars per million tokens. A figure above this is a slip of units.
+/// Dollars per million tokens. A figure above this must be in the wrong unit.
 const HIGHEST_PRICE: f64 = 10_000.0;
 /// The feed's name for a model of the `amazon-bedrock` provider starts with this.
 const BEDROCK_PREFIX: &str = "bedrock_mantle/";
-/// The names of the `amazon-bedrock-runtime` provider, which are the feed's too.
+/// The prefixes of the `amazon-bedrock-runtime` provider's models, which the feed names as Codex does.
 const BEDROCK_REGIONS: [&str; 2] = ["global.openai.", "us.openai."];
 const SIGN_IN_PREFIX: &str = "chatgpt/";
 

@@ -76,14 +76,14 @@ impl Prices {
         include_str!("prices.txt").parse().expect("a test reads the built-in table")
     }
 
-    /// These prices with the user's own in front, for every date.
+    /// These prices, overridden on every date by the user's own.
     pub fn with_overrides(&self, overrides: impl IntoIterator<Item = (String, Price)>) -> Prices {
         let mut prices = self.clone();
         prices.overrides.extend(overrides);
         prices
     }
 
-    /// The latest price of a model at the standard tier. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's.
+    /// The latest price of a model at the standard tier. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's price.
     pub fn current(&self, model: &str) -> Option<&Price> {
         self.on(model, Date::MAX)
     }

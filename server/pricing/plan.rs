@@ -3,18 +3,18 @@
 use super::{Prices, without_date};
 use crate::codex::tier::{STANDARD, ULTRAFAST, is_fast};
 
-/// By the generation in a model's name. From OpenAI's Speed and pricing pages, as of 2026-11-18.
-const FAST: [(&str, f64); 6] =
+/// The fast tier's multiple, by the generation in a model's name. From OpenAI's Speed and pricing pages, as of 2026-11-18.
+const FAST_FACTORS: [(&str, f64); 6] =
     [("5.4", 2.0), ("5.5", 2.5), ("5.6", 2.5), ("6", 2.5), ("6.1", 2.5), ("6.2", 2.0)];
-const ULTRA: [(&str, f64); 4] =
+const ULTRAFAST_FACTORS: [(&str, f64); 4] =
     [("gpt-6-astra", 8.0), ("gpt-6.1-sol", 8.0), ("gpt-6.2-astra", 6.0), ("gpt-6.2-sol", 6.0)];
 
-/// `None` where no figure is published.
+/// How many times as much of the limit a tier takes as the standard one. `None` where no figure is published.
 pub(super) fn tier_factor(model: &str, tier: Option<&str>) -> Option<f64> {
     let model = without_date(model).unwrap_or(model);
     let (table, key) = match tier {
-        Some(tier) if is_fast(tier) => (&FAST[..], model.strip_prefix("gpt-")?.split('-').next()?),
-        Some(ULTRAFAST) => (&ULTRA[..], model),
+        Some(tier) if is_fast(tier) => (&FAST_FACTORS[..], model.strip_prefix("gpt-")?.split('-').next()?),
+        Some(ULTRAFAST) => (&ULTRAFAST_FACTORS[..], model),
         None | Some(STANDARD) => return Some(1.0),
         Some(_) => return None,
     };
@@ -22,7 +22,7 @@ pub(super) fn tier_factor(model: &str, tier: Option<&str>) -> Option<f64> {
 }
 
 impl Prices {
-    /// Costs by these prices are in proportion to what the tokens take of a plan's limit.
+    /// Prices whose `cost` is in proportion to what the tokens take of a plan's limit.
     pub fn as_plan_weighs(&self) -> Prices {
         Prices { weighs_as_plan: true, ..self.clone() }
     }

@@ -72,7 +72,7 @@ impl Prices {
     }
 }
 
-/// A value or a dash; `None` if it is neither.
+/// `Some(None)` for a dash, and `None` for text that doesn't parse.
 fn cell<T: FromStr>(text: &str) -> Option<Option<T>> {
     if text == "-" { Some(None) } else { text.parse().ok().map(Some) }
 }

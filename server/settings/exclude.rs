@@ -10,7 +10,7 @@ use crate::syntax::Item;
 
 pub const KEY: &str = "exclude";
 
-/// A settings file's patterns, from this folder. Those that can't be read are left out.
+/// A settings file's patterns, relative to `root`. Invalid patterns are left out.
 pub fn patterns(file: &File, root: &Path) -> Option<Gitignore> {
     let mut builder = GitignoreBuilder::new(root);
     for pattern in file.document.root.get(KEY)?.item.as_array()?.iter().filter_map(Item::as_str) {

@@ -1,4 +1,4 @@
-//! Typed values from `agents-lsp.toml`, and what is wrong with those that can't be read.
+//! Reads typed values from `agents-lsp.toml`, and collects the faults in it.
 
 use super::PRICE_KEYS;
 use crate::codex::Release;
@@ -7,7 +7,7 @@ use crate::pricing::Price;
 use crate::syntax::{Entry, Item, Span};
 use crate::text::{code, list, only_near};
 
-/// Each release is a whole analysis.
+/// Each release costs a whole analysis.
 const MOST_RELEASES: usize = 16;
 
 pub struct SettingsFault {
@@ -18,10 +18,10 @@ pub struct SettingsFault {
     pub meant: Option<&'static str>,
 }
 
-/// Reads typed values, and collects what is wrong with the others.
+/// Each method reads one kind of value, and adds a fault where it can't.
 pub(super) struct SettingsFaults {
     pub found: Vec<SettingsFault>,
-    /// What follows from each, as the start of its message.
+    /// The start of each fault's message, such as "this is skipped".
     consequence: &'static str,
 }
 

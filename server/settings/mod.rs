@@ -38,9 +38,9 @@ pub struct Settings {
 
 pub struct SettingsFile {
     pub file: Arc<File>,
-    /// What in it is skipped.
+    /// The faults outside the policy. Each faulty setting is skipped.
     pub faults: Vec<SettingsFault>,
-    /// The same for its policy, where skipping something would let a violation pass.
+    /// The faults in the policy, where skipping something would let a violation pass.
     pub policy_faults: Vec<SettingsFault>,
 }
 
@@ -59,7 +59,7 @@ pub fn takes_list(path: &[&str]) -> bool {
 }
 
 impl Settings {
-    /// From the files, lowest layer first.
+    /// `files` come lowest layer first.
     pub fn read(files: impl IntoIterator<Item = Arc<File>>, rules: &[&'static str]) -> Settings {
         let mut settings = Settings::default();
         for file in files {
@@ -77,7 +77,7 @@ impl Settings {
         settings
     }
 
-    /// The known prices, with those of these files in front.
+    /// The known prices, overridden by those in the settings. Also sets each limit's `own_prices`.
     pub fn apply_prices(&mut self, known: &Arc<Prices>) -> Arc<Prices> {
         let with = |own: &[(String, Price)]| match own {
             [] => known.clone(),

@@ -39,22 +39,22 @@ pub const KEYS: [(&str, &str); 11] = [
     ("max_depth", "How deep subagents may be nested. With `1`, the hook lets no subagent delegate."),
 ];
 
-/// `granular` stands for that table.
+/// `granular` stands for the table form of `approval_policy`.
 const APPROVALS: [&str; 5] = ["untrusted", "on-request", "on-failure", "granular", "never"];
 
 /// Cheapest first.
 const TIERS: [&str; 4] = ["flex", "standard", "fast", "ultrafast"];
-/// As `service_tier` spells two of them.
+/// How `service_tier` spells two of the tiers.
 const TIER_ALIASES: [(&str, &str); 2] = [("default", "standard"), ("priority", "fast")];
 
 /// One key of a `[policy]`.
 pub struct Limit {
     pub allowed: AllowedValues,
-    /// Of its key.
+    /// Where its key is.
     pub place: Place,
-    /// How many of the settings' prices are from its own file, or a lower one.
+    /// How many of the settings' prices come from this limit's file, or a lower one.
     pub prices_known: usize,
-    /// Those prices alone, where a higher file has more. No file can lower a price to get under another's limit.
+    /// The prices without higher files' overrides, if any. No file can lower a price to get under another's limit.
     pub own_prices: Option<Arc<Prices>>,
 }
 
@@ -69,7 +69,7 @@ pub enum AllowedValues {
     UpTo(Brake, f64),
 }
 
-/// A limit on a running session, which no file can show to be kept. The hook holds it.
+/// A limit on a running session. Checking files can't enforce it, so the hook does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Brake {
     LimitUsed,
@@ -164,7 +164,7 @@ pub fn words(key: &str) -> Vec<&'static str> {
     }
 }
 
-/// Whether a part of this file that can't be read may be a limit.
+/// Whether a file with unreadable parts may hold a policy.
 pub fn may_be_in(file: &File) -> bool {
     let starts_with_name = |line: &str| {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t', '[', '"', '\'']);
@@ -173,7 +173,7 @@ pub fn may_be_in(file: &File) -> bool {
     file.unreadable.is_some() || file.document.text.split(['\n', '\r']).any(starts_with_name)
 }
 
-/// A file's limits, and whatever was meant as one and isn't.
+/// A file's limits, and the faults in whatever was meant as a limit.
 pub(super) fn read(file: &Arc<File>) -> (Vec<Limit>, Vec<SettingsFault>) {
     let mut faults = SettingsFaults::new("the policy is not enforced here");
     let mut limits = Vec::new();

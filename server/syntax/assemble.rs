@@ -9,11 +9,10 @@ use super::{Entry, Form, Item, Span, Table, Value};
 
 pub(super) type SpannedKey = (Substr, Span);
 
-/// The way from the root to a table: at each step an entry, and for `[[a]]` which of its tables.
+/// The path from the root to a table: at each step an entry's index, and for `[[a]]` the index of one of its tables.
 pub(super) type Route = Vec<(usize, usize)>;
 
-/// A key that is already taken.
-pub(super) struct Clash(pub Span);
+pub(super) struct DuplicateKey(pub Span);
 
 #[derive(Default)]
 pub(super) struct Assembly {
@@ -57,39 +56,40 @@ fn push(table: &mut Table, (key, key_span): &SpannedKey, item: Item) -> usize {
 }
 
 /// The table that an item is, or one of those that it lists. `None` for a value after an `=`.
-fn open(item: &mut Item, which: usize) -> Option<&mut Table> {
+fn table_in(item: &mut Item, which: usize) -> Option<&mut Table> {
     match &mut item.value {
         Value::Table(table) if table.form != Form::Inline => Some(Arc::make_mut(table)),
         Value::Array(items) => {
-            open(Arc::make_mut(items).get_mut(which)?, 0).filter(|table| table.form == Form::Header)
+            table_in(Arc::make_mut(items).get_mut(which)?, 0).filter(|table| table.form == Form::Header)
         }
         _ => None,
     }
 }
 
 fn follow<'a>(root: &'a mut Table, route: &Route) -> &'a mut Table {
-    let step =
-        |table: &'a mut Table, &(place, which): &(usize, usize)| open(&mut table.entries[place].item, which);
+    let step = |table: &'a mut Table, &(place, which): &(usize, usize)| {
+        table_in(&mut table.entries[place].item, which)
+    };
     route.iter().try_fold(root, step).expect("a route leads through tables")
 }
 
-/// Goes down by keys, and makes the tables that are missing in this form.
+/// Follows keys down from a table, and creates each missing table in this form.
 fn descend<'a>(
     mut table: &'a mut Table,
     index: &mut Index,
     route: &mut Route,
     keys: &[SpannedKey],
     form: Form,
-) -> Result<&'a mut Table, Clash> {
+) -> Result<&'a mut Table, DuplicateKey> {
     for key in keys {
         let place =
             index.find(table, route, &key.0).unwrap_or_else(|| push(table, key, table_item(form, key.1)));
         let item = &mut table.entries[place].item;
         let listed = item.as_array().map(<[Item]>::len);
         route.push((place, listed.unwrap_or(0).saturating_sub(1)));
-        table = open(item, route[route.len() - 1].1).ok_or(Clash(key.1))?;
+        table = table_in(item, route[route.len() - 1].1).ok_or(DuplicateKey(key.1))?;
         match (form, table.form) {
-            (Form::Dotted, Form::Header) if listed.is_none() => return Err(Clash(key.1)),
+            (Form::Dotted, Form::Header) if listed.is_none() => return Err(DuplicateKey(key.1)),
             (Form::Dotted, Form::Implicit) => table.form = Form::Dotted,
             _ => {}
         }
@@ -98,8 +98,8 @@ fn descend<'a>(
 }
 
 impl Assembly {
-    pub fn header(&mut self, keys: &[SpannedKey], span: Span, is_array: bool) -> Result<(), Clash> {
-        let (last, above) = keys.split_last().ok_or(Clash(span))?;
+    pub fn header(&mut self, keys: &[SpannedKey], span: Span, is_array: bool) -> Result<(), DuplicateKey> {
+        let (last, above) = keys.split_last().ok_or(DuplicateKey(span))?;
         self.current.clear();
         let parent = descend(&mut self.root, &mut self.index, &mut self.current, above, Form::Implicit)?;
         let place = self.index.find(parent, &self.current, &last.0).unwrap_or_else(|| {
@@ -118,21 +118,21 @@ impl Assembly {
                 (entry.key_span, entry.item.span) = (last.1, span);
                 0
             }
-            _ => return Err(Clash(last.1)),
+            _ => return Err(DuplicateKey(last.1)),
         };
         self.current.push((place, which));
         Ok(())
     }
 
-    pub fn pair(&mut self, keys: &[SpannedKey], item: Item) -> Result<(), Clash> {
-        let (last, above) = keys.split_last().ok_or(Clash(item.span))?;
+    pub fn pair(&mut self, keys: &[SpannedKey], item: Item) -> Result<(), DuplicateKey> {
+        let (last, above) = keys.split_last().ok_or(DuplicateKey(item.span))?;
         let depth = self.current.len();
         let holder = follow(&mut self.root, &self.current);
         let outcome =
             descend(holder, &mut self.index, &mut self.current, above, Form::Dotted).and_then(|table| {
                 let is_free = (above.is_empty() || table.form == Form::Dotted)
                     && self.index.find(table, &self.current, &last.0).is_none();
-                is_free.then(|| push(table, last, item)).ok_or(Clash(last.1))
+                is_free.then(|| push(table, last, item)).ok_or(DuplicateKey(last.1))
             });
         self.current.truncate(depth);
         outcome.map(drop)

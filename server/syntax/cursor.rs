@@ -45,13 +45,13 @@ impl Document {
             None => {
                 Some(Cursor { path: table, slot: Slot::Key { has_value: false }, word: Span::at(offset) })
             }
-            Some(&statement) if statement.is_header() => within(text, statement, Vec::new(), offset),
-            Some(&statement) => within(text, statement, table, offset),
+            Some(&statement) if statement.is_header() => cursor_in(text, statement, Vec::new(), offset),
+            Some(&statement) => cursor_in(text, statement, table, offset),
         }
     }
 }
 
-fn within(text: &str, statement: Statement, mut path: Vec<String>, offset: usize) -> Option<Cursor> {
+fn cursor_in(text: &str, statement: Statement, mut path: Vec<String>, offset: usize) -> Option<Cursor> {
     let is_header = statement.is_header();
     // For each open bracket, how long the path was when it opened, and whether keys go inside it.
     let mut open: Vec<(usize, bool)> = Vec::new();

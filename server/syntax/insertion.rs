@@ -24,7 +24,7 @@ impl<'a> Pair<'a> {
         &self.path[..self.path.len() - 1]
     }
 
-    /// As written in a table that is `depth` keys deep.
+    /// The `key = value` as it is written in a table that is `depth` keys deep.
     fn statement(&self, depth: usize) -> String {
         format!("{} = {}", dotted(&self.path[depth..]), self.value)
     }
@@ -156,7 +156,7 @@ impl Document {
         let mut edits = self.remove_all(removed);
         let placed = |added: Edit| {
             let at = added.span.start;
-            // A new line may be anchored to the very line that goes.
+            // A new line may be anchored to a line that is being removed.
             let gone = edits.iter().find(|gone| gone.span.range().contains(&at));
             let is_line = added.text.starts_with(['\r', '\n']) || added.text.ends_with('\n');
             match gone.filter(|_| is_line) {

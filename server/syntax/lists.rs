@@ -1,4 +1,4 @@
-//! Edits to lists of strings, and to the pair beside another.
+//! Edits lists of strings, and adds a pair after another.
 
 use super::{Brackets, Document, Edit, Entry, Item, Literal, dotted, quoted};
 

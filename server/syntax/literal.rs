@@ -169,12 +169,12 @@ impl Document {
         Edit::insert(last.end, format!(",{gap}{member}"))
     }
 
-    /// The opposite of how `write` spaces brackets, so that `was_empty` can tell the two apart.
+    /// The padding that `push` puts in empty brackets. It differs from `write`'s, so that `was_empty` can tell.
     fn padding_in_empty(&self, brackets: &Brackets, member: &str) -> &'static str {
         if self.slice(brackets.span).starts_with('[') && !member.contains('\n') { " " } else { "" }
     }
 
-    /// Whether `push` put their first member into them, rather than `write` writing them with it.
+    /// Whether the brackets were empty until `push` added their first member. The padding tells.
     pub fn was_empty(&self, brackets: &Brackets) -> bool {
         brackets.members.first().is_some_and(|&first| {
             let padding = self.padding_in_empty(brackets, self.slice(first));

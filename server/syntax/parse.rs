@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use arcstr::ArcStr;
 use toml_parser::lexer::TokenKind;
 
-use super::assemble::{Assembly, Clash};
+use super::assemble::{Assembly, DuplicateKey};
 use super::read::{self, Meaning};
 use super::statement::{Statement, is_trivia, statements, tokens};
 use super::{Language, Span, Table};
@@ -17,7 +17,7 @@ pub struct Document {
     pub language: Language,
     pub root: Table,
     pub errors: Vec<SyntaxError>,
-    /// An error hid its key, or more than its own statement, so a key that seems to be missing may be there.
+    /// A syntax error may hide a key, so a key that seems to be missing may be there.
     pub has_gap: bool,
     pub(super) line_starts: OnceLock<Box<[u32]>>,
 }
@@ -59,8 +59,10 @@ impl Document {
             }
             let error = match outcome {
                 Some(Ok(())) => continue,
-                Some(Err(Clash(span))) => SyntaxError::in_statement(&text, statement, "duplicate key", span),
-                None => SyntaxError::as_parser_words_it(&text, statement),
+                Some(Err(DuplicateKey(span))) => {
+                    SyntaxError::in_statement(&text, statement, "duplicate key", span)
+                }
+                None => SyntaxError::from_parser(&text, statement),
             };
             has_gap |= text[error.statement.range()].trim_end().contains('\n')
                 || error.key.is_none() && !statement.is_header();
@@ -129,7 +131,7 @@ impl SyntaxError {
         }
     }
 
-    fn as_parser_words_it(text: &str, statement: Statement) -> SyntaxError {
+    fn from_parser(text: &str, statement: Statement) -> SyntaxError {
         let whole = statement.span();
         let Err(error) = toml_edit::Document::parse(&text[whole.range()]) else {
             let message = "a byte order mark belongs only at the start";

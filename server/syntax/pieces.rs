@@ -36,7 +36,7 @@ impl Language {
                 table =
                     stray.is_empty().then(|| statement.keys(text).into_iter().map(|(key, _)| key).collect());
             } else if statement.value().is_some() {
-                values(text, statement, table.clone(), visit);
+                toml_values(text, statement, table.clone(), visit);
                 continue;
             }
             if !stray.is_empty() {
@@ -96,7 +96,7 @@ fn is_part_of_value(token: &Token) -> bool {
     is_word(token.kind) || matches!(token.kind, Kind::MlBasicString | Kind::MlLiteralString | Kind::Dot)
 }
 
-fn values(text: &str, statement: Statement, table: Option<Vec<String>>, visit: &mut dyn FnMut(Piece)) {
+fn toml_values(text: &str, statement: Statement, table: Option<Vec<String>>, visit: &mut dyn FnMut(Piece)) {
     // After a second `=`, there is no telling which key a value is for.
     let mut is_lost = table.is_none();
     let mut path = table.unwrap_or_default();

@@ -12,7 +12,7 @@ use super::assemble::SpannedKey;
 use super::statement::{Statement, Token, key_length};
 use super::{Entry, Form, Item, Span, Table, Value};
 
-/// As in `toml_edit`.
+/// The most parts that a dotted key may have, as in `toml_edit`.
 const MOST_KEYS: usize = 80;
 
 pub(super) enum Meaning {
@@ -20,7 +20,7 @@ pub(super) enum Meaning {
     Pair(Item),
 }
 
-/// Fills in the statement's keys. `None` where it is not valid.
+/// Reads a statement, and puts its keys in `keys`. `None` where the statement is not valid.
 pub(super) fn statement(text: &ArcStr, statement: Statement, keys: &mut Vec<SpannedKey>) -> Option<Meaning> {
     let opening = statement.0.iter().take_while(|token| token.kind == Kind::LeftSquareBracket).count();
     let (brackets, rest) = statement.0.split_at(opening);

@@ -20,7 +20,8 @@ impl Document {
             true => (self.with_comma(span), true),
             false => (Span::new(self.start_of_own_comments(span), self.start_of_next_line(span.end)), false),
         };
-        let mut spans: Vec<_> = entries.iter().flat_map(|entry| self.written(entry)).map(extent).collect();
+        let mut spans: Vec<_> =
+            entries.iter().flat_map(|entry| self.statements_of(entry)).map(extent).collect();
         spans.sort();
         // Neighbours in braces may both have claimed the comma between them.
         spans.dedup_by(|(next, _), (kept, _)| {
@@ -34,7 +35,7 @@ impl Document {
         spans.into_iter().map(tidied).map(Edit::delete).collect()
     }
 
-    /// A whole paragraph takes one of the blank lines around it along.
+    /// Extends lines that are a whole paragraph over one of the blank lines around them.
     fn with_blank_line(&self, lines: Span) -> Span {
         let above = self.text[self.first_offset()..lines.start].split_inclusive('\n').next_back();
         let below = self.text[lines.end..].split_inclusive('\n').next();
@@ -55,10 +56,10 @@ impl Document {
             let inner = self.slice(span).match_indices('\n').map(move |(at, _)| span.start + at + 1);
             std::iter::once(span.start).chain(inner)
         };
-        self.written(entry).into_iter().flat_map(line_starts).map(|at| Edit::insert(at, "# ")).collect()
+        self.statements_of(entry).into_iter().flat_map(line_starts).map(|at| Edit::insert(at, "# ")).collect()
     }
 
-    /// Removes one statement, and keeps the comments in it and beside it. With none, its line goes too.
+    /// Removes one statement, and keeps the comments in it and beside it. If there are none, its line goes too.
     pub fn remove_statement(&self, span: Span) -> Edit {
         let line = self.lines_of(span);
         let mut kept = Vec::from_iter(self.comments_in(span).into_iter().map(|comment| self.slice(comment)));
@@ -96,10 +97,10 @@ impl Document {
         if start == self.first_offset() { self.lines_of(span).start } else { start }
     }
 
-    /// The comments right above a statement are its own. Those that open the file are the file's, unless one
-    /// pair is all that they stand over.
+    /// The comments right above a statement are its own. Comments at the very top belong to the file, unless
+    /// the statement is a pair with no other pair on the next line.
     fn start_of_own_comments(&self, statement: Span) -> usize {
-        let start = self.start_of_lines_above(statement, is_remark);
+        let start = self.start_of_lines_above(statement, is_prose_comment);
         let is_alone = !self.slice(statement).starts_with('[') && !self.has_pair_below(statement);
         if start == self.first_offset() && !is_alone { self.lines_of(statement).start } else { start }
     }
@@ -120,7 +121,7 @@ impl Document {
     }
 
     /// The statements that make up an entry, in order, each with whether it is inside braces.
-    fn written(&self, entry: &Entry) -> Vec<(Span, bool)> {
+    fn statements_of(&self, entry: &Entry) -> Vec<(Span, bool)> {
         if entry.item.is_pair() {
             return vec![(self.statement_of(entry), entry.in_braces)];
         }
@@ -128,13 +129,13 @@ impl Document {
         for item in entry.item.one_or_many() {
             let Some(table) = item.as_table() else { continue };
             found.extend((table.form == Form::Header).then_some((item.span, false)));
-            found.extend(table.entries.iter().flat_map(|inner| self.written(inner)));
+            found.extend(table.entries.iter().flat_map(|inner| self.statements_of(inner)));
         }
         found.sort();
         found
     }
 
-    /// A whole pair: before its key, there may be the rest of a dotted key.
+    /// The span of an entry's whole `key = value`, including the earlier parts of a dotted key.
     pub fn statement_of(&self, entry: &Entry) -> Span {
         let line = self.lines_of(entry.key_span).start;
         let before = &self.text[line..entry.key_span.start];
@@ -151,13 +152,13 @@ impl Document {
     }
 }
 
-/// The last line of a long string may start with `#` too.
+/// The last line of a multi-line string may start with `#` too.
 fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with('#') && !line.contains("\"\"\"") && !line.contains("'''")
 }
 
 /// A comment in words: not a setting that was commented out, nor a directive for the whole file.
-fn is_remark(line: &str) -> bool {
+fn is_prose_comment(line: &str) -> bool {
     let text = line.trim_start_matches(['#', ' ', '\t']);
     let is_pair = text.split_once('=').is_some_and(|(key, _)| !key.trim().contains(' '));
     let is_directive = text.starts_with(':') || text.contains("allow-file(");

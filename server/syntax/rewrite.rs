@@ -71,7 +71,7 @@ impl Document {
             .filter(|edits| !edits.is_empty())
     }
 
-    /// For each statement that spells the last key of a path, the keys of that path that it spells.
+    /// For each statement that writes a path's last key, the spans of the path's keys in that statement.
     fn spellings(&self, path: &[&str]) -> Vec<Vec<Span>> {
         let tokens = tokens(&self.text);
         let (mut header, mut found) = (Vec::new(), Vec::new());

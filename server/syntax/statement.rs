@@ -11,7 +11,7 @@ pub(super) struct Token {
     pub span: Span,
 }
 
-/// The tokens of a text, less its spaces.
+/// The tokens of a text, without whitespace.
 pub(super) fn tokens(text: &str) -> Vec<Token> {
     Source::new(text)
         .lex()
@@ -20,7 +20,7 @@ pub(super) fn tokens(text: &str) -> Vec<Token> {
         .collect()
 }
 
-/// At least one token, from a statement's first to its last, less a trailing comment.
+/// A statement's tokens, without a trailing comment. There is at least one.
 #[derive(Clone, Copy)]
 pub(super) struct Statement<'a>(pub &'a [Token]);
 
@@ -69,7 +69,7 @@ pub(super) fn statements<'a>(text: &str, tokens: &'a [Token]) -> Vec<Statement<'
     let mut found = Vec::new();
     let mut rest = tokens;
     while let Some(start) = rest.iter().position(|token| !is_trivia(token)) {
-        let (statement, after) = rest[start..].split_at(length(text, &rest[start..]));
+        let (statement, after) = rest[start..].split_at(statement_length(text, &rest[start..]));
         found.push(Statement(statement));
         rest = after;
     }
@@ -80,8 +80,8 @@ pub(super) fn is_trivia(token: &Token) -> bool {
     matches!(token.kind, Kind::Newline | Kind::Comment)
 }
 
-/// A statement ends with its line, unless a bracket is open and the next line can belong inside it.
-fn length(text: &str, tokens: &[Token]) -> usize {
+/// The first statement's number of tokens. It ends with its line, unless the next line can belong in an open bracket.
+fn statement_length(text: &str, tokens: &[Token]) -> usize {
     let is_pair = Statement(tokens).value().is_some();
     let mut open = Vec::new();
     let mut last = 0;
@@ -89,7 +89,10 @@ fn length(text: &str, tokens: &[Token]) -> usize {
         match token.kind {
             Kind::Newline => {
                 let next = &tokens[place + 1..];
-                if !open.last().is_some_and(|&bracket| continues(text, bracket, tokens[last].kind, next)) {
+                if !open
+                    .last()
+                    .is_some_and(|&bracket| continues_in_bracket(text, bracket, tokens[last].kind, next))
+                {
                     break;
                 }
             }
@@ -104,7 +107,7 @@ fn length(text: &str, tokens: &[Token]) -> usize {
     last + 1
 }
 
-fn continues(text: &str, bracket: Kind, previous: Kind, line: &[Token]) -> bool {
+fn continues_in_bracket(text: &str, bracket: Kind, previous: Kind, line: &[Token]) -> bool {
     let is_pair = line.get(key_length(line)).is_some_and(|token| token.kind == Kind::Equals);
     if is_pair {
         return bracket == Kind::LeftCurlyBracket && matches!(previous, Kind::Comma | Kind::LeftCurlyBracket);

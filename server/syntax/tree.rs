@@ -64,7 +64,7 @@ pub struct Entry {
     pub key: Substr,
     pub key_span: Span,
     pub item: Item,
-    /// Written inside `{ }`, where commas part the entries.
+    /// Written inside `{ }`, where commas separate the entries.
     pub in_braces: bool,
 }
 
@@ -84,7 +84,7 @@ pub enum Value {
     Datetime(Substr),
     Array(Arc<Vec<Item>>),
     Table(Arc<Table>),
-    /// Only JSON has it.
+    /// Only in JSON.
     Null,
     /// The key is there, but its value has a syntax error. Nothing more may be said of it.
     Broken,
@@ -165,7 +165,7 @@ impl Item {
         self.one_or_many().iter().filter_map(Item::as_table)
     }
 
-    /// Whether it stands after an `=`, and so is written in one place.
+    /// Whether the item is written in one piece after an `=`, and not made up of headers or dotted keys.
     pub fn is_pair(&self) -> bool {
         let first = self.as_array().and_then(<[Item]>::first).unwrap_or(self);
         first.as_table().is_none_or(|table| table.form == Form::Inline)
@@ -309,7 +309,7 @@ impl Table {
         table
     }
 
-    /// This table less the entry at a path.
+    /// This table without the entry at a path.
     pub fn without(&self, path: &[&str]) -> Table {
         let mut table = self.clone();
         match path {

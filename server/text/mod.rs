@@ -57,7 +57,7 @@ pub fn is_unprintable(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A user's name or value on one line, cut if it is very long, and less any token, or password or query of a URL.
+/// A user's name or value on one line, cut if it is very long, and with tokens and URLs' passwords and queries masked.
 pub fn plain(text: &str) -> String {
     // A secret that straddles the cut must be whole to be seen as one.
     let shown = without_tokens(&text[..text.floor_char_boundary(8 * LONGEST_NAME)]);
@@ -66,7 +66,7 @@ pub fn plain(text: &str) -> String {
     format!("{}{}", printable(&shown[..end]), if is_cut { "…" } else { "" })
 }
 
-/// The same in backticks. It is one code span in Markdown, whatever it holds.
+/// `plain` in backticks. The result is one code span in Markdown, whatever it holds.
 pub fn code(text: &str) -> String {
     if text.is_empty() { "`\"\"`".to_owned() } else { format!("`{}`", plain(text).replace('`', "'")) }
 }
@@ -77,7 +77,7 @@ pub fn is_prose_key(key: &str) -> bool {
     ["description", "instructions", "instruction", "prompt"].iter().any(|ending| key.ends_with(ending))
 }
 
-/// A name without its case and the marks between its words.
+/// A name in lower case, without `-`, `_` and spaces.
 pub fn folded(name: &str) -> String {
     name.to_lowercase().replace(['-', '_', ' '], "")
 }
@@ -88,7 +88,7 @@ pub fn is_abbreviation(typed: &str, name: &str) -> bool {
     typed.chars().flat_map(char::to_lowercase).all(|wanted| letters.any(|letter| letter == wanted))
 }
 
-/// With a capital and a full stop.
+/// A message with a capital and a full stop.
 pub fn sentence(message: &str) -> String {
     let mut letters = message.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()

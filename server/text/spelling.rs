@@ -21,7 +21,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     (distance <= most).then_some(candidate)
 }
 
-/// The one candidate that differs from a word only in case, `-` and `_`, or else the only one that is one slip away.
+/// The one candidate that differs from a word only in case, `-` and `_`, or else the only one that is one typo away.
 pub fn only_near<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = folded(word);
     let mut near = Vec::new();
@@ -30,13 +30,13 @@ pub fn only_near<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) 
         if name == typed {
             return Some(candidate);
         }
-        near.extend(is_one_slip(&typed, &name).then_some(candidate));
+        near.extend(is_one_typo(&typed, &name).then_some(candidate));
     }
     near.pop().filter(|_| near.is_empty())
 }
 
-/// Another digit makes another version, and is no slip.
-fn is_one_slip(typed: &str, name: &str) -> bool {
+/// A different digit makes another version, and is no typo.
+fn is_one_typo(typed: &str, name: &str) -> bool {
     let sorted = |text: &str| {
         let mut letters = Vec::from_iter(text.chars());
         letters.sort_unstable();
@@ -60,7 +60,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_near_and_another_word_is_not() {
+    fn a_typo_is_near_and_another_word_is_not() {
         let names = ["model", "cwd", "high", "read-only", "animations", "gpt-6-luna", "alpha", "alphas"];
         for (word, meant) in [("modle", "model"), ("hgih", "high"), ("ReadOnly", "read-only")] {
             assert_eq!(only_near(word, names), Some(meant));

@@ -12,7 +12,7 @@ pub fn has_token_prefix(word: &str) -> bool {
     TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
 }
 
-/// The runs of characters that `belongs` takes, each with its place.
+/// The runs of characters that `belongs` takes, each with its byte range.
 pub fn runs(text: &str, belongs: impl Fn(char) -> bool) -> impl Iterator<Item = (Range<usize>, &str)> {
     let place = |run: &str| run.as_ptr().addr() - text.as_ptr().addr();
     let runs = text.split(move |letter| !belongs(letter)).filter(|run| !run.is_empty());
@@ -53,7 +53,7 @@ pub fn tokens(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// What stands before a host's `@`. A path has `:/` where the URL in it had `://`.
+/// The user and password before a host's `@`. `:/` counts too, since a URL that is joined to a path loses a slash.
 fn credentials(word: &str) -> Option<Range<usize>> {
     let end = word.rfind('@')?;
     let (before, host) = (&word[..end], &word[end + 1..]);
@@ -73,7 +73,7 @@ fn query(word: &str) -> Option<Range<usize>> {
         .then_some(address.len() + 1..word.len())
 }
 
-/// Letters and digits, unlike `Vue3ComponentArchitect` with its few numbers, lower-case stretches and vowels.
+/// Whether a run mixes letters and digits, and doesn't read as words, as `Vue3ComponentArchitect` does.
 fn looks_random(run: &str) -> bool {
     let numbers = runs(run, |letter| letter.is_ascii_digit()).count();
     let words = runs(run, |letter| letter.is_ascii_lowercase()).filter(|(_, word)| word.len() >= 3);

@@ -15,7 +15,7 @@ use crate::syntax::{Entry, Item, Language, Step, Table, Value};
 const DESCRIPTION: &str = "description";
 
 /// The keys that take JSON's `null`.
-const OPTIONAL: [&str; 7] = [
+const NULLABLE: [&str; 7] = [
     MATCHER,
     "onFailure",
     "timeout",
@@ -25,13 +25,13 @@ const OPTIONAL: [&str; 7] = [
     "additionalContextLimit",
 ];
 
-/// No file shows more.
+/// No file shows more faults than this.
 const MOST_FAULTS: usize = 1_000;
 
 #[derive(Default)]
 pub struct HookFiles {
     pub json: Vec<HooksFile>,
-    /// The configs that have more under `[hooks]` than the user's trust.
+    /// The configs that have more than `state` under `[hooks]`.
     pub inline: Vec<HooksFile>,
 }
 
@@ -91,7 +91,7 @@ impl HooksFile {
         HooksFile { layer, file, faults, questions, events, is_readable }
     }
 
-    /// Whether Codex loads any hook from it. One value that it can't read costs them all.
+    /// Whether Codex loads the file's hooks. It drops them all for one value that it can't read.
     pub fn is_readable(&self) -> bool {
         self.is_readable
     }
@@ -117,7 +117,7 @@ fn validate(keys: &Keys, root: &Table) -> Validation {
 
 fn is_allowed_in_json(root: &Table, fault: &Fault) -> bool {
     root.follow(&fault.path).is_some_and(|(entry, item)| match &item.value {
-        Value::Null => OPTIONAL.contains(&entry.key.as_str()),
+        Value::Null => NULLABLE.contains(&entry.key.as_str()),
         Value::Array(items) => fault.path.len() == 1 && items.is_empty(),
         _ => false,
     })
@@ -150,19 +150,19 @@ fn find_duplicates(keys: &Keys, table: &Table, path: &mut Vec<Step>, faults: &mu
             let kind = FaultKind::TwoNames { new_name: entry.key.to_string() };
             faults.push(Fault { path: path.clone(), kind, effect: Effect::Unreadable });
         } else if is_read && (path.len() > 1 || entry.key == HOOKS) {
-            look_inside(keys, &entry.item, path, faults);
+            find_duplicates_in_item(keys, &entry.item, path, faults);
         }
         path.pop();
     }
 }
 
-fn look_inside(keys: &Keys, item: &Item, path: &mut Vec<Step>, faults: &mut Vec<Fault>) {
+fn find_duplicates_in_item(keys: &Keys, item: &Item, path: &mut Vec<Step>, faults: &mut Vec<Fault>) {
     if let Some(table) = item.as_table() {
         find_duplicates(keys, table, path, faults);
     }
     for (index, inner) in item.as_array().unwrap_or_default().iter().enumerate() {
         path.push(Step::Index(index));
-        look_inside(keys, inner, path, faults);
+        find_duplicates_in_item(keys, inner, path, faults);
         path.pop();
     }
 }

@@ -14,7 +14,7 @@ pub fn is_exact(pattern: &str) -> bool {
     pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_|".contains(&byte))
 }
 
-/// Why Codex can't compile it, in words that don't quote it.
+/// Why Codex can't compile a matcher. The message never quotes the matcher.
 pub fn syntax_error(pattern: &str) -> Option<String> {
     if matches_all(pattern) || is_exact(pattern) {
         return None;

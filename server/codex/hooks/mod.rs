@@ -87,7 +87,7 @@ impl<'a> Hook<'a> {
         self.handler.as_table()?.get(key)
     }
 
-    /// It may hold a secret.
+    /// The command may hold a secret.
     pub fn command(&self) -> Option<&'a str> {
         self.field(COMMAND)?.item.as_str()
     }
@@ -97,12 +97,12 @@ impl<'a> Hook<'a> {
         format!("{}:{}:{}", events::snake_case(&self.event.key), self.group.index, self.index)
     }
 
-    /// Its command, or failing that the whole handler.
+    /// The place of its command, or failing that of the whole handler.
     pub fn place(&self) -> Place {
         Place::new(self.file, self.field(COMMAND).map_or(self.handler.span, |command| command.item.span))
     }
 
-    /// With the entry that causes it.
+    /// Why Codex skips this hook, and the entry that causes the skip.
     pub fn skip(&self, facts: &Facts) -> Option<(Skip, &'a Entry)> {
         let (event, kind) = (self.event.key.as_str(), self.field("type")?);
         let blank = |key: &&str| {
@@ -132,7 +132,7 @@ impl<'a> Hook<'a> {
         (is_read && (is_async.is_some() || !events::can_block(event))).then_some((Skip::CannotBlock, blocks))
     }
 
-    /// Whether Codex lists it. To run, it must also be trusted.
+    /// Whether Codex lists this hook. To run, it must also be trusted.
     pub fn is_loaded(&self, facts: &Facts) -> bool {
         self.group.source.is_readable()
             && self.skip(facts).is_none()

@@ -13,8 +13,8 @@ use crate::codex::disk::{Disk, Kind};
 
 pub const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
-/// Follows the program. Where that is missing or too old for `hook`, Codex's input is still read and the status is
-/// 0: any other shows as a failure, and 2 blocks the call.
+/// What follows the program in the hook's command. If the program is missing or fails, `cat` still reads Codex's
+/// input and exits with 0: any other status shows as a failure, and 2 blocks the tool call.
 pub const ARGUMENTS: &str = " hook 2>/dev/null || cat >/dev/null";
 
 /// The program's name or path, if this command runs our hook.
@@ -30,7 +30,7 @@ impl Hook<'_> {
         own_program(self.command()?)
     }
 
-    /// Whether it is called before only some tools, as ours was in the first release.
+    /// Whether this is a `PreToolUse` hook whose matcher leaves out some tools.
     pub fn misses_calls(&self) -> bool {
         self.event.key == PRE_TOOL_USE && !self.matcher().is_none_or(matches_all)
     }
@@ -56,14 +56,14 @@ impl Setup {
         ours.map(|hook| TrustStore::of(self, disk).trust(&hook)).chain(deployed).collect()
     }
 
-    /// Our hook, if every entry of it misses some calls.
+    /// Our first `PreToolUse` hook, if each of ours misses some calls and none is deployed.
     pub fn outdated_hook(&self) -> Option<Hook<'_>> {
         let ours =
             || self.hooks().filter(|hook| hook.event.key == PRE_TOOL_USE && hook.own_program().is_some());
         ours().next().filter(|_| ours().all(|hook| hook.misses_calls()) && self.deployed_hooks().is_empty())
     }
 
-    /// What brings that entry up to date.
+    /// The command that installs our hook again in this hook's layer.
     pub fn install_command(&self, hook: &Hook) -> String {
         format!(
             "{PROGRAM} hook install{}",

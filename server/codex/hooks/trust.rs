@@ -1,4 +1,4 @@
-//! Whether the user has trusted a hook. Codex compares a hash that only it can compute, so it is asked for that.
+//! Whether the user has trusted a hook. Trust is by a hash that only Codex can compute, so we ask Codex for it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub enum HookTrust {
     NeverTrusted,
     /// `requirements.toml` allows only the administrator's hooks.
     Forbidden,
-    /// With the hash that the user trusted.
+    /// Changed since it was trusted. The place is that of the trusted hash.
     Modified(Place),
     /// `/hooks` has switched it off.
     Disabled,
@@ -34,7 +34,7 @@ pub enum HookTrust {
 pub struct TrustStore<'a> {
     setup: &'a Setup,
     disk: &'a dyn Disk,
-    /// By the end of their key, `EVENT:GROUP:HANDLER`, the highest layer's first.
+    /// Indexed by the end of the record's key, `EVENT:GROUP:HANDLER`. The highest layer's come first.
     records: FxHashMap<&'a str, Vec<TrustRecord<'a>>>,
 }
 
@@ -74,13 +74,13 @@ impl<'a> TrustStore<'a> {
         if self.setup.config.requirements.as_ref().is_some_and(Requirements::allows_only_managed_hooks) {
             return HookTrust::Forbidden;
         }
-        if !self.has_user(layer.is_shared()) {
+        if !self.can_read_trust(layer.is_shared()) {
             return HookTrust::Unknown;
         }
-        if self.recorded(hook, "enabled").is_some_and(|(flag, _)| flag.as_bool() == Some(false)) {
+        if self.record_value(hook, "enabled").is_some_and(|(flag, _)| flag.as_bool() == Some(false)) {
             return HookTrust::Disabled;
         }
-        let Some((trusted, place)) = self.recorded(hook, "trusted_hash") else {
+        let Some((trusted, place)) = self.record_value(hook, "trusted_hash") else {
             return HookTrust::NeverTrusted;
         };
         let mut hashes = self.setup.confirmation.iter().flat_map(|confirmation| &confirmation.hook_hashes);
@@ -93,8 +93,8 @@ impl<'a> TrustStore<'a> {
         }
     }
 
-    /// Dotfiles are not in use where they lie, and a machine with no config, as in CI, has nobody to trust a project.
-    fn has_user(&self, needs_config: bool) -> bool {
+    /// Whether the user's trust can be read. It can't for dotfiles, nor for a project with no user config, as in CI.
+    fn can_read_trust(&self, needs_config: bool) -> bool {
         let user = self.setup.layers.iter().find(|layer| layer.kind == LayerKind::User);
         !self.setup.target.is_draft_home()
             && user.is_some_and(|user| {
@@ -102,7 +102,7 @@ impl<'a> TrustStore<'a> {
             })
     }
 
-    fn recorded(&self, hook: &Hook, key: &str) -> Option<(&'a Item, Place)> {
+    fn record_value(&self, hook: &Hook, key: &str) -> Option<(&'a Item, Place)> {
         let records = self.records.get(&*hook.position())?;
         // A linked worktree runs the hooks of its main checkout, under their trust.
         let in_main = self.setup.layers[hook.layer]

@@ -57,7 +57,7 @@ pub enum FaultKind {
     },
 }
 
-/// The faults that are certain, and what must be asked before the rest can be told.
+/// The faults that are certain, and the questions that a newer Codex must answer before others can be found.
 #[derive(Debug, Default)]
 pub struct Validation {
     pub faults: Vec<Fault>,
@@ -65,7 +65,7 @@ pub struct Validation {
 }
 
 impl Validation {
-    /// Only so many faults are looked at, so those that Codex carries on after come last.
+    /// Puts the faults that Codex ignores last, since callers keep only the first so many.
     pub fn worst_first(mut self) -> Validation {
         self.faults.sort_by_key(|fault| fault.effect == Effect::Ignored);
         self

@@ -25,12 +25,12 @@ pub enum Shape {
     Table,
 }
 
-/// The release whose keys these are.
+/// The release that a `Keys` is for.
 pub(super) struct KeyRelease {
     pub release: Release,
-    /// The recorded releases on either side. One between them may have the keys of either.
+    /// The recorded releases on either side. A release between them may have the keys of either.
     recorded: (&'static Release, &'static Release),
-    /// Only for a release past the table's end.
+    /// Set only for a release that is newer than the key table.
     pub learned: Option<Learned>,
 }
 
@@ -126,16 +126,16 @@ impl Key {
 
     /// What it takes, for a message: "a string", "a list of strings", "a boolean or a table".
     pub fn expects(&self) -> String {
-        self.kinds(false)
+        self.describe_type(false)
     }
 
-    fn kinds(&self, plural: bool) -> String {
+    fn describe_type(&self, plural: bool) -> String {
         let attributes = self.attributes();
         let noun = |one: &str, many: &str| if plural { many } else { one }.to_owned();
         let mut kinds = Vec::new();
         kinds.extend(attributes.get("any").map(|_| noun("any value", "values")));
         kinds.extend(attributes.get("boolean").map(|_| noun("a boolean", "booleans")));
-        kinds.extend(self.integers().map(|range| noun("an integer", "integers") + &limits(&range)));
+        kinds.extend(self.integers().map(|range| noun("an integer", "integers") + &describe_range(&range)));
         kinds.extend(
             attributes
                 .get("float")
@@ -145,7 +145,7 @@ impl Key {
             "nonempty" => noun("a string that isn't empty", "strings that aren't empty"),
             _ => noun("a string", "strings"),
         }));
-        kinds.extend(self.item().map(|item| noun("a list of ", "lists of ") + &item.kinds(true)));
+        kinds.extend(self.item().map(|item| noun("a list of ", "lists of ") + &item.describe_type(true)));
         kinds.extend(attributes.get("table").map(|_| noun("a table", "tables")));
         kinds.join(" or ")
     }
@@ -161,7 +161,7 @@ impl Key {
         learned.and_then(|learned| learned.stage(self.name())).or(self.attributes().get("stage"))
     }
 
-    /// Whether its table can't do without it.
+    /// Whether the table that holds this key must have it.
     pub fn is_required(&self) -> bool {
         self.attributes().has("required")
     }
@@ -231,7 +231,7 @@ impl Key {
     }
 }
 
-fn limits(range: &RangeInclusive<i64>) -> String {
+fn describe_range(range: &RangeInclusive<i64>) -> String {
     match (*range.start(), *range.end()) {
         (i64::MIN, i64::MAX) => String::new(),
         (low, _) if low == i64::from(i32::MIN) => " that fits in 32 bits".to_owned(),

@@ -15,7 +15,7 @@ pub struct Learned {
 /// Something to ask a Codex newer than the table.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Question {
-    /// A key of the table, virtual steps included.
+    /// A key's path in the key table, virtual steps included.
     pub(crate) path: String,
     pub(crate) topic: Topic,
 }

@@ -37,16 +37,16 @@ pub enum Scope {
     Agent,
 }
 
-/// From 0.161 it takes any value and is never printed, so asking Codex can't find it.
-const UNFINDABLE: [&str; 5] = ["plugins", "*", "mcp_servers", "*", "ema_auth"];
+/// A real key that the table lacks. From 0.161 it takes any value and is never printed, so recording can't find it.
+const UNRECORDED_KEY: [&str; 5] = ["plugins", "*", "mcp_servers", "*", "ema_auth"];
 
 impl Keys {
-    /// The keys of a release. Past the table's end, `learned` decides, and what it lacks becomes a question.
+    /// The keys of a release. For one newer than the table, `learned` decides, and what it lacks becomes a question.
     pub fn of(release: &Release, learned: &Learned) -> Keys {
         Keys::with_table_until(&recorded::newest(), release, learned)
     }
 
-    /// As `of`, had nothing been recorded after `table_end`.
+    /// As `of`, but as if no release after `table_end` had been recorded.
     pub fn with_table_until(table_end: &Release, release: &Release, learned: &Learned) -> Keys {
         Keys::rooted_at(rows::ROOT, Arc::new(KeyRelease::new(release, table_end, learned)))
     }
@@ -121,7 +121,7 @@ impl Keys {
     pub fn validate(&self, scope: Scope, root: &Table) -> Validation {
         let mut validation = validate::validate(self, scope, root);
         validation.faults.retain(|fault| {
-            fault.kind != FaultKind::UnknownKey || !paths::matches(&UNFINDABLE, &Step::keys(&fault.path))
+            fault.kind != FaultKind::UnknownKey || !paths::matches(&UNRECORDED_KEY, &Step::keys(&fault.path))
         });
         checks::check(self, root, &mut validation.faults);
         validation

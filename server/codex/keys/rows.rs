@@ -87,7 +87,7 @@ pub fn under(table: &str) -> impl Iterator<Item = KeyRow> + use<> {
     rows[low..].lines().take_while(move |line| line.starts_with(&prefix)).map(KeyRow::read)
 }
 
-/// The tables that have a key of this name in any release. One may come more than once.
+/// The tables that have a key of this name in any release. A table may be listed more than once.
 pub fn tables_with(name: &str) -> Vec<&'static str> {
     static BY_NAME: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
         let name_and_table = |line: &'static str| {

@@ -10,7 +10,7 @@ pub fn validate(keys: &Keys, scope: Scope, root: &Table) -> Validation {
     for entry in &root.entries {
         validator.at(Step::Key(entry.key.clone()), |validator| match keys.top(scope, &entry.key) {
             Some(key) => validator.value(key, &entry.item),
-            None if validator.is_unknown(&keys.root, entry).is_none() => {}
+            None if validator.effect_of_unknown(&keys.root, entry).is_none() => {}
             None if scope == Scope::Agent => validator.fault(FaultKind::UnknownKey, Effect::Unreadable),
             None => validator.fault(FaultKind::UnknownKey, Effect::Ignored),
         });
@@ -38,7 +38,7 @@ impl<'a> Validator<'a> {
         self.validation.faults.push(Fault { path: self.path.clone(), kind, effect });
     }
 
-    /// What a Codex past the table's end has said, or `recorded` for any other. Until it is asked, all is allowed.
+    /// The answer of a Codex newer than the table, or else `recorded`. An unanswered question is noted, and allows all.
     fn answer(&mut self, key: &Key, topic: impl FnOnce() -> Topic, recorded: &'a Answer) -> &'a Answer {
         let Some(learned) = &self.keys.of_release.learned else { return recorded };
         let question = Question { path: key.full_path(), topic: topic() };
@@ -48,9 +48,9 @@ impl<'a> Validator<'a> {
         })
     }
 
-    /// For an entry that the table lacks: what Codex does with it, if it is sure not to know it.
-    fn is_unknown(&mut self, table: &Key, entry: &Entry) -> Option<Effect> {
-        // A key that takes a word, or a table with keys in it, can't be told from no key where Codex hides its reasons.
+    /// What Codex does with an entry that the key table lacks. `None` where Codex may know the key.
+    fn effect_of_unknown(&mut self, table: &Key, entry: &Entry) -> Option<Effect> {
+        // Codex gives no reason for refusing an opaque table, so asking can't tell an unknown key from a wrong value.
         let is_hidden = table.attributes().has("opaque")
             && matches!(entry.item.value, Value::String(_) | Value::Table(_));
         if entry.item.is_broken() || (is_hidden && self.keys.of_release.learned.is_some()) {
@@ -92,7 +92,7 @@ impl<'a> Validator<'a> {
         }
     }
 
-    /// Whether a Codex past the table's end takes, or may take, a word that the table lacks.
+    /// Whether a Codex newer than the table takes, or may take, a word that the table lacks.
     fn is_new_word(&mut self, key: &Key, word: &str) -> bool {
         match self.answer(key, || Topic::Words, &Answer::Refused) {
             Answer::Words(words) => words.iter().any(|known| known == word) && key.child(word).is_none(),
@@ -113,7 +113,7 @@ impl<'a> Validator<'a> {
     fn variant(&mut self, key: &Key, table: &Table) {
         let known = table.entries.iter().find(|entry| key.child(&entry.key).is_some());
         if table.entries.is_empty() {
-            self.fault(FaultKind::WrongType { expected: one_key(key) }, Effect::Unreadable);
+            self.fault(FaultKind::WrongType { expected: expected_variant(key) }, Effect::Unreadable);
         }
         for entry in &table.entries {
             self.at(Step::Key(entry.key.clone()), |validator| match key.child(&entry.key) {
@@ -121,7 +121,7 @@ impl<'a> Validator<'a> {
                     validator.value(form, &entry.item)
                 }
                 Some(_) => {
-                    let reason = format!("`{}` takes {}", key.name(), one_key(key));
+                    let reason = format!("`{}` takes {}", key.name(), expected_variant(key));
                     validator.fault(FaultKind::Other { reason }, Effect::Unreadable);
                 }
                 None if entry.item.is_broken()
@@ -149,9 +149,9 @@ impl<'a> Validator<'a> {
             let named = key.child(&entry.key).filter(|child| child.is_named());
             self.at(Step::Key(entry.key.clone()), |validator| match (named, any_name) {
                 (Some(child), _) => validator.field(child, entry, key, table),
-                (None, Some(any_name)) => validator.own_name(any_name, entry, key),
+                (None, Some(any_name)) => validator.map_entry(any_name, entry, key),
                 (None, None) => {
-                    if let Some(effect) = validator.is_unknown(key, entry) {
+                    if let Some(effect) = validator.effect_of_unknown(key, entry) {
                         validator.fault(FaultKind::UnknownKey, effect);
                     }
                 }
@@ -184,21 +184,21 @@ impl<'a> Validator<'a> {
     }
 
     /// An entry of a map, under a name that isn't one of Codex's own.
-    fn own_name(&mut self, any_name: &Key, entry: &Entry, parent: &Key) {
+    fn map_entry(&mut self, any_name: &Key, entry: &Entry, parent: &Key) {
         let is_feature = any_name.attributes().has("unknown");
         let is_table_only = any_name.attributes().starts_with("table");
         let is_stray = is_table_only && entry.item.as_table().is_none() && !fits(any_name, &entry.item);
         let was_meant_as_key = || parent.children().len() > 1 || self.keys.root.child(&entry.key).is_some();
         if !(is_feature || (is_stray && was_meant_as_key())) {
             self.value(any_name, &entry.item);
-        } else if self.is_unknown(parent, entry).is_some() {
+        } else if self.effect_of_unknown(parent, entry).is_some() {
             let effect = if fits(any_name, &entry.item) { Effect::Ignored } else { Effect::Unreadable };
             self.fault(FaultKind::UnknownKey, effect);
         }
     }
 }
 
-fn one_key(key: &Key) -> String {
+fn expected_variant(key: &Key) -> String {
     let forms: Vec<String> = key.children().iter().map(|form| format!("`{}`", form.name())).collect();
     let or_word = if key.attributes().has("words") { "a string or " } else { "" };
     format!("{or_word}a table with one key, {}", forms.join(" or "))
@@ -229,7 +229,7 @@ fn fits(key: &Key, item: &Item) -> bool {
         }
 }
 
-/// Serde also reads a struct from a list of its fields, as in `skills = []`. The table has the first few.
+/// Serde also reads a struct from a list of its fields, as in `skills = []`. The key table records the first few fields' types.
 fn is_struct_in_order(key: &Key, items: &[Item]) -> bool {
     let mut sequence = key.attributes().list("sequence");
     let Some(shortest) = sequence.next().and_then(|number| number.parse().ok()) else { return false };

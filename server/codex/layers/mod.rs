@@ -27,11 +27,11 @@ pub struct Machine {
     pub os: Os,
     /// The folders on `PATH`. An editor's are often not Codex's, so the server leaves them out.
     pub search_path: Option<Arc<[PathBuf]>>,
-    /// Absolute paths as the user named them. Started with one, Codex also takes a trust entry that has its links.
+    /// Absolute paths as the user named them, links unresolved. Codex also accepts a trust entry that is spelt so.
     pub named_paths: Vec<PathBuf>,
 }
 
-/// What a set-up is of.
+/// The folder or files that a set-up is built for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// Codex started outside any project, with the machine's profile or this one.
@@ -64,7 +64,7 @@ impl Target {
         }
     }
 
-    /// The profile that it is there for, beside the set-up with no profile.
+    /// The profile that this target adds to the plain set-up of the same home.
     pub fn profile(&self) -> Option<&str> {
         match self {
             Target::User { profile } | Target::Home { profile, .. } => profile.as_deref(),
@@ -110,7 +110,7 @@ pub struct Layer {
     pub config: Option<Arc<File>>,
     /// Set on a project layer that Codex skips.
     pub distrust: Option<Distrust>,
-    /// Set where it is this one file.
+    /// Set where the layer is this one file, as for `Target::Lone`.
     lone: Option<(FileKind, PathBuf)>,
 }
 
@@ -149,11 +149,11 @@ impl Layer {
         Layer { kind: layer, folder, config: disk.file(&config_path), config_path, distrust: None, lone }
     }
 
-    /// Where it keeps the file or folder that Codex knows by this name.
+    /// Where this layer keeps the file or folder that Codex knows by this name.
     pub fn path_of(&self, disk: &dyn Disk, name: &str) -> PathBuf {
         match &self.lone {
             Some((kind, file)) if kind.file_name() == Some(name) => file.clone(),
-            // Nothing is ever below a file.
+            // A path below a file never exists, so the layer has nothing of this name.
             Some((_, file)) => file.join(name),
             None => source_path(disk, self.folder.join(name)),
         }

@@ -13,7 +13,7 @@ pub(super) struct ProjectFinder<'a> {
     pub disk: &'a dyn Disk,
     pub release: &'a Release,
     pub machine: &'a Machine,
-    /// Only the layers around the project have a say in finding and trusting it.
+    /// The layers below and above the project's own. Only these decide its root and its trust.
     pub below: &'a [Layer],
     pub above: Option<&'a Layer>,
 }
@@ -65,7 +65,7 @@ impl ProjectFinder<'_> {
         }
     }
 
-    /// Whether Codex writes the missing entry itself as it starts.
+    /// Whether Codex writes the missing trust entry itself as it starts.
     fn trusts_unasked(&self, start: &Path) -> bool {
         let setting = |key: &str| self.configs().find_map(|file| file.document.root.string(&[key]));
         let sandbox = setting("default_permissions")
@@ -112,7 +112,7 @@ fn main_checkout(disk: &dyn Disk, release: &Release, folder: &Path) -> Option<Pa
     let own_git_dir = git_dir(disk, checkout)?;
     let worktrees = own_git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?;
     let (common, main) = (worktrees.parent()?, worktrees.parent()?.parent()?);
-    // Not so for a worktree that was moved or copied, or one of a bare repository.
+    // Whether the main checkout points back at this worktree. It doesn't after a move or a copy, or if it is bare.
     let is_registered = || {
         let registered = resolve(disk.text(&own_git_dir.join("gitdir"))?.trim(), &own_git_dir, None);
         let main_git_dir = git_dir(disk, main).unwrap_or_else(|| main.join(".git"));
@@ -122,7 +122,7 @@ fn main_checkout(disk: &dyn Disk, release: &Release, folder: &Path) -> Option<Pa
     (!release.has(Change::WorktreeVerified) || is_registered()?).then(|| disk.real(main).to_path_buf())
 }
 
-/// Where a `.git` that is a file leads.
+/// The git folder that a `.git` file points at.
 fn git_dir(disk: &dyn Disk, checkout: &Path) -> Option<PathBuf> {
     let pointer = disk.text(&checkout.join(".git"))?;
     Some(resolve(pointer.trim().strip_prefix("gitdir:")?.trim(), checkout, None))

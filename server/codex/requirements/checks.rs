@@ -7,7 +7,7 @@ use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
 use crate::syntax::{Item, Table};
 
-/// The one feature whose settings can be required too.
+/// The only feature that the requirements may give a table of settings.
 const WITH_SETTINGS: &str = "runtime_agent_instances";
 
 const NEVER_EMPTY: [&[&str]; 5] = [
@@ -53,11 +53,11 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
         .iter()
         .all(|key| root.get(key).is_some() == kept.get(key).is_some())
     {
-        faults.extend(default_profile(kept));
+        faults.extend(default_profile_fault(kept));
     }
 }
 
-fn default_profile(kept: &Table) -> Option<Fault> {
+fn default_profile_fault(kept: &Table) -> Option<Fault> {
     let allows = |mode: SandboxMode| allows_profile(kept, mode.profile());
     let (key, reason) = match (kept.string(&[DEFAULT_PERMISSIONS]), kept.get(ALLOWED_PROFILES)) {
         (Some(_), None) => (DEFAULT_PERMISSIONS, "a default needs `[allowed_permission_profiles]` beside it"),

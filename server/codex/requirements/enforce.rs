@@ -18,8 +18,8 @@ use crate::syntax::{Entry, Form, Item, Table, Value};
 const PROVIDER: &str = "model_provider";
 const PROVIDERS: &str = "model_providers";
 const PROFILES: &str = "permissions";
-/// These mean the same in both files.
-const EXACT: [&[&str]; 8] = [
+/// The keys that are copied from `requirements.toml` over the config as they are.
+const COPIED_KEYS: [&[&str]; 8] = [
     &[CATALOG_FILE],
     &["allow_login_shell"],
     &["chatgpt_base_url"],
@@ -30,10 +30,10 @@ const EXACT: [&[&str]; 8] = [
     &["sqlite_home"],
 ];
 
-/// What the requirements come to.
+/// The effect of the requirements on the merged config.
 pub struct Enforced {
     pub file: Arc<File>,
-    /// The values that they put in force, under a config's keys and with their spans in `file`.
+    /// The values that the requirements put in force, under a config's keys and with their spans in `file`.
     pub values: Table,
     pub conflicts: Vec<Conflict>,
     /// Whether a permission profile decides the sandbox, whatever `sandbox_mode` says.
@@ -56,7 +56,7 @@ pub enum Enforcement {
     Replaced,
     /// Codex falls back to the first of these, which are all that is allowed.
     NotAllowed(Vec<Substr>),
-    /// It is for `sandbox_mode`, and the requirements make Codex use a permission profile.
+    /// The setting goes with `sandbox_mode`, and the requirements make Codex use a permission profile.
     ProfileRequired,
     ServerOff,
     ProviderNotAllowed(Vec<Substr>),
@@ -74,7 +74,7 @@ impl Enforcement {
     }
 }
 
-/// One step of the work, on a config that has its `enforced`.
+/// Applies the requirements to a config, whose `enforced` must be set already.
 pub(super) struct Enforcer<'a> {
     pub rules: &'a Table,
     pub config: &'a mut Config,
@@ -83,7 +83,7 @@ pub(super) struct Enforcer<'a> {
 }
 
 impl Requirements {
-    /// What Codex takes in before it validates the config: providers and permission profiles.
+    /// Applies what Codex takes in before it validates the config: providers and permission profiles.
     pub fn define(&mut self, config: &mut Config, facts: &Facts, layers: &[Layer]) {
         let (values, conflicts) = Default::default();
         let requires_profile = self.kept.get(ALLOWED_PROFILES).is_some();
@@ -93,10 +93,10 @@ impl Requirements {
         self.faults.extend(enforcer.profiles());
     }
 
-    /// What it applies afterwards, so that a wrong value in a config stops Codex all the same.
+    /// Applies the rest. Codex does so after validating, so a wrong value stops it even if it would be overruled.
     pub fn enforce(&self, config: &mut Config, facts: &Facts, layers: &[Layer], os: Os) {
         let mut enforcer = Enforcer { rules: &self.kept, config, facts, layers };
-        for (path, entry) in EXACT.iter().filter_map(|path| Some((path, self.kept.find(path)?))) {
+        for (path, entry) in COPIED_KEYS.iter().filter_map(|path| Some((path, self.kept.find(path)?))) {
             enforcer.replace(path, entry);
         }
         enforcer.features();
@@ -130,7 +130,7 @@ impl<'a> Enforcer<'a> {
         self.impose(path, by, Item { value: Value::String(word.into()), span: by.item.span });
     }
 
-    /// Does nothing where no config sets the path.
+    /// Records that a requirement overrules the setting at a path, if any config sets it.
     pub fn conflict(&mut self, path: &[&str], by: &Entry, outcome: Enforcement) {
         let Some((file, entry)) = self.config.find_written(path) else { return };
         let setting = Place::new(file, entry.key_span);
@@ -234,7 +234,7 @@ impl<'a> Enforcer<'a> {
         }
     }
 
-    /// The terminal interface applies these itself, over the configs. A profile's choice counts as the user's flag.
+    /// The terminal interface applies `[models.new_thread]` over the configs. In newer releases a profile beats it.
     fn new_thread(&mut self) {
         let in_profile = |config: &Config, key: &str| {
             let winner = config.parts.iter().rev().find(|part| part.kept.get(key).is_some());

@@ -1,4 +1,4 @@
-//! The lists of what is allowed. Codex falls back from a value that isn't in one.
+//! The requirements' lists of allowed values. Codex replaces any other value by an allowed one.
 
 use std::sync::Arc;
 
@@ -21,21 +21,21 @@ const WEB_SEARCH_MODES: [&str; 4] = ["cached", "indexed", "live", "disabled"];
 impl<'a> Enforcer<'a> {
     pub(super) fn limits(&mut self, os: Os) {
         if self.in_managed_config(APPROVAL_POLICY).is_none() {
-            self.first_unless_listed(ALLOWED_APPROVALS, APPROVAL_POLICY, "on-request");
+            self.fall_back_unless_listed(ALLOWED_APPROVALS, APPROVAL_POLICY, "on-request");
         }
-        self.first_unless_listed(ALLOWED_REVIEWERS, "approvals_reviewer", "user");
+        self.fall_back_unless_listed(ALLOWED_REVIEWERS, "approvals_reviewer", "user");
         self.web_search();
         self.sandbox(os);
         self.servers();
     }
 
-    /// A sandbox or an approval policy in `managed_config.toml` takes the place of the list.
+    /// A sandbox or an approval policy in `managed_config.toml` takes the place of the requirements' list for that key.
     fn in_managed_config(&self, key: &str) -> Option<&'a Entry> {
         let managed = self.layers.iter().find(|layer| layer.kind == LayerKind::Managed)?;
         managed.config.as_ref()?.document.root.get(key)
     }
 
-    fn first_unless_listed(&mut self, list: &str, key: &str, default: &str) {
+    fn fall_back_unless_listed(&mut self, list: &str, key: &str, default: &str) {
         let Some(list) = self.rules.get(list) else { return };
         let Some(allowed @ [first, ..]) = list.item.as_array() else { return };
         let is_listed = match self.config.merged.get(key).map(|entry| &entry.item) {
@@ -63,7 +63,7 @@ impl<'a> Enforcer<'a> {
         }
     }
 
-    /// The sandbox modes that are left, strictest first, and the entry that says so.
+    /// The sandbox modes that are allowed, strictest first, and the requirement that limits them.
     fn allowed_modes(&self) -> Option<(Vec<SandboxMode>, &'a Entry)> {
         let mut modes = Vec::from(SandboxMode::ALL);
         let mut cause = None;
@@ -76,7 +76,7 @@ impl<'a> Enforcer<'a> {
             modes.retain(|mode| *mode == SandboxMode::ReadOnly || listed.contains(&mode.name()));
             cause = self.rules.get(ALLOWED_MODES);
         }
-        // Nothing can be kept from a command that has no sandbox.
+        // `deny_read` needs a sandbox, so it rules out full access.
         let denied = self.rules.find(&["permissions", "filesystem", "deny_read"]);
         if let Some(denied) = denied.filter(|denied| denied.item.as_array() != Some(&[]))
             && modes.pop_if(|mode| *mode == SandboxMode::FullAccess).is_some()

@@ -29,7 +29,7 @@ const ALLOWED_APPROVALS: &str = "allowed_approval_policies";
 const ALLOWED_REVIEWERS: &str = "allowed_approvals_reviewers";
 const FEATURES: [&str; 2] = ["features", "feature_requirements"];
 /// With `allowed_*`, the keys that tell this file from another tool's.
-const MARKS: [&str; 6] = [
+const TELLTALE_KEYS: [&str; 6] = [
     "default_permissions",
     "experimental_network",
     "mcp_servers",
@@ -40,23 +40,23 @@ const MARKS: [&str; 6] = [
 /// The entries of `[permissions]` that limit every profile, and define none.
 const SHARED_LIMITS: [&str; 3] = ["filesystem", "network", "credentials"];
 
-/// Whether a file outside the system's folder is meant for it. Other tools have files of this name too.
+/// Whether a `requirements.toml` outside the system's folder is Codex's. Other tools have files of this name too.
 pub fn is_meant_for_codex(file: &File) -> bool {
     let root = &file.document.root;
-    let is_mark = |key: &str| key.starts_with("allowed_") || MARKS.contains(&key);
+    let is_telltale = |key: &str| key.starts_with("allowed_") || TELLTALE_KEYS.contains(&key);
     let has_table =
         [["models", "new_thread"], ["rules", "prefix_rules"]].iter().any(|path| root.find(path).is_some());
     file.path.ends_with(REQUIREMENTS)
         && (file.folder().ends_with("codex")
             || has_table
-            || root.entries.iter().any(|entry| is_mark(&entry.key)))
+            || root.entries.iter().any(|entry| is_telltale(&entry.key)))
 }
 
 /// The file in the system's folder. Codex reads no other.
 pub struct Requirements {
     pub layer: usize,
     pub file: Arc<File>,
-    /// It has keys of its own.
+    /// The keys of `requirements.toml`, which are not a config's.
     pub keys: Keys,
     /// The entries that this release knows, and can read.
     pub kept: Table,
@@ -78,11 +78,11 @@ impl Requirements {
         let mut faults = if facts.are_known() { keys.type_faults(root) } else { Vec::new() };
         let mut kept = root.clone();
         kept.entries.retain(|entry| {
-            let spoils_it = |fault: &Fault| {
+            let drops_entry = |fault: &Fault| {
                 fault.path[0] == Step::Key(entry.key.clone())
                     && (fault.path.len() == 1 || fault.effect != Effect::Ignored)
             };
-            facts.are_known() && !entry.item.is_broken() && !faults.iter().any(spoils_it)
+            facts.are_known() && !entry.item.is_broken() && !faults.iter().any(drops_entry)
         });
         checks::check(root, &kept, &mut faults);
         let mut bad_files = bad_files(disk, &kept, file.folder(), home);
@@ -90,7 +90,7 @@ impl Requirements {
         Some(Requirements { layer, file, keys, kept, faults, bad_files })
     }
 
-    /// One that shows only once the configs are merged with it.
+    /// Adds a fault that shows only once the requirements are merged with the configs.
     pub(super) fn add_fault(&mut self, fault: Fault) {
         if self.faults.iter().all(|known| known.path != fault.path) {
             self.faults.push(fault);

@@ -24,7 +24,7 @@ pub enum UnreadSource {
 }
 
 impl UnreadSource {
-    /// Those that have left a sign on this machine.
+    /// The sources that have left a sign on this machine.
     pub fn find(
         disk: &dyn Disk,
         machine: &Machine,
@@ -49,7 +49,7 @@ impl UnreadSource {
         signs.into_iter().filter_map(|(source, is_there)| is_there.then_some(source)).collect()
     }
 
-    /// Whether the fault is a provider or a permission profile that is named here, and may be defined there.
+    /// Whether the fault is an undefined provider or permission profile, which this source may define.
     pub fn may_settle(self, fault: &Fault) -> bool {
         let is_a_name = matches!(
             Step::keys(&fault.path)[..],
@@ -58,7 +58,7 @@ impl UnreadSource {
         self != UnreadSource::HostRules && is_a_name && matches!(fault.kind, FaultKind::Other { .. })
     }
 
-    /// What the user must be told.
+    /// Tells the user that this source is not checked.
     pub fn notice(self) -> String {
         let origin = match self {
             UnreadSource::Cloud => "your ChatGPT workspace",

@@ -5,7 +5,7 @@ use crate::codex::keys::{Effect, FaultKind};
 
 const HOUR_MS: i64 = 3_600_000;
 
-/// In the order that they must have, with their defaults.
+/// The timeouts and their defaults. None may be greater than the next.
 const WAITS: [(&str, i64); 3] =
     [("min_wait_timeout_ms", 10_000), ("default_wait_timeout_ms", 30_000), ("max_wait_timeout_ms", HOUR_MS)];
 
@@ -83,7 +83,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Their settings are looked at only while they are on.
+    /// Codex checks a budget's settings only while that feature is on.
     fn budgets(&mut self) {
         let is_on = |feature| {
             let switch = self.item(&["features", feature, "enabled"]).or(self.item(&["features", feature]));

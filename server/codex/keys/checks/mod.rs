@@ -15,7 +15,7 @@ use crate::syntax::{Item, Step, Table, Value};
 pub fn check(keys: &Keys, root: &Table, faults: &mut Vec<Fault>) {
     let mut checker = Checker { keys, root, faults: Vec::new() };
     checker.removed_settings();
-    checker.odd_values();
+    checker.value_formats();
     checker.servers();
     checker.providers();
     checker.permissions();
@@ -31,18 +31,18 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// A Codex past the table's end may have more built-in names than we know.
+    /// A Codex newer than the key table may have more built-in names than we know.
     fn knows_built_ins(&self) -> bool {
         self.keys.of_release.learned.is_none()
     }
 
-    fn knows(&self, path: &[&str]) -> bool {
+    fn release_has_key(&self, path: &[&str]) -> bool {
         self.keys.get(Scope::Config, path).is_some()
     }
 
     /// The value at a path, if this release reads that key.
     fn item(&self, path: &[&str]) -> Option<&'a Item> {
-        Some(&self.root.find(path)?.item).filter(|item| !item.is_broken() && self.knows(path))
+        Some(&self.root.find(path)?.item).filter(|item| !item.is_broken() && self.release_has_key(path))
     }
 
     fn text(&self, path: &[&str]) -> Option<&'a str> {
@@ -78,18 +78,18 @@ impl<'a> Checker<'a> {
         for key in ["approval_policy", "model_provider"] {
             let word =
                 self.text(&[key]).and_then(|word| removed::word(&self.keys.of_release.release, key, word));
-            if let Some((effect, instead)) = word.filter(|_| !self.is_own_provider(key)) {
+            if let Some((effect, instead)) = word.filter(|_| !self.is_custom_provider(key)) {
                 self.add(&[key], FaultKind::Removed { replacement: Some(instead) }, effect);
             }
         }
     }
 
     /// A removed provider's name is free for one of the user's own.
-    fn is_own_provider(&self, key: &str) -> bool {
+    fn is_custom_provider(&self, key: &str) -> bool {
         key == "model_provider" && self.root.find(&["model_providers", "ollama-chat"]).is_some()
     }
 
-    fn odd_values(&mut self) {
+    fn value_formats(&mut self) {
         let workspace = ["forced_chatgpt_workspace_id"];
         if self.text(&workspace).is_some_and(|ids| ids.contains(',')) {
             self.unreadable(&workspace, "several workspaces go in a list, not in one string");
@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
         for (context, bindings) in self.tables(&["tui", "keymap"]) {
             for entry in &bindings.entries {
                 let path = ["tui", "keymap", context, &entry.key];
-                if entry.item.one_or_many().iter().any(is_bad_binding) && self.knows(&path) {
+                if entry.item.one_or_many().iter().any(is_bad_binding) && self.release_has_key(&path) {
                     self.unreadable(&path, "a key binding is written like `ctrl-a`");
                 }
             }
@@ -110,13 +110,13 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Only the usual slips. Which keys have names changes from release to release.
+/// Finds only the usual typos, since the names of keyboard keys change from release to release.
 fn is_bad_binding(binding: &Item) -> bool {
-    let has_slip = |text: &str| {
+    let has_typo = |text: &str| {
         let text = text.to_ascii_lowercase();
-        text.trim().is_empty() || ["ctrl+", "alt+", "shift+", "cmd+"].iter().any(|slip| text.contains(slip))
+        text.trim().is_empty() || ["ctrl+", "alt+", "shift+", "cmd+"].iter().any(|typo| text.contains(typo))
     };
-    matches!(binding.value, Value::Datetime(_)) || binding.as_str().is_some_and(has_slip)
+    matches!(binding.value, Value::Datetime(_)) || binding.as_str().is_some_and(has_typo)
 }
 
 /// Whether a value is other than the default of a string or a switch.

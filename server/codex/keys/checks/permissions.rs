@@ -1,4 +1,4 @@
-//! Permission profiles. Codex looks into the chosen one, and those that it extends.
+//! Permission profiles. Codex checks only the chosen profile, and the profiles that it extends.
 //! Which one is in force depends on the layers, so its paths are checked in `codex::permission_paths`.
 
 use rustc_hash::FxHashMap;

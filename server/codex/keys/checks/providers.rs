@@ -7,9 +7,9 @@ use crate::syntax::Table;
 
 /// What a config may do with a provider that is built in.
 enum BuiltIn {
-    /// Nothing but to set these keys, or the name is refused.
+    /// Set these keys, if any. With any other, Codex refuses the whole provider.
     Reserved(Option<&'static [&'static str]>),
-    /// Set these keys. Any other has this effect.
+    /// Set these keys. Each other key is a fault with this effect.
     Adjustable(&'static [&'static str], Effect),
 }
 
@@ -47,7 +47,7 @@ impl Checker<'_> {
                 let set = provider.entries.iter().filter(|entry| is_set(&entry.item));
                 set.map(|entry| entry.key.as_str())
                     .filter(|key| *key != "wire_api" && !allowed.contains(key))
-                    .filter(|key| self.knows(&["model_providers", name, key]))
+                    .filter(|key| self.release_has_key(&["model_providers", name, key]))
                     .collect()
             };
             match self.keys.built_in_provider(name) {
@@ -66,7 +66,7 @@ impl Checker<'_> {
                     }
                     self.auth_command(name, provider);
                 }
-                None => self.own_provider(name, provider),
+                None => self.custom_provider(name, provider),
             }
         }
         let is_defined = |name| match self.root.get("model_providers").map(|entry| entry.item.as_table()) {
@@ -82,7 +82,7 @@ impl Checker<'_> {
         }
     }
 
-    fn own_provider(&mut self, name: &str, provider: &Table) {
+    fn custom_provider(&mut self, name: &str, provider: &Table) {
         let path = |key| ["model_providers", name, key];
         if provider.get("name").is_none() && self.knows_built_ins() {
             self.add(

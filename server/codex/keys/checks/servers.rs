@@ -40,13 +40,17 @@ impl Checker<'_> {
             if key == "bearer_token" {
                 let reason = "Codex takes no `bearer_token`: name a variable in `bearer_token_env_var`";
                 self.unreadable(&path(key), reason);
-            } else if others.contains(&key) && self.knows(&path(key)) {
+            } else if others.contains(&key) && self.release_has_key(&path(key)) {
                 self.unreadable(&path(key), format!("`{key}` is only for a server with `{other_kind}`"));
             }
         }
         let secret = ["mcp_servers", name, "oauth", "client_secret"];
         let has = |key| server.find(&["oauth", key]).is_some();
-        if other_kind == "command" && has("client_secret") && !has("client_id") && self.knows(&secret) {
+        if other_kind == "command"
+            && has("client_secret")
+            && !has("client_id")
+            && self.release_has_key(&secret)
+        {
             self.add(&path("oauth"), FaultKind::MissingKey { key: "client_id".into() }, Effect::Unreadable);
         }
     }
