@@ -184,7 +184,7 @@ impl<'a> ConfiguredCommand<'a> {
 }
 
 impl Surroundings<'_> {
-    /// The fault in a line that a shell runs, such as a hook's. Only one plain command is judged, by the files it names.
+    /// The fault in a line that a shell runs, such as a hook's. Only a single plain command is judged.
     pub fn fault_in_shell(&self, line: &str, home: Option<&Path>) -> Option<CommandFault> {
         let is_plain = self.os != Os::Windows && !line.contains([';', '|', '&', '`', '(', '\n']);
         let words = shlex::split(line).filter(|_| is_plain)?;

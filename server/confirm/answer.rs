@@ -35,8 +35,8 @@ pub(super) struct Remark {
 impl Answer {
     pub fn to_confirmation(&self, inquiry: &Inquiry, disk: &dyn Disk) -> Confirmation {
         let file_at = |index: usize| {
-            let given = inquiry.files.get(index)?;
-            given.file.clone().or_else(|| disk.file(&given.path))
+            let input = inquiry.files.get(index)?;
+            input.file.clone().or_else(|| disk.file(&input.path))
         };
         let complaint = |remark: &Remark| {
             let file = file_at(remark.file)?;
@@ -49,9 +49,9 @@ impl Answer {
             Some(Complaint { file, span, words, outcome: remark.outcome })
         };
         let mut unparsed = Vec::from_iter(self.remarks.iter().map(|remark| remark.file));
-        unparsed.retain(|&index| inquiry.files.get(index).is_some_and(|given| given.file.is_none()));
+        unparsed.retain(|&index| inquiry.files.get(index).is_some_and(|input| input.file.is_none()));
         unparsed.dedup();
-        let configs = inquiry.files[..inquiry.config_count].iter().filter_map(|given| given.file.clone());
+        let configs = inquiry.files[..inquiry.config_count].iter().filter_map(|input| input.file.clone());
         let hash = |(file, position, hash): &(usize, String, String)| {
             Some((file_at(*file)?, position.clone(), hash.clone()))
         };

@@ -22,7 +22,7 @@ impl<'a> Copies<'a> {
     pub fn write(scratch: &'a Scratch, inquiry: &'a Inquiry) -> Result<Copies<'a>> {
         let copies = Copies { scratch, inquiry };
         for file in &inquiry.files[inquiry.layers.len()..] {
-            file.copy_at.iter().try_for_each(|path| scratch.write(copies.copy_path(path), &file.text))?;
+            file.copy_at.iter().try_for_each(|path| copies.write_file(path, &file.text))?;
         }
         for folder in inquiry.trusted.iter().map(|folder| folder.join(DOT_CODEX)).chain([inquiry.cwd.clone()])
         {
@@ -32,8 +32,7 @@ impl<'a> Copies<'a> {
         let (root, marker) = inquiry.root.clone().unwrap_or((inquiry.cwd.clone(), ".git".to_owned()));
         let others = inquiry.trusted.iter().filter(|folder| !inquiry.cwd.starts_with(folder));
         for root in others.chain([&root]) {
-            let _ =
-                scratch.write(copies.copy_path(&root.join(&marker).join("HEAD")), "ref: refs/heads/main\n");
+            let _ = copies.write_file(&root.join(&marker).join("HEAD"), "ref: refs/heads/main\n");
         }
         copies.write_configs(|_, config| config.clone())?;
         Ok(copies)
@@ -43,11 +42,15 @@ impl<'a> Copies<'a> {
         scratch_path(&self.scratch.home().join("files"), path)
     }
 
+    fn write_file(&self, path: &Path, text: &str) -> Result<()> {
+        self.scratch.write(self.copy_path(path), text)
+    }
+
     /// Each layer that is copied, by its index, with its config.
     pub fn configs(&self) -> impl Iterator<Item = (usize, &'a Document)> + use<'a> {
         let copied = self.inquiry.files[..self.inquiry.layers.len()].iter().enumerate();
-        copied.filter_map(|(index, given)| {
-            Some((index, &given.copy_at.as_ref().and(given.file.as_ref())?.document))
+        copied.filter_map(|(index, input)| {
+            Some((index, &input.copy_at.as_ref().and(input.file.as_ref())?.document))
         })
     }
 
@@ -55,10 +58,8 @@ impl<'a> Copies<'a> {
     /// Codex takes no `--profile` here, so a profile is merged into the user's config.
     pub fn write_configs(&self, edit: impl Fn(usize, &Table) -> Table) -> Result<()> {
         let trust = |folder: &PathBuf| {
-            format!(
-                "{} = 'trusted'\n",
-                dotted(&["projects", &self.copy_path(folder).to_string_lossy(), "trust_level"])
-            )
+            let key = dotted(&["projects", &self.copy_path(folder).to_string_lossy(), "trust_level"]);
+            format!("{key} = 'trusted'\n")
         };
         let ours = self.inquiry.user_config_stub.clone()
             + &self.inquiry.trusted.iter().map(trust).collect::<String>();
@@ -66,31 +67,27 @@ impl<'a> Copies<'a> {
         for (index, config) in self.configs() {
             match self.inquiry.layers[index] {
                 LayerKind::User | LayerKind::Profile => user = user.merged(&edit(index, &config.root)),
-                _ => self.scratch.write(
-                    self.copy_path(self.inquiry.files[index].copy_at.as_ref().context("a config is copied")?),
-                    &edit(index, &config.root).to_toml(),
-                )?,
+                _ => {
+                    let path = self.inquiry.files[index].copy_at.as_ref().context("a config is copied")?;
+                    self.write_file(path, &edit(index, &config.root).to_toml())?;
+                }
             }
         }
-        self.scratch.write(self.copy_path(&self.inquiry.codex_home.join(CONFIG)), &user.to_toml())
+        self.write_file(&self.inquiry.codex_home.join(CONFIG), &user.to_toml())
     }
 
     pub fn command(&self) -> Command {
         let (mut command, inquiry) = (self.scratch.command(), self.inquiry);
-        command
-            .current_dir(self.copy_path(&inquiry.cwd))
-            .env("CODEX_HOME", self.copy_path(&inquiry.codex_home));
+        command.current_dir(self.copy_path(&inquiry.cwd));
+        command.env("CODEX_HOME", self.copy_path(&inquiry.codex_home));
         // A config's `~` is the user's home.
         command.envs(inquiry.home.iter().flat_map(|home| [("HOME", home), ("USERPROFILE", home)]));
         // A wrapper script needs `PATH` to find its interpreter, but must run nothing from the project.
         let path = env::var_os("PATH").filter(|_| !is_codex_itself(&self.scratch.codex)).unwrap_or_default();
-        let is_safe = |folder: &PathBuf| {
-            folder.is_absolute()
-                && inquiry
-                    .root
-                    .as_ref()
-                    .is_none_or(|(root, _)| !folder.starts_with(root) || Some(root) == inquiry.home.as_ref())
-        };
+        let project =
+            inquiry.root.as_ref().map(|(root, _)| root).filter(|root| Some(*root) != inquiry.home.as_ref());
+        let is_safe =
+            |folder: &PathBuf| folder.is_absolute() && project.is_none_or(|root| !folder.starts_with(root));
         let folders =
             env::split_paths(&path).filter(is_safe).chain([self.scratch.home().join("no-programs")]);
         command.env("PATH", env::join_paths(folders).unwrap_or_default());

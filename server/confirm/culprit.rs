@@ -106,11 +106,11 @@ fn fewest_refused<'a>(
 /// An administrator's files are not copied, so only Codex's message can tell which of their keys it refuses.
 fn in_system_file(copies: &Copies, refusal: &str) -> Result<Remark> {
     let (named, words) = (copies.named_in(refusal), copies.words(refusal));
-    let files = copies.inquiry.files.iter().enumerate().filter(|(_, given)| given.copy_at.is_none());
-    let places = files.filter_map(|(index, given)| {
+    let files = copies.inquiry.files.iter().enumerate().filter(|(_, input)| input.copy_at.is_none());
+    let places = files.filter_map(|(index, input)| {
         let path = named.iter().find(|(file, _)| *file == index).map(|(_, path)| path);
         let line = path.and_then(|path| line_in(refusal, path));
-        let entry = entry_named(&given.file.as_ref()?.document, &[], &words, line);
+        let entry = entry_named(&input.file.as_ref()?.document, &[], &words, line);
         (path.is_some() || entry.is_some()).then_some((path.is_some(), entry, index))
     });
     let best = places.max_by_key(|(is_named, entry, _)| (*is_named, entry.map(|(score, _)| score)));

@@ -120,7 +120,7 @@ impl Inquiry {
                 let folder = trusted.push_mut(Path::new(MADE_UP_ROOT).join(format!("plugin-{number}")));
                 let copy_at = Some(folder.join(DOT_CODEX).join(HOOKS_JSON));
                 files.extend(
-                    InputFile::unparsed(disk, &hooks, true).map(|given| InputFile { copy_at, ..given }),
+                    InputFile::unparsed(disk, &hooks, true).map(|input| InputFile { copy_at, ..input }),
                 );
             }
         }
@@ -196,30 +196,30 @@ fn instructions<'a>(setup: &'a Setup, disk: &'a dyn Disk) -> impl Iterator<Item 
             written_paths(&part.kept).into_iter().filter(|(key, _)| NEEDED_FILES[..2].contains(&key[0]));
         named.filter_map(move |(_, item)| {
             let path = disk.resolve(item.as_str()?, part.file.folder(), setup.home.as_deref());
-            let given = InputFile::unparsed(disk, &path, true)?;
-            Some(InputFile { text: if given.text.trim().is_empty() { "" } else { "text" }.into(), ..given })
+            let input = InputFile::unparsed(disk, &path, true)?;
+            Some(InputFile { text: if input.text.trim().is_empty() { "" } else { "text" }.into(), ..input })
         })
     })
 }
 
 fn agents(setup: &Setup, codex_home: &Path, is_copied: impl Fn(&Layer) -> bool) -> Vec<InputFile> {
     let definitions = setup.roster.definitions.iter().enumerate();
-    let given = definitions.filter_map(|(index, definition)| {
+    let input = definitions.filter_map(|(index, definition)| {
         let (file, layer) = (&definition.file.as_ref()?.file, &setup.layers[definition.layer]);
         // Codex reads the original of a file that has an absolute path, so a copy would be a duplicate agent.
         let written =
             definition.declaration.as_ref().and_then(|table| table.get("config_file")?.item.as_str());
         let is_relative = written.is_none_or(|path| !path.starts_with('~') && !Path::new(path).has_root());
-        let given = InputFile::parsed(file, is_copied(layer) && is_relative);
+        let input = InputFile::parsed(file, is_copied(layer) && is_relative);
         Some(match layer.kind {
             LayerKind::Collection => InputFile {
                 copy_at: Some(codex_home.join(format!("agents/.collection/{index}.toml"))),
-                ..given
+                ..input
             },
-            _ => given,
+            _ => input,
         })
     });
-    given.collect()
+    input.collect()
 }
 
 fn rules_and_skills(setup: &Setup, disk: &dyn Disk, layer: &Layer) -> Vec<InputFile> {

@@ -63,14 +63,12 @@ pub fn ask(copies: &Copies, environment: &Environment) -> Result<Answer> {
         let items = Vec::from_iter(summary.lines().skip(1).filter(|line| line.ends_with(" is ignored.")));
         let whole = format!("{summary}\n{}", text(&warning["details"]));
         let messages = if items.is_empty() { vec![&*whole] } else { items };
-        answer
-            .remarks
-            .extend(messages.into_iter().filter_map(|message| remark_for_warning(copies, message, true)));
+        answer.remarks.extend(messages.into_iter().filter_map(|message| to_remark(copies, message, true)));
     }
     for listed in elements(&hooks["data"]) {
-        answer.remarks.extend(
-            elements(&listed["warnings"]).filter_map(|it| remark_for_warning(copies, text(it), false)),
-        );
+        answer
+            .remarks
+            .extend(elements(&listed["warnings"]).filter_map(|it| to_remark(copies, text(it), false)));
         elements(&listed["hooks"]).for_each(|hook| add_hook(copies, hook, &mut answer));
     }
     for error in elements(&skills["data"]).flat_map(|listed| elements(&listed["errors"])) {
@@ -85,7 +83,7 @@ pub fn ask(copies: &Copies, environment: &Environment) -> Result<Answer> {
 
 /// Places a warning in a file. `None` where it is about this machine, or one of our own rules reports its cause.
 /// `may_name_key` is false for a warning about a hook.
-fn remark_for_warning(copies: &Copies, message: &str, may_name_key: bool) -> Option<Remark> {
+fn to_remark(copies: &Copies, message: &str, may_name_key: bool) -> Option<Remark> {
     let inquiry = copies.inquiry;
     let is_of_agent = message.starts_with("Ignoring malformed agent role");
     let in_files = inquiry.files.iter().any(|file| message.contains(&path_suffix(&file.path)));
@@ -106,13 +104,13 @@ fn remark_for_warning(copies: &Copies, message: &str, may_name_key: bool) -> Opt
         );
     }
     let places = named.iter().map(|(index, path)| {
-        let given = &inquiry.files[*index];
+        let input = &inquiry.files[*index];
         // The configs are written anew, so their lines are not the user's.
         let line = line_in(message, path).filter(|_| *index >= inquiry.layers.len() && !path.is_empty());
-        let document = given.file.as_ref().map(|file| &file.document).filter(|_| may_name_key);
+        let document = input.file.as_ref().map(|file| &file.document).filter(|_| may_name_key);
         let entry = document.and_then(|document| entry_named(document, &[], &words, line));
         let span = entry.map(|(_, entry)| if is_of_agent { span_of(entry) } else { entry.key_span });
-        (entry.map(|(score, _)| score), *index, span.or_else(|| whole_line(&given.text, line?)))
+        (entry.map(|(score, _)| score), *index, span.or_else(|| whole_line(&input.text, line?)))
     });
     let (score, file, span) = places.rev().max_by_key(|(score, ..)| *score)?;
     // Codex says this of its own defaults too, where requirements rule them out.

@@ -92,21 +92,21 @@ impl Copies<'_> {
 
     /// A message about a place in a file, with no value of the user's in it.
     pub fn remark(&self, file: usize, span: Option<Span>, message: &str, outcome: Outcome) -> Remark {
-        let (given, mut words) = (&self.inquiry.files[file], self.words(message));
+        let (input, mut words) = (&self.inquiry.files[file], self.words(message));
         let entry =
-            given.file.as_ref().zip(span).and_then(|(file, span)| file.document.root.entry_at(span.start));
+            input.file.as_ref().zip(span).and_then(|(file, span)| file.document.root.entry_at(span.start));
         let own = entry.and_then(|(_, entry)| entry.item.as_str()).filter(|own| !own.is_empty());
         for quoted in own.into_iter().flat_map(|own| [own.to_owned(), own.to_lowercase()]) {
             for mark in ['`', '"', '\''] {
                 words = words.replace(&format!("{mark}{quoted}{mark}"), &format!("{mark}{OWN_VALUE}{mark}"));
             }
         }
-        let configs = self.inquiry.files[..self.inquiry.layers.len()].iter().chain([given]);
+        let configs = self.inquiry.files[..self.inquiry.layers.len()].iter().chain([input]);
         let mut values =
             Vec::from_iter(configs.filter_map(|it| it.file.as_ref()).flat_map(|it| values_in(&it.document)));
         // In a file that we don't parse, whatever stands between quotes is a value.
         values.extend(
-            given.text.split(['"', '\'']).skip(1).step_by(2).filter(|_| given.file.is_none()).chain(own),
+            input.text.split(['"', '\'']).skip(1).step_by(2).filter(|_| input.file.is_none()).chain(own),
         );
         Remark {
             file,

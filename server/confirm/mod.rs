@@ -52,11 +52,8 @@ pub fn ask_all(
             let answer = codex.in_scratch("confirm", |scratch| ask(codex, scratch, inquiry));
             if let Some(answer) = answer.as_ref().ok().filter(|answer| answer.may_be_cached) {
                 let all = [([build, inquiry.digest], answer.clone())].into_iter().chain(cached(inquiry));
-                let _ = cache::write(
-                    &codex.environment,
-                    &name(inquiry),
-                    &Vec::from_iter(all.take(ANSWERS_CACHED)),
-                );
+                let latest = Vec::from_iter(all.take(ANSWERS_CACHED));
+                let _ = cache::write(&codex.environment, &name(inquiry), &latest);
             }
             let answer = answer.map_err(|error| format!("asking Codex failed: {error:#}"));
             answers.lock().expect("no worker panics").insert(inquiry.digest, answer);

@@ -83,7 +83,8 @@ impl Prices {
         prices
     }
 
-    /// The latest price of a model at the standard tier. A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's price.
+    /// The latest price of a model at the standard tier.
+    /// A dated snapshot (`gpt-5.6-luna-2026-07-09`) has its model's price.
     pub fn current(&self, model: &str) -> Option<&Price> {
         self.on(model, Date::MAX)
     }

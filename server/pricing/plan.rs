@@ -3,7 +3,8 @@
 use super::{Prices, without_date};
 use crate::codex::tier::{STANDARD, ULTRAFAST, is_fast};
 
-/// The fast tier's multiple, by the generation in a model's name. From OpenAI's Speed and pricing pages, as of 2026-11-18.
+/// The fast tier's multiple, by the generation in a model's name.
+/// From OpenAI's Speed and pricing pages, as of 2026-11-18.
 const FAST_FACTORS: [(&str, f64); 6] =
     [("5.4", 2.0), ("5.5", 2.5), ("5.6", 2.5), ("6", 2.5), ("6.1", 2.5), ("6.2", 2.0)];
 const ULTRAFAST_FACTORS: [(&str, f64); 4] =

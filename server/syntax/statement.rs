@@ -89,10 +89,7 @@ fn statement_length(text: &str, tokens: &[Token]) -> usize {
         match token.kind {
             Kind::Newline => {
                 let next = &tokens[place + 1..];
-                if !open
-                    .last()
-                    .is_some_and(|&bracket| continues_in_bracket(text, bracket, tokens[last].kind, next))
-                {
+                if !open.last().is_some_and(|&bracket| belongs_in(text, bracket, tokens[last].kind, next)) {
                     break;
                 }
             }
@@ -107,7 +104,8 @@ fn statement_length(text: &str, tokens: &[Token]) -> usize {
     last + 1
 }
 
-fn continues_in_bracket(text: &str, bracket: Kind, previous: Kind, line: &[Token]) -> bool {
+/// Whether a line can go on inside an open bracket, rather than start a new statement.
+fn belongs_in(text: &str, bracket: Kind, previous: Kind, line: &[Token]) -> bool {
     let is_pair = line.get(key_length(line)).is_some_and(|token| token.kind == Kind::Equals);
     if is_pair {
         return bracket == Kind::LeftCurlyBracket && matches!(previous, Kind::Comma | Kind::LeftCurlyBracket);

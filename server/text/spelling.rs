@@ -5,7 +5,7 @@ use super::{LONGEST_NAME, folded};
 /// Below this length, one other letter makes another word, as `cmd` and `cwd` or `mode` and `model` are.
 const SHORTEST_WITH_A_WRONG_LETTER: usize = 5;
 
-/// The candidate that a mistyped word most likely meant. It allows up to three edits, and so guesses more than `only_near`.
+/// The candidate that a mistyped word most likely meant. Unlike `only_near`, it allows up to three edits.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if word.len() > LONGEST_NAME {
         return None;

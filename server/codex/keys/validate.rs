@@ -229,7 +229,7 @@ fn fits(key: &Key, item: &Item) -> bool {
         }
 }
 
-/// Serde also reads a struct from a list of its fields, as in `skills = []`. The key table records the first few fields' types.
+/// Serde also reads a struct from a list of its fields, as in `skills = []`. The first few types are recorded.
 fn is_struct_in_order(key: &Key, items: &[Item]) -> bool {
     let mut sequence = key.attributes().list("sequence");
     let Some(shortest) = sequence.next().and_then(|number| number.parse().ok()) else { return false };

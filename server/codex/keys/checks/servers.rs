@@ -46,11 +46,8 @@ impl Checker<'_> {
         }
         let secret = ["mcp_servers", name, "oauth", "client_secret"];
         let has = |key| server.find(&["oauth", key]).is_some();
-        if other_kind == "command"
-            && has("client_secret")
-            && !has("client_id")
-            && self.release_has_key(&secret)
-        {
+        let lacks_id = has("client_secret") && !has("client_id");
+        if other_kind == "command" && lacks_id && self.release_has_key(&secret) {
             self.add(&path("oauth"), FaultKind::MissingKey { key: "client_id".into() }, Effect::Unreadable);
         }
     }
