@@ -7,6 +7,7 @@ use std::str::FromStr;
 use crate::syntax::{Entry, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "macOS is its name")]
 pub enum Os {
     Linux,
     MacOs,
