@@ -6,6 +6,7 @@ mod token;
 use std::borrow::Cow;
 
 pub use spelling::{nearest, only_near};
+use token::SHORTEST_TOKEN;
 pub use token::{has_token_prefix, runs, tokens, without_tokens};
 
 /// Longer names are cut: a message must stay readable whatever a file holds.
@@ -59,6 +60,12 @@ pub fn is_unprintable(letter: char) -> bool {
 
 /// A user's name or value on one line, cut if it is very long, and with tokens and URLs' passwords and queries masked.
 pub fn plain(text: &str) -> String {
+    // Nearly every name is too short for a token and has nothing to escape, and a large `check` shows thousands.
+    if text.len() < SHORTEST_TOKEN
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    {
+        return text.to_owned();
+    }
     // A secret that straddles the cut must be whole to be seen as one.
     let shown = without_tokens(&text[..text.floor_char_boundary(8 * LONGEST_NAME)]);
     let end = shown.floor_char_boundary(LONGEST_NAME);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-const SHORTEST_TOKEN: usize = 20;
+pub(super) const SHORTEST_TOKEN: usize = 20;
 
 /// How well-known services start their tokens.
 const TOKEN_PREFIXES: [&str; 9] =
