@@ -7,6 +7,7 @@ use std::str::FromStr;
 use crate::syntax::{Entry, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "macOS is its name")]
 pub enum Os {
     Linux,
     MacOs,
@@ -51,7 +52,7 @@ impl Os {
         }
     }
 
-    /// Whether its usual file system takes `Config.toml` and `config.toml` for one file.
+    /// Whether this system's usual file system takes `Config.toml` and `config.toml` for one file.
     pub fn ignores_case(self) -> bool {
         self != Os::Linux
     }

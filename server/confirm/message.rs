@@ -6,7 +6,10 @@ use crate::codex::confirmation::Outcome;
 use crate::secrets::{values_in, without_values};
 use crate::syntax::{Document, Entry, Item, Span};
 
-/// Without its excerpts, which are of the copies, and with only the innermost cause.
+/// What `likeness` gives an entry whose key the message names.
+pub const KEY_SCORE: usize = 3;
+
+/// A message's innermost cause on one line, without its excerpts, which are of the copies.
 pub fn one_line(message: &str) -> String {
     let cause = message.rsplit("\nCaused by:").next().unwrap_or_default().trim_start_matches("Error: ");
     let mut lines =
@@ -29,7 +32,7 @@ pub fn line_in(message: &str, path: &str) -> Option<usize> {
     after_path.or_else(|| number(message.split_once(" at line ")?.1))
 }
 
-/// How strongly some words point at an entry: by its key, the keys above it, and its value.
+/// How strongly a message points at an entry: by naming its key, the keys above it, and its value.
 pub fn likeness(words: &str, path: &[&str], item: &Item) -> usize {
     let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mentions = |text: &str| {
@@ -38,16 +41,15 @@ pub fn likeness(words: &str, path: &[&str], item: &Item) -> usize {
             && places.any(|(before, after)| !before.ends_with(is_in_name) && !after.starts_with(is_in_name))
     };
     let Some((key, above)) = path.split_last() else { return 0 };
-    let values = item.as_array().unwrap_or(std::slice::from_ref(item)).iter();
-    let has_value =
-        values.filter_map(|it| it.as_str().map(Into::into).or(it.as_integer().map(|it| it.to_string())));
-    let has_value = has_value.into_iter().any(|value: String| mentions(&value));
-    3 * usize::from(mentions(key))
+    let as_text =
+        |item: &Item| item.as_str().map(str::to_owned).or(item.as_integer().map(|it| it.to_string()));
+    let has_value = item.one_or_many().iter().filter_map(as_text).any(|value| mentions(&value));
+    KEY_SCORE * usize::from(mentions(key))
         + above.iter().filter(|step| mentions(step)).count()
         + 2 * usize::from(has_value)
 }
 
-/// The entry at or below a path that some words point at most, or that is on the line.
+/// The entry at or below a path that a message points at most, by `likeness` and its line, with that score.
 pub fn entry_named<'a>(
     document: &'a Document,
     under: &[&str],
@@ -58,7 +60,7 @@ pub fn entry_named<'a>(
     document.root.walk(&mut |path, entry| {
         let is_on_line = line.is_some_and(|line| document.position(entry.key_span.start).0 == line);
         let score = likeness(words, path, &entry.item) + 4 * usize::from(is_on_line);
-        // Of two alike, the later is the one that was added.
+        // In a tie the later entry wins, since it was more likely just added.
         if path.starts_with(under) && score > 0 && best.is_none_or(|(most, _)| score >= most) {
             best = Some((score, entry));
         }
@@ -66,7 +68,7 @@ pub fn entry_named<'a>(
     best
 }
 
-/// The value, unless the entry is a table.
+/// The span of the entry's value, or of its key if it is a table.
 pub fn span_of(entry: &Entry) -> Span {
     if entry.item.as_table().is_none() && entry.item.is_pair() { entry.item.span } else { entry.key_span }
 }
@@ -85,26 +87,26 @@ impl Copies<'_> {
                 [&done, &*name, joint, past_position].concat()
             });
         }
-        words.replace(&*self.twin("".as_ref()).to_string_lossy(), "")
+        words.replace(&*self.copy_path("".as_ref()).to_string_lossy(), "")
     }
 
     /// A message about a place in a file, with no value of the user's in it.
     pub fn remark(&self, file: usize, span: Option<Span>, message: &str, outcome: Outcome) -> Remark {
-        let (given, mut words) = (&self.inquiry.files[file], self.words(message));
+        let (input, mut words) = (&self.inquiry.files[file], self.words(message));
         let entry =
-            given.file.as_ref().zip(span).and_then(|(file, span)| file.document.root.entry_at(span.start));
+            input.file.as_ref().zip(span).and_then(|(file, span)| file.document.root.entry_at(span.start));
         let own = entry.and_then(|(_, entry)| entry.item.as_str()).filter(|own| !own.is_empty());
         for quoted in own.into_iter().flat_map(|own| [own.to_owned(), own.to_lowercase()]) {
             for mark in ['`', '"', '\''] {
                 words = words.replace(&format!("{mark}{quoted}{mark}"), &format!("{mark}{OWN_VALUE}{mark}"));
             }
         }
-        let configs = self.inquiry.files[..self.inquiry.layers.len()].iter().chain([given]);
+        let configs = self.inquiry.files[..self.inquiry.layers.len()].iter().chain([input]);
         let mut values =
             Vec::from_iter(configs.filter_map(|it| it.file.as_ref()).flat_map(|it| values_in(&it.document)));
         // In a file that we don't parse, whatever stands between quotes is a value.
         values.extend(
-            given.text.split(['"', '\'']).skip(1).step_by(2).filter(|_| given.file.is_none()).chain(own),
+            input.text.split(['"', '\'']).skip(1).step_by(2).filter(|_| input.file.is_none()).chain(own),
         );
         Remark {
             file,

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use answer::Answer;
 pub use inquiry::Inquiry;
@@ -25,45 +25,46 @@ use crate::host::scratch::Scratch;
 use crate::host::{Installed, cache};
 use copies::Copies;
 
-/// For one set-up, such as the base and the head of a change, and two branches.
-const ANSWERS_KEPT: usize = 4;
+/// How many answers are cached for one set-up: enough for a change's base and head, and two branches.
+const ANSWERS_CACHED: usize = 4;
 
-/// One result for each inquiry. `progress` is called as Codex answers, with the number of questions that it has.
+/// One result for each inquiry. `progress` is called after each answer, with the number that were not cached.
 pub fn ask_all(
     codex: &Installed,
     inquiries: &[&Inquiry],
     progress: &(dyn Fn(usize) + Sync),
 ) -> Vec<Result<Answer, String>> {
-    let name = |inquiry: &Inquiry| format!("answers/{:016x}.json", inquiry.place);
-    let kept = |inquiry| {
+    let name = |inquiry: &Inquiry| format!("answers/{:016x}.json", inquiry.setup_id);
+    let cached = |inquiry| {
         cache::read::<Vec<([u64; 2], Answer)>>(&codex.environment, &name(inquiry)).unwrap_or_default()
     };
     let build = codex.build();
-    let (mut answers, mut open) = (FxHashMap::default(), Vec::new());
-    for &inquiry in inquiries {
-        answers.entry(inquiry.digest).or_insert_with(|| {
-            let cached = kept(inquiry).into_iter().find(|(key, _)| *key == [build, inquiry.digest]);
-            open.extend(cached.is_none().then_some(inquiry));
-            cached.map(|(_, answer)| answer).ok_or_else(String::new)
-        });
+    let (mut answers, mut unanswered, mut seen) = (FxHashMap::default(), Vec::new(), FxHashSet::default());
+    for &inquiry in inquiries.iter().filter(|inquiry| seen.insert(inquiry.digest)) {
+        match cached(inquiry).into_iter().find(|(key, _)| *key == [build, inquiry.digest]) {
+            Some((_, answer)) => _ = answers.insert(inquiry.digest, Ok(answer)),
+            None => unanswered.push(inquiry),
+        }
     }
     let (answers, next) = (Mutex::new(answers), AtomicUsize::new(0));
     let work = || {
-        while let Some(inquiry) = open.get(next.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(inquiry) = unanswered.get(next.fetch_add(1, Ordering::Relaxed)) {
             let answer = codex.in_scratch("confirm", |scratch| ask(codex, scratch, inquiry));
-            if let Some(answer) = answer.as_ref().ok().filter(|answer| answer.may_be_kept) {
-                let all = [([build, inquiry.digest], answer.clone())].into_iter().chain(kept(inquiry));
-                let _ =
-                    cache::write(&codex.environment, &name(inquiry), &Vec::from_iter(all.take(ANSWERS_KEPT)));
+            if let Some(answer) = answer.as_ref().ok().filter(|answer| answer.may_be_cached) {
+                let all = [([build, inquiry.digest], answer.clone())].into_iter().chain(cached(inquiry));
+                let latest = Vec::from_iter(all.take(ANSWERS_CACHED));
+                let _ = cache::write(&codex.environment, &name(inquiry), &latest);
             }
             let answer = answer.map_err(|error| format!("asking Codex failed: {error:#}"));
             answers.lock().expect("no worker panics").insert(inquiry.digest, answer);
-            progress(open.len());
+            progress(unanswered.len());
         }
     };
     thread::scope(|threads| {
         let processors = || thread::available_parallelism().map_or(1, usize::from);
-        (1..open.len()).take_while(|&worker| worker < processors()).for_each(|_| _ = threads.spawn(work));
+        (1..unanswered.len())
+            .take_while(|&worker| worker < processors())
+            .for_each(|_| _ = threads.spawn(work));
         work();
     });
     let answers = answers.into_inner().expect("no worker panics");
@@ -84,18 +85,18 @@ fn ask(codex: &Installed, scratch: &Scratch, inquiry: &Inquiry) -> Result<Answer
     });
     let Some(refusal) = refusal? else {
         let listed = listed.or_else(|| inquiry.lists.then(list)).transpose()?;
-        return Ok(Answer { loads: true, may_be_kept: true, ..listed.unwrap_or_default() });
+        return Ok(Answer { loads: true, may_be_cached: true, ..listed.unwrap_or_default() });
     };
-    // A file that is missing now may come without a change to any that Codex was given.
-    let may_be_kept = !refusal.contains("(os error");
-    // On a release that we have not recorded, our own findings are only warnings until Codex bears them out.
+    // Don't cache a refusal for a missing file: creating that file may not change the digest.
+    let may_be_cached = !refusal.contains("(os error");
+    // On a release that we have not recorded, our own findings are only warnings until Codex confirms them.
     let culprit = match inquiry.is_predicted_to_start || inquiry.release > recorded::newest() {
-        true => Some(culprit::of_refusal(&copies, &refusal)?),
+        true => Some(culprit::remark_for_refusal(&copies, &refusal)?),
         false => None,
     };
     ensure!(
         inquiry.has_every_layer,
         "it refuses these files without the settings that your organisation sends it"
     );
-    Ok(Answer { remarks: Vec::from_iter(culprit), may_be_kept, ..Answer::default() })
+    Ok(Answer { remarks: Vec::from_iter(culprit), may_be_cached, ..Answer::default() })
 }

@@ -45,13 +45,13 @@ impl Document {
             None => {
                 Some(Cursor { path: table, slot: Slot::Key { has_value: false }, word: Span::at(offset) })
             }
-            Some(&statement) if statement.is_header() => within(text, statement, Vec::new(), offset),
-            Some(&statement) => within(text, statement, table, offset),
+            Some(&statement) if statement.is_header() => cursor_in(text, statement, Vec::new(), offset),
+            Some(&statement) => cursor_in(text, statement, table, offset),
         }
     }
 }
 
-fn within(text: &str, statement: Statement, mut path: Vec<String>, offset: usize) -> Option<Cursor> {
+fn cursor_in(text: &str, statement: Statement, mut path: Vec<String>, offset: usize) -> Option<Cursor> {
     let is_header = statement.is_header();
     // For each open bracket, how long the path was when it opened, and whether keys go inside it.
     let mut open: Vec<(usize, bool)> = Vec::new();
@@ -59,11 +59,11 @@ fn within(text: &str, statement: Statement, mut path: Vec<String>, offset: usize
     for (place, token) in statement.0.iter().enumerate() {
         let under_cursor = token.span.start <= offset && offset <= token.span.end;
         if under_cursor && is_word(token.kind) {
-            let rest = &statement.0[place + 1..];
             if !wants_key {
                 return value_at(text, statement, place, path, offset);
             }
-            let has_value = rest.first().is_some_and(|next| matches!(next.kind, Kind::Equals | Kind::Dot));
+            let has_value =
+                statement.0.get(place + 1).is_some_and(|next| matches!(next.kind, Kind::Equals | Kind::Dot));
             return Some(Cursor {
                 path,
                 slot: if is_header { Slot::Header } else { Slot::Key { has_value } },

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use arcstr::ArcStr;
 use toml_parser::lexer::TokenKind;
 
-use super::assemble::{Assembly, Clash};
+use super::assemble::{Assembly, DuplicateKey};
 use super::read::{self, Meaning};
 use super::statement::{Statement, is_trivia, statements, tokens};
 use super::{Language, Span, Table};
@@ -17,7 +17,7 @@ pub struct Document {
     pub language: Language,
     pub root: Table,
     pub errors: Vec<SyntaxError>,
-    /// An error hid its key, or more than its own statement, so a key that seems to be missing may be there.
+    /// A syntax error may hide a key, so a key that seems to be missing may be there.
     pub has_gap: bool,
     pub(super) line_starts: OnceLock<Box<[u32]>>,
 }
@@ -59,8 +59,10 @@ impl Document {
             }
             let error = match outcome {
                 Some(Ok(())) => continue,
-                Some(Err(Clash(span))) => SyntaxError::in_statement(&text, statement, "duplicate key", span),
-                None => SyntaxError::as_parser_words_it(&text, statement),
+                Some(Err(DuplicateKey(span))) => {
+                    SyntaxError::in_statement(&text, statement, "duplicate key", span)
+                }
+                None => SyntaxError::from_parser(&text, statement),
             };
             has_gap |= text[error.statement.range()].trim_end().contains('\n')
                 || error.key.is_none() && !statement.is_header();
@@ -90,7 +92,11 @@ impl Document {
 
     /// Every comment, with its `#`.
     pub fn comments(&self) -> Vec<Span> {
-        self.spans_of(Span::new(0, self.text.len()), &[TokenKind::Comment])
+        self.comments_in(Span::new(0, self.text.len()))
+    }
+
+    pub(super) fn comments_in(&self, within: Span) -> Vec<Span> {
+        self.spans_of(within, &[TokenKind::Comment])
     }
 
     /// The strings in a span that are in double quotes, valid or not.
@@ -125,15 +131,11 @@ impl SyntaxError {
         }
     }
 
-    fn as_parser_words_it(text: &str, statement: Statement) -> SyntaxError {
+    fn from_parser(text: &str, statement: Statement) -> SyntaxError {
         let whole = statement.span();
         let Err(error) = toml_edit::Document::parse(&text[whole.range()]) else {
-            return SyntaxError::in_statement(
-                text,
-                statement,
-                "a byte order mark belongs only at the start",
-                whole,
-            );
+            let message = "a byte order mark belongs only at the start";
+            return SyntaxError::in_statement(text, statement, message, whole);
         };
         let range = error.span().unwrap_or_default();
         let span = Span::new(
@@ -194,6 +196,15 @@ mod tests {
         let document = Document::parse("[a.b]\nc = [{ d = 1 }]\n[a]\ne = 2");
         let path = |at| document.root.entry_at(document.text.find(at).unwrap()).unwrap().0.join(".");
         assert_eq!(["b", "[{", "1", "2"].map(path), ["a.b", "a.b.c", "a.b.c.d", "a.e"]);
+    }
+
+    #[test]
+    fn long_tables_are_compared_by_key_in_any_order() {
+        let pairs = Vec::from_iter((0..50_000).map(|number| format!("t.k{number} = 'v'\n")));
+        let table = |text: String| Document::parse(text).root.entries.remove(0).item;
+        let forwards = table(pairs.concat());
+        assert!(forwards.same_as(&table(pairs.iter().rev().cloned().collect())));
+        assert!(!forwards.same_as(&table(pairs.concat().replace("k7 ", "other "))));
     }
 
     #[test]

@@ -5,7 +5,7 @@ mod token;
 
 use std::borrow::Cow;
 
-pub use spelling::only_near;
+pub use spelling::{nearest, only_near};
 use token::SHORTEST_TOKEN;
 pub use token::{has_token_prefix, runs, tokens, without_tokens};
 
@@ -58,9 +58,12 @@ pub fn is_unprintable(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A user's name or value on one line, cut if it is very long, and less any token, or password or query of a URL.
+/// A user's name or value on one line, cut if it is very long, and with tokens and URLs' passwords and queries masked.
 pub fn plain(text: &str) -> String {
-    if is_simple_name(text) {
+    // Nearly every name is too short for a token and has nothing to escape, and a large `check` shows thousands.
+    if text.len() < SHORTEST_TOKEN
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    {
         return text.to_owned();
     }
     // A secret that straddles the cut must be whole to be seen as one.
@@ -70,19 +73,9 @@ pub fn plain(text: &str) -> String {
     format!("{}{}", printable(&shown[..end]), if is_cut { "…" } else { "" })
 }
 
-/// The same in backticks. It is one code span in Markdown, whatever it holds.
+/// `plain` in backticks. The result is one code span in Markdown, whatever it holds.
 pub fn code(text: &str) -> String {
-    match text {
-        "" => "`\"\"`".to_owned(),
-        _ if is_simple_name(text) => ["`", text, "`"].concat(),
-        _ => format!("`{}`", plain(text).replace('`', "'")),
-    }
-}
-
-/// Too short for a token, and with nothing to escape, as nearly every name in a message is.
-fn is_simple_name(text: &str) -> bool {
-    text.len() < SHORTEST_TOKEN
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
+    if text.is_empty() { "`\"\"`".to_owned() } else { format!("`{}`", plain(text).replace('`', "'")) }
 }
 
 /// Whether a key of this name holds sentences, written for a person or a model to read.
@@ -91,7 +84,7 @@ pub fn is_prose_key(key: &str) -> bool {
     ["description", "instructions", "instruction", "prompt"].iter().any(|ending| key.ends_with(ending))
 }
 
-/// A name without its case and the marks between its words.
+/// A name in lower case, without `-`, `_` and spaces.
 pub fn folded(name: &str) -> String {
     name.to_lowercase().replace(['-', '_', ' '], "")
 }
@@ -102,27 +95,7 @@ pub fn is_abbreviation(typed: &str, name: &str) -> bool {
     typed.chars().flat_map(char::to_lowercase).all(|wanted| letters.any(|letter| letter == wanted))
 }
 
-/// The candidate that a mistyped word most likely meant, if any is near.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if word.len() > LONGEST_NAME {
-        return None;
-    }
-    let wanted = folded(word);
-    let most = (wanted.len() / 4).clamp(1, 3);
-    let close_in_length =
-        candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 6);
-    let distances = close_in_length.filter_map(|candidate| {
-        let other = folded(candidate);
-        let may_be_near = other.chars().count().abs_diff(wanted.chars().count()) <= most;
-        may_be_near.then(|| (strsim::osa_distance(&wanted, &other), candidate))
-    });
-    distances
-        .filter(|&(distance, _)| distance <= most)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
-}
-
-/// With a capital and a full stop.
+/// A message with a capital and a full stop.
 pub fn sentence(message: &str) -> String {
     let mut letters = message.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
@@ -160,12 +133,5 @@ mod tests {
     fn an_estimate_has_two_digits() {
         let expected = ["about 7", "about 460", "about 1,000", "about 11,000", "about 1,200,000"];
         assert_eq!([7, 456, 996, 11_454, 1_234_567].map(about), expected);
-    }
-
-    #[test]
-    fn only_a_near_word_is_suggested() {
-        let words = ["read-only", "workspace-write", "high"];
-        let found = ["ReadOnly", "hgih", "write", "no"].map(|word| nearest(word, words));
-        assert_eq!(found, [Some("read-only"), Some("high"), None, None]);
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::rows::{self, ANY_NAME, Attributes, ITEM, KeyRow, ROOT};
 use super::{Learned, removed};
 use crate::codex::Release;
-use crate::codex::recorded::{self, Ordinal, Range};
+use crate::codex::recorded::{self, Range};
 
 /// A kind of value that a key takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,12 +25,12 @@ pub enum Shape {
     Table,
 }
 
-/// The release whose keys these are.
+/// The release that a `Keys` is for.
 pub(super) struct KeyRelease {
     pub release: Release,
-    /// The recorded releases on either side. One between them may have the keys of either.
-    recorded: (Ordinal, Ordinal),
-    /// Only for a release past the table's end.
+    /// The recorded releases on either side. A release between them may have the keys of either.
+    recorded: (&'static Release, &'static Release),
+    /// Set only for a release that is newer than the key table.
     pub learned: Option<Learned>,
 }
 
@@ -81,7 +81,7 @@ impl Key {
             of_release,
             ROOT.into(),
             name.into(),
-            KeyRow { table: ROOT, name, attributes, range: Range::ALL },
+            KeyRow { table: ROOT, name, attributes, range: Range::all() },
         )
     }
 
@@ -126,16 +126,16 @@ impl Key {
 
     /// What it takes, for a message: "a string", "a list of strings", "a boolean or a table".
     pub fn expects(&self) -> String {
-        self.kinds(false)
+        self.describe_type(false)
     }
 
-    fn kinds(&self, plural: bool) -> String {
+    fn describe_type(&self, plural: bool) -> String {
         let attributes = self.attributes();
         let noun = |one: &str, many: &str| if plural { many } else { one }.to_owned();
         let mut kinds = Vec::new();
         kinds.extend(attributes.get("any").map(|_| noun("any value", "values")));
         kinds.extend(attributes.get("boolean").map(|_| noun("a boolean", "booleans")));
-        kinds.extend(self.integers().map(|range| noun("an integer", "integers") + &limits(&range)));
+        kinds.extend(self.integers().map(|range| noun("an integer", "integers") + &describe_range(&range)));
         kinds.extend(
             attributes
                 .get("float")
@@ -145,7 +145,7 @@ impl Key {
             "nonempty" => noun("a string that isn't empty", "strings that aren't empty"),
             _ => noun("a string", "strings"),
         }));
-        kinds.extend(self.item().map(|item| noun("a list of ", "lists of ") + &item.kinds(true)));
+        kinds.extend(self.item().map(|item| noun("a list of ", "lists of ") + &item.describe_type(true)));
         kinds.extend(attributes.get("table").map(|_| noun("a table", "tables")));
         kinds.join(" or ")
     }
@@ -161,7 +161,7 @@ impl Key {
         learned.and_then(|learned| learned.stage(self.name())).or(self.attributes().get("stage"))
     }
 
-    /// Whether its table can't do without it.
+    /// Whether the table that holds this key must have it.
     pub fn is_required(&self) -> bool {
         self.attributes().has("required")
     }
@@ -221,7 +221,7 @@ impl Key {
                 table: "features",
                 name: ANY_NAME,
                 attributes: "boolean; unrecorded",
-                range: Range::ALL,
+                range: Range::all(),
             };
             children.extend(learned.features.keys().map(|name| key(name.clone().into(), row)));
             children.sort_by(|one, other| one.name.cmp(&other.name));
@@ -231,7 +231,7 @@ impl Key {
     }
 }
 
-fn limits(range: &RangeInclusive<i64>) -> String {
+fn describe_range(range: &RangeInclusive<i64>) -> String {
     match (*range.start(), *range.end()) {
         (i64::MIN, i64::MAX) => String::new(),
         (low, _) if low == i64::from(i32::MIN) => " that fits in 32 bits".to_owned(),

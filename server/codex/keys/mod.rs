@@ -20,10 +20,8 @@ pub use learned::{Learned, Question};
 pub use rows::all_words;
 
 use self::key::KeyRelease;
-use super::paths;
-use super::{Release, recorded};
-use crate::syntax::Step;
-use crate::syntax::Table;
+use super::{Release, paths, recorded};
+use crate::syntax::{Step, Table};
 
 /// The keys of one release. Paths hold the user's own names (`mcp_servers.docs.url`) and no array indices.
 pub struct Keys {
@@ -39,16 +37,16 @@ pub enum Scope {
     Agent,
 }
 
-/// From 0.161 it takes any value and is never printed, so asking Codex can't find it.
-const UNFINDABLE: [&str; 5] = ["plugins", "*", "mcp_servers", "*", "ema_auth"];
+/// A real key that the table lacks. From 0.161 it takes any value and is never printed, so recording can't find it.
+const UNRECORDED_KEY: [&str; 5] = ["plugins", "*", "mcp_servers", "*", "ema_auth"];
 
 impl Keys {
-    /// The keys of a release. Past the table's end, `learned` decides, and what it lacks becomes a question.
+    /// The keys of a release. For one newer than the table, `learned` decides, and what it lacks becomes a question.
     pub fn of(release: &Release, learned: &Learned) -> Keys {
         Keys::with_table_until(&recorded::newest(), release, learned)
     }
 
-    /// As `of`, had nothing been recorded after `table_end`.
+    /// As `of`, but as if no release after `table_end` had been recorded.
     pub fn with_table_until(table_end: &Release, release: &Release, learned: &Learned) -> Keys {
         Keys::rooted_at(rows::ROOT, Arc::new(KeyRelease::new(release, table_end, learned)))
     }
@@ -66,12 +64,8 @@ impl Keys {
         rest.iter().try_fold(self.top(scope, first)?, |key, name| {
             let tables = tables_of(key);
             let named = tables.iter().find_map(|table| table.child(name).filter(|child| child.is_named()));
-            let any_name = || {
-                tables
-                    .iter()
-                    .filter(|table| !table.name().contains('='))
-                    .find_map(|table| table.child(rows::ANY_NAME))
-            };
+            let mut untagged = tables.iter().filter(|table| !table.name().contains('='));
+            let mut any_name = || untagged.find_map(|table| table.child(rows::ANY_NAME));
             named.or_else(|| any_name().filter(|key| !key.attributes().has("unknown")))
         })
     }
@@ -127,7 +121,7 @@ impl Keys {
     pub fn validate(&self, scope: Scope, root: &Table) -> Validation {
         let mut validation = validate::validate(self, scope, root);
         validation.faults.retain(|fault| {
-            fault.kind != FaultKind::UnknownKey || !paths::matches(&UNFINDABLE, &Step::keys(&fault.path))
+            fault.kind != FaultKind::UnknownKey || !paths::matches(&UNRECORDED_KEY, &Step::keys(&fault.path))
         });
         checks::check(self, root, &mut validation.faults);
         validation

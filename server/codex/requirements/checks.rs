@@ -5,9 +5,9 @@ use super::{
 };
 use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::codex::permissions::{DEFAULT_PERMISSIONS, SandboxMode};
-use crate::syntax::{Item, Step, Table};
+use crate::syntax::{Item, Table};
 
-/// The one feature whose settings can be required too.
+/// The only feature that the requirements may give a table of settings.
 const WITH_SETTINGS: &str = "runtime_agent_instances";
 
 const NEVER_EMPTY: [&[&str]; 5] = [
@@ -19,8 +19,7 @@ const NEVER_EMPTY: [&[&str]; 5] = [
 ];
 
 pub fn refusal(path: &[&str], reason: &str) -> Fault {
-    let path = path.iter().map(|key| Step::Key((*key).into())).collect();
-    Fault { path, kind: FaultKind::Other { reason: reason.into() }, effect: Effect::Unusable }
+    Fault::at_keys(path, FaultKind::Other { reason: reason.into() }, Effect::Unusable)
 }
 
 /// The strings of a list.
@@ -29,7 +28,7 @@ pub fn words<'a>(table: &'a Table, key: &str) -> Option<Vec<&'a str>> {
 }
 
 pub fn allows_profile(requirements: &Table, name: &str) -> bool {
-    requirements.find(&[ALLOWED_PROFILES, name]).and_then(|entry| entry.item.as_bool()) == Some(true)
+    requirements.flag(&[ALLOWED_PROFILES, name]) == Some(true)
 }
 
 /// `kept` is the part of `root` that has no fault so far.
@@ -40,27 +39,25 @@ pub fn check(root: &Table, kept: &Table, faults: &mut Vec<Fault>) {
         faults.push(refusal(&[ALLOWED_MODES], "the list must have `read-only`"));
     }
     for name in FEATURES {
-        let features = kept.table(&[name]).into_iter().flat_map(|table| &table.entries);
-        let tables =
-            features.filter(|feature| feature.item.as_table().is_some() && feature.key != WITH_SETTINGS);
-        faults.extend(tables.map(|feature| Fault {
-            kind: FaultKind::WrongType { expected: "a boolean".into() },
-            ..refusal(&[name, &feature.key], "")
-        }));
+        let features = kept.entries_in(&[name]).iter();
+        for feature in features.filter(|it| it.item.as_table().is_some() && it.key != WITH_SETTINGS) {
+            let kind = FaultKind::WrongType { expected: "a boolean".into() };
+            faults.push(Fault::at_keys(&[name, &feature.key], kind, Effect::Unusable));
+        }
     }
     if FEATURES.iter().all(|name| kept.get(name).is_some()) {
         let kind = FaultKind::TwoNames { new_name: FEATURES[0].into() };
-        faults.push(Fault { kind, ..refusal(&FEATURES[1..], "") });
+        faults.push(Fault::at_keys(&FEATURES[1..], kind, Effect::Unusable));
     }
     if [DEFAULT_PERMISSIONS, ALLOWED_PROFILES]
         .iter()
         .all(|key| root.get(key).is_some() == kept.get(key).is_some())
     {
-        faults.extend(default_profile(kept));
+        faults.extend(default_profile_fault(kept));
     }
 }
 
-fn default_profile(kept: &Table) -> Option<Fault> {
+fn default_profile_fault(kept: &Table) -> Option<Fault> {
     let allows = |mode: SandboxMode| allows_profile(kept, mode.profile());
     let (key, reason) = match (kept.string(&[DEFAULT_PERMISSIONS]), kept.get(ALLOWED_PROFILES)) {
         (Some(_), None) => (DEFAULT_PERMISSIONS, "a default needs `[allowed_permission_profiles]` beside it"),

@@ -7,53 +7,50 @@ use crate::syntax::Table;
 
 /// What a config may do with a provider that is built in.
 enum BuiltIn {
-    /// Nothing but to set these keys, or the name is refused.
+    /// Set these keys, if any. With any other, Codex refuses the whole provider.
     Reserved(Option<&'static [&'static str]>),
-    /// Set these keys. Any other has this effect.
+    /// Set these keys. Each other key is a fault with this effect.
     Adjustable(&'static [&'static str], Effect),
 }
 
 impl Keys {
-    /// On a release past the table's end, any may be.
+    /// True of any name on a release that is newer than the key table.
     pub fn is_built_in_provider(&self, name: &str) -> bool {
-        let checker = Checker { keys: self, root: &Table::default(), faults: Vec::new() };
-        checker.built_in(name).is_some() || !checker.knows_built_ins()
+        self.built_in_provider(name).is_some() || self.of_release.learned.is_some()
     }
-}
 
-impl Checker<'_> {
-    fn built_in(&self, name: &str) -> Option<BuiltIn> {
+    fn built_in_provider(&self, name: &str) -> Option<BuiltIn> {
+        let has = |change| self.of_release.release.has(change);
         let bedrock = || {
             let effect =
-                if self.has(Change::BedrockCheckedOnReading) { Effect::Unreadable } else { Effect::Unusable };
+                if has(Change::BedrockCheckedOnReading) { Effect::Unreadable } else { Effect::Unusable };
             BuiltIn::Adjustable(&["base_url", "auth", "http_headers", "aws"], effect)
         };
         Some(match name {
-            "openai" if self.has(Change::OpenAiCatalogUrl) => BuiltIn::Reserved(Some(&["model_catalog_url"])),
+            "openai" if has(Change::OpenAiCatalogUrl) => BuiltIn::Reserved(Some(&["model_catalog_url"])),
             "openai" | "ollama" | "lmstudio" => BuiltIn::Reserved(None),
             "amazon-bedrock" => bedrock(),
-            "amazon-bedrock-runtime" if self.has(Change::BedrockRuntimeProvider) => bedrock(),
-            "gcp" if self.has(Change::GcpProvider) => BuiltIn::Adjustable(
+            "amazon-bedrock-runtime" if has(Change::BedrockRuntimeProvider) => bedrock(),
+            "gcp" if has(Change::GcpProvider) => BuiltIn::Adjustable(
                 &["base_url", "auth", "http_headers", "project_id", "location", "credential_file"],
                 Effect::Unusable,
             ),
             _ => return None,
         })
     }
+}
 
+impl Checker<'_> {
     pub(super) fn providers(&mut self) {
         for (name, provider) in self.tables(&["model_providers"]) {
             let changed = |allowed: &[&str]| -> Vec<&str> {
-                let set = provider
-                    .entries
-                    .iter()
-                    .filter(|entry| is_set(&entry.item))
-                    .map(|entry| entry.key.as_str());
-                set.filter(|key| *key != "wire_api" && !allowed.contains(key))
-                    .filter(|key| self.knows(&["model_providers", name, key]))
+                let set = provider.entries.iter().filter(|entry| is_set(&entry.item));
+                set.map(|entry| entry.key.as_str())
+                    .filter(|key| *key != "wire_api" && !allowed.contains(key))
+                    .filter(|key| self.release_has_key(&["model_providers", name, key]))
                     .collect()
             };
-            match self.built_in(name) {
+            match self.keys.built_in_provider(name) {
                 Some(BuiltIn::Reserved(Some(allowed))) if changed(allowed).is_empty() => {}
                 Some(BuiltIn::Reserved(_)) => {
                     let reason = format!(
@@ -69,15 +66,15 @@ impl Checker<'_> {
                     }
                     self.auth_command(name, provider);
                 }
-                None => self.own_provider(name, provider),
+                None => self.custom_provider(name, provider),
             }
         }
         let is_defined = |name| match self.root.get("model_providers").map(|entry| entry.item.as_table()) {
             Some(providers) => providers.is_none_or(|providers| providers.get(name).is_some()),
             None => false,
         };
-        let chosen = self.text(&["model_provider"]).filter(|_| self.knows_built_ins());
-        if chosen.is_some_and(|name| self.built_in(name).is_none() && !is_defined(name)) {
+        let chosen = self.text(&["model_provider"]);
+        if chosen.is_some_and(|name| !self.keys.is_built_in_provider(name) && !is_defined(name)) {
             self.unusable(
                 &["model_provider"],
                 "no provider of this name is built in or under `[model_providers]`",
@@ -85,7 +82,7 @@ impl Checker<'_> {
         }
     }
 
-    fn own_provider(&mut self, name: &str, provider: &Table) {
+    fn custom_provider(&mut self, name: &str, provider: &Table) {
         let path = |key| ["model_providers", name, key];
         if provider.get("name").is_none() && self.knows_built_ins() {
             self.add(

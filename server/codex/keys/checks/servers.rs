@@ -1,6 +1,6 @@
 //! An MCP server is a command or a URL, and each has keys of its own.
 
-use super::{Checker, steps};
+use super::Checker;
 use crate::codex::keys::{Effect, Fault, FaultKind};
 use crate::syntax::{Step, Table};
 
@@ -40,13 +40,14 @@ impl Checker<'_> {
             if key == "bearer_token" {
                 let reason = "Codex takes no `bearer_token`: name a variable in `bearer_token_env_var`";
                 self.unreadable(&path(key), reason);
-            } else if others.contains(&key) && self.knows(&path(key)) {
+            } else if others.contains(&key) && self.release_has_key(&path(key)) {
                 self.unreadable(&path(key), format!("`{key}` is only for a server with `{other_kind}`"));
             }
         }
         let secret = ["mcp_servers", name, "oauth", "client_secret"];
         let has = |key| server.find(&["oauth", key]).is_some();
-        if other_kind == "command" && has("client_secret") && !has("client_id") && self.knows(&secret) {
+        let lacks_id = has("client_secret") && !has("client_id");
+        if other_kind == "command" && lacks_id && self.release_has_key(&secret) {
             self.add(&path("oauth"), FaultKind::MissingKey { key: "client_id".into() }, Effect::Unreadable);
         }
     }
@@ -57,10 +58,10 @@ impl Checker<'_> {
         for (index, variable) in variables.iter().enumerate() {
             let source = variable.as_table().and_then(|variable| variable.string(&["source"]));
             if source.is_some_and(|source| !words.contains(&source)) && self.knows_built_ins() {
-                let mut path = steps(&["mcp_servers", name, "env_vars"]);
-                path.extend([Step::Index(index), Step::Key("source".into())]);
                 let kind = FaultKind::WrongWord { words: words.map(Into::into).into() };
-                self.faults.push(Fault { path, kind, effect: Effect::Unreadable });
+                let mut fault = Fault::at_keys(&["mcp_servers", name, "env_vars"], kind, Effect::Unreadable);
+                fault.path.extend([Step::Index(index), Step::Key("source".into())]);
+                self.faults.push(fault);
             }
         }
     }
