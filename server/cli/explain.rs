@@ -57,7 +57,7 @@ fn all(out: &mut dyn Write) -> std::io::Result<()> {
         "# Rules\n\n<!-- Written by `codex-agents-lsp explain --all`. Change the rule's file, not this one. -->\n\n\
          An **error** is something that Codex refuses: it doesn't start, drops the agent, or fails the spawn. With a\n\
          **warning**, Codex carries on, but not as the author meant. **Info** and **hints** are about cost and tidiness.\n\
-         [Settings](cli.md#agents-lsptoml) change a rule's severity or silence it. Tests run every example below.\n\n\
+         [Settings](configuration.md#agents-lsptoml) change a rule's severity or silence it. Tests run every example below.\n\n\
          | Rule | Severity | Finds |\n| --- | --- | --- |"
     )?;
     for rule in rules::all() {

@@ -6,8 +6,7 @@ use super::agent::AgentFile;
 use super::config::{Config, V2_FEATURE};
 use super::disk::Place;
 use super::keys::Scope;
-pub use super::tier::is_fast;
-use super::tier::{self, TierConfig};
+use super::tier::{self, TierConfig, is_fast};
 use super::{CatalogSource, Change, Facts, Model, Release, Runtime};
 use crate::text::plain;
 

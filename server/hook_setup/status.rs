@@ -94,7 +94,7 @@ pub fn status(disk: &dyn Disk, view: &View, environment: &Environment) -> HookSt
     } else if !for_both(|_| true) {
         (Some(false), "Half of the hook is missing.".to_owned())
     } else if let Some((hook, brake)) =
-        setup.outdated_hook().zip(brakes.find(|brake| brake.needs_every_call()))
+        setup.hook_missing_calls().zip(brakes.find(|brake| brake.needs_every_call()))
     {
         remedy = format!("Install it again: `{}`.", setup.install_command(&hook));
         (Some(false), format!("The hook sees too few calls to hold `{}`.", brake.key()))

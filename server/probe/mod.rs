@@ -1,4 +1,4 @@
-//! Evidence from a real spawn: Codex runs against a scripted model on loopback. See `docs/probe.md`.
+//! Evidence from a real spawn: Codex runs against a scripted model on loopback. See `CONTRIBUTING.md`.
 
 mod candidates;
 mod catalog;

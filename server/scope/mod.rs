@@ -6,9 +6,9 @@ mod exclusions;
 pub mod invocation;
 mod left_out;
 mod loose;
+mod path_kind;
 pub mod search;
 pub mod subject;
-mod told;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -30,8 +30,8 @@ use crate::workspace::{Fixes, View, Workspace};
 pub use bounds::Bounds;
 pub use exclusions::Exclusions;
 pub use left_out::LeftOut;
+pub use path_kind::PathKind;
 use search::FolderSearch;
-pub use told::PathKind;
 
 #[derive(Default)]
 pub struct CheckScope {
@@ -108,8 +108,12 @@ impl CheckScope {
     }
 
     /// Like `load`, where `--as` has said what the paths are.
-    pub fn load_as(invocation: &mut Invocation, paths: &[PathBuf], told: PathKind) -> Result<CheckScope> {
-        let targets = told.targets(&search_in(&invocation.workspace, true), paths)?;
+    pub fn load_as(
+        invocation: &mut Invocation,
+        paths: &[PathBuf],
+        path_kind: PathKind,
+    ) -> Result<CheckScope> {
+        let targets = path_kind.targets(&search_in(&invocation.workspace, true), paths)?;
         invocation.load(targets);
         let has_folder = paths.iter().any(|path| path.is_dir());
         Ok(CheckScope { paths: paths.to_vec(), has_folder, ..CheckScope::default() }
@@ -158,7 +162,7 @@ impl CheckScope {
         }
         workspace.find_views(path);
         if workspace.contexts(&workspace.disk.real(path)).is_empty() {
-            match told::by_name(&search_in(workspace, true), path) {
+            match path_kind::by_name(&search_in(workspace, true), path) {
                 Some(target) => _ = workspace.add(target),
                 None => self.loose.push(path.to_owned()),
             }

@@ -46,8 +46,8 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What the paths are, whatever their places and names
-    #[arg(long = "as", value_name = "KIND", value_parser = told())]
-    told: Option<PathKind>,
+    #[arg(long = "as", value_name = "KIND", value_parser = path_kind())]
+    path_kind: Option<PathKind>,
     /// Name a path in which nothing can be checked, but don't exit with 2 for it
     #[arg(long)]
     ignore_unknown: bool,
@@ -85,8 +85,10 @@ pub struct Args {
 impl Args {
     /// The flags that say what the paths are, and for which Codex they are checked.
     fn flags(&self) -> Vec<String> {
-        let word =
-            PathKind::WORDS.iter().find(|(_, told)| Some(*told) == self.told).map(|(word, _)| ["--as", word]);
+        let word = PathKind::WORDS
+            .iter()
+            .find(|(_, path_kind)| Some(*path_kind) == self.path_kind)
+            .map(|(word, _)| ["--as", word]);
         self.common.arguments().into_iter().chain(word.into_iter().flatten().map(str::to_owned)).collect()
     }
 
@@ -95,7 +97,7 @@ impl Args {
     }
 
     fn load(&self) -> Result<(Invocation, CheckScope)> {
-        let (paths, input) = match (self.reads_input(), self.told) {
+        let (paths, input) = match (self.reads_input(), self.path_kind) {
             (false, _) => (scope::absolute(&self.paths)?, None),
             (true, Some(PathKind::File(_))) if self.paths.len() == 1 && !self.fix && self.since.is_none() => {
                 let text = io::read_to_string(io::stdin().take(MOST_BYTES + 1))
@@ -115,17 +117,20 @@ impl Args {
                 .disk
                 .set_buffer(&paths[0].as_path().into(), Some(Buffer { text: text.into(), is_open: false }));
         }
-        let scope = match self.told {
-            Some(told) => CheckScope::load_as(&mut invocation, &paths, told)?,
+        let scope = match self.path_kind {
+            Some(path_kind) => CheckScope::load_as(&mut invocation, &paths, path_kind)?,
             None => CheckScope::load(&mut invocation, &paths, !self.paths.is_empty()),
         };
         Ok((invocation, scope))
     }
 }
 
-fn told() -> impl TypedValueParser<Value = PathKind> {
+fn path_kind() -> impl TypedValueParser<Value = PathKind> {
     let named = |word: String| {
-        PathKind::WORDS.iter().find(|(own, _)| *own == word).map_or(PathKind::Home, |(_, told)| *told)
+        PathKind::WORDS
+            .iter()
+            .find(|(own, _)| *own == word)
+            .map_or(PathKind::Home, |(_, path_kind)| *path_kind)
     };
     PossibleValuesParser::new(PathKind::WORDS.map(|(word, _)| word)).map(named)
 }

@@ -57,7 +57,7 @@ impl Setup {
     }
 
     /// Our first `PreToolUse` hook, if each of ours misses some calls and none is deployed.
-    pub fn outdated_hook(&self) -> Option<Hook<'_>> {
+    pub fn hook_missing_calls(&self) -> Option<Hook<'_>> {
         let ours =
             || self.hooks().filter(|hook| hook.event.key == PRE_TOOL_USE && hook.own_program().is_some());
         ours().next().filter(|_| ours().all(|hook| hook.misses_calls()) && self.deployed_hooks().is_empty())

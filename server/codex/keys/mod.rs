@@ -1,4 +1,4 @@
-//! Every config key that a release has, and what it refuses in one. See `docs/key-table.md`.
+//! Every config key that a release has, and what it refuses in one. See `CONTRIBUTING.md`.
 
 mod checks;
 mod fault;

@@ -32,7 +32,7 @@ fn check(cx: &Context, report: &mut Report) {
     let own_limits = policy::limits(cx).iter().filter(|limit| limit.place.file.is_at(&cx.file().real));
     let mut brakes = own_limits.filter_map(|limit| Some((limit.brake()?.0, limit.place.span)));
     // One `hook install` settles every limit, so only the first is reported.
-    if let Some(hook) = setup.outdated_hook() {
+    if let Some(hook) = setup.hook_missing_calls() {
         let Some((brake, span)) = brakes.find(|(brake, _)| brake.needs_every_call()) else { return };
         report
             .add(Severity::Warning, span, format!("the hook sees too few calls to hold `{}`", brake.key()))

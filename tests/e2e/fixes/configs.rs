@@ -2,7 +2,6 @@
 
 use codex_agents_lsp::internals::apply;
 use codex_agents_lsp::internals::rules::Severity;
-use codex_agents_lsp::internals::workspace::Fixes;
 
 use super::write;
 use crate::conformance::case::Site;
@@ -89,7 +88,7 @@ impl Aim {
 /// Applies the first fix that an editor offers for the first error or warning. False where there is no finding.
 fn fix_one(codex: &Codex, site: &Site) -> Result<bool, String> {
     let mut workspace = site.workspace_as(&codex.release);
-    let mut findings = findings_to_fix(&workspace);
+    let mut findings = super::findings_to_fix(&workspace);
     findings.retain(|finding| finding.severity <= Severity::Warning);
     apply::Trials::new(&mut workspace).grade(&mut findings);
     let Some(finding) = findings.first() else { return Ok(false) };

@@ -15,10 +15,10 @@ use codex_agents_lsp::internals::codex::Release;
 use codex_agents_lsp::internals::fixes::{Fix, default_model};
 use codex_agents_lsp::internals::probe::Spawn;
 use codex_agents_lsp::internals::rules::{Finding, Severity};
-use codex_agents_lsp::internals::workspace::{Fixes, Workspace};
+use codex_agents_lsp::internals::workspace::Workspace;
 
 use crate::conformance::case::{Case, Site};
-use crate::conformance::{assert_none, fixable, hold, in_parallel};
+use crate::conformance::{assert_none, fixable, in_parallel};
 use crate::installed::RELEASES;
 use crate::live::{Codex, agent_names};
 
