@@ -7,9 +7,14 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use arcstr::ArcStr;
+
+use crate::codex::disk::Disk;
 use crate::codex::{Os, Release, recorded};
 use crate::host::Environment;
+use crate::workspace::Workspace;
 
 pub enum MemoryEntry {
     File(Vec<u8>),
@@ -28,6 +33,15 @@ impl Environment {
             data: Some(root.join("data")),
             home: Some(home),
         }
+    }
+}
+
+impl Workspace {
+    /// Opens a document with all its neighbours read, and returns its real path.
+    pub fn open(&mut self, path: &Path, text: ArcStr) -> Arc<Path> {
+        self.open_quickly(path, text);
+        self.read_neighbours();
+        self.disk.real(path)
     }
 }
 

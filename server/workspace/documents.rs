@@ -13,16 +13,8 @@ use crate::codex::layers::Target;
 use crate::host::Buffer;
 
 impl Workspace {
-    /// Takes in a document that an editor has opened, and returns its real path.
-    pub fn open(&mut self, path: &Path, text: ArcStr) -> Arc<Path> {
-        let real = self.disk.real(path);
-        self.edit(&real, Some(text));
-        self.find_views(path);
-        real
-    }
-
-    /// Like `open`, but the very first document is checked before the other agent files are read, which
-    /// `read_neighbours` does later. Those can only add findings, unless one has a description that the document lacks.
+    /// Takes in a document that an editor has opened. The very first is checked before the other agent files are read,
+    /// which `read_neighbours` does later. Those can only add findings, unless one has a description that it lacks.
     pub fn open_quickly(&mut self, path: &Path, text: ArcStr) {
         self.read_neighbours();
         let real = self.disk.real(path);

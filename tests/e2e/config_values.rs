@@ -76,9 +76,12 @@ fn random_case(seed: u64) -> Case {
     let mut case = Case { cwd: random.choice(["project", "project/sub"]).unwrap().into(), ..Case::default() };
     case.trust = random.choice(["trusted", "trusted", "trusted", "untrusted"]).unwrap().into();
     for layer in LAYERS {
-        let lines =
-            GROUPS.iter().filter_map(|group| (random.u8(..3) == 0).then(|| *random.choice(*group).unwrap()));
-        let mut lines: Vec<&str> = lines.collect();
+        let mut lines: Vec<&str> = Vec::new();
+        for group in GROUPS {
+            if random.u8(..3) == 0 {
+                lines.push(random.choice(group).unwrap());
+            }
+        }
         if layer == LAYERS[1] {
             lines.extend(["features.plugins = false", "analytics.enabled = false"]);
         } else if random.u8(..4) == 0 {

@@ -107,11 +107,11 @@ fn a_strangers_repository_and_a_home_full_of_commands_get_nothing_run() {
             }
             _ if call.starts_with("---") || call.starts_with("+++") || call.contains("/dev/null") => true,
             _ => {
-                let paths = call.split(['"', '<', '>']).filter(|part| part.starts_with('/'));
+                let mut paths = call.split(['"', '<', '>']).filter(|part| part.starts_with('/'));
                 let is_scratch = |path: &str| {
                     path.starts_with(&format!("{root}/tmp")) || path.starts_with(&format!("{root}/cache"))
                 };
-                paths.last().is_some_and(is_scratch)
+                paths.next_back().is_some_and(is_scratch)
             }
         };
         let mut faults = Vec::from_iter(trace.lines().filter(|call| !is_harmless(call)).map(str::to_owned));
