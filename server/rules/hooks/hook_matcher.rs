@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::edits::remove;
 use crate::analysis::{Context, FileKind};
 use crate::codex::Runtime;
@@ -121,18 +123,23 @@ fn without_hyphens(pattern: &str) -> Option<String> {
         if index == 0 { part.to_owned() } else { part[..end].replace('-', "_") + &part[end..] }
     });
     let respelt = Vec::from_iter(respelt);
-    let is_there_too = |part: &String| pattern.contains(&format!("mcp__{}", part.trim_end_matches('|')));
+    let written = FxHashSet::from_iter(pattern.split("mcp__"));
+    let is_there_too = |part: &String| {
+        written.contains(part.as_str()) || pattern.contains(&format!("mcp__{}", part.trim_end_matches('|')))
+    };
     (!respelt[1..].iter().all(is_there_too)).then(|| respelt.join("mcp__"))
 }
 
 /// In a list of names that partly works, a name that matches nothing and whose tool no other name covers, with Codex's
 /// name for that tool.
 fn dead_alternative<'a>(cx: &Context, pattern: &'a str) -> Option<(&'a str, String)> {
-    let names = pattern.split('|').filter(|name| !name.is_empty() && matcher::is_exact(pattern));
+    let is_exact = matcher::is_exact(pattern);
+    let names = pattern.split('|').filter(|name| is_exact && !name.is_empty());
     let spelt = names.filter_map(|name| Some((name, tool_name(cx, name)?)));
     let (live, dead): (Vec<_>, Vec<_>) = spelt.partition(|(name, meant)| name == meant);
+    let live = FxHashSet::from_iter(live.into_iter().map(|(name, _)| name));
     let is_covered = |tool: &str| {
-        live.iter().any(|(name, _)| *name == tool || tool == PATCH_TOOL && matches!(*name, "Edit" | "Write"))
+        live.contains(tool) || tool == PATCH_TOOL && (live.contains("Edit") || live.contains("Write"))
     };
     dead.into_iter().find(|(_, meant)| !live.is_empty() && !is_covered(meant))
 }
@@ -141,7 +148,8 @@ fn check_agent_names(cx: &Context, report: &mut Report, entry: &Entry, pattern: 
     let own = cx.setup.roster.definitions.iter().map(|definition| definition.name.as_str());
     let agents = own.chain(BUILT_IN);
     let is_exact = matcher::is_exact(pattern);
-    let names = pattern.split('|').filter(|_| matcher::is_exact(&pattern.replace('-', "")));
+    let lists_names = matcher::is_exact(&pattern.replace('-', ""));
+    let names = pattern.split('|').filter(|_| lists_names);
     let is_agent =
         |name: &&str| agents.clone().any(|agent| agent == *name || !is_exact && agent.contains(name));
     for name in names.filter(|name| !name.is_empty() && !is_agent(name)) {
