@@ -2,12 +2,16 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::{Catalog, Change, Model, ReasoningLevel, Release, Runtime, Tier, Upgrade};
 
 /// Oldest first.
-static RELEASES: LazyLock<Vec<Release>> =
-    LazyLock::new(|| include_str!("data/releases.txt").lines().map(release).collect());
-/// Sorted, so the rows of one model are together.
+const RELEASE_NAMES: &str = include_str!("data/releases.txt");
+static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| RELEASE_NAMES.lines().map(release).collect());
+/// Every row names two releases, and parsing them all would slow each start.
+static RELEASES_BY_NAME: LazyLock<FxHashMap<&str, &Release>> =
+    LazyLock::new(|| RELEASE_NAMES.lines().zip(RELEASES.iter()).collect());
 static MODELS: LazyLock<Vec<(&str, Range)>> =
     LazyLock::new(|| rows(include_str!("data/models.tsv")).collect());
 static PROVIDER_MODELS: LazyLock<Vec<(&str, Range)>> =
@@ -76,8 +80,9 @@ pub fn shipped(slug: &str) -> Option<(Release, Release)> {
 
 /// The upgrade that the last release to ship a model named for it.
 pub fn last_upgrade(slug: &str) -> Option<String> {
+    const UPGRADE_COLUMN: usize = 8;
     let (row, _) = model_rows(slug).max_by_key(|(_, range)| range.last)?;
-    Some(model(row).upgrade?.model)
+    row.split('\t').nth(UPGRADE_COLUMN).filter(|upgrade| !upgrade.is_empty()).map(str::to_owned)
 }
 
 fn model_rows(slug: &str) -> impl Iterator<Item = (&'static str, Range)> {
@@ -158,8 +163,7 @@ pub(super) fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, R
 pub(super) fn row(line: &str) -> (&str, Range) {
     let (row, range) = line.rsplit_once('\t').expect("a row ends in a range");
     let (first, last) = range.split_once("..").expect("a range has two dots");
-    let recorded =
-        |text| &RELEASES[RELEASES.binary_search(&release(text)).expect("a range ends at recorded releases")];
+    let recorded = |name| RELEASES_BY_NAME[name];
     let last = if last.is_empty() { Range::all().last } else { recorded(last) };
     (row, Range { first: recorded(first), last })
 }

@@ -67,11 +67,11 @@ pub fn newest_terra<'a>(cx: &Context<'a>, role: Role) -> Option<&'a Model> {
 }
 
 /// The two models to offer as a saving: the newest Terra, and then the cheapest if that is another.
-pub fn terra_and_cheapest<'a>(cx: &Context<'a>, role: Role) -> Vec<&'a Model> {
-    let cheapest = by_price(cx, role).first().map(|&(model, _)| model);
-    let mut models = Vec::from_iter(newest_terra(cx, role).into_iter().chain(cheapest));
-    models.dedup_by_key(|model| &model.slug);
-    models
+pub fn terra_and_cheapest<'a>(cx: &Context<'a>, role: Role) -> impl Iterator<Item = &'a Model> {
+    let terra = newest_terra(cx, role);
+    // Pricing every model is slow, and most callers stop at the first.
+    let cheapest = std::iter::once_with(move || Some(by_price(cx, role).first()?.0)).flatten();
+    terra.into_iter().chain(cheapest.filter(move |model| terra.is_none_or(|terra| terra.slug != model.slug)))
 }
 
 /// The newest model of the class that `name` suggests, such as Luna for `haiku`.

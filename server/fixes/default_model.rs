@@ -11,7 +11,7 @@ use crate::text::plain;
 /// The newest Terra and the cheapest model, unless they cost more than what agents get now.
 fn models_to_offer<'a>(cx: &Context<'a>) -> Vec<&'a Model> {
     let now = cx.setup.spawn(None);
-    let mut offered = terra_and_cheapest(cx, Role::Default);
+    let mut offered = Vec::from_iter(terra_and_cheapest(cx, Role::Default));
     offered.retain(|model| {
         let ratio = cx.prices.ratio(&cx.thread_on(Role::Default, &model.slug), &now);
         model.slug != now.model.value.as_str() && ratio.is_none_or(|ratio| ratio <= 1.0)

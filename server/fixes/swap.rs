@@ -148,7 +148,7 @@ pub fn rewrites(cx: &Context, site: ModelSite) -> Vec<Fix> {
     if let Some(price) = cx.price_on(site.role, site.name) {
         let is_cheaper =
             |model: &&Model| cx.price_on(site.role, &model.slug).is_some_and(|new| new.input < price.input);
-        let targets = choice::terra_and_cheapest(cx, site.role).into_iter().filter(is_cheaper);
+        let targets = choice::terra_and_cheapest(cx, site.role).filter(is_cheaper);
         fixes.extend(targets.map(|target| swap(cx, site, target)));
     }
     fixes

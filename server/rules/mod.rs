@@ -109,7 +109,7 @@ pub fn check(cx: &Context, wanted: WantsFixes) -> Vec<Finding> {
         let level = cx.settings.level(rule.name);
         if level != Some(None) {
             let level = |own| level.flatten().unwrap_or(own);
-            findings.extend(Report::run(cx, rule, &level, wanted));
+            findings.extend(Report::run(cx, rule, &level, wanted, false));
         }
     }
     let allowed = suppression::Allowed::in_document(cx.document());
@@ -124,10 +124,10 @@ pub fn check_unsilenced(cx: &Context, also: &dyn Fn(&Rule) -> bool) -> Vec<Findi
     let mut findings = Vec::new();
     for rule in for_file(cx) {
         let level = cx.settings.level(rule.name).flatten();
-        let keeps_all = also(rule);
-        if keeps_all || rule.can_give_error() || level == Some(Severity::Error) {
+        let (keeps_all, is_raised) = (also(rule), level == Some(Severity::Error));
+        if keeps_all || is_raised || rule.can_give_error() {
             let level = |own| level.map_or(own, |level| level.min(own));
-            let found = Report::run(cx, rule, &level, &|_| false).into_iter();
+            let found = Report::run(cx, rule, &level, &|_| false, !keeps_all && !is_raised).into_iter();
             findings
                 .extend(found.filter(|it| keeps_all || it.severity == Severity::Error || it.is_rule_failure));
         }

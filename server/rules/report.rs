@@ -85,6 +85,8 @@ pub struct Report<'a> {
     rule: &'static Rule,
     level: Level<'a>,
     wanted: WantsFixes<'a>,
+    /// Set for a fix's trial, where a rule that can give no error here may return at once.
+    pub needs_only_errors: bool,
     findings: Vec<Finding>,
 }
 
@@ -101,8 +103,9 @@ impl<'a> Report<'a> {
         rule: &'static Rule,
         level: Level<'a>,
         wanted: WantsFixes<'a>,
+        needs_only_errors: bool,
     ) -> Vec<Finding> {
-        let mut report = Report { cx, rule, level, wanted, findings: Vec::new() };
+        let mut report = Report { cx, rule, level, wanted, needs_only_errors, findings: Vec::new() };
         if catch_unwind(AssertUnwindSafe(|| (rule.check)(cx, &mut report))).is_err() {
             let message =
                 format!("the rule `{}` failed on this file, which is a bug in codex-agents-lsp", rule.name);
@@ -249,8 +252,9 @@ mod tests {
     fn a_rule_that_panics_costs_one_warning() {
         static BROKEN: Rule = Rule { check: |_, _| panic!("on purpose"), ..super::super::over_limit::RULE };
         let fixture = Fixture::new("# .codex/agents/scout.toml\nAGENT");
-        let found = fixture
-            .with_context(".codex/agents/scout.toml", |cx| Report::run(cx, &BROKEN, &|own| own, &|_| false));
+        let found = fixture.with_context(".codex/agents/scout.toml", |cx| {
+            Report::run(cx, &BROKEN, &|own| own, &|_| false, false)
+        });
         assert!(found[0].is_rule_failure);
         let messages: Vec<_> = found.iter().map(|finding| finding.message.as_str()).collect();
         assert_eq!(

@@ -1,8 +1,13 @@
 //! `# codex-agents-lsp: allow(RULE)` and `allow-file(RULE)`.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::syntax::{Document, Span};
 
 const MARK: &str = "codex-agents-lsp:";
+static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
 
 pub fn comment_for(rule: &str) -> String {
     format!("# {MARK} allow({rule})")
@@ -28,7 +33,7 @@ pub struct Allowed<'a>(pub Vec<Allowance<'a>>);
 impl<'a> Allowed<'a> {
     pub fn in_document(document: &'a Document) -> Self {
         let mut found = Vec::new();
-        if !document.text.contains(MARK) {
+        if FINDER.find(document.text.as_bytes()).is_none() {
             return Allowed(found);
         }
         let mut previous = None;

@@ -75,7 +75,8 @@ pub fn plain(text: &str) -> String {
 
 /// `plain` in backticks. The result is one code span in Markdown, whatever it holds.
 pub fn code(text: &str) -> String {
-    if text.is_empty() { "`\"\"`".to_owned() } else { format!("`{}`", plain(text).replace('`', "'")) }
+    let shown = if text.is_empty() { "\"\"".to_owned() } else { plain(text) };
+    ["`", &if shown.contains('`') { shown.replace('`', "'") } else { shown }, "`"].concat()
 }
 
 /// Whether a key of this name holds sentences, written for a person or a model to read.

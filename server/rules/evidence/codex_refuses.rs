@@ -50,6 +50,6 @@ fn is_explained(cx: &Context) -> bool {
 fn has_error(cx: &Context) -> bool {
     let others = rules::for_file(cx)
         .filter(|rule| rule.can_give_error() && ![RULE.name, policy::RULE_NAME].contains(&rule.name));
-    let mut findings = others.flat_map(|rule| Report::run(cx, rule, &|own| own, &|_| false));
+    let mut findings = others.flat_map(|rule| Report::run(cx, rule, &|own| own, &|_| false, true));
     findings.any(|finding| finding.severity == Severity::Error || finding.is_rule_failure)
 }

@@ -52,7 +52,7 @@ fn check(cx: &Context, report: &mut Report) {
         }
         _ => return,
     };
-    let Some(&offer) = choice::terra_and_cheapest(cx, Role::Default).first() else { return };
+    let Some(offer) = choice::terra_and_cheapest(cx, Role::Default).next() else { return };
     let Some(ratio) = cx.prices.ratio(&cx.setup.spawn(None), &cx.thread_on(Role::Default, &offer.slug))
     else {
         return;

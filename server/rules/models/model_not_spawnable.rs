@@ -98,7 +98,7 @@ fn targets<'a>(cx: &Context<'a>, site: ModelSite, rejection: ModelRejection) -> 
     let (role, name) = (site.role, site.name);
     match rejection {
         ModelRejection::WrongVersion(_) => {
-            let cheap = choice::terra_and_cheapest(cx, role).first().copied();
+            let cheap = choice::terra_and_cheapest(cx, role).next();
             choice::cheaper_first(cx, role, [cheap, choice::successor(cx, role, name)])
         }
         _ if !cx.catalog_lists_provider() => [choice::respelt(cx, role, name), None],

@@ -27,6 +27,9 @@ model = "gpt-6.2-sol""#,
 
 fn check(cx: &Context, report: &mut Report) {
     let is_signed_in_with_chatgpt = cx.settings.sign_in == Some(SignIn::ChatGpt);
+    if report.needs_only_errors && !is_signed_in_with_chatgpt {
+        return;
+    }
     for (site, verdict) in verdicts(cx) {
         let retired = |date| format!("{} was retired for ChatGPT sign-in on {date}", code(site.name));
         let (severity, message) = match verdict {

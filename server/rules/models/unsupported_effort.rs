@@ -48,6 +48,12 @@ fn check(cx: &Context, report: &mut Report) {
 
 fn check_agent(cx: &Context, report: &mut Report) {
     let Some((definition, agent)) = cx.spawnable() else { return };
+    // Most agents name both a model and an effort that it has, and then the spawn need not be worked out.
+    if let Some((model, effort)) = agent.root().string(&MODEL).zip(agent.root().string(&EFFORT))
+        && cx.catalog().lookup(model).is_some_and(|model| model.has_effort(effort))
+    {
+        return;
+    }
     let child = cx.setup.session.spawn(&cx.setup.facts, Some(agent));
     // `invalid-value` reports an empty effort.
     let Some(effort) = child.effort.as_ref().filter(|effort| !effort.value.is_empty()) else { return };

@@ -49,7 +49,9 @@ const CLAUDE_KEYS: [&str; 7] =
 const COSMETIC: [&str; 4] = ["color", "colour", "icon", "emoji"];
 
 fn check(cx: &Context, report: &mut Report) {
-    check_own_names(cx, report);
+    if !report.needs_only_errors {
+        check_own_names(cx, report);
+    }
     let is_foreign = key_faults::is_foreign(cx);
     for found in key_faults::located(cx).filter(|found| !found.is_in_ignored_table(cx)) {
         match found.diagnosis {
