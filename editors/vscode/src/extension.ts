@@ -7,8 +7,7 @@ import { manageHook, updateHooksServer } from "./hook";
 import { newAgent } from "./newAgent";
 import { fixProject, probeLive } from "./projectCommands";
 import type { WantedFixes } from "./protocol";
-import { changeModel, open, openConfig, probe, showProblem } from "./rowCommands";
-import type { AgentRow } from "./rows";
+import { changeModel, onRow, open, openConfig, probe, showProblem } from "./rowCommands";
 import { Server } from "./server";
 import { SECTION } from "./settings";
 import { statusBar } from "./statusBar";
@@ -53,11 +52,11 @@ export async function activate(context: ExtensionContext): Promise<void> {
     chooseFixes: (uri: string, wanted: WantedFixes) => chooseFixes(server, uri, wanted),
     probeProject: (row: unknown) => probeLive(server, row),
     manageHook: () => manageHook(context, server),
-    open,
+    open: onRow(open),
     openConfig,
-    showProblem,
-    changeModel: (row: AgentRow) => changeModel(server, row),
-    probeAgent: (row: AgentRow) => probe(server, row),
+    showProblem: onRow(showProblem),
+    changeModel: onRow((row) => changeModel(server, row)),
+    probeAgent: onRow((row) => probe(server, row)),
   };
   context.subscriptions.push(
     statusBar(server),

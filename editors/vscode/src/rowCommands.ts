@@ -13,6 +13,14 @@ async function reveal(location: Location | null): Promise<void> {
   await commands.executeCommand(command, ...(args as unknown[]));
 }
 
+/** VS Code passes no row for a click that lands while the rows around it are being replaced. */
+export function onRow(command: (row: AgentRow) => Promise<void>): (row?: AgentRow) => Promise<void> {
+  return async (row) => {
+    if (row) await command(row);
+    else void window.showInformationMessage("The list changed just then. Try again.");
+  };
+}
+
 export function open({ agent }: AgentRow): Promise<void> {
   return reveal(agent.location);
 }

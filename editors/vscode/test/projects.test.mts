@@ -143,7 +143,10 @@ test("a server that dies brings its findings back, and one that keeps dying says
   rmSync(join(shop, ".codex/agents/late.toml"));
   await (await code.sees(`${VIEW} .welcome-view .monaco-button`, "Restart Server")).click();
   await code.sees(`${PROBLEMS}[aria-label*="Errors: 2"]`);
+  await code.sees(".statusbar-item", "· confirmed");
   await code.sees(AGENT_ROW, "zany", "dropped");
+  await code.sees(AGENT_ROW, "blog/site", "1 error");
+  await code.sees(AGENT_ROW, "shop", "1 error, 1 warning");
   assert.equal(ours().length, 1);
 });
 
@@ -177,6 +180,7 @@ test("a project's fixes are ticked whole, the safe ones at first, and a file is 
   await until(() => read("agents/z.toml") === agent("zany"));
   assert.match(read("agents/typo.toml"), /lunna/);
 
+  await code.stopsSeeing(`${AGENT_ROW}:has-text("1 error, 1 warning")`);
   await openRow("writer.toml", "writer");
   await code.sees(".squiggly-error");
   await keyboard.press("Control+s");
@@ -184,6 +188,7 @@ test("a project's fixes are ticked whole, the safe ones at first, and a file is 
     () => readFileSync(join(home, "blog/site/.codex/agents/writer.toml"), "utf8") === agent("writer"),
   );
   await code.sees(`${AGENT_ROW}:has(.codicon-pass)`, "writer");
+  await code.stopsSeeing(`${AGENT_ROW}:has-text("1 error")`);
   await code.stopsSeeing(`${AGENT_ROW}:has-text("unsaved")`);
 });
 
@@ -195,6 +200,7 @@ test("a row changes its agent's model, and has Codex spawn it", async () => {
   await code.sees(AGENT_ROW, "typo", "unsaved");
   await code.saveAll();
   await code.stopsSeeing(`${AGENT_ROW}:has-text("unsaved")`);
+  await code.stopsSeeing(`${AGENT_ROW}:has-text("1 warning")`);
   await probe("typo", "$0.10/$0.50");
   await code.sees(".notification-list-item", "typo", "gpt-6-luna");
   await code.command("Notifications: Clear All Notifications");
@@ -245,6 +251,8 @@ test("a new agent can't take another's name, and Parent opens its config", async
   await (await code.sees(".quick-input-box input")).fill("able");
   await code.sees(".quick-input-message", "a.toml already has an agent of this name");
   await keyboard.press("Escape");
+  await code.sees(".statusbar-item", "· confirmed");
+  await code.sees(AGENT_ROW, "shop", "1 error");
   await openRow("config.toml", "Parent");
 });
 
