@@ -200,9 +200,9 @@ impl Server {
             let (queries, is_on) = plan.unwrap_or_default();
             let environment = server.environment.clone();
             let histories = match is_on {
-                true => {
-                    spawn_blocking(move || usage::recent(&environment, queries)).await.unwrap_or_default()
-                }
+                true => spawn_blocking(move || usage::recent(&environment, queries, true))
+                    .await
+                    .unwrap_or_default(),
                 false => queries.into_iter().map(|(target, _)| (target, History::default())).collect(),
             };
             server.with(|state| {

@@ -149,9 +149,9 @@ impl Invocation {
         if self.workspace.inputs().machine.codex_home.is_none() {
             return;
         }
-        for (target, history) in
-            usage::recent(&self.environment, self.workspace.views().map(View::history_query).collect())
-        {
+        // Only editors show a plan's limit beside the agents.
+        let (queries, with_limits) = (self.workspace.views().map(View::history_query).collect(), false);
+        for (target, history) in usage::recent(&self.environment, queries, with_limits) {
             self.workspace.set_history(&target, history);
         }
     }

@@ -24,15 +24,18 @@ pub struct Query {
 }
 
 /// Answers each query, with one scan for all the folders of a project. It blocks while it reads new rollouts,
-/// on this thread alone.
-pub fn recent<K>(environment: &Environment, mut queries: Vec<(K, Query)>) -> Vec<(K, History)> {
+/// on this thread alone. `with_limits` fills in `History::limit`, which needs the recent rollouts of every project.
+pub fn recent<K>(
+    environment: &Environment,
+    mut queries: Vec<(K, Query)>,
+    with_limits: bool,
+) -> Vec<(K, History)> {
     queries.sort_by(|a, b| a.1.project.cmp(&b.1.project));
     let keep = |thread: &RecordedThread| matches!(thread.kind, ThreadKind::Agent(_) | ThreadKind::Root);
     let (mut histories, today) = (Vec::new(), day_of(Timestamp::now()));
     for of_project in queries.chunk_by(|a, b| a.1.project == b.1.project) {
         let project = of_project[0].1.project.as_deref();
-        let options =
-            ScanOptions { project, keep, with_limits: true, workers: Some(1), ..ScanOptions::default() };
+        let options = ScanOptions { project, keep, with_limits, workers: Some(1), ..ScanOptions::default() };
         let scan = scan(environment, options, &|_| {});
         for alike in of_project.chunk_by(|a, b| Arc::ptr_eq(&a.1.prices, &b.1.prices)) {
             histories.extend(std::iter::repeat_n(history_of(&scan, &alike[0].1.prices, today), alike.len()));

@@ -149,7 +149,7 @@ fn the_editor_gets_each_agents_last_runs() {
     let project = Path::new("/p");
     let recent = || {
         let query = Query { project: Some(project.into()), prices: Prices::built_in().into() };
-        usage::recent(&Environment::under(root.path()), vec![((), query)]).remove(0).1
+        usage::recent(&Environment::under(root.path()), vec![((), query)], true).remove(0).1
     };
     assert_eq!((recent(), cache_files(&root)), (History::default(), vec![]));
 
@@ -183,9 +183,22 @@ fn the_editor_gets_each_agents_cost_on_the_last_thirty_days() {
         rollout.turn("gpt-6.1-terra").request(250_000, 0).save(root.path());
     }
     let query = Query { project: None, prices: Prices::built_in().into() };
-    let history = usage::recent(&Environment::under(root.path()), vec![((), query)]).remove(0).1;
+    let history = usage::recent(&Environment::under(root.path()), vec![((), query)], true).remove(0).1;
     let costs = &history.of("scout").unwrap().daily_costs;
     assert_eq!((costs.len(), costs[26], costs[9], costs.iter().sum()), (30, 0.5, 0.25, 0.75));
+}
+
+#[test]
+fn only_a_plans_limit_needs_other_projects_rollouts() {
+    let left_to_read = |with_limits| {
+        let root = TempDir::new().unwrap();
+        session(1, "/p", 1).save(root.path());
+        session(2, "/q", 1).save(root.path());
+        let query = Query { project: Some("/p".into()), prices: Prices::built_in().into() };
+        usage::recent(&Environment::under(root.path()), vec![((), query)], with_limits);
+        tokens_and_reads(&root, Some("/q")).1
+    };
+    assert_eq!([left_to_read(false), left_to_read(true)], [1, 0]);
 }
 
 #[test]
@@ -201,7 +214,7 @@ fn folders_that_share_a_scan_keep_their_own_project_and_prices() {
     let asked = [("/q", &own), ("/p", &listed), ("/p", &own), ("/p", &own), ("/q", &listed)];
     let queries =
         asked.map(|(project, prices)| Query { project: Some(project.into()), prices: prices.clone() });
-    let mut answers = usage::recent(&Environment::under(root.path()), (0..).zip(queries).collect());
+    let mut answers = usage::recent(&Environment::under(root.path()), (0..).zip(queries).collect(), true);
     answers.sort_by_key(|answer| answer.0);
     let costs: Vec<_> = answers.iter().map(|answer| answer.1.of("scout").unwrap().last[0].cost).collect();
     assert_eq!(costs, [Some(0.2), None, Some(0.1), Some(0.1), None]);
