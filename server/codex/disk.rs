@@ -50,11 +50,6 @@ pub struct File {
     pub is_open: bool,
 }
 
-/// An editor drops a file's BOM, and may change its line endings.
-pub fn has_same_lines(a: &str, b: &str) -> bool {
-    a.trim_start_matches('\u{feff}').lines().eq(b.trim_start_matches('\u{feff}').lines())
-}
-
 impl File {
     /// Compares bytes, since a real path has only one spelling.
     pub fn is_at(&self, real: &Path) -> bool {
@@ -63,8 +58,7 @@ impl File {
 
     /// Whether it is an editor's buffer that differs from the disk.
     pub fn is_unsaved(&self, disk: &dyn Disk) -> bool {
-        self.is_open
-            && !disk.text(&self.real).is_some_and(|stored| has_same_lines(&stored, &self.document.text))
+        self.is_open && !disk.stores(&self.real, &self.document.text)
     }
 
     /// Whether Codex fails to read it as TOML. A file past our own limit may be fine.
@@ -124,6 +118,12 @@ pub trait Disk {
     /// A `model_catalog_json` file, or what is wrong with it.
     fn catalog(&self, path: &Path) -> Result<Arc<Catalog>, String>;
     fn modified(&self, path: &Path) -> Option<Timestamp>;
+
+    /// Whether a file has an editor's text. An editor drops a file's BOM, and may change its line endings.
+    fn stores(&self, path: &Path, text: &str) -> bool {
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        self.text(path).is_some_and(|stored| stored.trim_start_matches('\u{feff}').lines().eq(lines))
+    }
 
     /// Where a path in a config leads, by the rules of `os`.
     fn resolve(&self, written: &str, folder: &Path, home: Option<&Path>) -> PathBuf {

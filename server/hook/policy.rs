@@ -74,9 +74,7 @@ fn resolve(cx: &Context, call: SpawnCall) -> Option<Thread> {
 }
 
 fn is_excepted(violation: &Violation) -> bool {
-    violation.place.as_ref().is_some_and(|place| {
-        suppression::Allowed::in_document(&place.file.document).covers_span(policy::RULE_NAME, place.span)
-    })
+    violation.place.as_ref().is_some_and(|place| suppression::is_allowed(policy::RULE_NAME, place))
 }
 
 /// What the caller can do about a model. A call can't override an agent's file.

@@ -7,10 +7,17 @@ use tower_lsp_server::gen_lsp_types::{Location, MessageType, Position, Range, Ur
 use super::commands::show_why;
 use super::documents::uri_of;
 use super::state::Server;
+use crate::codex::disk::Disk;
 use crate::host::Installed;
 use crate::ide::team;
 use crate::probe::{LiveSession, Probe};
 use crate::text::{code, plain};
+use crate::workspace::View;
+
+/// The path as messages show it.
+fn first_unsaved(view: &View, disk: &dyn Disk) -> Option<String> {
+    view.files().find(|file| file.is_unsaved(disk)).map(|file| view.setup().show(&file.path))
+}
 
 impl Server {
     pub async fn probe(&self, (uri, agent): (Uri, String)) -> Result<()> {
@@ -22,9 +29,7 @@ impl Server {
             let team = team::of(view, disk, |place| self.location(place, state.abilities.encoding));
             let problem =
                 team.agents.into_iter().find(|it| it.name == plain(&agent)).and_then(|it| it.problem);
-            let unsaved =
-                view.files().find(|file| file.is_unsaved(disk)).map(|file| view.setup().show(&file.path));
-            Ok((Probe::new(view.setup(), disk, &[agent])?, codex, problem, unsaved))
+            Ok((Probe::new(view.setup(), disk, &[agent])?, codex, problem, first_unsaved(view, disk)))
         })?;
         let results = self.with_progress("Spawning the agent", move || plan.run(&codex)).await?;
         let unsaved = unsaved.map(|file| format!("That is with your unsaved changes to {file}."));
@@ -44,8 +49,7 @@ impl Server {
             let target = self.require_target(state, uri)?;
             let (view, disk) =
                 (state.workspace.view(&target).context("its project is not loaded")?, &state.workspace.disk);
-            let unsaved =
-                view.files().find(|file| file.is_unsaved(disk)).map(|file| view.setup().show(&file.path));
+            let unsaved = first_unsaved(view, disk);
             ensure!(unsaved.is_none(), "save {} first", unsaved.unwrap_or_default());
             ensure!(view.setup().starts(), "Codex won't start with these files");
             Ok((LiveSession::new(view.setup(), disk, &codex)?, codex))

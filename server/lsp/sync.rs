@@ -8,7 +8,7 @@ use tower_lsp_server::gen_lsp_types::{TextDocumentItem, Uri};
 
 use super::documents::{OpenDocument, path_of};
 use super::state::{Server, ServerState};
-use crate::codex::disk::{Disk, has_same_lines};
+use crate::codex::disk::Disk;
 
 impl Server {
     pub fn open(&self, item: TextDocumentItem) {
@@ -17,7 +17,7 @@ impl Server {
             self.work_in(state, path.parent().unwrap_or(&path));
             let real = state.workspace.disk.real(&path);
             self.documents.open(path.clone(), item.uri.clone(), item.version, real.clone(), &item.text);
-            if state.workspace.disk.text(&real).is_some_and(|stored| has_same_lines(&stored, &item.text)) {
+            if state.workspace.disk.stores(&real, &item.text) {
                 self.documents.mark_saved(&item.uri);
             }
             state.workspace.open_quickly(&path, item.text.into());
@@ -114,7 +114,7 @@ impl Server {
 }
 
 fn agrees_with_disk(state: &ServerState, document: &OpenDocument) -> bool {
-    state.workspace.disk.text(&document.real).is_some_and(|stored| has_same_lines(&stored, &document.text()))
+    state.workspace.disk.stores(&document.real, &document.text())
 }
 
 /// A tab with unsaved changes is a file about to be written. An unchanged tab whose file has been deleted, moved or

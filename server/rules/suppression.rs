@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::codex::disk::Place;
 use crate::syntax::{Document, Span};
 
 const MARK: &str = "codex-agents-lsp:";
@@ -11,6 +12,11 @@ static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
 
 pub fn comment_for(rule: &str) -> String {
     format!("# {MARK} allow({rule})")
+}
+
+/// Whether an allow comment silences a rule at one place.
+pub fn is_allowed(rule: &str, place: &Place) -> bool {
+    Allowed::in_document(&place.file.document).covers_span(rule, place.span)
 }
 
 /// One rule that an allow comment names.

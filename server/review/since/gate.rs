@@ -123,10 +123,7 @@ fn violations(workspace: &Workspace, view: &View) -> Vec<([String; 3], Place)> {
                 policy::place_to_report(cx, it).clone(),
             )
         });
-        let is_excepted = |place: &Place| {
-            suppression::Allowed::in_document(&place.file.document).covers_span(policy::RULE_NAME, place.span)
-        };
-        described.filter(|(_, place)| !is_excepted(place)).collect()
+        described.filter(|(_, place)| !suppression::is_allowed(policy::RULE_NAME, place)).collect()
     })
 }
 
